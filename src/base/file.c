@@ -1,0 +1,106 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_open_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+bool file_read_rest(int fd, struct buffer *contents)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) == 0 && status.st_size > 0)
+		array_reserve(contents, contents->count + (size_t)status.st_size + 2);
+	for (;;) {
+		if (contents->capacity - contents->count < 2)
+			array_reserve(contents, contents->count + 4096);
+
+		ssize_t size = read(fd, contents->items + contents->count,
+				    contents->capacity - contents->count - 1);
+
+		if (size > 0) {
+			contents->count += (size_t)size;
+		} else if (size == 0 || errno != EINTR) {
+			contents->items[contents->count] = '\0';
+			return size == 0;
+		}
+	}
+}
+
+bool file_read(const char *path, struct buffer *contents)
+{
+	int fd = file_open_regular(path);
+	bool done = fd >= 0 && file_read_rest(fd, contents);
+
+	file_close(fd);
+	return done;
+}
+
+long file_read_number(const char *path, long fallback)
+{
+	struct buffer text = { 0 };
+	long number = file_read(path, &text) ? strtol((char *)text.items, NULL, 10) : fallback;
+
+	array_free(&text);
+	return number;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const char *)bytes + done, size - done);
+
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+bool file_make_folders(const char *path)
+{
+	char *folder = format_string("%s/", path);
+	bool made = true;
+
+	for (char *slash = folder; made && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		made = mkdir(folder, 0755) == 0 || errno == EEXIST;
+		*slash = '/';
+	}
+	free(folder);
+	return made;
+}
+
+void file_close(int fd)
+{
+	int cause = errno;
+
+	if (fd >= 0)
+		close(fd);
+	errno = cause;
+}
+
+void file_raise_open_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}

@@ -1,0 +1,29 @@
+/* Files and folders. On failure these leave the cause in errno. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+
+/* Opens `path` for reading if it is a regular file, and else returns -1. Paths come from
+ * recordings, so it never opens a device or waits on a FIFO. */
+int file_open_regular(const char *path);
+
+/* Appends the rest of the file to `contents`, followed by a NUL that `count` leaves out. */
+bool file_read_rest(int fd, struct buffer *contents);
+/* The same for a whole regular file. */
+bool file_read(const char *path, struct buffer *contents);
+/* The number that a file in /proc or /sys holds, or `fallback`. */
+long file_read_number(const char *path, long fallback);
+
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* Creates `path` and its missing parents. */
+bool file_make_folders(const char *path);
+
+/* Does nothing for -1. */
+void file_close(int fd);
+
+/* Lets the process open as many files as it may: plumb holds one for each binary, and for each
+ * event on each CPU. */
+void file_raise_open_limit(void);

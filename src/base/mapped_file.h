@@ -1,0 +1,25 @@
+/* Something mapped into a process or the kernel, as a recording describes it. */
+#pragma once
+
+#include "base/build_id.h"
+
+/* Which file it is, when there is no build id to say so. */
+struct file_node {
+	uint32_t major, minor;
+	uint64_t inode, generation;
+};
+
+struct mapped_file {
+	int32_t pid, tid;
+	uint64_t start, size, file_offset;
+	struct build_id build_id;
+	struct file_node node;
+	uint32_t protection, flags;
+	bool in_kernel, executable;
+	const char *path;
+};
+
+/* The kernel's own mapping is named this, followed by a symbol. Its file_offset is that symbol's
+ * address, which tells how far the kernel was moved at boot. */
+#define KERNEL_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"

@@ -1,0 +1,17 @@
+#include "base/stop_reason.h"
+
+const char *stop_reason_name(enum stop_reason reason)
+{
+	static const char *const names[STOP_REASON_COUNT] = {
+		[STOP_COPY_ENDED] = "copy ended",
+		[STOP_NO_UNWIND_INFO] = "no unwind info",
+		[STOP_BINARY_MISSING] = "binary missing",
+		[STOP_BAD_FRAME] = "bad frame",
+		[STOP_DEPTH_LIMIT] = "depth limit",
+		[STOP_NO_FRAME_POINTER] = "no frame pointer",
+		[STOP_COPY_LOST] = "copy lost",
+		[STOP_UNKNOWN_ARCHITECTURE] = "unknown architecture",
+	};
+
+	return names[reason] ? names[reason] : "unknown reason";
+}

@@ -1,0 +1,26 @@
+/* Why a stack ends where it does. Recordings store these numbers, so they never change. */
+#pragma once
+
+#include <stdbool.h>
+
+enum stop_reason {
+	STOP_UNKNOWN = 0, /* the kernel walked the stack, and does not say */
+	STOP_ROOT = 1,
+	STOP_COPY_ENDED = 2,
+	STOP_NO_UNWIND_INFO = 3,
+	STOP_BINARY_MISSING = 4,
+	STOP_BAD_FRAME = 5,
+	STOP_DEPTH_LIMIT = 6,
+	STOP_NO_FRAME_POINTER = 7,
+	STOP_COPY_LOST = 8,
+	STOP_UNKNOWN_ARCHITECTURE = 9,
+	STOP_REASON_COUNT = 16, /* all that a recording has room for */
+};
+
+static inline bool stop_reason_is_cut(enum stop_reason reason)
+{
+	return reason > STOP_ROOT;
+}
+
+/* For a reason that cuts a stack, what stands in "[cut: ...]". */
+const char *stop_reason_name(enum stop_reason reason);

@@ -1,0 +1,97 @@
+#include "base/text.h"
+
+#include "base/buffer.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <wchar.h>
+#include <wctype.h>
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
+}
+
+bool text_is_among(const char *text, const char *const *choices, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_equals(text, choices[i]))
+			return true;
+	return false;
+}
+
+const char *text_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static size_t printable_length(const char *text)
+{
+	for (const char *at = text;;) {
+		while (*at >= ' ' && *at <= '~')
+			at++;
+
+		mbstate_t state = { 0 };
+		wchar_t character;
+		size_t size = *at ? mbrtowc(&character, at, strnlen(at, MB_CUR_MAX), &state) : 0;
+
+		if (size == 0 || size > MB_CUR_MAX || !iswprint((wint_t)character))
+			return (size_t)(at - text);
+		at += size;
+	}
+}
+
+const char *text_printable(struct arena *arena, const char *text)
+{
+	struct buffer escaped = { 0 };
+
+	if (!text[printable_length(text)])
+		return text;
+	while (*text) {
+		size_t length = printable_length(text);
+
+		buffer_add(&escaped, text, length);
+		text += length;
+		if (*text)
+			buffer_format(&escaped, "\\x%02x", (unsigned char)*text++);
+	}
+	text = arena_copy_text(arena, (char *)escaped.items, escaped.count);
+	array_free(&escaped);
+	return text;
+}
+
+char *text_next_item(char **list, const char *separators)
+{
+	for (char *item; (item = strsep(list, separators));) {
+		char *end = item + strlen(item);
+
+		while (isspace((unsigned char)*item))
+			item++;
+		while (end > item && isspace((unsigned char)end[-1]))
+			*--end = '\0';
+		if (*item)
+			return item;
+	}
+	return NULL;
+}
+
+bool text_to_u64(const char *text, uint64_t *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, 10);
+	return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
+bool text_to_percent(const char *text, double *value)
+{
+	char *end;
+
+	*value = strtod(text, &end);
+	return end > text && (!*end || text_equals(end, "%")) && *value >= 0 && *value <= 100;
+}

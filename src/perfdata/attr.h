@@ -1,0 +1,9 @@
+#pragma once
+
+#include "base/cursor.h"
+
+#include <linux/perf_event.h>
+
+/* Reads a perf_event_attr of any version and byte order that fills `stored`. Fields that it lacks
+ * are zero, and fields that the host's struct lacks are dropped. */
+struct perf_event_attr attr_decode(struct cursor stored);

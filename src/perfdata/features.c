@@ -1,0 +1,252 @@
+#include "perfdata/features.h"
+
+#include "perfdata/record.h"
+
+enum { STRING_ALIGNMENT = 8 };
+
+/* Where a recording keeps a feature that is a single string. 0 for other features. */
+static size_t string_feature_offset(uint64_t feature)
+{
+	static const size_t offsets[] = {
+		[FEATURE_HOSTNAME] = offsetof(struct recording, hostname),
+		[FEATURE_OS_RELEASE] = offsetof(struct recording, os_release),
+		[FEATURE_VERSION] = offsetof(struct recording, version),
+		[FEATURE_ARCH] = offsetof(struct recording, arch),
+		[FEATURE_CPU_DESCRIPTION] = offsetof(struct recording, cpu_description),
+		[FEATURE_CPU_ID] = offsetof(struct recording, cpu_id),
+	};
+
+	return feature < COUNT_OF(offsets) ? offsets[feature] : 0;
+}
+
+static const char *decode_string(struct recording *recording, struct cursor *section)
+{
+	struct cursor text = cursor_split(section, 1, cursor_u32(section));
+
+	return recording_keep_text(recording, cursor_string(&text));
+}
+
+static void encode_string(struct buffer *out, const char *text)
+{
+	buffer_add_u32(out, (uint32_t)(strlen(text) / STRING_ALIGNMENT + 1) * STRING_ALIGNMENT);
+	buffer_add_padded(out, text, STRING_ALIGNMENT);
+}
+
+bool feature_decode_build_id(struct recording *recording, uint16_t misc, struct cursor entry)
+{
+	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	cursor_u32(&entry); /* the virtual machine, or -1 for the host */
+
+	const uint8_t *id = cursor_take(&entry, BUILD_ID_FIELD_SIZE);
+	const char *path = cursor_string(&entry);
+
+	if (!id || entry.overrun)
+		return false;
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		return true;
+
+	struct recorded_binary binary = {
+		.path = arena_copy_text(&recording->arena, path, strlen(path)),
+		.build_id = build_id_from(id, misc & BUILD_ID_HAS_SIZE ? id[BUILD_ID_MAX]
+								       : BUILD_ID_MAX),
+		.in_kernel = mode == PERF_RECORD_MISC_KERNEL,
+	};
+
+	array_push(&recording->binaries, binary);
+	return true;
+}
+
+static void decode_build_ids(struct recording *recording, struct cursor *section)
+{
+	while (section->left) {
+		cursor_u32(section);
+
+		uint16_t misc = cursor_u16(section);
+		uint64_t size = cursor_u16(section);
+		struct cursor entry = cursor_split(section, 1, size - RECORD_HEADER_SIZE);
+
+		if (!feature_decode_build_id(recording, misc, entry))
+			cursor_fail(section);
+	}
+}
+
+static void encode_build_ids(const struct recording *recording, struct buffer *out)
+{
+	array_for_each (binary, &recording->binaries) {
+		unsigned mode = binary->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+		size_t start = record_begin(out, 0, (uint16_t)(mode | BUILD_ID_HAS_SIZE));
+
+		buffer_add_u32(out, UINT32_MAX);
+		buffer_add(out, binary->build_id.bytes, BUILD_ID_MAX);
+		buffer_add(out, (uint8_t[4]){ binary->build_id.size }, 4);
+		buffer_add_padded(out, binary->path, STRING_ALIGNMENT);
+		record_end(out, start);
+	}
+}
+
+/* The events themselves are known by now. This gives their names. */
+static void decode_event_names(struct recording *recording, struct cursor *section)
+{
+	uint32_t count = cursor_u32(section);
+	uint32_t attr_size = cursor_u32(section);
+
+	for (uint32_t i = 0; i < count && !section->overrun; i++) {
+		cursor_take(section, attr_size);
+
+		uint32_t id_count = cursor_u32(section);
+		const char *name = decode_string(recording, section);
+		struct cursor ids = cursor_split(section, id_count, 8);
+		struct event *event = recording_find_event(recording, cursor_u64(&ids));
+
+		if (!event && i < recording->events.count)
+			event = recording->events.items[i];
+		if (event && *name)
+			event->name = name;
+	}
+}
+
+static void encode_events(const struct recording *recording, struct buffer *out)
+{
+	buffer_add_u32(out, (uint32_t)recording->events.count);
+	buffer_add_u32(out, sizeof(struct perf_event_attr));
+	array_for_each (entry, &recording->events) {
+		const struct event *event = *entry;
+
+		buffer_add(out, &event->attr, sizeof event->attr);
+		buffer_add_u32(out, (uint32_t)event->ids.count);
+		encode_string(out, event->name);
+		buffer_add(out, event->ids.items, event->ids.count * sizeof(uint64_t));
+	}
+}
+
+static void decode_command_line(struct recording *recording, struct cursor *section)
+{
+	recording->command_line.count = 0;
+	for (uint32_t left = cursor_u32(section); left && !section->overrun; left--)
+		array_push(&recording->command_line, decode_string(recording, section));
+}
+
+static void decode_pmus(struct recording *recording, struct cursor *section)
+{
+	recording->pmus.count = 0;
+	for (uint32_t left = cursor_u32(section); left && !section->overrun; left--) {
+		uint32_t type = cursor_u32(section);
+
+		array_push(&recording->pmus,
+			   (struct pmu){ decode_string(recording, section), type });
+	}
+}
+
+bool feature_decode(struct recording *recording, uint64_t feature, struct cursor section)
+{
+	size_t string_offset = string_feature_offset(feature);
+
+	/* perf leaves a feature empty when it cannot find out what belongs there. */
+	if (!section.left)
+		return !section.overrun;
+	if (string_offset) {
+		const char *text = decode_string(recording, &section);
+
+		memcpy((char *)recording + string_offset, &text, sizeof text);
+	}
+	switch (feature) {
+	case FEATURE_BUILD_ID:
+		decode_build_ids(recording, &section);
+		break;
+	case FEATURE_CPU_COUNT:
+		recording->cpus_available = cursor_u32(&section);
+		recording->cpus_online = cursor_u32(&section);
+		break;
+	case FEATURE_TOTAL_MEMORY:
+		recording->memory_kb = cursor_u64(&section);
+		break;
+	case FEATURE_COMMAND_LINE:
+		decode_command_line(recording, &section);
+		break;
+	case FEATURE_EVENT_DESCRIPTION:
+		decode_event_names(recording, &section);
+		break;
+	case FEATURE_PMU_MAPPINGS:
+		decode_pmus(recording, &section);
+		break;
+	case FEATURE_SAMPLE_TIME:
+		recording->first_sample_time = cursor_u64(&section);
+		recording->last_sample_time = cursor_u64(&section);
+		break;
+	case FEATURE_CLOCK_RESOLUTION:
+		recording->clock_resolution_ns = cursor_u64(&section);
+		break;
+	case FEATURE_COMPRESSED:
+		cursor_take(&section, 2 * sizeof(uint32_t)); /* version and method */
+		recording->compression.level = cursor_u32(&section);
+		recording->compression.ratio = cursor_u32(&section);
+		recording->compression.largest_chunk = cursor_u32(&section);
+		break;
+	default:
+		break;
+	}
+	return !section.overrun;
+}
+
+static void encode_unless_zero(struct buffer *out, uint64_t value)
+{
+	if (value)
+		buffer_add_u64(out, value);
+}
+
+static void encode_compression(const struct compression *compression, struct buffer *out)
+{
+	const uint32_t fields[] = { 0, COMPRESSION_ZSTD, compression->level, compression->ratio,
+				    compression->largest_chunk };
+
+	if (compression->level)
+		buffer_add(out, fields, sizeof fields);
+}
+
+bool feature_encode(const struct recording *recording, unsigned feature, struct buffer *out)
+{
+	size_t string_offset = string_feature_offset(feature);
+	size_t start = out->count;
+	const char *text = NULL;
+
+	if (string_offset)
+		memcpy(&text, (const char *)recording + string_offset, sizeof text);
+	if (text)
+		encode_string(out, text);
+	switch (feature) {
+	case FEATURE_BUILD_ID:
+		encode_build_ids(recording, out);
+		break;
+	case FEATURE_CPU_COUNT:
+		buffer_add_u32(out, recording->cpus_available);
+		buffer_add_u32(out, recording->cpus_online);
+		break;
+	case FEATURE_TOTAL_MEMORY:
+		encode_unless_zero(out, recording->memory_kb);
+		break;
+	case FEATURE_COMMAND_LINE:
+		buffer_add_u32(out, (uint32_t)recording->command_line.count);
+		array_for_each (word, &recording->command_line)
+			encode_string(out, *word);
+		break;
+	case FEATURE_EVENT_DESCRIPTION:
+		encode_events(recording, out);
+		break;
+	case FEATURE_SAMPLE_TIME:
+		if (recording->last_sample_time) {
+			buffer_add_u64(out, recording->first_sample_time);
+			buffer_add_u64(out, recording->last_sample_time);
+		}
+		break;
+	case FEATURE_CLOCK_RESOLUTION:
+		encode_unless_zero(out, recording->clock_resolution_ns);
+		break;
+	case FEATURE_COMPRESSED:
+		encode_compression(&recording->compression, out);
+		break;
+	default:
+		break;
+	}
+	return out->count > start;
+}

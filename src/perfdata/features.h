@@ -1,0 +1,16 @@
+/* Features: the optional sections that describe a recording. A file has them at its end, and a
+ * pipe in records at its start. */
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/recording.h"
+
+/* Adds what a feature says to `recording`, and skips one that it does not know. Fails if the
+ * feature is shorter than its contents say. */
+bool feature_decode(struct recording *recording, uint64_t feature, struct cursor section);
+
+/* One entry of FEATURE_BUILD_ID, which is also the body of a RECORD_BUILD_ID. */
+bool feature_decode_build_id(struct recording *recording, uint16_t misc, struct cursor entry);
+
+/* Appends a feature. Returns false, and adds nothing, if the recording has nothing to put in it. */
+bool feature_encode(const struct recording *recording, unsigned feature, struct buffer *out);

@@ -1,0 +1,23 @@
+/* The start of a recording and, in a file, the tables that it points to. */
+#pragma once
+
+#include "perfdata/input.h"
+#include "perfdata/recording.h"
+
+enum file_state {
+	FILE_WHOLE,
+	FILE_UNFINISHED, /* its recorder never closed it */
+	FILE_CUT_IN_DATA,
+	FILE_CUT_IN_FEATURES,
+};
+
+struct file_layout {
+	bool is_pipe;
+	bool swapped;
+	struct file_section data;
+	enum file_state state;
+};
+
+/* Reads a file's events and features into `recording`, and narrows `input` to the records. */
+bool file_header_read(struct input *input, struct file_layout *layout, struct recording *recording,
+		      struct error *error);

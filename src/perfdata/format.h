@@ -1,0 +1,83 @@
+/* The parts of perf.data that <linux/perf_event.h> does not describe, and what plumb adds.
+ * docs/file-format.md explains the additions. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+#define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" when little-endian */
+
+enum {
+	RECORD_HEADER_SIZE = sizeof(struct perf_event_header),
+	RECORD_MAX_SIZE = UINT16_MAX & ~7,
+	PIPE_HEADER_SIZE = 16,
+	FEATURE_BITS = 256,
+};
+
+struct file_section {
+	uint64_t offset, size;
+};
+
+struct file_header {
+	uint64_t magic;
+	uint64_t size;
+	uint64_t attr_size; /* an attribute, and the file_section of its ids */
+	struct file_section attrs, data, unused;
+	unsigned long features[FEATURE_BITS / (8 * sizeof(long))];
+};
+
+/* Records that a recorder writes, as opposed to the kernel. */
+enum {
+	RECORD_FIRST_USER_TYPE = 64,
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE = 65,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_FINISHED_INIT = 82,
+	RECORD_COMPRESSED2 = 83,
+	RECORD_TYPE_COUNT = 84,
+};
+
+enum feature {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_OS_RELEASE = 4,
+	FEATURE_VERSION = 5,
+	FEATURE_ARCH = 6,
+	FEATURE_CPU_COUNT = 7,
+	FEATURE_CPU_DESCRIPTION = 8,
+	FEATURE_CPU_ID = 9,
+	FEATURE_TOTAL_MEMORY = 10,
+	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_DESCRIPTION = 12,
+	FEATURE_PMU_MAPPINGS = 16,
+	FEATURE_SAMPLE_TIME = 21,
+	FEATURE_CLOCK_RESOLUTION = 23,
+	FEATURE_DIRECTORY = 24,
+	FEATURE_COMPRESSED = 27,
+	FEATURE_END_OF_PIPE_HEADER = 32,
+};
+
+enum {
+	BUILD_ID_HAS_SIZE = 1 << 15, /* in the misc field of a build-id entry */
+	BUILD_ID_FIELD_SIZE = 24,
+	COMPRESSION_ZSTD = 1,
+	EVENT_UPDATE_NAME = 2,
+};
+
+/* The kind of RECORD_EVENT_UPDATE that marks an event as plumb's: "plumb" in ASCII. */
+#define EVENT_UPDATE_PLUMB UINT64_C(0x706c756d62)
+
+enum {
+	/* User frames are lookup addresses, and each sample carries its stop reason. */
+	PLUMB_RESOLVED_CHAINS = 1 << 0,
+	/* Where in a sample's misc field the stop reason is. */
+	STOP_REASON_SHIFT = 4,
+	STOP_REASON_MASK = 0xf << STOP_REASON_SHIFT,
+};

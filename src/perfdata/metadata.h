@@ -1,0 +1,15 @@
+/* Records that describe the recording and not the machine: all of a pipe's header, and the names
+ * and marks that plumb writes ahead of the first sample. */
+#pragma once
+
+#include "perfdata/record.h"
+
+/* Adds what a record that the kernel does not write says to `recording`, and ignores types that say
+ * nothing about it. Fails if the record is malformed. */
+bool metadata_decode(struct recording *recording, const struct record *record);
+
+/* Appends the records that take the place of a file's tables in a pipe. */
+void metadata_encode_pipe_header(const struct recording *recording, struct buffer *out);
+
+/* Appends each event's name and plumb's mark, which a killed recorder would otherwise not leave. */
+void metadata_encode_event_notes(const struct recording *recording, struct buffer *out);

@@ -1,0 +1,76 @@
+/* Records other than samples, decoded and encoded. Decoded text points into the record. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/mapped_file.h"
+#include "perfdata/recording.h"
+
+/* A view of one record. Whoever hands it out says how long it lasts. */
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	struct cursor body; /* all that follows the header */
+	struct event *event; /* NULL for a record that the kernel does not write */
+	uint64_t time; /* 0 when it has none */
+	uint64_t offset; /* in the file, for messages */
+};
+
+/* The kernel ends each record that is not a sample with these. */
+struct record_origin {
+	int32_t pid, tid;
+	uint64_t time, id;
+	uint32_t cpu;
+};
+
+struct comm_record {
+	int32_t pid, tid;
+	bool is_exec;
+	const char *name;
+};
+
+struct task_record {
+	int32_t pid, parent_pid, tid, parent_tid;
+};
+
+/* The size in the header at `bytes`, which counts the header too. */
+static inline size_t record_stated_size(const uint8_t *bytes, bool swapped)
+{
+	struct cursor size =
+		cursor_over(bytes + offsetof(struct perf_event_header, size), 2, swapped);
+
+	return cursor_u16(&size);
+}
+
+/* Views the whole record at `bytes`. Sets neither `event` nor `time`. */
+struct record record_view(const uint8_t *bytes, bool swapped);
+
+/* Sets `event` and `time` of a kernel record. Fails if the record is too short to hold them, or if
+ * it is a sample of an event that the recording lacks. */
+bool record_identify(struct record *record, const struct recording *recording);
+
+/* perf's name for a type, such as "MMAP2", or NULL. */
+const char *record_type_name(uint32_t type);
+
+/* Each fails if the record is too short. */
+bool record_decode_origin(const struct record *record, struct record_origin *origin);
+bool record_decode_mmap(const struct record *record, struct mapped_file *mmap);
+bool record_decode_comm(const struct record *record, struct comm_record *comm);
+bool record_decode_task(const struct record *record, struct task_record *task);
+/* The count in a LOST or LOST_SAMPLES record. */
+uint64_t record_lost_count(const struct record *record);
+
+/* Starts a record at the end of `out`. Once its body has been added, pass the result to record_end,
+ * which pads it and fills in its size. */
+size_t record_begin(struct buffer *out, uint32_t type, uint16_t misc);
+void record_end(struct buffer *out, size_t start);
+
+/* These append a whole record that ends with `origin`, in the layout of `event`. */
+void record_encode_mmap(struct buffer *out, const struct event *event,
+			const struct mapped_file *mmap, const struct record_origin *origin);
+void record_encode_comm(struct buffer *out, const struct event *event,
+			const struct comm_record *comm, const struct record_origin *origin);
+void record_encode_lost_samples(struct buffer *out, const struct event *event, uint64_t count,
+				const struct record_origin *origin);
+/* Copies a record that is not a sample, with `origin` in place of its own. */
+void record_encode_copy(struct buffer *out, const struct record *record,
+			const struct record_origin *origin);

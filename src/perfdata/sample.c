@@ -1,0 +1,152 @@
+#include "perfdata/sample.h"
+
+/* Linux 6.8 added a word for each branch, after the branches. */
+#define BRANCH_COUNTERS (UINT64_C(1) << 19)
+
+static uint64_t optional_u64(struct cursor *body, uint64_t present)
+{
+	return present ? cursor_u64(body) : 0;
+}
+
+static uint64_t bits_set(uint64_t bits)
+{
+	return (uint64_t)__builtin_popcountll(bits);
+}
+
+static void skip_counter_values(struct cursor *body, uint64_t format)
+{
+	uint64_t times = format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	uint64_t words_each = 1 + bits_set(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	uint64_t counters = format & PERF_FORMAT_GROUP ? cursor_u64(body) : 1;
+
+	cursor_split(body, bits_set(times), 8);
+	cursor_split(body, counters, words_each * 8);
+}
+
+static void skip_branches(struct cursor *body, uint64_t branch_type)
+{
+	uint64_t count = cursor_u64(body);
+
+	optional_u64(body, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	cursor_split(body, count, sizeof(struct perf_branch_entry));
+	if (branch_type & BRANCH_COUNTERS)
+		cursor_split(body, count, 8);
+}
+
+static struct sample_registers decode_registers(struct cursor *body, uint64_t mask)
+{
+	struct sample_registers registers = { .abi = cursor_u64(body) };
+
+	if (registers.abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		registers.mask = mask;
+		registers.values = cursor_split(body, bits_set(mask), 8);
+	}
+	return registers;
+}
+
+static struct cursor decode_stack(struct cursor *body)
+{
+	uint64_t room = cursor_u64(body);
+	struct cursor stack = cursor_split(body, 1, room);
+	uint64_t filled = optional_u64(body, room);
+
+	if (filled > room)
+		cursor_fail(body);
+	return cursor_slice(stack, 0, filled);
+}
+
+/* The bytes from where `start` is to where `now` is. */
+static struct cursor passed(struct cursor start, const struct cursor *now)
+{
+	start.left -= now->left;
+	return start;
+}
+
+static void decode_fixed_fields(struct cursor *body, uint64_t fields, struct sample *sample)
+{
+	optional_u64(body, fields & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = optional_u64(body, fields & PERF_SAMPLE_IP);
+	if (fields & PERF_SAMPLE_TID) {
+		sample->pid = (int32_t)cursor_u32(body);
+		sample->tid = (int32_t)cursor_u32(body);
+	}
+	sample->time = optional_u64(body, fields & PERF_SAMPLE_TIME);
+	sample->address = optional_u64(body, fields & PERF_SAMPLE_ADDR);
+	optional_u64(body, fields & PERF_SAMPLE_ID);
+	optional_u64(body, fields & PERF_SAMPLE_STREAM_ID);
+	if (fields & PERF_SAMPLE_CPU) {
+		sample->cpu = (int32_t)cursor_u32(body);
+		cursor_u32(body);
+	}
+	if (fields & PERF_SAMPLE_PERIOD)
+		sample->period = cursor_u64(body);
+}
+
+bool sample_decode(const struct record *record, struct sample *sample)
+{
+	const struct perf_event_attr *attr = &record->event->attr;
+	uint64_t fields = attr->sample_type;
+	struct cursor body = record->body;
+
+	*sample = (struct sample){
+		.event = record->event,
+		.misc = record->misc,
+		.pid = -1,
+		.tid = -1,
+		.cpu = -1,
+		.period = attr->sample_period,
+	};
+	decode_fixed_fields(&body, fields, sample);
+	if (fields & PERF_SAMPLE_READ)
+		skip_counter_values(&body, attr->read_format);
+	sample->before_chain = passed(record->body, &body);
+
+	if (fields & PERF_SAMPLE_CALLCHAIN)
+		sample->chain = cursor_split(&body, cursor_u64(&body), 8);
+
+	struct cursor after_chain = body;
+
+	if (fields & PERF_SAMPLE_RAW)
+		cursor_take(&body, cursor_u32(&body));
+	if (fields & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(&body, attr->branch_sample_type);
+	sample->after_chain = passed(after_chain, &body);
+
+	if (fields & PERF_SAMPLE_REGS_USER)
+		sample->user_registers = decode_registers(&body, attr->sample_regs_user);
+	if (fields & PERF_SAMPLE_STACK_USER)
+		sample->user_stack = decode_stack(&body);
+	sample->after_stack = body;
+	return !body.overrun;
+}
+
+size_t sample_chain_room(const struct sample *sample)
+{
+	size_t others = RECORD_HEADER_SIZE + sample->before_chain.left + sizeof(uint64_t) +
+			sample->after_chain.left + sample->after_stack.left;
+
+	return (RECORD_MAX_SIZE - size_min(others, RECORD_MAX_SIZE)) / sizeof(uint64_t);
+}
+
+void sample_encode_unwound(struct buffer *out, const struct sample *sample, const uint64_t *chain,
+			   size_t length, enum stop_reason stop)
+{
+	unsigned misc = (sample->misc & ~(unsigned)STOP_REASON_MASK) | stop << STOP_REASON_SHIFT;
+	size_t start = record_begin(out, PERF_RECORD_SAMPLE, (uint16_t)misc);
+
+	buffer_add(out, sample->before_chain.at, sample->before_chain.left);
+	buffer_add_u64(out, length);
+	buffer_add(out, chain, length * sizeof *chain);
+	buffer_add(out, sample->after_chain.at, sample->after_chain.left);
+	buffer_add(out, sample->after_stack.at, sample->after_stack.left);
+	record_end(out, start);
+}
+
+void sample_attr_after_unwinding(struct perf_event_attr *attr)
+{
+	attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_regs_user = 0;
+	attr->sample_stack_user = 0;
+	attr->exclude_callchain_user = 0;
+}

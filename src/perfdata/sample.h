@@ -1,0 +1,57 @@
+/* PERF_RECORD_SAMPLE, decoded and rewritten. */
+#pragma once
+
+#include "base/stop_reason.h"
+#include "perfdata/record.h"
+
+struct sample_registers {
+	uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE when there are none */
+	uint64_t mask;
+	struct cursor values; /* 8 bytes for each bit of the mask */
+};
+
+/* The cursors point into the record. A field that the event lacks is 0, or -1 for ids and cpu. */
+struct sample {
+	const struct event *event;
+	uint16_t misc;
+	int32_t pid, tid, cpu;
+	uint64_t ip, time, address, period;
+	struct cursor chain; /* 8 bytes an entry: addresses, leaf first, and PERF_CONTEXT_* */
+	struct sample_registers user_registers;
+	struct cursor user_stack; /* the bytes that were really copied, from the stack pointer up */
+
+	/* For a recorder that copies the stack by other means, and sets user_stack itself. */
+	bool copy_is_separate, copy_was_lost;
+	uint64_t copy_start;
+
+	/* The stored bytes around the chain and the stack copy, for sample_encode_unwound. */
+	struct cursor before_chain, after_chain, after_stack;
+};
+
+/* Fails if the record is shorter than its fields say. */
+bool sample_decode(const struct record *record, struct sample *sample);
+
+static inline bool sample_in_kernel(const struct sample *sample)
+{
+	unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	return mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL;
+}
+
+static inline enum stop_reason sample_stop_reason(const struct sample *sample)
+{
+	if (!sample->event->resolved_chains)
+		return STOP_UNKNOWN;
+	return (enum stop_reason)((sample->misc & STOP_REASON_MASK) >> STOP_REASON_SHIFT);
+}
+
+/* How many chain entries fit in one record beside the sample's other fields. */
+size_t sample_chain_room(const struct sample *sample);
+
+/* Appends a sample in the host's byte order with `chain` in place of its own, and without its user
+ * registers and stack copy. */
+void sample_encode_unwound(struct buffer *out, const struct sample *sample, const uint64_t *chain,
+			   size_t length, enum stop_reason stop);
+
+/* Changes `attr` to describe what sample_encode_unwound makes of its samples. */
+void sample_attr_after_unwinding(struct perf_event_attr *attr);

@@ -1,0 +1,230 @@
+#include "perfdata/writer.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "perfdata/compression.h"
+#include "perfdata/features.h"
+#include "perfdata/metadata.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct writer {
+	const char *path;
+	char *old_path; /* where the previous file went, or NULL */
+	int fd;
+	bool is_pipe, is_regular_file;
+	struct recording *recording;
+	struct file_header header;
+	struct compressor *compressor;
+	struct buffer records, packed;
+	uint64_t written, unpacked_size;
+};
+
+static bool write_failed(const struct writer *writer, struct error *error)
+{
+	return fail(error, "cannot write %s: %s",
+		    text_equals(writer->path, "-") ? "to standard output" : writer->path,
+		    strerror(errno));
+}
+
+static bool write_out(struct writer *writer, struct buffer *bytes, struct error *error)
+{
+	size_t size = bytes->count;
+
+	bytes->count = 0;
+	if (!file_write_all(writer->fd, bytes->items, size))
+		return write_failed(writer, error);
+	writer->written += size;
+	return true;
+}
+
+static bool update_header(struct writer *writer, struct error *error)
+{
+	if (writer->is_pipe || pwrite(writer->fd, &writer->header, sizeof writer->header, 0) >= 0)
+		return true;
+	return write_failed(writer, error);
+}
+
+static bool create_file(struct writer *writer, struct error *error)
+{
+	struct stat status;
+	bool exists = stat(writer->path, &status) == 0;
+
+	if (exists && S_ISREG(status.st_mode) && status.st_size > 0) {
+		writer->old_path = format_string("%s.old", writer->path);
+		if (rename(writer->path, writer->old_path) != 0)
+			return fail(error, "cannot rename %s to %s: %s", writer->path,
+				    writer->old_path, strerror(errno));
+	}
+	writer->fd = open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (writer->fd < 0 || fstat(writer->fd, &status) != 0)
+		return fail(error, "cannot create %s: %s", writer->path, strerror(errno));
+	writer->is_pipe = S_ISFIFO(status.st_mode);
+	writer->is_regular_file = S_ISREG(status.st_mode);
+	/* An empty file that was there keeps its own mode, and the umask may have taken bits. */
+	if (writer->is_regular_file)
+		fchmod(writer->fd, 0600);
+	return true;
+}
+
+/* header | each event's ids | each event's attributes | data... */
+static void encode_file_start(struct writer *writer, struct buffer *out)
+{
+	const struct recording *recording = writer->recording;
+	struct file_header *header = &writer->header;
+	struct file_section ids = { .offset = sizeof *header };
+
+	buffer_fill(out, 0, sizeof *header);
+	array_for_each (event, &recording->events)
+		buffer_add(out, (*event)->ids.items, (*event)->ids.count * sizeof(uint64_t));
+
+	header->attrs.offset = out->count;
+	array_for_each (event, &recording->events) {
+		ids.offset += ids.size;
+		ids.size = (*event)->ids.count * sizeof(uint64_t);
+		buffer_add(out, &(*event)->attr, sizeof(struct perf_event_attr));
+		buffer_add(out, &ids, sizeof ids);
+	}
+	header->magic = FILE_MAGIC;
+	header->size = sizeof *header;
+	header->attr_size = sizeof(struct perf_event_attr) + sizeof ids;
+	header->attrs.size = out->count - header->attrs.offset;
+	header->data.offset = out->count;
+	memcpy(out->items, header, sizeof *header);
+}
+
+static bool write_start(struct writer *writer, struct error *error)
+{
+	struct buffer *out = &writer->records;
+
+	if (writer->is_pipe) {
+		buffer_add_u64(out, FILE_MAGIC);
+		buffer_add_u64(out, PIPE_HEADER_SIZE);
+		metadata_encode_pipe_header(writer->recording, out);
+	} else {
+		encode_file_start(writer, out);
+	}
+	metadata_encode_event_notes(writer->recording, out);
+	return write_out(writer, out, error) && writer_flush(writer, error);
+}
+
+struct writer *writer_open(const char *path, struct recording *recording, struct error *error)
+{
+	struct writer *writer = allocate_zeroed(1, sizeof *writer);
+
+	writer->path = path;
+	writer->recording = recording;
+	writer->fd = -1;
+	if (recording->compression.level) {
+		recording->compression.largest_chunk = COMPRESSOR_LARGEST_CHUNK;
+		writer->compressor = compressor_new((int)recording->compression.level);
+	}
+	writer->is_pipe = text_equals(path, "-");
+	if (writer->is_pipe)
+		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if ((writer->is_pipe || create_file(writer, error)) && write_start(writer, error))
+		return writer;
+	writer_undo(writer);
+	writer_free(writer);
+	return NULL;
+}
+
+struct buffer *writer_records(struct writer *writer)
+{
+	return &writer->records;
+}
+
+bool writer_flush(struct writer *writer, struct error *error)
+{
+	struct buffer *out = &writer->records;
+
+	if (out->count) {
+		writer->unpacked_size += out->count;
+		if (writer->compressor) {
+			compressor_pack(writer->compressor, out, &writer->packed);
+			out->count = 0;
+			out = &writer->packed;
+		}
+		record_end(out, record_begin(out, RECORD_FINISHED_ROUND, 0));
+		if (!write_out(writer, out, error))
+			return false;
+	}
+	writer->header.data.size = writer->written - writer->header.data.offset;
+	return update_header(writer, error);
+}
+
+/* ...data | where each feature is | the features */
+static bool write_features(struct writer *writer, struct error *error)
+{
+	const size_t long_bits = CHAR_BIT * sizeof(long);
+	ARRAY(struct file_section) table = { 0 };
+	struct buffer features = { 0 };
+
+	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
+		size_t start = features.count;
+
+		if (feature_encode(writer->recording, feature, &features)) {
+			array_push(&table, (struct file_section){ start, features.count - start });
+			writer->header.features[feature / long_bits] |= 1UL << feature % long_bits;
+		}
+	}
+	array_for_each (section, &table) {
+		section->offset += writer->written + table.count * sizeof *section;
+		buffer_add(&writer->records, section, sizeof *section);
+	}
+	buffer_add(&writer->records, features.items, features.count);
+	array_free(&table);
+	array_free(&features);
+	if (write_out(writer, &writer->records, error))
+		return update_header(writer, error);
+	/* Or a reader would take what was written of them for records. */
+	if (ftruncate(writer->fd, (off_t)writer->written) != 0)
+		return write_failed(writer, error);
+	return false;
+}
+
+bool writer_finish(struct writer *writer, struct error *error)
+{
+	if (!writer_flush(writer, error))
+		return false;
+	if (writer->is_pipe)
+		return true;
+
+	uint64_t size = writer->header.data.size;
+
+	writer->recording->compression.ratio =
+		(uint32_t)((writer->unpacked_size + size / 2) / size);
+	return write_features(writer, error);
+}
+
+uint64_t writer_bytes_written(const struct writer *writer)
+{
+	return writer->written;
+}
+
+void writer_undo(struct writer *writer)
+{
+	if (!writer->is_regular_file)
+		return;
+	if (writer->old_path)
+		rename(writer->old_path, writer->path);
+	else
+		unlink(writer->path);
+}
+
+void writer_free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	file_close(writer->fd);
+	compressor_free(writer->compressor);
+	array_free(&writer->records);
+	array_free(&writer->packed);
+	free(writer->old_path);
+	free(writer);
+}
