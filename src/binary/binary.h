@@ -1,0 +1,50 @@
+/* One code object: a program, a library, the kernel, a module or a process's generated code.
+ *
+ * Nothing is read until it is asked for. A binary belongs to one thread at a time, but different
+ * binaries can be used at once. All that it returns lasts as long as its catalog.
+ *
+ * An `offset` in a binary is a file offset, except in the kernel, modules and generated code,
+ * where it is the address itself. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/mapped_file.h"
+
+enum binary_kind {
+	BINARY_FILE,
+	BINARY_VDSO,
+	BINARY_KERNEL,
+	BINARY_MODULE,
+	BINARY_GENERATED,
+};
+
+/* The files that hold a binary's parts, which may all be one. */
+enum binary_part { PART_CODE, PART_SYMBOLS, PART_DWARF, PART_COUNT };
+
+struct binary {
+	uint32_t id; /* counts from 0 in its catalog */
+	enum binary_kind kind;
+	struct mapped_file origin; /* its first mapping */
+	struct build_id build_id;
+	const char *long_name, *short_name; /* safe to print */
+	/* Why it has no names or fewer than it should, for the user. NULL if all is well. */
+	const char *problem;
+
+	/* For this folder only. */
+	struct catalog *catalog;
+	struct arena arena;
+	struct elf_file *parts[PART_COUNT];
+	bool looked_for_code, looked_for_debug_files;
+	struct image *image;
+	struct names *names;
+};
+
+static inline bool binary_is_in_kernel(const struct binary *binary)
+{
+	return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
+}
+
+static inline bool binary_has_file_offsets(const struct binary *binary)
+{
+	return binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO;
+}

@@ -1,0 +1,297 @@
+#include "binary/debug_info.h"
+
+#include "base/range_index.h"
+#include "base/text.h"
+#include "binary/locate.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+
+#define NO_SCOPE UINT32_MAX
+
+enum { DEEPEST_NESTING = 1024 };
+
+/* One inlined call. */
+struct scope {
+	Dwarf_Die die;
+	uint32_t parent, depth;
+};
+
+struct function {
+	Dwarf_Die die;
+	bool is_indexed;
+	ARRAY(struct scope) scopes;
+	struct range_index scope_ranges;
+};
+
+/* Functions are nearly always at the top of a unit or in a namespace, so that is searched first. */
+enum search { SEARCHED_NOTHING, SEARCHED_TOP, SEARCHED_ALL };
+
+struct unit {
+	Dwarf_Die die;
+	uint8_t type;
+	enum search searched;
+	ARRAY(struct function) functions;
+	struct range_index function_ranges;
+};
+
+struct debug_info {
+	struct binary *binary;
+	Dwarf *dwarf, *shared;
+	struct elf_file *shared_file;
+	ARRAY(struct unit) units;
+	struct range_index unit_ranges;
+};
+
+static bool add_ranges(struct range_index *index, Dwarf_Die *die, size_t value)
+{
+	size_t before = index->ranges.count;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start > 1) /* linkers move code that they drop to 0 or 1 */
+			range_index_add(index, start, end, (uint32_t)value);
+	return index->ranges.count > before;
+}
+
+static bool attach_shared_dwarf(struct debug_info *info, const struct elf_file *file)
+{
+	struct binary *binary = info->binary;
+	const char *link;
+	const void *id_bytes;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &link, &id_bytes);
+
+	if (id_size <= 0)
+		return true;
+
+	struct build_id id = build_id_from(id_bytes, (size_t)id_size);
+
+	info->shared_file = locate_shared_dwarf(binary, file, link, &id);
+	if (info->shared_file)
+		info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
+	if (info->shared)
+		dwarf_setalt(info->dwarf, info->shared);
+	else
+		binary->problem = arena_format(
+			&binary->arena,
+			"%s has no lines or inlined frames: they need %s, which was not found",
+			binary->long_name, text_printable(&binary->arena, link));
+	return info->shared;
+}
+
+/* .debug_aranges would be quicker, but clang leaves it out. */
+static void index_units(struct debug_info *info)
+{
+	struct unit unit = { 0 };
+
+	for (Dwarf_CU *at = NULL;
+	     !dwarf_get_units(info->dwarf, at, &at, NULL, &unit.type, &unit.die, NULL);)
+		if ((unit.type == DW_UT_compile || unit.type == DW_UT_skeleton) &&
+		    add_ranges(&info->unit_ranges, &unit.die, info->units.count))
+			array_push(&info->units, unit);
+	range_index_finish(&info->unit_ranges);
+}
+
+struct debug_info *debug_info_open(struct binary *binary)
+{
+	const struct elf_file *file = locate_part(binary, PART_DWARF);
+
+	if (!elf_file_has_section(file, ".debug_info"))
+		return NULL;
+
+	struct debug_info *info = allocate_zeroed(1, sizeof *info);
+
+	info->binary = binary;
+	info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (!info->dwarf)
+		binary->problem = arena_format(&binary->arena, "the DWARF of %s cannot be read: %s",
+					       binary->long_name, dwarf_errmsg(-1));
+	if (!info->dwarf || !attach_shared_dwarf(info, file)) {
+		debug_info_free(info);
+		return NULL;
+	}
+	index_units(info);
+	return info;
+}
+
+static void find_functions(struct unit *unit, Dwarf_Die *parent, int nesting)
+{
+	Dwarf_Die die;
+
+	if (nesting == DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram &&
+		    add_ranges(&unit->function_ranges, &die, unit->functions.count))
+			array_push(&unit->functions, (struct function){ .die = die });
+		if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+		    unit->searched == SEARCHED_ALL)
+			find_functions(unit, &die, nesting + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void forget_functions(struct unit *unit)
+{
+	array_for_each (function, &unit->functions) {
+		array_free(&function->scopes);
+		range_index_free(&function->scope_ranges);
+	}
+	array_free(&unit->functions);
+	range_index_free(&unit->function_ranges);
+}
+
+static void search_further(struct debug_info *info, struct unit *unit)
+{
+	Dwarf_Die top = unit->die;
+
+	forget_functions(unit);
+	unit->searched++;
+	if (unit->type == DW_UT_skeleton &&
+	    (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &top, NULL, NULL, NULL) != 0 ||
+	     !top.addr)) {
+		if (!info->binary->problem)
+			info->binary->problem =
+				arena_format(&info->binary->arena,
+					     "%s lacks inlined frames: a .dwo file was not found",
+					     info->binary->long_name);
+		return;
+	}
+	find_functions(unit, &top, 0);
+	range_index_finish(&unit->function_ranges);
+}
+
+static struct function *function_at(struct debug_info *info, struct unit *unit, uint64_t address)
+{
+	const struct range *range;
+
+	while (!(range = range_index_find(&unit->function_ranges, address))) {
+		if (unit->searched == SEARCHED_ALL)
+			return NULL;
+		search_further(info, unit);
+	}
+	return &unit->functions.items[range->value];
+}
+
+static void find_scopes(struct function *function, Dwarf_Die *parent, uint32_t enclosing,
+			int nesting)
+{
+	struct scope scope = { .parent = enclosing };
+
+	scope.depth = enclosing == NO_SCOPE ? 1 : function->scopes.items[enclosing].depth + 1;
+	if (nesting == DEEPEST_NESTING || scope.depth == MOST_SOURCE_FRAMES ||
+	    dwarf_child(parent, &scope.die) != 0)
+		return;
+	do {
+		uint32_t index = (uint32_t)function->scopes.count;
+
+		switch (dwarf_tag(&scope.die)) {
+		case DW_TAG_inlined_subroutine:
+			add_ranges(&function->scope_ranges, &scope.die, index);
+			array_push(&function->scopes, scope);
+			find_scopes(function, &scope.die, index, nesting + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_try_block:
+		case DW_TAG_catch_block:
+			find_scopes(function, &scope.die, enclosing, nesting + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&scope.die, &scope.die) == 0);
+}
+
+static uint32_t scope_at(struct function *function, uint64_t address)
+{
+	if (!function->is_indexed) {
+		function->is_indexed = true;
+		find_scopes(function, &function->die, NO_SCOPE, 0);
+		range_index_finish(&function->scope_ranges);
+	}
+
+	const struct range *range = range_index_find(&function->scope_ranges, address);
+
+	return range ? range->value : NO_SCOPE;
+}
+
+static const char *function_name(Dwarf_Die *die)
+{
+	static const unsigned attributes[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
+					       DW_AT_name };
+	const char *name = NULL;
+	Dwarf_Attribute attribute;
+
+	for (size_t i = 0; !name && i < COUNT_OF(attributes); i++)
+		name = dwarf_formstring(dwarf_attr_integrate(die, attributes[i], &attribute));
+	return name;
+}
+
+static void set_line_of_address(struct source_frame *frame, struct unit *unit, uint64_t address)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+	int line;
+
+	if (dwarf_lineno(row, &line) == 0) {
+		frame->file = dwarf_linesrc(row, NULL, NULL);
+		frame->line = (uint32_t)line;
+	}
+}
+
+static void set_line_of_call(struct source_frame *frame, struct unit *unit, Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line = 0;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
+	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
+		frame->file = dwarf_filesrc(files, (size_t)file, NULL, NULL);
+	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
+	frame->line = (uint32_t)line;
+}
+
+size_t debug_info_frames(struct debug_info *info, uint64_t address, bool with_lines,
+			 struct source_frame frames[MOST_SOURCE_FRAMES])
+{
+	const struct range *range = range_index_find(&info->unit_ranges, address);
+
+	if (!range)
+		return 0;
+
+	struct unit *unit = &info->units.items[range->value];
+	struct function *function = function_at(info, unit, address);
+	struct source_frame *frame = frames;
+
+	*frame = (struct source_frame){ 0 };
+	if (with_lines)
+		set_line_of_address(frame, unit, address);
+	if (!function)
+		return 1;
+	for (uint32_t at = scope_at(function, address); at != NO_SCOPE;) {
+		struct scope *scope = &function->scopes.items[at];
+
+		frame->function = function_name(&scope->die);
+		*++frame = (struct source_frame){ 0 };
+		if (with_lines)
+			set_line_of_call(frame, unit, &scope->die);
+		at = scope->parent;
+	}
+	frame->function = function_name(&function->die);
+	return (size_t)(frame - frames) + 1;
+}
+
+void debug_info_free(struct debug_info *info)
+{
+	if (!info)
+		return;
+	array_for_each (unit, &info->units)
+		forget_functions(unit);
+	array_free(&info->units);
+	range_index_free(&info->unit_ranges);
+	dwarf_end(info->dwarf);
+	dwarf_end(info->shared);
+	elf_file_close(info->shared_file);
+	free(info);
+}

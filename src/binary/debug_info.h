@@ -1,0 +1,28 @@
+/* Source lines and inlined functions, from DWARF. It reads only the compile units, and in them only
+ * the functions, that it is asked about. */
+#pragma once
+
+#include "binary/binary.h"
+
+#include <stdbool.h>
+
+struct debug_info;
+
+struct source_frame {
+	const char *function; /* as stored, so maybe mangled; NULL if not known */
+	const char *file; /* NULL if not known or not asked for */
+	uint32_t line;
+};
+
+/* No compiler inlines deeper. Calls inlined beyond this depth are left out. */
+enum { MOST_SOURCE_FRAMES = 256 };
+
+/* NULL if the binary has no usable DWARF. */
+struct debug_info *debug_info_open(struct binary *binary);
+
+/* Stores the functions that `address` is in, innermost first, and returns how many. All but the
+ * last were inlined. Lines cost as much again, so they are left out unless asked for. */
+size_t debug_info_frames(struct debug_info *info, uint64_t address, bool with_lines,
+			 struct source_frame frames[MOST_SOURCE_FRAMES]);
+
+void debug_info_free(struct debug_info *info);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "base/arena.h"
+
+/* The name of a C++ or Rust function as written, without parameters or hash. Any other name is
+ * returned as it is. */
+const char *demangle(struct arena *arena, const char *name);

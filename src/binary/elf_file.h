@@ -1,0 +1,58 @@
+/* An open ELF file. It belongs to one thread at a time. */
+#pragma once
+
+#include "base/build_id.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+struct elf_file {
+	int fd;
+	Elf *elf;
+	GElf_Ehdr header;
+	struct build_id build_id;
+	struct stat status; /* when it was opened */
+	char *path;
+};
+
+enum elf_access {
+	ELF_MAPPED, /* fastest */
+	ELF_COPIED, /* survives the file being truncated, which a recorder must */
+};
+
+/* NULL if it is not a regular file, or not ELF. */
+struct elf_file *elf_file_open(const char *path, enum elf_access access);
+/* The same for a file that is only in memory. The bytes are copied. */
+struct elf_file *elf_file_from_memory(const void *bytes, size_t size, const char *name);
+void elf_file_close(struct elf_file *file);
+
+/* Whether something has written to it since it was opened. */
+bool elf_file_was_overwritten(const struct elf_file *file);
+
+static inline bool elf_file_is_swapped(const struct elf_file *file)
+{
+	return (file->header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
+}
+
+static inline uint8_t elf_file_word_size(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+}
+
+struct elf_section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+/* Steps `section`, which starts as all zeroes, through the file. */
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+/* Finds a section that has contents. ".debug_x" also finds ".zdebug_x". */
+bool elf_file_find_section(const struct elf_file *file, const char *name,
+			   struct elf_section *section);
+bool elf_file_has_section(const struct elf_file *file, const char *name);
+
+/* These last as long as the file, and are empty on failure. A section comes decompressed. */
+struct cursor elf_file_section_bytes(const struct elf_file *file,
+				     const struct elf_section *section);
+struct cursor elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "binary/elf_file.h"
+#include "binary/symbol_table.h"
+
+/* Adds the code symbols in the file's SHT_SYMTAB or SHT_DYNSYM. Their names stay in the file. */
+void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t type);
+
+/* The address of a symbol of any kind in .symtab, or 0. */
+uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name);
+
+/* The small file of symbols that some distributions compress into .gnu_debugdata, or NULL. */
+struct elf_file *elf_symbols_unpack_embedded(const struct elf_file *file);

@@ -1,0 +1,195 @@
+#include "binary/kallsyms.h"
+
+#include "base/file.h"
+#include "base/running_kernel.h"
+#include "base/text.h"
+#include "binary/buildid_cache.h"
+#include "binary/catalog.h"
+
+#include <ctype.h>
+
+/* The list gives no sizes. This keeps the last symbol before a gap from claiming all of it. */
+enum { LARGEST_FUNCTION = 1024 * 1024, PAGE_SIZE_AT_LEAST = 4096 };
+
+struct line {
+	uint64_t address;
+	const char *name;
+	const char *module; /* with its brackets, or NULL */
+	bool is_code;
+};
+
+struct kallsyms {
+	struct buffer text;
+	ARRAY(struct line) lines;
+	bool from_cache; /* so maybe from another boot */
+	const char *problem;
+};
+
+static char *next_word(char **line)
+{
+	char *word = *line;
+
+	while (*word == ' ' || *word == '\t')
+		word++;
+
+	char *end = word + strcspn(word, " \t");
+
+	*line = *end ? end + 1 : end;
+	*end = '\0';
+	return word;
+}
+
+static bool parse_hex(const char *word, uint64_t *value)
+{
+	*value = 0;
+	for (; isxdigit((unsigned char)*word); word++)
+		*value = *value << 4 |
+			 (uint64_t)(*word <= '9' ? *word - '0' : (*word | 0x20) - 'a' + 10);
+	return !*word;
+}
+
+/* ADDRESS TYPE NAME [MODULE] */
+static void parse(struct kallsyms *kallsyms)
+{
+	char *rest = text_after_bom((char *)kallsyms->text.items);
+	bool hidden = false;
+
+	for (char *text; (text = text_next_item(&rest, "\r\n"));) {
+		struct line line;
+		bool has_address = parse_hex(next_word(&text), &line.address);
+		const char *type = next_word(&text);
+
+		line.name = next_word(&text);
+		line.module = next_word(&text);
+		if (!has_address || !*line.name ||
+		    *line.name == '$') /* ARM's marks for kinds of code */
+			continue;
+		if (*line.module != '[')
+			line.module = NULL;
+		line.is_code = (*type | 0x20) == 't' || (*type | 0x20) == 'w';
+		if (line.address)
+			array_push(&kallsyms->lines, line);
+		else
+			hidden = true;
+	}
+	if (!kallsyms->lines.count)
+		kallsyms->problem =
+			hidden ? "the kernel's symbols are hidden: kallsyms lists them at address 0\n"
+				 "  Run as root, or see kernel.kptr_restrict"
+			       : "the kallsyms file has no lines of the form ADDRESS TYPE NAME";
+}
+
+static bool read_first_choice(struct kallsyms *kallsyms, const struct catalog *catalog)
+{
+	const struct catalog_settings *settings = &catalog->settings;
+	struct build_id recorded = { 0 }, running = running_kernel_build_id();
+	bool has_modules = false;
+
+	if (settings->kallsyms)
+		return file_read(settings->kallsyms, &kallsyms->text);
+	array_for_each (binary, &catalog->binaries) {
+		if ((*binary)->kind == BINARY_KERNEL)
+			recorded = (*binary)->origin.build_id;
+		has_modules |= (*binary)->kind == BINARY_MODULE;
+	}
+
+	bool is_running = recorded.size ? build_id_equals(&recorded, &running)
+					: settings->same_kernel_release;
+	char *cached = buildid_cache_path(settings->buildid_dir, &recorded, "kallsyms");
+
+	/* The copy is ten times as quick to read, but lacks modules loaded since it was made. */
+	kallsyms->from_cache =
+		cached && !(is_running && has_modules) && file_read(cached, &kallsyms->text);
+	free(cached);
+	return kallsyms->from_cache || (is_running && file_read("/proc/kallsyms", &kallsyms->text));
+}
+
+static const struct kallsyms *kallsyms_of(struct catalog *catalog)
+{
+	pthread_mutex_lock(&catalog->kallsyms_lock);
+	if (!catalog->kallsyms) {
+		catalog->kallsyms = allocate_zeroed(1, sizeof *catalog->kallsyms);
+		if (read_first_choice(catalog->kallsyms, catalog))
+			parse(catalog->kallsyms);
+		else
+			catalog->kallsyms->problem =
+				"the recorded kernel is not the running one\n"
+				"  Give its symbols with --kallsyms or --vmlinux";
+	}
+	pthread_mutex_unlock(&catalog->kallsyms_lock);
+	return catalog->kallsyms;
+}
+
+const char *kallsyms_reference_symbol(const struct binary *kernel)
+{
+	const char *bracket = strchr(kernel->origin.path, ']');
+
+	return bracket && kernel->origin.file_offset ? bracket + 1 : "";
+}
+
+static uint64_t kernel_shift(const struct kallsyms *kallsyms, const struct binary *kernel)
+{
+	const char *reference = kallsyms_reference_symbol(kernel);
+
+	array_for_each (line, &kallsyms->lines)
+		if (!line->module && text_equals(line->name, reference))
+			return kernel->origin.file_offset - line->address;
+	return 0;
+}
+
+static bool is_of_module(const struct line *line, const struct binary *module)
+{
+	return line->module && text_equals(line->module, module->short_name);
+}
+
+/* A module's code starts on the first page of its mapping, wherever that is in this boot. */
+static uint64_t module_shift(const struct kallsyms *kallsyms, const struct binary *module)
+{
+	uint64_t lowest = UINT64_MAX;
+
+	array_for_each (line, &kallsyms->lines)
+		if (line->is_code && is_of_module(line, module) && line->address < lowest)
+			lowest = line->address;
+	if (!kallsyms->from_cache && lowest - module->origin.start < module->origin.size)
+		return 0;
+	return module->origin.start - (lowest - lowest % PAGE_SIZE_AT_LEAST);
+}
+
+void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
+{
+	const struct kallsyms *kallsyms = kallsyms_of(binary->catalog);
+	bool is_module = binary->kind == BINARY_MODULE;
+	uint64_t shift =
+		is_module ? module_shift(kallsyms, binary) : kernel_shift(kallsyms, binary);
+	/* BPF programs and trampolines have no mapping, and their addresses hold for one boot. */
+	bool takes_strays = !shift && !kallsyms->from_cache;
+
+	array_for_each (line, &kallsyms->lines) {
+		if (is_module ? !is_of_module(line, binary) : line->module && !takes_strays)
+			continue;
+
+		uint64_t start = line->address + shift;
+		bool is_function = line->is_code && !text_equals(line->name, "_etext") &&
+				   !text_equals(line->name, "_einittext");
+		uint64_t room = UINT64_MAX - start < LARGEST_FUNCTION ? UINT64_MAX - start
+								      : LARGEST_FUNCTION;
+
+		/* What is not a function still ends the one before it. */
+		array_push(&table->symbols,
+			   (struct symbol){ .start = start,
+					    .end = is_function ? start + room : start,
+					    .name = line->name,
+					    .unsized = true });
+	}
+	if (!binary->problem)
+		binary->problem = kallsyms->problem;
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	if (!kallsyms)
+		return;
+	array_free(&kallsyms->text);
+	array_free(&kallsyms->lines);
+	free(kallsyms);
+}

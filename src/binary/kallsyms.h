@@ -1,0 +1,16 @@
+/* The kernel's symbols, and its modules', from /proc/kallsyms or a copy of it. */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/symbol_table.h"
+
+struct kallsyms;
+
+/* Adds the symbols of the kernel or of one module, moved to where they were when recorded. Sets the
+ * binary's `problem` if there are none to be had. Their names last as long as the catalog. */
+void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary);
+
+/* The symbol that the kernel's mapping is named after, such as "_text", or "". */
+const char *kallsyms_reference_symbol(const struct binary *kernel);
+
+void kallsyms_free(struct kallsyms *kallsyms);

@@ -1,0 +1,338 @@
+#include "binary/locate.h"
+
+#include "base/text.h"
+#include "binary/buildid_cache.h"
+#include "binary/catalog.h"
+#include "binary/debuginfod.h"
+#include "binary/vdso.h"
+
+#include <elfutils/libdwelf.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <zlib.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+static const struct catalog_settings *settings_of(const struct binary *binary)
+{
+	return &binary->catalog->settings;
+}
+
+static const char *symfs_of(const struct binary *binary)
+{
+	return settings_of(binary)->symfs ? settings_of(binary)->symfs : "";
+}
+
+/* Takes over `path`, which may be NULL. */
+static struct elf_file *open_path(const struct binary *binary, char *path)
+{
+	enum elf_access access = settings_of(binary)->live ? ELF_COPIED : ELF_MAPPED;
+	struct elf_file *file = path ? elf_file_open(path, access) : NULL;
+
+	free(path);
+	return file;
+}
+
+static struct elf_file *keep_if(struct elf_file *file, bool wanted)
+{
+	if (!wanted)
+		elf_file_close(file);
+	return wanted ? file : NULL;
+}
+
+static struct elf_file *open_build(const struct binary *binary, const struct build_id *id,
+				   char *path)
+{
+	struct elf_file *file = open_path(binary, path);
+
+	return keep_if(file, file && id->size && build_id_equals(&file->build_id, id));
+}
+
+static struct elf_file *open_cached(const struct binary *binary, const char *part)
+{
+	return open_build(
+		binary, &binary->build_id,
+		buildid_cache_path(settings_of(binary)->buildid_dir, &binary->build_id, part));
+}
+
+static char *build_id_path(const char *root, const struct build_id *id)
+{
+	struct build_id_text text = build_id_text(id);
+
+	return format_string("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", root, text.hex,
+			     text.hex + 2);
+}
+
+static bool is_another_node(const struct elf_file *file, const struct file_node *node)
+{
+	long generation = 0;
+
+	/* Overlays and subvolumes show stat a device of their own, and then nothing compares. */
+	if (!node->inode || file->status.st_dev != makedev(node->major, node->minor))
+		return false;
+	return file->status.st_ino != node->inode ||
+	       (node->generation && ioctl(file->fd, FS_IOC_GETVERSION, &generation) == 0 &&
+		(uint32_t)generation != (uint32_t)node->generation);
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* Why `file` cannot be what the recording mapped, or NULL if it can. */
+static const char *objection_to(struct binary *binary, const struct elf_file *file)
+{
+	const struct catalog_settings *settings = settings_of(binary);
+
+	if (binary->build_id.size) {
+		if (build_id_equals(&file->build_id, &binary->build_id))
+			return NULL;
+		return arena_format(&binary->arena,
+				    "%s is another build: the recorded one has build id %s",
+				    text_printable(&binary->arena, file->path),
+				    build_id_text(&binary->build_id).hex);
+	}
+	/* Without a build id there is only the file's history to go by, which a copy does not have.
+	 */
+	if (settings->symfs || binary->kind != BINARY_FILE)
+		return NULL;
+	if (is_another_node(file, &binary->origin.node) ||
+	    (settings->recorded_by.tv_sec && is_later(file->status.st_mtim, settings->recorded_by)))
+		return arena_format(
+			&binary->arena,
+			"%s has been replaced since it was recorded, and the recording has no build id for it",
+			binary->long_name);
+	return NULL;
+}
+
+static struct elf_file *open_at_recorded_place(struct binary *binary)
+{
+	const struct catalog_settings *settings = settings_of(binary);
+
+	switch (binary->kind) {
+	case BINARY_FILE:
+		if (*binary->origin.path != '/')
+			return NULL;
+		return open_path(binary,
+				 format_string("%s%s", symfs_of(binary), binary->origin.path));
+	case BINARY_VDSO:
+		if (!binary->build_id.size && !settings->same_kernel_release)
+			return NULL;
+		return vdso_of_this_process(&binary->origin);
+	case BINARY_KERNEL:
+		return open_path(binary, settings->vmlinux ? copy_string(settings->vmlinux) : NULL);
+	default:
+		return NULL;
+	}
+}
+
+static void set_code(struct binary *binary, struct elf_file *file)
+{
+	binary->parts[PART_CODE] = file;
+	if (file && !binary->build_id.size)
+		binary->build_id = file->build_id;
+}
+
+static void look_for_code(struct binary *binary)
+{
+	struct elf_file *file = open_at_recorded_place(binary);
+	const char *objection = file ? objection_to(binary, file) : NULL;
+
+	file = keep_if(file, !objection);
+	if (!file)
+		file = open_cached(binary, binary->kind == BINARY_VDSO ? "vdso" : "elf");
+	if (!file && binary->kind == BINARY_FILE && !settings_of(binary)->live)
+		file = open_build(binary, &binary->build_id,
+				  debuginfod_fetch(DEBUGINFOD_EXECUTABLE, &binary->build_id));
+	set_code(binary, file);
+	if (!file && objection && binary->kind != BINARY_VDSO)
+		binary->problem = objection;
+	else if (!file && binary->kind == BINARY_FILE && *binary->origin.path == '/')
+		binary->problem = arena_format(
+			&binary->arena, "%s was not found, or cannot be read", binary->long_name);
+}
+
+static bool is_what_was_mapped(const struct elf_file *file, const struct mapped_file *mapping)
+{
+	if (!file)
+		return false;
+	if (mapping->build_id.size)
+		return build_id_equals(&file->build_id, &mapping->build_id);
+	return file->status.st_ino == mapping->node.inode;
+}
+
+/* The process may have its own root, and the file may be gone from there already. */
+static struct elf_file *open_in_process(const struct mapped_file *mapping)
+{
+	char *paths[] = {
+		copy_string(mapping->path),
+		format_string("/proc/%d/root%s", mapping->pid, mapping->path),
+		format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+			      mapping->start, mapping->start + mapping->size),
+		format_string("/proc/%d/exe", mapping->pid),
+	};
+	struct elf_file *file = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		if (!file && *mapping->path == '/') {
+			file = elf_file_open(paths[i], ELF_COPIED);
+			file = keep_if(file, is_what_was_mapped(file, mapping));
+		}
+		free(paths[i]);
+	}
+	return file;
+}
+
+void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
+{
+	struct elf_file *file = binary->parts[PART_CODE];
+
+	if (file)
+		return;
+	if (binary->kind == BINARY_FILE)
+		file = open_in_process(mapping);
+	else if (!(file = vdso_of_this_process(mapping)))
+		file = vdso_of_running_process(mapping);
+	set_code(binary, file);
+	/* Later, only a build id could tell the right file from one that took its place. */
+	binary->looked_for_code = file || !binary->build_id.size;
+}
+
+static bool has_debug_parts(const struct binary *binary)
+{
+	return binary->parts[PART_SYMBOLS] && binary->parts[PART_DWARF];
+}
+
+/* Takes from `file`, which may be NULL, the parts that are still missing. */
+static void offer(struct binary *binary, struct elf_file *file)
+{
+	bool used = file == binary->parts[PART_CODE];
+
+	if (!binary->parts[PART_SYMBOLS] && elf_file_has_section(file, ".symtab")) {
+		binary->parts[PART_SYMBOLS] = file;
+		used = true;
+	}
+	if (!binary->parts[PART_DWARF] && (elf_file_has_section(file, ".debug_info") ||
+					   elf_file_has_section(file, ".debug_frame"))) {
+		binary->parts[PART_DWARF] = file;
+		used = true;
+	}
+	keep_if(file, used);
+}
+
+static bool has_checksum(const struct elf_file *file, uint32_t checksum)
+{
+	struct cursor bytes = elf_file_bytes(file, 0, (uint64_t)file->status.st_size);
+
+	return crc32_z(0, bytes.at, bytes.left) == checksum;
+}
+
+static void follow_debug_link(struct binary *binary)
+{
+	const struct elf_file *code = binary->parts[PART_CODE];
+	const char *path = binary->origin.path;
+	uint32_t checksum;
+	const char *link = code ? dwelf_elf_gnu_debuglink(code->elf, &checksum) : NULL;
+	static const struct {
+		const char *root, *subfolder;
+	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
+
+	for (size_t i = 0; link && i < COUNT_OF(places) && !has_debug_parts(binary); i++) {
+		struct elf_file *file = open_path(
+			binary, format_string("%s%s%.*s%s%s", symfs_of(binary), places[i].root,
+					      (int)(text_base_name(path) - path), path,
+					      places[i].subfolder, link));
+
+		if (file && code->build_id.size)
+			offer(binary,
+			      keep_if(file, build_id_equals(&file->build_id, &code->build_id)));
+		else if (file)
+			offer(binary, keep_if(file, has_checksum(file, checksum)));
+	}
+}
+
+static void look_for_debug_files(struct binary *binary)
+{
+	const struct build_id *id = &binary->build_id;
+	const char *symfs = symfs_of(binary);
+
+	offer(binary, binary->parts[PART_CODE]);
+	if (has_debug_parts(binary))
+		return;
+	if (id->size) {
+		char *paths[] = {
+			build_id_path(symfs, id),
+			build_id_path("", id),
+			format_string("%s" DEBUG_ROOT "%s.debug", symfs, binary->origin.path),
+			format_string("%s" DEBUG_ROOT "%s", symfs, binary->origin.path),
+			buildid_cache_path(settings_of(binary)->buildid_dir, id, "debug"),
+			/* It may have been stripped since it was recorded. */
+			buildid_cache_path(settings_of(binary)->buildid_dir, id, "elf"),
+		};
+
+		for (size_t i = 0; i < COUNT_OF(paths); i++) {
+			if (has_debug_parts(binary))
+				free(paths[i]);
+			else
+				offer(binary, open_build(binary, id, paths[i]));
+		}
+	}
+	follow_debug_link(binary);
+	/* A download would stall a recorder, and a kernel's is gigabytes that nobody asked for. */
+	if (!binary->parts[PART_DWARF] && binary->kind == BINARY_FILE && !settings_of(binary)->live)
+		offer(binary, open_build(binary, id, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id)));
+}
+
+struct elf_file *locate_part(struct binary *binary, enum binary_part part)
+{
+	if (!binary->looked_for_code) {
+		binary->looked_for_code = true;
+		look_for_code(binary);
+	}
+	if (part != PART_CODE && !binary->looked_for_debug_files) {
+		binary->looked_for_debug_files = true;
+		look_for_debug_files(binary);
+	}
+	return binary->parts[part];
+}
+
+/* `link` as seen from the folder that really holds `file`. */
+static char *beside(const char *file, const char *link)
+{
+	char *real = realpath(file, NULL);
+	char *path = real ? format_string("%.*s%s", (int)(text_base_name(real) - real), real, link)
+			  : NULL;
+
+	free(real);
+	return path;
+}
+
+struct elf_file *locate_shared_dwarf(struct binary *binary, const struct elf_file *dwarf,
+				     const char *link, const struct build_id *id)
+{
+	const char *symfs = symfs_of(binary);
+	struct elf_file *file = open_build(binary, id,
+					   *link == '/' ? format_string("%s%s", symfs, link)
+							: beside(dwarf->path, link));
+
+	if (!file)
+		file = open_build(binary, id, build_id_path(symfs, id));
+	if (!file)
+		file = open_build(binary, id, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id));
+	return file;
+}
+
+void locate_close_parts(struct binary *binary)
+{
+	for (size_t part = 0; part < PART_COUNT; part++) {
+		struct elf_file *file = binary->parts[part];
+
+		for (size_t other = part; other < PART_COUNT; other++)
+			if (binary->parts[other] == file)
+				binary->parts[other] = NULL;
+		elf_file_close(file);
+	}
+}

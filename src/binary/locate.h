@@ -1,0 +1,19 @@
+/* Finds the files that hold a binary's parts. A file from another build is never used. */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/elf_file.h"
+
+/* The file with that part, or NULL. It looks once. When the code is not found, the binary's
+ * `problem` says why. */
+struct elf_file *locate_part(struct binary *binary, enum binary_part part);
+
+/* Opens the code of a mapping that a running process has just made, unless it is already open. */
+void locate_in_process(struct binary *binary, const struct mapped_file *mapping);
+
+/* The file that dwz moved shared DWARF to, given the link to it in `dwarf`. The caller closes it.
+ */
+struct elf_file *locate_shared_dwarf(struct binary *binary, const struct elf_file *dwarf,
+				     const char *link, const struct build_id *id);
+
+void locate_close_parts(struct binary *binary);

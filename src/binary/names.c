@@ -1,0 +1,227 @@
+#include "binary/names.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "binary/catalog.h"
+#include "binary/debug_info.h"
+#include "binary/demangle.h"
+#include "binary/elf_symbols.h"
+#include "binary/image.h"
+#include "binary/kallsyms.h"
+#include "binary/locate.h"
+#include "binary/perf_map.h"
+#include "binary/plt.h"
+
+struct names {
+	struct symbol_table symbols;
+	struct elf_file *embedded_symbols;
+	struct buffer perf_map;
+	uint64_t vmlinux_shift; /* from the addresses in the file to the recorded ones */
+	bool has_opened_dwarf;
+	struct debug_info *dwarf;
+	/* Names as shown, by the address of the name as stored. Inlining repeats them a lot. */
+	struct map shown_by_stored;
+	ARRAY(const char *) shown;
+};
+
+static void add_file_symbols(struct names *names, struct binary *binary)
+{
+	const struct elf_file *full = locate_part(binary, PART_SYMBOLS);
+	const struct elf_file *code = locate_part(binary, PART_CODE);
+
+	if (!full && code)
+		full = names->embedded_symbols = elf_symbols_unpack_embedded(code);
+	if (full)
+		elf_symbols_add(&names->symbols, full, SHT_SYMTAB);
+	if (code)
+		elf_symbols_add(&names->symbols, code, SHT_DYNSYM);
+}
+
+static void add_kernel_symbols(struct names *names, struct binary *binary)
+{
+	const struct catalog_settings *settings = &binary->catalog->settings;
+	const struct elf_file *vmlinux = locate_part(binary, PART_SYMBOLS);
+	uint64_t reference =
+		vmlinux ? elf_symbols_address_of(vmlinux, kallsyms_reference_symbol(binary)) : 0;
+
+	if (reference)
+		names->vmlinux_shift = binary->origin.file_offset - reference;
+	if (!vmlinux || settings->kallsyms) {
+		kallsyms_add_symbols(&names->symbols, binary);
+		return;
+	}
+	elf_symbols_add(&names->symbols, vmlinux, SHT_SYMTAB);
+	array_for_each (symbol, &names->symbols.symbols) {
+		symbol->start += names->vmlinux_shift;
+		symbol->end += names->vmlinux_shift;
+	}
+}
+
+static struct names *names_of(struct binary *binary)
+{
+	if (binary->names)
+		return binary->names;
+
+	struct names *names = binary->names = allocate_zeroed(1, sizeof *names);
+
+	switch (binary->kind) {
+	case BINARY_FILE:
+	case BINARY_VDSO:
+		add_file_symbols(names, binary);
+		break;
+	case BINARY_KERNEL:
+		add_kernel_symbols(names, binary);
+		break;
+	case BINARY_MODULE:
+		kallsyms_add_symbols(&names->symbols, binary);
+		break;
+	case BINARY_GENERATED:
+		if (file_read(binary->long_name, &names->perf_map))
+			perf_map_add_symbols(&names->symbols, &names->perf_map);
+		break;
+	}
+	symbol_table_finish(&names->symbols);
+	return names;
+}
+
+static const char *show(struct binary *binary, const char *stored)
+{
+	struct names *names = binary->names;
+
+	if (!stored)
+		return NULL;
+
+	uint32_t *index = map_slot(&names->shown_by_stored, (uintptr_t)stored, 0);
+
+	if (*index == MAP_ABSENT) {
+		const char *name = binary->catalog->settings.keep_mangled
+					   ? stored
+					   : demangle(&binary->arena, stored);
+
+		*index = (uint32_t)names->shown.count;
+		array_push(&names->shown, text_printable(&binary->arena, name));
+	}
+	return names->shown.items[*index];
+}
+
+/* The address in the terms of the binary's symbols. */
+static bool address_of(struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	*address = offset;
+	return !binary_has_file_offsets(binary) || image_address_of(binary, offset, address);
+}
+
+static const struct symbol *symbol_at(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = symbol_table_find(&names_of(binary)->symbols, address);
+
+	/* What follows a symbol without a size may be a function whose own symbol was stripped. */
+	if (symbol && symbol->unsized && image_next_function(binary, symbol->start) <= address)
+		return NULL;
+	return symbol;
+}
+
+static bool name_stub(struct binary *binary, uint64_t address, struct frame *frame)
+{
+	const struct elf_file *code =
+		binary->kind == BINARY_FILE ? locate_part(binary, PART_CODE) : NULL;
+	struct plt_target target;
+	struct stub stub;
+	uint64_t start;
+
+	if (!code || !plt_follow(code, address, &stub, &start))
+		return false;
+	frame->symbol_offset = address - start;
+	frame->function = ".plt";
+	if (!plt_follow(code, start, &stub, &start) || !plt_find_target(code, &stub, &target))
+		return true;
+
+	const struct symbol *resolver = target.symbol ? NULL : symbol_at(binary, target.resolver);
+	const char *name = resolver ? resolver->name : target.symbol;
+
+	if (name)
+		frame->function = show(binary, arena_format(&binary->arena, "%s@plt", name));
+	return true;
+}
+
+static struct frame symbol_frame(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = symbol_at(binary, address);
+	struct frame frame = { 0 };
+
+	if ((!symbol || symbol->unsized) && name_stub(binary, address, &frame))
+		return frame;
+	if (symbol) {
+		frame.function = show(binary, symbol->name);
+		frame.symbol_offset = address - symbol->start;
+	}
+	return frame;
+}
+
+static size_t source_frames(struct binary *binary, uint64_t address, bool with_lines,
+			    struct source_frame frames[MOST_SOURCE_FRAMES])
+{
+	struct names *names = binary->names;
+
+	if (!names->has_opened_dwarf &&
+	    (binary_has_file_offsets(binary) || binary->kind == BINARY_KERNEL))
+		names->dwarf = debug_info_open(binary);
+	names->has_opened_dwarf = true;
+	if (!names->dwarf)
+		return 0;
+	return debug_info_frames(names->dwarf, address - names->vmlinux_shift, with_lines, frames);
+}
+
+struct frame_list names_describe(struct binary *binary, uint64_t offset, struct name_detail detail)
+{
+	static const struct frame unknown = { 0 };
+	struct source_frame source[MOST_SOURCE_FRAMES];
+	uint64_t address;
+
+	if (!address_of(binary, offset, &address))
+		return (struct frame_list){ &unknown, 1 };
+
+	struct frame outer = symbol_frame(binary, address);
+	size_t found = detail.inlines || detail.lines
+			       ? source_frames(binary, address, detail.lines, source)
+			       : 0;
+	size_t count = detail.inlines && found ? found : 1;
+	struct frame *frames = arena_allocate(&binary->arena, count * sizeof *frames);
+
+	if (found && !outer.function)
+		outer.function = show(binary, source[found - 1].function);
+	for (size_t i = 0; i < count; i++) {
+		frames[i] = outer;
+		if (i + 1 < count) {
+			frames[i].function = show(binary, source[i].function);
+			frames[i].inlined = true;
+		}
+		if (found && source[i].file) {
+			frames[i].file = text_printable(&binary->arena, source[i].file);
+			frames[i].line = source[i].line;
+		}
+	}
+	return (struct frame_list){ frames, count };
+}
+
+const char *names_symbol_at(struct binary *binary, uint64_t offset)
+{
+	uint64_t address;
+	const struct symbol *symbol =
+		address_of(binary, offset, &address) ? symbol_at(binary, address) : NULL;
+
+	return symbol ? symbol->name : NULL;
+}
+
+void names_free(struct names *names)
+{
+	if (!names)
+		return;
+	symbol_table_free(&names->symbols);
+	elf_file_close(names->embedded_symbols);
+	array_free(&names->perf_map);
+	debug_info_free(names->dwarf);
+	map_free(&names->shown_by_stored);
+	array_free(&names->shown);
+	free(names);
+}

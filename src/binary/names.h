@@ -1,0 +1,31 @@
+/* What is at an offset in a binary: its function, the functions inlined there, and their lines. */
+#pragma once
+
+#include "binary/binary.h"
+
+/* Its text is safe to print. */
+struct frame {
+	const char *function; /* NULL if not known */
+	const char *file; /* the whole path; NULL if not known or not asked for */
+	uint64_t symbol_offset; /* how far into its symbol the address is */
+	uint32_t line;
+	bool inlined;
+};
+
+/* Innermost first. The last is the function that has a symbol, and the others are inlined in it. */
+struct frame_list {
+	const struct frame *frames;
+	size_t count; /* at least 1 */
+};
+
+/* Each reads more of the DWARF. With neither, none is read. */
+struct name_detail {
+	bool inlines, lines;
+};
+
+struct frame_list names_describe(struct binary *binary, uint64_t offset, struct name_detail detail);
+
+/* Just the symbol's name, as stored, or NULL. */
+const char *names_symbol_at(struct binary *binary, uint64_t offset);
+
+void names_free(struct names *names);

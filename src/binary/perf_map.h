@@ -1,0 +1,8 @@
+/* /tmp/perf-PID.map, in which a runtime lists the code that it generates. */
+#pragma once
+
+#include "base/buffer.h"
+#include "binary/symbol_table.h"
+
+/* Adds the functions in `text`, which is changed and then holds their names. */
+void perf_map_add_symbols(struct symbol_table *table, struct buffer *text);

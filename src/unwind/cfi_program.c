@@ -1,0 +1,215 @@
+#include "unwind/cfi_program.h"
+
+#include <dwarf.h>
+
+/* Compilers nest DW_CFA_remember_state one deep. */
+enum { MOST_REMEMBERED = 8 };
+
+struct program {
+	const struct cfi_section *section;
+	const struct cie *cie;
+	struct cursor code;
+	uint64_t location;
+	struct frame_row *row;
+	struct frame_row initial;
+	size_t remembered_count;
+	struct frame_row remembered[MOST_REMEMBERED];
+};
+
+static int32_t narrow(struct program *program, uint64_t number)
+{
+	if ((int64_t)number != (int32_t)number)
+		cursor_fail(&program->code);
+	return (int32_t)number;
+}
+
+static int32_t read_factored(struct program *program, bool is_signed)
+{
+	return narrow(program, cursor_leb128(&program->code, is_signed) *
+				       (uint64_t)program->cie->data_alignment);
+}
+
+static struct register_rule read_expression(struct program *program, enum recovery recovery)
+{
+	int32_t size = narrow(program, cursor_uleb(&program->code));
+
+	return (struct register_rule){ cursor_take(&program->code, (uint64_t)size), size,
+				       recovery };
+}
+
+static struct register_rule numbered(enum recovery recovery, int32_t number)
+{
+	return (struct register_rule){ .recovery = recovery, .number = number };
+}
+
+static void set_rule(struct program *program, uint64_t target, struct register_rule rule)
+{
+	if (target < REGISTER_COUNT)
+		program->row->registers[target] = rule;
+}
+
+static struct register_rule initial_rule(const struct program *program, uint64_t target)
+{
+	return program->initial.registers[target < REGISTER_COUNT ? target : 0];
+}
+
+/* For the instructions whose first operand is a register, which has been read. */
+static struct register_rule read_rule(struct program *program, uint8_t operation, uint64_t target)
+{
+	switch (operation) {
+	case DW_CFA_offset_extended:
+	case DW_CFA_offset_extended_sf:
+		return numbered(RECOVER_AT_OFFSET,
+				read_factored(program, operation == DW_CFA_offset_extended_sf));
+	case DW_CFA_GNU_negative_offset_extended:
+		return numbered(RECOVER_AT_OFFSET,
+				narrow(program, -(uint64_t)read_factored(program, false)));
+	case DW_CFA_val_offset:
+	case DW_CFA_val_offset_sf:
+		return numbered(RECOVER_IS_OFFSET,
+				read_factored(program, operation == DW_CFA_val_offset_sf));
+	case DW_CFA_restore_extended:
+		return initial_rule(program, target);
+	case DW_CFA_undefined:
+		return numbered(RECOVER_UNDEFINED, 0);
+	case DW_CFA_same_value:
+		return numbered(RECOVER_SAME, 0);
+	case DW_CFA_register:
+		return numbered(RECOVER_IN_REGISTER, narrow(program, cursor_uleb(&program->code)));
+	case DW_CFA_expression:
+		return read_expression(program, RECOVER_AT_EXPRESSION);
+	case DW_CFA_val_expression:
+		return read_expression(program, RECOVER_IS_EXPRESSION);
+	default:
+		cursor_fail(&program->code);
+		return numbered(RECOVER_UNDEFINED, 0);
+	}
+}
+
+static void read_cfa_register(struct program *program)
+{
+	struct frame_row *row = program->row;
+
+	row->cfa_register = (uint32_t)narrow(program, cursor_uleb(&program->code));
+	row->cfa = numbered(RECOVER_IS_OFFSET, row->cfa.expression ? 0 : row->cfa.number);
+}
+
+static void read_cfa_offset(struct program *program, bool factored)
+{
+	int32_t offset = factored ? read_factored(program, true)
+				  : narrow(program, cursor_uleb(&program->code));
+
+	program->row->cfa = numbered(RECOVER_IS_OFFSET, offset);
+}
+
+static void advance(struct program *program, uint64_t delta)
+{
+	program->location += delta * program->cie->code_alignment;
+}
+
+static void run_extended(struct program *program, uint8_t operation)
+{
+	struct cursor *code = &program->code;
+
+	switch (operation) {
+	case DW_CFA_nop:
+		break;
+	case DW_CFA_GNU_args_size:
+		cursor_uleb(code);
+		break;
+	case DW_CFA_set_loc:
+		program->location =
+			cfi_read_pointer(program->section, code, program->cie->pointer_encoding);
+		break;
+	case DW_CFA_advance_loc1:
+		advance(program, cursor_u8(code));
+		break;
+	case DW_CFA_advance_loc2:
+		advance(program, cursor_u16(code));
+		break;
+	case DW_CFA_advance_loc4:
+		advance(program, cursor_u32(code));
+		break;
+	case DW_CFA_remember_state:
+		if (program->remembered_count == MOST_REMEMBERED)
+			cursor_fail(code);
+		else
+			program->remembered[program->remembered_count++] = *program->row;
+		break;
+	case DW_CFA_restore_state:
+		if (program->remembered_count == 0)
+			cursor_fail(code);
+		else
+			*program->row = program->remembered[--program->remembered_count];
+		break;
+	case DW_CFA_def_cfa:
+	case DW_CFA_def_cfa_sf:
+		read_cfa_register(program);
+		read_cfa_offset(program, operation == DW_CFA_def_cfa_sf);
+		break;
+	case DW_CFA_def_cfa_register:
+		read_cfa_register(program);
+		break;
+	case DW_CFA_def_cfa_offset:
+	case DW_CFA_def_cfa_offset_sf:
+		read_cfa_offset(program, operation == DW_CFA_def_cfa_offset_sf);
+		break;
+	case DW_CFA_def_cfa_expression:
+		program->row->cfa = read_expression(program, RECOVER_IS_EXPRESSION);
+		break;
+	default: {
+		uint64_t target = cursor_uleb(code);
+
+		set_rule(program, target, read_rule(program, operation, target));
+	}
+	}
+}
+
+static bool run(struct program *program, struct cursor code, uint64_t address)
+{
+	program->code = code;
+	while (program->code.left && program->location <= address) {
+		uint8_t byte = cursor_u8(&program->code);
+		uint8_t operand = byte & 0x3f;
+
+		switch (byte & 0xc0) {
+		case DW_CFA_advance_loc:
+			advance(program, operand);
+			break;
+		case DW_CFA_offset:
+			set_rule(program, operand,
+				 read_rule(program, DW_CFA_offset_extended, operand));
+			break;
+		case DW_CFA_restore:
+			set_rule(program, operand, initial_rule(program, operand));
+			break;
+		default:
+			run_extended(program, byte);
+		}
+	}
+	return !program->code.overrun;
+}
+
+bool cfi_program_run(const struct cfi_section *section, const struct fde *fde, uint64_t address,
+		     struct frame_row *row)
+{
+	struct program program; /* set field by field, as `remembered` is large */
+
+	if (fde->cie.return_register >= REGISTER_COUNT)
+		return false;
+	*row = (struct frame_row){
+		.return_register = (uint16_t)fde->cie.return_register,
+		.is_signal_frame = fde->cie.is_signal_frame,
+		.swapped = section->bytes.swapped,
+	};
+	program.section = section;
+	program.cie = &fde->cie;
+	program.location = fde->start;
+	program.row = row;
+	program.initial = *row;
+	program.remembered_count = 0;
+	if (!run(&program, fde->cie.instructions, address))
+		return false;
+	program.initial = *row;
+	return run(&program, fde->instructions, address) && row->cfa.recovery != RECOVER_SAME;
+}

@@ -1,0 +1,40 @@
+#include "unwind/rule.h"
+
+static enum rule_kind kind_of(const struct frame_row *row, const struct arch *arch)
+{
+	const struct register_rule *return_address = &row->registers[row->return_register];
+	const struct register_rule *fp = &row->registers[arch->fp];
+
+	if (return_address->recovery == RECOVER_UNDEFINED)
+		return RULE_ROOT;
+	if (row->is_signal_frame || row->cfa.recovery != RECOVER_IS_OFFSET ||
+	    return_address->recovery != RECOVER_AT_OFFSET ||
+	    row->registers[arch->sp].recovery != RECOVER_SAME)
+		return RULE_FROM_ROW;
+	if (fp->recovery != RECOVER_SAME && (fp->recovery != RECOVER_AT_OFFSET || !fp->number))
+		return RULE_FROM_ROW;
+	if (row->cfa_register == arch->sp)
+		return RULE_FROM_SP;
+	return row->cfa_register == arch->fp ? RULE_FROM_FP : RULE_FROM_ROW;
+}
+
+void unwind_rule_reduce(struct unwind_rule *rule, const struct arch *arch)
+{
+	const struct frame_row *row = &rule->row;
+
+	rule->kind = (uint16_t)kind_of(row, arch);
+	rule->cfa_offset = row->cfa.number;
+	rule->return_offset = row->registers[row->return_register].number;
+	rule->fp_offset = row->registers[arch->fp].number;
+}
+
+void frame_row_of_frameless_code(struct frame_row *row, const struct arch *arch, int32_t size)
+{
+	*row = (struct frame_row){
+		.cfa = { .recovery = RECOVER_IS_OFFSET, .number = size },
+		.cfa_register = arch->sp,
+		.return_register = arch->pc,
+	};
+	row->registers[arch->pc] =
+		(struct register_rule){ .recovery = RECOVER_AT_OFFSET, .number = -arch->word_size };
+}

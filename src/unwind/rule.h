@@ -1,0 +1,69 @@
+/* How to get from a frame to its caller, at one address.
+ *
+ *      |  caller's frame  |
+ *      +------------------+ <- CFA: the caller's stack pointer, = sp or fp + cfa_offset
+ *      |  return address  |    at CFA + return_offset
+ *      |  caller's fp     |    at CFA + fp_offset, if saved
+ *      |  ...             |
+ *      +------------------+ <- sp
+ *
+ * Nearly all code is described by those three numbers. `row` has the whole truth for the rest. */
+#pragma once
+
+#include "unwind/arch.h"
+
+enum recovery {
+	RECOVER_SAME, /* the register still has the caller's value */
+	RECOVER_UNDEFINED,
+	RECOVER_AT_OFFSET, /* saved at CFA + number */
+	RECOVER_IS_OFFSET, /* equal to CFA + number */
+	RECOVER_IN_REGISTER, /* `number` is the register that has it */
+	RECOVER_AT_EXPRESSION, /* `number` is the expression's size */
+	RECOVER_IS_EXPRESSION,
+};
+
+struct register_rule {
+	const uint8_t *expression;
+	int32_t number;
+	uint32_t recovery;
+};
+
+/* One row of DWARF's call frame table. It has no padding, so rows can be compared as bytes. */
+struct frame_row {
+	struct register_rule
+		cfa; /* RECOVER_IS_OFFSET from cfa_register, or RECOVER_IS_EXPRESSION */
+	struct register_rule registers[REGISTER_COUNT];
+	uint32_t cfa_register;
+	uint16_t return_register;
+	uint8_t is_signal_frame;
+	uint8_t swapped; /* the byte order of the expressions */
+};
+
+enum rule_kind {
+	RULE_FROM_SP,
+	RULE_FROM_FP,
+	RULE_FROM_ROW,
+	RULE_ROOT, /* a thread starts here */
+	RULE_NO_INFO, /* a binary has code here, but does not say how to unwind it */
+	RULE_GENERATED_CODE, /* code that no file holds */
+	RULE_BINARY_MISSING,
+	RULE_NOT_CODE,
+};
+
+struct unwind_rule {
+	uint16_t kind;
+	/* A function starts at the next address, and no call ends here. So a return address that
+	 * leads here was planted, as makecontext does, and nothing called the frame above it. */
+	uint16_t planted;
+	int32_t cfa_offset;
+	int32_t return_offset;
+	int32_t fp_offset; /* 0 when fp is unchanged */
+	struct frame_row row;
+};
+
+/* Fills in the rest of `rule` from its row. */
+void unwind_rule_reduce(struct unwind_rule *rule, const struct arch *arch);
+
+/* The row of code that has `size` bytes on the stack, counting its return address, and has changed
+ * no register that its caller needs. */
+void frame_row_of_frameless_code(struct frame_row *row, const struct arch *arch, int32_t size);

@@ -1,0 +1,42 @@
+/* Registers, a copy of the stack and unwind rules in; addresses and a stop reason out. */
+#pragma once
+
+#include "base/stop_reason.h"
+#include "unwind/rule.h"
+#include "unwind/stack_copy.h"
+
+/* The code of one process at one time. */
+struct address_space {
+	/* Not 0, and different for any two that differ. */
+	uint64_t version;
+	void *context;
+	/* Never NULL. The rule must last as long as any cache that has seen it. */
+	const struct unwind_rule *(*find_rule)(void *context, uint64_t address);
+	/* Whether a call can end at `address`, which is in a binary. */
+	bool (*follows_call)(void *context, uint64_t address);
+};
+
+/* Remembers rules by address, so that most frames take one lookup in one small table. */
+struct rule_cache;
+
+struct rule_cache *rule_cache_new(void);
+void rule_cache_free(struct rule_cache *cache);
+
+struct unwind_request {
+	const struct arch *arch;
+	const struct address_space *space;
+	const struct registers *start;
+	const struct stack_copy *stack;
+};
+
+struct unwind_result {
+	size_t count;
+	enum stop_reason stop;
+};
+
+/* Walks from `start` towards the root, storing at most `capacity` lookup addresses, leaf first.
+ * A lookup address is a return address less one, so that it lies in the call; an address at which
+ * code was interrupted is stored as it is. Does no I/O of its own, and may run on any thread that
+ * owns `cache`. */
+struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_request *request,
+				  uint64_t *addresses, size_t capacity);
