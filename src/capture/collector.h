@@ -1,0 +1,36 @@
+/* Empties the channels' rings, in time order and without a queue.
+ *
+ * It reads the clock first, and takes only records that are older. Whatever one of those depends
+ * on, such as the mapping that a sample is in, was then already in its ring. */
+#pragma once
+
+#include "capture/channels.h"
+
+/* What it is given lasts for the call. */
+struct record_sink {
+	void *context;
+	void (*take_sample)(void *context, const struct sample *sample,
+			    const struct record *record);
+	void (*take_record)(void *context, const struct record *record);
+};
+
+struct collector_losses {
+	uint64_t samples;
+	uint64_t other_records; /* mappings, names, forks and exits */
+};
+
+struct collector;
+
+/* All arguments must outlast it. A wait also ends when `wake_fd` can be read. */
+struct collector *collector_new(struct channels *channels, const struct recording *events,
+				const struct record_sink *sink, int wake_fd);
+
+/* Returns whether `wake_fd` can be read. */
+bool collector_wait(struct collector *collector, int timeout_ms);
+
+void collector_drain(struct collector *collector);
+
+/* Stops the events, and takes all that is left. */
+struct collector_losses collector_finish(struct collector *collector);
+
+void collector_free(struct collector *collector);

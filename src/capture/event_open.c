@@ -1,0 +1,136 @@
+#include "capture/event_open.h"
+
+#include "base/file.h"
+#include "capture/event_spec.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+long kernel_setting(const char *name, long fallback)
+{
+	char path[128];
+
+	snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
+	return file_read_number(path, fallback);
+}
+
+int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	/* The kernel may write to it. */
+	struct perf_event_attr copy = *attr;
+
+	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool is_forbidden(int cause)
+{
+	return cause == EACCES || cause == EPERM;
+}
+
+static bool is_missing(int cause)
+{
+	return cause == ENOENT || cause == ENODEV || cause == ENXIO || cause == EOPNOTSUPP;
+}
+
+static void explain_prohibition(const struct event *event, int cause, struct error *error)
+{
+	long paranoid = kernel_setting("perf_event_paranoid", 0);
+	long needed = event->attr.exclude_kernel ? 2 : 1;
+
+	if (paranoid > needed && cause == EACCES)
+		error_set(error,
+			  "cannot record '%s'%s: kernel.perf_event_paranoid is %ld\n"
+			  "  Run as root, or: sudo sysctl kernel.perf_event_paranoid=%ld",
+			  event->name, needed == 1 ? " in the kernel" : "", paranoid, needed);
+	else
+		error_set(
+			error,
+			"cannot record '%s': %s, although kernel.perf_event_paranoid (%ld) is not the cause\n"
+			"  A seccomp filter or security module forbids perf_event_open.\n"
+			"  In a container, start it with --cap-add PERFMON.",
+			event->name, strerror(cause), paranoid);
+}
+
+void event_explain_refusal(const struct event *event, int cause, struct error *error)
+{
+	if (is_forbidden(cause))
+		explain_prohibition(event, cause, error);
+	else if (is_missing(cause))
+		error_set(error,
+			  "cannot record '%s': this machine does not support sampling it\n"
+			  "  Virtual machines often have no hardware counters. Use -e cpu-clock.",
+			  event->name);
+	else if (cause == EOVERFLOW)
+		error_set(
+			error,
+			"cannot record chains of %u frames: kernel.perf_event_max_stack is %ld\n"
+			"  Use -g, which has no such limit, or: sudo sysctl kernel.perf_event_max_stack=%u",
+			event->attr.sample_max_stack, kernel_setting("perf_event_max_stack", 0),
+			event->attr.sample_max_stack);
+	else if (cause == EMFILE)
+		error_set(
+			error,
+			"cannot record '%s': too many open files, as each event needs one for each CPU\n"
+			"  Raise the limit with ulimit -n.",
+			event->name);
+	else if (cause == ENOSYS)
+		error_set(
+			error,
+			"cannot record: this kernel lacks perf_event_open, or a sandbox hides it\n"
+			"  It needs a kernel built with CONFIG_PERF_EVENTS.");
+	else
+		error_set(error, "cannot record '%s': perf_event_open says: %s", event->name,
+			  strerror(cause));
+}
+
+/* Changes the event to the next best thing. Fails if there is none. */
+static bool settle_for_less(struct recording *recording, struct event *event, int cause,
+			    const struct notices *notices)
+{
+	struct perf_event_attr *attr = &event->attr;
+	const char *modifiers = strchrnul(event->name, ':');
+
+	if (is_forbidden(cause) && !event_spec_names_privilege(event)) {
+		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+		event->name = arena_format(&recording->arena, "%s%s", event->name,
+					   *modifiers ? "u" : ":u");
+		return true;
+	}
+	/* Recent kernels refuse the event, where older ones left the kernel's frames out. */
+	if (is_forbidden(cause) && attr->exclude_kernel && !attr->exclude_callchain_kernel) {
+		attr->exclude_callchain_kernel = 1;
+		return true;
+	}
+	if (is_missing(cause) && attr->type == PERF_TYPE_HARDWARE &&
+	    attr->config == PERF_COUNT_HW_CPU_CYCLES) {
+		notify(notices,
+		       "this machine cannot sample cycles, so cpu-clock is recorded instead");
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+		event->name = arena_format(&recording->arena, "cpu-clock%s", modifiers);
+		return true;
+	}
+	if (cause == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) { /* before Linux 6.0 */
+		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+		return true;
+	}
+	return false;
+}
+
+int event_open_nearest(struct recording *recording, struct event *event, pid_t pid, int cpu,
+		       const struct notices *notices, struct error *error)
+{
+	for (;;) {
+		int fd = event_open(&event->attr, pid, cpu);
+		int cause = errno;
+
+		if (fd >= 0)
+			return fd;
+		if (!settle_for_less(recording, event, cause, notices)) {
+			event_explain_refusal(event, cause, error);
+			return -1;
+		}
+	}
+}

@@ -1,0 +1,59 @@
+#include "capture/ring.h"
+
+#include "perfdata/record.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+bool ring_map(struct ring *ring, int fd, size_t size)
+{
+	size_t page = (size_t)getpagesize();
+	void *mapped = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (mapped == MAP_FAILED)
+		return false;
+	*ring = (struct ring){ .control = mapped, .data = (uint8_t *)mapped + page, .size = size };
+	return true;
+}
+
+void ring_refresh(struct ring *ring)
+{
+	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+static size_t oldest_offset(const struct ring *ring)
+{
+	return (size_t)(ring->tail & (ring->size - 1));
+}
+
+const uint8_t *ring_peek(struct ring *ring)
+{
+	if (ring->tail == ring->head)
+		return NULL;
+
+	/* Records are aligned, so a header never wraps. */
+	const uint8_t *record = ring->data + oldest_offset(ring);
+	size_t size = record_stated_size(record, false),
+	       until_end = ring->size - oldest_offset(ring);
+
+	if (size <= until_end)
+		return record;
+	ring->unwrapped.count = 0;
+	buffer_add(&ring->unwrapped, record, until_end);
+	buffer_add(&ring->unwrapped, ring->data, size - until_end);
+	return ring->unwrapped.items;
+}
+
+void ring_pop(struct ring *ring)
+{
+	ring->tail += record_stated_size(ring->data + oldest_offset(ring), false);
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, (size_t)getpagesize() + ring->size);
+	array_free(&ring->unwrapped);
+	*ring = (struct ring){ 0 };
+}

@@ -1,0 +1,30 @@
+/* The buffer through which the kernel hands over one CPU's records. All zeroes is an unmapped one.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+struct ring {
+	struct perf_event_mmap_page *control;
+	const uint8_t *data;
+	size_t size;
+	uint64_t head, tail;
+	struct buffer unwrapped;
+};
+
+/* `size` is a power of two, and at least a page. On failure, errno says why. */
+bool ring_map(struct ring *ring, int fd, size_t size);
+
+/* Takes note of all that the kernel has written by now. */
+void ring_refresh(struct ring *ring);
+
+/* The oldest record as of the last refresh, in one piece, or NULL. It lasts until ring_pop. */
+const uint8_t *ring_peek(struct ring *ring);
+
+/* Gives the oldest record's space back to the kernel. */
+void ring_pop(struct ring *ring);
+
+void ring_unmap(struct ring *ring);

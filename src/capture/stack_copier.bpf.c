@@ -1,0 +1,142 @@
+/* Runs in the kernel at each sample, and copies the thread's user stack from sp to its top. */
+#include "capture/stack_piece.h"
+
+#include <linux/bpf.h>
+#include <linux/errno.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include <bpf/bpf_core_read.h>
+
+/* The kernel lets only programs with a GPL-compatible licence read user memory. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+/* libbpf finds these fields in the running kernel, so only their names matter. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct mm_struct {
+	unsigned long start_stack;
+};
+struct task_struct {
+	struct mm_struct *mm;
+	int *clear_child_tid;
+};
+struct vm_area_struct {
+	unsigned long vm_end;
+};
+struct pt_regs {
+	unsigned long sp;
+};
+#pragma clang attribute pop
+
+enum {
+	PAGE = 4096,
+	MAIN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
+	SURELY_OWN_STACK = 256 << 10,
+};
+
+struct piece {
+	struct stack_piece_header header;
+	char bytes[STACK_PIECE_SIZE];
+};
+
+/* One for each CPU. The kernel never runs one such program inside another. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct piece));
+} pieces SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} rings SEC(".maps");
+
+const volatile struct stack_copier_limits limits;
+
+static __u64 lower(__u64 a, __u64 b)
+{
+	return a < b ? a : b;
+}
+
+static long note_end(struct task_struct *task, struct vm_area_struct *area, __u64 *end)
+{
+	(void)task;
+	*end = area->vm_end;
+	return 0;
+}
+
+/* How many bytes above `sp` may be stack. */
+static __u64 live_size(struct task_struct *task, __u64 sp)
+{
+	__u64 to_arguments = task->mm->start_stack - sp;
+	/* glibc keeps a thread's id, which the kernel clears when it exits, on top of its stack. */
+	__u64 to_thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) - sp;
+	__u64 end = 0;
+
+	if (to_arguments < MAIN_STACK_REACH)
+		return to_arguments + sizeof(__u64);
+	if (to_thread_id < SURELY_OWN_STACK)
+		return to_thread_id;
+
+	/* This costs an interrupt, and fails while the process is changing its mappings. */
+	long result = bpf_find_vma(task, sp, note_end, &end, 0);
+
+	if (result == -ENOENT)
+		return 0;
+	if (to_thread_id < (result ? limits.most_bytes : end - sp))
+		return to_thread_id;
+	/* A stack that the program allocated, maybe in the middle of its heap. */
+	return result ? limits.most_bytes_without_top
+		      : lower(end - sp, limits.most_bytes_without_top);
+}
+
+struct copy {
+	void *event;
+	__u64 sp, size;
+	__u64 done;
+	__u64 by_pages_until;
+	__u64 pieces_sent;
+};
+
+static long copy_piece(__u32 turn, struct copy *copy)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct piece *piece = bpf_map_lookup_elem(&pieces, &cpu);
+	__u64 address = copy->sp + copy->done;
+	int by_pages = copy->done < copy->by_pages_until;
+	__u64 size =
+		lower(copy->size - copy->done, by_pages ? PAGE - address % PAGE : STACK_PIECE_SIZE);
+
+	(void)turn;
+	barrier_var(size); /* or the compiler drops the check that the verifier needs */
+	if (!piece || size == 0 || size > STACK_PIECE_SIZE)
+		return 1;
+	if (bpf_probe_read_user(piece->bytes, size, (void *)address) == 0) {
+		piece->header = (struct stack_piece_header){ copy->sp, copy->done, size,
+							     copy->pieces_sent++ };
+		if (bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, piece,
+					  sizeof piece->header + size))
+			return 1;
+	} else if (!by_pages) {
+		/* Large frames have pages that were never touched. */
+		copy->by_pages_until = copy->done + size;
+		return 0;
+	}
+	copy->done += size;
+	return 0;
+}
+
+SEC("perf_event")
+int copy_stack(void *event)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct copy copy = { .event = event };
+
+	if (task->mm) {
+		copy.sp = ((struct pt_regs *)bpf_task_pt_regs(task))->sp;
+		copy.size = lower(live_size(task, copy.sp), limits.most_bytes);
+		bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_piece, &copy, 0);
+	}
+	return 1; /* the kernel goes on to write the sample */
+}

@@ -1,0 +1,26 @@
+/* The command that is recorded. It is forked first and waits, so that events can be opened on it.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+struct workload {
+	const char *name;
+	pid_t pid; /* 0 once it has been waited for */
+	int status; /* then, as from wait */
+	int link; /* a socket to it, until it has exec'd */
+};
+
+/* The child keeps the signal handling and limits that the caller has now. */
+bool workload_prepare(struct workload *workload, char *const arguments[], bool output_to_stderr,
+		      struct error *error);
+
+/* Lets it exec, and fails if it cannot. */
+bool workload_start(struct workload *workload, struct error *error);
+
+bool workload_has_ended(struct workload *workload);
+
+/* Waits for it to end, after SIGTERM if it is running. One that was never started never runs. */
+void workload_end(struct workload *workload);

@@ -1,0 +1,15 @@
+/* The commands. Each takes its own name as argv[0], and returns the exit status. */
+#pragma once
+
+#include <stdbool.h>
+
+/* What came before the command's name. */
+struct global_options {
+	const char *buildid_dir;
+	bool no_pager;
+	char **whole_command_line; /* ends with NULL */
+};
+
+int command_record(int argc, char **argv, const struct global_options *global);
+int command_report(int argc, char **argv, const struct global_options *global);
+int command_script(int argc, char **argv, const struct global_options *global);

@@ -1,0 +1,196 @@
+#include "commands/options.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "commands/terminal.h"
+
+#include <getopt.h>
+
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
+
+bool option_set_flag(void *member, const char *value, struct error *error)
+{
+	(void)error;
+	*(bool *)member = value;
+	return true;
+}
+
+bool option_set_text(void *member, const char *value, struct error *error)
+{
+	*(const char **)member = value;
+	return *value || fail(error, "it is empty");
+}
+
+bool option_add_text(void *member, const char *value, struct error *error)
+{
+	(void)error;
+	array_push((struct text_list *)member, value);
+	return true;
+}
+
+bool option_set_count(void *member, const char *value, struct error *error)
+{
+	uint64_t *count = member;
+
+	return (text_to_u64(value, count) && *count > 0 && *count <= INT64_MAX) ||
+	       fail(error, "'%s' is not a whole number above 0", value);
+}
+
+/* One way to spell one option. */
+struct spelling {
+	const struct option_spec *spec;
+	void *settings;
+	bool negated;
+};
+
+struct parser {
+	ARRAY(struct spelling) spellings;
+	ARRAY(struct option) long_options;
+	struct buffer letters;
+	struct arena names;
+};
+
+static void add_spelling(struct parser *parser, struct spelling spelling, const char *name)
+{
+	static const int has_arg[] = { no_argument, required_argument, optional_argument,
+				       optional_argument };
+	int code = FIRST_LONG_CODE + (int)parser->spellings.count;
+
+	array_push(&parser->spellings, spelling);
+	if (name)
+		array_push(&parser->long_options,
+			   (struct option){ name, has_arg[spelling.spec->use], NULL, code });
+}
+
+static void add_option(struct parser *parser, const struct option_spec *spec, void *settings)
+{
+	static const char *const marks[] = { "", ":", "::", "::" };
+
+	if (spec->letter)
+		buffer_format(&parser->letters, "%c%s", spec->letter, marks[spec->use]);
+	add_spelling(parser, (struct spelling){ spec, settings, false }, spec->name);
+	if (spec->use == VALUE_NONE && spec->name && !text_starts_with(spec->name, "no-"))
+		add_spelling(parser, (struct spelling){ spec, settings, true },
+			     arena_format(&parser->names, "no-%s", spec->name));
+}
+
+static const struct spelling *spelling_of(const struct parser *parser, int code)
+{
+	if (code >= FIRST_LONG_CODE)
+		return &parser->spellings.items[code - FIRST_LONG_CODE];
+	array_for_each (spelling, &parser->spellings)
+		if (code && spelling->spec->letter == code)
+			return spelling;
+	return NULL;
+}
+
+static bool apply(const struct spelling *spelling, int argc, char **argv, struct error *error)
+{
+	const struct option_spec *spec = spelling->spec;
+	const char *value = optarg;
+	struct error cause;
+
+	if (spec->use == VALUE_NONE)
+		value = spelling->negated ? NULL : "";
+	if (spec->use == VALUE_UNLESS_OPTION && !value && optind < argc && *argv[optind] != '-')
+		value = argv[optind++];
+	return spec->set((char *)spelling->settings + spec->offset, value, &cause) ||
+	       fail(error, "--%s: %.900s", spec->name, cause.message);
+}
+
+static void explain_mistake(int code, char **argv, struct error *error)
+{
+	char letter[] = { '-', (char)optopt, '\0' };
+	const char *word = optopt && optopt < FIRST_LONG_CODE ? letter : argv[optind - 1];
+
+	if (code == ':')
+		error_set(error, "%s needs a value", word);
+	else if (optopt >= FIRST_LONG_CODE)
+		error_set(error, "%s takes no value", word);
+	else
+		error_set(
+			error,
+			"the option %s is unknown, ambiguous or not supported\n  See: plumb %s --help",
+			word, argv[0]);
+}
+
+static bool parse_all(const struct parser *parser, int argc, char **argv, bool *wants_help,
+		      struct error *error)
+{
+	optind = 0;
+	for (int code; (code = getopt_long(argc, argv, (char *)parser->letters.items,
+					   parser->long_options.items, NULL)) != -1;) {
+		const struct spelling *spelling = spelling_of(parser, code);
+
+		if (code == 'h') {
+			*wants_help = true;
+			return true;
+		}
+		if (!spelling)
+			explain_mistake(code, argv, error);
+		if (!spelling || !apply(spelling, argc, argv, error))
+			return false;
+	}
+	return true;
+}
+
+int options_parse(const struct command_line *command, int argc, char **argv, int *status)
+{
+	struct parser parser = { 0 };
+	bool wants_help = false;
+	struct error error;
+
+	buffer_add_text(&parser.letters, "+:h");
+	array_push(&parser.long_options, (struct option){ "help", no_argument, NULL, 'h' });
+	for (size_t i = 0; i < command->group_count; i++)
+		for (const struct option_spec *spec = command->groups[i].specs; spec->set; spec++)
+			add_option(&parser, spec, command->groups[i].settings);
+	array_push(&parser.letters, '\0');
+	array_push(&parser.long_options, (struct option){ 0 });
+
+	bool parsed = parse_all(&parser, argc, argv, &wants_help, &error);
+
+	array_free(&parser.spellings);
+	array_free(&parser.long_options);
+	array_free(&parser.letters);
+	arena_free(&parser.names);
+	if (parsed && !wants_help && !command->takes_operands && optind < argc)
+		parsed = fail(&error, "'%s' is not an option of %s\n  To name a recording, use -i.",
+			      argv[optind], argv[0]);
+	if (wants_help)
+		options_print_help(stdout, command);
+	else if (!parsed)
+		terminal_say(error.message);
+	*status = parsed ? EXIT_SUCCESS : EXIT_USAGE;
+	return parsed && !wants_help ? optind : -1;
+}
+
+static void print_option(FILE *out, const struct option_spec *spec)
+{
+	int width = spec->letter ? fprintf(out, "  -%c%s", spec->letter, spec->name ? ", " : "")
+				 : fprintf(out, "      ");
+
+	if (spec->name)
+		width += fprintf(out, "--%s", spec->name);
+	if (spec->use == VALUE_IF_ATTACHED)
+		width += fprintf(out, "[=%s]", spec->value_name);
+	else if (spec->use != VALUE_NONE)
+		width += fprintf(out, " %s", spec->value_name);
+	for (const char *line = spec->help; *line; width = 0) {
+		int length = (int)strcspn(line, "\n");
+
+		fprintf(out, "%*s%.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", length,
+			line);
+		line += length + (line[length] != '\0');
+	}
+}
+
+void options_print_help(FILE *out, const struct command_line *command)
+{
+	fprintf(out, "Usage: %s\n\n%s\n", command->usage, command->summary);
+	for (size_t i = 0; i < command->group_count; i++) {
+		fputc('\n', out);
+		for (const struct option_spec *spec = command->groups[i].specs; spec->set; spec++)
+			print_option(out, spec);
+	}
+}

@@ -1,0 +1,229 @@
+#include "commands/reading.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "binary/buildid_cache.h"
+#include "binary/elf_file.h"
+#include "commands/terminal.h"
+#include "views/header_text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define AT(member) offsetof(struct reading, member)
+
+const struct option_spec reading_options[] = {
+	{ 'i', "input", VALUE_REQUIRED, "FILE", option_set_text, AT(input),
+	  "the recording, or - for standard input (default: perf.data)" },
+	{ 'f', "force", VALUE_NONE, NULL, option_set_flag, AT(force),
+	  "read a file that belongs to another user" },
+	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet),
+	  "print no warnings or titles" },
+	{ 0, "header", VALUE_NONE, NULL, option_set_flag, AT(header),
+	  "first print what the recording says about itself" },
+	{ 0, "header-only", VALUE_NONE, NULL, option_set_flag, AT(header_only), "print only that" },
+	{ 0, "inline", VALUE_NONE, NULL, option_set_flag, AT(inlines),
+	  "show inlined functions in stacks (default; or --no-inline)" },
+	{ 0, "demangle", VALUE_NONE, NULL, option_set_flag, AT(demangle),
+	  "demangle C++ and Rust names (default; or --no-demangle)" },
+	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(max_stack),
+	  "cut stacks after N frames (default: no limit)" },
+	{ 'c', "comms", VALUE_REQUIRED, "LIST", option_add_text, AT(comms),
+	  "only these commands; file://PATH reads a list" },
+	{ 'd', "dsos", VALUE_REQUIRED, "LIST", option_add_text, AT(dsos), "only these binaries" },
+	{ 'S', "symbols", VALUE_REQUIRED, "LIST", option_add_text, AT(symbols),
+	  "only these functions" },
+	{ 0, "pid", VALUE_REQUIRED, "LIST", option_add_text, AT(pids), "only these processes" },
+	{ 0, "tid", VALUE_REQUIRED, "LIST", option_add_text, AT(tids), "only these threads" },
+	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_add_text, AT(cpus), "only these CPUs" },
+	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(time_ranges),
+	  "only START,STOP in seconds, or shares: 10%/2, 0%-10%" },
+	{ 0, "symfs", VALUE_REQUIRED, "DIR", option_set_text, AT(search.symfs),
+	  "look for binaries under DIR" },
+	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text, AT(search.kallsyms),
+	  "a copy of the kernel's /proc/kallsyms" },
+	{ 'k', "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(search.vmlinux),
+	  "the kernel's ELF file, for names, lines and inlines" },
+	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(search.buildid_dir),
+	  "the build-id cache" },
+	{ 0 },
+};
+
+struct reading reading_defaults(const struct global_options *global)
+{
+	return (struct reading){
+		.inlines = true,
+		.demangle = true,
+		.max_stack = SIZE_MAX,
+		.search.buildid_dir = global->buildid_dir,
+		.wants_pager = !global->no_pager,
+	};
+}
+
+/* A pipe that ends without a byte is just a script's idle standard input. */
+static bool recording_is_piped_in(void)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct stat status;
+
+	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+	       poll(&input, 1, -1) == 1 && (input.revents & POLLIN);
+}
+
+static int open_input(const struct reading *reading, struct error *error)
+{
+	const char *path = reading->input;
+	struct stat status;
+
+	if (text_equals(path, "-"))
+		return dup(STDIN_FILENO);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		error_set(error, "cannot open %s: %s%s", path, strerror(errno),
+			  errno == ENOENT
+				  ? "\n  Make a recording with `plumb record`, or name one with -i."
+				  : "");
+	else if (!reading->force && status.st_uid && status.st_uid != geteuid())
+		error_set(error, "%s belongs to neither you nor root\n  To read it anyway, use -f.",
+			  path);
+	else
+		return fd;
+	file_close(fd);
+	return -1;
+}
+
+static bool check_search_paths(const struct catalog_settings *search, struct error *error)
+{
+	struct stat status;
+
+	if (search->symfs && (stat(search->symfs, &status) != 0 || !S_ISDIR(status.st_mode)))
+		return fail(error, "--symfs: %s is not a folder", search->symfs);
+	if (search->kallsyms) {
+		int fd = file_open_regular(search->kallsyms);
+
+		file_close(fd);
+		if (fd < 0)
+			return fail(error, "--kallsyms: cannot read %s: %s", search->kallsyms,
+				    errno == EINVAL ? "it is not a regular file" : strerror(errno));
+	}
+	if (search->vmlinux) {
+		struct elf_file *file = elf_file_open(search->vmlinux, ELF_MAPPED);
+		bool is_elf = file;
+
+		elf_file_close(file);
+		if (!is_elf)
+			return fail(error, "--vmlinux: %s cannot be read, or is not an ELF file",
+				    search->vmlinux);
+	}
+	return true;
+}
+
+static bool add_names(struct interner *names, const struct text_list *lists, struct error *error)
+{
+	array_for_each (list, lists)
+		if (!filter_add_names(names, *list, error))
+			return false;
+	return true;
+}
+
+static bool add_numbers(struct number_set *set, const struct text_list *lists, struct error *error)
+{
+	array_for_each (list, lists)
+		if (!filter_add_numbers(set, *list, error))
+			return false;
+	return true;
+}
+
+static bool apply_filters(const struct reading *reading, struct error *error)
+{
+	const struct recording *recording = reading->session->recording;
+	struct filter *filter = &reading->session->filter;
+
+	if (reading->cpus.count && !recording_has_field(recording, PERF_SAMPLE_CPU))
+		return fail(
+			error,
+			"--cpu: the samples do not say which CPU they are from\n  Record with --sample-cpu.");
+	return add_names(&filter->comms, &reading->comms, error) &&
+	       add_names(&filter->dsos, &reading->dsos, error) &&
+	       add_names(&filter->symbols, &reading->symbols, error) &&
+	       add_numbers(&filter->pids, &reading->pids, error) &&
+	       add_numbers(&filter->tids, &reading->tids, error) &&
+	       add_numbers(&filter->cpus, &reading->cpus, error) &&
+	       (!reading->time_ranges ||
+		filter_add_times(&filter->times, reading->time_ranges, recording, error));
+}
+
+bool reading_begin(struct reading *reading, struct error *error)
+{
+	if (!reading->input)
+		reading->input = recording_is_piped_in() ? "-" : "perf.data";
+
+	int fd = check_search_paths(&reading->search, error) ? open_input(reading, error) : -1;
+
+	if (fd < 0)
+		return false;
+
+	struct session_settings settings = {
+		.name = text_equals(reading->input, "-") ? "standard input" : reading->input,
+		.search = reading->search,
+		.notices = reading->quiet ? NULL : &terminal_notices,
+		.progress = &reading->progress,
+	};
+
+	settings.search.buildid_dir = reading->buildid_root =
+		buildid_cache_root(reading->search.buildid_dir);
+	settings.search.keep_mangled = !reading->demangle;
+	file_raise_open_limit();
+	reading->session = session_open(fd, &settings, error);
+	if (!reading->session)
+		return false;
+	reading->session->max_stack =
+		reading->max_stack < SIZE_MAX ? (size_t)reading->max_stack : SIZE_MAX;
+	reading->session->locations->detail.inlines =
+		reading->inlines &&
+		recording_has_field(reading->session->recording, SAMPLE_STACK_FIELDS);
+	/* From a pipe, the wait is for a recorder that shares the terminal. */
+	if (!reading->quiet && reading->session->modified.tv_sec)
+		terminal_show_progress(&reading->progress);
+	return apply_filters(reading, error);
+}
+
+FILE *reading_output(struct reading *reading)
+{
+	struct stat status;
+
+	/* A pipe often leads to a pager too. */
+	if (isatty(STDOUT_FILENO) ||
+	    (fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode)))
+		terminal_hide_progress();
+	reading->out = terminal_open_output(reading->wants_pager);
+	if (reading->header || reading->header_only)
+		header_text_print(reading->out, reading->session);
+	return reading->out;
+}
+
+int reading_end(struct reading *reading, const struct error *error)
+{
+	struct error unwritten;
+
+	terminal_hide_progress();
+	if (reading->out && !terminal_close_output(reading->out, &unwritten) && !error)
+		error = &unwritten;
+	if (error)
+		terminal_say(error->message);
+	else if (reading->session)
+		session_tell_gaps(reading->session);
+	session_close(reading->session);
+	free(reading->buildid_root);
+
+	struct text_list *lists[] = { &reading->comms, &reading->dsos, &reading->symbols,
+				      &reading->pids,  &reading->tids, &reading->cpus };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		array_free(lists[i]);
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,39 @@
+/* What all commands that read a recording have in common: their flags, and how they start and end.
+ */
+#pragma once
+
+#include "commands/commands.h"
+#include "commands/options.h"
+#include "machine/session.h"
+
+struct reading {
+	const char *input;
+	bool force, quiet;
+	bool inlines, demangle;
+	bool header, header_only;
+	uint64_t max_stack;
+	struct catalog_settings search;
+	struct text_list comms, dsos, symbols, pids, tids, cpus;
+	const char *time_ranges;
+
+	bool wants_pager;
+	char *buildid_root;
+	struct progress progress;
+	struct session *session;
+	FILE *out;
+};
+
+/* For a struct reading. */
+extern const struct option_spec reading_options[];
+
+struct reading reading_defaults(const struct global_options *global);
+
+/* Opens the session, and applies the filters. */
+bool reading_begin(struct reading *reading, struct error *error);
+
+/* Opens the output, after which no progress is shown on a terminal, and prints any header. */
+FILE *reading_output(struct reading *reading);
+
+/* Closes all, says what went wrong or is missing, and returns the exit status. `error` is NULL
+ * after success. */
+int reading_end(struct reading *reading, const struct error *error);

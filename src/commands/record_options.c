@@ -1,0 +1,128 @@
+#include "commands/record_options.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stddef.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { HIGHEST_ZSTD_LEVEL = 22, LARGEST_COPY = 1 << 30, LARGEST_RING = 1 << 30 };
+
+static bool set_frequency(void *member, const char *value, struct error *error)
+{
+	if (strcasecmp(value, "max") != 0)
+		return option_set_count(member, value, error);
+	*(uint64_t *)member = UINT64_MAX;
+	return true;
+}
+
+/* A number of pages, or of bytes with a unit. */
+static bool set_ring_size(void *member, const char *value, struct error *error)
+{
+	static const char units[] = "BKMG";
+	size_t page = (size_t)getpagesize(), *size = member;
+	char *rest;
+	double bytes = (double)strtoull(value, &rest, 10);
+	const char *unit = *rest && !rest[1] ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+
+	bytes *= (double)(unit ? (size_t)1 << 10 * (unit - units) : page);
+	if (!isdigit((unsigned char)*value) || (*rest && !unit) || bytes < 1 ||
+	    bytes > LARGEST_RING)
+		return fail(error, "'%s' is not a number of pages, or a size such as 4M, up to 1G",
+			    value);
+	for (*size = page; (double)*size < bytes;)
+		*size *= 2;
+	return true;
+}
+
+static bool set_best_stacks(void *member, const char *value, struct error *error)
+{
+	struct sampling *sampling = member;
+
+	(void)value;
+	(void)error;
+	if (sampling->stacks == STACKS_NONE)
+		sampling->stacks = STACKS_BPF_COPY;
+	return true;
+}
+
+static bool choose_stacks(struct sampling *sampling, const char *method, const char *number,
+			  struct error *error)
+{
+	uint64_t amount = 0;
+
+	if (number && !option_set_count(&amount, number, error))
+		return false;
+	sampling->chain_depth = 0;
+	sampling->copy_size = 0;
+	if (strcasecmp(method, "fp") == 0) {
+		sampling->stacks = STACKS_FRAME_POINTERS;
+		sampling->chain_depth = (uint16_t)size_min((size_t)amount, UINT16_MAX);
+		return true;
+	}
+	if (strcasecmp(method, "dwarf") != 0)
+		return fail(
+			error,
+			"the method '%s' is unknown or not supported\n  There are fp[,DEPTH] and dwarf[,SIZE].",
+			method);
+	if (amount > LARGEST_COPY)
+		return fail(error, "a stack copy of %s bytes is more than any ring holds", number);
+	sampling->copy_size = (uint32_t)(amount + 7) & ~7U;
+	sampling->stacks =
+		amount && amount <= LARGEST_KERNEL_COPY ? STACKS_KERNEL_COPY : STACKS_BPF_COPY;
+	return true;
+}
+
+static bool set_call_graph(void *member, const char *value, struct error *error)
+{
+	char *copy = copy_string(value), *rest = copy;
+	const char *method = text_next_item(&rest, ",");
+	bool chosen = choose_stacks(member, method ? method : "", text_next_item(&rest, ""), error);
+
+	free(copy);
+	return chosen;
+}
+
+static bool set_compression(void *member, const char *value, struct error *error)
+{
+	uint64_t level = 1;
+
+	if (value && (!text_to_u64(value, &level) || level > HIGHEST_ZSTD_LEVEL))
+		return fail(error, "'%s' is not a level from 0 to %d", value, HIGHEST_ZSTD_LEVEL);
+	*(uint32_t *)member = (uint32_t)level;
+	return true;
+}
+
+#define AT(member) offsetof(struct record_settings, member)
+
+const struct option_spec record_options[] = {
+	{ 'e', "event", VALUE_REQUIRED, "LIST", option_add_text, AT(events),
+	  "what to sample, each with :u or :k if wanted\n(default: cycles, or cpu-clock without hardware counters)" },
+	{ 'F', "freq", VALUE_REQUIRED, "HZ", set_frequency, AT(sampling.frequency),
+	  "samples a second, or max (default: 4000)" },
+	{ 'c', "count", VALUE_REQUIRED, "N", option_set_count, AT(sampling.period),
+	  "take a sample every N events instead" },
+	{ 'g', NULL, VALUE_NONE, NULL, set_best_stacks, AT(sampling),
+	  "record stacks, by the best method available" },
+	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", set_call_graph, AT(sampling),
+	  "dwarf is -g, and dwarf,SIZE copies at most SIZE bytes of stack;\nfp[,DEPTH] follows frame pointers" },
+	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(max_stack),
+	  "cut stacks after N frames" },
+	{ 0, "no-unwind", VALUE_NONE, NULL, option_set_flag, AT(no_unwind),
+	  "store raw stack copies, and unwind when they are read" },
+	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
+	  "record each sample's CPU" },
+	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(output),
+	  "where to write, or - for standard output (default: perf.data)" },
+	{ 'z', "compression-level", VALUE_IF_ATTACHED, "N", set_compression, AT(compression_level),
+	  "compress with zstd (default level: 1)" },
+	{ 'm', "mmap-pages", VALUE_REQUIRED, "SIZE", set_ring_size, AT(sampling.ring_size),
+	  "each CPU's ring, in pages or as 512K, 4M..." },
+	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(buildid_dir),
+	  "the build-id cache" },
+	{ 'N', "no-buildid-cache", VALUE_NONE, NULL, option_set_flag, AT(no_buildid_cache),
+	  "keep no copies of the binaries" },
+	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet), "print only errors" },
+	{ 0 },
+};

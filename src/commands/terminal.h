@@ -1,0 +1,23 @@
+/* What commands show besides their output: messages and progress on stderr, and the pager. */
+#pragma once
+
+#include "base/error.h"
+#include "base/progress.h"
+
+#include <stdio.h>
+
+/* Prints "plumb: MESSAGE", with anything that a terminal would act on escaped. */
+void terminal_say(const char *message);
+
+/* Notices that go to terminal_say. */
+extern const struct notices terminal_notices;
+
+/* From a second after this call, shows `progress` if stderr is a terminal. */
+void terminal_show_progress(const struct progress *progress);
+/* Does nothing if none is being shown. */
+void terminal_hide_progress(void);
+
+/* Standard output, or a pager if that is a terminal and one is wanted. */
+FILE *terminal_open_output(bool wants_pager);
+/* Waits for the pager. Fails if the output could not be written. */
+bool terminal_close_output(FILE *out, struct error *error);

@@ -1,0 +1,301 @@
+#include "machine/locations.h"
+
+#include "base/merge_sort.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "binary/image.h"
+
+enum { RECENT_BITS = 14 };
+
+/* What is known of an address besides its number. */
+enum { IN_KERNEL = 1, IS_RETURN_ADDRESS = 2, IS_CUT = 4, FLAG_BITS = 3 };
+
+enum role { ROLE_NOT_ASKED, ROLE_ORDINARY, ROLE_UNNAMED, ROLE_ENTRY };
+
+/* Saves finding the mapping and then the location. */
+struct recent_address {
+	uint64_t address, version_and_flags;
+	uint32_t location;
+};
+
+struct locations *locations_new(struct machine *machine, struct name_detail detail)
+{
+	struct locations *locations = allocate_zeroed(1, sizeof *locations);
+
+	locations->machine = machine;
+	locations->detail = detail;
+	locations->recent = allocate_zeroed(1 << RECENT_BITS, sizeof *locations->recent);
+	return locations;
+}
+
+static uint32_t intern_location(struct locations *locations, struct binary *binary, uint64_t offset,
+				unsigned flags)
+{
+	uint32_t *id = map_slot(&locations->by_place, offset,
+				(binary ? binary->id + 1 : 0) << FLAG_BITS | flags);
+
+	if (*id == MAP_ABSENT) {
+		*id = (uint32_t)locations->all.count;
+		array_push(&locations->all, (struct location){
+						    .binary = binary,
+						    .offset = offset,
+						    .in_kernel = flags & IN_KERNEL,
+						    .is_return_address = flags & IS_RETURN_ADDRESS,
+						    .is_cut = flags & IS_CUT,
+					    });
+	}
+	return *id;
+}
+
+static uint32_t look_up(struct locations *locations, const struct mappings *mappings,
+			uint64_t address, unsigned flags)
+{
+	if (flags & IS_RETURN_ADDRESS)
+		address--;
+	if (flags & IN_KERNEL)
+		return intern_location(locations,
+				       machine_kernel_binary_at(locations->machine, address),
+				       address, flags);
+
+	const struct mapping *mapping = mappings_find(mappings, address);
+
+	if (!mapping)
+		return intern_location(locations, NULL, address, flags);
+	return intern_location(locations, mapping->binary, address + mapping->to_offset, flags);
+}
+
+static inline uint32_t locate(struct locations *locations, const struct mappings *mappings,
+			      uint64_t address, unsigned flags)
+{
+	struct recent_address *recent =
+		&locations->recent[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+	uint64_t tag = mappings->version << FLAG_BITS | flags;
+
+	if (recent->address != address || recent->version_and_flags != tag)
+		*recent = (struct recent_address){ address, tag,
+						   look_up(locations, mappings, address, flags) };
+	return recent->location;
+}
+
+uint32_t locations_of_sample(struct locations *locations, const struct sample *sample,
+			     const struct process *process)
+{
+	switch (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+	case PERF_RECORD_MISC_KERNEL:
+		return locate(locations, &locations->machine->modules, sample->ip, IN_KERNEL);
+	case PERF_RECORD_MISC_USER:
+		return locate(locations, &process->mappings, sample->ip, 0);
+	default:
+		return intern_location(locations, NULL, sample->ip, 0);
+	}
+}
+
+uint32_t locations_cut(struct locations *locations, enum stop_reason reason)
+{
+	return intern_location(locations, NULL, reason, IS_CUT);
+}
+
+/* In the kernel, the stubs through which an interrupt or exception enters it. */
+static bool is_kernel_entry(const char *symbol)
+{
+	return text_starts_with(symbol, "asm_") || text_equals(symbol, "el1h_64_irq") ||
+	       text_equals(symbol, "el1h_64_sync") || text_equals(symbol, "__irq_svc");
+}
+
+/* In user space, the functions with which C libraries and Go start a thread. */
+static bool is_thread_entry(const char *symbol)
+{
+	static const char *const names[] = {
+		"_start",
+		"__libc_start_main",
+		"__libc_start_call_main",
+		"libc_start_main_stage2",
+		"generic_start_main",
+		"_dl_start_user",
+		"start_thread",
+		"thread_start",
+		"start",
+		"clone",
+		"__clone",
+		"clone3",
+		"__clone3",
+		"runtime.goexit",
+		"runtime.goexit.abi0",
+	};
+
+	return text_is_among(symbol, names, COUNT_OF(names)) ||
+	       text_starts_with(symbol, "__libc_start_main@");
+}
+
+static enum role role_of(struct location *location)
+{
+	if (location->role == ROLE_NOT_ASKED) {
+		const char *symbol = location->binary
+					     ? names_symbol_at(location->binary, location->offset)
+					     : NULL;
+
+		if (!symbol)
+			location->role = ROLE_UNNAMED;
+		else if (location->in_kernel ? is_kernel_entry(symbol) : is_thread_entry(symbol))
+			location->role = ROLE_ENTRY;
+		else
+			location->role = ROLE_ORDINARY;
+	}
+	return location->role;
+}
+
+/* A chain of frame pointers ends wherever they stop making sense. Its last frame shows whether that
+ * was the start of the thread. */
+static enum stop_reason judge_end_of_chain(struct location *last)
+{
+	if (last->in_kernel)
+		return STOP_UNKNOWN;
+	if (!last->binary)
+		return STOP_NO_FRAME_POINTER;
+	return role_of(last) == ROLE_ORDINARY ? STOP_NO_FRAME_POINTER : STOP_UNKNOWN;
+}
+
+static uint32_t *add_kernel_part(struct locations *locations, const struct walked_stack *walked,
+				 uint32_t *next)
+{
+	for (size_t i = 0; i < walked->kernel_count; i++) {
+		uint64_t address = walked->kernel[i];
+		/* Above an entry stub is the interrupted instruction. It matters only at the start
+		 * of a function, which is aligned, so most frames need no symbols yet. */
+		bool is_exact = i == 0 || (address % 16 == 0 &&
+					   role_of(&locations->all.items[next[-1]]) == ROLE_ENTRY);
+
+		*next++ = locate(locations, &locations->machine->modules, address,
+				 is_exact ? IN_KERNEL : IN_KERNEL | IS_RETURN_ADDRESS);
+	}
+	return next;
+}
+
+struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
+				const struct process *process)
+{
+	uint32_t *start =
+		array_reserve(&locations->stack, walked->kernel_count + walked->user_count + 1);
+	uint32_t *next = add_kernel_part(locations, walked, start);
+	unsigned flags_above_leaf = walked->user_has_lookup_addresses ? 0 : IS_RETURN_ADDRESS;
+	enum stop_reason stop = walked->stop;
+
+	for (size_t i = 0; i < walked->user_count; i++)
+		*next++ = locate(locations, &process->mappings, walked->user[i],
+				 i ? flags_above_leaf : 0);
+	if (stop == STOP_UNKNOWN && next > start)
+		stop = judge_end_of_chain(&locations->all.items[next[-1]]);
+	if (stop_reason_is_cut(stop))
+		*next++ = locations_cut(locations, stop);
+	return (struct stack){ start, (size_t)(next - start) };
+}
+
+static struct frame_list names_without_binary(struct locations *locations,
+					      const struct location *location)
+{
+	struct frame frame = { 0 };
+
+	if (location->is_cut)
+		frame.function = arena_format(&locations->arena, "[cut: %s]",
+					      stop_reason_name((enum stop_reason)location->offset));
+	return (struct frame_list){ arena_copy(&locations->arena, &frame, sizeof frame), 1 };
+}
+
+struct frame_list locations_names(struct locations *locations, uint32_t id)
+{
+	struct location *location = &locations->all.items[id];
+
+	if (!location->names.count)
+		location->names = location->binary
+					  ? names_describe(location->binary, location->offset,
+							   locations->detail)
+					  : names_without_binary(locations, location);
+	return location->names;
+}
+
+struct unnamed {
+	uint64_t offset;
+	uint64_t location;
+};
+
+struct binary_share {
+	ARRAY(struct unnamed) unnamed;
+};
+
+struct naming {
+	struct locations *locations;
+	struct binary_share *shares;
+	struct progress *progress;
+};
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct binary_share *a = left, *b = right;
+
+	return COMPARE(b->unnamed.count, a->unnamed.count);
+}
+
+static void name_share(void *context, size_t index)
+{
+	struct naming *naming = context;
+	struct binary_share *share = &naming->shares[index];
+
+	/* In address order, one compile unit's DWARF stays in the CPU's cache. */
+	sort_by_leading_u64(share->unnamed.items, share->unnamed.count, sizeof(struct unnamed));
+	array_for_each (unnamed, &share->unnamed) {
+		locations_names(naming->locations, (uint32_t)unnamed->location);
+		progress_advance(naming->progress, 1);
+	}
+	array_free(&share->unnamed);
+}
+
+void locations_name_all(struct locations *locations, struct progress *progress)
+{
+	size_t count = locations->machine->catalog->binaries.count + 1;
+	struct naming naming = { locations, allocate_zeroed(count, sizeof *naming.shares),
+				 progress };
+
+	progress_begin(progress, "Looking up names", locations->all.count);
+	for (size_t id = 0; id < locations->all.count; id++) {
+		const struct location *location = &locations->all.items[id];
+		struct binary_share *share =
+			&naming.shares[location->binary ? location->binary->id + 1 : 0];
+
+		array_push(&share->unnamed, (struct unnamed){ location->offset, id });
+	}
+	qsort(naming.shares, count, sizeof *naming.shares, largest_first);
+	parallel_for(count, name_share, &naming);
+	free(naming.shares);
+}
+
+void locations_expand(struct locations *locations, struct stack stack, size_t limit,
+		      struct frame_refs *frames)
+{
+	frames->count = 0;
+	for (size_t i = 0; i < stack.count; i++) {
+		uint32_t id = stack.locations[i];
+		size_t count = locations_names(locations, id).count;
+
+		for (uint32_t depth = 0; depth < count; depth++) {
+			if (frames->count == limit && !locations->all.items[id].is_cut) {
+				array_push(frames,
+					   (struct frame_ref){
+						   locations_cut(locations, STOP_DEPTH_LIMIT), 0 });
+				return;
+			}
+			array_push(frames, (struct frame_ref){ id, depth });
+		}
+	}
+}
+
+void locations_free(struct locations *locations)
+{
+	if (!locations)
+		return;
+	array_free(&locations->all);
+	array_free(&locations->stack);
+	map_free(&locations->by_place);
+	arena_free(&locations->arena);
+	free(locations->recent);
+	free(locations);
+}

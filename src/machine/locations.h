@@ -1,0 +1,75 @@
+/* Every distinct place in the code that samples have been in, numbered from 0. Processes that map
+ * the same binary share them, and each gets its names once. */
+#pragma once
+
+#include "base/progress.h"
+#include "binary/names.h"
+#include "machine/walker.h"
+
+struct location {
+	struct binary *binary; /* NULL when nothing was mapped there, and for a cut */
+	uint64_t offset; /* where its names are looked up; without a binary, an address */
+	struct frame_list names; /* empty until asked for */
+	bool in_kernel;
+	bool is_return_address; /* as recorded, it was one more than `offset` */
+	bool is_cut; /* not a place, but the mark at the end of a cut stack */
+	uint8_t role; /* this file's own */
+};
+
+/* One function at a location. */
+struct frame_ref {
+	uint32_t location;
+	uint32_t depth; /* counts outwards through the location's names */
+};
+
+struct frame_refs {
+	struct frame_ref *items;
+	size_t count, capacity;
+};
+
+/* Leaf first. A stack that was cut ends with a location that says why. */
+struct stack {
+	const uint32_t *locations;
+	size_t count;
+};
+
+struct locations {
+	ARRAY(struct location) all;
+	struct name_detail detail;
+
+	struct machine *machine;
+	struct map by_place;
+	struct recent_address *recent;
+	ARRAY(uint32_t) stack;
+	struct arena arena;
+};
+
+struct locations *locations_new(struct machine *machine, struct name_detail detail);
+
+/* Where a sample was taken. */
+uint32_t locations_of_sample(struct locations *locations, const struct sample *sample,
+			     const struct process *process);
+
+/* The result lasts until the next call. */
+struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
+				const struct process *process);
+
+struct frame_list locations_names(struct locations *locations, uint32_t location);
+
+/* Looks up the names of all locations, on all CPUs. */
+void locations_name_all(struct locations *locations, struct progress *progress);
+
+/* Replaces `frames` with those of a stack, inlined ones too. Past `limit` it is marked as cut. */
+void locations_expand(struct locations *locations, struct stack stack, size_t limit,
+		      struct frame_refs *frames);
+
+/* The location that marks a cut. */
+uint32_t locations_cut(struct locations *locations, enum stop_reason reason);
+
+void locations_free(struct locations *locations);
+
+/* As recorded, and as perf prints it. */
+static inline uint64_t location_shown_offset(const struct location *location)
+{
+	return location->is_cut ? 0 : location->offset + location->is_return_address;
+}

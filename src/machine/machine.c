@@ -1,0 +1,215 @@
+#include "machine/machine.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+static void note_change(struct machine *machine, struct mappings *mappings)
+{
+	mappings->version = ++machine->latest_version;
+}
+
+struct machine *machine_new(struct catalog *catalog, const struct recording *recording)
+{
+	struct machine *machine = allocate_zeroed(1, sizeof *machine);
+
+	machine->catalog = catalog;
+	machine->recording = recording;
+	note_change(machine, &machine->modules);
+	return machine;
+}
+
+static struct process *add_process(struct machine *machine)
+{
+	struct process *process = arena_allocate(&machine->arena, sizeof *process);
+
+	*process = (struct process){ 0 };
+	note_change(machine, &process->mappings);
+	array_push(&machine->processes, process);
+	return process;
+}
+
+static struct thread *add_thread(struct machine *machine, int32_t pid, int32_t tid,
+				 struct process *process)
+{
+	struct thread *thread = arena_allocate(&machine->arena, sizeof *thread);
+	char name[16];
+
+	snprintf(name, sizeof name, ":%d", tid);
+	*thread = (struct thread){
+		.pid = pid,
+		.tid = tid,
+		.comm = intern_text(&machine->comms, tid ? name : "swapper"),
+		.process = process,
+	};
+	*map_slot(&machine->thread_by_tid, (uint32_t)tid, 0) = (uint32_t)machine->threads.count;
+	array_push(&machine->threads, thread);
+	return thread;
+}
+
+static struct thread *find_thread(const struct machine *machine, int32_t pid, int32_t tid)
+{
+	uint32_t index = map_get(&machine->thread_by_tid, (uint32_t)tid, 0);
+	struct thread *thread = index == MAP_ABSENT ? NULL : machine->threads.items[index];
+
+	/* In another process, it is an earlier thread whose id has been reused. */
+	return thread && (thread->pid == pid || pid == -1) ? thread : NULL;
+}
+
+static struct thread *main_thread(struct machine *machine, int32_t pid)
+{
+	struct thread *thread = find_thread(machine, pid, pid);
+
+	return thread ? thread : add_thread(machine, pid, pid, add_process(machine));
+}
+
+struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
+{
+	struct thread *thread = find_thread(machine, pid, tid);
+
+	if (thread)
+		return thread;
+	thread = main_thread(machine, pid);
+	return pid == tid ? thread : add_thread(machine, pid, tid, thread->process);
+}
+
+static void apply_fork(struct machine *machine, const struct task_record *task, uint16_t misc)
+{
+	const struct thread *parent = machine_thread(machine, task->parent_pid, task->parent_tid);
+	struct process *process = task->pid == task->tid ? add_process(machine)
+							 : main_thread(machine, task->pid)->process;
+	struct thread *child = add_thread(machine, task->pid, task->tid, process);
+
+	/* perf sets this bit when it describes a process that was already running. */
+	if (task->pid == task->tid && !(misc & PERF_RECORD_MISC_FORK_EXEC))
+		mappings_copy(&process->mappings, &parent->process->mappings);
+	if (parent->is_named) {
+		child->comm = parent->comm;
+		child->is_named = true;
+	}
+}
+
+static void apply_comm(struct machine *machine, const struct comm_record *comm)
+{
+	struct thread *thread = machine_thread(machine, comm->pid, comm->tid);
+	struct arena scratch = { 0 };
+
+	thread->comm = intern_text(&machine->comms, text_printable(&scratch, comm->name));
+	thread->is_named = true;
+	arena_free(&scratch);
+	if (comm->is_exec) {
+		thread->process->mappings.sorted.count = 0;
+		thread->process->may_be_in_exec = true;
+		note_change(machine, &thread->process->mappings);
+	}
+}
+
+/* The id that the recording's table gives for a path, or none. A pipe's table grows as it is read.
+ */
+static struct build_id recorded_id(struct machine *machine, const char *path)
+{
+	const struct recording *recording = machine->recording;
+
+	while (machine->recorded_binaries_seen < recording->binaries.count) {
+		const struct recorded_binary *binary =
+			&recording->binaries.items[machine->recorded_binaries_seen++];
+		/* perf lists a kernel under the path of its vmlinux, if it found one. */
+		bool is_kernel =
+			binary->in_kernel && *binary->path != '[' && !strstr(binary->path, ".ko");
+		const char *name = is_kernel ? KERNEL_NAME : binary->path;
+
+		if (intern(&machine->recorded_paths, name, strlen(name)) ==
+		    machine->recorded_ids.count)
+			array_push(&machine->recorded_ids, binary->build_id);
+	}
+
+	size_t length = text_starts_with(path, KERNEL_NAME) ? strlen(KERNEL_NAME) : strlen(path);
+	uint32_t index = interner_find(&machine->recorded_paths, path, length);
+
+	return index == MAP_ABSENT ? (struct build_id){ 0 } : machine->recorded_ids.items[index];
+}
+
+struct binary *machine_map(struct machine *machine, const struct mapped_file *file)
+{
+	struct mapped_file identified = *file;
+
+	/* plumb puts ids in the mappings themselves, since one path can be several builds. */
+	if (!file->build_id.size && !machine->recording->made_by_plumb)
+		identified.build_id = recorded_id(machine, file->path);
+
+	struct binary *binary = catalog_find(machine->catalog, &identified);
+	struct mapping mapping = { .start = file->start, .binary = binary };
+	struct mappings *mappings =
+		file->in_kernel ? &machine->modules
+				: &machine_thread(machine, file->pid, file->tid)->process->mappings;
+
+	if (__builtin_add_overflow(file->start, file->size, &mapping.end))
+		mapping.end = UINT64_MAX;
+	if (binary && binary_has_file_offsets(binary))
+		mapping.to_offset =
+			(binary->kind == BINARY_VDSO ? 0 : file->file_offset) - file->start;
+	if (binary && binary->kind == BINARY_KERNEL)
+		machine->kernel_binary = binary;
+	else if (mappings_add(mappings, mapping))
+		note_change(machine, mappings);
+	return binary;
+}
+
+bool machine_apply(struct machine *machine, const struct record *record)
+{
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct mapped_file file;
+	struct comm_record comm;
+	struct task_record task;
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (!record_decode_mmap(record, &file))
+			return false;
+		if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER)
+			machine_map(machine, &file);
+		return true;
+	case PERF_RECORD_COMM:
+		if (!record_decode_comm(record, &comm))
+			return false;
+		apply_comm(machine, &comm);
+		return true;
+	case PERF_RECORD_FORK:
+		if (!record_decode_task(record, &task))
+			return false;
+		apply_fork(machine, &task, record->misc);
+		return true;
+	default:
+		return true;
+	}
+}
+
+struct binary *machine_kernel_binary_at(const struct machine *machine, uint64_t address)
+{
+	const struct mapping *module = mappings_find(&machine->modules, address);
+	struct binary *kernel = machine->kernel_binary;
+
+	if (module)
+		return module->binary;
+	/* Its stated end leaves out start-up code, BPF programs and, in some versions, everything.
+	 */
+	return kernel && address >= kernel->origin.start ? kernel : NULL;
+}
+
+void machine_free(struct machine *machine)
+{
+	if (!machine)
+		return;
+	array_for_each (process, &machine->processes)
+		array_free(&(*process)->mappings.sorted);
+	array_free(&machine->modules.sorted);
+	array_free(&machine->processes);
+	array_free(&machine->threads);
+	array_free(&machine->recorded_ids);
+	map_free(&machine->thread_by_tid);
+	interner_free(&machine->comms);
+	interner_free(&machine->recorded_paths);
+	arena_free(&machine->arena);
+	free(machine);
+}

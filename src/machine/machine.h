@@ -1,0 +1,54 @@
+/* Processes, threads and mappings, as they are after the records applied so far. */
+#pragma once
+
+#include "binary/catalog.h"
+#include "machine/mappings.h"
+#include "perfdata/record.h"
+
+struct process {
+	struct mappings mappings;
+	/* Until execve returns, the saved user registers are still those of the old program. */
+	bool may_be_in_exec;
+};
+
+/* Threads and their names last as long as the machine. Equal names have equal addresses. */
+struct thread {
+	int32_t pid, tid;
+	const char *comm; /* safe to print */
+	bool is_named;
+	struct process *process;
+};
+
+struct machine {
+	struct catalog *catalog;
+	const struct recording *recording;
+	struct binary *kernel_binary; /* NULL until it is mapped */
+	struct mappings modules;
+
+	ARRAY(struct thread *) threads;
+	ARRAY(struct process *) processes;
+	struct map thread_by_tid;
+	struct interner comms;
+	struct interner recorded_paths; /* numbered like `recorded_ids` */
+	ARRAY(struct build_id) recorded_ids;
+	size_t recorded_binaries_seen;
+	struct arena arena;
+	uint64_t latest_version;
+};
+
+/* Both arguments must outlast the machine. */
+struct machine *machine_new(struct catalog *catalog, const struct recording *recording);
+
+/* Ignores records that change nothing, samples among them. Fails if the record is malformed. */
+bool machine_apply(struct machine *machine, const struct record *record);
+
+/* Returns the binary that is mapped, or NULL if that is not code. */
+struct binary *machine_map(struct machine *machine, const struct mapped_file *file);
+
+/* A thread that no record has announced is made up. */
+struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);
+
+/* The module or kernel that holds a kernel address, or NULL. */
+struct binary *machine_kernel_binary_at(const struct machine *machine, uint64_t address);
+
+void machine_free(struct machine *machine);

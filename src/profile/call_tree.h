@@ -1,0 +1,27 @@
+/* The stacks under one row, merged. Branches below the threshold are never built, which is what
+ * makes a tree for every row affordable. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* A run of frames in which no stack ends or parts from the others. */
+struct call_node {
+	const uint32_t *frames; /* indexes into the frame table */
+	uint32_t length;
+	uint32_t parent;
+	uint32_t first_child, child_count; /* heaviest first */
+	struct weight total;
+	struct weight ending; /* of the stacks that end with this node */
+	size_t first_path, path_count; /* the builder's own */
+};
+
+struct call_tree {
+	ARRAY(struct call_node) nodes; /* the first has no frames, and is the parent of all roots */
+	ARRAY(struct path) paths, sorted;
+	ARRAY(struct call_node) candidates;
+	uint32_t *candidate_by_branch; /* one more than its index, or 0 */
+};
+
+void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct row *row);
+
+void call_tree_free(struct call_tree *tree);

@@ -1,0 +1,242 @@
+#include "profile/profile.h"
+
+struct place_memo {
+	uint32_t visit; /* the latest that counted this place; recursion counts once */
+	uint32_t context, row;
+};
+
+struct builder {
+	struct profile *profile;
+	struct session *session;
+	struct path *stacks; /* by stack id, with inlined frames */
+	struct place_memo *memos;
+	struct map row_by_key;
+	uint32_t visit;
+};
+
+static void expand_stacks(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	size_t count = profile->tally.stacks.values.count;
+	bool reversed = profile_starts_at_callers(&profile->settings);
+	struct frame_refs refs = { 0 };
+
+	builder->stacks = allocate_zeroed(count, sizeof *builder->stacks);
+	for (uint32_t id = 0; id < count; id++) {
+		locations_expand(builder->session->locations, tally_stack(&profile->tally, id),
+				 builder->session->max_stack, &refs);
+
+		uint32_t *frames = arena_allocate(&profile->arena, refs.count * sizeof *frames);
+
+		for (size_t i = 0; i < refs.count; i++)
+			frames[reversed ? refs.count - 1 - i : i] =
+				frame_table_index(&profile->frames, refs.items[i]);
+		builder->stacks[id] =
+			(struct path){ .frames = frames, .length = (uint32_t)refs.count };
+	}
+	array_free(&refs);
+	interner_free(&profile->tally.stacks);
+}
+
+static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t place)
+{
+	struct profile *profile = builder->profile;
+	uint32_t *row = map_slot(&builder->row_by_key, context, place);
+
+	if (*row == MAP_ABSENT) {
+		*row = (uint32_t)profile->rows.count;
+		array_push(&profile->rows,
+			   (struct row){ .context = tally_context(&profile->tally, context),
+					 .place = frame_table_place(&profile->frames, place),
+					 .place_id = place });
+	}
+	return *row;
+}
+
+/* The frame's row, or NULL if it is hidden or this visit has had it. */
+static inline struct row *visit_frame(struct builder *builder, uint32_t context, uint32_t frame)
+{
+	uint32_t place = builder->profile->frames.frames.items[frame].place;
+
+	if (place == HIDDEN_PLACE || builder->memos[place].visit == builder->visit)
+		return NULL;
+
+	struct place_memo *memo = &builder->memos[place];
+
+	if (!memo->visit || memo->context != context)
+		memo->row = find_row(builder, context, place);
+	memo->visit = builder->visit;
+	memo->context = context;
+	return &builder->profile->rows.items[memo->row];
+}
+
+static const struct event *event_of(const struct builder *builder,
+				    const struct sample_context *context)
+{
+	return builder->session->recording->events.items[context->event];
+}
+
+static struct row *visit_own_frame(struct builder *builder, const struct tally_entry *entry)
+{
+	struct session *session = builder->session;
+	struct frame_ref frame;
+
+	if (!filter_first_frame(&session->filter, session->locations, entry->location, &frame))
+		return NULL;
+	/* Without a stack, nothing would show what an inlined function is part of. */
+	if (!event_has_stacks(
+		    event_of(builder, tally_context(&builder->profile->tally, entry->context))))
+		frame.depth =
+			(uint32_t)locations_names(session->locations, entry->location).count - 1;
+	return visit_frame(builder, entry->context,
+			   frame_table_index(&builder->profile->frames, frame));
+}
+
+static bool shows_tree(const struct profile *profile, const struct row *row)
+{
+	const struct profile_settings *settings = &profile->settings;
+	double share = percent_of(row->period,
+				  profile->tally.event_totals.items[row->context->event].period);
+
+	return share >= settings->percent_limit &&
+	       (settings->graph.style == GRAPH_FRACTAL || share >= settings->graph.threshold);
+}
+
+enum pass { ADD_WEIGHTS, ADD_PATHS };
+
+static inline void credit(struct profile *profile, struct row *row, struct path path,
+			  enum pass pass)
+{
+	if (pass == ADD_WEIGHTS) {
+		row->period += profile->tally.entries.items[path.entry].weight.period;
+		if (path.length > row->longest_path)
+			row->longest_path = path.length;
+	} else if (row->shows_tree && path.length) {
+		array_push(&row->paths, path);
+	}
+}
+
+/* A sample's own row gets its whole stack. Each other row on it gets the rest from there on. */
+static void visit_entries(struct builder *builder, enum pass pass)
+{
+	struct profile *profile = builder->profile;
+
+	for (uint32_t index = 0; index < profile->tally.entries.count; index++) {
+		const struct tally_entry *entry = &profile->tally.entries.items[index];
+		struct path path = builder->stacks[entry->stack];
+
+		builder->visit++;
+		path.entry = index;
+
+		struct row *row = visit_own_frame(builder, entry);
+
+		if (row && pass == ADD_WEIGHTS)
+			weight_add(&row->self, entry->weight);
+		if (row)
+			credit(profile, row, path, pass);
+		for (; profile->settings.children && path.length; path.frames++, path.length--)
+			if ((row = visit_frame(builder, entry->context, *path.frames)))
+				credit(profile, row, path, pass);
+	}
+}
+
+static int compare_column(const struct row *a, const struct row *b, enum sort_key key)
+{
+	switch (key) {
+	case SORT_COMM:
+		return strcmp(a->context->comm, b->context->comm);
+	case SORT_PID:
+	case SORT_TID:
+		return COMPARE(a->context->thread->tid, b->context->thread->tid);
+	case SORT_TGID:
+		return COMPARE(a->context->main_thread->pid, b->context->main_thread->pid);
+	case SORT_CPU:
+		return COMPARE(a->context->cpu, b->context->cpu);
+	default:
+		return strcmp(place_column(a->place, key), place_column(b->place, key));
+	}
+}
+
+static int compare_rows(const void *left, const void *right, void *argument)
+{
+	const struct profile_settings *settings = argument;
+	const struct row *a = left, *b = right;
+	int order = COMPARE(a->context->event, b->context->event);
+
+	if (!order)
+		order = COMPARE(b->period, a->period);
+	/* Of equal rows, a caller goes above its callee. */
+	if (!order && settings->children && settings->graph.style != GRAPH_NONE)
+		order = COMPARE(b->longest_path, a->longest_path) *
+			(profile_starts_at_callers(settings) ? 1 : -1);
+	if (!order)
+		order = COMPARE(b->self.period, a->self.period);
+	for (size_t i = 0; !order && i < settings->sort.count; i++)
+		order = compare_column(a, b, settings->sort.keys[i]);
+	return order ? order : COMPARE(a->place_id, b->place_id);
+}
+
+static void split_by_event(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	struct row *rows = array_reserve(&profile->rows, 1);
+	size_t next = 0;
+
+	qsort_r(rows, profile->rows.count, sizeof *rows, compare_rows, &profile->settings);
+	for (uint32_t index = 0; index < profile->tally.event_totals.count; index++) {
+		struct event_profile event = {
+			.event = builder->session->recording->events.items[index],
+			.total = profile->tally.event_totals.items[index],
+			.rows = rows + next,
+		};
+
+		for (; next < profile->rows.count && rows[next].context->event == index; next++)
+			event.row_count++;
+		if (event.total.samples)
+			array_push(&profile->events, event);
+	}
+}
+
+struct profile *profile_build(struct session *session, const struct profile_settings *settings,
+			      struct progress *progress, struct error *error)
+{
+	struct profile *profile = allocate_zeroed(1, sizeof *profile);
+	struct builder builder = { .profile = profile, .session = session };
+
+	profile->settings = *settings;
+	if (!tally_samples(&profile->tally, session, settings, error)) {
+		profile_free(profile);
+		return NULL;
+	}
+	locations_cut(session->locations, STOP_DEPTH_LIMIT); /* expanding a stack may add it */
+	locations_name_all(session->locations, progress);
+	progress_begin(progress, "Adding up", 0);
+	frame_table_build(&profile->frames, session->locations, &session->filter, settings);
+	expand_stacks(&builder);
+	builder.memos = allocate_zeroed(profile->frames.places.values.count, sizeof *builder.memos);
+	visit_entries(&builder, ADD_WEIGHTS);
+	if (settings->graph.style != GRAPH_NONE) {
+		array_for_each (row, &profile->rows)
+			row->shows_tree = shows_tree(profile, row);
+		visit_entries(&builder, ADD_PATHS);
+	}
+	split_by_event(&builder);
+	free(builder.stacks);
+	free(builder.memos);
+	map_free(&builder.row_by_key);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	array_for_each (row, &profile->rows)
+		array_free(&row->paths);
+	array_free(&profile->rows);
+	array_free(&profile->events);
+	frame_table_free(&profile->frames);
+	tally_free(&profile->tally);
+	arena_free(&profile->arena);
+	free(profile);
+}

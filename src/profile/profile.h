@@ -1,0 +1,50 @@
+/* A recording added up: for each event, rows in the order shown, with the stacks under each. */
+#pragma once
+
+#include "profile/frame_table.h"
+#include "profile/tally.h"
+
+/* A stack, or the end of one, in the order that trees show it. */
+struct path {
+	const uint32_t *frames; /* indexes into the frame table */
+	uint32_t length;
+	uint32_t entry; /* in the tally */
+};
+
+struct row {
+	const struct sample_context *context;
+	const struct place *place;
+	uint32_t place_id;
+	struct weight self;
+	uint64_t period; /* with that of its callees, if the profile has children */
+	uint32_t longest_path;
+	bool shows_tree;
+	ARRAY(struct path) paths; /* empty unless it does */
+};
+
+struct event_profile {
+	const struct event *event;
+	struct weight total;
+	struct row *rows;
+	size_t row_count;
+};
+
+struct profile {
+	struct profile_settings settings;
+	ARRAY(struct event_profile) events; /* those with samples */
+	struct tally tally;
+	struct frame_table frames;
+	ARRAY(struct row) rows;
+	struct arena arena;
+};
+
+/* Reads the session to its end. The session must outlast the profile. */
+struct profile *profile_build(struct session *session, const struct profile_settings *settings,
+			      struct progress *progress, struct error *error);
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+void profile_free(struct profile *profile);

@@ -1,0 +1,56 @@
+/* Samples added up by stack. It grows with distinct stacks, not with samples, and needs no names.
+ */
+#pragma once
+
+#include "machine/session.h"
+#include "profile/settings.h"
+
+struct weight {
+	uint64_t period, samples;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->period += more.period;
+	sum->samples += more.samples;
+}
+
+/* What the sort keys tell samples apart by, besides code. What they do not use is 0. */
+struct sample_context {
+	const char *comm;
+	const struct thread *thread, *main_thread;
+	int32_t cpu;
+	uint32_t event;
+};
+
+struct tally_entry {
+	uint32_t context, stack;
+	uint32_t location; /* of the samples themselves */
+	struct weight weight;
+};
+
+/* All zeroes is an empty one. */
+struct tally {
+	ARRAY(struct tally_entry) entries;
+	ARRAY(struct weight) event_totals; /* hidden samples too; may be shorter than the events */
+	struct interner contexts, stacks;
+	struct map entry_by_key;
+};
+
+/* Reads the session to its end. */
+bool tally_samples(struct tally *tally, struct session *session,
+		   const struct profile_settings *settings, struct error *error);
+
+static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)
+{
+	return tally->contexts.values.items[id].bytes;
+}
+
+static inline struct stack tally_stack(const struct tally *tally, uint32_t id)
+{
+	const struct interned *stack = &tally->stacks.values.items[id];
+
+	return (struct stack){ stack->bytes, stack->size / sizeof(uint32_t) };
+}
+
+void tally_free(struct tally *tally);

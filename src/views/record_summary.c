@@ -1,0 +1,72 @@
+#include "views/record_summary.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+#define OPEN "[ plumb record: "
+#define CLOSE " ]\n"
+
+static void print_losses(FILE *out, const struct record_summary *summary)
+{
+	uint64_t lost = summary->lost_samples;
+
+	if (lost)
+		fprintf(out,
+			OPEN
+			"Lost %" PRIu64
+			" samples (%.1f%%). Use larger rings (-m) or a lower frequency (-F)" CLOSE,
+			lost, 100.0 * (double)lost / (double)(lost + summary->totals.samples));
+	if (summary->lost_other_records)
+		fprintf(out,
+			OPEN "Lost %" PRIu64
+			     " records of mappings and tasks, so names may be missing" CLOSE,
+			summary->lost_other_records);
+}
+
+static void print_how_to_copy_more(FILE *out, const struct record_summary *summary)
+{
+	uint64_t cut = summary->totals.stacks_by_stop[STOP_COPY_ENDED];
+
+	if (!cut || (!summary->why_no_bpf && !summary->copy_was_limited))
+		return;
+	fprintf(out,
+		"plumb: %" PRIu64
+		" stacks were cut where the copy ends: after %u bytes, or at an untouched page\n",
+		cut, summary->most_bytes_copied);
+	if (summary->why_no_bpf)
+		fprintf(out, "  BPF copies whole stacks, but %s.\n", summary->why_no_bpf);
+	else
+		fputs("  Plain -g copies as much as it can.\n", out);
+}
+
+static void print_stacks(FILE *out, const struct store_totals *totals)
+{
+	/* Rounded down, so that 100% means all. */
+	uint64_t thousandths = totals->stacks_by_stop[STOP_ROOT] * 1000 / totals->samples;
+	const char *separator = "; cut: ";
+
+	fprintf(out, OPEN "%.1f%% of stacks are whole", (double)thousandths / 10);
+	for (enum stop_reason reason = 0; reason < STOP_REASON_COUNT; reason++) {
+		if (stop_reason_is_cut(reason) && totals->stacks_by_stop[reason]) {
+			fprintf(out, "%s%" PRIu64 " %s", separator, totals->stacks_by_stop[reason],
+				stop_reason_name(reason));
+			separator = ", ";
+		}
+	}
+	fputs(CLOSE, out);
+}
+
+void record_summary_print(FILE *out, const struct record_summary *summary)
+{
+	struct arena arena = { 0 };
+
+	print_how_to_copy_more(out, summary);
+	fprintf(out, OPEN "Captured and wrote %.3f MB %s (%" PRIu64 " samples)" CLOSE,
+		(double)summary->bytes / (1024 * 1024), text_printable(&arena, summary->output),
+		summary->totals.samples);
+	print_losses(out, summary);
+	if (summary->has_stop_reasons && summary->totals.samples)
+		print_stacks(out, &summary->totals);
+	arena_free(&arena);
+}
