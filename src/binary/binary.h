@@ -16,6 +16,7 @@ enum binary_kind {
 	BINARY_KERNEL,
 	BINARY_MODULE,
 	BINARY_GENERATED,
+	BINARY_JITDUMP, /* a runtime maps it only to say where it is */
 };
 
 /* The files that hold a binary's parts, which may all be one. */

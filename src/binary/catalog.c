@@ -39,6 +39,8 @@ static enum binary_kind kind_of(const struct mapped_file *mapping)
 	}
 	if (text_equals(path, VDSO_NAME))
 		return BINARY_VDSO;
+	if (text_starts_with(text_base_name(path), "jit-") && text_ends_with(path, ".dump"))
+		return BINARY_JITDUMP;
 	return is_anonymous(path) ? BINARY_GENERATED : BINARY_FILE;
 }
 

@@ -1,7 +1,10 @@
 #include "binary/image.h"
 
 #include "base/interner.h"
+#include "base/process_memory.h"
+#include "binary/catalog.h"
 #include "binary/locate.h"
+#include "binary/names.h"
 #include "binary/plt.h"
 #include "binary/segments.h"
 #include "unwind/cfi_program.h"
@@ -109,14 +112,26 @@ static uint64_t next_function(struct image *image, uint64_t address)
 	return loaded < debug ? loaded : debug;
 }
 
+static bool read_code(const struct image *image, uint64_t offset, uint8_t *bytes)
+{
+	memset(bytes, 0, 2 * CODE_CONTEXT);
+	return offset >= CODE_CONTEXT &&
+	       pread(image->code->fd, bytes, 2 * CODE_CONTEXT, (off_t)(offset - CODE_CONTEXT)) > 0;
+}
+
+/* Puts one of the inspector's questions about the code at `offset`. */
+static bool inspect(const struct image *image, uint64_t offset,
+		    bool (*question)(const struct code_view *code, uint64_t address))
+{
+	uint8_t bytes[2 * CODE_CONTEXT];
+	struct code_view code = { image->arch, offset - CODE_CONTEXT, bytes, sizeof bytes };
+
+	return read_code(image, offset, bytes) && question(&code, offset);
+}
+
 static bool follows_call(const struct image *image, uint64_t offset)
 {
-	uint8_t bytes[CODE_CONTEXT];
-	struct code_view code = { image->arch, offset - sizeof bytes, bytes, sizeof bytes };
-
-	return offset >= sizeof bytes &&
-	       pread(image->code->fd, bytes, sizeof bytes, (off_t)code.start) == sizeof bytes &&
-	       image->arch->inspector->ends_with_call(&code, offset);
+	return inspect(image, offset, image->arch->inspector->ends_with_call);
 }
 
 /* Whether `address` is in the stretch without unwind information that starts at the entry point. */
@@ -128,32 +143,64 @@ static bool is_entry_code(struct image *image, uint64_t address)
 	return entry && entry <= address && address < end && end - entry <= LONGEST_ENTRY_CODE;
 }
 
-static void decode_rule(struct image *image, uint64_t offset, struct unwind_rule *rule)
+static void describe_function(struct image *image, uint64_t offset, struct unwind_rule *rule)
 {
-	uint64_t address, start;
-	struct stub stub;
-	struct fde fde;
+	struct symbol_place symbol = names_symbol_at(image->binary, offset);
 
-	rule->kind = RULE_NOT_CODE;
-	if (!segments_address_of(&image->segments, offset, &address))
-		return;
-	rule->kind = RULE_NO_INFO;
-
-	const struct cfi_table *table = eh_frame_of(image);
-	bool listed = cfi_table_find(table, address, &fde) ||
-		      cfi_table_find(table = debug_frame_of(image), address, &fde);
-
-	if (listed && cfi_program_run(&table->frames, &fde, address, &rule->row)) {
-		unwind_rule_reduce(rule, image->arch);
-	} else if (plt_follow(image->code, address, &stub, &start)) {
-		frame_row_of_frameless_code(&rule->row, image->arch, stub.stack_size);
-		unwind_rule_reduce(rule, image->arch);
-	} else if (!listed && is_entry_code(image, address)) {
-		rule->kind = RULE_ROOT;
+	if (symbol.name && symbol.offset <= UINT32_MAX) {
+		rule->in_known_function = true;
+		rule->function_offset = (uint32_t)symbol.offset;
+		rule->sets_frame_pointer = inspect(image, offset - symbol.offset,
+						   image->arch->inspector->sets_frame_pointer);
 	}
-	if (!rule->row.is_signal_frame && (!listed || address + 1 == fde.end))
-		rule->planted = cfi_table_next_start(eh_frame_of(image), address) == address + 1 &&
-				!follows_call(image, offset + 1);
+}
+
+static void decode_unlisted(struct image *image, uint64_t offset, uint64_t address,
+			    struct unwind_rule *rule)
+{
+	const struct arch *arch = image->arch;
+	struct stub stub;
+	uint64_t start;
+
+	*rule = (struct unwind_rule){ .kind = RULE_NO_INFO };
+	if (plt_follow(image->code, address, &stub, &start)) {
+		frame_row_of_frameless_code(&rule->row, arch, stub.stack_size);
+		unwind_rule_reduce(rule, arch);
+	} else if (inspect(image, offset, arch->inspector->is_in_clone)) {
+		frame_row_of_frameless_code(&rule->row, arch, arch->word_size);
+		rule->kind = RULE_CLONE;
+	} else if (is_entry_code(image, address)) {
+		rule->kind = RULE_ROOT;
+	} else {
+		describe_function(image, offset, rule);
+	}
+}
+
+static void decode_rule(struct image *image, uint64_t offset, uint64_t address,
+			struct unwind_rule *rule)
+{
+	const struct code_inspector *inspector = image->arch->inspector;
+	const struct cfi_table *table = eh_frame_of(image);
+	struct fde fde;
+	bool listed = (cfi_table_find(table, address, &fde) ||
+		       cfi_table_find(table = debug_frame_of(image), address, &fde)) &&
+		      cfi_program_run(&table->frames, &fde, address, &rule->row);
+
+	if (listed)
+		unwind_rule_reduce(rule, image->arch);
+	else
+		decode_unlisted(image, offset, address, rule);
+	if (rule->row.is_signal_frame)
+		return;
+	if ((!listed || address == fde.start) &&
+	    inspect(image, offset, inspector->returns_from_signal)) {
+		inspector->describe_signal_frame(&rule->row);
+		rule->kind = RULE_FROM_ROW;
+	} else if (!listed || address + 1 == fde.end) {
+		rule->planted = inspect(image, offset + 1, inspector->returns_from_signal) ||
+				(cfi_table_next_start(eh_frame_of(image), address) == address + 1 &&
+				 !follows_call(image, offset + 1));
+	}
 }
 
 const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset)
@@ -171,9 +218,11 @@ const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset)
 	uint32_t *id = map_slot(&image->known, offset, WHICH_RULE);
 
 	if (*id == MAP_ABSENT) {
-		struct unwind_rule rule = { 0 };
+		struct unwind_rule rule = { .kind = RULE_NOT_CODE };
+		uint64_t address;
 
-		decode_rule(image, offset, &rule);
+		if (segments_address_of(&image->segments, offset, &address))
+			decode_rule(image, offset, address, &rule);
 		*id = intern(&image->rules, &rule, sizeof rule);
 	}
 	return image->rules.values.items[*id].bytes;
@@ -191,6 +240,16 @@ bool image_follows_call(struct binary *binary, uint64_t offset)
 	if (*answer == MAP_ABSENT)
 		*answer = follows_call(image, offset);
 	return *answer;
+}
+
+bool image_read_code(struct binary *binary, uint64_t offset, uint8_t *bytes)
+{
+	const struct image *image = image_of(binary);
+
+	if (binary->kind == BINARY_GENERATED && binary->catalog->settings.live)
+		return process_memory_read(binary->origin.pid, offset - CODE_CONTEXT, bytes,
+					   2 * CODE_CONTEXT);
+	return image && read_code(image, offset, bytes);
 }
 
 bool image_address_of(struct binary *binary, uint64_t offset, uint64_t *address)

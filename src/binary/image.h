@@ -10,6 +10,10 @@ const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset);
 /* Whether a call instruction can end at `offset`. */
 bool image_follows_call(struct binary *binary, uint64_t offset);
 
+/* Copies the CODE_CONTEXT bytes on each side of `offset`. Generated code can be read only while
+ * its process runs. */
+bool image_read_code(struct binary *binary, uint64_t offset, uint8_t *bytes);
+
 /* The address that the binary's own tables use for `offset`. Fails if its code was not found. */
 bool image_address_of(struct binary *binary, uint64_t offset, uint64_t *address);
 

@@ -15,7 +15,8 @@
 struct names {
 	struct symbol_table symbols;
 	struct elf_file *embedded_symbols;
-	struct buffer perf_map;
+	struct buffer jit_file; /* a perf map or a jitdump */
+	struct jit_loads jit_loads;
 	uint64_t vmlinux_shift; /* from the addresses in the file to the recorded ones */
 	bool has_opened_dwarf;
 	struct debug_info *dwarf;
@@ -57,6 +58,14 @@ static void add_kernel_symbols(struct names *names, struct binary *binary)
 	}
 }
 
+static bool read_jit_file(struct names *names, struct binary *binary, const char *path)
+{
+	const char *symfs = binary->catalog->settings.symfs;
+
+	return file_read(arena_format(&binary->arena, "%s%s", symfs ? symfs : "", path),
+			 &names->jit_file);
+}
+
 static struct names *names_of(struct binary *binary)
 {
 	if (binary->names)
@@ -76,8 +85,16 @@ static struct names *names_of(struct binary *binary)
 		kallsyms_add_symbols(&names->symbols, binary);
 		break;
 	case BINARY_GENERATED:
-		if (file_read(binary->long_name, &names->perf_map))
-			perf_map_add_symbols(&names->symbols, &names->perf_map);
+		if (read_jit_file(names, binary, binary->long_name))
+			perf_map_add_symbols(&names->symbols, &names->jit_file);
+		break;
+	case BINARY_JITDUMP:
+		if (!read_jit_file(names, binary, binary->origin.path) ||
+		    !jitdump_parse(cursor_over(names->jit_file.items, names->jit_file.count, false),
+				   &names->symbols, &names->jit_loads))
+			binary->problem = arena_format(&binary->arena,
+						       "%s was not found, or is not a jitdump",
+						       binary->long_name);
 		break;
 	}
 	symbol_table_finish(&names->symbols);
@@ -204,13 +221,19 @@ struct frame_list names_describe(struct binary *binary, uint64_t offset, struct 
 	return (struct frame_list){ frames, count };
 }
 
-const char *names_symbol_at(struct binary *binary, uint64_t offset)
+struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset)
 {
 	uint64_t address;
 	const struct symbol *symbol =
 		address_of(binary, offset, &address) ? symbol_at(binary, address) : NULL;
 
-	return symbol ? symbol->name : NULL;
+	return symbol ? (struct symbol_place){ symbol->name, address - symbol->start }
+		      : (struct symbol_place){ 0 };
+}
+
+const struct jit_loads *names_jit_loads(struct binary *binary)
+{
+	return &names_of(binary)->jit_loads;
 }
 
 void names_free(struct names *names)
@@ -219,7 +242,8 @@ void names_free(struct names *names)
 		return;
 	symbol_table_free(&names->symbols);
 	elf_file_close(names->embedded_symbols);
-	array_free(&names->perf_map);
+	array_free(&names->jit_file);
+	array_free(&names->jit_loads);
 	debug_info_free(names->dwarf);
 	map_free(&names->shown_by_stored);
 	array_free(&names->shown);

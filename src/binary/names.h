@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "binary/jitdump.h"
 
 /* Its text is safe to print. */
 struct frame {
@@ -25,7 +26,14 @@ struct name_detail {
 
 struct frame_list names_describe(struct binary *binary, uint64_t offset, struct name_detail detail);
 
-/* Just the symbol's name, as stored, or NULL. */
-const char *names_symbol_at(struct binary *binary, uint64_t offset);
+struct symbol_place {
+	const char *name; /* as stored, or NULL */
+	uint64_t offset; /* from its start */
+};
+
+struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset);
+
+/* Where and when the functions of a BINARY_JITDUMP were put into memory. */
+const struct jit_loads *names_jit_loads(struct binary *binary);
 
 void names_free(struct names *names);

@@ -1,6 +1,24 @@
 #include "binary/perf_map.h"
 
+#include "base/merge_sort.h"
 #include "base/text.h"
+
+/* The file has no times, so where code was replaced, the last word counts. Names point into the
+ * file, which makes a later line's the higher address. */
+static void drop_replaced(struct symbol_table *table)
+{
+	struct symbol *symbols = table->symbols.items;
+	size_t kept = 0;
+
+	sort_by_leading_u64(symbols, table->symbols.count, sizeof *symbols);
+	array_for_each (symbol, &table->symbols) {
+		if (!kept || symbols[kept - 1].end <= symbol->start)
+			symbols[kept++] = *symbol;
+		else if (symbol->name > symbols[kept - 1].name)
+			symbols[kept - 1] = *symbol;
+	}
+	table->symbols.count = kept;
+}
 
 /* START SIZE NAME */
 void perf_map_add_symbols(struct symbol_table *table, struct buffer *text)
@@ -17,4 +35,5 @@ void perf_map_add_symbols(struct symbol_table *table, struct buffer *text)
 								     .end = start + size,
 								     .name = line });
 	}
+	drop_replaced(table);
 }

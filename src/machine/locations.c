@@ -3,7 +3,6 @@
 #include "base/merge_sort.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "binary/image.h"
 
 enum { RECENT_BITS = 14 };
 
@@ -47,7 +46,7 @@ static uint32_t intern_location(struct locations *locations, struct binary *bina
 	return *id;
 }
 
-static uint32_t look_up(struct locations *locations, const struct mappings *mappings,
+static uint32_t look_up(struct locations *locations, const struct process *process,
 			uint64_t address, unsigned flags)
 {
 	if (flags & IS_RETURN_ADDRESS)
@@ -57,23 +56,28 @@ static uint32_t look_up(struct locations *locations, const struct mappings *mapp
 				       machine_kernel_binary_at(locations->machine, address),
 				       address, flags);
 
-	const struct mapping *mapping = mappings_find(mappings, address);
+	const struct mapping *mapping = mappings_find(&process->jit_functions, address);
+
+	if (!mapping)
+		mapping = mappings_find(&process->mappings, address);
 
 	if (!mapping)
 		return intern_location(locations, NULL, address, flags);
 	return intern_location(locations, mapping->binary, address + mapping->to_offset, flags);
 }
 
-static inline uint32_t locate(struct locations *locations, const struct mappings *mappings,
+static inline uint32_t locate(struct locations *locations, const struct process *process,
 			      uint64_t address, unsigned flags)
 {
 	struct recent_address *recent =
 		&locations->recent[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+	const struct mappings *mappings =
+		flags & IN_KERNEL ? &locations->machine->modules : &process->mappings;
 	uint64_t tag = mappings->version << FLAG_BITS | flags;
 
 	if (recent->address != address || recent->version_and_flags != tag)
 		*recent = (struct recent_address){ address, tag,
-						   look_up(locations, mappings, address, flags) };
+						   look_up(locations, process, address, flags) };
 	return recent->location;
 }
 
@@ -82,9 +86,9 @@ uint32_t locations_of_sample(struct locations *locations, const struct sample *s
 {
 	switch (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
 	case PERF_RECORD_MISC_KERNEL:
-		return locate(locations, &locations->machine->modules, sample->ip, IN_KERNEL);
+		return locate(locations, NULL, sample->ip, IN_KERNEL);
 	case PERF_RECORD_MISC_USER:
-		return locate(locations, &process->mappings, sample->ip, 0);
+		return locate(locations, process, sample->ip, 0);
 	default:
 		return intern_location(locations, NULL, sample->ip, 0);
 	}
@@ -130,9 +134,9 @@ static bool is_thread_entry(const char *symbol)
 static enum role role_of(struct location *location)
 {
 	if (location->role == ROLE_NOT_ASKED) {
-		const char *symbol = location->binary
-					     ? names_symbol_at(location->binary, location->offset)
-					     : NULL;
+		const char *symbol =
+			location->binary ? names_symbol_at(location->binary, location->offset).name
+					 : NULL;
 
 		if (!symbol)
 			location->role = ROLE_UNNAMED;
@@ -146,13 +150,17 @@ static enum role role_of(struct location *location)
 
 /* A chain of frame pointers ends wherever they stop making sense. Its last frame shows whether that
  * was the start of the thread. */
-static enum stop_reason judge_end_of_chain(struct location *last)
+static enum stop_reason judge_end_of_chain(struct locations *locations, const uint32_t *start,
+					   const uint32_t *end)
 {
-	if (last->in_kernel)
-		return STOP_UNKNOWN;
-	if (!last->binary)
-		return STOP_NO_FRAME_POINTER;
-	return role_of(last) == ROLE_ORDINARY ? STOP_NO_FRAME_POINTER : STOP_UNKNOWN;
+	/* The kernel follows a pointer to rubbish, too, before it gives up. */
+	while (end - start > 1 && !locations->all.items[end[-1]].binary)
+		end--;
+
+	struct location *last = &locations->all.items[end[-1]];
+
+	return last->binary && role_of(last) != ROLE_ORDINARY ? STOP_UNKNOWN
+							      : STOP_NO_FRAME_POINTER;
 }
 
 static uint32_t *add_kernel_part(struct locations *locations, const struct walked_stack *walked,
@@ -165,7 +173,7 @@ static uint32_t *add_kernel_part(struct locations *locations, const struct walke
 		bool is_exact = i == 0 || (address % 16 == 0 &&
 					   role_of(&locations->all.items[next[-1]]) == ROLE_ENTRY);
 
-		*next++ = locate(locations, &locations->machine->modules, address,
+		*next++ = locate(locations, NULL, address,
 				 is_exact ? IN_KERNEL : IN_KERNEL | IS_RETURN_ADDRESS);
 	}
 	return next;
@@ -181,10 +189,9 @@ struct stack locations_of_stack(struct locations *locations, const struct walked
 	enum stop_reason stop = walked->stop;
 
 	for (size_t i = 0; i < walked->user_count; i++)
-		*next++ = locate(locations, &process->mappings, walked->user[i],
-				 i ? flags_above_leaf : 0);
-	if (stop == STOP_UNKNOWN && next > start)
-		stop = judge_end_of_chain(&locations->all.items[next[-1]]);
+		*next++ = locate(locations, process, walked->user[i], i ? flags_above_leaf : 0);
+	if (stop == STOP_UNKNOWN && walked->user_count)
+		stop = judge_end_of_chain(locations, next - walked->user_count, next);
 	if (stop_reason_is_cut(stop))
 		*next++ = locations_cut(locations, stop);
 	return (struct stack){ start, (size_t)(next - start) };

@@ -1,6 +1,7 @@
 #include "machine/machine.h"
 
 #include "base/text.h"
+#include "binary/names.h"
 
 #include <stdio.h>
 
@@ -89,6 +90,32 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 	}
 }
 
+static void set_jitdump(struct process *process, struct binary *jitdump)
+{
+	process->jitdump = jitdump;
+	process->jit_loads_applied = 0;
+	process->jit_functions.sorted.count = 0;
+}
+
+void machine_load_jit_functions(struct machine *machine, struct process *process, uint64_t time)
+{
+	if (!process->jitdump)
+		return;
+
+	const struct jit_loads *loads = names_jit_loads(process->jitdump);
+
+	for (; process->jit_loads_applied < loads->count; process->jit_loads_applied++) {
+		const struct jit_load *load = &loads->items[process->jit_loads_applied];
+
+		if (load->time > time)
+			return;
+		mappings_add(&process->jit_functions,
+			     (struct mapping){ load->address, load->address + load->size,
+					       load->offset - load->address, process->jitdump });
+		note_change(machine, &process->mappings);
+	}
+}
+
 static void apply_comm(struct machine *machine, const struct comm_record *comm)
 {
 	struct thread *thread = machine_thread(machine, comm->pid, comm->tid);
@@ -100,6 +127,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm)
 	if (comm->is_exec) {
 		thread->process->mappings.sorted.count = 0;
 		thread->process->may_be_in_exec = true;
+		set_jitdump(thread->process, NULL);
 		note_change(machine, &thread->process->mappings);
 	}
 }
@@ -150,6 +178,8 @@ struct binary *machine_map(struct machine *machine, const struct mapped_file *fi
 			(binary->kind == BINARY_VDSO ? 0 : file->file_offset) - file->start;
 	if (binary && binary->kind == BINARY_KERNEL)
 		machine->kernel_binary = binary;
+	else if (binary && binary->kind == BINARY_JITDUMP)
+		set_jitdump(machine_thread(machine, file->pid, file->tid)->process, binary);
 	else if (mappings_add(mappings, mapping))
 		note_change(machine, mappings);
 	return binary;
@@ -201,8 +231,10 @@ void machine_free(struct machine *machine)
 {
 	if (!machine)
 		return;
-	array_for_each (process, &machine->processes)
+	array_for_each (process, &machine->processes) {
 		array_free(&(*process)->mappings.sorted);
+		array_free(&(*process)->jit_functions.sorted);
+	}
 	array_free(&machine->modules.sorted);
 	array_free(&machine->processes);
 	array_free(&machine->threads);

@@ -7,6 +7,10 @@
 
 struct process {
 	struct mappings mappings;
+	/* The jitdump that the process has announced, and what of it has been loaded so far. */
+	struct binary *jitdump;
+	size_t jit_loads_applied;
+	struct mappings jit_functions;
 	/* Until execve returns, the saved user registers are still those of the old program. */
 	bool may_be_in_exec;
 };
@@ -44,6 +48,9 @@ bool machine_apply(struct machine *machine, const struct record *record);
 
 /* Returns the binary that is mapped, or NULL if that is not code. */
 struct binary *machine_map(struct machine *machine, const struct mapped_file *file);
+
+/* Loads the functions that the process's jitdump, if it has one, lists up to that time. */
+void machine_load_jit_functions(struct machine *machine, struct process *process, uint64_t time);
 
 /* A thread that no record has announced is made up. */
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);

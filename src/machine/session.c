@@ -41,6 +41,14 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	return session;
 }
 
+/* On another clock nothing can be ordered against a jitdump, so its last word counts. */
+static uint64_t monotonic_time(const struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+
+	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC ? sample->time : UINT64_MAX;
+}
+
 enum read_result session_next(struct session *session, struct resolved_sample *resolved,
 			      struct error *error)
 {
@@ -59,6 +67,8 @@ enum read_result session_next(struct session *session, struct resolved_sample *r
 		if (is_sample && filter_takes_sample(&session->filter, sample)) {
 			resolved->thread =
 				machine_thread(session->machine, sample->pid, sample->tid);
+			machine_load_jit_functions(session->machine, resolved->thread->process,
+						   monotonic_time(sample));
 			resolved->location = locations_of_sample(session->locations, sample,
 								 resolved->thread->process);
 			break;

@@ -41,6 +41,14 @@ static bool follows_call(void *process, uint64_t address)
 	return mapping && image_follows_call(mapping->binary, address + mapping->to_offset);
 }
 
+static bool read_code(void *process, uint64_t address, uint8_t *bytes)
+{
+	const struct mapping *mapping =
+		mappings_find(&((struct process *)process)->mappings, address);
+
+	return mapping && image_read_code(mapping->binary, address + mapping->to_offset, bytes);
+}
+
 static struct walked_stack split_chain(struct walker *walker, const struct sample *sample)
 {
 	struct walked_stack stack = {
@@ -139,8 +147,8 @@ static void unwind_user_part(struct walker *walker, const struct sample *sample,
 		return;
 	}
 
-	struct address_space space = { process->mappings.version, process, find_rule,
-				       follows_call };
+	struct address_space space = { process->mappings.version, process, find_rule, follows_call,
+				       read_code };
 	struct stack_copy copy = { sample->copy_is_separate ? sample->copy_start
 							    : registers.values[arch->sp],
 				   sample->user_stack };

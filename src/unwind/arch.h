@@ -20,6 +20,7 @@ struct arch {
 	uint16_t elf_machine;
 	uint8_t word_size;
 	uint8_t sp, fp;
+	uint8_t result; /* of a system call; 0 on x86 */
 	uint8_t pc; /* NO_REGISTER where DWARF has no number for it */
 	uint8_t perf_pc;
 	/* The DWARF number of each of perf's registers, or NO_REGISTER. */

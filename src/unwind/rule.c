@@ -22,7 +22,7 @@ void unwind_rule_reduce(struct unwind_rule *rule, const struct arch *arch)
 {
 	const struct frame_row *row = &rule->row;
 
-	rule->kind = (uint16_t)kind_of(row, arch);
+	rule->kind = (uint8_t)kind_of(row, arch);
 	rule->cfa_offset = row->cfa.number;
 	rule->return_offset = row->registers[row->return_register].number;
 	rule->fp_offset = row->registers[arch->fp].number;

@@ -44,6 +44,7 @@ enum rule_kind {
 	RULE_FROM_FP,
 	RULE_FROM_ROW,
 	RULE_ROOT, /* a thread starts here */
+	RULE_CLONE, /* the root in the child, where the result is 0; else as RULE_FROM_ROW */
 	RULE_NO_INFO, /* a binary has code here, but does not say how to unwind it */
 	RULE_GENERATED_CODE, /* code that no file holds */
 	RULE_BINARY_MISSING,
@@ -51,10 +52,15 @@ enum rule_kind {
 };
 
 struct unwind_rule {
-	uint16_t kind;
+	uint8_t kind;
 	/* A function starts at the next address, and no call ends here. So a return address that
-	 * leads here was planted, as makecontext does, and nothing called the frame above it. */
-	uint16_t planted;
+	 * leads here was planted, by the kernel for a signal handler or by makecontext. */
+	bool planted;
+	/* For RULE_NO_INFO: whether a symbol says where the function starts, how far back that is,
+	 * and whether it starts by setting up a frame pointer. */
+	bool in_known_function, sets_frame_pointer;
+	uint32_t function_offset;
+	uint32_t unused; /* rules are compared as bytes, so there is no padding */
 	int32_t cfa_offset;
 	int32_t return_offset;
 	int32_t fp_offset; /* 0 when fp is unchanged */

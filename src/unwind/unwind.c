@@ -2,31 +2,9 @@
 
 #include "base/memory.h"
 #include "unwind/row_step.h"
+#include "unwind/walk.h"
 
 #include <stdlib.h>
-
-enum { CACHE_BITS = 14 };
-
-struct rule_cache {
-	struct cached_rule {
-		uint64_t address, version;
-		const struct unwind_rule *rule;
-	} slots[1 << CACHE_BITS];
-};
-
-struct walk {
-	struct rule_cache *cache;
-	const struct arch *arch;
-	const struct address_space *space;
-	const struct stack_copy *stack;
-	struct registers registers;
-	bool interrupted; /* the pc is not a return address */
-	bool keeps_all_registers; /* else only the pc, sp and fp outlive a simple frame */
-	bool missed_a_register;
-};
-
-/* From a step, when the walk goes on. */
-#define GO_ON STOP_UNKNOWN
 
 struct rule_cache *rule_cache_new(void)
 {
@@ -36,33 +14,6 @@ struct rule_cache *rule_cache_new(void)
 void rule_cache_free(struct rule_cache *cache)
 {
 	free(cache);
-}
-
-static inline const struct unwind_rule *rule_at(const struct walk *walk, uint64_t address)
-{
-	const struct address_space *space = walk->space;
-	struct cached_rule *slot =
-		&walk->cache->slots[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)];
-
-	if (slot->address != address || slot->version != space->version)
-		*slot = (struct cached_rule){ address, space->version,
-					      space->find_rule(space->context, address) };
-	return slot->rule;
-}
-
-static inline bool read_word(const struct walk *walk, uint64_t address, uint64_t *value)
-{
-	return stack_copy_read(walk->stack, address, walk->arch->word_size, value);
-}
-
-static inline void enter_caller(struct walk *walk, uint64_t pc, uint64_t sp)
-{
-	const struct arch *arch = walk->arch;
-
-	walk->registers.known &= UINT64_C(1) << arch->fp;
-	walk->registers.pc = pc;
-	register_set(&walk->registers, arch->sp, sp);
-	walk->interrupted = false;
 }
 
 static inline enum stop_reason step_simply(struct walk *walk, const struct unwind_rule *rule)
@@ -81,15 +32,15 @@ static inline enum stop_reason step_simply(struct walk *walk, const struct unwin
 
 	if (cfa <= sp)
 		return STOP_BAD_FRAME;
-	if (!read_word(walk, cfa + (uint64_t)rule->return_offset, &return_address))
+	if (!walk_read(walk, cfa + (uint64_t)rule->return_offset, &return_address))
 		return STOP_COPY_ENDED;
 	/* In an epilogue, GCC's tables go on listing an fp that has been popped. */
 	if (rule->fp_offset && fp_slot >= sp) {
-		if (!read_word(walk, fp_slot, &fp))
+		if (!walk_read(walk, fp_slot, &fp))
 			return STOP_COPY_ENDED;
 		register_set(registers, arch->fp, fp);
 	}
-	enter_caller(walk, return_address, cfa);
+	walk_enter_caller(walk, return_address, cfa);
 	return GO_ON;
 }
 
@@ -124,65 +75,6 @@ static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *r
 	return GO_ON;
 }
 
-static bool could_be_return_address(const struct walk *walk, uint64_t value)
-{
-	const struct unwind_rule *rule = rule_at(walk, value - 1);
-
-	switch (rule->kind) {
-	case RULE_NOT_CODE:
-		return false;
-	case RULE_GENERATED_CODE:
-	case RULE_BINARY_MISSING:
-		return true;
-	default:
-		return rule->row.is_signal_frame || rule->planted ||
-		       walk->space->follows_call(walk->space->context, value);
-	}
-}
-
-static bool holds_return_address(const struct walk *walk, uint64_t start, uint64_t end)
-{
-	uint64_t value;
-
-	for (; start < end && read_word(walk, start, &value); start += walk->arch->word_size)
-		if (could_be_return_address(walk, value))
-			return true;
-	return false;
-}
-
-/* Code without a table may keep a frame pointer. If it does not, fp is either rubbish or that of
- * some outer function, and following it would leave out frames. In that case the code's own return
- * address lies below fp:
- *
- *      |  outer's return address  |
- *      |  saved fp                | <- fp
- *      |  ...                     |
- *      |  own return address      |
- *      |  ...                     | <- sp
- */
-static enum stop_reason step_by_frame_pointer(struct walk *walk, const struct unwind_rule *rule)
-{
-	const struct arch *arch = walk->arch;
-	struct registers *registers = &walk->registers;
-	uint64_t sp = registers->values[arch->sp], fp = registers->values[arch->fp];
-	uint64_t word = arch->word_size, saved_fp, return_address;
-
-	if (!register_is_known(registers, arch->fp) || fp < sp || fp % word ||
-	    !read_word(walk, fp, &saved_fp) || !read_word(walk, fp + word, &return_address) ||
-	    !could_be_return_address(walk, return_address))
-		return STOP_NO_UNWIND_INFO;
-
-	uint64_t doubtful_end = fp;
-
-	if (rule->kind == RULE_GENERATED_CODE)
-		doubtful_end = walk->interrupted && sp + 2 * word <= fp ? sp + 2 * word : sp;
-	if (holds_return_address(walk, sp, doubtful_end))
-		return STOP_NO_UNWIND_INFO;
-	register_set(registers, arch->fp, saved_fp);
-	enter_caller(walk, return_address, fp + 2 * word);
-	return GO_ON;
-}
-
 static inline enum stop_reason step(struct walk *walk, const struct unwind_rule *rule)
 {
 	switch (rule->kind) {
@@ -192,9 +84,14 @@ static inline enum stop_reason step(struct walk *walk, const struct unwind_rule 
 						 : step_simply(walk, rule);
 	case RULE_FROM_ROW:
 		return step_by_row(walk, &rule->row);
+	case RULE_CLONE:
+		if (!register_is_known(&walk->registers, walk->arch->result))
+			return STOP_NO_UNWIND_INFO;
+		return walk->registers.values[walk->arch->result] ? step_by_row(walk, &rule->row)
+								  : STOP_ROOT;
 	case RULE_NO_INFO:
 	case RULE_GENERATED_CODE:
-		return step_by_frame_pointer(walk, rule);
+		return walk_bridge_gap(walk, rule);
 	case RULE_ROOT:
 		return STOP_ROOT;
 	case RULE_BINARY_MISSING:
@@ -209,8 +106,13 @@ static struct unwind_result walk_to_root(struct walk *walk, uint64_t *addresses,
 	for (size_t count = 0;;) {
 		uint64_t pc = walk->registers.pc;
 		uint64_t address = walk->interrupted ? pc : pc - 1;
-		const struct unwind_rule *rule = rule_at(walk, address);
+		const struct unwind_rule *rule = walk_rule_at(walk, address);
 
+		/* Not every trampoline's table starts a byte early, to allow for the subtraction.
+		 */
+		if (!walk->interrupted && rule->planted &&
+		    walk_rule_at(walk, pc)->row.is_signal_frame)
+			rule = walk_rule_at(walk, pc);
 		if (!walk->interrupted && (pc == 0 || rule->planted))
 			return (struct unwind_result){ count, STOP_ROOT };
 		if (!walk->interrupted && rule->kind == RULE_NOT_CODE)

@@ -14,6 +14,9 @@ struct address_space {
 	const struct unwind_rule *(*find_rule)(void *context, uint64_t address);
 	/* Whether a call can end at `address`, which is in a binary. */
 	bool (*follows_call)(void *context, uint64_t address);
+	/* Copies the CODE_CONTEXT bytes on each side of `address`, if they can be had. Only code
+	 * without unwind information needs it, and it may be NULL. */
+	bool (*read_code)(void *context, uint64_t address, uint8_t *bytes);
 };
 
 /* Remembers rules by address, so that most frames take one lookup in one small table. */

@@ -1,5 +1,8 @@
 #include "unwind/x86_code.h"
 
+#define ENDBR "\xf3\x0f\x1e"
+
+enum { PUSH_FP = 0x55, RET_AND_POP = 0xc2, RET = 0xc3 };
 enum { MOST_STUB_INSTRUCTIONS = 12 };
 
 static bool starts_with(const struct code_view *code, uint64_t address, const char *bytes)
@@ -46,6 +49,71 @@ static bool ends_with_call(const struct code_view *code, uint64_t address)
 	return code_byte(code, address - 5) == 0xe8;
 }
 
+static bool find_call_target(const struct code_view *code, uint64_t address, uint64_t *target)
+{
+	*target = arch_truncate(code->arch, address + (uint64_t)read_int32(code, address - 4));
+	return code_byte(code, address - 5) == 0xe8;
+}
+
+/* mov %rsp,%rbp in either encoding */
+static bool copies_sp_to_fp(const struct code_view *code, uint64_t address)
+{
+	if (code->arch->word_size == 8 && code_byte(code, address++) != 0x48)
+		return false;
+	return starts_with(code, address, "\x89\xe5") || starts_with(code, address, "\x8b\xec");
+}
+
+static bool sets_frame_pointer(const struct code_view *code, uint64_t address)
+{
+	if (starts_with(code, address, ENDBR))
+		address += 4;
+	return code_byte(code, address) == PUSH_FP && copies_sp_to_fp(code, address + 1);
+}
+
+static uint64_t size_outside_frame(const struct code_view *code, uint64_t address)
+{
+	uint8_t opcode = code_byte(code, address);
+
+	if (opcode == RET || opcode == RET_AND_POP || sets_frame_pointer(code, address))
+		return code->arch->word_size;
+	return sets_frame_pointer(code, address - 1) ? 2 * (uint64_t)code->arch->word_size : 0;
+}
+
+/* syscall; test %rax,%rax; jl error; jz child; ret */
+static bool is_in_clone(const struct code_view *code, uint64_t address)
+{
+	for (uint64_t start = address - 9; start != address + 1; start++)
+		if (starts_with(code, start, "\x0f\x05\x48\x85\xc0\x7c") &&
+		    starts_with(code, start + 7, "\x74\x01\xc3"))
+			return true;
+	return false;
+}
+
+/* mov $SYS_rt_sigreturn,%rax; syscall. In 32-bit code the vDSO does this, and has a table. */
+static bool returns_from_signal(const struct code_view *code, uint64_t address)
+{
+	uint64_t number = address + (starts_with(code, address, "\x48\xc7\xc0") ? 3 : 1);
+
+	return code->arch->word_size == 8 &&
+	       (number > address + 1 || code_byte(code, address) == 0xb8) &&
+	       read_int32(code, number) == 15 && starts_with(code, number + 4, "\x0f\x05");
+}
+
+/* sp points to a ucontext_t, which has r8...r15, di, si, bp, bx, dx, ax, cx, sp and ip. */
+static void describe_signal_frame(struct frame_row *row)
+{
+	static const uint8_t saved[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16 };
+	const int32_t first_offset = 40;
+
+	*row = (struct frame_row){ .cfa.recovery = RECOVER_IS_OFFSET,
+				   .cfa_register = 7,
+				   .return_register = 16,
+				   .is_signal_frame = true };
+	for (int32_t i = 0; i < (int32_t)sizeof saved; i++)
+		row->registers[saved[i]] = (struct register_rule){ .recovery = RECOVER_AT_OFFSET,
+								   .number = first_offset + 8 * i };
+}
+
 static bool pushes_got_entry(const struct code_view *code, uint64_t address)
 {
 	return starts_with(code, address, "\xff\x35") || starts_with(code, address, "\xff\xb3");
@@ -81,7 +149,7 @@ static bool follow_stub(const struct code_view *code, uint64_t address, struct s
 			note_final_jump(code, address, stub);
 			return true;
 		}
-		if (starts_with(code, address, "\xf3\x0f\x1e")) { /* endbr */
+		if (starts_with(code, address, ENDBR)) {
 			address += 4;
 		} else if (opcode == 0xf2 || opcode == 0x90) { /* bnd, nop */
 			address += 1;
@@ -110,5 +178,11 @@ static bool follow_stub(const struct code_view *code, uint64_t address, struct s
 
 const struct code_inspector x86_inspector = {
 	.ends_with_call = ends_with_call,
+	.find_call_target = find_call_target,
+	.sets_frame_pointer = sets_frame_pointer,
+	.size_outside_frame = size_outside_frame,
+	.is_in_clone = is_in_clone,
+	.returns_from_signal = returns_from_signal,
+	.describe_signal_frame = describe_signal_frame,
 	.follow_stub = follow_stub,
 };

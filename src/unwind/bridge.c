@@ -1,0 +1,140 @@
+/* Code without a table may keep a frame pointer. If it does not, or has not set it up yet, fp is
+ * rubbish or that of an outer function, and following it would silently leave out frames. In that
+ * case the code's own return address lies below fp:
+ *
+ *      |  outer's return address  |
+ *      |  saved fp                | <- fp
+ *      |  ...                     |
+ *      |  own return address      |
+ *      |  ...                     | <- sp
+ *
+ * So fp is followed only when nothing below it can be that address. Otherwise the stack is cut. */
+#include "unwind/code_inspector.h"
+#include "unwind/walk.h"
+
+/* How far from its start the pc may be in a generated function, whose size is not known. */
+enum { LARGEST_GENERATED_FUNCTION = 64 * 1024 };
+
+struct code_window {
+	struct code_view view;
+	uint8_t bytes[2 * CODE_CONTEXT];
+};
+
+static bool read_around(const struct walk *walk, uint64_t address, struct code_window *window)
+{
+	const struct address_space *space = walk->space;
+
+	window->view = (struct code_view){ walk->arch, address - CODE_CONTEXT, window->bytes,
+					   sizeof window->bytes };
+	return space->read_code && space->read_code(space->context, address, window->bytes);
+}
+
+static bool could_be_return_address(const struct walk *walk, uint64_t value)
+{
+	const struct unwind_rule *rule = walk_rule_at(walk, value - 1);
+
+	switch (rule->kind) {
+	case RULE_NOT_CODE:
+		return false;
+	case RULE_GENERATED_CODE:
+	case RULE_BINARY_MISSING:
+		return true;
+	default:
+		return rule->row.is_signal_frame || rule->planted ||
+		       walk->space->follows_call(walk->space->context, value);
+	}
+}
+
+enum call_site { CALLS_ELSEWHERE, MAY_CALL_HERE, CALLS_HERE };
+
+/* Whether the call that ends at `value` leads to the function that the pc is in. */
+static enum call_site judge_call_site(const struct walk *walk, const struct unwind_rule *rule,
+				      uint64_t value)
+{
+	const struct code_inspector *inspector = walk->arch->inspector;
+	uint64_t pc = walk->registers.pc, target;
+	struct code_window code;
+
+	if (!could_be_return_address(walk, value))
+		return CALLS_ELSEWHERE;
+	if (!read_around(walk, value, &code) || walk_rule_at(walk, value - 1)->row.is_signal_frame)
+		return MAY_CALL_HERE;
+	if (!inspector->find_call_target(&code.view, value, &target))
+		return inspector->ends_with_call(&code.view, value) ? MAY_CALL_HERE
+								    : CALLS_ELSEWHERE;
+	if (rule->in_known_function && target == pc - rule->function_offset)
+		return CALLS_HERE;
+	return !rule->in_known_function && pc - target < LARGEST_GENERATED_FUNCTION
+		       ? MAY_CALL_HERE
+		       : CALLS_ELSEWHERE;
+}
+
+/* What interrupted code has on the stack, if it is certain that it has no frame there. Else 0. */
+static uint64_t frameless_size(const struct walk *walk, const struct unwind_rule *rule)
+{
+	uint64_t pc = walk->registers.pc, top;
+	struct code_window code;
+
+	if (read_around(walk, pc, &code)) {
+		uint64_t size = walk->arch->inspector->size_outside_frame(&code.view, pc);
+
+		if (size)
+			return size;
+	}
+	if (!rule->in_known_function || (rule->sets_frame_pointer && rule->function_offset) ||
+	    !walk_read(walk, walk->registers.values[walk->arch->sp], &top))
+		return 0;
+	/* At a function's first instruction, any call that could lead there will do. */
+	enum call_site needed = rule->function_offset ? CALLS_HERE : MAY_CALL_HERE;
+
+	return judge_call_site(walk, rule, top) >= needed ? walk->arch->word_size : 0;
+}
+
+static bool may_hide_own_return_address(const struct walk *walk, const struct unwind_rule *rule,
+					uint64_t sp, uint64_t fp)
+{
+	const uint64_t word = walk->arch->word_size;
+	/* Such code lacks its frame only on the way in and out, with at most fp pushed. Further up,
+	 * its frame is free to hold return addresses left over from earlier calls. */
+	bool keeps_frame = rule->kind == RULE_GENERATED_CODE || rule->sets_frame_pointer;
+	uint64_t value;
+
+	if (keeps_frame && !walk->interrupted)
+		return false;
+	for (uint64_t at = sp; at < fp && walk_read(walk, at, &value); at += word) {
+		if (keeps_frame ? judge_call_site(walk, rule, value) != CALLS_ELSEWHERE
+				: could_be_return_address(walk, value))
+			return true;
+		if (keeps_frame && (at > sp || value != fp))
+			break;
+	}
+	return false;
+}
+
+static enum stop_reason return_from(struct walk *walk, uint64_t slot)
+{
+	uint64_t return_address;
+
+	if (!walk_read(walk, slot, &return_address) ||
+	    !could_be_return_address(walk, return_address))
+		return STOP_NO_UNWIND_INFO;
+	walk_enter_caller(walk, return_address, slot + walk->arch->word_size);
+	return GO_ON;
+}
+
+enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *rule)
+{
+	const struct arch *arch = walk->arch;
+	struct registers *registers = &walk->registers;
+	uint64_t sp = registers->values[arch->sp], fp = registers->values[arch->fp];
+	uint64_t size = walk->interrupted ? frameless_size(walk, rule) : 0;
+	uint64_t saved_fp;
+
+	if (size)
+		return return_from(walk, sp + size - arch->word_size);
+	if (!register_is_known(registers, arch->fp) || fp < sp || fp % arch->word_size ||
+	    !walk_read(walk, fp, &saved_fp) || may_hide_own_return_address(walk, rule, sp, fp))
+		return STOP_NO_UNWIND_INFO;
+	register_set(registers, arch->fp, saved_fp);
+	return return_from(walk, fp + arch->word_size);
+}
