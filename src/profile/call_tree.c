@@ -1,5 +1,7 @@
 #include "profile/call_tree.h"
 
+enum { PREFETCH_AHEAD = 8 };
+
 static uint32_t branch_of(const struct profile *profile, uint32_t frame)
 {
 	return profile->frames.frames.items[frame].branch;
@@ -38,6 +40,9 @@ static void weigh_branches(struct call_tree *tree, const struct profile *profile
 		const struct path *path = &tree->paths.items[node->first_path + i];
 		struct weight weight = profile->tally.entries.items[path->entry].weight;
 
+		/* Each path's frames are somewhere else in memory. */
+		if (i + PREFETCH_AHEAD < node->path_count)
+			__builtin_prefetch(path[PREFETCH_AHEAD].frames);
 		if (!path->length) {
 			weight_add(&node->ending, weight);
 			continue;

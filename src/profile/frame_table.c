@@ -127,6 +127,17 @@ static uint32_t branch_of(struct describer *describer, const char *dso)
 	return id;
 }
 
+static uint32_t index_of(struct frame_table *table, struct frame_keys keys)
+{
+	uint32_t *index = map_slot(&table->index_by_keys, keys.place, keys.branch);
+
+	if (*index == MAP_ABSENT) {
+		*index = (uint32_t)table->frames.count;
+		array_push(&table->frames, keys);
+	}
+	return *index;
+}
+
 void frame_table_build(struct frame_table *table, struct locations *locations,
 		       const struct filter *filter, const struct profile_settings *settings)
 {
@@ -137,7 +148,7 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 		const struct location *location = describer.location = &locations->all.items[id];
 		const char *dso = intern_text(&table->texts, dso_name(location));
 
-		array_push(&table->first_frame, (uint32_t)table->frames.count);
+		array_push(&table->first_index, (uint32_t)table->indexes.count);
 		for (uint32_t depth = 0; depth < location->names.count; depth++) {
 			struct frame_keys keys = { .place = HIDDEN_PLACE };
 
@@ -146,7 +157,7 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 				keys.place = place_of(&describer, dso);
 			if (settings->graph.style != GRAPH_NONE)
 				keys.branch = branch_of(&describer, dso);
-			array_push(&table->frames, keys);
+			array_push(&table->indexes, index_of(table, keys));
 		}
 	}
 	array_free(&describer.text);
@@ -155,7 +166,9 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 void frame_table_free(struct frame_table *table)
 {
 	array_free(&table->frames);
-	array_free(&table->first_frame);
+	array_free(&table->indexes);
+	array_free(&table->first_index);
+	map_free(&table->index_by_keys);
 	array_free(&table->branch_labels);
 	interner_free(&table->places);
 	interner_free(&table->branches);

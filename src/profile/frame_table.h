@@ -1,5 +1,5 @@
-/* Numbers every frame, inlined ones too, and says which row and which branch of a tree it belongs
- * to. From here on, adding up compares only numbers. */
+/* Says which row and which branch of a tree each frame belongs to, inlined ones too. Frames that
+ * agree in both get one number, so from here on adding up compares few and small numbers. */
 #pragma once
 
 #include "machine/filter.h"
@@ -29,9 +29,11 @@ struct frame_keys {
 
 struct frame_table {
 	ARRAY(struct frame_keys) frames;
-	ARRAY(uint32_t) first_frame; /* by location */
+	ARRAY(uint32_t) indexes; /* into `frames`: by location, then by depth */
+	ARRAY(uint32_t) first_index; /* by location */
 	ARRAY(const char *) branch_labels;
 	struct interner places, branches, texts;
+	struct map index_by_keys;
 };
 
 /* All locations have their names by now. */
@@ -40,7 +42,7 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 
 static inline uint32_t frame_table_index(const struct frame_table *table, struct frame_ref frame)
 {
-	return table->first_frame.items[frame.location] + frame.depth;
+	return table->indexes.items[table->first_index.items[frame.location] + frame.depth];
 }
 
 static inline const struct place *frame_table_place(const struct frame_table *table, uint32_t id)

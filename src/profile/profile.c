@@ -8,34 +8,53 @@ struct place_memo {
 struct builder {
 	struct profile *profile;
 	struct session *session;
-	struct path *stacks; /* by stack id, with inlined frames */
 	struct place_memo *memos;
 	struct map row_by_key;
 	uint32_t visit;
 };
 
-static void expand_stacks(struct builder *builder)
+static uint32_t own_frame(const struct builder *builder, const struct tally_entry *entry)
+{
+	struct session *session = builder->session;
+	uint32_t event = tally_context(&builder->profile->tally, entry->context)->event;
+	struct frame_ref frame;
+
+	if (!filter_first_frame(&session->filter, session->locations, entry->leaf, &frame))
+		frame.depth = 0;
+	/* Without a stack, nothing would show what an inlined function is part of. */
+	else if (!event_has_stacks(session->recording->events.items[event]))
+		frame.depth = (uint32_t)locations_names(session->locations, entry->leaf).count - 1;
+	return frame_table_index(&builder->profile->frames, frame);
+}
+
+/* Turns the tally's locations into frames, in the order shown. Stacks that differ only in where in
+ * a function they are become one. */
+static void tally_by_frame(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
-	size_t count = profile->tally.stacks.values.count;
+	struct tally by_location = tally_take_entries(&profile->tally);
 	bool reversed = profile_starts_at_callers(&profile->settings);
+	ARRAY(uint32_t) frames = { 0 }, new_ids = { 0 };
 	struct frame_refs refs = { 0 };
 
-	builder->stacks = allocate_zeroed(count, sizeof *builder->stacks);
-	for (uint32_t id = 0; id < count; id++) {
-		locations_expand(builder->session->locations, tally_stack(&profile->tally, id),
+	for (uint32_t id = 0; id < by_location.stacks.values.count; id++) {
+		locations_expand(builder->session->locations, tally_stack(&by_location, id),
 				 builder->session->max_stack, &refs);
-
-		uint32_t *frames = arena_allocate(&profile->arena, refs.count * sizeof *frames);
-
+		array_reserve(&frames, refs.count);
 		for (size_t i = 0; i < refs.count; i++)
-			frames[reversed ? refs.count - 1 - i : i] =
+			frames.items[reversed ? refs.count - 1 - i : i] =
 				frame_table_index(&profile->frames, refs.items[i]);
-		builder->stacks[id] =
-			(struct path){ .frames = frames, .length = (uint32_t)refs.count };
+		array_push(&new_ids, intern(&profile->tally.stacks, frames.items,
+					    refs.count * sizeof(uint32_t)));
 	}
+	array_for_each (entry, &by_location.entries)
+		tally_add(&profile->tally,
+			  (struct tally_entry){ entry->context, new_ids.items[entry->stack],
+						own_frame(builder, entry), entry->weight });
+	array_free(&frames);
+	array_free(&new_ids);
 	array_free(&refs);
-	interner_free(&profile->tally.stacks);
+	tally_free(&by_location);
 }
 
 static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t place)
@@ -70,28 +89,6 @@ static inline struct row *visit_frame(struct builder *builder, uint32_t context,
 	return &builder->profile->rows.items[memo->row];
 }
 
-static const struct event *event_of(const struct builder *builder,
-				    const struct sample_context *context)
-{
-	return builder->session->recording->events.items[context->event];
-}
-
-static struct row *visit_own_frame(struct builder *builder, const struct tally_entry *entry)
-{
-	struct session *session = builder->session;
-	struct frame_ref frame;
-
-	if (!filter_first_frame(&session->filter, session->locations, entry->location, &frame))
-		return NULL;
-	/* Without a stack, nothing would show what an inlined function is part of. */
-	if (!event_has_stacks(
-		    event_of(builder, tally_context(&builder->profile->tally, entry->context))))
-		frame.depth =
-			(uint32_t)locations_names(session->locations, entry->location).count - 1;
-	return visit_frame(builder, entry->context,
-			   frame_table_index(&builder->profile->frames, frame));
-}
-
 static bool shows_tree(const struct profile *profile, const struct row *row)
 {
 	const struct profile_settings *settings = &profile->settings;
@@ -123,12 +120,12 @@ static void visit_entries(struct builder *builder, enum pass pass)
 
 	for (uint32_t index = 0; index < profile->tally.entries.count; index++) {
 		const struct tally_entry *entry = &profile->tally.entries.items[index];
-		struct path path = builder->stacks[entry->stack];
+		struct stack stack = tally_stack(&profile->tally, entry->stack);
+		struct path path = { stack.locations, (uint32_t)stack.count, index };
 
 		builder->visit++;
-		path.entry = index;
 
-		struct row *row = visit_own_frame(builder, entry);
+		struct row *row = visit_frame(builder, entry->context, entry->leaf);
 
 		if (row && pass == ADD_WEIGHTS)
 			weight_add(&row->self, entry->weight);
@@ -212,7 +209,7 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 	locations_name_all(session->locations, progress);
 	progress_begin(progress, "Adding up", 0);
 	frame_table_build(&profile->frames, session->locations, &session->filter, settings);
-	expand_stacks(&builder);
+	tally_by_frame(&builder);
 	builder.memos = allocate_zeroed(profile->frames.places.values.count, sizeof *builder.memos);
 	visit_entries(&builder, ADD_WEIGHTS);
 	if (settings->graph.style != GRAPH_NONE) {
@@ -221,7 +218,6 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 		visit_entries(&builder, ADD_PATHS);
 	}
 	split_by_event(&builder);
-	free(builder.stacks);
 	free(builder.memos);
 	map_free(&builder.row_by_key);
 	return profile;
@@ -237,6 +233,5 @@ void profile_free(struct profile *profile)
 	array_free(&profile->events);
 	frame_table_free(&profile->frames);
 	tally_free(&profile->tally);
-	arena_free(&profile->arena);
 	free(profile);
 }

@@ -32,10 +32,9 @@ struct event_profile {
 struct profile {
 	struct profile_settings settings;
 	ARRAY(struct event_profile) events; /* those with samples */
-	struct tally tally;
+	struct tally tally; /* of frames, not locations */
 	struct frame_table frames;
 	ARRAY(struct row) rows;
-	struct arena arena;
 };
 
 /* Reads the session to its end. The session must outlast the profile. */

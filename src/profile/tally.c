@@ -20,10 +20,10 @@ static uint32_t context_of(struct tally *tally, struct machine *machine, const s
 	return intern(&tally->contexts, &context, sizeof context);
 }
 
-static void add_entry(struct tally *tally, struct tally_entry entry)
+void tally_add(struct tally *tally, struct tally_entry entry)
 {
 	uint32_t *index = map_slot(&tally->entry_by_key,
-				   (uint64_t)entry.context << 32 | entry.stack, entry.location);
+				   (uint64_t)entry.context << 32 | entry.stack, entry.leaf);
 
 	if (*index == MAP_ABSENT) {
 		*index = (uint32_t)tally->entries.count;
@@ -60,16 +60,26 @@ bool tally_samples(struct tally *tally, struct session *session,
 		struct stack stack =
 			needs.stack ? session_stack(session, &resolved) : (struct stack){ 0 };
 
-		add_entry(tally,
+		tally_add(tally,
 			  (struct tally_entry){
 				  .context = context_of(tally, session->machine, &needs, &resolved),
 				  .stack = intern(&tally->stacks, stack.locations,
 						  stack.count * sizeof(uint32_t)),
-				  .location = resolved.location,
+				  .leaf = resolved.location,
 				  .weight = weight,
 			  });
 	}
 	return result == READ_END;
+}
+
+struct tally tally_take_entries(struct tally *tally)
+{
+	struct tally taken = *tally;
+
+	*tally = (struct tally){ .event_totals = taken.event_totals, .contexts = taken.contexts };
+	return (struct tally){ .entries = taken.entries,
+			       .stacks = taken.stacks,
+			       .entry_by_key = taken.entry_by_key };
 }
 
 void tally_free(struct tally *tally)

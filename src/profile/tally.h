@@ -25,7 +25,7 @@ struct sample_context {
 
 struct tally_entry {
 	uint32_t context, stack;
-	uint32_t location; /* of the samples themselves */
+	uint32_t leaf; /* where the samples themselves are */
 	struct weight weight;
 };
 
@@ -40,6 +40,12 @@ struct tally {
 /* Reads the session to its end. */
 bool tally_samples(struct tally *tally, struct session *session,
 		   const struct profile_settings *settings, struct error *error);
+
+/* Adds its weight to the entry that has the same three keys. */
+void tally_add(struct tally *tally, struct tally_entry entry);
+
+/* Empties `entries` and `stacks`, and returns a tally of just those. */
+struct tally tally_take_entries(struct tally *tally);
 
 static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)
 {
