@@ -36,6 +36,9 @@ file(GLOB command_sources CONFIGURE_DEPENDS src/commands/*.c)
 add_executable(plumb ${command_sources})
 target_link_libraries(plumb PRIVATE plumb_core)
 
+add_executable(word_count examples/word_count.c)
+target_compile_options(word_count PRIVATE -O2 -g -fomit-frame-pointer)
+
 if(PLUMB_TESTS)
 	enable_testing()
 	add_subdirectory(tests)

@@ -1,0 +1,81 @@
+"""run.py PLUMB: compares plumb with perf in one run. docs/performance.md explains the figures."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from measure import (
+    COMPILE, INTERPRET, cost_of, cpu_seconds_until_exit, sample_count, start_timing_bpf,
+)
+
+WANTED_SAMPLES = 20_000
+FREQUENCY = 4999
+
+
+def compare(title: str, plumb: str, arguments: list[str], perf_runs: int = 1) -> None:
+    ours, theirs = cost_of([plumb, *arguments], runs=5), cost_of(["perf", *arguments], perf_runs)
+    print(
+        f"  {title}: {theirs.seconds / ours.seconds:.0f} times perf"
+        f" ({ours.seconds:.2f} s and {ours.peak_megabytes:.0f} MB resident,"
+        f" against {theirs.seconds:.2f} s and {theirs.peak_megabytes:.0f} MB)"
+    )
+
+
+def reading(plumb: str) -> None:
+    seconds_a_round = cost_of([*INTERPRET, "3"]).seconds / 3
+    rounds = max(1, round(WANTED_SAMPLES / FREQUENCY / seconds_a_round))
+    cost_of(["perf", "record", "-e", "cpu-clock", "-F", str(FREQUENCY), "-m", "1024",
+             "--call-graph", "dwarf,32768", "-o", "perf.data", *INTERPRET, str(rounds)])
+    megabytes = os.path.getsize("perf.data") / 1e6
+    print(f"{sample_count(plumb)} raw samples of interpret.py, {megabytes:.0f} MB")
+    compare("report", plumb, ["report", "--stdio", "--inline", "-i", "perf.data"])
+    compare("script", plumb, ["script", "--inline", "-i", "perf.data"])
+
+
+def recording(plumb: str, name: str, workload: list[str]) -> None:
+    # The counters go when the recorder does, so its command reads them last thing.
+    script = '"$@"; cat /proc/$PPID/fdinfo/* /proc/$PPID/status >counters 2>&1; true'
+    command = [plumb, "record", "-g", "-e", "cpu-clock", "-F", "999", "sh", "-c", script, "sh"]
+    start = time.perf_counter()
+    with subprocess.Popen([*command, *workload], stderr=subprocess.PIPE, text=True) as recorder:
+        recorder_seconds = cpu_seconds_until_exit(recorder.pid)
+        seconds = time.perf_counter() - start
+        said = recorder.communicate()[1]
+    counters = Path("counters").read_text()
+    bpf_seconds = sum(map(int, re.findall(r"run_time_ns:\s+(\d+)", counters))) / 1e9
+    megabytes = int(re.findall(r"VmHWM:\s+(\d+)", counters)[0]) / 1024
+    samples = sample_count(plumb)
+    print(
+        f"  {name}: {(bpf_seconds + recorder_seconds) / seconds:.2%} of one core for"
+        f" {seconds:.1f} s (BPF {bpf_seconds / seconds:.2%},"
+        f" recorder {recorder_seconds / seconds:.2%}), {megabytes:.0f} MB resident,\n"
+        f"    {sum(map(int, re.findall(r'Lost ([0-9]+)', said)))} lost,"
+        f" {re.findall(r'([0-9.]+%) of stacks', said)[0]} whole,"
+        f" {os.path.getsize('perf.data') / samples:.0f} bytes a sample"
+    )
+
+
+def main(plumb: str) -> None:
+    reading(plumb)
+    print("Starting and stopping")
+    compare("record -g true", plumb, ["record", "-g", "-o", "perf.data", "true"], perf_runs=3)
+    print("record -g at 999 Hz")
+    if os.geteuid() != 0:
+        print("  skipped: BPF needs root")
+        return
+    timing = start_timing_bpf()
+    recording(plumb, "compile.cpp", COMPILE)
+    recording(plumb, "interpret.py", [*INTERPRET, "12"])
+    os.close(timing)
+
+
+if __name__ == "__main__":
+    program = os.path.abspath(sys.argv[1])
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        os.environ["HOME"] = scratch
+        main(program)

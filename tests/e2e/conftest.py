@@ -1,0 +1,29 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch):
+    """Each test has a folder of its own, which is also its home, and which others can enter."""
+    folder = tempfile.mkdtemp(prefix="plumb-test-")
+    os.chmod(folder, 0o777)
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("RUSTUP_HOME", os.getenv("RUSTUP_HOME", os.path.expanduser("~/.rustup")))
+    monkeypatch.setenv("HOME", folder)
+    for name in ("PERF_BUILDID_DIR", "DEBUGINFOD_URLS", "XDG_CACHE_HOME", "PERF_PAGER", "PAGER"):
+        monkeypatch.delenv(name, raising=False)
+    yield folder
+    os.chdir("/")
+    shutil.rmtree(folder)
+
+
+def pytest_runtest_setup(item):
+    if harness.PARANOID > 2 and not harness.IS_ROOT:
+        pytest.skip(f"kernel.perf_event_paranoid is {harness.PARANOID}, so only root can record")

@@ -1,0 +1,174 @@
+"""Runs plumb and perf, builds workloads, and holds stacks against the truth."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections import Counter, namedtuple
+from itertools import groupby
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent.parent
+WORKLOADS = TESTS / "workloads"
+PLUMB = os.path.abspath(os.getenv("PLUMB", TESTS.parent / "build/plumb"))
+IS_ROOT = os.geteuid() == 0
+PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
+needs_bpf = pytest.mark.skipif(
+    not IS_ROOT or not Path("/sys/kernel/btf/vmlinux").exists(), reason="BPF needs root and BTF"
+)
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="has x86-64 code")
+
+# In a true stack: one or more frames that are not the workload's.
+OTHERS = "..."
+
+SHAPES = [
+    "in_alloca with_alloca main",
+    "in_compare compare ... sorter main",
+    "in_handler handler ... signaller main",
+    "in_thread thread_main",
+    "inner_a outer inliner main",
+    "inner_b outer inliner main",
+    "in_noreturn finish ends_in_call main",
+]
+SHAPES_WITHOUT_INLINES = [truth for truth in SHAPES if "outer" not in truth] + ["inliner main"]
+
+Row = namedtuple("Row", "numbers cells tree")
+
+
+def need(*tools):
+    for tool in tools:
+        if not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed")
+
+
+def run(*command, status=0, **options):
+    if command[0] != PLUMB and "/" not in str(command[0]):
+        need(command[0])
+    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+    options.setdefault("stdout", subprocess.PIPE)
+    done = subprocess.run(
+        [str(word) for word in command],
+        stderr=subprocess.PIPE, text=True, errors="replace", timeout=120, **options,
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def plumb(*arguments, **options):
+    return run(PLUMB, *arguments, **options)
+
+
+def as_ordinary_user():
+    """The words that run plumb without privileges."""
+    if not IS_ROOT:
+        return [PLUMB]
+    if PARANOID > 2:
+        pytest.skip(f"kernel.perf_event_paranoid is {PARANOID}, so only root can record")
+    copy = shutil.copy(PLUMB, "./plumb")
+    return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", copy]
+
+
+def build(source, *flags, cc="gcc", name=None):
+    """Optimised, and without frame pointers, unless the flags say otherwise."""
+    program = os.path.abspath(name or Path(source).stem)
+    run(cc, "-O2", "-g", "-pthread", "-fomit-frame-pointer", WORKLOADS / source, *flags,
+        "-o", program)
+    return program
+
+
+def record(*command, flags=("-g",), **options):
+    return plumb("record", "-e", "cpu-clock", "-F", 1999, *flags, "--", *command, **options)
+
+
+def perf_record(*arguments, **options):
+    return run("perf", "record", "-q", "--no-bpf-event", "-F", 1999, "-o", "perf.data",
+               *arguments, **options)
+
+
+def parse_stacks(text):
+    """Names, leaf first, from `script -F ip,sym`, without the marks of inlining and cloning."""
+    def name(line):
+        return re.sub(r" \(inlined\)$|(\.[a-z]+\.\d+)+$", "", line.split(None, 1)[1])
+
+    blocks = (block.split("\n") for block in text.split("\n\n") if block.strip())
+    return [[name(line) for line in block if line.startswith("\t")] for block in blocks]
+
+
+def stacks(*flags):
+    return parse_stacks(plumb("script", "-f", "-F", "ip,sym", *flags).stdout)
+
+
+def is_cut(stack):
+    return bool(stack) and stack[-1].startswith("[cut: ")
+
+
+def with_leaf(found, leaf, least=10):
+    chosen = [stack for stack in found if stack[:1] == [leaf]]
+    assert len(chosen) >= least, Counter(stack[0] for stack in found if stack).most_common(5)
+    return chosen
+
+
+def judge(found, truths):
+    """Counts the stacks under each true leaf as whole, cut (true so far, and marked) or wrong."""
+    truths = [truth.split() for truth in truths]
+    by_leaf = {truth[0]: truth + [OTHERS] for truth in truths}
+    own = {name for truth in truths for name in truth}
+    verdicts = {leaf: Counter() for leaf in by_leaf}
+    for stack in found:
+        frames = stack[:-1] if is_cut(stack) else stack
+        if not frames or frames[0] not in by_leaf:
+            continue
+        runs = groupby(frames, key=own.__contains__)
+        seen = [name for is_own, names in runs for name in (names if is_own else [OTHERS])]
+        truth = by_leaf[frames[0]]
+        if is_cut(stack):
+            verdicts[frames[0]]["cut" if seen == truth[: len(seen)] else "wrong"] += 1
+        else:
+            verdicts[frames[0]]["whole" if seen == truth else "wrong"] += 1
+    return verdicts
+
+
+def assert_true(found, truths, may_be_cut=False):
+    for leaf, verdict in judge(found, truths).items():
+        assert verdict.total() >= 3, f"too few samples in {leaf}"
+        assert not verdict["wrong"], (leaf, verdict, {tuple(s) for s in found if s[:1] == [leaf]})
+        assert may_be_cut or not verdict["cut"], (leaf, verdict, with_leaf(found, leaf, 1)[0])
+
+
+def whole_share(found):
+    return sum(not is_cut(stack) for stack in found) / len(found)
+
+
+def descent(depth):
+    return [f"burn_{side} {'descend ' * depth}{side} main" for side in ("left", "right")]
+
+
+def parse_rows(text):
+    rows = []
+    for line in text.splitlines():
+        if match := re.match(r" {1,6}((?:[\d.]+%  +)+)(\S.*)", line):
+            numbers = [float(number) for number in re.findall(r"[\d.]+", match[1])]
+            rows.append(Row(numbers, re.split(r"  +", match[2].strip()), []))
+        elif rows and line.strip() and not line.startswith("#"):
+            rows[-1].tree.append(line.rstrip())
+    return rows
+
+
+def rows_by_symbol(*flags):
+    rows = parse_rows(plumb("report", "--stdio", *flags).stdout)
+    return {row.cells[-1][len("[.] "):]: row for row in reversed(rows)}
+
+
+def sample_count(tool=PLUMB, data="perf.data"):
+    stats = run(tool, "report", "-f", "--stats", "-i", data).stdout
+    match = re.search(r"SAMPLE events: +(\d+)", stats)
+    return int(match[1]) if match else 0
+
+
+def build_id(program):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", program).stdout)[1]
