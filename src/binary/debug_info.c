@@ -2,6 +2,7 @@
 
 #include "base/range_index.h"
 #include "base/text.h"
+#include "binary/line_table.h"
 #include "binary/locate.h"
 
 #include <dwarf.h>
@@ -33,12 +34,15 @@ struct unit {
 	enum search searched;
 	ARRAY(struct function) functions;
 	struct range_index function_ranges;
+	bool has_read_lines;
+	struct line_table lines;
 };
 
 struct debug_info {
 	struct binary *binary;
 	Dwarf *dwarf, *shared;
 	struct elf_file *shared_file;
+	struct cursor line_section;
 	ARRAY(struct unit) units;
 	struct range_index unit_ranges;
 };
@@ -49,7 +53,7 @@ static bool add_ranges(struct range_index *index, Dwarf_Die *die, size_t value)
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start > 1) /* linkers move code that they drop to 0 or 1 */
+		if (!code_was_dropped(start))
 			range_index_add(index, start, end, (uint32_t)value);
 	return index->ranges.count > before;
 }
@@ -100,8 +104,11 @@ struct debug_info *debug_info_open(struct binary *binary)
 		return NULL;
 
 	struct debug_info *info = allocate_zeroed(1, sizeof *info);
+	struct elf_section lines;
 
 	info->binary = binary;
+	if (elf_file_find_section(file, ".debug_line", &lines))
+		info->line_section = elf_file_section_bytes(file, &lines);
 	info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!info->dwarf)
 		binary->problem = arena_format(&binary->arena, "the DWARF of %s cannot be read: %s",
@@ -228,14 +235,33 @@ static const char *function_name(Dwarf_Die *die)
 	return name;
 }
 
-static void set_line_of_address(struct source_frame *frame, struct unit *unit, uint64_t address)
+static const char *file_name(struct unit *unit, uint64_t index)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-	int line;
+	Dwarf_Files *files;
 
-	if (dwarf_lineno(row, &line) == 0) {
-		frame->file = dwarf_linesrc(row, NULL, NULL);
-		frame->line = (uint32_t)line;
+	if (dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
+		return NULL;
+	return dwarf_filesrc(files, (size_t)index, NULL, NULL);
+}
+
+static const struct line_table *lines_of(const struct debug_info *info, struct unit *unit)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	if (!unit->has_read_lines &&
+	    dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
+		line_table_read(&unit->lines, info->line_section, offset);
+	unit->has_read_lines = true;
+	return &unit->lines;
+}
+
+static void set_line_of_row(struct source_frame *frame, struct unit *unit,
+			    const struct line_row *row)
+{
+	if (row) {
+		frame->file = file_name(unit, row->file);
+		frame->line = row->line;
 	}
 }
 
@@ -243,11 +269,9 @@ static void set_line_of_call(struct source_frame *frame, struct unit *unit, Dwar
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word file, line = 0;
-	Dwarf_Files *files;
 
-	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
-	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
-		frame->file = dwarf_filesrc(files, (size_t)file, NULL, NULL);
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0)
+		frame->file = file_name(unit, file);
 	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
 	frame->line = (uint32_t)line;
 }
@@ -266,7 +290,7 @@ size_t debug_info_frames(struct debug_info *info, uint64_t address, bool with_li
 
 	*frame = (struct source_frame){ 0 };
 	if (with_lines)
-		set_line_of_address(frame, unit, address);
+		set_line_of_row(frame, unit, line_table_find(lines_of(info, unit), address));
 	if (!function)
 		return 1;
 	for (uint32_t at = scope_at(function, address); at != NO_SCOPE;) {
@@ -286,8 +310,10 @@ void debug_info_free(struct debug_info *info)
 {
 	if (!info)
 		return;
-	array_for_each (unit, &info->units)
+	array_for_each (unit, &info->units) {
 		forget_functions(unit);
+		line_table_free(&unit->lines);
+	}
 	array_free(&info->units);
 	range_index_free(&info->unit_ranges);
 	dwarf_end(info->dwarf);
