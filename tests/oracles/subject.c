@@ -20,7 +20,7 @@ bool subject_open(struct subject *subject, const char *path)
 						  text_starts_with(section.name, ".plt") });
 		subject->code_size += header->sh_size;
 	}
-	if (!subject->code_size) {
+	if (!subject->file || !subject->code_size) {
 		printf("skipped: there is no binary at %s\n", path);
 		subject_close(subject);
 		return false;

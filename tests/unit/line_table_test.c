@@ -79,8 +79,10 @@ TEST(finds_the_rows_of_live_code_and_none_of_dropped_code)
 		for (uint64_t address = 0; address < 0x90; address++) {
 			const struct line_row *row = line_table_find(&table, address);
 
-			assert_int_equal(row != NULL, address >= 0x40 && address < 0x50);
-			if (row) {
+			if (address < 0x40 || address >= 0x50) {
+				assert_null(row);
+			} else {
+				expect(row, "no row at %#x", (unsigned)address);
 				assert_int_equal(row->line, lines_from_0x40[(address - 0x40) / 4]);
 				assert_int_equal(row->file, 2);
 			}

@@ -38,6 +38,7 @@ static inline uint64_t random_u64(struct random *random)
 
 static inline uint32_t random_below(struct random *random, size_t limit)
 {
+	expect(limit > 0, "there is no number below 0");
 	return (uint32_t)(random_u64(random) % limit);
 }
 
