@@ -1,7 +1,7 @@
 #include "binary/buildid_cache.h"
 
 #include "base/file.h"
-#include "base/text.h"
+
 #include "binary/locate.h"
 
 #include <errno.h>
@@ -16,6 +16,7 @@ struct entry {
 	const char *part;
 	struct build_id id;
 	int fd; /* -1 for the running kernel's symbols */
+	bool is_packaged;
 };
 
 struct cache_filler {
@@ -68,14 +69,12 @@ static bool copy_contents(const struct entry *entry, int to)
 	return copied;
 }
 
-/* Package managers replace a file and never write into it, so a link to one stays true. */
-static bool link_system_file(const struct entry *entry, const char *path)
+static bool link_packaged_file(const struct entry *entry, const char *path)
 {
 	char source[32];
 
 	snprintf(source, sizeof source, "/proc/self/fd/%d", entry->fd);
-	return text_starts_with(entry->name, "usr/") &&
-	       !text_starts_with(entry->name, "usr/local/") &&
+	return entry->is_packaged &&
 	       linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
@@ -130,7 +129,7 @@ static bool store(const char *root, const struct entry *entry, struct arena *pat
 
 	if (!file_make_folders(folder) || !file_make_folders(index))
 		return false;
-	if (!publish(link_system_file(entry, draft) || write_copy(entry, draft), draft,
+	if (!publish(link_packaged_file(entry, draft) || write_copy(entry, draft), draft,
 		     arena_format(paths, "%s/%s", folder, entry->part)))
 		return false;
 	return publish(symlink(arena_format(paths, "../../%s/%s", entry->name, id.hex), draft) == 0,
@@ -180,7 +179,7 @@ struct cache_filler *cache_filler_new(const char *root)
 
 void cache_filler_add(struct cache_filler *filler, struct binary *binary)
 {
-	struct entry entry = { KERNEL_NAME, "kallsyms", binary->build_id, -1 };
+	struct entry entry = { KERNEL_NAME, "kallsyms", binary->build_id, -1, false };
 
 	if (binary_has_file_offsets(binary)) {
 		const struct elf_file *code = locate_part(binary, PART_CODE);
@@ -188,6 +187,7 @@ void cache_filler_add(struct cache_filler *filler, struct binary *binary)
 		if (!code || elf_file_was_overwritten(code))
 			return;
 		entry.fd = code->fd;
+		entry.is_packaged = path_is_packaged(code->path);
 		entry.name = binary->origin.path + (binary->kind == BINARY_FILE);
 		entry.part = binary->kind == BINARY_FILE ? "elf" : "vdso";
 	} else if (binary->kind != BINARY_KERNEL || !binary->origin.file_offset) {

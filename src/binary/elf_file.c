@@ -39,9 +39,14 @@ static struct elf_file *adopt(int fd, const char *path, enum elf_access access)
 	return file;
 }
 
+bool path_is_packaged(const char *path)
+{
+	return text_starts_with(path, "/usr/") && !text_starts_with(path, "/usr/local/");
+}
+
 struct elf_file *elf_file_open(const char *path, enum elf_access access)
 {
-	return adopt(file_open_regular(path), path, access);
+	return adopt(file_open_regular(path), path, path_is_packaged(path) ? ELF_MAPPED : access);
 }
 
 struct elf_file *elf_file_from_memory(const void *bytes, size_t size, const char *name)

@@ -20,6 +20,10 @@ enum elf_access {
 	ELF_COPIED, /* survives the file being truncated, which a recorder must */
 };
 
+/* Package managers replace their files and never write into them, so it is safe to map or link one.
+ */
+bool path_is_packaged(const char *path);
+
 /* NULL if it is not a regular file, or not ELF. */
 struct elf_file *elf_file_open(const char *path, enum elf_access access);
 /* The same for a file that is only in memory. The bytes are copied. */

@@ -46,7 +46,7 @@ static void load_copier(struct opening *opening, int cpu_limit)
 {
 	struct channels *channels = opening->channels;
 	struct sampling *sampling = opening->sampling;
-	size_t most = size_min(opening->ring_size / 2, 8 * MIB);
+	size_t most = opening->ring_size / 2;
 
 	channels->most_bytes_copied =
 		(uint32_t)(sampling->copy_size ? size_min(sampling->copy_size, most) : most);
@@ -139,7 +139,7 @@ static bool open_events(struct opening *opening)
 		(*event)->ids.count = 0;
 		(*event)->attr.watermark = 1;
 		(*event)->attr.wakeup_watermark =
-			(uint32_t)size_min(opening->ring_size / 8, 2 * MIB);
+			(uint32_t)size_min(opening->ring_size / 4, 4 * MIB);
 	}
 	array_for_each (channel, &opening->channels->all)
 		if (!(channel->has_samples ? open_samplers(opening, channel)
@@ -292,7 +292,7 @@ void channels_close(struct channels *channels)
 	close_events(&(struct opening){ .channels = channels });
 	array_for_each (channel, &channels->all) {
 		array_free(&channel->fds);
-		array_free(&channel->assembly.bytes);
+		array_free(&channel->assembly.pieces);
 	}
 	array_free(&channels->all);
 	stack_copier_free(channels->copier);

@@ -73,13 +73,16 @@ static bool find_next(struct collector *collector, struct source *source, uint64
 {
 	struct ring *ring = &source->channel->ring;
 
-	for (const uint8_t *bytes; (bytes = ring_peek(ring)); ring_pop(ring)) {
+	for (const uint8_t *bytes;; ring_pop(ring)) {
+		if (!source->channel->assembly.pieces.count)
+			ring_release(ring);
+		if (!(bytes = ring_peek(ring)))
+			return false;
 		source->next = record_view(bytes, false);
 		if (!absorb(collector, source->channel, &source->next) &&
 		    record_identify(&source->next, collector->events))
 			return source->next.time <= latest;
 	}
-	return false;
 }
 
 static void deliver(struct collector *collector, struct channel *channel,

@@ -47,6 +47,10 @@ const uint8_t *ring_peek(struct ring *ring)
 void ring_pop(struct ring *ring)
 {
 	ring->tail += record_stated_size(ring->data + oldest_offset(ring), false);
+}
+
+void ring_release(struct ring *ring)
+{
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
 

@@ -21,10 +21,13 @@ bool ring_map(struct ring *ring, int fd, size_t size);
 /* Takes note of all that the kernel has written by now. */
 void ring_refresh(struct ring *ring);
 
-/* The oldest record as of the last refresh, in one piece, or NULL. It lasts until ring_pop. */
+/* The oldest record as of the last refresh, in one piece, or NULL. It lasts until it has been
+ * popped and released. */
 const uint8_t *ring_peek(struct ring *ring);
 
-/* Gives the oldest record's space back to the kernel. */
 void ring_pop(struct ring *ring);
+
+/* Gives the space of all popped records back to the kernel. */
+void ring_release(struct ring *ring);
 
 void ring_unmap(struct ring *ring);

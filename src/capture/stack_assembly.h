@@ -1,13 +1,12 @@
-/* Puts the pieces that the BPF program writes to one ring back together. All zeroes is empty. */
+/* Gathers the pieces of a stack that the BPF program writes to one ring. They are not copied, so
+ * the ring must keep them until their sample has been dealt with. All zeroes is empty. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/array.h"
 #include "perfdata/sample.h"
 
 struct stack_assembly {
-	struct buffer bytes;
-	uint64_t stack_pointer;
-	bool has_pieces;
+	ARRAY(struct memory_span) pieces;
 	bool lost_pieces;
 };
 

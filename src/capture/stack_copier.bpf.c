@@ -113,8 +113,7 @@ static long copy_piece(__u32 turn, struct copy *copy)
 	if (!piece || size == 0 || size > STACK_PIECE_SIZE)
 		return 1;
 	if (bpf_probe_read_user(piece->bytes, size, (void *)address) == 0) {
-		piece->header = (struct stack_piece_header){ copy->sp, copy->done, size,
-							     copy->pieces_sent++ };
+		piece->header = (struct stack_piece_header){ address, size, copy->pieces_sent++ };
 		if (bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, piece,
 					  sizeof piece->header + size))
 			return 1;

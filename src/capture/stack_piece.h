@@ -3,14 +3,14 @@
 
 #include <linux/types.h>
 
-enum { STACK_PIECE_SIZE = 56 * 1024 }; /* a record holds under 64 KiB */
+/* Small enough that the buffer it passes through stays in the CPU's cache. */
+enum { STACK_PIECE_SIZE = 16 * 1024 };
 
 /* A stack goes into the CPU's ring in pieces, just ahead of the sample that it belongs to. */
 struct stack_piece_header {
-	__u64 stack_pointer;
-	__u32 offset; /* of this piece from there; what no piece covers could not be read */
-	__u16 size;
-	__u16 number; /* counts from 0 in each stack */
+	__u64 address; /* what no piece covers could not be read */
+	__u32 size;
+	__u32 number; /* counts from 0 in each stack */
 };
 
 struct stack_copier_limits {

@@ -54,7 +54,7 @@ uint32_t locations_of_sample(struct locations *locations, const struct sample *s
 struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
 				const struct process *process);
 
-struct frame_list locations_names(struct locations *locations, uint32_t location);
+struct frame_list locations_names(struct locations *locations, uint32_t id);
 
 /* Looks up the names of all locations, on all CPUs. */
 void locations_name_all(struct locations *locations, struct progress *progress);

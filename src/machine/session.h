@@ -38,12 +38,12 @@ struct resolved_sample {
 struct session *session_open(int fd, const struct session_settings *settings, struct error *error);
 
 /* The next sample that passes filter_takes_sample. */
-enum read_result session_next(struct session *session, struct resolved_sample *sample,
+enum read_result session_next(struct session *session, struct resolved_sample *resolved,
 			      struct error *error);
 
 /* Unwinds if it has to. The stack is empty if the event has none, and lasts as long as the sample.
  */
-struct stack session_stack(struct session *session, const struct resolved_sample *sample);
+struct stack session_stack(struct session *session, const struct resolved_sample *resolved);
 
 /* Tells the user of lost samples, and of binaries that could not be named. */
 void session_tell_gaps(const struct session *session);

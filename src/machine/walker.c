@@ -122,7 +122,19 @@ static bool is_inside_exec(const struct sample *sample, struct process *process,
 	if (!sample_in_kernel(sample))
 		process->may_be_in_exec = false;
 	return process->may_be_in_exec &&
-	       (!sample->user_stack.left || !mappings_find(&process->mappings, pc));
+	       ((!sample->user_stack.left && !sample->separate_copy.count) ||
+		!mappings_find(&process->mappings, pc));
+}
+
+static struct stack_copy stack_copy_of(const struct sample *sample, uint64_t sp)
+{
+	const struct separate_copy *copy = &sample->separate_copy;
+
+	if (!copy->count)
+		return (struct stack_copy){ .start = sp, .bytes = sample->user_stack };
+	return (struct stack_copy){ copy->pieces->start,
+				    cursor_over(copy->pieces->bytes, copy->pieces->size, false),
+				    copy->pieces + 1, copy->count - 1 };
 }
 
 static void unwind_user_part(struct walker *walker, const struct sample *sample,
@@ -149,9 +161,7 @@ static void unwind_user_part(struct walker *walker, const struct sample *sample,
 
 	struct address_space space = { process->mappings.version, process, find_rule, follows_call,
 				       read_code };
-	struct stack_copy copy = { sample->copy_is_separate ? sample->copy_start
-							    : registers.values[arch->sp],
-				   sample->user_stack };
+	struct stack_copy copy = stack_copy_of(sample, registers.values[arch->sp]);
 	struct unwind_request request = { arch, &space, &registers, &copy };
 
 	limit = size_min(limit, COUNT_OF(walker->unwound));
@@ -161,8 +171,8 @@ static void unwind_user_part(struct walker *walker, const struct sample *sample,
 	stack->user = walker->unwound;
 	stack->user_count = result.count;
 	stack->user_has_lookup_addresses = true;
-	stack->stop =
-		sample->copy_was_lost && result.stop != STOP_ROOT ? STOP_COPY_LOST : result.stop;
+	stack->stop = sample->separate_copy.was_lost && result.stop != STOP_ROOT ? STOP_COPY_LOST
+										 : result.stop;
 	if (chain.user_count && result.stop != STOP_ROOT && result.stop != STOP_DEPTH_LIMIT)
 		continue_with_chain(walker, process, limit, &chain, stack);
 }
@@ -180,7 +190,7 @@ struct walked_stack walker_walk(struct walker *walker, const struct sample *samp
 				struct process *process, size_t limit)
 {
 	struct walked_stack stack = split_chain(walker, sample);
-	bool has_copy = sample->copy_is_separate ||
+	bool has_copy = sample->separate_copy.was_tried ||
 			(sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
 	bool kernel_part_is_cut = stack.stop == STOP_DEPTH_LIMIT && !stack.user_count;
 

@@ -57,7 +57,7 @@ bool record_identify(struct record *record, const struct recording *recording)
 
 	struct event *first = recording->events.items[0];
 	uint64_t id = recording->events.count > 1 ? event_id(record, &first->attr) : 0;
-	struct event *event = id ? recording_find_event(recording, id) : first;
+	struct event *event = id ? recording_find_event(recording, id) : NULL;
 
 	record->event = event ? event : first;
 	if (record->type != PERF_RECORD_SAMPLE) {
@@ -75,7 +75,7 @@ bool record_identify(struct record *record, const struct recording *recording)
 	cursor_take(&body, size_of_fields(attr, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 							PERF_SAMPLE_TID));
 	record->time = attr->sample_type & PERF_SAMPLE_TIME ? cursor_u64(&body) : 0;
-	return event && !body.overrun;
+	return (event || !id) && !body.overrun;
 }
 
 const char *record_type_name(uint32_t type)

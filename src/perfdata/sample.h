@@ -1,6 +1,7 @@
 /* PERF_RECORD_SAMPLE, decoded and rewritten. */
 #pragma once
 
+#include "base/memory_span.h"
 #include "base/stop_reason.h"
 #include "perfdata/record.h"
 
@@ -8,6 +9,13 @@ struct sample_registers {
 	uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE when there are none */
 	uint64_t mask;
 	struct cursor values; /* 8 bytes for each bit of the mask */
+};
+
+/* A stack that the recorder copied by other means than the sample itself. */
+struct separate_copy {
+	bool was_tried, was_lost;
+	const struct memory_span *pieces;
+	size_t count;
 };
 
 /* The cursors point into the record. A field that the event lacks is 0, or -1 for ids and cpu. */
@@ -20,9 +28,7 @@ struct sample {
 	struct sample_registers user_registers;
 	struct cursor user_stack; /* the bytes that were really copied, from the stack pointer up */
 
-	/* For a recorder that copies the stack by other means, and sets user_stack itself. */
-	bool copy_is_separate, copy_was_lost;
-	uint64_t copy_start;
+	struct separate_copy separate_copy;
 
 	/* The stored bytes around the chain and the stack copy, for sample_encode_unwound. */
 	struct cursor before_chain, after_chain, after_stack;

@@ -34,7 +34,8 @@ static void tally_by_frame(struct builder *builder)
 	struct profile *profile = builder->profile;
 	struct tally by_location = tally_take_entries(&profile->tally);
 	bool reversed = profile_starts_at_callers(&profile->settings);
-	ARRAY(uint32_t) frames = { 0 }, new_ids = { 0 };
+	uint32_t *new_ids = allocate_zeroed(by_location.stacks.values.count, sizeof *new_ids);
+	ARRAY(uint32_t) frames = { 0 };
 	struct frame_refs refs = { 0 };
 
 	for (uint32_t id = 0; id < by_location.stacks.values.count; id++) {
@@ -44,15 +45,15 @@ static void tally_by_frame(struct builder *builder)
 		for (size_t i = 0; i < refs.count; i++)
 			frames.items[reversed ? refs.count - 1 - i : i] =
 				frame_table_index(&profile->frames, refs.items[i]);
-		array_push(&new_ids, intern(&profile->tally.stacks, frames.items,
-					    refs.count * sizeof(uint32_t)));
+		new_ids[id] =
+			intern(&profile->tally.stacks, frames.items, refs.count * sizeof(uint32_t));
 	}
 	array_for_each (entry, &by_location.entries)
 		tally_add(&profile->tally,
-			  (struct tally_entry){ entry->context, new_ids.items[entry->stack],
+			  (struct tally_entry){ entry->context, new_ids[entry->stack],
 						own_frame(builder, entry), entry->weight });
 	array_free(&frames);
-	array_free(&new_ids);
+	free(new_ids);
 	array_free(&refs);
 	tally_free(&by_location);
 }

@@ -132,7 +132,7 @@ enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *ru
 
 	if (size)
 		return return_from(walk, sp + size - arch->word_size);
-	if (!register_is_known(registers, arch->fp) || fp < sp || fp % arch->word_size ||
+	if (!register_is_known(registers, arch->fp) || fp < sp || (fp & (arch->word_size - 1U)) ||
 	    !walk_read(walk, fp, &saved_fp) || may_hide_own_return_address(walk, rule, sp, fp))
 		return STOP_NO_UNWIND_INFO;
 	register_set(registers, arch->fp, saved_fp);

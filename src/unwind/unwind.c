@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { CACHE_LINE = 64, INNERMOST_BYTES = 2048, STACK_SPACING_BITS = 23 };
+
 struct rule_cache *rule_cache_new(void)
 {
 	return allocate_zeroed(1, sizeof(struct rule_cache));
@@ -34,6 +36,8 @@ static inline enum stop_reason step_simply(struct walk *walk, const struct unwin
 		return STOP_BAD_FRAME;
 	if (!walk_read(walk, cfa + (uint64_t)rule->return_offset, &return_address))
 		return STOP_COPY_ENDED;
+	if (walk->trail->count < TRAIL_LENGTH)
+		walk->trail->slots[walk->trail->count++] = cfa + (uint64_t)rule->return_offset;
 	/* In an epilogue, GCC's tables go on listing an fp that has been popped. */
 	if (rule->fp_offset && fp_slot >= sp) {
 		if (!walk_read(walk, fp_slot, &fp))
@@ -131,6 +135,31 @@ static struct unwind_result walk_to_root(struct walk *walk, uint64_t *addresses,
 	}
 }
 
+/* A copy is seldom in the CPU's cache, and each frame's place follows from the one before, so a
+ * walk would wait for memory at every frame. But most frames are where they were in the last walk
+ * on the same stack, and those can all be fetched at once, and then their rules. This changes no
+ * result. */
+static void prefetch(struct walk *walk)
+{
+	const struct stack_copy *stack = walk->stack;
+	struct trail *trail =
+		&walk->cache->trails[(stack->start >> STACK_SPACING_BITS) % TRAIL_COUNT];
+
+	for (size_t offset = 0; offset < size_min(stack->bytes.left, INNERMOST_BYTES);
+	     offset += CACHE_LINE)
+		__builtin_prefetch(stack->bytes.at + offset);
+	for (size_t i = 0; i < trail->count; i++)
+		__builtin_prefetch(stack_copy_find(stack, trail->slots[i], 1));
+	for (size_t i = 0; i < trail->count; i++) {
+		uint64_t return_address;
+
+		if (walk_read(walk, trail->slots[i], &return_address))
+			__builtin_prefetch(walk_cache_slot(walk, return_address - 1));
+	}
+	trail->count = 0;
+	walk->trail = trail;
+}
+
 struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_request *request,
 				  uint64_t *addresses, size_t capacity)
 {
@@ -142,6 +171,8 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 		.registers = *request->start,
 		.interrupted = true,
 	};
+	prefetch(&walk);
+
 	struct unwind_result result = walk_to_root(&walk, addresses, capacity);
 
 	if (!walk.missed_a_register)

@@ -3,13 +3,20 @@
 
 #include "unwind/unwind.h"
 
-enum { CACHE_BITS = 14 };
+enum { CACHE_BITS = 14, TRAIL_COUNT = 16, TRAIL_LENGTH = 256 };
+
+/* Where the last walk on some stack found its return addresses. */
+struct trail {
+	size_t count;
+	uint64_t slots[TRAIL_LENGTH];
+};
 
 struct rule_cache {
 	struct cached_rule {
 		uint64_t address, version;
 		const struct unwind_rule *rule;
 	} slots[1 << CACHE_BITS];
+	struct trail trails[TRAIL_COUNT];
 };
 
 struct walk {
@@ -17,6 +24,7 @@ struct walk {
 	const struct arch *arch;
 	const struct address_space *space;
 	const struct stack_copy *stack;
+	struct trail *trail;
 	struct registers registers;
 	bool interrupted; /* the pc is not a return address */
 	bool keeps_all_registers; /* else only the pc, sp and fp outlive a simple frame */
@@ -26,11 +34,15 @@ struct walk {
 /* From a step, when the walk goes on. */
 #define GO_ON STOP_UNKNOWN
 
+static inline struct cached_rule *walk_cache_slot(const struct walk *walk, uint64_t address)
+{
+	return &walk->cache->slots[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)];
+}
+
 static inline const struct unwind_rule *walk_rule_at(const struct walk *walk, uint64_t address)
 {
 	const struct address_space *space = walk->space;
-	struct cached_rule *slot =
-		&walk->cache->slots[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)];
+	struct cached_rule *slot = walk_cache_slot(walk, address);
 
 	if (slot->address != address || slot->version != space->version)
 		*slot = (struct cached_rule){ address, space->version,

@@ -174,10 +174,11 @@ static bool learn_new_events(struct printer *printer, struct error *error)
 {
 	const struct recording *recording = printer->session->recording;
 
+	array_reserve(&printer->fields_by_event, recording->events.count);
+
 	while (printer->fields_by_event.count < recording->events.count) {
 		const struct event *event = recording->events.items[printer->fields_by_event.count];
 		unsigned fields = 0;
-
 		bool is_dummy = event->attr.type == PERF_TYPE_SOFTWARE &&
 				event->attr.config == PERF_COUNT_SW_DUMMY;
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    SHAPES, SHAPES_WITHOUT_INLINES, WORKLOADS, assert_true, build, build_id, descent, need,
+    SHAPES, SHAPES_WITHOUT_INLINES, WORKLOADS, assert_true, build, build_id, descent, is_cut, need,
     needs_root, needs_x86, plumb, record, rows_by_symbol, run, stacks, with_leaf,
 )
 
@@ -30,7 +30,8 @@ def assert_full_names(*flags):
 def test_a_build_id_folder():
     program = build("shapes.c")
     identity = build_id(program)
-    split_off_debug_info(program, f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
+    folder = f"root/usr/lib/debug/.build-id/{identity[:2]}"
+    split_off_debug_info(program, f"{folder}/{identity[2:]}.debug")
     record(program, 0.2)
     assert "in_handler" not in plumb("script").stdout
     assert_full_names("--symfs", "root")
@@ -185,7 +186,9 @@ def test_rust(mangling):
 def assert_generated_names(inner, outer, root):
     spinning = [stack for stack in stacks("--no-inline") if stack and inner in stack[0]]
     assert len(spinning) > 100
-    assert sum(bool(re.search(outer, stack[1])) and root in stack for stack in spinning) >= 0.995 * len(spinning)
+    whole = [stack for stack in spinning if not is_cut(stack)]
+    assert len(whole) >= 0.99 * len(spinning)
+    assert all(re.search(outer, stack[1]) and root in stack for stack in whole)
 
 
 @needs_x86
@@ -227,7 +230,8 @@ def kernel_recording():
 def test_kallsyms_from_another_boot(kernel_recording, line):
     hottest, symbols = kernel_recording
     moved = (line.format(int(address, 16) - 0x400000, kind, "renamed" if name == hottest else name)
-             for address, kind, name, *module in symbols if not module and int(address, 16) > 1 << 31)
+             for address, kind, name, *module in symbols
+             if not module and int(address, 16) > 1 << 31)
     Path("symbols").write_text("".join(moved), newline="")
     assert rows_by_symbol("--no-children", "--kallsyms", "symbols")["renamed"].numbers == (
         rows_by_symbol("--no-children", "--no-inline")[hottest].numbers)
@@ -240,7 +244,8 @@ def test_vmlinux(kernel_recording):
     Path("kernel.s").write_text(".text\n_text: nop\n.type all, @function\nall: .skip 0x4000000\n"
                                 ".size all, . - all\n")
     for name, build_as in (("right", identity), ("wrong", "00" * 19 + "01")):
-        run("gcc", "-nostdlib", "-static", "kernel.s", f"-Wl,--build-id=0x{build_as},-e,0", "-o", name)
+        run("gcc", "-nostdlib", "-static", "kernel.s", f"-Wl,--build-id=0x{build_as},-e,0",
+            "-o", name)
     assert rows_by_symbol("--vmlinux", "right")["all"].numbers[1] > 50
     done = plumb("report", "--vmlinux", "wrong")
     assert "another build" in done.stderr and kernel_recording[0] in done.stdout

@@ -67,7 +67,8 @@ def test_stats_and_header_are_what_perf_prints():
     perf_record("-e", "cpu-clock,page-faults", build("shapes.c"), 0.1)
     assert plumb("report", "--stats").stdout == run("perf", "report", "--stats").stdout
     ours = lines_of(plumb("report", "--header-only").stdout)
-    assert len(ours) > 15 and set(ours) <= set(lines_of(run("perf", "report", "--header-only").stdout))
+    theirs = lines_of(run("perf", "report", "--header-only").stdout)
+    assert len(ours) > 15 and set(ours) <= set(theirs)
     assert re.findall(r"of event '([\w-]+)", plumb("report").stdout) == ["cpu-clock", "page-faults"]
 
 
@@ -77,7 +78,8 @@ def test_perfs_stack_copies_are_unwound(flags):
         perf_record("--call-graph", "dwarf", *flags, build("shapes.c"), 0.3, stdout=piped)
     data = "piped" if "-o" in flags else "perf.data"
     assert_true(stacks("-i", data), SHAPES)
-    assert run("sh", "-c", f"cat {data} | {PLUMB} script").stdout == plumb("script", "-i", data).stdout
+    piped_in = run("sh", "-c", f"cat {data} | {PLUMB} script")
+    assert piped_in.stdout == plumb("script", "-i", data).stdout
 
 
 def test_perfs_chains_are_looked_up_in_the_call():
@@ -112,9 +114,9 @@ def test_inlined_frames_follow_the_key():
         return [line.split(None, 1)[1] for line in tree if re.search(r"inner_a[^;]*$", line)]
 
     by_line = branches("srcline")
-    call, loop = map(int, re.fullmatch(
-        r"outer shapes.c:(\d+) \(inlined\);inner_a shapes.c:(\d+) \(inlined\)", by_line[0]).groups())
-    assert "inner_a();" in source[call - 1] and "SPIN(7)" in "".join(source[loop - 3 : loop])
+    pattern = r"outer shapes.c:(\d+) \(inlined\);inner_a shapes.c:(\d+) \(inlined\)"
+    call, loop = map(int, re.fullmatch(pattern, by_line[0]).groups())
+    assert "inner_a();" in source[call - 1] and "SPIN(7)" in source[loop - 1]
     assert len(branches("function")) == 1 <= len(by_line) < len(branches("address"))
 
 
@@ -211,7 +213,7 @@ def test_part_of_a_file_is_read_with_one_warning():
 
 @pytest.mark.parametrize("command, named", [
     ("report --tui", "--tui"), ("report --sort weight", "weight"), ("report -g branch", "branch"),
-    ("report --time soon", "soon"), ("report --percent-limit x", "'x'"), ("report --cpu 0", "--cpu"),
+    ("report --time soon", "soon"), ("report --percent-limit x", "'x'"), ("report -C 0", "--cpu"),
     ("script -F brstack", "brstack"), ("script -F cpu", "'cpu'"), ("report --symfs none", "none"),
     ("report --vmlinux perf.data", "ELF"), ("script --kallsyms none", "none"), ("top", "top"),
 ])

@@ -17,12 +17,12 @@ def hard_case(name, *build_flags, flags=("-g",), arguments=()):
 
 
 def assert_called_by(found, callers, least=0.9):
-    """Most stacks are under those callers, each is whole, and what it calls has no frame of ours."""
+    """Most stacks are under those callers, and each of those is whole."""
     own = [stack for stack in found if callers[0] in stack]
     assert len(own) > least * len(found) > 100
     for stack in own:
         at = stack.index(callers[0])
-        assert stack[at : at + len(callers)] == callers and not is_cut(stack), stack
+        assert stack[at:at + len(callers)] == callers and not is_cut(stack), stack
 
 
 @needs_bpf
@@ -124,7 +124,8 @@ def test_the_loader_before_main_and_lazy_binding(monkeypatch):
 
 
 def test_nested_signal_handlers():
-    assert_true(hard_case("nest_signals"), ["spin inner_handler ... outer_handler ... nest_signals main"])
+    truth = "spin inner_handler ... outer_handler ... nest_signals main"
+    assert_true(hard_case("nest_signals"), [truth])
 
 
 @needs_x86

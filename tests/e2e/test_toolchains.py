@@ -37,7 +37,8 @@ def test_code_in_two_segments():
         WORKLOADS / "shapes.c")
     run("objcopy", "--rename-section", ".text.in_alloca=.far", "--rename-section",
         ".text.sorter=.far", "shapes.o")
-    run("gcc", "shapes.o", "-pthread", "-no-pie", "-Wl,--section-start=.far=0x9000000", "-o", "shapes")
+    run("gcc", "shapes.o", "-pthread", "-no-pie", "-Wl,--section-start=.far=0x9000000",
+        "-o", "shapes")
     assert run("readelf", "-lW", "shapes").stdout.count(" R E ") == 2
     record("./shapes", 0.1)
     assert_true(stacks(), SHAPES)

@@ -1,0 +1,22 @@
+#include "unwind/stack_copy.h"
+
+const uint8_t *stack_copy_find_further(const struct stack_copy *stack, uint64_t address,
+				       size_t size)
+{
+	size_t low = 0, high = stack->further_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct memory_span *span = &stack->further[middle];
+
+		if (address < span->start)
+			high = middle;
+		else if (address - span->start >= span->size)
+			low = middle + 1;
+		else
+			return span->size - (address - span->start) < size
+				       ? NULL
+				       : span->bytes + (address - span->start);
+	}
+	return NULL;
+}
