@@ -1,4 +1,4 @@
-// A program for comparing names: deep inlining, lambdas, a local class, and code that nothing calls.
+// For comparing names: deep inlining, lambdas, a local class, and code that nothing calls.
 #include <algorithm>
 #include <functional>
 #include <map>
