@@ -14,6 +14,7 @@ import pytest
 TESTS = Path(__file__).resolve().parent.parent
 WORKLOADS = TESTS / "workloads"
 PLUMB = os.path.abspath(os.getenv("PLUMB", TESTS.parent / "build/plumb"))
+RECORDINGS = Path(os.getenv("PLUMB_SHARED", TESTS.parent.parent / "shared")) / "recordings"
 IS_ROOT = os.geteuid() == 0
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
@@ -21,6 +22,7 @@ needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 needs_bpf = pytest.mark.skipif(
     not IS_ROOT or not Path("/sys/kernel/btf/vmlinux").exists(), reason="BPF needs root and BTF"
 )
+needs_shared = pytest.mark.skipif(not RECORDINGS.is_dir(), reason=f"{RECORDINGS} is absent")
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="has x86-64 code")
 
 # In a true stack: one or more frames that are not the workload's.
