@@ -1,5 +1,6 @@
 #include "perfdata/features.h"
 
+#include "base/text.h"
 #include "perfdata/record.h"
 
 enum { STRING_ALIGNMENT = 8 };
@@ -138,6 +139,27 @@ static void decode_pmus(struct recording *recording, struct cursor *section)
 	}
 }
 
+static void decode_groups(struct recording *recording, struct cursor *section)
+{
+	struct event **events = recording->events.items;
+
+	for (uint32_t left = cursor_u32(section); left && !section->overrun; left--) {
+		struct event_group *group = arena_allocate(&recording->arena, sizeof *group);
+		const char *name = decode_string(recording, section);
+
+		group->name = text_equals(name, "{anon_group}") ? NULL : name;
+		group->first = cursor_u32(section);
+		group->count = cursor_u32(section);
+		for (uint64_t i = group->first; i - group->first < group->count; i++) {
+			if (i >= recording->events.count || events[i]->group) {
+				cursor_fail(section);
+				return;
+			}
+			events[i]->group = group;
+		}
+	}
+}
+
 bool feature_decode(struct recording *recording, uint64_t feature, struct cursor section)
 {
 	size_t string_offset = string_feature_offset(feature);
@@ -169,6 +191,9 @@ bool feature_decode(struct recording *recording, uint64_t feature, struct cursor
 		break;
 	case FEATURE_PMU_MAPPINGS:
 		decode_pmus(recording, &section);
+		break;
+	case FEATURE_GROUPS:
+		decode_groups(recording, &section);
 		break;
 	case FEATURE_SAMPLE_TIME:
 		recording->first_sample_time = cursor_u64(&section);

@@ -9,11 +9,18 @@
 #include "base/map.h"
 #include "perfdata/format.h"
 
+/* Events that were counted together. They follow each other in the recording, leader first. */
+struct event_group {
+	const char *name; /* NULL if it was given none */
+	uint32_t first, count;
+};
+
 struct event {
 	struct perf_event_attr attr; /* in the host's byte order */
 	const char *name;
 	ARRAY(uint64_t) ids; /* one for each time it was opened, by which records refer to it */
 	uint32_t index;
+	const struct event_group *group; /* NULL if it is in none */
 	bool resolved_chains; /* see PLUMB_RESOLVED_CHAINS */
 };
 
