@@ -4,7 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all setup demo test bench clean
+.PHONY: all setup demo test fuzz bench clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -23,6 +23,10 @@ test:
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DPLUMB_TESTS=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 	@ctest --test-dir $(BUILD) --verbose --no-tests=error $(CTEST_FLAGS)
+
+fuzz:
+	@scripts/install-packages build fuzz
+	@tests/fuzz/run
 
 bench:
 	@scripts/install-packages build bench
