@@ -84,9 +84,15 @@ def test_any_event_gets_whole_stacks(event):
 
 @needs_root
 def test_kernel_and_user_frames_are_joined():
-    found = hard_case("churn_threads")
-    joined = [stack for stack in found if "kernel_clone" in stack and "churn_threads" in stack]
+    found = hard_case("ask_kernel")
+    joined = [stack for stack in found if "cpu_clock_get" in " ".join(stack)]
     assert len(joined) > 10 and whole_share(found) >= 0.995
+    assert all("ask_kernel main" in " ".join(stack) for stack in joined)
+
+
+@needs_root
+def test_threads_that_start_and_end_all_the_time():
+    assert whole_share(hard_case("churn_threads", flags=["-g", "-F", 20000])) >= 0.995
 
 
 def test_a_frameless_leaf_keeps_its_caller_with_frame_pointers():
@@ -103,8 +109,9 @@ def test_the_vdso():
 @pytest.mark.parametrize("flags", ["", "-Wl,-z,ibtplt", "-Wl,-z,now", "-static", "-fuse-ld=lld",
                                    "-fuse-ld=mold", "-fuse-ld=lld -Wl,-z,force-ibt"])
 def test_a_stub_has_its_name_and_its_caller(flags):
-    found = hard_case("measure", *flags.split(), flags=["-g", "-F", 9999])
-    assert_true(found, ["strlen@plt measure main"])
+    found = hard_case("step_through", *flags.split())
+    in_stub = [stack[stack.index("strlen@plt"):] for stack in found if "strlen@plt" in stack]
+    assert_true(in_stub, ["strlen@plt step_through main"])
 
 
 @pytest.mark.parametrize("flags", [[], ["-fno-omit-frame-pointer"]])

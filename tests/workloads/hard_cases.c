@@ -16,7 +16,7 @@
 #define FOR_A_WHILE for (clock_t end = clock() + CLOCKS_PER_SEC / 4; clock() < end;)
 #define OFTEN for (int turn = 0; turn < 100000; turn++)
 
-enum { STACK_SIZE = 512 * 1024, DEPTH = 1500 };
+enum { STACK_SIZE = 512 * 1024, DEPTH = 1500, TRAP_FLAG = 0x100 };
 
 static volatile unsigned long sink;
 static char **libraries;
@@ -163,6 +163,12 @@ KEEP void churn_threads(void)
 	}
 }
 
+/* (kernel) <- clock <- ask_kernel */
+KEEP void ask_kernel(void)
+{
+	FOR_A_WHILE sink++;
+}
+
 /* in_LIBRARY <- work <- load_in_turn, each library at the address of the one before */
 KEEP void load_in_turn(void)
 {
@@ -209,6 +215,29 @@ KEEP void call_framed(void)
 	FOR_A_WHILE framed(spin);
 }
 
+KEEP void on_step(int number)
+{
+	(void)number;
+	spin();
+	sink++;
+}
+
+/* spin <- on_step <- (signal frame) <- each instruction in turn, the stub's too <- step_through.
+ * Whether a timer ever stops in a stub depends on the CPU. */
+KEEP void step_through(void)
+{
+	static const char *volatile text = "";
+
+	sink += strlen(text);
+	signal(SIGTRAP, on_step);
+	FOR_A_WHILE
+	{
+		__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);
+		sink += strlen(text);
+		__builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~TRAP_FLAG);
+	}
+}
+
 /* spin <- bare <- call_bare */
 KEEP void call_bare(void)
 {
@@ -236,11 +265,12 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		CASE(clear),	     CASE(tell_time),	 CASE(measure),	       CASE(call_tiny),
-		CASE(nest_signals),  CASE(other_stack),	 CASE(coroutine),      CASE(deep_thread),
-		CASE(churn_threads), CASE(load_in_turn),
+		CASE(clear),	     CASE(tell_time),	CASE(measure),	      CASE(call_tiny),
+		CASE(nest_signals),  CASE(other_stack), CASE(coroutine),      CASE(deep_thread),
+		CASE(churn_threads), CASE(ask_kernel),	CASE(load_in_turn),
 #ifdef __x86_64__
-		CASE(call_framed),   CASE(call_bare),	 CASE(call_generated), CASE(own_restorer),
+		CASE(call_framed),   CASE(call_bare),	CASE(call_generated), CASE(own_restorer),
+		CASE(step_through),
 #endif
 	};
 
