@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "unwind/code_reader.h"
 
 #ifdef HAVE_LZMA
 #include <lzma.h>
@@ -55,9 +56,50 @@ static uint64_t end_of_code(const struct elf_file *file, const GElf_Sym *symbol)
 	return section.sh_addr + section.sh_size;
 }
 
-void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t type)
+struct descriptors {
+	uint64_t address;
+	struct cursor bytes;
+};
+
+static struct descriptors descriptors_of(const struct elf_file *code)
+{
+	struct elf_section section;
+
+	if (!code || code->header.e_machine != EM_PPC64 ||
+	    !elf_file_find_section(code, ".opd", &section))
+		return (struct descriptors){ 0 };
+	return (struct descriptors){ section.header.sh_addr,
+				     elf_file_section_bytes(code, &section) };
+}
+
+static uint64_t entry_of(const struct descriptors *descriptors, uint64_t function)
+{
+	struct cursor word = cursor_slice(descriptors->bytes, function - descriptors->address, 8);
+
+	return word.overrun ? function : cursor_u64(&word);
+}
+
+uint64_t elf_symbols_entry_of(const struct elf_file *code, uint64_t function)
+{
+	struct descriptors descriptors = descriptors_of(code);
+
+	return entry_of(&descriptors, function);
+}
+
+/* The lowest bit of an ARM function's address says Thumb. */
+static void take_arm_mode(struct symbol *symbol, unsigned kind)
+{
+	if (kind != STT_NOTYPE && !symbol->unsized)
+		symbol->arm_mode = symbol->start & 1 ? MODE_THUMB : MODE_ARM;
+	symbol->end -= symbol->start & 1;
+	symbol->start &= ~UINT64_C(1);
+}
+
+void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t type,
+		     const struct elf_file *code)
 {
 	struct symbol_reader reader = start_reading(file, type);
+	struct descriptors descriptors = descriptors_of(code);
 
 	for (GElf_Sym stored; read_symbol(&reader, &stored);) {
 		unsigned kind = GELF_ST_TYPE(stored.st_info);
@@ -66,9 +108,7 @@ void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 		    stored.st_shndx == SHN_UNDEF)
 			continue;
 
-		/* On ARM, the lowest bit says Thumb. */
-		uint64_t start = file->header.e_machine == EM_ARM ? stored.st_value & ~UINT64_C(1)
-								  : stored.st_value;
+		uint64_t start = entry_of(&descriptors, stored.st_value);
 		struct symbol symbol = {
 			.start = start,
 			.end = start + stored.st_size,
@@ -77,6 +117,8 @@ void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 			.unsized = !stored.st_size,
 		};
 
+		if (file->header.e_machine == EM_ARM)
+			take_arm_mode(&symbol, kind);
 		/* Only a full table shows where a symbol without a size ends. */
 		if (symbol.unsized && type == SHT_SYMTAB)
 			symbol.end = end_of_code(file, &stored);

@@ -3,8 +3,14 @@
 #include "binary/elf_file.h"
 #include "binary/symbol_table.h"
 
-/* Adds the code symbols in the file's SHT_SYMTAB or SHT_DYNSYM. Their names stay in the file. */
-void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t type);
+/* Adds the code symbols in the file's SHT_SYMTAB or SHT_DYNSYM. Their names stay in the file.
+ * `code` is the file with the binary's code and data, or NULL. */
+void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t type,
+		     const struct elf_file *code);
+
+/* Where a function's code starts. On big-endian 64-bit PowerPC, its address is that of a
+ * descriptor. */
+uint64_t elf_symbols_entry_of(const struct elf_file *code, uint64_t function);
 
 /* The address of a symbol of any kind in .symtab, or 0. */
 uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name);

@@ -3,6 +3,7 @@
 
 #include "binary/binary.h"
 #include "unwind/rule.h"
+#include "unwind/stub.h"
 
 /* Never NULL. */
 const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset);
@@ -19,5 +20,8 @@ bool image_address_of(struct binary *binary, uint64_t offset, uint64_t *address)
 
 /* Where, by the unwind tables, the first function after that address starts, or UINT64_MAX. */
 uint64_t image_next_function(struct binary *binary, uint64_t address);
+
+/* Fails if that address is in none of the linker's stubs. */
+bool image_follow_stub(struct binary *binary, uint64_t address, struct stub *stub);
 
 void image_free(struct image *image);

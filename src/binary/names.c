@@ -33,9 +33,9 @@ static void add_file_symbols(struct names *names, struct binary *binary)
 	if (!full && code)
 		full = names->embedded_symbols = elf_symbols_unpack_embedded(code);
 	if (full)
-		elf_symbols_add(&names->symbols, full, SHT_SYMTAB);
+		elf_symbols_add(&names->symbols, full, SHT_SYMTAB, code);
 	if (code)
-		elf_symbols_add(&names->symbols, code, SHT_DYNSYM);
+		elf_symbols_add(&names->symbols, code, SHT_DYNSYM, code);
 }
 
 static void add_kernel_symbols(struct names *names, struct binary *binary)
@@ -51,7 +51,7 @@ static void add_kernel_symbols(struct names *names, struct binary *binary)
 		kallsyms_add_symbols(&names->symbols, binary);
 		return;
 	}
-	elf_symbols_add(&names->symbols, vmlinux, SHT_SYMTAB);
+	elf_symbols_add(&names->symbols, vmlinux, SHT_SYMTAB, vmlinux);
 	array_for_each (symbol, &names->symbols.symbols) {
 		symbol->start += names->vmlinux_shift;
 		symbol->end += names->vmlinux_shift;
@@ -144,13 +144,12 @@ static bool name_stub(struct binary *binary, uint64_t address, struct frame *fra
 		binary->kind == BINARY_FILE ? locate_part(binary, PART_CODE) : NULL;
 	struct plt_target target;
 	struct stub stub;
-	uint64_t start;
 
-	if (!code || !plt_follow(code, address, &stub, &start))
+	if (!code || !image_follow_stub(binary, address, &stub))
 		return false;
-	frame->symbol_offset = address - start;
+	frame->symbol_offset = address - stub.start;
 	frame->function = ".plt";
-	if (!plt_follow(code, start, &stub, &start) || !plt_find_target(code, &stub, &target))
+	if (!image_follow_stub(binary, stub.start, &stub) || !plt_find_target(code, &stub, &target))
 		return true;
 
 	const struct symbol *resolver = target.symbol ? NULL : symbol_at(binary, target.resolver);
@@ -227,7 +226,8 @@ struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset)
 	const struct symbol *symbol =
 		address_of(binary, offset, &address) ? symbol_at(binary, address) : NULL;
 
-	return symbol ? (struct symbol_place){ symbol->name, address - symbol->start }
+	return symbol ? (struct symbol_place){ symbol->name, address - symbol->start,
+					       symbol->arm_mode }
 		      : (struct symbol_place){ 0 };
 }
 

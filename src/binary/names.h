@@ -3,6 +3,7 @@
 
 #include "binary/binary.h"
 #include "binary/jitdump.h"
+#include "unwind/code_reader.h"
 
 /* Its text is safe to print. */
 struct frame {
@@ -29,6 +30,7 @@ struct frame_list names_describe(struct binary *binary, uint64_t offset, struct 
 struct symbol_place {
 	const char *name; /* as stored, or NULL */
 	uint64_t offset; /* from its start */
+	enum arm_mode arm_mode;
 };
 
 struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset);

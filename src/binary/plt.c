@@ -1,37 +1,32 @@
 #include "binary/plt.h"
 
 #include "base/text.h"
+#include "unwind/link_code.h"
+#include "unwind/x86_code.h"
 
 static bool is_plt(const char *name)
 {
 	return text_starts_with(name, ".plt") || text_equals(name, ".iplt");
 }
 
-/* Stubs that only jump, or only mark and jump, are half the usual size. */
-static uint64_t stub_size(const struct code_view *code)
+bool plt_follow(const struct elf_file *file, struct code_reader *reader, uint64_t address,
+		struct stub *stub)
 {
-	bool jumps_at_once = code_byte(code, code->start) == 0xff &&
-			     (code_byte(code, code->start + 1) >> 3 & 7) == 4;
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
+		uint64_t start = section.header.sh_addr;
 
-	return jumps_at_once && code_byte(code, code->start + 6) == 0x66 ? 8 : 16;
-}
-
-bool plt_follow(const struct elf_file *file, uint64_t address, struct stub *stub, uint64_t *start)
-{
-	const struct arch *arch = arch_of_elf(file->header.e_machine);
-	struct elf_section section = { 0 };
-
-	while (arch && elf_file_next_section(file, &section)) {
-		uint64_t offset = address - section.header.sh_addr;
-
-		if (offset >= section.header.sh_size || !is_plt(section.name))
+		/* PowerPC's .plt holds only addresses. */
+		if (address - start >= section.header.sh_size || !is_plt(section.name) ||
+		    !(section.header.sh_flags & SHF_EXECINSTR))
 			continue;
+		if (arch_has_link_register(reader->arch))
+			return link_code_follow_stub(reader, start, address, stub);
 
 		struct cursor bytes = elf_file_section_bytes(file, &section);
-		struct code_view code = { arch, section.header.sh_addr, bytes.at, bytes.left };
 
-		*start = address - offset % stub_size(&code);
-		return arch->inspector->follow_stub(&code, address, stub);
+		return x86_follow_stub(
+			&(struct code_view){ reader->arch, start, bytes.at, bytes.left }, address,
+			stub);
 	}
 	return false;
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "binary/elf_file.h"
-#include "unwind/code_inspector.h"
+#include "unwind/code_reader.h"
+#include "unwind/stub.h"
 
-/* Fails if `address` is in no stub. Sets `start` to where the stub starts. */
-bool plt_follow(const struct elf_file *file, uint64_t address, struct stub *stub, uint64_t *start);
+/* Fails if `address` is in no stub. `reader` is that of the file's code. */
+bool plt_follow(const struct elf_file *file, struct code_reader *reader, uint64_t address,
+		struct stub *stub);
 
 struct plt_target {
 	const char *symbol; /* NULL when a resolver picks the function... */

@@ -7,6 +7,8 @@ static void add_loaded(struct segments *segments, const struct elf_file *file, u
 	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
 		if (header.p_type == PT_GNU_EH_FRAME)
 			segments->eh_frame_header = header;
+		if (header.p_type == PT_ARM_EXIDX && file->header.e_machine == EM_ARM)
+			segments->arm_index = header;
 		if (header.p_type == PT_LOAD && (header.p_flags & PF_X) == executable)
 			array_push(&segments->loaded, header);
 	}

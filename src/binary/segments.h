@@ -6,7 +6,7 @@
 
 struct segments {
 	ARRAY(GElf_Phdr) loaded; /* executable ones first */
-	GElf_Phdr eh_frame_header; /* all zeroes if there is none */
+	GElf_Phdr eh_frame_header, arm_index; /* all zeroes if there is none */
 };
 
 void segments_read(struct segments *segments, const struct elf_file *file);

@@ -11,6 +11,7 @@ struct symbol {
 	uint64_t start, end;
 	const char *name; /* as stored; the table does not copy it */
 	uint8_t binding;
+	uint8_t arm_mode; /* an enum arm_mode */
 	bool unsized; /* `end` is only an upper bound: it also ends at the next symbol */
 };
 

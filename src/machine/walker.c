@@ -1,7 +1,7 @@
 #include "machine/walker.h"
 
-#include "binary/image.h"
-#include "unwind/unwind.h"
+#include "machine/process_code.h"
+#include "unwind/chain.h"
 
 /* What the kernel allows when a recording does not say. */
 enum { DEFAULT_KERNEL_DEPTH = 127 };
@@ -10,8 +10,18 @@ struct walker {
 	const struct arch *narrow_arch, *wide_arch;
 	struct rule_cache *rules;
 	uint64_t kernel[MOST_STORED_FRAMES];
-	uint64_t chained[MOST_STORED_FRAMES];
+	uint64_t chained[MOST_STORED_FRAMES + 1];
 	uint64_t unwound[2 * MOST_STORED_FRAMES]; /* a copy has room for this many 32-bit frames */
+};
+
+/* One sample, on its way to a stack. */
+struct subject {
+	const struct sample *sample;
+	struct process *process;
+	struct address_space space;
+	struct chained_code code; /* its arch is NULL if plumb does not know it */
+	struct registers registers;
+	bool has_copy, can_unwind;
 };
 
 struct walker *walker_new(const char *machine_name)
@@ -24,97 +34,83 @@ struct walker *walker_new(const char *machine_name)
 	return walker;
 }
 
-static const struct unwind_rule *find_rule(void *process, uint64_t address)
+static void describe_subject(struct walker *walker, struct subject *subject)
 {
-	static const struct unwind_rule unmapped = { .kind = RULE_NOT_CODE };
-	const struct mapping *mapping =
-		mappings_find(&((struct process *)process)->mappings, address);
+	const struct sample *sample = subject->sample;
+	const struct sample_registers *stored = &sample->user_registers;
+	uint64_t abi = stored->abi;
 
-	return mapping ? image_rule_at(mapping->binary, address + mapping->to_offset) : &unmapped;
+	subject->space = process_code(subject->process);
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+		abi = subject->space.end_of_code > UINT32_MAX ? PERF_SAMPLE_REGS_ABI_64
+							      : PERF_SAMPLE_REGS_ABI_32;
+
+	const struct arch *arch =
+		abi == PERF_SAMPLE_REGS_ABI_64 ? walker->wide_arch : walker->narrow_arch;
+
+	subject->code = (struct chained_code){ walker->rules, arch, &subject->space };
+	subject->has_copy = sample->separate_copy.was_tried ||
+			    (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
+	subject->registers.known = 0;
+	subject->can_unwind = arch && arch_load_registers(arch, stored->mask, stored->values,
+							  &subject->registers);
 }
 
-static bool follows_call(void *process, uint64_t address)
+static void mend(const struct subject *subject, struct chain *user, size_t first)
 {
-	const struct mapping *mapping =
-		mappings_find(&((struct process *)process)->mappings, address - 1);
+	const struct arch *arch = subject->code.arch;
+	const struct registers *registers = &subject->registers;
 
-	return mapping && image_follows_call(mapping->binary, address + mapping->to_offset);
+	if (!arch || !arch_has_link_register(arch) || subject->sample->event->resolved_chains)
+		return;
+
+	/* A copy finds the innermost frames better. */
+	bool uses_link = !first && !subject->has_copy && register_is_known(registers, arch->link);
+
+	chain_mend(&subject->code, user, first, uses_link ? registers->values[arch->link] : 0);
+	/* It is no return address, but will be looked up as one. */
+	if (first && first < user->count)
+		user->addresses[first]++;
 }
 
-static bool read_code(void *process, uint64_t address, uint8_t *bytes)
+static struct walked_stack split_chain(struct walker *walker, const struct subject *subject)
 {
-	const struct mapping *mapping =
-		mappings_find(&((struct process *)process)->mappings, address);
-
-	return mapping && image_read_code(mapping->binary, address + mapping->to_offset, bytes);
-}
-
-static struct walked_stack split_chain(struct walker *walker, const struct sample *sample)
-{
-	struct walked_stack stack = {
-		.kernel = walker->kernel,
-		.user = walker->chained,
-		.user_has_lookup_addresses = sample->event->resolved_chains,
-		.stop = sample_stop_reason(sample),
-	};
+	const struct sample *sample = subject->sample;
+	struct chain user = { walker->chained, 0, sample_stop_reason(sample) };
 	uint64_t context = sample_in_kernel(sample) ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 	unsigned depth_limit = sample->event->attr.sample_max_stack;
+	size_t kernel_count = 0, entries = 0, first = 0;
 
 	for (size_t at = 0; at < sample->chain.left; at += sizeof(uint64_t)) {
 		uint64_t entry = load_u64(sample->chain.at + at, sample->chain.swapped);
 
-		if (entry >= PERF_CONTEXT_MAX)
+		entries += entry < PERF_CONTEXT_MAX;
+		if (entry < PERF_CONTEXT_MAX && context == PERF_CONTEXT_USER) {
+			user.addresses[user.count++] = entry;
+		} else if (entry < PERF_CONTEXT_MAX && context == PERF_CONTEXT_KERNEL) {
+			walker->kernel[kernel_count++] = entry;
+		} else if (entry == PERF_CONTEXT_USER && user.count > first) {
+			/* PowerPC starts again with the code that a signal interrupted. */
+			mend(subject, &user, first);
+			first = user.count;
+			if (stop_reason_is_cut(user.stop))
+				break;
+		} else if (entry >= PERF_CONTEXT_MAX) {
 			context = entry;
-		else if (context == PERF_CONTEXT_USER)
-			walker->chained[stack.user_count++] = entry;
-		else if (context == PERF_CONTEXT_KERNEL)
-			walker->kernel[stack.kernel_count++] = entry;
+		}
 	}
 	if (!sample->event->resolved_chains &&
-	    stack.kernel_count + stack.user_count ==
-		    (depth_limit ? depth_limit : DEFAULT_KERNEL_DEPTH))
-		stack.stop = STOP_DEPTH_LIMIT;
-	return stack;
-}
-
-static bool keeps_frame_pointer(struct process *process, uint64_t address)
-{
-	enum rule_kind kind = find_rule(process, address)->kind;
-
-	return kind == RULE_FROM_FP || kind == RULE_GENERATED_CODE || kind == RULE_NO_INFO ||
-	       kind == RULE_BINARY_MISSING;
-}
-
-/* The kernel's chain has the return address of each function that keeps a frame pointer, and
- * silently lacks the others. The short copy beside it has given the innermost frames exactly.
- * This goes on with the chain from where the copy ended, for as long as it cannot lack any. */
-static void continue_with_chain(struct walker *walker, struct process *process, size_t limit,
-				const struct walked_stack *chain, struct walked_stack *stack)
-{
-	uint64_t *frames = walker->unwound;
-	size_t next = 1;
-
-	stack->stop = STOP_UNKNOWN;
-	for (size_t i = 0; i + 1 < stack->user_count; i++) {
-		if (!keeps_frame_pointer(process, frames[i]))
-			continue;
-		/* They differ by one, except in a signal trampoline. */
-		if (next == chain->user_count || chain->user[next++] - frames[i + 1] > 1)
-			return;
-	}
-	for (; next < chain->user_count; next++) {
-		uint64_t caller = chain->user[next] - 1;
-
-		if (!keeps_frame_pointer(process, frames[stack->user_count - 1]) ||
-		    !mappings_find(&process->mappings, caller))
-			return;
-		if (stack->user_count == limit) {
-			stack->stop = STOP_DEPTH_LIMIT;
-			return;
-		}
-		frames[stack->user_count++] = caller;
-	}
-	stack->stop = chain->stop;
+	    entries == (depth_limit ? depth_limit : DEFAULT_KERNEL_DEPTH))
+		user.stop = STOP_DEPTH_LIMIT;
+	mend(subject, &user, first);
+	return (struct walked_stack){
+		.kernel = walker->kernel,
+		.user = user.addresses,
+		.kernel_count = kernel_count,
+		.user_count = user.count,
+		.user_has_lookup_addresses = sample->event->resolved_chains,
+		.stop = user.stop,
+	};
 }
 
 static bool is_inside_exec(const struct sample *sample, struct process *process, uint64_t pc)
@@ -137,44 +133,42 @@ static struct stack_copy stack_copy_of(const struct sample *sample, uint64_t sp)
 				    copy->pieces + 1, copy->count - 1 };
 }
 
-static void unwind_user_part(struct walker *walker, const struct sample *sample,
-			     struct process *process, size_t limit, struct walked_stack *stack)
+static void unwind_user_part(struct walker *walker, const struct subject *subject, size_t limit,
+			     struct walked_stack *stack)
 {
-	const struct sample_registers *stored = &sample->user_registers;
-	const struct arch *arch =
-		stored->abi == PERF_SAMPLE_REGS_ABI_64 ? walker->wide_arch : walker->narrow_arch;
-	const struct walked_stack chain = *stack;
-	struct registers registers;
+	const struct sample *sample = subject->sample;
+	const struct arch *arch = subject->code.arch;
+	const struct chain chain = { walker->chained, stack->user_count, stack->stop };
 
-	if (!arch || !arch_load_registers(arch, stored->mask, stored->values, &registers)) {
-		if (!chain.user_count && !sample_in_kernel(sample))
+	if (!subject->can_unwind) {
+		if (!chain.count && !sample_in_kernel(sample))
 			walker->chained[stack->user_count++] = sample->ip;
-		if (!chain.user_count)
+		if (!chain.count)
 			stack->stop = STOP_UNKNOWN_ARCHITECTURE;
 		return;
 	}
-	if (is_inside_exec(sample, process, registers.pc)) {
+	if (is_inside_exec(sample, subject->process, subject->registers.pc)) {
 		stack->user_count = 0;
 		stack->stop = STOP_ROOT;
 		return;
 	}
 
-	struct address_space space = { process->mappings.version, process, find_rule, follows_call,
-				       read_code };
-	struct stack_copy copy = stack_copy_of(sample, registers.values[arch->sp]);
-	struct unwind_request request = { arch, &space, &registers, &copy };
+	struct stack_copy copy = stack_copy_of(sample, subject->registers.values[arch->sp]);
+	struct unwind_request request = { arch, &subject->space, &subject->registers, &copy };
 
 	limit = size_min(limit, COUNT_OF(walker->unwound));
 
 	struct unwind_result result = unwind_stack(walker->rules, &request, walker->unwound, limit);
+	struct chain unwound = { walker->unwound, result.count, result.stop };
 
-	stack->user = walker->unwound;
-	stack->user_count = result.count;
+	if (sample->separate_copy.was_lost && result.stop != STOP_ROOT)
+		unwound.stop = STOP_COPY_LOST;
+	if (chain.count && result.stop != STOP_ROOT && result.stop != STOP_DEPTH_LIMIT)
+		chain_continue(&subject->code, &chain, limit, &unwound);
+	stack->user = unwound.addresses;
+	stack->user_count = unwound.count;
 	stack->user_has_lookup_addresses = true;
-	stack->stop = sample->separate_copy.was_lost && result.stop != STOP_ROOT ? STOP_COPY_LOST
-										 : result.stop;
-	if (chain.user_count && result.stop != STOP_ROOT && result.stop != STOP_DEPTH_LIMIT)
-		continue_with_chain(walker, process, limit, &chain, stack);
+	stack->stop = unwound.stop;
 }
 
 static void cut_to(struct walked_stack *stack, size_t limit)
@@ -189,16 +183,20 @@ static void cut_to(struct walked_stack *stack, size_t limit)
 struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,
 				struct process *process, size_t limit)
 {
-	struct walked_stack stack = split_chain(walker, sample);
-	bool has_copy = sample->separate_copy.was_tried ||
-			(sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
+	struct subject subject; /* set field by field, as `registers` is large */
+
+	subject.sample = sample;
+	subject.process = process;
+	describe_subject(walker, &subject);
+
+	struct walked_stack stack = split_chain(walker, &subject);
 	bool kernel_part_is_cut = stack.stop == STOP_DEPTH_LIMIT && !stack.user_count;
 
-	if (has_copy && !kernel_part_is_cut) {
+	if (subject.has_copy && !kernel_part_is_cut) {
 		if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE)
 			stack.stop = STOP_ROOT; /* a kernel thread, or one whose memory is gone */
 		else
-			unwind_user_part(walker, sample, process,
+			unwind_user_part(walker, &subject,
 					 limit - size_min(stack.kernel_count, limit), &stack);
 	}
 	cut_to(&stack, limit);

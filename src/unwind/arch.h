@@ -4,8 +4,16 @@
 
 #include "base/cursor.h"
 
-/* Registers go by their DWARF numbers. Higher ones never hold what a stack walk needs. */
-enum { REGISTER_COUNT = 32, NO_REGISTER = 0xff };
+/* Registers go by their DWARF numbers. Of the higher ones, a stack walk needs at most two. */
+enum {
+	NUMBERED_REGISTERS = 32,
+	EXTRA_LINK = NUMBERED_REGISTERS,
+	EXTRA_PC,
+	REGISTER_COUNT,
+	NO_REGISTER = 0xff,
+};
+
+#define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
 struct registers {
 	uint64_t pc;
@@ -13,20 +21,35 @@ struct registers {
 	uint64_t values[REGISTER_COUNT];
 };
 
-struct code_inspector;
+/* What the kernel follows when it is asked for a chain of frame pointers. */
+enum chain_kind {
+	CHAIN_OF_FRAME_BASES, /* tables place the frame by fp in functions that keep one */
+	CHAIN_OF_RECORDS, /* fp leads to a saved fp and return address, anywhere in the frame */
+	CHAIN_OF_APCS_FRAMES, /* which also hold the caller's sp */
+	CHAIN_OF_STACK_POINTERS, /* every frame starts with its caller's sp */
+};
+
+struct instruction_set;
 
 struct arch {
 	const char *name;
 	uint16_t elf_machine;
 	uint8_t word_size;
-	uint8_t sp, fp;
-	uint8_t result; /* of a system call; 0 on x86 */
-	uint8_t pc; /* NO_REGISTER where DWARF has no number for it */
-	uint8_t perf_pc;
-	/* The DWARF number of each of perf's registers, or NO_REGISTER. */
-	const uint8_t *from_perf;
+	uint8_t sp, fp, pc;
+	uint8_t link; /* where a call leaves its return address; NO_REGISTER if on the stack */
+	uint8_t result; /* of a system call */
+	uint64_t preserved; /* the registers that a call does not change */
+	bool has_thumb; /* the lowest bit of a code address chooses the instruction set */
+	bool signs_return_addresses; /* in the bits above those of any address */
+	enum chain_kind chain;
+	int8_t record_offset; /* in a chain of records, where each is from its fp */
+	uint8_t link_slot; /* in a chain of stack pointers, how far above each one it is saved */
+
+	uint64_t perf_mask; /* the registers to ask the kernel for */
+	const uint8_t *from_perf; /* for each of perf's registers, ours or NO_REGISTER */
 	uint8_t perf_register_count;
-	const struct code_inspector *inspector;
+
+	const struct instruction_set *instructions; /* of those with a link register */
 };
 
 /* `machine` is as uname gives it. `abi` is a sample's PERF_SAMPLE_REGS_ABI_*, which tells a 32-bit
@@ -34,12 +57,23 @@ struct arch {
 const struct arch *arch_of_machine(const char *machine, uint64_t abi);
 const struct arch *arch_of_elf(uint16_t elf_machine);
 
-/* The registers to ask the kernel for. */
-uint64_t arch_perf_register_mask(const struct arch *arch);
+static inline uint64_t arch_perf_register_mask(const struct arch *arch)
+{
+	return arch->perf_mask;
+}
 
-/* Decodes a sample's registers. Fails if the pc or the stack pointer is not among them. */
+/* Decodes those of a sample's registers that it has. Fails if the pc or the stack pointer is not
+ * among them. */
 bool arch_load_registers(const struct arch *arch, uint64_t mask, struct cursor values,
 			 struct registers *registers);
+
+/* The bits of a return address that say where it leads, if all code lies below `end_of_code`. */
+uint64_t arch_address_mask(const struct arch *arch, uint64_t end_of_code);
+
+static inline bool arch_has_link_register(const struct arch *arch)
+{
+	return arch->link != NO_REGISTER;
+}
 
 static inline uint64_t arch_truncate(const struct arch *arch, uint64_t value)
 {
@@ -55,6 +89,6 @@ static inline void register_set(struct registers *registers, unsigned number, ui
 {
 	if (number < REGISTER_COUNT) {
 		registers->values[number] = value;
-		registers->known |= UINT64_C(1) << number;
+		registers->known |= REGISTER_BIT(number);
 	}
 }

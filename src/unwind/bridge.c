@@ -9,8 +9,8 @@
  *      |  ...                     | <- sp
  *
  * So fp is followed only when nothing below it can be that address. Otherwise the stack is cut. */
-#include "unwind/code_inspector.h"
 #include "unwind/walk.h"
+#include "unwind/x86_code.h"
 
 /* How far from its start the pc may be in a generated function, whose size is not known. */
 enum { LARGEST_GENERATED_FUNCTION = 64 * 1024 };
@@ -29,8 +29,10 @@ static bool read_around(const struct walk *walk, uint64_t address, struct code_w
 	return space->read_code && space->read_code(space->context, address, window->bytes);
 }
 
-static bool could_be_return_address(const struct walk *walk, uint64_t value)
+bool walk_could_be_return_address(const struct walk *walk, uint64_t value)
 {
+	value &= walk->address_mask;
+
 	const struct unwind_rule *rule = walk_rule_at(walk, value - 1);
 
 	switch (rule->kind) {
@@ -51,17 +53,15 @@ enum call_site { CALLS_ELSEWHERE, MAY_CALL_HERE, CALLS_HERE };
 static enum call_site judge_call_site(const struct walk *walk, const struct unwind_rule *rule,
 				      uint64_t value)
 {
-	const struct code_inspector *inspector = walk->arch->inspector;
 	uint64_t pc = walk->registers.pc, target;
 	struct code_window code;
 
-	if (!could_be_return_address(walk, value))
+	if (!walk_could_be_return_address(walk, value))
 		return CALLS_ELSEWHERE;
 	if (!read_around(walk, value, &code) || walk_rule_at(walk, value - 1)->row.is_signal_frame)
 		return MAY_CALL_HERE;
-	if (!inspector->find_call_target(&code.view, value, &target))
-		return inspector->ends_with_call(&code.view, value) ? MAY_CALL_HERE
-								    : CALLS_ELSEWHERE;
+	if (!x86_find_call_target(&code.view, value, &target))
+		return x86_ends_with_call(&code.view, value) ? MAY_CALL_HERE : CALLS_ELSEWHERE;
 	if (rule->in_known_function && target == pc - rule->function_offset)
 		return CALLS_HERE;
 	return !rule->in_known_function && pc - target < LARGEST_GENERATED_FUNCTION
@@ -76,7 +76,7 @@ static uint64_t frameless_size(const struct walk *walk, const struct unwind_rule
 	struct code_window code;
 
 	if (read_around(walk, pc, &code)) {
-		uint64_t size = walk->arch->inspector->size_outside_frame(&code.view, pc);
+		uint64_t size = x86_size_outside_frame(&code.view, pc);
 
 		if (size)
 			return size;
@@ -99,11 +99,11 @@ static bool may_hide_own_return_address(const struct walk *walk, const struct un
 	bool keeps_frame = rule->kind == RULE_GENERATED_CODE || rule->sets_frame_pointer;
 	uint64_t value;
 
-	if (keeps_frame && !walk->interrupted)
+	if (keeps_frame && (!walk->interrupted || arch_has_link_register(walk->arch)))
 		return false;
 	for (uint64_t at = sp; at < fp && walk_read(walk, at, &value); at += word) {
 		if (keeps_frame ? judge_call_site(walk, rule, value) != CALLS_ELSEWHERE
-				: could_be_return_address(walk, value))
+				: walk_could_be_return_address(walk, value))
 			return true;
 		if (keeps_frame && (at > sp || value != fp))
 			break;
@@ -116,13 +116,73 @@ static enum stop_reason return_from(struct walk *walk, uint64_t slot)
 	uint64_t return_address;
 
 	if (!walk_read(walk, slot, &return_address) ||
-	    !could_be_return_address(walk, return_address))
+	    !walk_could_be_return_address(walk, return_address))
 		return STOP_NO_UNWIND_INFO;
 	walk_enter_caller(walk, return_address, slot + walk->arch->word_size);
 	return GO_ON;
 }
 
-enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *rule)
+static bool reaches_frame_pointer(const struct walk *walk, const struct unwind_rule *rule,
+				  uint64_t *saved_fp)
+{
+	const struct arch *arch = walk->arch;
+	uint64_t sp = walk->registers.values[arch->sp];
+	uint64_t fp = walk->registers.values[arch->fp] + (uint64_t)arch->record_offset;
+
+	return register_is_known(&walk->registers, arch->fp) && fp >= sp &&
+	       !(fp & (arch->word_size - 1U)) && walk_read(walk, fp, saved_fp) &&
+	       !may_hide_own_return_address(walk, rule, sp, fp);
+}
+
+/* Whether interrupted code may have its own return address in the link register only. After a call,
+ * that register points into the code itself. */
+static bool may_be_leaf(const struct walk *walk, uint64_t saved_link)
+{
+	uint64_t link = walk->registers.values[walk->arch->link], pc = walk->registers.pc;
+
+	if (!register_is_known(&walk->registers, walk->arch->link))
+		return true;
+	if (link == saved_link || !walk_could_be_return_address(walk, link))
+		return false;
+	link &= walk->address_mask;
+	return walk_rule_at(walk, pc)->kind != RULE_GENERATED_CODE ||
+	       walk_rule_at(walk, link - 1)->kind != RULE_GENERATED_CODE ||
+	       link - pc + LARGEST_GENERATED_FUNCTION > 2 * LARGEST_GENERATED_FUNCTION;
+}
+
+/* A record can be anywhere in its frame, so it does not give the caller's sp. But the caller's own
+ * record does, with the caller's table. */
+static enum stop_reason follow_record(struct walk *walk, const struct unwind_rule *rule)
+{
+	const struct arch *arch = walk->arch;
+	uint64_t record = walk->registers.values[arch->fp] + (uint64_t)arch->record_offset;
+	uint64_t saved_fp, saved_link;
+
+	if (!reaches_frame_pointer(walk, rule, &saved_fp) ||
+	    !walk_read(walk, record + arch->word_size, &saved_link) ||
+	    (walk->interrupted && may_be_leaf(walk, saved_link)))
+		return STOP_NO_UNWIND_INFO;
+
+	const struct unwind_rule *caller =
+		walk_rule_at(walk, (saved_link & walk->address_mask) - 1);
+	uint64_t sp = record + 2 * arch->word_size;
+
+	if (caller->row.cfa_register == arch->sp) {
+		uint64_t lowest = sp;
+
+		sp = saved_fp + (uint64_t)((int64_t)arch->record_offset - caller->fp_offset -
+					   caller->cfa_offset);
+		if (!unwind_rule_has_record(caller, arch) || sp < lowest)
+			return STOP_NO_UNWIND_INFO;
+	}
+	if (!walk_could_be_return_address(walk, saved_link))
+		return STOP_NO_UNWIND_INFO;
+	register_set(&walk->registers, arch->fp, saved_fp);
+	walk_enter_caller(walk, saved_link, sp);
+	return GO_ON;
+}
+
+static enum stop_reason bridge_on_x86(struct walk *walk, const struct unwind_rule *rule)
 {
 	const struct arch *arch = walk->arch;
 	struct registers *registers = &walk->registers;
@@ -132,9 +192,16 @@ enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *ru
 
 	if (size)
 		return return_from(walk, sp + size - arch->word_size);
-	if (!register_is_known(registers, arch->fp) || fp < sp || (fp & (arch->word_size - 1U)) ||
-	    !walk_read(walk, fp, &saved_fp) || may_hide_own_return_address(walk, rule, sp, fp))
+	if (!reaches_frame_pointer(walk, rule, &saved_fp))
 		return STOP_NO_UNWIND_INFO;
 	register_set(registers, arch->fp, saved_fp);
 	return return_from(walk, fp + arch->word_size);
+}
+
+enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *rule)
+{
+	if (!arch_has_link_register(walk->arch))
+		return bridge_on_x86(walk, rule);
+	return walk->arch->chain == CHAIN_OF_RECORDS ? follow_record(walk, rule)
+						     : STOP_NO_UNWIND_INFO;
 }

@@ -42,15 +42,30 @@ static struct register_rule numbered(enum recovery recovery, int32_t number)
 	return (struct register_rule){ .recovery = recovery, .number = number };
 }
 
+/* NO_REGISTER for one that no walk needs. PowerPC's link register has one number in .eh_frame and
+ * may have another in .debug_frame, and its signal frames make up a third for the pc. */
+static uint8_t register_of(const struct cie *cie, uint64_t column)
+{
+	if (column < NUMBERED_REGISTERS)
+		return (uint8_t)column;
+	if (column == 65 || column == 108)
+		return EXTRA_LINK;
+	return column == cie->return_register ? EXTRA_PC : NO_REGISTER;
+}
+
 static void set_rule(struct program *program, uint64_t target, struct register_rule rule)
 {
-	if (target < REGISTER_COUNT)
-		program->row->registers[target] = rule;
+	uint8_t number = register_of(program->cie, target);
+
+	if (number != NO_REGISTER)
+		program->row->registers[number] = rule;
 }
 
 static struct register_rule initial_rule(const struct program *program, uint64_t target)
 {
-	return program->initial.registers[target < REGISTER_COUNT ? target : 0];
+	uint8_t number = register_of(program->cie, target);
+
+	return program->initial.registers[number == NO_REGISTER ? 0 : number];
 }
 
 /* For the instructions whose first operand is a register, which has been read. */
@@ -75,7 +90,8 @@ static struct register_rule read_rule(struct program *program, uint8_t operation
 	case DW_CFA_same_value:
 		return numbered(RECOVER_SAME, 0);
 	case DW_CFA_register:
-		return numbered(RECOVER_IN_REGISTER, narrow(program, cursor_uleb(&program->code)));
+		return numbered(RECOVER_IN_REGISTER,
+				register_of(program->cie, cursor_uleb(&program->code)));
 	case DW_CFA_expression:
 		return read_expression(program, RECOVER_AT_EXPRESSION);
 	case DW_CFA_val_expression:
@@ -113,6 +129,7 @@ static void run_extended(struct program *program, uint8_t operation)
 
 	switch (operation) {
 	case DW_CFA_nop:
+	case DW_CFA_AARCH64_negate_ra_state: /* signatures are taken off all return addresses */
 		break;
 	case DW_CFA_GNU_args_size:
 		cursor_uleb(code);
@@ -195,10 +212,8 @@ bool cfi_program_run(const struct cfi_section *section, const struct fde *fde, u
 {
 	struct program program; /* set field by field, as `remembered` is large */
 
-	if (fde->cie.return_register >= REGISTER_COUNT)
-		return false;
 	*row = (struct frame_row){
-		.return_register = (uint16_t)fde->cie.return_register,
+		.return_register = register_of(&fde->cie, fde->cie.return_register),
 		.is_signal_frame = fde->cie.is_signal_frame,
 		.swapped = section->bytes.swapped,
 	};

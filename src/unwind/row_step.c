@@ -30,9 +30,13 @@ static enum evaluation find_cfa(struct step *step)
 	if (rule->recovery == RECOVER_IS_EXPRESSION)
 		return evaluate(step, rule, NULL, &step->cfa);
 
+	const struct arch *arch = step->frame->arch;
 	enum evaluation result = read_register(step, step->row->cfa_register, &step->cfa);
 
-	step->cfa = arch_truncate(step->frame->arch, step->cfa + (uint64_t)rule->number);
+	step->cfa = arch_truncate(arch, step->cfa + (uint64_t)rule->number);
+	if (result == EVALUATED && rule->recovery == RECOVER_AT_OFFSET &&
+	    !stack_copy_read(step->frame->stack, step->cfa, arch->word_size, &step->cfa))
+		return NEEDS_MEMORY;
 	return result;
 }
 
@@ -43,7 +47,7 @@ static enum evaluation read_saved(const struct step *step, unsigned number, uint
 
 	/* In an epilogue, GCC's tables go on listing registers that have been popped. */
 	if (address < step->frame->registers->values[arch->sp] &&
-	    number != step->row->return_register)
+	    (number != step->row->return_register || number == arch->link))
 		return read_register(step, number, value);
 	return stack_copy_read(step->frame->stack, address, arch->word_size, value) ? EVALUATED
 										    : NEEDS_MEMORY;

@@ -5,7 +5,7 @@ static enum rule_kind kind_of(const struct frame_row *row, const struct arch *ar
 	const struct register_rule *return_address = &row->registers[row->return_register];
 	const struct register_rule *fp = &row->registers[arch->fp];
 
-	if (return_address->recovery == RECOVER_UNDEFINED)
+	if (frame_row_is_root(row))
 		return RULE_ROOT;
 	if (row->is_signal_frame || row->cfa.recovery != RECOVER_IS_OFFSET ||
 	    return_address->recovery != RECOVER_AT_OFFSET ||
@@ -28,13 +28,21 @@ void unwind_rule_reduce(struct unwind_rule *rule, const struct arch *arch)
 	rule->fp_offset = row->registers[arch->fp].number;
 }
 
+void frame_row_of_root(struct frame_row *row, const struct arch *arch)
+{
+	frame_row_of_frameless_code(row, arch, 0);
+	row->registers[row->return_register] =
+		(struct register_rule){ .recovery = RECOVER_UNDEFINED };
+}
+
 void frame_row_of_frameless_code(struct frame_row *row, const struct arch *arch, int32_t size)
 {
 	*row = (struct frame_row){
 		.cfa = { .recovery = RECOVER_IS_OFFSET, .number = size },
 		.cfa_register = arch->sp,
-		.return_register = arch->pc,
+		.return_register = arch_has_link_register(arch) ? arch->link : arch->pc,
 	};
-	row->registers[arch->pc] =
-		(struct register_rule){ .recovery = RECOVER_AT_OFFSET, .number = -arch->word_size };
+	if (!arch_has_link_register(arch))
+		row->registers[arch->pc] = (struct register_rule){ .recovery = RECOVER_AT_OFFSET,
+								   .number = -arch->word_size };
 }

@@ -30,8 +30,8 @@ struct register_rule {
 
 /* One row of DWARF's call frame table. It has no padding, so rows can be compared as bytes. */
 struct frame_row {
-	struct register_rule
-		cfa; /* RECOVER_IS_OFFSET from cfa_register, or RECOVER_IS_EXPRESSION */
+	/* RECOVER_IS_OFFSET or RECOVER_AT_OFFSET from cfa_register, or RECOVER_IS_EXPRESSION. */
+	struct register_rule cfa;
 	struct register_rule registers[REGISTER_COUNT];
 	uint32_t cfa_register;
 	uint16_t return_register;
@@ -43,8 +43,10 @@ enum rule_kind {
 	RULE_FROM_SP,
 	RULE_FROM_FP,
 	RULE_FROM_ROW,
+	RULE_INFERRED, /* as RULE_FROM_ROW, but read from the code, so its result is checked */
 	RULE_ROOT, /* a thread starts here */
 	RULE_CLONE, /* the root in the child, where the result is 0; else as RULE_FROM_ROW */
+	/* The rest have no row. */
 	RULE_NO_INFO, /* a binary has code here, but does not say how to unwind it */
 	RULE_GENERATED_CODE, /* code that no file holds */
 	RULE_BINARY_MISSING,
@@ -70,6 +72,21 @@ struct unwind_rule {
 /* Fills in the rest of `rule` from its row. */
 void unwind_rule_reduce(struct unwind_rule *rule, const struct arch *arch);
 
-/* The row of code that has `size` bytes on the stack, counting its return address, and has changed
- * no register that its caller needs. */
+/* Whether fp is saved just below the return address. */
+static inline bool unwind_rule_has_record(const struct unwind_rule *rule, const struct arch *arch)
+{
+	return rule->row.registers[arch->fp].recovery == RECOVER_AT_OFFSET &&
+	       rule->row.registers[rule->row.return_register].recovery == RECOVER_AT_OFFSET &&
+	       (int64_t)rule->fp_offset + arch->word_size == rule->return_offset;
+}
+
+static inline bool frame_row_is_root(const struct frame_row *row)
+{
+	return row->registers[row->return_register].recovery == RECOVER_UNDEFINED;
+}
+
+void frame_row_of_root(struct frame_row *row, const struct arch *arch);
+
+/* The row of code that has `size` bytes on the stack, counting any return address that its call
+ * pushed, and has changed no register that its caller needs. */
 void frame_row_of_frameless_code(struct frame_row *row, const struct arch *arch, int32_t size);

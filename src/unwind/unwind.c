@@ -32,7 +32,7 @@ static inline enum stop_reason step_simply(struct walk *walk, const struct unwin
 	uint64_t cfa = registers->values[base] + (uint64_t)rule->cfa_offset;
 	uint64_t fp_slot = cfa + (uint64_t)rule->fp_offset;
 
-	if (cfa <= sp)
+	if (cfa < sp || (cfa == sp && !walk->interrupted))
 		return STOP_BAD_FRAME;
 	if (!walk_read(walk, cfa + (uint64_t)rule->return_offset, &return_address))
 		return STOP_COPY_ENDED;
@@ -76,7 +76,21 @@ static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *r
 		return STOP_BAD_FRAME;
 	walk->registers = caller;
 	walk->interrupted = row->is_signal_frame;
+	/* The call has overwritten what the caller had there. */
+	if (!walk->interrupted && arch_has_link_register(arch))
+		walk->registers.known &= ~REGISTER_BIT(arch->link);
 	return GO_ON;
+}
+
+static enum stop_reason step_by_inferred_row(struct walk *walk, const struct frame_row *row)
+{
+	enum stop_reason stop = step_by_row(walk, row);
+	uint64_t caller = walk->registers.pc;
+
+	if (stop == STOP_BAD_FRAME ||
+	    (stop == GO_ON && caller && !walk_could_be_return_address(walk, caller)))
+		return STOP_NO_UNWIND_INFO;
+	return stop;
 }
 
 static inline enum stop_reason step(struct walk *walk, const struct unwind_rule *rule)
@@ -88,6 +102,8 @@ static inline enum stop_reason step(struct walk *walk, const struct unwind_rule 
 						 : step_simply(walk, rule);
 	case RULE_FROM_ROW:
 		return step_by_row(walk, &rule->row);
+	case RULE_INFERRED:
+		return step_by_inferred_row(walk, &rule->row);
 	case RULE_CLONE:
 		if (!register_is_known(&walk->registers, walk->arch->result))
 			return STOP_NO_UNWIND_INFO;
@@ -108,7 +124,7 @@ static inline enum stop_reason step(struct walk *walk, const struct unwind_rule 
 static struct unwind_result walk_to_root(struct walk *walk, uint64_t *addresses, size_t capacity)
 {
 	for (size_t count = 0;;) {
-		uint64_t pc = walk->registers.pc;
+		uint64_t pc = walk->registers.pc &= walk->address_mask;
 		uint64_t address = walk->interrupted ? pc : pc - 1;
 		const struct unwind_rule *rule = walk_rule_at(walk, address);
 
@@ -154,7 +170,8 @@ static void prefetch(struct walk *walk)
 		uint64_t return_address;
 
 		if (walk_read(walk, trail->slots[i], &return_address))
-			__builtin_prefetch(walk_cache_slot(walk, return_address - 1));
+			__builtin_prefetch(rule_cache_slot(
+				walk->cache, (return_address & walk->address_mask) - 1));
 	}
 	trail->count = 0;
 	walk->trail = trail;
@@ -168,6 +185,7 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 		.arch = request->arch,
 		.space = request->space,
 		.stack = request->stack,
+		.address_mask = arch_address_mask(request->arch, request->space->end_of_code),
 		.registers = *request->start,
 		.interrupted = true,
 	};

@@ -17,6 +17,7 @@ struct address_space {
 	/* Copies the CODE_CONTEXT bytes on each side of `address`, if they can be had. Only code
 	 * without unwind information needs it, and it may be NULL. */
 	bool (*read_code)(void *context, uint64_t address, uint8_t *bytes);
+	uint64_t end_of_code; /* of the highest mapping */
 };
 
 /* Remembers rules by address, so that most frames take one lookup in one small table. */

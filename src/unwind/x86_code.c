@@ -5,6 +5,11 @@
 enum { PUSH_FP = 0x55, RET_AND_POP = 0xc2, RET = 0xc3 };
 enum { MOST_STUB_INSTRUCTIONS = 12 };
 
+static uint8_t code_byte(const struct code_view *code, uint64_t address)
+{
+	return address - code->start < code->size ? code->bytes[address - code->start] : 0;
+}
+
 static bool starts_with(const struct code_view *code, uint64_t address, const char *bytes)
 {
 	for (; *bytes; bytes++)
@@ -41,7 +46,7 @@ static unsigned indirect_call_length(const struct code_view *code, uint64_t addr
 	return length + (mode == 1 ? 1 : 4);
 }
 
-static bool ends_with_call(const struct code_view *code, uint64_t address)
+bool x86_ends_with_call(const struct code_view *code, uint64_t address)
 {
 	for (unsigned length = 2; length <= 7; length++)
 		if (indirect_call_length(code, address - length) == length)
@@ -49,7 +54,7 @@ static bool ends_with_call(const struct code_view *code, uint64_t address)
 	return code_byte(code, address - 5) == 0xe8;
 }
 
-static bool find_call_target(const struct code_view *code, uint64_t address, uint64_t *target)
+bool x86_find_call_target(const struct code_view *code, uint64_t address, uint64_t *target)
 {
 	*target = arch_truncate(code->arch, address + (uint64_t)read_int32(code, address - 4));
 	return code_byte(code, address - 5) == 0xe8;
@@ -63,24 +68,24 @@ static bool copies_sp_to_fp(const struct code_view *code, uint64_t address)
 	return starts_with(code, address, "\x89\xe5") || starts_with(code, address, "\x8b\xec");
 }
 
-static bool sets_frame_pointer(const struct code_view *code, uint64_t address)
+bool x86_sets_frame_pointer(const struct code_view *code, uint64_t address)
 {
 	if (starts_with(code, address, ENDBR))
 		address += 4;
 	return code_byte(code, address) == PUSH_FP && copies_sp_to_fp(code, address + 1);
 }
 
-static uint64_t size_outside_frame(const struct code_view *code, uint64_t address)
+uint64_t x86_size_outside_frame(const struct code_view *code, uint64_t address)
 {
 	uint8_t opcode = code_byte(code, address);
 
-	if (opcode == RET || opcode == RET_AND_POP || sets_frame_pointer(code, address))
+	if (opcode == RET || opcode == RET_AND_POP || x86_sets_frame_pointer(code, address))
 		return code->arch->word_size;
-	return sets_frame_pointer(code, address - 1) ? 2 * (uint64_t)code->arch->word_size : 0;
+	return x86_sets_frame_pointer(code, address - 1) ? 2 * (uint64_t)code->arch->word_size : 0;
 }
 
 /* syscall; test %rax,%rax; jl error; jz child; ret */
-static bool is_in_clone(const struct code_view *code, uint64_t address)
+bool x86_is_in_clone(const struct code_view *code, uint64_t address)
 {
 	for (uint64_t start = address - 9; start != address + 1; start++)
 		if (starts_with(code, start, "\x0f\x05\x48\x85\xc0\x7c") &&
@@ -90,7 +95,7 @@ static bool is_in_clone(const struct code_view *code, uint64_t address)
 }
 
 /* mov $SYS_rt_sigreturn,%rax; syscall. In 32-bit code the vDSO does this, and has a table. */
-static bool returns_from_signal(const struct code_view *code, uint64_t address)
+bool x86_returns_from_signal(const struct code_view *code, uint64_t address)
 {
 	uint64_t number = address + (starts_with(code, address, "\x48\xc7\xc0") ? 3 : 1);
 
@@ -100,7 +105,7 @@ static bool returns_from_signal(const struct code_view *code, uint64_t address)
 }
 
 /* sp points to a ucontext_t, which has r8...r15, di, si, bp, bx, dx, ax, cx, sp and ip. */
-static void describe_signal_frame(struct frame_row *row)
+void x86_describe_signal_frame(struct frame_row *row)
 {
 	static const uint8_t saved[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16 };
 	const int32_t first_offset = 40;
@@ -134,13 +139,23 @@ static void note_final_jump(const struct code_view *code, uint64_t address, stru
 		(uint64_t)read_int32(code, address + 2) + (arch->word_size == 8 ? address + 6 : 0);
 }
 
+/* Stubs that only jump, or only mark and jump, are half the usual size. */
+static uint64_t stub_size(const struct code_view *code)
+{
+	bool jumps_at_once = code_byte(code, code->start) == 0xff &&
+			     (code_byte(code, code->start + 1) >> 3 & 7) == 4;
+
+	return jumps_at_once && code_byte(code, code->start + 6) == 0x66 ? 8 : 16;
+}
+
 /* Stubs differ between linkers, but all are made of the same few instructions. Running forward to
  * the final jump, where the stack is known, tells what is on it now. */
-static bool follow_stub(const struct code_view *code, uint64_t address, struct stub *stub)
+bool x86_follow_stub(const struct code_view *code, uint64_t address, struct stub *stub)
 {
 	const int32_t word = code->arch->word_size;
 
-	*stub = (struct stub){ .relocation = -1 };
+	*stub = (struct stub){ .start = address - (address - code->start) % stub_size(code),
+			       .relocation = -1 };
 	for (int i = 0; i < MOST_STUB_INSTRUCTIONS; i++) {
 		uint8_t opcode = code_byte(code, address);
 
@@ -175,14 +190,3 @@ static bool follow_stub(const struct code_view *code, uint64_t address, struct s
 	}
 	return false;
 }
-
-const struct code_inspector x86_inspector = {
-	.ends_with_call = ends_with_call,
-	.find_call_target = find_call_target,
-	.sets_frame_pointer = sets_frame_pointer,
-	.size_outside_frame = size_outside_frame,
-	.is_in_clone = is_in_clone,
-	.returns_from_signal = returns_from_signal,
-	.describe_signal_frame = describe_signal_frame,
-	.follow_stub = follow_stub,
-};

@@ -123,7 +123,7 @@ static const char *difference(const struct frame_row *row, Dwarf_Frame *frame, i
 		return "being a signal frame";
 	if (!cfa_matches(row, frame))
 		return "the CFA";
-	for (int number = 0; number < REGISTER_COUNT; number++)
+	for (int number = 0; number < NUMBERED_REGISTERS; number++)
 		if (!register_matches(row, frame, number, sp))
 			return number == row->return_register ? "the return address"
 							      : "a saved register";

@@ -16,7 +16,7 @@ static bool ends_with_call(struct literal code, size_t size)
 {
 	struct code_view whole = view(EM_X86_64, code);
 
-	return x86_inspector.ends_with_call(&whole, START + size);
+	return x86_ends_with_call(&whole, START + size);
 }
 
 TEST(knows_where_each_form_of_call_ends)
@@ -62,15 +62,14 @@ TEST(knows_the_instructions_around_clone)
 		(struct literal)LITERAL("\x90\x0f\x05\x48\x85\xc0\x7c\x13\x74\x01\xc3\x31\xed"));
 
 	for (uint64_t at = 0; at < code.size; at++)
-		assert_int_equal(x86_inspector.is_in_clone(&code, START + at), at >= 1 && at <= 10);
+		assert_int_equal(x86_is_in_clone(&code, START + at), at >= 1 && at <= 10);
 }
 
 static struct stub follow(const struct code_view *code, uint64_t offset, int32_t stack_size)
 {
 	struct stub stub;
 
-	expect(x86_inspector.follow_stub(code, START + offset, &stub), "no stub at +%d",
-	       (int)offset);
+	expect(x86_follow_stub(code, START + offset, &stub), "no stub at +%d", (int)offset);
 	assert_int_equal(stub.stack_size, stack_size);
 	return stub;
 }
@@ -145,7 +144,7 @@ TEST(other_code_is_no_stub)
 		struct code_view code = view(EM_X86_64, others[i]);
 		struct stub stub;
 
-		expect(!x86_inspector.follow_stub(&code, START, &stub), "code %zu", i);
+		expect(!x86_follow_stub(&code, START, &stub), "code %zu", i);
 	}
 }
 

@@ -1,0 +1,124 @@
+#include "binary/unwind_tables.h"
+
+#include "binary/locate.h"
+#include "unwind/cfi_program.h"
+
+static struct cfi_section loaded_section(const struct unwind_tables *tables, uint64_t address,
+					 uint64_t size)
+{
+	const GElf_Phdr *segment = segments_holding(tables->segments, address);
+	struct cfi_section section = { .address = address,
+				       .word_size = elf_file_word_size(tables->code) };
+
+	if (segment) {
+		uint64_t skipped = address - segment->p_vaddr, rest = segment->p_filesz - skipped;
+
+		section.bytes = elf_file_bytes(tables->code, segment->p_offset + skipped,
+					       size < rest ? size : rest);
+	}
+	return section;
+}
+
+/* A static binary may have only the section, and one without section headers only the segment. */
+static void read_eh_frame(struct unwind_tables *tables)
+{
+	const GElf_Phdr *segment = &tables->segments->eh_frame_header;
+	struct cfi_section header = loaded_section(tables, segment->p_vaddr, segment->p_filesz);
+	struct elf_section listed;
+	struct cfi_section frames =
+		elf_file_find_section(tables->code, ".eh_frame", &listed)
+			? loaded_section(tables, listed.header.sh_addr, listed.header.sh_size)
+			: loaded_section(tables, cfi_header_frames_address(&header), UINT64_MAX);
+
+	cfi_table_init(&tables->eh_frame, &frames, &header);
+}
+
+/* No segment says where .ARM.extab is, but linkers put it in the same one as the index. */
+static void read_exidx(struct unwind_tables *tables)
+{
+	const GElf_Phdr *index = &tables->segments->arm_index;
+	const GElf_Phdr *around = segments_holding(tables->segments, index->p_vaddr);
+	struct elf_section listed;
+
+	if (!index->p_filesz || !around)
+		return;
+	tables->exidx.index = loaded_section(tables, index->p_vaddr, index->p_filesz);
+	if (elf_file_find_section(tables->code, ".ARM.extab", &listed))
+		tables->exidx.extra =
+			loaded_section(tables, listed.header.sh_addr, listed.header.sh_size);
+	else if (!elf_file_has_section(tables->code, ".ARM.exidx"))
+		tables->exidx.extra = loaded_section(tables, around->p_vaddr, UINT64_MAX);
+}
+
+static void read_loaded(struct unwind_tables *tables)
+{
+	if (!tables->has_read_loaded && !elf_file_was_overwritten(tables->code)) {
+		read_eh_frame(tables);
+		read_exidx(tables);
+	}
+	tables->has_read_loaded = true;
+}
+
+static const struct cfi_table *debug_frame_of(struct unwind_tables *tables)
+{
+	if (tables->has_read_debug_frame)
+		return &tables->debug_frame;
+	tables->has_read_debug_frame = true;
+
+	const struct elf_file *file = locate_part(tables->binary, PART_DWARF);
+	struct elf_section section;
+
+	if (file && !elf_file_was_overwritten(file) &&
+	    elf_file_find_section(file, ".debug_frame", &section)) {
+		struct cfi_section frames = {
+			.bytes = elf_file_section_bytes(file, &section),
+			.is_debug_frame = true,
+			.word_size = elf_file_word_size(file),
+		};
+
+		cfi_table_init(&tables->debug_frame, &frames, NULL);
+	}
+	return &tables->debug_frame;
+}
+
+bool unwind_tables_find(struct unwind_tables *tables, uint64_t address, struct frame_row *row,
+			struct fde *fde)
+{
+	const struct cfi_table *table = &tables->eh_frame;
+
+	read_loaded(tables);
+	return (cfi_table_find(table, address, fde) ||
+		cfi_table_find(table = debug_frame_of(tables), address, fde)) &&
+	       cfi_program_run(&table->frames, fde, address, row);
+}
+
+bool unwind_tables_find_in_exidx(struct unwind_tables *tables, uint64_t address,
+				 struct frame_row *row)
+{
+	read_loaded(tables);
+	return exidx_find(&tables->exidx, address, row);
+}
+
+static uint64_t lower(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+uint64_t unwind_tables_next_loaded_start(struct unwind_tables *tables, uint64_t address)
+{
+	read_loaded(tables);
+	return lower(cfi_table_next_start(&tables->eh_frame, address),
+		     exidx_next_start(&tables->exidx, address));
+}
+
+uint64_t unwind_tables_next_start(struct unwind_tables *tables, uint64_t address)
+{
+	return lower(unwind_tables_next_loaded_start(tables, address),
+		     cfi_table_next_start(debug_frame_of(tables), address));
+}
+
+void unwind_tables_free(struct unwind_tables *tables)
+{
+	cfi_table_free(&tables->eh_frame);
+	cfi_table_free(&tables->debug_frame);
+}

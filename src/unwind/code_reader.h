@@ -1,0 +1,30 @@
+/* Decodes the instructions of one binary of an architecture with a link register, in any order. */
+#pragma once
+
+#include "unwind/instruction.h"
+
+enum { CODE_WINDOW = 512 };
+
+struct code_reader {
+	const struct arch *arch;
+	bool data_is_big_endian;
+	void *context;
+	/* Copies up to `size` bytes of code, and returns how many. */
+	size_t (*read)(void *context, uint64_t address, uint8_t *bytes, size_t size);
+
+	/* What was read last. It starts as all zeroes. */
+	uint64_t start;
+	size_t size;
+	uint8_t window[CODE_WINDOW];
+};
+
+/* Gives FLOW_STOP where there is no code. On ARM, an odd address is one of Thumb code. */
+struct instruction code_reader_decode(struct code_reader *reader, uint64_t address);
+
+/* A number of 1 or 2 bytes among the code, or 0. */
+uint16_t code_reader_number(struct code_reader *reader, uint64_t address, size_t size);
+
+/* Whether ARM code around an even address is plainly Thumb, or plainly not. */
+enum arm_mode { MODE_UNCLEAR, MODE_ARM, MODE_THUMB };
+
+enum arm_mode code_reader_arm_mode(struct code_reader *reader, uint64_t address);

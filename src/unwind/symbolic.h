@@ -1,0 +1,48 @@
+/* Runs instructions on values that are not known, and says what each register then holds in terms
+ * of the registers and memory at the start. */
+#pragma once
+
+#include "unwind/instruction.h"
+#include "unwind/rule.h"
+
+/* What a value is based on, if not on a register. */
+enum {
+	BASE_ZERO = REGISTER_COUNT,
+	BASE_BACK_CHAIN, /* the word at sp, where that is the caller's sp */
+	BASE_UNKNOWN,
+};
+
+/* base + offset or, if loaded, the word at that address. */
+struct value {
+	int64_t offset;
+	uint8_t base;
+	bool is_loaded;
+};
+
+/* A prologue's stores come first, so those that do not fit can be forgotten. */
+enum { MOST_REMEMBERED_STORES = 32 };
+
+struct symbolic {
+	const struct arch *arch;
+	struct value registers[REGISTER_COUNT];
+	size_t store_count;
+	struct stack_store {
+		struct value address, value;
+	} stores[MOST_REMEMBERED_STORES];
+};
+
+void symbolic_start(struct symbolic *state, const struct arch *arch);
+void symbolic_clobber(struct symbolic *state, uint64_t registers);
+
+/* Does all but pass on control. */
+void symbolic_run(struct symbolic *state, const struct instruction *instruction);
+
+/* The registers that running it changes. */
+uint64_t instruction_outputs(const struct instruction *instruction);
+
+/* Unwinds one frame. Fails for a row with expressions. */
+bool symbolic_unwind(struct symbolic *state, const struct frame_row *row);
+
+/* The row for the start, if the state is now that of the caller, with the return address in the
+ * link register. Fails if that does not add up. */
+bool symbolic_to_row(const struct symbolic *state, struct frame_row *row);
