@@ -3,8 +3,11 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
-.PHONY: all setup demo test fuzz bench clean
+.PHONY: all setup demo test test-boards fuzz bench clean
+.PHONY: static-armhf static-arm64 static-powerpc
+.NOTPARALLEL: # apt runs one at a time
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -24,6 +27,13 @@ test:
 	@cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 	@ctest --test-dir $(BUILD) --verbose --no-tests=error $(CTEST_FLAGS)
 
+test-boards: static-armhf static-arm64 static-powerpc
+	@scripts/install-packages build boards
+	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory -f tests/boards/guests.mk BUILD=$(BUILD) JOBS=$(JOBS)
+	@PLUMB=$(BUILD)/plumb PYTHONDONTWRITEBYTECODE=1 \
+		pytest-3 -rs -p no:cacheprovider tests/boards $(PYTEST_FLAGS)
+
 fuzz:
 	@scripts/install-packages build fuzz
 	@tests/fuzz/run
@@ -32,6 +42,15 @@ bench:
 	@scripts/install-packages build bench
 	@$(MAKE) --no-print-directory all
 	@python3 -B bench/run.py $(BUILD)/plumb
+
+# For a board: $(BUILD)/ARCH/plumb.
+static-armhf static-arm64 static-powerpc: static-%:
+	@scripts/install-packages cross $*
+	@JOBS=$(JOBS) scripts/static-libraries $(BUILD)/apt $* $(BUILD)/$*/libraries
+	@cmake -S . -B $(BUILD)/$* --log-level=WARNING -DPLUMB_STATIC=ON \
+		-DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/$*.cmake \
+		-DCMAKE_FIND_ROOT_PATH=$(abspath $(BUILD)/$*/libraries) $(STATIC_FLAGS_$*) $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)/$* --parallel $(JOBS) --target plumb -- --no-print-directory
 
 clean:
 	rm -rf $(BUILD)

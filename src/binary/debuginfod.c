@@ -2,10 +2,12 @@
 
 #include "base/file.h"
 
-#include <dlfcn.h>
-#include <elfutils/debuginfod.h>
 #include <pthread.h>
 #include <stdio.h>
+
+#ifdef HAVE_DEBUGINFOD
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
 
 /* The library is loaded on first use. Linked, it and the 30 that it needs would add 5 ms to every
  * run. */
@@ -30,21 +32,40 @@ static void load_library(void)
 	*(void **)&library.find[DEBUGINFOD_DEBUG_FILE] = dlsym(handle, "debuginfod_find_debuginfo");
 }
 
-char *debuginfod_fetch(enum debuginfod_file wanted, const struct build_id *id)
+static char *ask_servers(enum debuginfod_file wanted, const struct build_id *id)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
-	char *path = NULL;
-
-	if (!urls || !*urls || !id->size)
-		return NULL;
-	pthread_once(&once, load_library);
-
 	debuginfod_client *client = library.begin ? library.begin() : NULL;
+	char *path = NULL;
 
 	if (client) {
 		file_close(library.find[wanted](client, id->bytes, id->size, &path));
 		library.end(client);
 	}
 	return path;
+}
+#else
+static void load_library(void)
+{
+	fputs("plumb: DEBUGINFOD_URLS is ignored: this plumb was built without debuginfod\n"
+	      "  The package libdebuginfod-dev enables it, in a build that is not static.\n",
+	      stderr);
+}
+
+static char *ask_servers(enum debuginfod_file wanted, const struct build_id *id)
+{
+	(void)wanted;
+	(void)id;
+	return NULL;
+}
+#endif
+
+char *debuginfod_fetch(enum debuginfod_file wanted, const struct build_id *id)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const char *urls = getenv("DEBUGINFOD_URLS");
+
+	if (!urls || !*urls || !id->size)
+		return NULL;
+	pthread_once(&once, load_library);
+	return ask_servers(wanted, id);
 }

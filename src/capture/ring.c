@@ -16,14 +16,23 @@ bool ring_map(struct ring *ring, int fd, size_t size)
 	return true;
 }
 
+/* A 32-bit kernel's positions wrap at 4 GiB, and a 64-bit one ignores the tail's high bits. So one
+ * word of each will do, which any CPU loads and stores atomically. */
+static unsigned long *low_word(__u64 *position)
+{
+	size_t words = sizeof *position / sizeof(unsigned long);
+
+	return (unsigned long *)position + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? words - 1 : 0);
+}
+
 void ring_refresh(struct ring *ring)
 {
-	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	ring->head = __atomic_load_n(low_word(&ring->control->data_head), __ATOMIC_ACQUIRE);
 }
 
 static size_t oldest_offset(const struct ring *ring)
 {
-	return (size_t)(ring->tail & (ring->size - 1));
+	return ring->tail & (ring->size - 1);
 }
 
 const uint8_t *ring_peek(struct ring *ring)
@@ -51,7 +60,7 @@ void ring_pop(struct ring *ring)
 
 void ring_release(struct ring *ring)
 {
-	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+	__atomic_store_n(low_word(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
 }
 
 void ring_unmap(struct ring *ring)

@@ -11,7 +11,7 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
-	uint64_t head, tail;
+	unsigned long head, tail;
 	struct buffer unwrapped;
 };
 

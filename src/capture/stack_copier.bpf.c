@@ -26,12 +26,18 @@ struct vm_area_struct {
 struct pt_regs {
 	unsigned long sp;
 };
+struct pt_regs___arm64 {
+	__u64 regs[31];
+	__u64 pstate;
+};
 #pragma clang attribute pop
 
 enum {
 	PAGE = 4096,
 	MAIN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
 	SURELY_OWN_STACK = 256 << 10,
+	ARM64_IN_32_BIT_MODE = 0x10,
+	ARM_SP = 13,
 };
 
 struct piece {
@@ -57,6 +63,16 @@ const volatile struct stack_copier_limits limits;
 static __u64 lower(__u64 a, __u64 b)
 {
 	return a < b ? a : b;
+}
+
+static __u64 user_sp(struct task_struct *task)
+{
+	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+	struct pt_regs___arm64 *arm64 = (void *)registers;
+
+	if (bpf_core_field_exists(arm64->pstate) && (arm64->pstate & ARM64_IN_32_BIT_MODE))
+		return (__u32)arm64->regs[ARM_SP];
+	return registers->sp;
 }
 
 static long note_end(struct task_struct *task, struct vm_area_struct *area, __u64 *end)
@@ -133,7 +149,7 @@ int copy_stack(void *event)
 	struct copy copy = { .event = event };
 
 	if (task->mm) {
-		copy.sp = ((struct pt_regs *)bpf_task_pt_regs(task))->sp;
+		copy.sp = user_sp(task);
 		copy.size = lower(live_size(task, copy.sp), limits.most_bytes);
 		bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_piece, &copy, 0);
 	}

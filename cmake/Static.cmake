@@ -1,0 +1,14 @@
+# One small file that needs nothing where it runs.
+foreach(feature ARCHIVE DEBUGINFOD)
+	if(PLUMB_WITH_${feature})
+		message(FATAL_ERROR "A static plumb cannot load libraries: add -DPLUMB_WITH_${feature}=OFF.")
+	endif()
+endforeach()
+
+set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(-static -s LINKER:--gc-sections)
+
+# A 32-bit stat() fails on files dated after 2038, and a board's clock can say anything. No library
+# that is linked here takes a time_t.
+add_compile_definitions(_TIME_BITS=64)

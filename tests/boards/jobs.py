@@ -1,0 +1,82 @@
+"""What is recorded on each board, and the true stacks."""
+
+from collections import namedtuple
+
+import guest
+from harness import SHAPES, SHAPES_WITHOUT_INLINES, descent
+
+# `whole` stacks must be true to the root. `true_so_far` ones may also be marked as cut.
+Job = namedtuple(
+    "Job", "arch source arguments whole true_so_far cflags flags",
+    defaults=((), "", "-g"),
+)
+Board = namedtuple("Board", "machine plumb_arch jobs")
+
+BIG_FRAME = ["in_big_frame big_frame main"]  # more than the kernel copies
+FRAME_POINTERS = {
+    "armhf": "-marm -mapcs-frame -fno-omit-frame-pointer",
+    "arm64": "-fno-omit-frame-pointer",
+    "powerpc": "",  # every frame starts with a link to the next
+}
+TO_A_PIPE = "-g -o -"
+
+
+def shapes(arch, cflags="", flags="-g", bpf=False):
+    truths = SHAPES_WITHOUT_INLINES if "-g0" in cflags else SHAPES
+    if bpf:
+        return Job(arch, "shapes.c", "1", truths + BIG_FRAME, [], cflags, flags)
+    return Job(arch, "shapes.c", "1", truths, BIG_FRAME, cflags, flags)
+
+
+def deep(arch, depth, cflags="", flags="-g"):
+    return Job(arch, "deep.c", f"{depth} 0.5", descent(depth), [], cflags, flags)
+
+
+def on_every_board(arch, bpf=False):
+    return {
+        "shapes": shapes(arch, bpf=bpf),
+        "static": shapes(arch, "-static", bpf=bpf),
+        "no-unwind": shapes(arch, flags="-g --no-unwind"),
+        "deep": deep(arch, 300),
+        "too-deep": Job(arch, "deep.c", "2000 0.5", [], descent(2000),
+                        flags="--call-graph dwarf,65528"),
+        "fp": deep(arch, 50, FRAME_POINTERS[arch], "--call-graph fp"),
+        "fp-shapes": Job(arch, "shapes.c", "1", [], SHAPES + BIG_FRAME, FRAME_POINTERS[arch],
+                         "--call-graph fp"),
+        "zstd": deep(arch, 100, flags="-g -z --no-unwind"),
+        "pipe": deep(arch, 100, flags=TO_A_PIPE),
+        "system": Job(arch, "system_calls.c", "", [], []),
+        "system-no-unwind": Job(arch, "system_calls.c", "", [], [], flags="-g --no-unwind"),
+    }
+
+
+ARM_TABLES = {
+    f"{code}-{table}": shapes("armhf", f"-m{code} {cflags}")
+    for code in ("thumb", "arm")
+    for table, cflags in (("exidx", "-g0 -funwind-tables"), ("debug-frame", "-fno-unwind-tables"))
+}
+SIGNED = "-mbranch-protection=standard"
+
+BOARDS = {
+    "armhf": Board(guest.CORTEX_A9, "armhf", on_every_board("armhf") | ARM_TABLES),
+    "arm64": Board(guest.CORTEX_A57, "arm64", on_every_board("arm64", bpf=True) | {
+        "bpf-deep": deep("arm64", 4000, flags="-g -F 99"),
+        "cycles": shapes("arm64", flags="-g -e cycles", bpf=True),
+        "32-bit": shapes("armhf", bpf=True),
+        "32-bit-no-unwind": shapes("armhf", flags="-g --no-unwind"),
+    }),
+    "arm64-signed": Board(guest.WITH_POINTER_AUTHENTICATION, "arm64", {
+        "shapes": shapes("arm64", SIGNED, bpf=True),
+        "no-unwind": shapes("arm64", SIGNED, "-g --no-unwind"),
+        "fp": deep("arm64", 50, f"{SIGNED} -fno-omit-frame-pointer", "--call-graph fp"),
+    }),
+    "armhf-on-arm64": Board(guest.CORTEX_A57, "armhf", {
+        "shapes": shapes("armhf"),
+        "64-bit": shapes("arm64"),
+        "system": Job("armhf", "system_calls.c", "", [], []),
+    }),
+    "powerpc": Board(guest.E500MC, "powerpc", on_every_board("powerpc") | {
+        # Each sample takes 64 KiB of the ring, so this goes past where its positions wrap.
+        "4-gib": Job("powerpc", "deep.c", "1 40", descent(1), [], flags="-g -F 2000"),
+    }),
+}
