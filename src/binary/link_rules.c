@@ -5,8 +5,9 @@
 #include "binary/elf_symbols.h"
 #include "binary/names.h"
 #include "binary/plt.h"
+#include "unwind/code_paths.h"
 #include "unwind/link_code.h"
-#include "unwind/read_ahead.h"
+#include "unwind/prologue.h"
 
 /* Sets the lowest bit of the address of Thumb code. No register that is sampled tells which it is.
  */
@@ -48,40 +49,17 @@ static bool is_entry_code(struct image *image, uint64_t address)
 	       address < (link_code_end_of_entry(&image->reader, entry) & ~UINT64_C(1));
 }
 
-/* A function that calls another has stored its caller's sp and its own return address. */
-static void follow_back_chain(const struct arch *arch, struct frame_row *row)
-{
-	row->cfa = (struct register_rule){ .recovery = RECOVER_AT_OFFSET };
-	row->cfa_register = arch->sp;
-	row->return_register = arch->link;
-	row->registers[arch->link] =
-		(struct register_rule){ .recovery = RECOVER_AT_OFFSET, .number = arch->link_slot };
-}
-
 static bool find_row_at_call(void *context, uint64_t return_address, struct frame_row *row)
 {
 	struct image *image = context;
-	const struct arch *arch = image->arch;
 	uint64_t address = (return_address & ~UINT64_C(1)) - 1;
-	bool has_back_chain = arch->chain == CHAIN_OF_STACK_POINTERS;
 	struct fde fde;
 
-	if (unwind_tables_find(&image->tables, address, row, &fde)) {
-		/* A leaf may have saved the frame pointer below sp, where no copy reaches. */
-		if (has_back_chain && row->cfa_register == arch->fp &&
-		    row->cfa.recovery == RECOVER_IS_OFFSET)
-			follow_back_chain(arch, row);
+	if (unwind_tables_find(&image->tables, address, row, &fde))
 		return true;
-	}
 	if (link_code_ends_thread(&image->reader, return_address) ||
 	    is_entry_code(image, address)) {
-		frame_row_of_root(row, arch);
-		return true;
-	}
-	if (has_back_chain) {
-		*row = (struct frame_row){ 0 };
-		row->registers[arch->fp].recovery = RECOVER_UNDEFINED;
-		follow_back_chain(arch, row);
+		frame_row_of_root(row, image->arch);
 		return true;
 	}
 	/* An entry that saves no return address is that of some function before this one. */
@@ -89,10 +67,49 @@ static bool find_row_at_call(void *context, uint64_t return_address, struct fram
 	       row->registers[row->return_register].recovery == RECOVER_AT_OFFSET;
 }
 
-static bool infer(struct image *image, uint64_t pc, bool after_call, struct frame_row *row)
+/* On PowerPC, a function that calls has stored its caller's sp and its own return address. That is
+ * better than a frame pointer, which a leaf may have saved below sp, where no copy reaches. */
+static bool follow_back_chain(const struct arch *arch, bool is_listed, struct frame_row *row)
 {
-	return read_ahead(&image->reader, &(struct call_rows){ image, find_row_at_call }, pc,
-			  after_call, row);
+	if (arch->chain != CHAIN_OF_STACK_POINTERS || (is_listed && row->cfa_register != arch->fp))
+		return is_listed;
+	*row = (struct frame_row){ .cfa.recovery = RECOVER_AT_OFFSET,
+				   .cfa_register = arch->sp,
+				   .return_register = arch->link };
+	for (unsigned number = 0; number < NUMBERED_REGISTERS; number++)
+		row->registers[number].recovery =
+			number == arch->sp ? RECOVER_SAME : RECOVER_UNDEFINED;
+	row->registers[arch->link] =
+		(struct register_rule){ .recovery = RECOVER_AT_OFFSET, .number = arch->link_slot };
+	return true;
+}
+
+static enum path_result read_ahead(struct image *image, uint64_t pc, bool after_call,
+				   struct frame_row *row)
+{
+	return code_paths_read_ahead(&image->reader, &(struct call_rows){ image, find_row_at_call },
+				     pc, after_call, row);
+}
+
+static bool find_row_by_prologue(void *reader, uint64_t return_address, struct frame_row *row)
+{
+	return prologue_find_row(reader, return_address, row);
+}
+
+/* For code that never returns, or jumps where it cannot be followed. */
+static bool read_from_start(struct image *image, struct code_place place, uint64_t pc,
+			    struct frame_row *row)
+{
+	struct symbol_place symbol = names_symbol_at(image->binary, place.offset);
+	struct code_reader *reader = &image->reader;
+
+	if (symbol.name)
+		return code_paths_read_from(reader, (place.address - symbol.offset) | (pc & 1), pc,
+					    place.address & 1, row);
+	if (place.address & 1)
+		return prologue_find_row(reader, pc, row);
+	return code_paths_read_ahead(reader, &(struct call_rows){ reader, find_row_by_prologue },
+				     pc, false, row) == PATH_FOUND;
 }
 
 static bool starts_function(struct image *image, uint64_t pc)
@@ -102,11 +119,6 @@ static bool starts_function(struct image *image, uint64_t pc)
 	return unwind_tables_next_loaded_start(&image->tables, address - 1) == address;
 }
 
-static bool returns_from_signal(struct image *image, uint64_t pc, struct frame_row *row)
-{
-	return link_code_returns_from_signal(&image->reader, pc, !starts_function(image, pc), row);
-}
-
 static void set_inferred(struct unwind_rule *rule, const struct arch *arch)
 {
 	unwind_rule_reduce(rule, arch);
@@ -114,19 +126,40 @@ static void set_inferred(struct unwind_rule *rule, const struct arch *arch)
 		rule->kind = RULE_INFERRED;
 }
 
-static void decode_at_call(struct image *image, uint64_t pc, struct unwind_rule *rule)
+static void correct_listed(struct image *image, uint64_t pc, struct unwind_rule *rule)
+{
+	const struct arch *arch = image->arch;
+	const struct frame_row listed = rule->row;
+	const struct frame_row *row = &rule->row;
+	enum path_result result = read_ahead(image, pc, false, &rule->row);
+
+	if (result == PATH_LOSES_LINK)
+		*rule = (struct unwind_rule){ .kind = RULE_NO_INFO };
+	else if (listed.cfa_register == row->cfa_register && listed.cfa.number == row->cfa.number &&
+		 !memcmp(&listed.registers[arch->link], &row->registers[arch->link],
+			 sizeof *row->registers))
+		unwind_rule_reduce(rule, arch);
+	else
+		set_inferred(rule, arch);
+}
+
+static void decode_at_call(struct image *image, struct code_place place, uint64_t pc,
+			   struct unwind_rule *rule)
 {
 	bool follows_call = link_code_ends_with_call(&image->reader, pc);
 	struct frame_row row;
 
-	if (find_row_at_call(image, pc, &row)) {
+	if (follow_back_chain(image->arch, find_row_at_call(image, pc, &row), &row)) {
 		rule->row = row;
-		unwind_rule_reduce(rule, image->arch);
-	} else if (follows_call && infer(image, pc, true, &rule->row)) {
+		if (!frame_row_keeps_link_in_place(&row, image->arch))
+			unwind_rule_reduce(rule, image->arch);
+	} else if (follows_call && (read_ahead(image, pc, true, &rule->row) == PATH_FOUND ||
+				    read_from_start(image, place, pc, &rule->row))) {
 		set_inferred(rule, image->arch);
 	}
-	rule->planted = !follows_call &&
-			(returns_from_signal(image, pc, &row) || starts_function(image, pc));
+	rule->planted =
+		!follows_call && (link_code_returns_from_signal(&image->reader, pc, false, &row) ||
+				  starts_function(image, pc));
 }
 
 /* A function that never makes a frame has the same row everywhere. */
@@ -139,25 +172,31 @@ static bool is_listed_as_frameless(struct image *image, uint64_t address, struct
 	       listed.cfa_register == image->arch->sp && !listed.cfa.number;
 }
 
-static void decode_interrupted(struct image *image, uint64_t address, uint64_t pc,
+static void decode_interrupted(struct image *image, struct code_place place, uint64_t pc,
 			       struct unwind_rule *rule)
 {
+	uint64_t address = place.address;
 	struct frame_row row;
 	struct fde fde;
 	bool listed = unwind_tables_find(&image->tables, address, &row, &fde);
 
-	if (returns_from_signal(image, pc, &row)) {
+	if (link_code_returns_from_signal(&image->reader, pc, true, &row)) {
+		/* Just past a trampoline, a thread may as well be entering the next function. */
+		if (starts_function(image, pc) &&
+		    !link_code_returns_from_signal(&image->reader, pc, false, &row))
+			return;
 		rule->row = row;
 		rule->kind = RULE_FROM_ROW;
 	} else if (listed) {
 		rule->row = row;
-		if (!row.is_signal_frame && !frame_row_is_root(&row) &&
-		    infer(image, pc, false, &row))
-			rule->row = row;
 		unwind_rule_reduce(rule, image->arch);
+		if (!row.is_signal_frame && rule->kind != RULE_ROOT)
+			correct_listed(image, pc, rule);
 	} else if (is_entry_code(image, address)) {
 		rule->kind = RULE_ROOT;
-	} else if (infer(image, pc, false, &row) || is_listed_as_frameless(image, address, &row)) {
+	} else if (read_ahead(image, pc, false, &row) == PATH_FOUND ||
+		   is_listed_as_frameless(image, address, &row) ||
+		   read_from_start(image, place, pc, &row)) {
 		rule->row = row;
 		set_inferred(rule, image->arch);
 	}
@@ -185,8 +224,8 @@ void link_rules_decode(struct image *image, struct code_place place, struct unwi
 			unwind_rule_reduce(rule, image->arch);
 		}
 	} else if (at_call) {
-		decode_at_call(image, pc, rule);
+		decode_at_call(image, place, pc, rule);
 	} else {
-		decode_interrupted(image, place.address, pc, rule);
+		decode_interrupted(image, place, pc, rule);
 	}
 }

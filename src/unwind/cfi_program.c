@@ -48,7 +48,7 @@ static uint8_t register_of(const struct cie *cie, uint64_t column)
 {
 	if (column < NUMBERED_REGISTERS)
 		return (uint8_t)column;
-	if (column == 65 || column == 108)
+	if (column == 65 || (column == 108 && cie->return_register == 108))
 		return EXTRA_LINK;
 	return column == cie->return_register ? EXTRA_PC : NO_REGISTER;
 }

@@ -51,22 +51,41 @@ uint16_t code_reader_number(struct code_reader *reader, uint64_t address, size_t
 	return size == 1 ? cursor_u8(&bytes) : cursor_u16(&bytes);
 }
 
-/* Most ARM instructions start with the condition "always" or are vector ones. Few words of Thumb
- * code look like either. */
+/* An ARM instruction starts with its condition and then its kind, and few of either are common.
+ * Returns how much such a byte speaks for ARM code, or against it. */
+static int weigh_top_byte(uint8_t byte)
+{
+	uint8_t condition = byte >> 4, kind = byte & 0xf;
+	bool is_common_kind = kind == 1 || kind == 2 || kind == 3 || kind == 5;
+	bool is_rare_condition = condition == 4 || condition == 6 || condition == 7;
+
+	if (condition == CONDITION_ALWAYS)
+		return is_common_kind ? 4 : kind == 7 ? 0 : 1;
+	if (condition == 0xf) /* vectors, and prefetches */
+		return kind >= 2 && kind <= 5 ? 1 : -2;
+	if (is_rare_condition)
+		return -2;
+	return is_common_kind || kind == 0 || kind == 0xa ? 0 : -1;
+}
+
 enum arm_mode code_reader_arm_mode(struct code_reader *reader, uint64_t address)
 {
-	enum { WORDS = 16, FEWEST_IN_ARM = 11, MOST_IN_THUMB = 6 };
-	unsigned like_arm = 0;
+	enum { WORDS = 16, CLEAR = 4 };
 
 	if (address % 4)
 		return MODE_THUMB;
-	for (unsigned i = 0; i < WORDS; i++) {
-		struct cursor word = bytes_at(reader, address + 4 * i - 2 * WORDS, 4, false);
-		uint32_t top = cursor_u32(&word) >> 24;
+	/* Further code says more, but may be another function's. */
+	for (unsigned words = WORDS; words <= 4 * WORDS; words *= 2) {
+		int weight = 0;
 
-		like_arm += top >> 4 == 0xe || (top >= 0xf2 && top <= 0xf5);
+		for (unsigned i = 0; i < words; i++) {
+			struct cursor word =
+				bytes_at(reader, address + 4 * i - 2 * words, 4, false);
+
+			weight += weigh_top_byte((uint8_t)(cursor_u32(&word) >> 24));
+		}
+		if (weight <= -CLEAR || weight >= 3 * CLEAR)
+			return weight < 0 ? MODE_THUMB : MODE_ARM;
 	}
-	return like_arm >= FEWEST_IN_ARM   ? MODE_ARM
-	       : like_arm <= MOST_IN_THUMB ? MODE_THUMB
-					   : MODE_UNCLEAR;
+	return MODE_UNCLEAR;
 }

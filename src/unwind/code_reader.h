@@ -21,6 +21,13 @@ struct code_reader {
 /* Gives FLOW_STOP where there is no code. On ARM, an odd address is one of Thumb code. */
 struct instruction code_reader_decode(struct code_reader *reader, uint64_t address);
 
+/* How far apart instructions can start, near `address`. */
+static inline uint64_t code_reader_step(const struct code_reader *reader, uint64_t address)
+{
+	return reader->arch->has_thumb && !(address & 1) ? 4
+							 : reader->arch->instructions->alignment;
+}
+
 /* A number of 1 or 2 bytes among the code, or 0. */
 uint16_t code_reader_number(struct code_reader *reader, uint64_t address, size_t size);
 

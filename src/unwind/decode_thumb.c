@@ -97,7 +97,9 @@ static void decode_short(struct encoding code, struct instruction *instruction)
 		decode_short_branch(code, instruction);
 	} else if ((bits & 0xf800) == 0xe000) {
 		set_flow(instruction, FLOW_JUMP, code.address + 4, 2 * signed_field(bits, 0, 11));
-	} else if ((bits & 0xf800) != 0x2800) { /* cmp */
+	} else if ((bits & 0xf800) == 0x2800) {
+		instruction->compared_with = byte;
+	} else {
 		decode_short_on_low_registers(bits, instruction);
 	}
 }
@@ -150,7 +152,9 @@ static void decode_arithmetic(uint32_t bits, struct instruction *instruction)
 	bool has_register = !bit(bits, 28), moves = operation == ORR && from == ARM_PC;
 	struct sum sum = { to, moves ? NO_REGISTER : from, NO_REGISTER, operation == SUB, 0 };
 
-	if (!has_register && bit(bits, 25)) {
+	if ((bits & 0xfff0ff00) == 0xf1b00f00) {
+		instruction->compared_with = field(bits, 0, 8);
+	} else if (!has_register && bit(bits, 25)) {
 		operation = field(bits, 20, 5);
 		if (operation == ADDW || operation == SUBW)
 			set_sum(instruction, to, from,

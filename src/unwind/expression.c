@@ -72,7 +72,7 @@ static void jump(struct evaluator *evaluator, bool taken)
 
 	if (taken && !evaluator->code.overrun) {
 		evaluator->code = evaluator->whole;
-		cursor_take(&evaluator->code, here + (size_t)distance);
+		cursor_take(&evaluator->code, (uint64_t)((int64_t)here + distance));
 	}
 }
 

@@ -44,6 +44,7 @@ struct instruction {
 	uint8_t if_then; /* Thumb: the operand of an IT, which sets conditions for the next ones */
 	enum flow flow;
 	uint8_t jump_register, entry_size;
+	uint8_t compared_with; /* Thumb: the constant in a comparison, if it is that small */
 	uint64_t target;
 	struct sum sum;
 	struct transfer transfer;

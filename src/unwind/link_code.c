@@ -3,16 +3,10 @@
 #include "base/memory.h"
 #include "unwind/symbolic.h"
 
-/* Where instructions differ in size, each place that one could start at has to be tried. */
-static uint64_t step_at(const struct code_reader *code, uint64_t address)
-{
-	return code->arch->has_thumb && !(address & 1) ? 4 : code->arch->instructions->alignment;
-}
-
 static bool find_ending_at(struct code_reader *code, uint64_t address, enum flow flow,
 			   struct instruction *found)
 {
-	for (uint64_t size = step_at(code, address); size <= 4; size *= 2) {
+	for (uint64_t size = code_reader_step(code, address); size <= 4; size *= 2) {
 		*found = code_reader_decode(code, address - size);
 		if (found->size == size && found->flow == flow)
 			return true;
@@ -57,7 +51,7 @@ bool link_code_returns_from_signal(struct code_reader *code, uint64_t address, b
 	const struct signal_layout *layouts = code->arch->instructions->signal_layouts;
 
 	for (uint64_t behind = 0; layouts->system_call && behind <= 8;
-	     behind += step_at(code, address)) {
+	     behind += code_reader_step(code, address)) {
 		int64_t number;
 		uint64_t size = system_call_at(code, address - behind, &number);
 
@@ -98,7 +92,7 @@ bool link_code_is_in_clone(struct code_reader *code, uint64_t address)
 {
 	/* The child is told apart within a few instructions, and has its own code soon after. */
 	enum { SHARED_STEPS = 3, BYTES_TO_EXIT = 96 };
-	uint64_t step = step_at(code, address), behind = 0;
+	uint64_t step = code_reader_step(code, address), behind = 0;
 	struct instruction call;
 
 	while (!find_ending_at(code, address - behind, FLOW_SYSTEM_CALL, &call))
@@ -115,17 +109,22 @@ uint64_t link_code_end_of_entry(struct code_reader *code, uint64_t entry)
 {
 	enum { MOST_INSTRUCTIONS = 64, MOST_CALLS = 2 };
 	uint64_t address = entry;
+	struct symbolic state;
 
+	symbolic_start(&state, code->arch);
 	for (int count = 0, calls = 0; count < MOST_INSTRUCTIONS && calls < MOST_CALLS; count++) {
 		struct instruction instruction = code_reader_decode(code, address);
 
 		address += instruction.size;
 		calls += instruction.flow == FLOW_CALL;
-		if (instruction.flow == FLOW_ON || instruction.flow == FLOW_CALL ||
-		    instruction.condition != CONDITION_ALWAYS)
-			continue;
+		symbolic_run(&state, &instruction);
 		/* A library's entry point, if it has one, is an ordinary function. */
-		return instruction.jump_register == code->arch->link ? entry : address;
+		if (symbolic_has_saved(&state, code->arch->link) ||
+		    instruction.jump_register == code->arch->link)
+			return entry;
+		if (instruction.flow != FLOW_ON && instruction.flow != FLOW_CALL &&
+		    instruction.condition == CONDITION_ALWAYS)
+			break;
 	}
 	return address;
 }

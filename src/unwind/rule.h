@@ -85,6 +85,13 @@ static inline bool frame_row_is_root(const struct frame_row *row)
 	return row->registers[row->return_register].recovery == RECOVER_UNDEFINED;
 }
 
+static inline bool frame_row_keeps_link_in_place(const struct frame_row *row,
+						 const struct arch *arch)
+{
+	return row->return_register == arch->link &&
+	       row->registers[arch->link].recovery == RECOVER_SAME;
+}
+
 void frame_row_of_root(struct frame_row *row, const struct arch *arch);
 
 /* The row of code that has `size` bytes on the stack, counting any return address that its call

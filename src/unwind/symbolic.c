@@ -1,10 +1,12 @@
 #include "unwind/symbolic.h"
 
+enum { ARM_MODE_FP = 11 };
+
 static const struct value unknown = { .base = BASE_UNKNOWN };
 
 static bool is_plain(struct value value)
 {
-	return value.base != BASE_UNKNOWN && !value.is_loaded;
+	return value.base < BASE_STALE_LINK && !value.is_loaded;
 }
 
 static struct value plus(const struct symbolic *state, struct value value, uint64_t amount)
@@ -31,34 +33,57 @@ static void write_register(struct symbolic *state, unsigned number, struct value
 		state->registers[number] = value;
 }
 
+static bool is_same_place(struct value a, struct value b)
+{
+	return a.base == b.base && a.offset == b.offset;
+}
+
 static struct value load(const struct symbolic *state, struct value address)
 {
 	const struct arch *arch = state->arch;
 
-	if (!is_plain(address))
+	if (!is_plain(address) ||
+	    (address.offset >= state->forgotten_from && address.offset <= state->forgotten_to))
 		return unknown;
 	for (size_t i = state->store_count; i--;)
-		if (state->stores[i].address.base == address.base &&
-		    state->stores[i].address.offset == address.offset)
+		if (is_same_place(state->stores[i].address, address))
 			return state->stores[i].value;
 	if (arch->chain == CHAIN_OF_STACK_POINTERS && address.base == arch->sp && !address.offset)
 		return (struct value){ .base = BASE_BACK_CHAIN };
+	/* A store through sp may have gone to the same word. */
+	if (address.base == BASE_BACK_CHAIN && state->store_count)
+		return unknown;
 	address.is_loaded = true;
 	return address;
 }
 
 static void store(struct symbolic *state, struct value address, struct value value)
 {
-	bool is_on_stack = address.base == state->registers[state->arch->sp].base;
+	size_t slot = 0;
 
-	if (is_plain(address) && is_on_stack && state->store_count < MOST_REMEMBERED_STORES)
-		state->stores[state->store_count++] = (struct stack_store){ address, value };
+	state->has_saved_stale_link |= value.base == BASE_STALE_LINK;
+	if (!is_plain(address) || address.base != state->registers[state->arch->sp].base)
+		return;
+	while (slot < state->store_count && !is_same_place(state->stores[slot].address, address))
+		slot++;
+	if (slot < MOST_REMEMBERED_STORES) {
+		state->stores[slot] = (struct stack_store){ address, value };
+		state->store_count += slot == state->store_count;
+		return;
+	}
+	if (address.offset < state->forgotten_from)
+		state->forgotten_from = address.offset;
+	if (address.offset > state->forgotten_to)
+		state->forgotten_to = address.offset;
 }
 
 void symbolic_start(struct symbolic *state, const struct arch *arch)
 {
 	state->arch = arch;
 	state->store_count = 0;
+	state->has_saved_stale_link = false;
+	state->forgotten_from = INT64_MAX;
+	state->forgotten_to = INT64_MIN;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++)
 		state->registers[number] = (struct value){ .base = (uint8_t)number };
 }
@@ -67,6 +92,12 @@ void symbolic_clobber(struct symbolic *state, uint64_t registers)
 {
 	for (; registers; registers &= registers - 1)
 		write_register(state, (unsigned)__builtin_ctzll(registers), unknown);
+}
+
+void symbolic_return(struct symbolic *state)
+{
+	symbolic_clobber(state, ~state->arch->preserved);
+	state->registers[state->arch->link].base = BASE_STALE_LINK;
 }
 
 static struct value add_up(const struct symbolic *state, const struct sum *sum)
@@ -212,4 +243,54 @@ bool symbolic_to_row(const struct symbolic *state, struct frame_row *row)
 		return link->recovery != RECOVER_UNDEFINED;
 	/* Anything else is a variable, which some code keeps in the link register. */
 	return arch->link_slot ? link->number == arch->link_slot : link->number < 0;
+}
+
+static bool is_original(struct value value, unsigned number)
+{
+	return value.base == number && !value.offset && !value.is_loaded;
+}
+
+bool symbolic_has_saved(const struct symbolic *state, unsigned number)
+{
+	for (size_t i = 0; i < state->store_count; i++)
+		if (is_original(state->stores[i].value, number))
+			return true;
+	return false;
+}
+
+/* A saved copy goes first, since other paths may have changed the register. */
+static struct register_rule where_saved(const struct symbolic *state, unsigned number)
+{
+	for (const struct stack_store *saved = state->stores;
+	     saved < state->stores + state->store_count; saved++)
+		if (is_original(saved->value, number) &&
+		    saved->address.offset == (int32_t)saved->address.offset)
+			return (struct register_rule){ .recovery = RECOVER_AT_OFFSET,
+						       .number = (int32_t)saved->address.offset };
+	return (struct register_rule){ .recovery = is_original(state->registers[number], number)
+							   ? RECOVER_SAME
+							   : RECOVER_UNDEFINED };
+}
+
+bool symbolic_to_row_from_entry(const struct symbolic *state, struct frame_row *row)
+{
+	const struct arch *arch = state->arch;
+	/* Where sp moves by amounts that only the program knows, another register keeps its place.
+	 */
+	const uint8_t bases[] = { arch->sp, arch->fp, arch->has_thumb ? ARM_MODE_FP : arch->fp };
+
+	*row = (struct frame_row){ .return_register = arch->link };
+	for (uint64_t left = (arch->preserved | REGISTER_BIT(arch->link)) & ~REGISTER_BIT(arch->sp);
+	     left; left &= left - 1)
+		row->registers[__builtin_ctzll(left)] =
+			where_saved(state, (unsigned)__builtin_ctzll(left));
+	for (size_t i = 0; i < sizeof bases && !frame_row_is_root(row); i++) {
+		struct value base = state->registers[bases[i]];
+
+		if (base.base == arch->sp && !base.is_loaded && base.offset <= 0 &&
+		    base.offset > INT32_MIN)
+			return describe_cfa(arch, (struct value){ -base.offset, bases[i], false },
+					    row);
+	}
+	return false;
 }

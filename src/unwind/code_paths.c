@@ -1,16 +1,18 @@
-#include "unwind/read_ahead.h"
+#include "unwind/code_paths.h"
 
 #include "base/array.h"
 #include "base/map.h"
 #include "unwind/symbolic.h"
 
-enum { MOST_INSTRUCTIONS = 8192, MOST_PATHS = 256 };
+enum { MOST_INSTRUCTIONS = 32768, MOST_PATHS = 1024 };
 
 struct path {
 	uint64_t address;
 	uint8_t if_then; /* the rest of a Thumb IT block */
 	uint8_t assumed; /* the condition that is taken to hold, since the last instruction without
 			  */
+	bool is_past_call;
+	uint8_t last_case; /* what was compared with, if only branches have come since */
 	struct symbolic state;
 };
 
@@ -21,10 +23,13 @@ struct paths {
 
 struct search {
 	struct code_reader *code;
-	const struct call_rows *calls;
-	struct frame_row *row;
+	const struct call_rows *calls; /* when reading ahead */
+	uint64_t goal; /* when reading from the start */
+	bool after_call; /* the address in question is a return address */
+	struct frame_row row;
 	bool found, reached_root;
-	size_t instructions_left;
+	/* A function that never returns need not keep its return address. */
+	bool found_unsaved, link_is_lost;
 	struct map visited;
 	struct paths branches;
 	/* What follows a call may be other code or data, if the call never returns. So these wait
@@ -33,9 +38,14 @@ struct search {
 	size_t after_calls_taken;
 };
 
-static bool visit(struct search *search, uint64_t address)
+static bool has_link(const struct path *path)
 {
-	uint32_t *mark = map_slot(&search->visited, address, 0);
+	return path->state.registers[path->state.arch->link].base < BASE_STALE_LINK;
+}
+
+static bool visit(struct search *search, const struct path *path)
+{
+	uint32_t *mark = map_slot(&search->visited, path->address, has_link(path));
 	bool is_new = *mark == MAP_ABSENT;
 
 	*mark = 0;
@@ -48,20 +58,38 @@ static void keep_for_later(struct paths *paths, const struct path *path)
 		array_push(paths, *path);
 }
 
+static void check_goal(struct search *search, const struct path *path)
+{
+	if (search->calls || path->address != search->goal)
+		return;
+	if (symbolic_has_saved(&path->state, path->state.arch->link))
+		search->found = symbolic_to_row_from_entry(&path->state, &search->row);
+	else if (has_link(path))
+		search->found_unsaved = symbolic_to_row_from_entry(&path->state, &search->row);
+	else
+		search->link_is_lost = true;
+}
+
 static void reach_call(struct search *search, struct path *path)
 {
 	const struct arch *arch = path->state.arch;
 	struct frame_row at_call;
 
-	if (!search->calls->find(search->calls->context, path->address, &at_call)) {
-		symbolic_clobber(&path->state, ~arch->preserved);
-		if (visit(search, path->address))
+	if (!search->calls ||
+	    !search->calls->find(search->calls->context, path->address, &at_call)) {
+		symbolic_return(&path->state);
+		path->is_past_call = true;
+		if (search->after_call)
+			check_goal(search, path);
+		if (visit(search, path))
 			keep_for_later(&search->after_calls, path);
 	} else if (frame_row_is_root(&at_call)) {
-		search->reached_root = true;
+		search->reached_root |= !path->is_past_call;
+	} else if (frame_row_keeps_link_in_place(&at_call, arch)) {
+		search->link_is_lost = true;
 	} else {
 		search->found = symbolic_unwind(&path->state, &at_call) &&
-				symbolic_to_row(&path->state, search->row);
+				symbolic_to_row(&path->state, &search->row);
 	}
 }
 
@@ -81,16 +109,24 @@ static void reach_jump_to_register(struct search *search, struct symbolic *state
 
 	if (pops_target)
 		state->registers[arch->link] = target;
-	if (number == arch->link || pops_target || goes_through_got || follows_epilogue)
-		search->found = symbolic_to_row(state, search->row);
+	if (search->calls &&
+	    (number == arch->link || pops_target || goes_through_got || follows_epilogue))
+		search->found = symbolic_to_row(state, &search->row);
 }
 
-static uint64_t first_case(struct search *search, const struct instruction *instruction)
+/* Only the comparison before a table says how long it is. */
+static void reach_table(struct search *search, struct path *path,
+			const struct instruction *instruction)
 {
-	uint64_t table = instruction->target & ~UINT64_C(1);
+	uint64_t entry = instruction->target & ~UINT64_C(1);
 
-	return instruction->target +
-	       2U * code_reader_number(search->code, table, instruction->entry_size);
+	for (unsigned i = 0; i <= path->last_case; i++, entry += instruction->entry_size) {
+		path->address =
+			instruction->target +
+			2U * code_reader_number(search->code, entry, instruction->entry_size);
+		if (visit(search, path))
+			keep_for_later(&search->branches, path);
+	}
 }
 
 /* The path's address is that of the next instruction. Returns whether the path goes on. */
@@ -99,15 +135,17 @@ static bool execute(struct search *search, struct path *path, const struct instr
 	symbolic_run(&path->state, instruction);
 	switch (instruction->flow) {
 	case FLOW_ON:
-		return true;
+		path->last_case = instruction->compared_with;
+		return !path->state.has_saved_stale_link;
 	case FLOW_SYSTEM_CALL:
 		symbolic_clobber(&path->state, REGISTER_BIT(path->state.arch->result));
 		return true;
 	case FLOW_JUMP:
+		path->address = instruction->target;
+		return visit(search, path);
 	case FLOW_JUMP_THROUGH_TABLE:
-		path->address = instruction->flow == FLOW_JUMP ? instruction->target
-							       : first_case(search, instruction);
-		return visit(search, path->address);
+		reach_table(search, path, instruction);
+		return false;
 	case FLOW_JUMP_TO_REGISTER:
 		reach_jump_to_register(search, &path->state, instruction);
 		return false;
@@ -178,26 +216,59 @@ static bool take_next_path(struct search *search, struct path *path)
 	return true;
 }
 
-bool read_ahead(struct code_reader *code, const struct call_rows *calls, uint64_t address,
-		bool after_call, struct frame_row *row)
+static enum path_result run_search(struct search *search, uint64_t start, bool link_is_stale,
+				   struct frame_row *row)
 {
-	const struct arch *arch = code->arch;
-	struct frame_row found;
-	struct search search = { code, calls, &found, .instructions_left = MOST_INSTRUCTIONS };
-	struct path path = { .address = address, .assumed = CONDITION_ALWAYS };
+	const struct arch *arch = search->code->arch;
+	struct path path = { .address = start,
+			     .assumed = CONDITION_ALWAYS,
+			     .is_past_call = link_is_stale };
+	bool goes_on = true;
 
 	symbolic_start(&path.state, arch);
-	if (after_call)
-		symbolic_clobber(&path.state, ~arch->preserved);
-	while (!search.found && search.instructions_left--)
-		if (!advance(&search, &path) && !take_next_path(&search, &path))
+	if (link_is_stale)
+		symbolic_return(&path.state);
+	for (size_t left = MOST_INSTRUCTIONS; left && !search->found; left--) {
+		if (!goes_on && !take_next_path(search, &path))
 			break;
-	if (search.found)
-		*row = found;
-	else if (search.reached_root)
+		if (!search->after_call)
+			check_goal(search, &path);
+		goes_on = advance(search, &path);
+	}
+	map_free(&search->visited);
+	array_free(&search->branches);
+	array_free(&search->after_calls);
+	if (search->link_is_lost && !search->found)
+		return PATH_LOSES_LINK;
+	if (search->found || search->found_unsaved)
+		*row = search->row;
+	else if (search->reached_root)
 		frame_row_of_root(row, arch);
-	map_free(&search.visited);
-	array_free(&search.branches);
-	array_free(&search.after_calls);
-	return search.found || search.reached_root;
+	else
+		return PATH_NOT_FOUND;
+	return PATH_FOUND;
+}
+
+/* Thumb code can work out a case of a switch in the link register, and then seem to return. */
+static bool follows_sum_in_link(struct code_reader *code, uint64_t address)
+{
+	struct instruction before = code_reader_decode(code, address - 2);
+
+	return address & 1 && before.sum.to == code->arch->link &&
+	       before.sum.from == code->arch->link;
+}
+
+enum path_result code_paths_read_ahead(struct code_reader *code, const struct call_rows *calls,
+				       uint64_t address, bool after_call, struct frame_row *row)
+{
+	return run_search(&(struct search){ .code = code, .calls = calls }, address,
+			  after_call || follows_sum_in_link(code, address), row);
+}
+
+bool code_paths_read_from(struct code_reader *code, uint64_t start, uint64_t address,
+			  bool after_call, struct frame_row *row)
+{
+	return run_search(
+		       &(struct search){ .code = code, .goal = address, .after_call = after_call },
+		       start, false, row) == PATH_FOUND;
 }
