@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "unwind/code_reader.h"
+#include "unwind/arm_layout.h"
 
 #ifdef HAVE_LZMA
 #include <lzma.h>

@@ -19,7 +19,7 @@ static bool add_mode(struct image *image, struct code_place place, uint64_t *add
 	struct symbol_place symbol = names_symbol_at(image->binary, place.offset);
 	enum arm_mode mode = symbol.arm_mode != MODE_UNCLEAR
 				     ? symbol.arm_mode
-				     : code_reader_arm_mode(&image->reader, *address);
+				     : arm_layout_mode(&image->reader, *address);
 
 	/* At a return address, the call before it can tell. */
 	if (mode == MODE_UNCLEAR && place.address & 1) {

@@ -3,7 +3,7 @@
 
 #include "binary/binary.h"
 #include "binary/jitdump.h"
-#include "unwind/code_reader.h"
+#include "unwind/arm_layout.h"
 
 /* Its text is safe to print. */
 struct frame {

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "unwind/arm_layout.h"
 #include "unwind/symbolic.h"
 
 enum { MOST_INSTRUCTIONS = 32768, MOST_PATHS = 1024 };
@@ -205,15 +206,24 @@ static bool advance(struct search *search, struct path *path)
 	return true;
 }
 
+/* Constants follow a call that never returns, and can look like any code. */
+static bool can_go_on_after_call(struct code_reader *code, uint64_t address)
+{
+	return !code->arch->has_thumb || !arm_layout_has_data_at(code, address);
+}
+
 static bool take_next_path(struct search *search, struct path *path)
 {
-	if (search->branches.count)
+	if (search->branches.count) {
 		*path = search->branches.items[--search->branches.count];
-	else if (search->after_calls_taken < search->after_calls.count)
+		return true;
+	}
+	while (search->after_calls_taken < search->after_calls.count) {
 		*path = search->after_calls.items[search->after_calls_taken++];
-	else
-		return false;
-	return true;
+		if (can_go_on_after_call(search->code, path->address))
+			return true;
+	}
+	return false;
 }
 
 static enum path_result run_search(struct search *search, uint64_t start, bool link_is_stale,
@@ -261,6 +271,8 @@ static bool follows_sum_in_link(struct code_reader *code, uint64_t address)
 enum path_result code_paths_read_ahead(struct code_reader *code, const struct call_rows *calls,
 				       uint64_t address, bool after_call, struct frame_row *row)
 {
+	if (after_call && !can_go_on_after_call(code, address))
+		return PATH_NOT_FOUND;
 	return run_search(&(struct search){ .code = code, .calls = calls }, address,
 			  after_call || follows_sum_in_link(code, address), row);
 }

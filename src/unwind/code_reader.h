@@ -31,7 +31,5 @@ static inline uint64_t code_reader_step(const struct code_reader *reader, uint64
 /* A number of 1 or 2 bytes among the code, or 0. */
 uint16_t code_reader_number(struct code_reader *reader, uint64_t address, size_t size);
 
-/* Whether ARM code around an even address is plainly Thumb, or plainly not. */
-enum arm_mode { MODE_UNCLEAR, MODE_ARM, MODE_THUMB };
-
-enum arm_mode code_reader_arm_mode(struct code_reader *reader, uint64_t address);
+/* The four bytes at `address`, in the byte order of instructions, or 0. */
+uint32_t code_reader_bits(struct code_reader *reader, uint64_t address);

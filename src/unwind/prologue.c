@@ -1,5 +1,6 @@
 #include "unwind/prologue.h"
 
+#include "unwind/arm_layout.h"
 #include "unwind/code_paths.h"
 
 enum { LONGEST_FUNCTION = 32 * 1024, MOST_FAILURES = 6 };
@@ -12,7 +13,7 @@ static bool grows_stack(const struct instruction *instruction, uint8_t sp)
 	       (instruction->transfer.base == sp && instruction->transfer.writeback < 0);
 }
 
-/* A frame may be made in steps, and data or half an instruction can look like one. The first true
+/* A frame may be made in steps, and half an instruction can look like one. The first true
  * step lies before all those, and a function before that has no path to here. So the furthest
  * candidate with a path counts. */
 bool prologue_find_row(struct code_reader *code, uint64_t address, struct frame_row *row)
@@ -24,14 +25,19 @@ bool prologue_find_row(struct code_reader *code, uint64_t address, struct frame_
 	for (uint64_t behind = step;
 	     behind < LONGEST_FUNCTION && behind < address && failures < MOST_FAILURES;
 	     behind += step) {
-		struct instruction instruction = code_reader_decode(code, address - behind);
+		uint64_t start = address - behind;
+		struct instruction instruction = code_reader_decode(code, start);
+		struct frame_row candidate;
 
 		if (!grows_stack(&instruction, code->arch->sp))
 			continue;
-		if (code_paths_read_from(code, address - behind, address, true, row))
-			found = true;
-		else
+		if (!code_paths_read_from(code, start, address, true, &candidate)) {
 			failures++;
+		} else if (!code->arch->has_thumb ||
+			   !arm_layout_has_data_at(code, start & ~UINT64_C(2))) {
+			*row = candidate;
+			found = true;
+		}
 	}
 	return found;
 }

@@ -6,6 +6,7 @@
 #include "base/merge_sort.h"
 #include "binary/image.h"
 #include "binary/image_rules.h"
+#include "binary/locate.h"
 #include "subject.h"
 #include "unwind/symbolic.h"
 
@@ -36,11 +37,12 @@ struct comparison {
 
 static void read_marks(struct comparison *comparison)
 {
-	const struct elf_file *file = comparison->truth.file;
+	const struct elf_file *file = locate_part(comparison->truth.binary, PART_SYMBOLS);
 	struct elf_section table;
 	GElf_Sym symbol;
 
-	if (file->header.e_machine != EM_ARM || !elf_file_find_section(file, ".symtab", &table))
+	if (!file || file->header.e_machine != EM_ARM ||
+	    !elf_file_find_section(file, ".symtab", &table))
 		return;
 	for (int i = 0; gelf_getsym(elf_getdata(table.handle, NULL), i, &symbol); i++) {
 		const char *name = elf_strptr(file->elf, table.header.sh_link, symbol.st_name);
@@ -96,7 +98,7 @@ static void compare_at(struct comparison *comparison, struct place place, struct
 		return;
 	tally->known++;
 	if ((ours->kind == RULE_ROOT ||
-	     contradicts(&ours->row, &theirs, arch->preserved | REGISTER_BIT(arch->link))) &&
+	     contradicts(&ours->row, &theirs, REGISTER_BIT(arch->fp) | REGISTER_BIT(arch->link))) &&
 	    tally->differing++ < MOST_SHOWN)
 		printf("%#" PRIx64 ": the code gives r%u%+d, and the table r%u%+d\n", place.address,
 		       ours->row.cfa_register, ours->row.cfa.number, theirs.cfa_register,

@@ -1,0 +1,13 @@
+/* 32-bit ARM binaries mix two instruction sets and constants, and only symbols say which is where.
+ * This tells them apart where there are none. */
+#pragma once
+
+#include "unwind/code_reader.h"
+
+enum arm_mode { MODE_UNCLEAR, MODE_ARM, MODE_THUMB };
+
+/* Of the code around an even address. */
+enum arm_mode arm_layout_mode(struct code_reader *reader, uint64_t address);
+
+/* Whether the code before `address` loads a constant from there or just after. */
+bool arm_layout_has_data_at(struct code_reader *reader, uint64_t address);
