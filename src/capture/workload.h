@@ -10,7 +10,7 @@ struct workload {
 	const char *name;
 	pid_t pid; /* 0 once it has been waited for */
 	int status; /* then, as from wait */
-	int link; /* a socket to it, until it has exec'd */
+	int go, outcome; /* pipes to and from the child, until it has started */
 };
 
 /* The child keeps the signal handling and limits that the caller has now. */
