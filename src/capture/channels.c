@@ -31,15 +31,24 @@ static size_t power_of_two_below(size_t size)
 }
 
 /* Room for the recorder to be away for some tens of milliseconds, within a total for all CPUs. */
-static size_t choose_ring_size(const struct sampling *sampling, size_t cpus)
+static size_t ample_ring_size(const struct sampling *sampling, size_t cpus)
 {
-	if (sampling->ring_size)
-		return sampling->ring_size;
 	if (sampling->stacks == STACKS_NONE)
 		return 512 * KIB;
 	if (sampling->stacks == STACKS_FRAME_POINTERS)
 		return 2 * MIB;
 	return size_min(size_max(power_of_two_below(128 * MIB / cpus), 4 * MIB), 16 * MIB);
+}
+
+/* Rings are locked in memory. On a small board, ample ones would have processes killed for room. */
+static size_t choose_ring_size(const struct sampling *sampling, size_t cpus)
+{
+	size_t share = (size_t)sysconf(_SC_PHYS_PAGES) / 16 / cpus * (size_t)getpagesize();
+
+	if (sampling->ring_size)
+		return sampling->ring_size;
+	return size_min(ample_ring_size(sampling, cpus),
+			size_max(power_of_two_below(share), 512 * KIB));
 }
 
 static void load_copier(struct opening *opening, int cpu_limit)
