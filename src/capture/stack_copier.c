@@ -12,6 +12,8 @@
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
+	/* If they were local, arm64's linker would give both the address of the section. */
+	".globl stack_copier_object, stack_copier_object_end\n"
 	"stack_copier_object: .incbin \"" STACK_COPIER_OBJECT "\"\n"
 	"stack_copier_object_end:\n"
 	".popsection");
