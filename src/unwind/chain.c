@@ -108,6 +108,10 @@ void chain_continue(const struct chained_code *code, const struct chain *chain, 
 	for (size_t i = 0; i + 1 < unwound->count; i++) {
 		if (!is_chained(code, frames[i]))
 			continue;
+		/* PowerPC's kernel leaves the signal trampoline out. */
+		if (code->arch->chain == CHAIN_OF_STACK_POINTERS &&
+		    rule_at(code, frames[i + 1])->row.is_signal_frame)
+			continue;
 		/* They differ by one, except in a signal trampoline. */
 		if (next == chain->count || chain->addresses[next++] - frames[i + 1] > 1)
 			return;
