@@ -11,6 +11,8 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_NO_FRAME_POINTER] = "no frame pointer",
 		[STOP_COPY_LOST] = "copy lost",
 		[STOP_UNKNOWN_ARCHITECTURE] = "unknown architecture",
+		[STOP_LBR_ENDED] = "LBR ended",
+		[STOP_CHAIN_LOST] = "chain lost",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

@@ -14,6 +14,8 @@ enum stop_reason {
 	STOP_NO_FRAME_POINTER = 7,
 	STOP_COPY_LOST = 8,
 	STOP_UNKNOWN_ARCHITECTURE = 9,
+	STOP_LBR_ENDED = 10,
+	STOP_CHAIN_LOST = 11,
 	STOP_REASON_COUNT = 16, /* all that a recording has room for */
 };
 

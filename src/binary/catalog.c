@@ -109,13 +109,11 @@ static void add_binary(struct catalog *catalog, enum binary_kind kind,
 	array_push(&catalog->binaries, binary);
 }
 
-struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *mapping)
+static struct binary *find_of_kind(struct catalog *catalog, enum binary_kind kind,
+				   const struct mapped_file *mapping)
 {
-	enum binary_kind kind = kind_of(mapping);
 	struct buffer key = { 0 };
 
-	if (!mapping->executable)
-		return NULL;
 	make_key(&key, kind, mapping);
 
 	uint32_t id = intern(&catalog->keys, key.items, key.count);
@@ -123,8 +121,23 @@ struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *m
 	array_free(&key);
 	if (id == catalog->binaries.count)
 		add_binary(catalog, kind, mapping);
+	return catalog->binaries.items[id];
+}
 
-	struct binary *binary = catalog->binaries.items[id];
+struct binary *catalog_find_kernel_code(struct catalog *catalog, const struct mapped_file *mapping)
+{
+	struct binary *binary = find_of_kind(catalog, BINARY_MODULE, mapping);
+
+	binary->short_name = binary->long_name;
+	return binary;
+}
+
+struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *mapping)
+{
+	if (!mapping->executable)
+		return NULL;
+
+	struct binary *binary = find_of_kind(catalog, kind_of(mapping), mapping);
 
 	if (catalog->settings.live && binary_has_file_offsets(binary))
 		locate_in_process(binary, mapping);

@@ -35,4 +35,7 @@ struct catalog *catalog_new(const struct catalog_settings *settings);
  * file at once, while it can still be found, and sets the binary's build id from it. */
 struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *mapping);
 
+/* The binary of one function that the kernel has generated, named after it. */
+struct binary *catalog_find_kernel_code(struct catalog *catalog, const struct mapped_file *mapping);
+
 void catalog_free(struct catalog *catalog);

@@ -37,7 +37,10 @@ static bool is_missing(int cause)
 static void explain_prohibition(const struct event *event, int cause, struct error *error)
 {
 	long paranoid = kernel_setting("perf_event_paranoid", 0);
-	long needed = event->attr.exclude_kernel ? 2 : 1;
+	uint64_t privileged = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV;
+	long needed = event->attr.exclude_kernel && !(event->attr.branch_sample_type & privileged)
+			      ? 2
+			      : 1;
 
 	if (paranoid > needed && cause == EACCES)
 		error_set(error,
@@ -53,10 +56,38 @@ static void explain_prohibition(const struct event *event, int cause, struct err
 			event->name, strerror(cause), paranoid);
 }
 
+static bool has_branches(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
+}
+
+static void explain_lack_of_branches(const struct event *event, struct error *error)
+{
+	const char *cause = event->attr.type == PERF_TYPE_SOFTWARE
+				    ? "only hardware events, such as cycles, have them"
+				    : "this machine's hardware does not keep them";
+
+	if (event_has_call_branches(event))
+		error_set(
+			error,
+			"cannot record LBR call stacks with '%s': %s\n"
+			"  They need an Intel CPU, Haswell or later, and seldom work in a virtual machine. Use -g.",
+			event->name, cause);
+	else
+		error_set(
+			error,
+			"cannot record branches with '%s': %s\n"
+			"  They need a CPU with LBR, BRBE or BHRB that supports the filter, and seldom work\n"
+			"  in a virtual machine. Record without -b and -j.",
+			event->name, cause);
+}
+
 void event_explain_refusal(const struct event *event, int cause, struct error *error)
 {
 	if (is_forbidden(cause))
 		explain_prohibition(event, cause, error);
+	else if (has_branches(event) && (is_missing(cause) || cause == EINVAL))
+		explain_lack_of_branches(event, error);
 	else if (is_missing(cause))
 		error_set(error,
 			  "cannot record '%s': this machine does not support sampling it\n"
@@ -103,7 +134,7 @@ static bool settle_for_less(struct recording *recording, struct event *event, in
 		attr->exclude_callchain_kernel = 1;
 		return true;
 	}
-	if (is_missing(cause) && attr->type == PERF_TYPE_HARDWARE &&
+	if (is_missing(cause) && !has_branches(event) && attr->type == PERF_TYPE_HARDWARE &&
 	    attr->config == PERF_COUNT_HW_CPU_CYCLES) {
 		notify(notices,
 		       "this machine cannot sample cycles, so cpu-clock is recorded instead");
@@ -114,6 +145,10 @@ static bool settle_for_less(struct recording *recording, struct event *event, in
 	}
 	if (cause == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) { /* before Linux 6.0 */
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+		return true;
+	}
+	if (cause == EINVAL && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)) {
+		attr->branch_sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_HW_INDEX; /* before 5.7 */
 		return true;
 	}
 	return false;

@@ -40,11 +40,25 @@ static void configure_shared(const struct sampling *sampling, struct perf_event_
 	attr->clockid = CLOCK_MONOTONIC;
 }
 
+static void configure_branches(uint64_t filter, struct perf_event_attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr->branch_sample_type = filter;
+}
+
 static void configure_stacks(const struct sampling *sampling, struct perf_event_attr *attr)
 {
 	uint32_t size = sampling->copy_size;
 
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (sampling->stacks == STACKS_LBR) {
+		configure_branches(PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					   PERF_SAMPLE_BRANCH_NO_FLAGS |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES |
+					   PERF_SAMPLE_BRANCH_HW_INDEX,
+				   attr);
+		return;
+	}
 	if (sampling->stacks == STACKS_FRAME_POINTERS) {
 		attr->sample_max_stack = sampling->chain_depth;
 		if (!size)
@@ -73,6 +87,8 @@ void sampling_configure(const struct sampling *sampling, struct perf_event_attr 
 		attr->sample_freq = sampling->frequency;
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	}
+	if (sampling->branch_filter)
+		configure_branches(sampling->branch_filter, attr);
 	if (sampling->stacks != STACKS_NONE)
 		configure_stacks(sampling, attr);
 }

@@ -8,6 +8,7 @@
 
 enum stack_method {
 	STACKS_NONE,
+	STACKS_LBR, /* the kernel's chain, and the calls that the hardware has recorded */
 	STACKS_FRAME_POINTERS,
 	STACKS_KERNEL_COPY,
 	STACKS_BPF_COPY,
@@ -25,6 +26,8 @@ struct sampling {
 	uint32_t copy_size; /* 0 for as much as the method can; with frame pointers, for no copy */
 	uint16_t chain_depth; /* of a frame-pointer chain; 0 for the kernel's limit */
 	uint64_t register_mask; /* what to record beside a copy */
+
+	uint64_t branch_filter; /* PERF_SAMPLE_BRANCH_*; 0 to record no branches */
 
 	size_t ring_size; /* of each CPU's ring of samples; 0 to choose one */
 };

@@ -12,6 +12,7 @@
 #include "commands/terminal.h"
 #include "perfdata/writer.h"
 #include "unwind/arch.h"
+#include "views/attr_text.h"
 #include "views/record_summary.h"
 
 #include <sys/wait.h>
@@ -40,6 +41,39 @@ struct recorder {
 	int ending_signal;
 	struct record_summary summary;
 };
+
+static bool choose_branches(struct recorder *recorder, struct error *error)
+{
+	struct record_settings *settings = recorder->settings;
+	struct sampling *sampling = &settings->sampling;
+	bool has_only_levels = sampling->branch_filter &&
+			       !(sampling->branch_filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL);
+
+	if (settings->any_branch && sampling->branch_filter)
+		return fail(error, "-b and -j both say which branches to record; give only one");
+	if (settings->any_branch || has_only_levels)
+		sampling->branch_filter |= PERF_SAMPLE_BRANCH_ANY;
+	recorder->stored.is_about_branches = sampling->branch_filter;
+	if (sampling->stacks != STACKS_LBR)
+		return true;
+	if (sampling->branch_filter) {
+		notify(recorder->notices,
+		       "the hardware cannot record both branches and calls, so stacks follow frame pointers");
+		sampling->stacks = STACKS_FRAME_POINTERS;
+		return true;
+	}
+	if (settings->max_stack)
+		return fail(
+			error,
+			"--max-stack cannot cut LBR call stacks\n  Give it to report or script instead.");
+	array_for_each (event, &recorder->opened.events)
+		if ((*event)->attr.exclude_user)
+			return fail(
+				error,
+				"LBR call stacks are of user code, which '%s' leaves out\n  Use -g.",
+				(*event)->name);
+	return true;
+}
 
 static bool choose_stack_method(struct recorder *recorder, struct error *error)
 {
@@ -87,9 +121,16 @@ static bool open_events(struct recorder *recorder, struct error *error)
 		return fail(error, "-F and -c both say how often to sample; give only one");
 	sampling_settle_frequency(sampling, DEFAULT_FREQUENCY, recorder->notices);
 	sampling->events_were_chosen = !is_default;
-	return choose_stack_method(recorder, error) &&
-	       channels_open(&recorder->channels, &recorder->opened, sampling,
-			     recorder->workload.pid, recorder->notices, error);
+	if (!choose_branches(recorder, error) || !choose_stack_method(recorder, error))
+		return false;
+
+	bool opened = channels_open(&recorder->channels, &recorder->opened, sampling,
+				    recorder->workload.pid, recorder->notices, error);
+
+	if (settings->verbose)
+		array_for_each (event, &recorder->opened.events)
+			attr_text_print_table(stderr, &(*event)->attr);
+	return opened;
 }
 
 static void describe_stored_events(struct recorder *recorder)
@@ -101,8 +142,9 @@ static void describe_stored_events(struct recorder *recorder)
 		stored->name = opened->name;
 		array_for_each (id, &opened->ids)
 			recording_add_event_id(&recorder->stored, stored, *id);
-		stored->resolved_chains =
-			event_has_stacks(opened) && !recorder->settings->no_unwind;
+		stored->resolved_chains = event_has_stacks(opened) &&
+					  !recorder->settings->no_unwind &&
+					  recorder->settings->sampling.stacks != STACKS_LBR;
 		if (stored->resolved_chains)
 			sample_attr_after_unwinding(&stored->attr);
 	}

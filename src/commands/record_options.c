@@ -61,10 +61,14 @@ static bool choose_stacks(struct sampling *sampling, const char *method, const c
 		sampling->chain_depth = (uint16_t)size_min((size_t)amount, UINT16_MAX);
 		return true;
 	}
+	if (strcasecmp(method, "lbr") == 0) {
+		sampling->stacks = STACKS_LBR;
+		return !number || fail(error, "lbr takes no size: the hardware sets its depth");
+	}
 	if (strcasecmp(method, "dwarf") != 0)
 		return fail(
 			error,
-			"the method '%s' is unknown or not supported\n  There are fp[,DEPTH] and dwarf[,SIZE].",
+			"the method '%s' is unknown or not supported\n  There are fp[,DEPTH], dwarf[,SIZE] and lbr.",
 			method);
 	if (amount > LARGEST_COPY)
 		return fail(error, "a stack copy of %s bytes is more than any ring holds", number);
@@ -82,6 +86,41 @@ static bool set_call_graph(void *member, const char *value, struct error *error)
 
 	free(copy);
 	return chosen;
+}
+
+static uint64_t branch_filter_named(const char *name)
+{
+	/* In the order of their bits. */
+	static const char *const names[] = { "u",	  "k",	      "hv",	  "any",
+					     "any_call",  "any_ret",  "ind_call", "abort_tx",
+					     "in_tx",	  "no_tx",    "cond",	  "stack",
+					     "ind_jmp",	  "call",     "no_flags", "no_cycles",
+					     "save_type", "hw_index", "priv" };
+
+	for (size_t bit = 0; bit < COUNT_OF(names); bit++)
+		if (strcasecmp(names[bit], name) == 0)
+			return UINT64_C(1) << bit;
+	return 0;
+}
+
+static bool set_branch_filter(void *member, const char *value, struct error *error)
+{
+	char *copy = copy_string(value), *rest = copy;
+	uint64_t *filter = member;
+	bool parsed = true;
+
+	for (const char *word; parsed && (word = text_next_item(&rest, ","));) {
+		*filter |= branch_filter_named(word);
+		parsed =
+			branch_filter_named(word) ||
+			fail(error,
+			     "the branch filter '%s' is unknown or not supported\n"
+			     "  There are any, any_call, any_ret, call, ind_call, ind_jmp, cond, stack, in_tx, no_tx,\n"
+			     "  abort_tx, u, k, hv, no_flags, no_cycles, save_type, hw_index and priv.",
+			     word);
+	}
+	free(copy);
+	return parsed && (*filter || fail(error, "there is no branch filter in '%s'", value));
 }
 
 static bool set_compression(void *member, const char *value, struct error *error)
@@ -106,7 +145,12 @@ const struct option_spec record_options[] = {
 	{ 'g', NULL, VALUE_NONE, NULL, set_best_stacks, AT(sampling),
 	  "record stacks, by the best method available" },
 	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", set_call_graph, AT(sampling),
-	  "dwarf is -g, and dwarf,SIZE copies at most SIZE bytes of stack;\nfp[,DEPTH] follows frame pointers" },
+	  "dwarf is -g, and dwarf,SIZE copies at most SIZE bytes of stack;\nfp[,DEPTH] follows frame pointers; lbr takes the CPU's record of calls" },
+	{ 'b', "branch-any", VALUE_NONE, NULL, option_set_flag, AT(any_branch),
+	  "record the branches taken before each sample" },
+	{ 'j', "branch-filter", VALUE_REQUIRED, "LIST", set_branch_filter,
+	  AT(sampling.branch_filter),
+	  "only those of some kinds, such as any_call, any_ret, ind_call, cond,\nand in u or k; save_type adds each one's kind" },
 	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(max_stack),
 	  "cut stacks after N frames" },
 	{ 0, "no-unwind", VALUE_NONE, NULL, option_set_flag, AT(no_unwind),
@@ -123,6 +167,8 @@ const struct option_spec record_options[] = {
 	  "the build-id cache" },
 	{ 'N', "no-buildid-cache", VALUE_NONE, NULL, option_set_flag, AT(no_buildid_cache),
 	  "keep no copies of the binaries" },
+	{ 'v', "verbose", VALUE_NONE, NULL, option_set_flag, AT(verbose),
+	  "print each event's attributes, as the kernel was last given them" },
 	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet), "print only errors" },
 	{ 0 },
 };

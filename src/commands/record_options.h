@@ -11,7 +11,8 @@ struct record_settings {
 	const char *buildid_dir;
 	uint64_t max_stack; /* 0 for no limit */
 	uint32_t compression_level;
-	bool no_unwind, no_buildid_cache, quiet;
+	bool any_branch;
+	bool no_unwind, no_buildid_cache, quiet, verbose;
 };
 
 extern const struct option_spec record_options[];

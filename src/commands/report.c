@@ -3,9 +3,13 @@
 #include "views/header_text.h"
 #include "views/report_text.h"
 
+enum choice { NOT_CHOSEN, CHOSEN_ON, CHOSEN_OFF };
+
 struct report_settings {
 	struct profile_settings profile;
 	struct report_layout layout;
+	enum choice branches;
+	bool branch_history;
 	bool stats;
 	bool stdio;
 };
@@ -36,21 +40,43 @@ static bool set_percent_limit(void *member, const char *value, struct error *err
 	return true;
 }
 
+static bool set_choice(void *member, const char *value, struct error *error)
+{
+	(void)error;
+	*(enum choice *)member = value ? CHOSEN_ON : CHOSEN_OFF;
+	return true;
+}
+
+static bool set_grouping(void *member, const char *value, struct error *error)
+{
+	(void)error;
+	*(enum grouping *)member = value ? GROUPS_OR_ALL_AS_ONE : GROUPS_NONE;
+	return true;
+}
+
 #define AT(member) offsetof(struct report_settings, member)
 
 static const struct option_spec report_options[] = {
 	{ 0, "stdio", VALUE_NONE, NULL, option_set_flag, AT(stdio),
 	  "print text, which is what report does" },
 	{ 's', "sort", VALUE_REQUIRED, "KEYS", set_sort, AT(profile.sort),
-	  "group by comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile\n(default: comm,dso,sym)" },
+	  "group by comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile\n"
+	  "(default: comm,dso,sym); with -b also mispredict, cycles, abort,\n"
+	  "in_tx, and dso, symbol, srcline, addr with _from or _to" },
 	{ 0, "children", VALUE_NONE, NULL, option_set_flag, AT(profile.children),
 	  "add callees' time to their callers (default; or --no-children)" },
 	{ 'g', "call-graph", VALUE_UNLESS_OPTION, "SETTINGS", set_graph, AT(profile.graph),
 	  "any of: graph|fractal|flat|folded|none, a threshold in percent,\n"
 	  "a print limit, caller|callee, function|address|srcline,\n"
-	  "percent|period|count (default: graph,0.5,caller,function,percent)" },
+	  "percent|period|count, branch\n(default: graph,0.5,caller,function,percent)" },
 	{ 'G', "inverted", VALUE_NONE, NULL, set_inverted, AT(profile.graph),
 	  "the same as -g caller" },
+	{ 'b', "branch-stack", VALUE_NONE, NULL, set_choice, AT(branches),
+	  "count the recorded branches, and not the samples\n(default for a file recorded with -b or -j; or --no-branch-stack)" },
+	{ 0, "branch-history", VALUE_NONE, NULL, option_set_flag, AT(branch_history),
+	  "show the branches that led to each sample" },
+	{ 0, "group", VALUE_NONE, NULL, set_grouping, AT(profile.grouping),
+	  "show all events side by side, as recorded groups are (or --no-group)" },
 	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit, AT(profile),
 	  "leave out rows and branches below this" },
 	{ 'n', "show-nr-samples", VALUE_NONE, NULL, option_set_flag, AT(layout.show_samples),
@@ -64,20 +90,64 @@ static const struct option_spec report_options[] = {
 	{ 0 },
 };
 
+/* A file that was not finished does not say what it was recorded for, but its events do. */
+static bool counts_branches_by_default(const struct session *session)
+{
+	const struct file_layout *layout = reader_layout(session->reader);
+
+	if (layout->is_pipe || !recording_has_field(session->recording, PERF_SAMPLE_BRANCH_STACK))
+		return false;
+	if (layout->state == FILE_WHOLE)
+		return session->recording->is_about_branches;
+	array_for_each (event, &session->recording->events)
+		if (event_has_call_branches(*event))
+			return false;
+	return true;
+}
+
+static bool choose_kind_of_profile(const struct reading *reading, struct report_settings *settings,
+				   struct error *error)
+{
+	const struct session *session = reading->session;
+	struct profile_settings *profile = &settings->profile;
+	bool has_history = profile->graph.shows_history |= settings->branch_history;
+
+	if (has_history && settings->branches == CHOSEN_ON)
+		return fail(error, "-b and --branch-history are different reports; give only one");
+	if ((has_history || settings->branches == CHOSEN_ON) &&
+	    !recording_has_field(session->recording, PERF_SAMPLE_BRANCH_STACK))
+		return fail(error, "%s has no branch records\n  Record with -b or -j.",
+			    reading->input);
+	profile->counts_branches =
+		settings->branches == CHOSEN_ON ||
+		(!settings->branches && !has_history && counts_branches_by_default(session));
+	if (settings->branch_history && profile->graph.key == KEY_FUNCTION)
+		profile->graph.key = KEY_ADDRESS;
+	/* As in perf, a history starts with its oldest branch, even if it has no callers. */
+	if (has_history && profile_starts_at_callers(profile))
+		profile->graph.order = ORDER_CALLER;
+	if (profile->counts_branches ||
+	    !recording_has_field(session->recording, SAMPLE_STACK_FIELDS)) {
+		profile->children = false;
+		if (!has_history)
+			profile->graph.style = GRAPH_NONE;
+	}
+	return sort_order_settle(profile, error);
+}
+
 static bool print_profile(struct reading *reading, struct report_settings *settings,
 			  struct error *error)
 {
 	struct session *session = reading->session;
 
-	if (!recording_has_field(session->recording, SAMPLE_STACK_FIELDS)) {
-		settings->profile.children = false;
-		settings->profile.graph.style = GRAPH_NONE;
-	}
+	if (!choose_kind_of_profile(reading, settings, error))
+		return false;
 	if (sort_order_has(&settings->profile.sort, SORT_CPU) &&
 	    !recording_has_field(session->recording, PERF_SAMPLE_CPU))
 		notify(session->notices,
 		       "the samples do not say which CPU they are from\n  Record with --sample-cpu.");
 	session->locations->detail.lines = profile_needs_lines(&settings->profile);
+	session->locations->detail.inlines &= !settings->profile.counts_branches;
 	settings->layout.quiet = reading->quiet;
 	settings->layout.time_ranges = reading->time_ranges;
 
@@ -87,7 +157,8 @@ static bool print_profile(struct reading *reading, struct report_settings *setti
 	if (!profile)
 		return false;
 	if (!profile->events.count)
-		notify(session->notices, "%s has no samples%s", reading->input,
+		notify(session->notices, "%s has no %s%s", reading->input,
+		       settings->profile.counts_branches ? "branches" : "samples",
 		       reading->time_ranges || reading->cpus.count ? " that pass the filters" : "");
 
 	FILE *out = reading_output(reading);
@@ -115,7 +186,7 @@ int command_report(int argc, char **argv, const struct global_options *global)
 {
 	struct reading reading = reading_defaults(global);
 	struct report_settings settings = {
-		.profile = { .sort = { { SORT_COMM, SORT_DSO, SORT_SYMBOL }, 3 },
+		.profile = { .sort.adds_to_default = true,
 			     .graph.threshold = 0.5,
 			     .children = true },
 	};

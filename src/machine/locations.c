@@ -7,9 +7,9 @@
 enum { RECENT_BITS = 14 };
 
 /* What is known of an address besides its number. */
-enum { IN_KERNEL = 1, IS_RETURN_ADDRESS = 2, IS_CUT = 4, FLAG_BITS = 3 };
+enum { IN_KERNEL = 1, IS_RETURN_ADDRESS = 2, IS_CUT = 4, BRANCH_END_SHIFT = 3, FLAG_BITS = 5 };
 
-enum role { ROLE_NOT_ASKED, ROLE_ORDINARY, ROLE_UNNAMED, ROLE_ENTRY };
+enum role { ROLE_NOT_ASKED, ROLE_ORDINARY, ROLE_UNNAMED, ROLE_ENTRY, ROLE_MAIN };
 
 /* Saves finding the mapping and then the location. */
 struct recent_address {
@@ -35,13 +35,15 @@ static uint32_t intern_location(struct locations *locations, struct binary *bina
 
 	if (*id == MAP_ABSENT) {
 		*id = (uint32_t)locations->all.count;
-		array_push(&locations->all, (struct location){
-						    .binary = binary,
-						    .offset = offset,
-						    .in_kernel = flags & IN_KERNEL,
-						    .is_return_address = flags & IS_RETURN_ADDRESS,
-						    .is_cut = flags & IS_CUT,
-					    });
+		array_push(&locations->all,
+			   (struct location){
+				   .binary = binary,
+				   .offset = offset,
+				   .in_kernel = flags & IN_KERNEL,
+				   .is_return_address = flags & IS_RETURN_ADDRESS,
+				   .is_cut = flags & IS_CUT,
+				   .branch_end = (uint8_t)(flags >> BRANCH_END_SHIFT),
+			   });
 	}
 	return *id;
 }
@@ -49,6 +51,9 @@ static uint32_t intern_location(struct locations *locations, struct binary *bina
 static uint32_t look_up(struct locations *locations, const struct process *process,
 			uint64_t address, unsigned flags)
 {
+	/* PowerPC's kernel puts 0 in the place of a frame that it does not know. */
+	if (!address)
+		flags &= ~(unsigned)IS_RETURN_ADDRESS;
 	if (flags & IS_RETURN_ADDRESS)
 		address--;
 	if (flags & IN_KERNEL)
@@ -94,6 +99,24 @@ uint32_t locations_of_sample(struct locations *locations, const struct sample *s
 	}
 }
 
+uint32_t locations_of_branch(struct locations *locations, const struct process *process,
+			     uint64_t address, enum branch_end end)
+{
+	unsigned flags = (unsigned)end << BRANCH_END_SHIFT;
+
+	if (machine_address_is_in_kernel(locations->machine, process, address))
+		flags |= IN_KERNEL;
+	return locate(locations, process, address, flags);
+}
+
+uint32_t locations_of_loop(struct locations *locations, uint32_t source)
+{
+	struct location place = locations->all.items[source];
+
+	return intern_location(locations, place.binary, place.offset,
+			       BRANCH_LOOP << BRANCH_END_SHIFT | (place.in_kernel ? IN_KERNEL : 0));
+}
+
 uint32_t locations_cut(struct locations *locations, enum stop_reason reason)
 {
 	return intern_location(locations, NULL, reason, IS_CUT);
@@ -123,6 +146,9 @@ static bool is_thread_entry(const char *symbol)
 		"__clone",
 		"clone3",
 		"__clone3",
+		"__libc_init",
+		"_start_main",
+		"__start_thread",
 		"runtime.goexit",
 		"runtime.goexit.abi0",
 	};
@@ -131,19 +157,26 @@ static bool is_thread_entry(const char *symbol)
 	       text_starts_with(symbol, "__libc_start_main@");
 }
 
-static enum role role_of(struct location *location)
+static const char *symbol_of(const struct locations *locations, const struct location *location)
+{
+	const char *carried = carried_names_symbol_at(&locations->machine->carried_names,
+						      location->binary, location->offset)
+				      .name;
+
+	return carried ? carried : names_symbol_at(location->binary, location->offset).name;
+}
+
+static enum role role_of(const struct locations *locations, struct location *location)
 {
 	if (location->role == ROLE_NOT_ASKED) {
-		const char *symbol =
-			location->binary ? names_symbol_at(location->binary, location->offset).name
-					 : NULL;
+		const char *symbol = location->binary ? symbol_of(locations, location) : NULL;
 
 		if (!symbol)
 			location->role = ROLE_UNNAMED;
 		else if (location->in_kernel ? is_kernel_entry(symbol) : is_thread_entry(symbol))
 			location->role = ROLE_ENTRY;
 		else
-			location->role = ROLE_ORDINARY;
+			location->role = text_equals(symbol, "main") ? ROLE_MAIN : ROLE_ORDINARY;
 	}
 	return location->role;
 }
@@ -158,9 +191,20 @@ static enum stop_reason judge_end_of_chain(struct locations *locations, const ui
 		end--;
 
 	struct location *last = &locations->all.items[end[-1]];
+	enum role role = role_of(locations, last);
 
-	return last->binary && role_of(last) != ROLE_ORDINARY ? STOP_UNKNOWN
-							      : STOP_NO_FRAME_POINTER;
+	return last->binary && (role == ROLE_ENTRY || role == ROLE_UNNAMED) ? STOP_UNKNOWN
+									    : STOP_NO_FRAME_POINTER;
+}
+
+/* The hardware drops the oldest call when it is full, and does not get it back when it has room
+ * again. So a short stack can be cut too, but only names can show that. */
+static enum stop_reason judge_end_of_calls(struct locations *locations, uint32_t last, bool is_full)
+{
+	enum role role = role_of(locations, &locations->all.items[last]);
+
+	return role == ROLE_ORDINARY || (role == ROLE_UNNAMED && is_full) ? STOP_LBR_ENDED
+									  : STOP_UNKNOWN;
 }
 
 static uint32_t *add_kernel_part(struct locations *locations, const struct walked_stack *walked,
@@ -170,8 +214,9 @@ static uint32_t *add_kernel_part(struct locations *locations, const struct walke
 		uint64_t address = walked->kernel[i];
 		/* Above an entry stub is the interrupted instruction. It matters only at the start
 		 * of a function, which is aligned, so most frames need no symbols yet. */
-		bool is_exact = i == 0 || (address % 16 == 0 &&
-					   role_of(&locations->all.items[next[-1]]) == ROLE_ENTRY);
+		bool is_exact = i == 0 ||
+				(address % 16 == 0 &&
+				 role_of(locations, &locations->all.items[next[-1]]) == ROLE_ENTRY);
 
 		*next++ = locate(locations, NULL, address,
 				 is_exact ? IN_KERNEL : IN_KERNEL | IS_RETURN_ADDRESS);
@@ -180,7 +225,7 @@ static uint32_t *add_kernel_part(struct locations *locations, const struct walke
 }
 
 struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
-				const struct process *process)
+				const struct process *process, enum chain_kind kind)
 {
 	uint32_t *start =
 		array_reserve(&locations->stack, walked->kernel_count + walked->user_count + 1);
@@ -191,7 +236,10 @@ struct stack locations_of_stack(struct locations *locations, const struct walked
 	for (size_t i = 0; i < walked->user_count; i++)
 		*next++ = locate(locations, process, walked->user[i], i ? flags_above_leaf : 0);
 	if (stop == STOP_UNKNOWN && walked->user_count)
-		stop = judge_end_of_chain(locations, next - walked->user_count, next);
+		stop = kind == CHAIN_OF_FRAME_POINTERS
+			       ? judge_end_of_chain(locations, next - walked->user_count, next)
+			       : judge_end_of_calls(locations, next[-1],
+						    kind == CHAIN_OF_CALLS_FULL);
 	if (stop_reason_is_cut(stop))
 		*next++ = locations_cut(locations, stop);
 	return (struct stack){ start, (size_t)(next - start) };
@@ -208,15 +256,31 @@ static struct frame_list names_without_binary(struct locations *locations,
 	return (struct frame_list){ arena_copy(&locations->arena, &frame, sizeof frame), 1 };
 }
 
+/* The binary's own file knows more, if it is there. */
+static struct frame_list names_in_binary(struct locations *locations,
+					 const struct location *location)
+{
+	struct binary *binary = location->binary;
+	struct carried_names *carried = &locations->machine->carried_names;
+	bool has_list = carried_names_cover(carried, binary);
+	struct frame_list own = names_describe(binary, location->offset, locations->detail);
+
+	if (!has_list || (binary->build_id.size && own.frames[own.count - 1].function))
+		return own;
+
+	struct frame_list listed = carried_names_describe(carried, binary, location->offset);
+
+	binary->problem = NULL;
+	return listed.count ? listed : own;
+}
+
 struct frame_list locations_names(struct locations *locations, uint32_t id)
 {
 	struct location *location = &locations->all.items[id];
 
 	if (!location->names.count)
-		location->names = location->binary
-					  ? names_describe(location->binary, location->offset,
-							   locations->detail)
-					  : names_without_binary(locations, location);
+		location->names = location->binary ? names_in_binary(locations, location)
+						   : names_without_binary(locations, location);
 	return location->names;
 }
 

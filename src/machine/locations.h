@@ -6,6 +6,9 @@
 #include "binary/names.h"
 #include "machine/walker.h"
 
+/* In a branch history, the ends of a branch are told from callers at the same place. */
+enum branch_end { NOT_A_BRANCH, BRANCH_SOURCE, BRANCH_TARGET, BRANCH_LOOP };
+
 struct location {
 	struct binary *binary; /* NULL when nothing was mapped there, and for a cut */
 	uint64_t offset; /* where its names are looked up; without a binary, an address */
@@ -13,6 +16,7 @@ struct location {
 	bool in_kernel;
 	bool is_return_address; /* as recorded, it was one more than `offset` */
 	bool is_cut; /* not a place, but the mark at the end of a cut stack */
+	uint8_t branch_end; /* enum branch_end */
 	uint8_t role; /* this file's own */
 };
 
@@ -50,9 +54,23 @@ struct locations *locations_new(struct machine *machine, struct name_detail deta
 uint32_t locations_of_sample(struct locations *locations, const struct sample *sample,
 			     const struct process *process);
 
+/* A branch does not say whether its addresses are the kernel's. */
+uint32_t locations_of_branch(struct locations *locations, const struct process *process,
+			     uint64_t address, enum branch_end end);
+
+/* The source of a branch, where it stands for a loop that has been folded. */
+uint32_t locations_of_loop(struct locations *locations, uint32_t source);
+
+/* How a chain that does not say why it ends is to be judged. */
+enum chain_kind {
+	CHAIN_OF_FRAME_POINTERS,
+	CHAIN_OF_CALLS, /* from the hardware's record of them */
+	CHAIN_OF_CALLS_FULL, /* and as long as that can be */
+};
+
 /* The result lasts until the next call. */
 struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
-				const struct process *process);
+				const struct process *process, enum chain_kind kind);
 
 struct frame_list locations_names(struct locations *locations, uint32_t id);
 

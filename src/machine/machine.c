@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* In the protection of a mapping whose symbols have addresses in memory, not in its file. */
+enum { SIMPLEPERF_COMPILED_CODE = 0x4000 };
+
 static void note_change(struct machine *machine, struct mappings *mappings)
 {
 	mappings->version = ++machine->latest_version;
@@ -16,6 +19,7 @@ struct machine *machine_new(struct catalog *catalog, const struct recording *rec
 
 	machine->catalog = catalog;
 	machine->recording = recording;
+	carried_names_start(&machine->carried_names, recording, catalog->settings.keep_mangled);
 	note_change(machine, &machine->modules);
 	return machine;
 }
@@ -116,6 +120,28 @@ void machine_load_jit_functions(struct machine *machine, struct process *process
 	}
 }
 
+void machine_forget_old_program(struct process *process)
+{
+	if (process->before_exec)
+		array_free(&process->before_exec->mappings.sorted);
+	process->before_exec = NULL;
+}
+
+static void apply_exec(struct machine *machine, struct process *process)
+{
+	machine_forget_old_program(process);
+	/* A recorder has the registers, by which the walker tells that exec is not over. */
+	if (!machine->catalog->settings.live && process->mappings.sorted.count) {
+		process->before_exec = add_process(machine);
+		process->before_exec->mappings = process->mappings;
+		process->mappings = (struct mappings){ 0 };
+	}
+	process->mappings.sorted.count = 0;
+	process->may_be_in_exec = true;
+	set_jitdump(process, NULL);
+	note_change(machine, &process->mappings);
+}
+
 static void apply_comm(struct machine *machine, const struct comm_record *comm)
 {
 	struct thread *thread = machine_thread(machine, comm->pid, comm->tid);
@@ -124,12 +150,8 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm)
 	thread->comm = intern_text(&machine->comms, text_printable(&scratch, comm->name));
 	thread->is_named = true;
 	arena_free(&scratch);
-	if (comm->is_exec) {
-		thread->process->mappings.sorted.count = 0;
-		thread->process->may_be_in_exec = true;
-		set_jitdump(thread->process, NULL);
-		note_change(machine, &thread->process->mappings);
-	}
+	if (comm->is_exec)
+		apply_exec(machine, thread->process);
 }
 
 /* The id that the recording's table gives for a path, or none. A pipe's table grows as it is read.
@@ -159,8 +181,11 @@ static struct build_id recorded_id(struct machine *machine, const char *path)
 
 struct binary *machine_map(struct machine *machine, const struct mapped_file *file)
 {
+	const struct symbol_list *list = carried_names_list(&machine->carried_names, file->path);
 	struct mapped_file identified = *file;
 
+	/* Android's interpreter runs bytecode, which is mapped as data. */
+	identified.executable |= list != NULL;
 	/* plumb puts ids in the mappings themselves, since one path can be several builds. */
 	if (!file->build_id.size && !machine->recording->made_by_plumb)
 		identified.build_id = recorded_id(machine, file->path);
@@ -176,6 +201,11 @@ struct binary *machine_map(struct machine *machine, const struct mapped_file *fi
 	if (binary && binary_has_file_offsets(binary))
 		mapping.to_offset =
 			(binary->kind == BINARY_VDSO ? 0 : file->file_offset) - file->start;
+	if (binary && list) {
+		carried_names_source(&machine->carried_names, binary)->list = list;
+		if (file->protection & SIMPLEPERF_COMPILED_CODE)
+			mapping.to_offset = -list->shift;
+	}
 	if (binary && binary->kind == BINARY_KERNEL)
 		machine->kernel_binary = binary;
 	else if (binary && binary->kind == BINARY_JITDUMP)
@@ -185,12 +215,33 @@ struct binary *machine_map(struct machine *machine, const struct mapped_file *fi
 	return binary;
 }
 
+static void apply_kernel_symbol(struct machine *machine, const struct kernel_symbol_record *symbol)
+{
+	const struct mapped_file file = { .start = symbol->start,
+					  .size = symbol->size,
+					  .in_kernel = true,
+					  .executable = true,
+					  .path = symbol->name };
+	struct mapping mapping = { .start = file.start, .end = file.start + file.size };
+
+	if (mapping.end <= mapping.start)
+		return;
+	if (!symbol->is_removed) {
+		mapping.binary = catalog_find_kernel_code(machine->catalog, &file);
+		carried_names_source(&machine->carried_names, mapping.binary)->is_one_function =
+			true;
+	}
+	if (mappings_add(&machine->modules, mapping))
+		note_change(machine, &machine->modules);
+}
+
 bool machine_apply(struct machine *machine, const struct record *record)
 {
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct mapped_file file;
 	struct comm_record comm;
 	struct task_record task;
+	struct kernel_symbol_record symbol;
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
@@ -210,6 +261,11 @@ bool machine_apply(struct machine *machine, const struct record *record)
 			return false;
 		apply_fork(machine, &task, record->misc);
 		return true;
+	case PERF_RECORD_KSYMBOL:
+		if (!record_decode_kernel_symbol(record, &symbol))
+			return false;
+		apply_kernel_symbol(machine, &symbol);
+		return true;
 	default:
 		return true;
 	}
@@ -227,6 +283,13 @@ struct binary *machine_kernel_binary_at(const struct machine *machine, uint64_t 
 	return kernel && address >= kernel->origin.start ? kernel : NULL;
 }
 
+bool machine_address_is_in_kernel(const struct machine *machine, const struct process *process,
+				  uint64_t address)
+{
+	return machine_kernel_binary_at(machine, address) &&
+	       !mappings_find(&process->mappings, address);
+}
+
 void machine_free(struct machine *machine)
 {
 	if (!machine)
@@ -235,6 +298,7 @@ void machine_free(struct machine *machine)
 		array_free(&(*process)->mappings.sorted);
 		array_free(&(*process)->jit_functions.sorted);
 	}
+	carried_names_free(&machine->carried_names);
 	array_free(&machine->modules.sorted);
 	array_free(&machine->processes);
 	array_free(&machine->threads);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/catalog.h"
+#include "machine/carried_names.h"
 #include "machine/mappings.h"
 #include "perfdata/record.h"
 
@@ -13,6 +14,8 @@ struct process {
 	struct mappings jit_functions;
 	/* Until execve returns, the saved user registers are still those of the old program. */
 	bool may_be_in_exec;
+	/* The old program, until a sample is taken in the new one. */
+	struct process *before_exec;
 };
 
 /* Threads and their names last as long as the machine. Equal names have equal addresses. */
@@ -28,6 +31,7 @@ struct machine {
 	const struct recording *recording;
 	struct binary *kernel_binary; /* NULL until it is mapped */
 	struct mappings modules;
+	struct carried_names carried_names;
 
 	ARRAY(struct thread *) threads;
 	ARRAY(struct process *) processes;
@@ -55,7 +59,14 @@ void machine_load_jit_functions(struct machine *machine, struct process *process
 /* A thread that no record has announced is made up. */
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);
 
+/* Once a process has run in user space, no stack can be its old program's. */
+void machine_forget_old_program(struct process *process);
+
 /* The module or kernel that holds a kernel address, or NULL. */
 struct binary *machine_kernel_binary_at(const struct machine *machine, uint64_t address);
+
+/* For an address that comes without its mode. */
+bool machine_address_is_in_kernel(const struct machine *machine, const struct process *process,
+				  uint64_t address);
 
 void machine_free(struct machine *machine);

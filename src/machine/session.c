@@ -1,12 +1,37 @@
 #include "machine/session.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
 enum { MOST_PROBLEMS_TOLD = 5 };
+
+/* Gives the recording's own copy of kallsyms a path, as any other has. NULL if there is none. */
+static const char *offer_kallsyms(struct session *session, const struct buffer *text)
+{
+	session->kallsyms_fd = text->count ? memfd_create("kallsyms", MFD_CLOEXEC) : -1;
+	if (session->kallsyms_fd < 0 ||
+	    !file_write_all(session->kallsyms_fd, text->items, text->count))
+		return NULL;
+	snprintf(session->kallsyms_path, sizeof session->kallsyms_path, "/proc/self/fd/%d",
+		 session->kallsyms_fd);
+	return session->kallsyms_path;
+}
+
+/* One that names none is taken to be from this machine, unless its byte order rules that out. */
+static const char *recorded_arch(const struct reader *reader, const char *host)
+{
+	const char *arch = reader_recording(reader)->arch;
+
+	if (arch)
+		return arch;
+	return reader_layout(reader)->swapped ? "" : host;
+}
 
 struct session *session_open(int fd, const struct session_settings *settings, struct error *error)
 {
@@ -26,6 +51,9 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	struct session *session = allocate_zeroed(1, sizeof *session);
 	const struct recording *recording = reader_recording(reader);
 
+	session->kallsyms_fd = -1;
+	if (!search.kallsyms && !search.vmlinux)
+		search.kallsyms = offer_kallsyms(session, &recording->kallsyms);
 	uname(&host);
 	search.same_kernel_release =
 		!recording->os_release || text_equals(recording->os_release, host.release);
@@ -36,7 +64,7 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	session->max_stack = SIZE_MAX;
 	session->catalog = catalog_new(&search);
 	session->machine = machine_new(session->catalog, recording);
-	session->walker = walker_new(recording->arch ? recording->arch : host.machine);
+	session->walker = walker_new(recorded_arch(reader, host.machine));
 	session->locations = locations_new(session->machine, (struct name_detail){ 0 });
 	return session;
 }
@@ -49,45 +77,125 @@ static uint64_t monotonic_time(const struct sample *sample)
 	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC ? sample->time : UINT64_MAX;
 }
 
+static enum read_result next_sample(struct session *session, struct sample *sample,
+				    struct error *error)
+{
+	struct record record;
+
+	while (!session->carrier.counters.left ||
+	       !counters_next_sample(&session->counters, session->recording, &session->carrier,
+				     sample)) {
+		enum read_result result = reader_next(session->reader, &record, error);
+
+		if (result != READ_ONE)
+			return result;
+		if (record.type == PERF_RECORD_SAMPLE) {
+			if (!reader_decode_sample(session->reader, &record, sample, error))
+				return READ_FAILED;
+			if (!sample_has_counters(sample))
+				break;
+			session->carrier = *sample;
+		} else if (!machine_apply(session->machine, &record)) {
+			reader_reject(session->reader, &record, error);
+			return READ_FAILED;
+		}
+	}
+	return READ_ONE;
+}
+
 enum read_result session_next(struct session *session, struct resolved_sample *resolved,
 			      struct error *error)
 {
 	struct sample *sample = &resolved->sample;
 	enum read_result result;
-	struct record record;
 
-	while ((result = reader_next(session->reader, &record, error)) == READ_ONE) {
-		bool is_sample = record.type == PERF_RECORD_SAMPLE;
+	do
+		result = next_sample(session, sample, error);
+	while (result == READ_ONE && !filter_takes_sample(&session->filter, sample));
+	if (result != READ_ONE)
+		return result;
+	resolved->thread = machine_thread(session->machine, sample->pid, sample->tid);
 
-		if (is_sample ? !sample_decode(&record, sample)
-			      : !machine_apply(session->machine, &record)) {
-			reader_reject(session->reader, &record, error);
-			return READ_FAILED;
-		}
-		if (is_sample && filter_takes_sample(&session->filter, sample)) {
-			resolved->thread =
-				machine_thread(session->machine, sample->pid, sample->tid);
-			machine_load_jit_functions(session->machine, resolved->thread->process,
-						   monotonic_time(sample));
-			resolved->location = locations_of_sample(session->locations, sample,
-								 resolved->thread->process);
-			break;
-		}
+	struct process *process = resolved->thread->process;
+
+	if (process->before_exec && !sample_in_kernel(sample))
+		machine_forget_old_program(process);
+	machine_load_jit_functions(session->machine, process, monotonic_time(sample));
+	resolved->location = locations_of_sample(session->locations, sample, process);
+	return READ_ONE;
+}
+
+/* A recording that does not say may be from a CPU with any of the usual depths. */
+static bool fills_the_hardware(const struct recording *recording, size_t branches)
+{
+	if (recording->branch_depth)
+		return branches >= recording->branch_depth;
+	return branches == 8 || branches == 16 || branches >= 32;
+}
+
+/* Replaces the user part with the place of the sample and the calls that the hardware recorded. */
+static enum chain_kind take_calls(struct session *session, const struct resolved_sample *resolved,
+				  struct walked_stack *walked)
+{
+	const struct sample *sample = &resolved->sample;
+	size_t room = session->max_stack - walked->kernel_count;
+
+	session->calls.count = 0;
+	if (!sample_in_kernel(sample))
+		array_push(&session->calls, sample->ip);
+	else if (walked->user_count)
+		array_push(&session->calls, walked->user[0]);
+
+	size_t without_calls = session->calls.count;
+
+	for (struct cursor branches = sample->branches; branches.left;) {
+		struct branch call = branch_next(&branches);
+
+		if (!call.from || machine_address_is_in_kernel(
+					  session->machine, resolved->thread->process, call.from))
+			continue;
+		if (!session->calls.count)
+			array_push(&session->calls, call.to);
+		array_push(&session->calls, call.from);
 	}
-	return result;
+	if (session->calls.count == without_calls)
+		return CHAIN_OF_FRAME_POINTERS;
+	walked->user = session->calls.items;
+	walked->user_count = size_min(session->calls.count, room);
+	walked->user_has_lookup_addresses = true;
+	walked->stop = session->calls.count > room ? STOP_DEPTH_LIMIT : STOP_UNKNOWN;
+	return fills_the_hardware(session->recording, session->calls.count - 1)
+		       ? CHAIN_OF_CALLS_FULL
+		       : CHAIN_OF_CALLS;
 }
 
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
 {
+	const struct sample *sample = &resolved->sample;
 	struct process *process = resolved->thread->process;
+	enum chain_kind kind = CHAIN_OF_FRAME_POINTERS;
 
-	if (!event_has_stacks(resolved->sample.event))
+	if (!event_has_stacks(sample->event))
 		return (struct stack){ 0 };
 
 	struct walked_stack walked =
-		walker_walk(session->walker, &resolved->sample, process, session->max_stack);
+		walker_walk(session->walker, sample, process, session->max_stack);
 
-	return locations_of_stack(session->locations, &walked, process);
+	if (sample->user_chain_is_lost && !stop_reason_is_cut(walked.stop))
+		walked.stop = STOP_CHAIN_LOST;
+	/* simpleperf stores lookup addresses. Where it has unwound a copy, it leaves no registers.
+	 */
+	if (session->recording->made_by_simpleperf && !sample->user_registers.mask) {
+		walked.user_has_lookup_addresses = true;
+		if (walked.stop == STOP_ROOT)
+			walked.stop = STOP_UNKNOWN;
+	}
+	if (event_has_call_branches(sample->event) && walked.stop != STOP_ROOT)
+		kind = take_calls(session, resolved, &walked);
+	if (process->before_exec && walked.user_count &&
+	    !mappings_find(&process->mappings, walked.user[0]))
+		process = process->before_exec;
+	return locations_of_stack(session->locations, &walked, process, kind);
 }
 
 void session_tell_gaps(const struct session *session)
@@ -127,6 +235,9 @@ void session_close(struct session *session)
 	if (!session)
 		return;
 	filter_free(&session->filter);
+	counters_free(&session->counters);
+	array_free(&session->calls);
+	file_close(session->kallsyms_fd);
 	locations_free(session->locations);
 	walker_free(session->walker);
 	machine_free(session->machine);

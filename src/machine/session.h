@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/filter.h"
+#include "perfdata/counters.h"
 #include "perfdata/reader.h"
 
 /* All that it points to must outlast the session. */
@@ -25,6 +26,13 @@ struct session {
 	/* The caller may set these, and the locations' detail, before it takes the first sample. */
 	struct filter filter;
 	size_t max_stack;
+
+	/* This file's own. */
+	struct sample carrier; /* with the counter values that have yet to become samples */
+	struct counters counters;
+	ARRAY(uint64_t) calls;
+	int kallsyms_fd;
+	char kallsyms_path[32];
 };
 
 /* It lasts until the next one is taken. */
@@ -37,7 +45,8 @@ struct resolved_sample {
 /* Takes over `fd`. */
 struct session *session_open(int fd, const struct session_settings *settings, struct error *error);
 
-/* The next sample that passes filter_takes_sample. */
+/* The next sample that passes filter_takes_sample. One that carries counter values gives a sample
+ * for each. */
 enum read_result session_next(struct session *session, struct resolved_sample *resolved,
 			      struct error *error);
 

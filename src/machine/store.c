@@ -84,6 +84,18 @@ static void keep_user_binaries(struct store *store, const struct process *proces
 	}
 }
 
+static void keep_branch_binaries(struct store *store, const struct process *process,
+				 struct cursor branches)
+{
+	while (branches.left) {
+		struct branch branch = branch_next(&branches);
+		const uint64_t ends[] = { branch.from, branch.to };
+
+		keep_user_binaries(store, process, ends, COUNT_OF(ends));
+		keep_kernel_binaries(store, ends, COUNT_OF(ends));
+	}
+}
+
 static void copy_record(struct store *store, const struct record *record)
 {
 	buffer_add(store->out, record->body.at - RECORD_HEADER_SIZE,
@@ -133,6 +145,7 @@ void store_sample(struct store *store, const struct sample *sample, const struct
 		keep_kernel_binaries(store, &sample->ip, 1);
 	else
 		keep_user_binaries(store, process, &sample->ip, 1);
+	keep_branch_binaries(store, process, sample->branches);
 
 	if (!store->recording->events.items[sample->event->index]->resolved_chains) {
 		copy_record(store, record);

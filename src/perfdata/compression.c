@@ -6,11 +6,16 @@
 
 enum { WINDOW_SIZE = 512 * 1024 };
 
+/* The work that a recording can cause: so much for free, and so much more for each stored byte.
+ * A record counts as its size and a little more. */
+enum { FREE_WORK = 256 * 1024 * 1024, WORK_PER_BYTE = 4096, WORK_PER_RECORD = 128 };
+
 struct decompressor {
 	ZSTD_DStream *stream;
 	ZSTD_inBuffer in;
 	ZSTD_outBuffer out;
 	size_t used; /* of `out` */
+	uint64_t work_done, work_allowed;
 	uint8_t payload[UINT16_MAX];
 	uint8_t window[WINDOW_SIZE];
 };
@@ -21,6 +26,7 @@ struct decompressor *decompressor_new(void)
 
 	decompressor->stream = allocated(ZSTD_createDStream());
 	decompressor->out = (ZSTD_outBuffer){ decompressor->window, WINDOW_SIZE, 0 };
+	decompressor->work_allowed = FREE_WORK;
 	return decompressor;
 }
 
@@ -29,6 +35,7 @@ void decompressor_feed(struct decompressor *decompressor, struct cursor payload)
 	if (payload.left)
 		memcpy(decompressor->payload, payload.at, payload.left);
 	decompressor->in = (ZSTD_inBuffer){ decompressor->payload, payload.left, 0 };
+	decompressor->work_allowed += (uint64_t)payload.left * WORK_PER_BYTE;
 }
 
 bool decompressor_next(struct decompressor *decompressor, bool swapped, const uint8_t **record,
@@ -46,7 +53,11 @@ bool decompressor_next(struct decompressor *decompressor, bool swapped, const ui
 
 			if (size < RECORD_HEADER_SIZE)
 				return fail(error, "it holds a record of %zu bytes", size);
+			if (decompressor->work_done > decompressor->work_allowed)
+				return fail(error,
+					    "it unpacks to far more than any recording does");
 			if (size <= held) {
+				decompressor->work_done += size + WORK_PER_RECORD;
 				decompressor->used += size;
 				*record = next;
 				return true;

@@ -12,7 +12,7 @@ struct decompressor *decompressor_new(void);
 /* Copies the payload of a compressed record. The one before must have been used up. */
 void decompressor_feed(struct decompressor *decompressor, struct cursor payload);
 /* Sets `record` to the next whole record, which lasts until the next call, or to NULL if it needs
- * feeding. Memory is bounded however well the input compresses. */
+ * feeding. Memory and time are bounded however well the input compresses. */
 bool decompressor_next(struct decompressor *decompressor, bool swapped, const uint8_t **record,
 		       struct error *error);
 bool decompressor_holds_part_of_a_record(const struct decompressor *decompressor);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "perfdata/record.h"
+#include "perfdata/simpleperf.h"
+#include "perfdata/tracing_data.h"
 
 enum { STRING_ALIGNMENT = 8 };
 
@@ -20,11 +22,16 @@ static size_t string_feature_offset(uint64_t feature)
 	return feature < COUNT_OF(offsets) ? offsets[feature] : 0;
 }
 
-static const char *decode_string(struct recording *recording, struct cursor *section)
+static const char *next_string(struct cursor *section)
 {
 	struct cursor text = cursor_split(section, 1, cursor_u32(section));
 
-	return recording_keep_text(recording, cursor_string(&text));
+	return cursor_string(&text);
+}
+
+static const char *decode_string(struct recording *recording, struct cursor *section)
+{
+	return recording_keep_text(recording, next_string(section));
 }
 
 static void encode_string(struct buffer *out, const char *text)
@@ -103,7 +110,7 @@ static void decode_event_names(struct recording *recording, struct cursor *secti
 		if (!event && i < recording->events.count)
 			event = recording->events.items[i];
 		if (event && *name)
-			event->name = name;
+			recording_name_event(event, name);
 	}
 }
 
@@ -160,10 +167,46 @@ static void decode_groups(struct recording *recording, struct cursor *section)
 	}
 }
 
+static void decode_capabilities(struct recording *recording, struct cursor *section)
+{
+	for (uint32_t left = cursor_u32(section); left && !section->overrun; left--) {
+		const char *name = next_string(section), *value = next_string(section);
+		uint64_t depth;
+
+		if (text_equals(name, "branches") && text_to_u64(value, &depth) && depth &&
+		    (!recording->branch_depth || depth < recording->branch_depth))
+			recording->branch_depth = (uint32_t)depth;
+	}
+}
+
+/* A hybrid CPU has a PMU for each kind of core. */
+static void decode_pmu_capabilities(struct recording *recording, struct cursor section)
+{
+	for (uint32_t left = cursor_u32(&section); left && !section.overrun; left--) {
+		decode_capabilities(recording, &section);
+		next_string(&section);
+	}
+}
+
+/* Samples can be read without these, so what makes no sense in them is passed over. */
+static void decode_extra(struct recording *recording, uint64_t feature, struct cursor section)
+{
+	if (feature == FEATURE_TRACING_DATA)
+		tracing_data_name_events(recording, section);
+	else if (feature == FEATURE_CPU_CAPABILITIES)
+		decode_capabilities(recording, &section);
+	else if (feature == FEATURE_PMU_CAPABILITIES)
+		decode_pmu_capabilities(recording, section);
+	else if (feature == FEATURE_SIMPLEPERF_SYMBOLS || feature == FEATURE_SIMPLEPERF_FACTS ||
+		 feature == FEATURE_SIMPLEPERF_SYMBOLS2)
+		simpleperf_decode_feature(recording, feature, section);
+}
+
 bool feature_decode(struct recording *recording, uint64_t feature, struct cursor section)
 {
 	size_t string_offset = string_feature_offset(feature);
 
+	recording->is_about_branches |= feature == FEATURE_BRANCHES;
 	/* perf leaves a feature empty when it cannot find out what belongs there. */
 	if (!section.left)
 		return !section.overrun;
@@ -209,7 +252,7 @@ bool feature_decode(struct recording *recording, uint64_t feature, struct cursor
 		recording->compression.largest_chunk = cursor_u32(&section);
 		break;
 	default:
-		break;
+		decode_extra(recording, feature, section);
 	}
 	return !section.overrun;
 }
@@ -258,6 +301,8 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 	case FEATURE_EVENT_DESCRIPTION:
 		encode_events(recording, out);
 		break;
+	case FEATURE_BRANCHES:
+		return recording->is_about_branches; /* being there is all that it says */
 	case FEATURE_SAMPLE_TIME:
 		if (recording->last_sample_time) {
 			buffer_add_u64(out, recording->first_sample_time);

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { SECTION_SIZE = sizeof(struct file_section), MOST_EVENTS = 65536 };
+enum { SECTION_SIZE = sizeof(struct file_section) };
 
 static struct file_section decode_section(struct cursor *cursor)
 {
@@ -102,6 +102,15 @@ static bool read_features(struct cursor file, const struct feature_set *set,
 	return true;
 }
 
+/* perf leaves the size at 0 until it is done. plumb, whose first record is its mark, leaves the
+ * features empty, as other writers may in a finished file. */
+static bool is_unfinished(struct cursor file, struct file_section data, size_t feature_count)
+{
+	struct cursor first_type = cursor_slice(file, data.offset, sizeof(uint32_t));
+
+	return !data.size || (!feature_count && cursor_u32(&first_type) == RECORD_EVENT_UPDATE);
+}
+
 static bool read_file_tables(struct input *input, struct file_layout *layout,
 			     struct recording *recording, struct error *error)
 {
@@ -132,8 +141,7 @@ static bool read_file_tables(struct input *input, struct file_layout *layout,
 			    layout->data.offset);
 
 	input->offset = layout->data.offset;
-	/* perf leaves the size at 0 until it is done, and plumb leaves the features empty. */
-	if (!layout->data.size || !features.count) {
+	if (is_unfinished(file, layout->data, features.count)) {
 		layout->state = FILE_UNFINISHED;
 		return true;
 	}

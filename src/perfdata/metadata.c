@@ -9,7 +9,7 @@ static bool decode_attr(struct recording *recording, struct cursor body)
 	uint32_t size = cursor_u32(&size_field);
 	struct cursor stored = cursor_split(&body, 1, size_max(size, PERF_ATTR_SIZE_VER0));
 
-	if (stored.overrun)
+	if (stored.overrun || recording->events.count == MOST_EVENTS)
 		return false;
 
 	struct perf_event_attr attr = attr_decode(stored);
@@ -24,12 +24,8 @@ static bool decode_attr(struct recording *recording, struct cursor body)
 static bool decode_event_type(struct recording *recording, struct cursor body)
 {
 	uint64_t config = cursor_u64(&body);
-	const char *name = cursor_string(&body);
 
-	array_for_each (event, &recording->events)
-		if (*name && (*event)->attr.type == PERF_TYPE_TRACEPOINT &&
-		    (*event)->attr.config == config)
-			(*event)->name = recording_keep_text(recording, name);
+	recording_name_events(recording, PERF_TYPE_TRACEPOINT, config, cursor_string(&body));
 	return true;
 }
 
@@ -39,7 +35,7 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 	struct event *event = recording_find_event(recording, cursor_u64(&body));
 
 	if (event && kind == EVENT_UPDATE_NAME) {
-		event->name = recording_keep_text(recording, cursor_string(&body));
+		recording_name_event(event, recording_keep_text(recording, cursor_string(&body)));
 	} else if (event && kind == EVENT_UPDATE_PLUMB) {
 		event->resolved_chains = cursor_u64(&body) & PLUMB_RESOLVED_CHAINS;
 		recording->made_by_plumb = true;

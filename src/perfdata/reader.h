@@ -4,7 +4,7 @@
 
 #include "base/progress.h"
 #include "perfdata/file_header.h"
-#include "perfdata/record.h"
+#include "perfdata/sample.h"
 
 struct reader;
 
@@ -13,6 +13,7 @@ struct reader_totals {
 	uint64_t records_by_type[RECORD_TYPE_COUNT];
 	uint64_t lost_records; /* in LOST records, which do not say what was lost */
 	uint64_t lost_samples; /* in LOST_SAMPLES records */
+	uint64_t trace_bytes; /* of hardware trace, which is skipped */
 };
 
 enum read_result { READ_FAILED, READ_END, READ_ONE };
@@ -25,6 +26,11 @@ struct reader *reader_open(int fd, const char *name, const struct notices *notic
 
 /* The record lasts until the next call. */
 enum read_result reader_next(struct reader *reader, struct record *record, struct error *error);
+
+/* Decodes the sample that reader_next has just given. If its user chain was deferred, this reads
+ * ahead to it, and joins the two. */
+bool reader_decode_sample(struct reader *reader, const struct record *record, struct sample *sample,
+			  struct error *error);
 
 /* Reports that a record from reader_next turned out to be malformed. */
 void reader_reject(const struct reader *reader, const struct record *record, struct error *error);

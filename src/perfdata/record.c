@@ -203,6 +203,18 @@ bool record_decode_task(const struct record *record, struct task_record *task)
 	return !body.overrun;
 }
 
+bool record_decode_kernel_symbol(const struct record *record, struct kernel_symbol_record *symbol)
+{
+	struct cursor body = record->body;
+
+	symbol->start = cursor_u64(&body);
+	symbol->size = cursor_u32(&body);
+	cursor_u16(&body); /* what generated it */
+	symbol->is_removed = cursor_u16(&body) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	symbol->name = cursor_string(&body);
+	return !body.overrun;
+}
+
 uint64_t record_lost_count(const struct record *record)
 {
 	struct cursor body = record->body;

@@ -32,6 +32,13 @@ struct task_record {
 	int32_t pid, parent_pid, tid, parent_tid;
 };
 
+/* Code that the kernel has generated, such as a BPF program. */
+struct kernel_symbol_record {
+	uint64_t start, size;
+	bool is_removed;
+	const char *name;
+};
+
 /* The size in the header at `bytes`, which counts the header too. */
 static inline size_t record_stated_size(const uint8_t *bytes, bool swapped)
 {
@@ -56,6 +63,7 @@ bool record_decode_origin(const struct record *record, struct record_origin *ori
 bool record_decode_mmap(const struct record *record, struct mapped_file *mmap);
 bool record_decode_comm(const struct record *record, struct comm_record *comm);
 bool record_decode_task(const struct record *record, struct task_record *task);
+bool record_decode_kernel_symbol(const struct record *record, struct kernel_symbol_record *symbol);
 /* The count in a LOST or LOST_SAMPLES record. */
 uint64_t record_lost_count(const struct record *record);
 

@@ -10,8 +10,14 @@ struct event *recording_add_event(struct recording *recording, const struct perf
 	*event = (struct event){
 		.attr = *attr,
 		.name = event_name_from_attr(&recording->arena, attr),
+		.name_is_made_up = true,
 		.index = (uint32_t)recording->events.count,
 	};
+
+	uint32_t *latest = map_slot(&recording->latest_by_config, attr->config, attr->type);
+
+	array_push(&recording->earlier_of_config, *latest);
+	*latest = event->index;
 	array_push(&recording->events, event);
 	return event;
 }
@@ -33,6 +39,25 @@ struct event *recording_find_event(const struct recording *recording, uint64_t i
 	return index == MAP_ABSENT ? NULL : recording->events.items[index];
 }
 
+void recording_name_event(struct event *event, const char *kept_name)
+{
+	event->name = kept_name;
+	event->name_is_made_up = false;
+}
+
+void recording_name_events(struct recording *recording, uint32_t type, uint64_t config,
+			   const char *name)
+{
+	uint32_t index = *name ? map_get(&recording->latest_by_config, config, type) : MAP_ABSENT;
+	const char *kept = NULL;
+
+	for (; index != MAP_ABSENT && recording->events.items[index]->name_is_made_up;
+	     index = recording->earlier_of_config.items[index]) {
+		kept = kept ? kept : recording_keep_text(recording, name);
+		recording_name_event(recording->events.items[index], kept);
+	}
+}
+
 bool recording_has_field(const struct recording *recording, uint64_t fields)
 {
 	array_for_each (event, &recording->events)
@@ -52,6 +77,14 @@ void recording_free(struct recording *recording)
 {
 	array_for_each (event, &recording->events)
 		array_free(&(*event)->ids);
+	array_for_each (list, &recording->symbol_lists) {
+		range_index_free(&list->ranges);
+		array_free(&list->names);
+	}
+	array_free(&recording->symbol_lists);
+	array_free(&recording->kallsyms);
+	array_free(&recording->earlier_of_config);
+	map_free(&recording->latest_by_config);
 	array_free(&recording->events);
 	array_free(&recording->binaries);
 	array_free(&recording->command_line);

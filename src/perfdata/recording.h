@@ -5,8 +5,10 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/map.h"
+#include "base/range_index.h"
 #include "perfdata/format.h"
 
 /* Events that were counted together. They follow each other in the recording, leader first. */
@@ -18,6 +20,7 @@ struct event_group {
 struct event {
 	struct perf_event_attr attr; /* in the host's byte order */
 	const char *name;
+	bool name_is_made_up; /* from the attributes */
 	ARRAY(uint64_t) ids; /* one for each time it was opened, by which records refer to it */
 	uint32_t index;
 	const struct event_group *group; /* NULL if it is in none */
@@ -30,6 +33,24 @@ static inline bool event_has_stacks(const struct event *event)
 {
 	return event->attr.sample_type & SAMPLE_STACK_FIELDS;
 }
+
+/* Whether its branches are the calls that have not returned, as with --call-graph lbr. */
+static inline bool event_has_call_branches(const struct event *event)
+{
+	return (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+	       (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+/* Functions that the recording itself lists for a binary, as simpleperf's do. */
+struct symbol_list {
+	const char *path;
+	/* A symbol's address is an offset in the binary plus this. If the list is relative, that
+	 * offset counts from where the binary was mapped. */
+	uint64_t shift;
+	bool is_relative;
+	struct range_index ranges; /* their values are indexes into `names` */
+	ARRAY(const char *) names; /* as stored */
+};
 
 struct recorded_binary {
 	const char *path;
@@ -60,9 +81,15 @@ struct recording {
 	uint64_t first_sample_time, last_sample_time;
 	uint64_t clock_resolution_ns;
 	struct compression compression;
-	bool made_by_plumb;
+	bool made_by_plumb, made_by_simpleperf;
+	bool is_about_branches; /* it was recorded with -b or -j */
+	uint32_t branch_depth; /* how many branches the CPU holds; of several kinds, the least */
+	ARRAY(struct symbol_list) symbol_lists;
+	struct buffer kallsyms; /* the recorded kernel's, if the recording has a copy */
 
 	struct map event_by_id;
+	struct map latest_by_config; /* for recording_name_events */
+	ARRAY(uint32_t) earlier_of_config; /* by event */
 	struct arena arena;
 };
 
@@ -70,6 +97,11 @@ struct recording {
 struct event *recording_add_event(struct recording *recording, const struct perf_event_attr *attr);
 void recording_add_event_id(struct recording *recording, struct event *event, uint64_t id);
 struct event *recording_find_event(const struct recording *recording, uint64_t id);
+/* `kept_name` is from recording_keep_text. */
+void recording_name_event(struct event *event, const char *kept_name);
+/* Names the events of that type and config that were stored without a name. */
+void recording_name_events(struct recording *recording, uint32_t type, uint64_t config,
+			   const char *name);
 /* Whether the samples of any event have any of those PERF_SAMPLE_* fields. */
 bool recording_has_field(const struct recording *recording, uint64_t fields);
 /* A printable copy of `text` that lives as long as the recording. */

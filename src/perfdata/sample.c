@@ -13,24 +13,37 @@ static uint64_t bits_set(uint64_t bits)
 	return (uint64_t)__builtin_popcountll(bits);
 }
 
-static void skip_counter_values(struct cursor *body, uint64_t format)
+static size_t size_of_words(uint64_t fields)
 {
-	uint64_t times = format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
-	uint64_t words_each = 1 + bits_set(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
-	uint64_t counters = format & PERF_FORMAT_GROUP ? cursor_u64(body) : 1;
-
-	cursor_split(body, bits_set(times), 8);
-	cursor_split(body, counters, words_each * 8);
+	return (size_t)bits_set(fields) * sizeof(uint64_t);
 }
 
-static void skip_branches(struct cursor *body, uint64_t branch_type)
+/* A group has its times once, ahead of the values. A lone counter has them after its value. */
+static void decode_counters(struct cursor *body, uint64_t format, struct sample *sample)
+{
+	size_t times = size_of_words(
+		format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+	bool is_group = format & PERF_FORMAT_GROUP;
+	uint64_t count = is_group ? cursor_u64(body) : 1;
+
+	cursor_take(body, is_group ? times : 0);
+	sample->counter_id_offset = sizeof(uint64_t) + (is_group ? 0 : times);
+	sample->counter_size = sample->counter_id_offset +
+			       size_of_words(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	sample->counters = cursor_split(body, count, sample->counter_size);
+}
+
+static struct cursor decode_branches(struct cursor *body, uint64_t branch_type)
 {
 	uint64_t count = cursor_u64(body);
 
 	optional_u64(body, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
-	cursor_split(body, count, sizeof(struct perf_branch_entry));
+
+	struct cursor branches = cursor_split(body, count, sizeof(struct perf_branch_entry));
+
 	if (branch_type & BRANCH_COUNTERS)
 		cursor_split(body, count, 8);
+	return branches;
 }
 
 static struct sample_registers decode_registers(struct cursor *body, uint64_t mask)
@@ -82,6 +95,27 @@ static void decode_fixed_fields(struct cursor *body, uint64_t fields, struct sam
 		sample->period = cursor_u64(body);
 }
 
+#define WORDS_BEFORE_REGISTERS (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)
+#define WORDS_AFTER_REGISTERS                                                                      \
+	(PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |                 \
+	 PERF_SAMPLE_CODE_PAGE_SIZE)
+#define LAST_FIELDS                                                                                \
+	(PERF_SAMPLE_WEIGHT_TYPE | WORDS_BEFORE_REGISTERS | PERF_SAMPLE_REGS_INTR |                \
+	 WORDS_AFTER_REGISTERS | PERF_SAMPLE_AUX)
+
+/* Nothing uses these, but a sample that lacks them is malformed. A newer kernel's follow them. */
+static void skip_last_fields(struct cursor *body, const struct perf_event_attr *attr)
+{
+	uint64_t fields = attr->sample_type;
+
+	optional_u64(body, fields & PERF_SAMPLE_WEIGHT_TYPE);
+	cursor_take(body, size_of_words(fields & WORDS_BEFORE_REGISTERS));
+	if (fields & PERF_SAMPLE_REGS_INTR)
+		decode_registers(body, attr->sample_regs_intr);
+	cursor_take(body, size_of_words(fields & WORDS_AFTER_REGISTERS));
+	cursor_take(body, optional_u64(body, fields & PERF_SAMPLE_AUX));
+}
+
 bool sample_decode(const struct record *record, struct sample *sample)
 {
 	const struct perf_event_attr *attr = &record->event->attr;
@@ -98,7 +132,7 @@ bool sample_decode(const struct record *record, struct sample *sample)
 	};
 	decode_fixed_fields(&body, fields, sample);
 	if (fields & PERF_SAMPLE_READ)
-		skip_counter_values(&body, attr->read_format);
+		decode_counters(&body, attr->read_format, sample);
 	sample->before_chain = passed(record->body, &body);
 
 	if (fields & PERF_SAMPLE_CALLCHAIN)
@@ -109,7 +143,7 @@ bool sample_decode(const struct record *record, struct sample *sample)
 	if (fields & PERF_SAMPLE_RAW)
 		cursor_take(&body, cursor_u32(&body));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(&body, attr->branch_sample_type);
+		sample->branches = decode_branches(&body, attr->branch_sample_type);
 	sample->after_chain = passed(after_chain, &body);
 
 	if (fields & PERF_SAMPLE_REGS_USER)
@@ -117,6 +151,8 @@ bool sample_decode(const struct record *record, struct sample *sample)
 	if (fields & PERF_SAMPLE_STACK_USER)
 		sample->user_stack = decode_stack(&body);
 	sample->after_stack = body;
+	if (fields & LAST_FIELDS)
+		skip_last_fields(&body, attr);
 	return !body.overrun;
 }
 

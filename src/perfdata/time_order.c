@@ -8,7 +8,8 @@ static void sort_waiting(struct time_order *order)
 {
 	struct queued_record *items = order->queue.items;
 
-	if (order->handed_out) {
+	/* Not before it is worth it, as reading ahead can keep the queue long. */
+	if (order->handed_out && order->handed_out >= order->queue.count / 2) {
 		order->queue.count -= order->handed_out;
 		order->ready -= order->handed_out;
 		memmove(items, items + order->handed_out, order->queue.count * sizeof *items);
@@ -22,6 +23,11 @@ static void sort_waiting(struct time_order *order)
 bool time_order_is_full(const struct time_order *order)
 {
 	return order->memory > MEMORY_BOUND;
+}
+
+bool time_order_is_half_full(const struct time_order *order)
+{
+	return order->memory > MEMORY_BOUND / 2;
 }
 
 void time_order_add(struct time_order *order, const struct record *record, uint64_t time,
@@ -44,7 +50,7 @@ void time_order_add(struct time_order *order, const struct record *record, uint6
 	order->memory += sizeof queued + queued.copied_size;
 	if (time_order_is_full(order)) {
 		sort_waiting(order);
-		order->ready = (order->queue.count + 1) / 2;
+		order->ready += (order->queue.count - order->ready + 1) / 2;
 	}
 }
 

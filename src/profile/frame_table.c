@@ -7,11 +7,39 @@
 
 struct describer {
 	struct frame_table *table;
-	const struct profile_settings *settings;
+	const struct frame_table_request *request;
+	const struct locations *locations;
+	bool wanted[COLUMN_COUNT];
+	struct frame_ref ref;
 	const struct location *location;
 	const struct frame *frame;
 	struct buffer text;
 };
+
+enum column column_of_key(enum sort_key key)
+{
+	switch (key) {
+	case SORT_DSO:
+	case SORT_DSO_FROM:
+	case SORT_DSO_TO:
+		return COLUMN_DSO;
+	case SORT_SYMBOL:
+	case SORT_SYMBOL_FROM:
+	case SORT_SYMBOL_TO:
+		return COLUMN_SYMBOL;
+	case SORT_SRCLINE:
+	case SORT_SRCLINE_FROM:
+	case SORT_SRCLINE_TO:
+		return COLUMN_SRCLINE;
+	case SORT_ADDRESS_FROM:
+	case SORT_ADDRESS_TO:
+		return COLUMN_ADDRESS;
+	case SORT_SRCFILE:
+		return COLUMN_SRCFILE;
+	default:
+		return COLUMN_COUNT;
+	}
+}
 
 /* Gives the text so far its one address, and starts anew. */
 static const char *finish_text(struct describer *describer)
@@ -34,7 +62,7 @@ static void add_inlined_mark(struct describer *describer)
 		buffer_add_text(&describer->text, " (inlined)");
 }
 
-static const char *symbol_column(struct describer *describer)
+static const char *symbol_column(struct describer *describer, uint64_t offset)
 {
 	buffer_add_text(&describer->text, describer->location->in_kernel ? "[k] " : "[.] ");
 	if (describer->frame->function)
@@ -42,6 +70,8 @@ static const char *symbol_column(struct describer *describer)
 	else
 		buffer_format(&describer->text, "%#.16" PRIx64,
 			      location_shown_offset(describer->location));
+	if (describer->frame->function && offset)
+		buffer_format(&describer->text, "+%#" PRIx64, offset);
 	add_inlined_mark(describer);
 	return finish_text(describer);
 }
@@ -64,15 +94,15 @@ static const char *srcline_column(struct describer *describer)
 	return finish_text(describer);
 }
 
-static const char *branch_label(struct describer *describer)
+static void add_label(struct describer *describer)
 {
 	const struct location *location = describer->location;
 	const struct frame *frame = describer->frame;
-	enum graph_key key = describer->settings->graph.key;
+	enum graph_key key = describer->request->settings->graph.key;
 
 	if (!frame->function) {
 		buffer_format(&describer->text, "%#" PRIx64, location_shown_offset(location));
-		return finish_text(describer);
+		return;
 	}
 	buffer_add_text(&describer->text, frame->function);
 	if (key != KEY_FUNCTION && frame->file)
@@ -81,6 +111,16 @@ static const char *branch_label(struct describer *describer)
 		buffer_format(&describer->text, " +%" PRIu64,
 			      frame->symbol_offset + location->is_return_address);
 	add_inlined_mark(describer);
+}
+
+static const char *branch_label(struct describer *describer)
+{
+	const struct history *history = describer->request->history;
+
+	add_label(describer);
+	if (history && (!describer->ref.depth || !describer->location->branch_end))
+		history_add_note(&describer->text, history, describer->locations,
+				 describer->ref.location);
 	return finish_text(describer);
 }
 
@@ -94,19 +134,23 @@ static uint64_t symbol_start(const struct describer *describer)
 
 static uint32_t place_of(struct describer *describer, const char *dso)
 {
-	const struct sort_order *sort = &describer->settings->sort;
+	const bool *wanted = describer->wanted;
 	const char *file = describer->frame->file;
-	struct place place = { .dso = sort_order_has(sort, SORT_DSO) ? dso : NULL };
+	struct place place = { .columns[COLUMN_DSO] = wanted[COLUMN_DSO] ? dso : NULL };
 
-	if (sort_order_has(sort, SORT_SYMBOL)) {
-		place.symbol = symbol_column(describer);
+	if (wanted[COLUMN_SYMBOL])
+		place.columns[COLUMN_SYMBOL] = symbol_column(describer, 0);
+	if (wanted[COLUMN_ADDRESS])
+		place.columns[COLUMN_ADDRESS] =
+			symbol_column(describer, describer->frame->symbol_offset);
+	if (wanted[COLUMN_SYMBOL] || wanted[COLUMN_ADDRESS]) {
 		place.symbol_start = symbol_start(describer);
 		place.symbol_dso = dso;
 	}
-	if (sort_order_has(sort, SORT_SRCLINE))
-		place.srcline = srcline_column(describer);
-	if (sort_order_has(sort, SORT_SRCFILE))
-		place.srcfile =
+	if (wanted[COLUMN_SRCLINE])
+		place.columns[COLUMN_SRCLINE] = srcline_column(describer);
+	if (wanted[COLUMN_SRCFILE])
+		place.columns[COLUMN_SRCFILE] =
 			intern_text(&describer->table->texts, file ? text_base_name(file) : "");
 	return intern(&describer->table->places, &place, sizeof place);
 }
@@ -114,7 +158,7 @@ static uint32_t place_of(struct describer *describer, const char *dso)
 static uint32_t branch_of(struct describer *describer, const char *dso)
 {
 	struct frame_table *table = describer->table;
-	bool by_address = describer->settings->graph.key == KEY_ADDRESS;
+	bool by_address = describer->request->settings->graph.key == KEY_ADDRESS;
 	const struct {
 		const char *label, *dso;
 		uint64_t offset;
@@ -139,11 +183,23 @@ static uint32_t index_of(struct frame_table *table, struct frame_keys keys)
 }
 
 void frame_table_build(struct frame_table *table, struct locations *locations,
-		       const struct filter *filter, const struct profile_settings *settings)
+		       const struct frame_table_request *request)
 {
-	struct describer describer = { .table = table, .settings = settings };
+	const struct profile_settings *settings = request->settings;
+	struct describer describer = { .table = table, .request = request, .locations = locations };
 
 	*table = (struct frame_table){ 0 };
+	for (size_t i = 0; i < settings->sort.count; i++) {
+		enum sort_key key = settings->sort.keys[i];
+
+		if (column_of_key(key) != COLUMN_COUNT &&
+		    key_is_about_source(key) == request->is_for_sources)
+			describer.wanted[column_of_key(key)] = true;
+	}
+
+	/* Where no column can say that it is one, a cut would pass for unknown code. */
+	bool cuts_have_rows = describer.wanted[COLUMN_SYMBOL] || describer.wanted[COLUMN_SRCLINE];
+
 	for (uint32_t id = 0; id < locations->all.count; id++) {
 		const struct location *location = describer.location = &locations->all.items[id];
 		const char *dso = intern_text(&table->texts, dso_name(location));
@@ -153,7 +209,9 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 			struct frame_keys keys = { .place = HIDDEN_PLACE };
 
 			describer.frame = &location->names.frames[depth];
-			if (filter_takes_frame(filter, locations, (struct frame_ref){ id, depth }))
+			describer.ref = (struct frame_ref){ id, depth };
+			if ((cuts_have_rows || !location->is_cut) &&
+			    filter_takes_frame(request->filter, locations, describer.ref))
 				keys.place = place_of(&describer, dso);
 			if (settings->graph.style != GRAPH_NONE)
 				keys.branch = branch_of(&describer, dso);

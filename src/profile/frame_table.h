@@ -2,23 +2,35 @@
  * agree in both get one number, so from here on adding up compares few and small numbers. */
 #pragma once
 
-#include "machine/filter.h"
+#include "profile/history.h"
 #include "profile/settings.h"
+
+enum column {
+	COLUMN_DSO,
+	COLUMN_SYMBOL,
+	COLUMN_SRCLINE,
+	COLUMN_SRCFILE,
+	COLUMN_ADDRESS,
+	COLUMN_COUNT
+};
+
+/* What a sort key shows of a place, or COLUMN_COUNT if it is not about code. */
+enum column column_of_key(enum sort_key key);
+
+/* Other keys are about the place of a sample or, as in perf, the target of a branch. */
+static inline bool key_is_about_source(enum sort_key key)
+{
+	return key == SORT_DSO_FROM || key == SORT_SYMBOL_FROM || key == SORT_SRCLINE_FROM ||
+	       key == SORT_ADDRESS_FROM;
+}
 
 /* The columns that depend on code. Those that are not sorted by are NULL. Equal texts have equal
  * addresses. */
 struct place {
-	const char *dso, *symbol, *srcline, *srcfile;
-	uint64_t symbol_start; /* tells apart functions of one name */
+	const char *columns[COLUMN_COUNT];
 	const char *symbol_dso;
+	uint64_t symbol_start; /* tells apart functions of one name */
 };
-
-static inline const char *place_column(const struct place *place, enum sort_key key)
-{
-	if (key == SORT_DSO || key == SORT_SYMBOL)
-		return key == SORT_DSO ? place->dso : place->symbol;
-	return key == SORT_SRCLINE ? place->srcline : place->srcfile;
-}
 
 #define HIDDEN_PLACE UINT32_MAX
 
@@ -36,9 +48,16 @@ struct frame_table {
 	struct map index_by_keys;
 };
 
+struct frame_table_request {
+	const struct profile_settings *settings;
+	const struct filter *filter;
+	const struct history *history; /* for notes on labels, or NULL */
+	bool is_for_sources; /* of branches */
+};
+
 /* All locations have their names by now. */
 void frame_table_build(struct frame_table *table, struct locations *locations,
-		       const struct filter *filter, const struct profile_settings *settings);
+		       const struct frame_table_request *request);
 
 static inline uint32_t frame_table_index(const struct frame_table *table, struct frame_ref frame)
 {

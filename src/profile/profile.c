@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/tables.h"
+
 struct place_memo {
 	uint32_t visit; /* the latest that counted this place; recursion counts once */
 	uint32_t context, row;
@@ -17,14 +19,30 @@ static uint32_t own_frame(const struct builder *builder, const struct tally_entr
 {
 	struct session *session = builder->session;
 	uint32_t event = tally_context(&builder->profile->tally, entry->context)->event;
-	struct frame_ref frame;
+	struct frame_ref frame = { .location = entry->leaf };
 
-	if (!filter_first_frame(&session->filter, session->locations, entry->leaf, &frame))
+	if (builder->profile->settings.counts_branches ||
+	    !filter_first_frame(&session->filter, session->locations, entry->leaf, &frame))
 		frame.depth = 0;
 	/* Without a stack, nothing would show what an inlined function is part of. */
 	else if (!event_has_stacks(session->recording->events.items[event]))
 		frame.depth = (uint32_t)locations_names(session->locations, entry->leaf).count - 1;
 	return frame_table_index(&builder->profile->frames, frame);
+}
+
+/* The same context with a place for its source, so that branches from one place become one. */
+static uint32_t context_by_place(struct profile *profile, uint32_t id)
+{
+	struct sample_context context = *tally_context(&profile->tally, id);
+
+	if (!profile->settings.counts_branches)
+		return id;
+
+	uint32_t frame =
+		frame_table_index(&profile->sources, (struct frame_ref){ context.source, 0 });
+
+	context.source = profile->sources.frames.items[frame].place;
+	return intern(&profile->tally.contexts, &context, sizeof context);
 }
 
 /* Turns the tally's locations into frames, in the order shown. Stacks that differ only in where in
@@ -50,8 +68,9 @@ static void tally_by_frame(struct builder *builder)
 	}
 	array_for_each (entry, &by_location.entries)
 		tally_add(&profile->tally,
-			  (struct tally_entry){ entry->context, new_ids[entry->stack],
-						own_frame(builder, entry), entry->weight });
+			  (struct tally_entry){ context_by_place(profile, entry->context),
+						new_ids[entry->stack], own_frame(builder, entry),
+						entry->weight });
 	array_free(&frames);
 	free(new_ids);
 	array_free(&refs);
@@ -69,6 +88,12 @@ static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t pla
 			   (struct row){ .context = tally_context(&profile->tally, context),
 					 .place = frame_table_place(&profile->frames, place),
 					 .place_id = place });
+
+		struct row *added = array_last(&profile->rows);
+
+		if (profile->settings.counts_branches)
+			added->source =
+				frame_table_place(&profile->sources, added->context->source);
 	}
 	return *row;
 }
@@ -150,8 +175,14 @@ static int compare_column(const struct row *a, const struct row *b, enum sort_ke
 		return COMPARE(a->context->main_thread->pid, b->context->main_thread->pid);
 	case SORT_CPU:
 		return COMPARE(a->context->cpu, b->context->cpu);
+	case SORT_CYCLES:
+		return COMPARE(a->context->cycles, b->context->cycles);
+	case SORT_MISPREDICT:
+	case SORT_ABORT:
+	case SORT_IN_TX:
+		return COMPARE(a->context->marks, b->context->marks);
 	default:
-		return strcmp(place_column(a->place, key), place_column(b->place, key));
+		return strcmp(row_column(a, key), row_column(b, key));
 	}
 }
 
@@ -174,25 +205,20 @@ static int compare_rows(const void *left, const void *right, void *argument)
 	return order ? order : COMPARE(a->place_id, b->place_id);
 }
 
-static void split_by_event(struct builder *builder)
+static void describe_frames(struct profile *profile, struct session *session)
 {
-	struct profile *profile = builder->profile;
-	struct row *rows = array_reserve(&profile->rows, 1);
-	size_t next = 0;
+	static const struct filter takes_all;
+	const struct profile_settings *settings = &profile->settings;
+	struct frame_table_request request = {
+		.settings = settings,
+		.filter = settings->counts_branches ? &takes_all : &session->filter,
+		.history = settings->graph.shows_history ? &profile->tally.history : NULL,
+	};
 
-	qsort_r(rows, profile->rows.count, sizeof *rows, compare_rows, &profile->settings);
-	for (uint32_t index = 0; index < profile->tally.event_totals.count; index++) {
-		struct event_profile event = {
-			.event = builder->session->recording->events.items[index],
-			.total = profile->tally.event_totals.items[index],
-			.rows = rows + next,
-		};
-
-		for (; next < profile->rows.count && rows[next].context->event == index; next++)
-			event.row_count++;
-		if (event.total.samples)
-			array_push(&profile->events, event);
-	}
+	frame_table_build(&profile->frames, session->locations, &request);
+	request.is_for_sources = true;
+	if (settings->counts_branches)
+		frame_table_build(&profile->sources, session->locations, &request);
 }
 
 struct profile *profile_build(struct session *session, const struct profile_settings *settings,
@@ -209,7 +235,7 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 	locations_cut(session->locations, STOP_DEPTH_LIMIT); /* expanding a stack may add it */
 	locations_name_all(session->locations, progress);
 	progress_begin(progress, "Adding up", 0);
-	frame_table_build(&profile->frames, session->locations, &session->filter, settings);
+	describe_frames(profile, session);
 	tally_by_frame(&builder);
 	builder.memos = allocate_zeroed(profile->frames.places.values.count, sizeof *builder.memos);
 	visit_entries(&builder, ADD_WEIGHTS);
@@ -218,7 +244,9 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 			row->shows_tree = shows_tree(profile, row);
 		visit_entries(&builder, ADD_PATHS);
 	}
-	split_by_event(&builder);
+	qsort_r(array_reserve(&profile->rows, 1), profile->rows.count, sizeof(struct row),
+		compare_rows, &profile->settings);
+	tables_build(profile, session->recording);
 	free(builder.memos);
 	map_free(&builder.row_by_key);
 	return profile;
@@ -232,7 +260,9 @@ void profile_free(struct profile *profile)
 		array_free(&row->paths);
 	array_free(&profile->rows);
 	array_free(&profile->events);
+	array_free(&profile->group_rows);
 	frame_table_free(&profile->frames);
+	frame_table_free(&profile->sources);
 	tally_free(&profile->tally);
 	free(profile);
 }

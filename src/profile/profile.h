@@ -14,6 +14,8 @@ struct path {
 struct row {
 	const struct sample_context *context;
 	const struct place *place;
+	const struct place *source; /* of a branch; else NULL */
+	struct row *next_in_group; /* the same row of a later event, or NULL */
 	uint32_t place_id;
 	struct weight self;
 	uint64_t period; /* with that of its callees, if the profile has children */
@@ -22,8 +24,16 @@ struct row {
 	ARRAY(struct path) paths; /* empty unless it does */
 };
 
+/* The text of a key that is about code. */
+static inline const char *row_column(const struct row *row, enum sort_key key)
+{
+	return (key_is_about_source(key) ? row->source : row->place)->columns[column_of_key(key)];
+}
+
+/* One table: that of an event, or of a group with a column for each event. */
 struct event_profile {
-	const struct event *event;
+	struct event_group events;
+	bool is_recorded_group;
 	struct weight total;
 	struct row *rows;
 	size_t row_count;
@@ -33,13 +43,20 @@ struct profile {
 	struct profile_settings settings;
 	ARRAY(struct event_profile) events; /* those with samples */
 	struct tally tally; /* of frames, not locations */
-	struct frame_table frames;
+	struct frame_table frames, sources;
 	ARRAY(struct row) rows;
+	ARRAY(struct row) group_rows; /* copies of the first in each chain */
 };
 
 /* Reads the session to its end. The session must outlast the profile. */
 struct profile *profile_build(struct session *session, const struct profile_settings *settings,
 			      struct progress *progress, struct error *error);
+
+static inline struct weight profile_event_total(const struct profile *profile, uint32_t event)
+{
+	return event < profile->tally.event_totals.count ? profile->tally.event_totals.items[event]
+							 : (struct weight){ 0 };
+}
 
 static inline double percent_of(uint64_t part, uint64_t whole)
 {

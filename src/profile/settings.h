@@ -15,12 +15,26 @@ enum sort_key {
 	SORT_SYMBOL,
 	SORT_SRCLINE,
 	SORT_SRCFILE,
+	/* From here on, they are about a branch. */
+	SORT_DSO_FROM,
+	SORT_DSO_TO,
+	SORT_SYMBOL_FROM,
+	SORT_SYMBOL_TO,
+	SORT_SRCLINE_FROM,
+	SORT_SRCLINE_TO,
+	SORT_ADDRESS_FROM,
+	SORT_ADDRESS_TO,
+	SORT_MISPREDICT,
+	SORT_ABORT,
+	SORT_IN_TX,
+	SORT_CYCLES,
 	SORT_KEY_COUNT,
 };
 
 struct sort_order {
 	enum sort_key keys[SORT_KEY_COUNT];
 	size_t count;
+	bool adds_to_default; /* so far; sort_order_settle puts the default in front */
 };
 
 enum graph_style { GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED, GRAPH_NONE };
@@ -35,18 +49,30 @@ struct graph_settings {
 	enum graph_value value;
 	double threshold; /* in percent */
 	uint64_t print_limit; /* of branches under one row; 0 for all */
+	bool shows_history; /* the branches taken before a sample go ahead of its callers */
+};
+
+enum grouping {
+	GROUPS_AS_RECORDED,
+	GROUPS_NONE,
+	GROUPS_OR_ALL_AS_ONE, /* if it has no groups */
 };
 
 struct profile_settings {
 	struct sort_order sort;
 	struct graph_settings graph;
+	enum grouping grouping;
 	bool children;
+	bool counts_branches; /* and not samples */
 	double percent_limit;
 };
 
 /* Both take the text of perf's flags, --sort and -g. */
 bool sort_order_parse(struct sort_order *order, const char *list, struct error *error);
 bool graph_settings_parse(struct graph_settings *graph, const char *list, struct error *error);
+
+/* Applies the default for the kind of profile. Fails if a key does not suit that kind. */
+bool sort_order_settle(struct profile_settings *settings, struct error *error);
 
 bool sort_order_has(const struct sort_order *order, enum sort_key key);
 
@@ -60,5 +86,7 @@ static inline bool profile_needs_lines(const struct profile_settings *settings)
 {
 	return sort_order_has(&settings->sort, SORT_SRCLINE) ||
 	       sort_order_has(&settings->sort, SORT_SRCFILE) ||
+	       sort_order_has(&settings->sort, SORT_SRCLINE_FROM) ||
+	       sort_order_has(&settings->sort, SORT_SRCLINE_TO) ||
 	       (settings->graph.style != GRAPH_NONE && settings->graph.key != KEY_FUNCTION);
 }

@@ -1,14 +1,16 @@
 #include "profile/tally.h"
 
 struct needs {
-	bool comm, thread, process, cpu, stack;
+	bool comm, thread, process, cpu, stack, history, cycles;
+	int marks;
 };
 
-static uint32_t context_of(struct tally *tally, struct machine *machine, const struct needs *needs,
-			   const struct resolved_sample *resolved)
+static struct sample_context context_of(struct machine *machine, const struct needs *needs,
+					const struct resolved_sample *resolved)
 {
 	const struct thread *thread = resolved->thread;
-	struct sample_context context = {
+
+	return (struct sample_context){
 		.comm = needs->comm ? thread->comm : NULL,
 		.thread = needs->thread ? thread : NULL,
 		.main_thread =
@@ -16,8 +18,6 @@ static uint32_t context_of(struct tally *tally, struct machine *machine, const s
 		.cpu = needs->cpu ? resolved->sample.cpu : 0,
 		.event = resolved->sample.event->index,
 	};
-
-	return intern(&tally->contexts, &context, sizeof context);
 }
 
 void tally_add(struct tally *tally, struct tally_entry entry)
@@ -33,17 +33,82 @@ void tally_add(struct tally *tally, struct tally_entry entry)
 	}
 }
 
-bool tally_samples(struct tally *tally, struct session *session,
-		   const struct profile_settings *settings, struct error *error)
+static struct needs needs_of(const struct profile_settings *settings)
 {
 	const struct sort_order *sort = &settings->sort;
-	const struct needs needs = {
+
+	return (struct needs){
 		.comm = sort_order_has(sort, SORT_COMM),
 		.thread = sort_order_has(sort, SORT_PID) || sort_order_has(sort, SORT_TID),
 		.process = sort_order_has(sort, SORT_TGID),
 		.cpu = sort_order_has(sort, SORT_CPU),
 		.stack = settings->children || settings->graph.style != GRAPH_NONE,
+		.history = settings->graph.shows_history,
+		.cycles = sort_order_has(sort, SORT_CYCLES),
+		.marks = (sort_order_has(sort, SORT_MISPREDICT) ? MARK_MISPREDICTED | MARK_PREDICTED
+								: 0) |
+			 (sort_order_has(sort, SORT_ABORT) ? MARK_ABORTED : 0) |
+			 (sort_order_has(sort, SORT_IN_TX) ? MARK_IN_TRANSACTION : 0),
 	};
+}
+
+static void add_sample(struct tally *tally, struct session *session, const struct needs *needs,
+		       const struct resolved_sample *resolved)
+{
+	struct sample_context context = context_of(session->machine, needs, resolved);
+	struct stack stack = { 0 };
+
+	if (needs->stack)
+		stack = needs->history ? history_of_sample(&tally->history, session, resolved)
+				       : session_stack(session, resolved);
+	tally_add(tally, (struct tally_entry){
+				 .context = intern(&tally->contexts, &context, sizeof context),
+				 .stack = intern(&tally->stacks, stack.locations,
+						 stack.count * sizeof(uint32_t)),
+				 .leaf = resolved->location,
+				 .weight = { resolved->sample.period, 1 },
+			 });
+}
+
+static int marks_of(const struct branch *branch)
+{
+	return (branch->predicted      ? MARK_PREDICTED
+		: branch->mispredicted ? MARK_MISPREDICTED
+				       : 0) |
+	       (branch->aborted ? MARK_ABORTED : 0) |
+	       (branch->in_transaction ? MARK_IN_TRANSACTION : 0);
+}
+
+/* As in perf, each counts once whatever the period, and filters go by the place of the sample. */
+static void add_branches(struct tally *tally, struct session *session, const struct needs *needs,
+			 const struct resolved_sample *resolved)
+{
+	struct sample_context context = context_of(session->machine, needs, resolved);
+	const struct process *process = resolved->thread->process;
+	struct locations *locations = session->locations;
+	struct frame_ref frame;
+
+	if (!filter_first_frame(&session->filter, locations, resolved->location, &frame))
+		return;
+
+	struct tally_entry entry = { .stack = intern(&tally->stacks, NULL, 0), .weight = { 1, 1 } };
+
+	for (struct cursor branches = resolved->sample.branches; branches.left;) {
+		struct branch branch = branch_next(&branches);
+
+		context.source = locations_of_branch(locations, process, branch.from, NOT_A_BRANCH);
+		context.cycles = needs->cycles ? branch.cycles : 0;
+		context.marks = (uint16_t)(marks_of(&branch) & needs->marks);
+		entry.context = intern(&tally->contexts, &context, sizeof context);
+		entry.leaf = locations_of_branch(locations, process, branch.to, NOT_A_BRANCH);
+		tally_add(tally, entry);
+	}
+}
+
+bool tally_samples(struct tally *tally, struct session *session,
+		   const struct profile_settings *settings, struct error *error)
+{
+	const struct needs needs = needs_of(settings);
 	struct resolved_sample resolved;
 	enum read_result result;
 
@@ -51,23 +116,17 @@ bool tally_samples(struct tally *tally, struct session *session,
 		struct weight weight = { resolved.sample.period, 1 };
 		uint32_t event = resolved.sample.event->index;
 
+		if (settings->counts_branches)
+			weight.period = weight.samples = branch_count(resolved.sample.branches);
 		while (tally->event_totals.count <= event)
 			array_push(&tally->event_totals, (struct weight){ 0 });
 		weight_add(&tally->event_totals.items[event], weight);
 		if (!filter_takes_thread(&session->filter, resolved.thread))
 			continue;
-
-		struct stack stack =
-			needs.stack ? session_stack(session, &resolved) : (struct stack){ 0 };
-
-		tally_add(tally,
-			  (struct tally_entry){
-				  .context = context_of(tally, session->machine, &needs, &resolved),
-				  .stack = intern(&tally->stacks, stack.locations,
-						  stack.count * sizeof(uint32_t)),
-				  .leaf = resolved.location,
-				  .weight = weight,
-			  });
+		if (settings->counts_branches)
+			add_branches(tally, session, &needs, &resolved);
+		else
+			add_sample(tally, session, &needs, &resolved);
 	}
 	return result == READ_END;
 }
@@ -76,7 +135,9 @@ struct tally tally_take_entries(struct tally *tally)
 {
 	struct tally taken = *tally;
 
-	*tally = (struct tally){ .event_totals = taken.event_totals, .contexts = taken.contexts };
+	*tally = (struct tally){ .event_totals = taken.event_totals,
+				 .contexts = taken.contexts,
+				 .history = taken.history };
 	return (struct tally){ .entries = taken.entries,
 			       .stacks = taken.stacks,
 			       .entry_by_key = taken.entry_by_key };
@@ -89,4 +150,5 @@ void tally_free(struct tally *tally)
 	interner_free(&tally->contexts);
 	interner_free(&tally->stacks);
 	map_free(&tally->entry_by_key);
+	history_free(&tally->history);
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "machine/session.h"
+#include "profile/history.h"
 #include "profile/settings.h"
 
 struct weight {
@@ -15,17 +15,27 @@ static inline void weight_add(struct weight *sum, struct weight more)
 	sum->samples += more.samples;
 }
 
-/* What the sort keys tell samples apart by, besides code. What they do not use is 0. */
+enum branch_mark {
+	MARK_MISPREDICTED = 1,
+	MARK_PREDICTED = 2,
+	MARK_ABORTED = 4,
+	MARK_IN_TRANSACTION = 8,
+};
+
+/* What the sort keys tell samples apart by, besides code. What they do not use is 0. It is compared
+ * as bytes, so it has no padding. */
 struct sample_context {
 	const char *comm;
 	const struct thread *thread, *main_thread;
 	int32_t cpu;
 	uint32_t event;
+	uint32_t source; /* of a branch: a location, and later a place among the sources */
+	uint16_t cycles, marks;
 };
 
 struct tally_entry {
 	uint32_t context, stack;
-	uint32_t leaf; /* where the samples themselves are */
+	uint32_t leaf; /* where the samples themselves are, or the targets of branches */
 	struct weight weight;
 };
 
@@ -35,6 +45,7 @@ struct tally {
 	ARRAY(struct weight) event_totals; /* hidden samples too; may be shorter than the events */
 	struct interner contexts, stacks;
 	struct map entry_by_key;
+	struct history history;
 };
 
 /* Reads the session to its end. */

@@ -3,39 +3,54 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 
-static void print_decimal(FILE *out, const char *name, uint64_t value)
+struct printer {
+	FILE *out;
+	bool as_table;
+};
+
+/* Starts a field, unless it is 0. */
+static bool print_name(const struct printer *printer, const char *name, uint64_t value)
 {
 	if (value)
-		fprintf(out, ", %s = %" PRIu64, name, value);
+		fprintf(printer->out, printer->as_table ? "\n  %-32s " : ", %s = ", name);
+	return value;
 }
 
-static void print_hex(FILE *out, const char *name, uint64_t value)
+static void print_decimal(const struct printer *printer, const char *name, uint64_t value)
 {
-	if (value)
-		fprintf(out, ", %s = %#" PRIx64, name, value);
+	if (print_name(printer, name, value))
+		fprintf(printer->out, "%" PRIu64, value);
 }
 
-static void print_bits(FILE *out, const char *name, uint64_t value, const char *const *bits,
-		       size_t count)
+static void print_hex(const struct printer *printer, const char *name, uint64_t value)
 {
-	const char *separator = " = ";
+	if (print_name(printer, name, value))
+		fprintf(printer->out, "%#" PRIx64, value);
+}
 
-	if (value)
-		fprintf(out, ", %s", name);
+static void print_bits(const struct printer *printer, const char *name, uint64_t value,
+		       const char *const *bits, size_t count)
+{
+	const char *separator = "";
+
+	print_name(printer, name, value);
 	for (size_t bit = 0; bit < count; bit++) {
 		if (value >> bit & 1) {
-			fprintf(out, "%s%s", separator, bits[bit]);
+			fprintf(printer->out, "%s%s", separator, bits[bit]);
 			separator = "|";
 		}
 	}
+	if (value >> count)
+		fprintf(printer->out, "%s%#" PRIx64, separator, value >> count << count);
 }
 
-#define DECIMAL(field) print_decimal(out, #field, (uint64_t)attr->field)
-#define HEX(field) print_hex(out, #field, attr->field)
-#define BITS(field, names) print_bits(out, #field, attr->field, names, COUNT_OF(names))
+#define DECIMAL(field) print_decimal(printer, #field, (uint64_t)attr->field)
+#define HEX(field) print_hex(printer, #field, attr->field)
+#define BITS(field, names) print_bits(printer, #field, attr->field, names, COUNT_OF(names))
 
-static void print_flags(FILE *out, const struct perf_event_attr *attr)
+static void print_flags(const struct printer *printer, const struct perf_event_attr *attr)
 {
 	DECIMAL(disabled);
 	DECIMAL(inherit);
@@ -73,7 +88,7 @@ static void print_flags(FILE *out, const struct perf_event_attr *attr)
 	DECIMAL(build_id);
 }
 
-void attr_text_print(FILE *out, const struct perf_event_attr *attr)
+static void print_fields(const struct printer *printer, const struct perf_event_attr *attr)
 {
 	static const char *const sample_bits[] = {
 		"IP",
@@ -104,19 +119,25 @@ void attr_text_print(FILE *out, const struct perf_event_attr *attr)
 	};
 	static const char *const read_bits[] = { "TOTAL_TIME_ENABLED", "TOTAL_TIME_RUNNING", "ID",
 						 "GROUP", "LOST" };
+	static const char *const branch_bits[] = {
+		"USER",	      "KERNEL",	    "HV",	"ANY",	    "ANY_CALL",
+		"ANY_RETURN", "IND_CALL",   "ABORT_TX", "IN_TX",    "NO_TX",
+		"COND",	      "CALL_STACK", "IND_JUMP", "CALL",	    "NO_FLAGS",
+		"NO_CYCLES",  "TYPE_SAVE",  "HW_INDEX", "PRIV_SAVE"
+	};
 
 	DECIMAL(type);
 	DECIMAL(size);
 	HEX(config);
-	print_decimal(out, "{ sample_period, sample_freq }", attr->sample_period);
+	print_decimal(printer, "{ sample_period, sample_freq }", attr->sample_period);
 	BITS(sample_type, sample_bits);
 	BITS(read_format, read_bits);
-	print_flags(out, attr);
-	print_decimal(out, "{ wakeup_events, wakeup_watermark }", attr->wakeup_events);
+	print_flags(printer, attr);
+	print_decimal(printer, "{ wakeup_events, wakeup_watermark }", attr->wakeup_events);
 	DECIMAL(bp_type);
-	print_hex(out, "{ bp_addr, config1 }", attr->config1);
-	print_hex(out, "{ bp_len, config2 }", attr->config2);
-	HEX(branch_sample_type);
+	print_hex(printer, "{ bp_addr, config1 }", attr->config1);
+	print_hex(printer, "{ bp_len, config2 }", attr->config2);
+	BITS(branch_sample_type, branch_bits);
 	HEX(sample_regs_user);
 	DECIMAL(sample_stack_user);
 	DECIMAL(clockid);
@@ -124,4 +145,18 @@ void attr_text_print(FILE *out, const struct perf_event_attr *attr)
 	DECIMAL(aux_watermark);
 	DECIMAL(sample_max_stack);
 	DECIMAL(aux_sample_size);
+}
+
+void attr_text_print(FILE *out, const struct perf_event_attr *attr)
+{
+	print_fields(&(struct printer){ out, false }, attr);
+}
+
+void attr_text_print_table(FILE *out, const struct perf_event_attr *attr)
+{
+	static const char rule[] = "------------------------------------------------------------";
+
+	fprintf(out, "%s\nperf_event_attr:", rule);
+	print_fields(&(struct printer){ out, true }, attr);
+	fprintf(out, "\n%s\n", rule);
 }

@@ -17,10 +17,23 @@ static const char *const titles[SORT_KEY_COUNT] = {
 	[SORT_SYMBOL] = "Symbol",
 	[SORT_SRCLINE] = "Source:Line",
 	[SORT_SRCFILE] = "Source File",
+	[SORT_DSO_FROM] = "Source Shared Object",
+	[SORT_DSO_TO] = "Target Shared Object",
+	[SORT_SYMBOL_FROM] = "Source Symbol",
+	[SORT_SYMBOL_TO] = "Target Symbol",
+	[SORT_SRCLINE_FROM] = "From Source:Line",
+	[SORT_SRCLINE_TO] = "To Source:Line",
+	[SORT_ADDRESS_FROM] = "Source Address",
+	[SORT_ADDRESS_TO] = "Target Address",
+	[SORT_MISPREDICT] = "Branch Mispredicted",
+	[SORT_ABORT] = "Transaction abort",
+	[SORT_IN_TX] = "Branch in transaction",
+	[SORT_CYCLES] = "Basic Block Cycles",
 };
 
 struct table {
 	const struct profile *profile;
+	const struct recording *recording;
 	const struct report_layout *layout;
 	const struct event_profile *event;
 	struct sort_order columns;
@@ -45,8 +58,25 @@ static void add_cell(struct buffer *out, const struct row *row, enum sort_key ke
 	case SORT_CPU:
 		buffer_format(out, "%.3d", context->cpu);
 		break;
+	case SORT_MISPREDICT:
+		buffer_add_text(out, context->marks & MARK_PREDICTED	  ? "N"
+				     : context->marks & MARK_MISPREDICTED ? "Y"
+									  : "N/A");
+		break;
+	case SORT_ABORT:
+		buffer_add_text(out, context->marks & MARK_ABORTED ? "A" : ".");
+		break;
+	case SORT_IN_TX:
+		buffer_add_text(out, context->marks & MARK_IN_TRANSACTION ? "T" : ".");
+		break;
+	case SORT_CYCLES:
+		if (context->cycles)
+			buffer_format(out, "%u", context->cycles);
+		else
+			buffer_add_text(out, "-");
+		break;
 	default:
-		buffer_add_text(out, place_column(row->place, key));
+		buffer_add_text(out, row_column(row, key));
 	}
 }
 
@@ -85,18 +115,19 @@ static void add_title(const struct table *table, struct buffer lines[2], const c
 
 static void print_titles(FILE *out, const struct table *table)
 {
+	int events = (int)table->event->events.count;
 	struct buffer lines[2] = { 0 };
 
 	buffer_add_text(&lines[0], "#");
 	buffer_add_text(&lines[1], "#");
 	if (table->profile->settings.children)
-		add_title(table, lines, "Children", PERCENT_WIDTH);
+		add_title(table, lines, "Children", events * PERCENT_WIDTH);
 	add_title(table, lines, table->profile->settings.children ? "Self" : "Overhead",
-		  PERCENT_WIDTH);
+		  events * PERCENT_WIDTH);
 	if (table->layout->show_samples)
-		add_title(table, lines, "Samples", COUNT_WIDTH);
+		add_title(table, lines, "Samples", events * COUNT_WIDTH);
 	if (table->layout->show_period)
-		add_title(table, lines, "Period", COUNT_WIDTH);
+		add_title(table, lines, "Period", events * COUNT_WIDTH);
 	for (size_t i = 0; i < table->columns.count; i++)
 		add_title(table, lines, titles[table->columns.keys[i]], -(int)table->widths[i]);
 	fprintf(out, "%.*s\n", (int)lines[0].count, lines[0].items);
@@ -106,6 +137,20 @@ static void print_titles(FILE *out, const struct table *table)
 	array_free(&lines[1]);
 }
 
+static void print_event_names(FILE *out, const struct table *table)
+{
+	const struct event_group *events = &table->event->events;
+	bool has_braces = table->event->is_recorded_group && events->count > 1;
+
+	fprintf(out, "event%s '", events->count > 1 ? "s" : "");
+	if (has_braces)
+		fprintf(out, "%s { ", events->name ? events->name : "anon group");
+	for (uint32_t i = 0; i < events->count; i++)
+		fprintf(out, "%s%s", i ? ", " : "",
+			table->recording->events.items[events->first + i]->name);
+	fputs(has_braces ? " }'" : "'", out);
+}
+
 static void print_totals(FILE *out, const struct table *table)
 {
 	const char *unit = " KMG";
@@ -113,29 +158,58 @@ static void print_totals(FILE *out, const struct table *table)
 
 	for (; samples > 1000 && unit[1]; unit++)
 		samples /= 1000;
-	fprintf(out, "# Samples: %" PRIu64 "%c of event '%s'", samples, *unit,
-		table->event->event->name);
+	fprintf(out, "# Samples: %" PRIu64 "%c of ", samples, *unit);
+	print_event_names(out, table);
 	if (table->layout->time_ranges)
 		fprintf(out, " (time slices: %s)", table->layout->time_ranges);
 	fprintf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", table->event->total.period);
 }
 
+enum number { NUMBER_SHARE, NUMBER_OWN_SHARE, NUMBER_SAMPLES, NUMBER_PERIOD };
+
+/* A column has a number for each event of the table. */
+static void add_number_column(struct buffer *out, const struct table *table, const struct row *row,
+			      enum number number)
+{
+	static const struct row absent;
+	const struct event_group *events = &table->event->events;
+	bool pads = !table->layout->separator;
+
+	buffer_add_text(out, number == NUMBER_SHARE && !pads ? " " : gap(table));
+	for (uint32_t event = events->first; event < events->first + events->count; event++) {
+		const struct row *own = row && row->context->event == event ? row : &absent;
+
+		if (event != events->first && !pads)
+			buffer_add_text(out, " ");
+		if (number == NUMBER_SHARE || number == NUMBER_OWN_SHARE)
+			buffer_format(
+				out, "%*.2f%%", pads ? PERCENT_WIDTH - 1 : 0,
+				percent_of(number == NUMBER_SHARE ? own->period : own->self.period,
+					   profile_event_total(table->profile, event).period));
+		else
+			buffer_format(out, "%*" PRIu64, pads ? COUNT_WIDTH : 0,
+				      number == NUMBER_SAMPLES ? own->self.samples
+							       : own->self.period);
+		if (own == row)
+			row = row->next_in_group;
+	}
+}
+
 static void add_numbers(struct buffer *out, const struct table *table, const struct row *row)
 {
-	const struct report_layout *layout = table->layout;
-	int percent_width = layout->separator ? 0 : PERCENT_WIDTH - 1,
-	    count_width = layout->separator ? 0 : COUNT_WIDTH;
-	uint64_t total = table->event->total.period;
-
-	buffer_format(out, "%s%*.2f%%", layout->separator ? " " : "  ", percent_width,
-		      percent_of(row->period, total));
+	add_number_column(out, table, row, NUMBER_SHARE);
 	if (table->profile->settings.children)
-		buffer_format(out, "%s%*.2f%%", gap(table), percent_width,
-			      percent_of(row->self.period, total));
-	if (layout->show_samples)
-		buffer_format(out, "%s%*" PRIu64, gap(table), count_width, row->self.samples);
-	if (layout->show_period)
-		buffer_format(out, "%s%*" PRIu64, gap(table), count_width, row->self.period);
+		add_number_column(out, table, row, NUMBER_OWN_SHARE);
+	if (table->layout->show_samples)
+		add_number_column(out, table, row, NUMBER_SAMPLES);
+	if (table->layout->show_period)
+		add_number_column(out, table, row, NUMBER_PERIOD);
+}
+
+/* In a group, the limit, like the trees, is that of its first event. */
+static uint64_t leading_period(const struct table *table, const struct row *row)
+{
+	return row->context->event == table->event->events.first ? row->period : 0;
 }
 
 /* As in perf, a separator inside a cell becomes a dot, so that a line splits into its cells. */
@@ -183,7 +257,7 @@ static void format_row(void *context, size_t index)
 	struct call_tree tree = { 0 };
 
 	add_row(&batch->texts[index], batch->table, row);
-	if (row->paths.count) {
+	if (row->paths.count && row->context->event == batch->table->event->events.first) {
 		call_tree_build(&tree, profile, row);
 		tree_text_add(&batch->texts[index], profile, row, &tree);
 		call_tree_free(&tree);
@@ -194,10 +268,11 @@ static void print_rows(FILE *out, const struct table *table)
 {
 	const struct event_profile *event = table->event;
 	struct batch batch = { .table = table };
+	uint64_t whole = profile_event_total(table->profile, event->events.first).period;
 	size_t shown = 0;
 
 	while (shown < event->row_count &&
-	       percent_of(event->rows[shown].period, event->total.period) >=
+	       percent_of(leading_period(table, &event->rows[shown]), whole) >=
 		       table->profile->settings.percent_limit)
 		shown++;
 	for (size_t first = 0; first < shown && !ferror(out); first += ROWS_AT_ONCE) {
@@ -216,9 +291,10 @@ static void print_rows(FILE *out, const struct table *table)
 }
 
 /* A column that a filter leaves one value for is said once, above the table. */
-static struct sort_order print_fixed_columns(FILE *out, const struct sort_order *sort,
+static struct sort_order print_fixed_columns(FILE *out, const struct profile_settings *settings,
 					     const struct filter *filter, bool quiet)
 {
+	const struct sort_order *sort = &settings->sort;
 	const struct {
 		const char *name;
 		const struct interner *values;
@@ -232,7 +308,9 @@ static struct sort_order print_fixed_columns(FILE *out, const struct sort_order 
 	for (size_t i = 0; i < sort->count; i++) {
 		enum sort_key key = sort->keys[i];
 
-		if (!filters[key].name || filters[key].values->values.count != 1)
+		/* Filters do not go by the targets of branches. */
+		if (!filters[key].name || (settings->counts_branches && key != SORT_COMM) ||
+		    filters[key].values->values.count != 1)
 			columns.keys[columns.count++] = key;
 		else if (!quiet)
 			fprintf(out, "# %s: %s\n", filters[key].name,
@@ -246,8 +324,9 @@ void report_text_print(FILE *out, const struct profile *profile, const struct se
 {
 	struct table table = {
 		.profile = profile,
+		.recording = session->recording,
 		.layout = layout,
-		.columns = print_fixed_columns(out, &profile->settings.sort, &session->filter,
+		.columns = print_fixed_columns(out, &profile->settings, &session->filter,
 					       layout->quiet),
 	};
 

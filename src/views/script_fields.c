@@ -24,6 +24,8 @@ static const struct {
 	{ "dso", 0 },
 	{ "srcline", 0 },
 	{ "trace", 0 },
+	{ "brstack", PERF_SAMPLE_BRANCH_STACK },
+	{ "brstacksym", PERF_SAMPLE_BRANCH_STACK },
 };
 
 static unsigned field_named(const char *name)
@@ -51,7 +53,7 @@ static bool apply_list(struct script_fields *fields, size_t class, const char *l
 			fail(error,
 			     "the field '%s' is unknown or not supported\n"
 			     "  There are comm, pid, tid, cpu, misc, time, period, event, addr, ip, sym, symoff,\n"
-			     "  dso and srcline.",
+			     "  dso, srcline, brstack and brstacksym.",
 			     word);
 	}
 	free(copy);
@@ -103,8 +105,15 @@ static unsigned default_fields(const struct event *event)
 	return event_has_stacks(event) ? always | code : always;
 }
 
+static const char *how_to_record(uint64_t field)
+{
+	if (field == PERF_SAMPLE_CPU)
+		return "\n  Record with --sample-cpu.";
+	return field == PERF_SAMPLE_BRANCH_STACK ? "\n  Record with -b or -j." : "";
+}
+
 bool script_fields_of_event(const struct script_fields *fields, const struct event *event,
-			    unsigned *chosen, struct error *error)
+			    bool others_have_branches, unsigned *chosen, struct error *error)
 {
 	const __typeof__(*fields->by_class) *choice = &fields->by_class[event_class_of(event)];
 
@@ -116,13 +125,12 @@ bool script_fields_of_event(const struct script_fields *fields, const struct eve
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
 		if (!known[i].needs || (event->attr.sample_type & known[i].needs))
 			continue;
-		if (choice->added >> i & 1)
+		if ((choice->added >> i & 1) &&
+		    !(others_have_branches && known[i].needs == PERF_SAMPLE_BRANCH_STACK))
 			return fail(
 				error,
 				"cannot print the field '%s': the samples of '%s' do not have it%s",
-				known[i].name, event->name,
-				known[i].needs == PERF_SAMPLE_CPU ? "\n  Record with --sample-cpu."
-								  : "");
+				known[i].name, event->name, how_to_record(known[i].needs));
 		*chosen &= ~(1U << i);
 	}
 	return true;

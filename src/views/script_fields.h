@@ -20,6 +20,8 @@ enum script_field {
 	FIELD_DSO = 1 << 12,
 	FIELD_SRCLINE = 1 << 13,
 	FIELD_TRACE = 1 << 14,
+	FIELD_BRSTACK = 1 << 15,
+	FIELD_BRSTACKSYM = 1 << 16,
 };
 
 enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACEPOINT, CLASS_COUNT };
@@ -36,9 +38,10 @@ bool script_fields_parse(struct script_fields *fields, const char *text, struct 
 
 enum event_class event_class_of(const struct event *event);
 
-/* Fails if a field was asked for that the event does not have. */
+/* Fails if a field was asked for that the event does not have. It may lack branches if
+ * `others_have_branches`. */
 bool script_fields_of_event(const struct script_fields *fields, const struct event *event,
-			    unsigned *chosen, struct error *error);
+			    bool others_have_branches, unsigned *chosen, struct error *error);
 
 /* Whether any event could have `field` printed without its being a default. */
 bool script_fields_ask_for(const struct script_fields *fields, enum script_field field);

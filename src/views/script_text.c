@@ -152,6 +152,56 @@ static void add_sampled_place(struct printer *printer, const struct resolved_sam
 	add_names(printer, &locations->all.items[resolved->location], &frame, fields);
 }
 
+static void add_branch_end(struct printer *printer, const struct process *process, uint64_t address,
+			   unsigned fields)
+{
+	struct locations *locations = printer->session->locations;
+	struct buffer *out = &printer->text;
+
+	if (fields & FIELD_BRSTACK)
+		buffer_format(out, "0x%" PRIx64, address);
+	if ((fields & FIELD_BRSTACK) && !(fields & FIELD_DSO))
+		return;
+
+	uint32_t id = locations_of_branch(locations, process, address, NOT_A_BRANCH);
+	const struct binary *binary = locations->all.items[id].binary;
+
+	if (!(fields & FIELD_BRSTACK)) {
+		struct frame_list names = locations_names(locations, id);
+		const struct frame *frame = &names.frames[names.count - 1];
+
+		if (frame->function)
+			buffer_format(out, "%s+0x%" PRIx64, frame->function, frame->symbol_offset);
+		else
+			buffer_add_text(out, "[unknown]");
+	}
+	if (fields & FIELD_DSO)
+		buffer_format(out, "(%s)", binary ? binary->long_name : "[unknown]");
+}
+
+/* As in perf, brstack wins over brstacksym. */
+static void add_branches(struct printer *printer, const struct resolved_sample *resolved,
+			 unsigned fields)
+{
+	struct buffer *out = &printer->text;
+
+	for (struct cursor branches = resolved->sample.branches; branches.left;) {
+		struct branch branch = branch_next(&branches);
+
+		if (fields & FIELD_BRSTACK)
+			buffer_add_text(out, " ");
+		add_branch_end(printer, resolved->thread->process, branch.from, fields);
+		buffer_add_text(out, "/");
+		add_branch_end(printer, resolved->thread->process, branch.to, fields);
+		buffer_format(out, "/%c/%c/%c/%u/%s ",
+			      branch.predicted	    ? 'P'
+			      : branch.mispredicted ? 'M'
+						    : '-',
+			      branch.in_transaction ? 'X' : '-', branch.aborted ? 'A' : '-',
+			      branch.cycles, branch_type_name(branch.type));
+	}
+}
+
 static void add_sample(struct printer *printer, const struct resolved_sample *resolved)
 {
 	const struct event *event = resolved->sample.event;
@@ -166,6 +216,8 @@ static void add_sample(struct printer *printer, const struct resolved_sample *re
 		add_stack(printer, resolved, fields);
 	else if (fields & FIELD_IP)
 		add_sampled_place(printer, resolved, fields);
+	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM))
+		add_branches(printer, resolved, fields);
 	buffer_add_text(&printer->text, "\n");
 }
 
@@ -174,16 +226,20 @@ static bool learn_new_events(struct printer *printer, struct error *error)
 {
 	const struct recording *recording = printer->session->recording;
 
-	array_reserve(&printer->fields_by_event, recording->events.count);
+	if (printer->fields_by_event.count == recording->events.count)
+		return true;
 
+	bool has_branches = recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK);
+
+	array_reserve(&printer->fields_by_event, recording->events.count);
 	while (printer->fields_by_event.count < recording->events.count) {
 		const struct event *event = recording->events.items[printer->fields_by_event.count];
 		unsigned fields = 0;
 		bool is_dummy = event->attr.type == PERF_TYPE_SOFTWARE &&
 				event->attr.config == PERF_COUNT_SW_DUMMY;
 
-		if (!is_dummy &&
-		    !script_fields_of_event(&printer->layout->fields, event, &fields, error))
+		if (!is_dummy && !script_fields_of_event(&printer->layout->fields, event,
+							 has_branches, &fields, error))
 			return false;
 		array_push(&printer->fields_by_event, fields);
 		printer->event_name_width =

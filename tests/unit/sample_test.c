@@ -9,17 +9,18 @@
 
 enum { IP = 0x1111, TIME = 0x2222, ADDRESS = 0x3333, CPU = 5, PERIOD = 0x4444, WEIGHT = 0x5555 };
 enum { FIXED_PERIOD = 1000, FIRST_ENTRY = 0x6000, FIRST_REGISTER = 0x7000, FIRST_WORD = 0x8000 };
+enum { FIRST_VALUE = 0x9000 };
 
 /* Which fields a sample has, and how long those are that vary. */
 struct shape {
 	struct perf_event_attr attr;
-	size_t counters, chain, raw_words, branches, stack_room, stack_filled;
+	size_t counters, chain, raw_words, branches, stack_room, stack_filled, aux_words;
 	uint64_t abi;
 };
 
 static struct shape random_shape(struct random *random)
 {
-	const uint64_t fields = ((PERF_SAMPLE_WEIGHT << 1) - 1) | PERF_SAMPLE_IDENTIFIER;
+	const uint64_t fields = (PERF_SAMPLE_WEIGHT_STRUCT << 1) - 1;
 	struct shape shape = { .attr.sample_period = FIXED_PERIOD };
 
 	shape.attr.sample_type = random_u64(random) & fields;
@@ -27,6 +28,8 @@ static struct shape random_shape(struct random *random)
 	shape.attr.branch_sample_type =
 		random_u64(random) & (PERF_SAMPLE_BRANCH_HW_INDEX | BRANCH_COUNTERS);
 	shape.attr.sample_regs_user = random_u64(random) & UINT64_C(0x8000000000ff0fff);
+	shape.attr.sample_regs_intr = random_below(random, 16);
+	shape.aux_words = random_below(random, 4);
 	shape.counters = random_below(random, 4);
 	shape.chain = random_below(random, 4);
 	shape.raw_words = random_below(random, 4);
@@ -64,12 +67,12 @@ static void encode_counters(struct encoder *out, const struct shape *shape)
 	uint64_t format = shape->attr.read_format;
 	bool group = format & PERF_FORMAT_GROUP;
 
-	encode(out, group ? shape->counters : FILLER, 8);
+	encode(out, group ? shape->counters : FIRST_VALUE, 8);
 	encode_if(out, format & PERF_FORMAT_TOTAL_TIME_ENABLED, FILLER);
 	encode_if(out, format & PERF_FORMAT_TOTAL_TIME_RUNNING, FILLER);
 	for (size_t i = 0; i < (group ? shape->counters : 1); i++) {
-		encode_if(out, group, FILLER);
-		encode_if(out, format & PERF_FORMAT_ID, FILLER);
+		encode_if(out, group, FIRST_VALUE + i);
+		encode_if(out, format & PERF_FORMAT_ID, FIRST_EVENT_ID + i);
 		encode_if(out, format & PERF_FORMAT_LOST, FILLER);
 	}
 }
@@ -102,6 +105,27 @@ static void encode_lists(struct encoder *out, const struct shape *shape)
 	}
 }
 
+static void encode_last_fields(struct encoder *out, const struct shape *shape)
+{
+	size_t registers = (size_t)__builtin_popcountll(shape->attr.sample_regs_intr);
+
+	encode_if(out, has(shape, PERF_SAMPLE_WEIGHT_TYPE), WEIGHT);
+	encode_if(out, has(shape, PERF_SAMPLE_DATA_SRC), FILLER);
+	encode_if(out, has(shape, PERF_SAMPLE_TRANSACTION), FILLER);
+	if (has(shape, PERF_SAMPLE_REGS_INTR)) {
+		encode(out, shape->abi, 8);
+		encode_run(out, FILLER, shape->abi ? registers : 0);
+	}
+	encode_if(out, has(shape, PERF_SAMPLE_PHYS_ADDR), FILLER);
+	encode_if(out, has(shape, PERF_SAMPLE_CGROUP), FILLER);
+	encode_if(out, has(shape, PERF_SAMPLE_DATA_PAGE_SIZE), FILLER);
+	encode_if(out, has(shape, PERF_SAMPLE_CODE_PAGE_SIZE), FILLER);
+	if (has(shape, PERF_SAMPLE_AUX)) {
+		encode(out, 8 * shape->aux_words, 8);
+		encode_run(out, FILLER, shape->aux_words);
+	}
+}
+
 static struct encoder encode_sample(const struct shape *shape, bool big_endian)
 {
 	struct encoder out = { .big_endian = big_endian };
@@ -125,7 +149,7 @@ static struct encoder encode_sample(const struct shape *shape, bool big_endian)
 	if (has(shape, PERF_SAMPLE_READ))
 		encode_counters(&out, shape);
 	encode_lists(&out, shape);
-	encode_if(&out, has(shape, PERF_SAMPLE_WEIGHT), WEIGHT);
+	encode_last_fields(&out, shape);
 	build_record_end(&out, start);
 	return out;
 }
@@ -135,6 +159,21 @@ static void check_run(struct cursor cursor, uint64_t first, size_t count)
 	assert_int_equal(cursor.left, 8 * count);
 	for (size_t i = 0; i < count; i++)
 		assert_int_equal(cursor_u64(&cursor), first + i);
+}
+
+static void check_counters(struct sample *sample, const struct shape *shape)
+{
+	size_t count = shape->attr.read_format & PERF_FORMAT_GROUP ? shape->counters : 1;
+
+	for (size_t i = 0; has(shape, PERF_SAMPLE_READ) && i < count; i++) {
+		struct cursor counter = cursor_split(&sample->counters, 1, sample->counter_size);
+
+		check_run(cursor_slice(counter, 0, 8), FIRST_VALUE + i, 1);
+		if (shape->attr.read_format & PERF_FORMAT_ID)
+			check_run(cursor_slice(counter, sample->counter_id_offset, 8),
+				  FIRST_EVENT_ID + i, 1);
+	}
+	assert_int_equal(sample->counters.left, 0);
 }
 
 static void check_sample(const struct record *record, const struct shape *shape)
@@ -157,7 +196,11 @@ static void check_sample(const struct record *record, const struct shape *shape)
 		  has_registers ? register_count(shape) : 0);
 	check_run(sample.user_stack, FIRST_WORD,
 		  has(shape, PERF_SAMPLE_STACK_USER) ? shape->stack_filled : 0);
-	check_run(sample.after_stack, WEIGHT, has(shape, PERF_SAMPLE_WEIGHT));
+	assert_int_equal(branch_count(sample.branches),
+			 has(shape, PERF_SAMPLE_BRANCH_STACK) ? shape->branches : 0);
+	check_counters(&sample, shape);
+	if (has(shape, PERF_SAMPLE_WEIGHT_TYPE))
+		assert_int_equal(cursor_u64(&sample.after_stack), WEIGHT);
 }
 
 static struct record view(const struct encoder *encoded, struct event *event)
@@ -200,9 +243,6 @@ TEST(refuses_a_sample_that_ends_inside_a_field)
 
 	for (unsigned round = 0; round < 300; round++) {
 		struct shape shape = random_shape(&random);
-
-		shape.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_WEIGHT; /* which is not decoded */
-
 		struct encoder encoded = encode_sample(&shape, round % 2);
 		struct event event = { .attr = shape.attr };
 		struct record record = view(&encoded, &event);

@@ -1,0 +1,84 @@
+#include "machine/carried_names.h"
+
+#include "base/text.h"
+#include "binary/demangle.h"
+
+/* The kernel's path may have a symbol added. */
+static size_t significant_length(const char *path)
+{
+	return strlen(text_starts_with(path, KERNEL_NAME) ? KERNEL_NAME : path);
+}
+
+void carried_names_start(struct carried_names *names, const struct recording *recording,
+			 bool keep_mangled)
+{
+	names->keep_mangled = keep_mangled;
+	array_for_each (list, &recording->symbol_lists)
+		if (intern(&names->paths, list->path, significant_length(list->path)) ==
+		    names->lists.count)
+			array_push(&names->lists, *list);
+}
+
+const struct symbol_list *carried_names_list(const struct carried_names *names, const char *path)
+{
+	uint32_t index = interner_find(&names->paths, path, significant_length(path));
+
+	return index == MAP_ABSENT ? NULL : &names->lists.items[index];
+}
+
+struct carried_source *carried_names_source(struct carried_names *names,
+					    const struct binary *binary)
+{
+	while (names->by_binary.count <= binary->id)
+		array_push(&names->by_binary, (struct carried_source){ 0 });
+	return &names->by_binary.items[binary->id];
+}
+
+struct symbol_place carried_names_symbol_at(const struct carried_names *names,
+					    const struct binary *binary, uint64_t offset)
+{
+	if (!carried_names_cover(names, binary))
+		return (struct symbol_place){ 0 };
+
+	const struct carried_source *source = &names->by_binary.items[binary->id];
+	const struct symbol_list *list = source->list;
+	uint64_t mapped_at =
+		binary_has_file_offsets(binary) ? binary->origin.file_offset : binary->origin.start;
+
+	if (source->is_one_function)
+		return (struct symbol_place){ binary->origin.path, offset - mapped_at };
+
+	uint64_t address = offset + list->shift - (list->is_relative ? mapped_at : 0);
+	const struct range *range = range_index_find(&list->ranges, address);
+
+	return range ? (struct symbol_place){ list->names.items[range->value],
+					      address - range->start }
+		     : (struct symbol_place){ 0 };
+}
+
+struct frame_list carried_names_describe(struct carried_names *names, const struct binary *binary,
+					 uint64_t offset)
+{
+	struct symbol_place symbol = carried_names_symbol_at(names, binary, offset);
+
+	if (!symbol.name)
+		return (struct frame_list){ 0 };
+
+	struct arena *arena = &names->by_binary.items[binary->id].arena;
+	struct frame frame = {
+		.function = text_printable(
+			arena, names->keep_mangled ? symbol.name : demangle(arena, symbol.name)),
+		.symbol_offset = symbol.offset,
+	};
+
+	return (struct frame_list){ arena_copy(arena, &frame, sizeof frame), 1 };
+}
+
+void carried_names_free(struct carried_names *names)
+{
+	array_for_each (source, &names->by_binary)
+		arena_free(&source->arena);
+	array_free(&names->by_binary);
+	array_free(&names->lists);
+	interner_free(&names->paths);
+}
