@@ -46,13 +46,14 @@ struct symbol_place carried_names_symbol_at(const struct carried_names *names,
 		binary_has_file_offsets(binary) ? binary->origin.file_offset : binary->origin.start;
 
 	if (source->is_one_function)
-		return (struct symbol_place){ binary->origin.path, offset - mapped_at };
+		return (struct symbol_place){ .name = binary->origin.path,
+					      .offset = offset - mapped_at };
 
 	uint64_t address = offset + list->shift - (list->is_relative ? mapped_at : 0);
 	const struct range *range = range_index_find(&list->ranges, address);
 
-	return range ? (struct symbol_place){ list->names.items[range->value],
-					      address - range->start }
+	return range ? (struct symbol_place){ .name = list->names.items[range->value],
+					      .offset = address - range->start }
 		     : (struct symbol_place){ 0 };
 }
 

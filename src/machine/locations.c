@@ -225,7 +225,7 @@ static uint32_t *add_kernel_part(struct locations *locations, const struct walke
 }
 
 struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
-				const struct process *process, enum chain_kind kind)
+				const struct process *process, enum chain_origin kind)
 {
 	uint32_t *start =
 		array_reserve(&locations->stack, walked->kernel_count + walked->user_count + 1);

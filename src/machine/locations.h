@@ -62,7 +62,7 @@ uint32_t locations_of_branch(struct locations *locations, const struct process *
 uint32_t locations_of_loop(struct locations *locations, uint32_t source);
 
 /* How a chain that does not say why it ends is to be judged. */
-enum chain_kind {
+enum chain_origin {
 	CHAIN_OF_FRAME_POINTERS,
 	CHAIN_OF_CALLS, /* from the hardware's record of them */
 	CHAIN_OF_CALLS_FULL, /* and as long as that can be */
@@ -70,7 +70,7 @@ enum chain_kind {
 
 /* The result lasts until the next call. */
 struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
-				const struct process *process, enum chain_kind kind);
+				const struct process *process, enum chain_origin kind);
 
 struct frame_list locations_names(struct locations *locations, uint32_t id);
 

@@ -39,7 +39,7 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	struct utsname host;
 	struct stat status;
 
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+	if (fstat(fd, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		search.recorded_by = status.st_mtim;
 
 	struct reader *reader =
@@ -134,8 +134,8 @@ static bool fills_the_hardware(const struct recording *recording, size_t branche
 }
 
 /* Replaces the user part with the place of the sample and the calls that the hardware recorded. */
-static enum chain_kind take_calls(struct session *session, const struct resolved_sample *resolved,
-				  struct walked_stack *walked)
+static enum chain_origin take_calls(struct session *session, const struct resolved_sample *resolved,
+				    struct walked_stack *walked)
 {
 	const struct sample *sample = &resolved->sample;
 	size_t room = session->max_stack - walked->kernel_count;
@@ -169,11 +169,23 @@ static enum chain_kind take_calls(struct session *session, const struct resolved
 		       : CHAIN_OF_CALLS;
 }
 
+/* Until execve returns, a chain goes on in the program that called it. */
+static struct process *process_of_chain(struct process *process, struct cursor chain)
+{
+	if (!process->before_exec)
+		return process;
+	while (chain.left && cursor_u64(&chain) != PERF_CONTEXT_USER)
+		;
+	return chain.left && !mappings_find(&process->mappings, cursor_u64(&chain))
+		       ? process->before_exec
+		       : process;
+}
+
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
 {
 	const struct sample *sample = &resolved->sample;
-	struct process *process = resolved->thread->process;
-	enum chain_kind kind = CHAIN_OF_FRAME_POINTERS;
+	struct process *process = process_of_chain(resolved->thread->process, sample->chain);
+	enum chain_origin kind = CHAIN_OF_FRAME_POINTERS;
 
 	if (!event_has_stacks(sample->event))
 		return (struct stack){ 0 };
@@ -183,18 +195,12 @@ struct stack session_stack(struct session *session, const struct resolved_sample
 
 	if (sample->user_chain_is_lost && !stop_reason_is_cut(walked.stop))
 		walked.stop = STOP_CHAIN_LOST;
-	/* simpleperf stores lookup addresses. Where it has unwound a copy, it leaves no registers.
-	 */
-	if (session->recording->made_by_simpleperf && !sample->user_registers.mask) {
-		walked.user_has_lookup_addresses = true;
-		if (walked.stop == STOP_ROOT)
-			walked.stop = STOP_UNKNOWN;
-	}
+	/* Where simpleperf has unwound a copy, it leaves no registers, as a kernel thread does. */
+	if (session->recording->made_by_simpleperf && !sample->user_registers.mask &&
+	    walked.stop == STOP_ROOT)
+		walked.stop = STOP_UNKNOWN;
 	if (event_has_call_branches(sample->event) && walked.stop != STOP_ROOT)
 		kind = take_calls(session, resolved, &walked);
-	if (process->before_exec && walked.user_count &&
-	    !mappings_find(&process->mappings, walked.user[0]))
-		process = process->before_exec;
 	return locations_of_stack(session->locations, &walked, process, kind);
 }
 

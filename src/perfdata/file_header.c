@@ -130,10 +130,7 @@ static bool read_file_tables(struct input *input, struct file_layout *layout,
 
 	if (header.overrun)
 		return fail(error, "it ends inside its header, after %zu bytes", file.left);
-	if (has_feature(&features, FEATURE_DIRECTORY))
-		return fail(
-			error,
-			"it is part of a `perf record --threads` folder, which is not supported");
+	layout->has_more_files = has_feature(&features, FEATURE_DIRECTORY);
 	if (!read_events(file, attrs, attr_size, recording, error))
 		return false;
 	if (layout->data.offset > file.left || layout->data.offset < sizeof(struct file_header))

@@ -14,6 +14,7 @@ enum file_state {
 struct file_layout {
 	bool is_pipe;
 	bool swapped;
+	bool has_more_files; /* in its folder */
 	struct file_section data;
 	enum file_state state;
 };

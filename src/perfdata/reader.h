@@ -1,10 +1,11 @@
-/* Reads a recording in any form (file or pipe, compressed or not, either byte order) and hands out
- * the kernel's records in time order. A reader belongs to one thread. */
+/* Reads a recording in any form (file, pipe or folder, compressed or not, either byte order) and
+ * hands out the kernel's records in time order. A reader belongs to one thread. */
 #pragma once
 
 #include "base/progress.h"
 #include "perfdata/file_header.h"
 #include "perfdata/sample.h"
+#include "perfdata/source.h"
 
 struct reader;
 
@@ -15,8 +16,6 @@ struct reader_totals {
 	uint64_t lost_samples; /* in LOST_SAMPLES records */
 	uint64_t trace_bytes; /* of hardware trace, which is skipped */
 };
-
-enum read_result { READ_FAILED, READ_END, READ_ONE };
 
 /* Takes over `fd`, and reads as far as the first sample, so that the recording's description is
  * known. `name` is for messages. A recording that is cut short gets one notice, at its end.

@@ -54,6 +54,15 @@ void simpleperf_decode_record(struct recording *recording, struct buffer *pieces
 	}
 }
 
+/* simpleperf has moved each return address in a chain back into its call. */
+static void note_writer(struct recording *recording)
+{
+	if (!recording->made_by_simpleperf)
+		array_for_each (event, &recording->events)
+			(*event)->resolved_chains = true;
+	recording->made_by_simpleperf = true;
+}
+
 /* Lines of NAME,TYPE,CONFIG. */
 static void decode_event_names(struct recording *recording, const char *lines)
 {
@@ -78,7 +87,7 @@ static void decode_facts(struct recording *recording, struct cursor section)
 			decode_event_names(recording, value);
 		} else if (text_equals(key, "simpleperf_version")) {
 			recording->version = recording_keep_text(recording, value);
-			recording->made_by_simpleperf = true;
+			note_writer(recording);
 		}
 	}
 }
@@ -187,7 +196,7 @@ static void add_list(struct listed_file *file)
 	}
 	range_index_finish(&file->list.ranges);
 	array_push(&file->recording->symbol_lists, file->list);
-	file->recording->made_by_simpleperf = true;
+	note_writer(file->recording);
 }
 
 void simpleperf_decode_feature(struct recording *recording, uint64_t feature, struct cursor section)

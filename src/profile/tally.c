@@ -45,8 +45,7 @@ static struct needs needs_of(const struct profile_settings *settings)
 		.stack = settings->children || settings->graph.style != GRAPH_NONE,
 		.history = settings->graph.shows_history,
 		.cycles = sort_order_has(sort, SORT_CYCLES),
-		.marks = (sort_order_has(sort, SORT_MISPREDICT) ? MARK_MISPREDICTED | MARK_PREDICTED
-								: 0) |
+		.marks = (sort_order_has(sort, SORT_MISPREDICT) ? MARK_MISPREDICTED : 0) |
 			 (sort_order_has(sort, SORT_ABORT) ? MARK_ABORTED : 0) |
 			 (sort_order_has(sort, SORT_IN_TX) ? MARK_IN_TRANSACTION : 0),
 	};
@@ -72,11 +71,25 @@ static void add_sample(struct tally *tally, struct session *session, const struc
 
 static int marks_of(const struct branch *branch)
 {
-	return (branch->predicted      ? MARK_PREDICTED
-		: branch->mispredicted ? MARK_MISPREDICTED
-				       : 0) |
+	return (branch->mispredicted ? MARK_MISPREDICTED : 0) |
 	       (branch->aborted ? MARK_ABORTED : 0) |
 	       (branch->in_transaction ? MARK_IN_TRANSACTION : 0);
+}
+
+static void count_type(struct branch_statistics *statistics, const struct branch *branch)
+{
+	uint64_t changed_bits = branch->from ^ branch->to;
+
+	if (branch->type == PERF_BR_UNKNOWN || !branch->from)
+		return;
+	statistics->total++;
+	statistics->by_type[branch->type]++;
+	if (branch->type == PERF_BR_COND)
+		(*(branch->to > branch->from ? &statistics->forwards : &statistics->backwards))++;
+	if (changed_bits >> 21)
+		statistics->across_large_pages++;
+	else if (changed_bits >> 12)
+		statistics->across_small_pages++;
 }
 
 /* As in perf, each counts once whatever the period, and filters go by the place of the sample. */
@@ -96,6 +109,7 @@ static void add_branches(struct tally *tally, struct session *session, const str
 	for (struct cursor branches = resolved->sample.branches; branches.left;) {
 		struct branch branch = branch_next(&branches);
 
+		count_type(&tally->branches, &branch);
 		context.source = locations_of_branch(locations, process, branch.from, NOT_A_BRANCH);
 		context.cycles = needs->cycles ? branch.cycles : 0;
 		context.marks = (uint16_t)(marks_of(&branch) & needs->marks);
@@ -133,14 +147,14 @@ bool tally_samples(struct tally *tally, struct session *session,
 
 struct tally tally_take_entries(struct tally *tally)
 {
-	struct tally taken = *tally;
+	struct tally taken = { .entries = tally->entries,
+			       .stacks = tally->stacks,
+			       .entry_by_key = tally->entry_by_key };
 
-	*tally = (struct tally){ .event_totals = taken.event_totals,
-				 .contexts = taken.contexts,
-				 .history = taken.history };
-	return (struct tally){ .entries = taken.entries,
-			       .stacks = taken.stacks,
-			       .entry_by_key = taken.entry_by_key };
+	memset(&tally->entries, 0, sizeof tally->entries);
+	tally->stacks = (struct interner){ 0 };
+	tally->entry_by_key = (struct map){ 0 };
+	return taken;
 }
 
 void tally_free(struct tally *tally)

@@ -17,9 +17,8 @@ static inline void weight_add(struct weight *sum, struct weight more)
 
 enum branch_mark {
 	MARK_MISPREDICTED = 1,
-	MARK_PREDICTED = 2,
-	MARK_ABORTED = 4,
-	MARK_IN_TRANSACTION = 8,
+	MARK_ABORTED = 2,
+	MARK_IN_TRANSACTION = 4,
 };
 
 /* What the sort keys tell samples apart by, besides code. What they do not use is 0. It is compared
@@ -39,6 +38,13 @@ struct tally_entry {
 	struct weight weight;
 };
 
+/* Of the branches whose type was recorded. */
+struct branch_statistics {
+	uint64_t total, by_type[BRANCH_TYPE_COUNT];
+	uint64_t forwards, backwards; /* of the conditional ones */
+	uint64_t across_small_pages, across_large_pages; /* of 4 KiB but not 2 MiB, and of 2 MiB */
+};
+
 /* All zeroes is an empty one. */
 struct tally {
 	ARRAY(struct tally_entry) entries;
@@ -46,6 +52,7 @@ struct tally {
 	struct interner contexts, stacks;
 	struct map entry_by_key;
 	struct history history;
+	struct branch_statistics branches;
 };
 
 /* Reads the session to its end. */

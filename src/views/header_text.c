@@ -51,6 +51,21 @@ static void print_event(FILE *out, const struct event *event)
 	fputc('\n', out);
 }
 
+static void print_groups(FILE *out, const struct recording *recording)
+{
+	array_for_each (entry, &recording->events) {
+		const struct event *event = *entry;
+		const struct event_group *group = event->group;
+
+		if (!group)
+			continue;
+		if (event->index == group->first)
+			fprintf(out, "# group: %s{", group->name ? group->name : "");
+		fprintf(out, "%s%s", event->name,
+			event->index + 1 == group->first + group->count ? "}\n" : ",");
+	}
+}
+
 static void print_time(FILE *out, const char *which, uint64_t ns)
 {
 	fprintf(out, "# time of %s sample : %" PRIu64 ".%06" PRIu64 "\n", which, ns / NS_PER_SECOND,
@@ -72,9 +87,12 @@ void header_text_print(FILE *out, const struct session *session)
 	}
 	array_for_each (event, &recording->events)
 		print_event(out, *event);
+	if (recording->is_about_branches)
+		fputs("# contains samples with branch stack\n", out);
 	array_for_each (pmu, &recording->pmus)
 		fprintf(out, "%s %s = %u%s", pmu == recording->pmus.items ? "# pmu mappings:" : ",",
 			pmu->name, pmu->type, pmu == array_last(&recording->pmus) ? "\n" : "");
+	print_groups(out, recording);
 	if (recording->last_sample_time) {
 		print_time(out, "first", recording->first_sample_time);
 		print_time(out, "last", recording->last_sample_time);

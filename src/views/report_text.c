@@ -59,9 +59,7 @@ static void add_cell(struct buffer *out, const struct row *row, enum sort_key ke
 		buffer_format(out, "%.3d", context->cpu);
 		break;
 	case SORT_MISPREDICT:
-		buffer_add_text(out, context->marks & MARK_PREDICTED	  ? "N"
-				     : context->marks & MARK_MISPREDICTED ? "Y"
-									  : "N/A");
+		buffer_add_text(out, context->marks & MARK_MISPREDICTED ? "Y" : "N");
 		break;
 	case SORT_ABORT:
 		buffer_add_text(out, context->marks & MARK_ABORTED ? "A" : ".");
@@ -319,6 +317,23 @@ static struct sort_order print_fixed_columns(FILE *out, const struct profile_set
 	return columns.count ? columns : *sort;
 }
 
+static void print_share(FILE *out, const char *name, uint64_t count, uint64_t total)
+{
+	if (count)
+		fprintf(out, "%8s: %5.1f%%\n", name, percent_of(count, total));
+}
+
+static void print_branch_types(FILE *out, const struct branch_statistics *branches)
+{
+	fputs("#\n# Branch Statistics:\n#\n", out);
+	print_share(out, "COND_FWD", branches->forwards, branches->total);
+	print_share(out, "COND_BWD", branches->backwards, branches->total);
+	print_share(out, "CROSS_4K", branches->across_small_pages, branches->total);
+	print_share(out, "CROSS_2M", branches->across_large_pages, branches->total);
+	for (unsigned type = 0; type < BRANCH_TYPE_COUNT; type++)
+		print_share(out, branch_type_name(type), branches->by_type[type], branches->total);
+}
+
 void report_text_print(FILE *out, const struct profile *profile, const struct session *session,
 		       const struct report_layout *layout)
 {
@@ -343,4 +358,6 @@ void report_text_print(FILE *out, const struct profile *profile, const struct se
 		print_rows(out, &table);
 		fputs("\n\n", out);
 	}
+	if (profile->tally.branches.total && !layout->quiet)
+		print_branch_types(out, &profile->tally.branches);
 }

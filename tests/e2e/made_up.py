@@ -149,10 +149,10 @@ class Program:
 
 def tables(tool, *flags):
     """The titles and rows of each table of a report, whatever the spacing and the order of ties."""
-    text = run(tool, "report", "--stdio", "-f", *flags).stdout
-    # perf can cut a command to the width that its column had before a rename, and it calls the
-    # first event "events" when told not to group.
-    text = re.sub(r"\bperf-ex\b", "perf-exec", text).replace(" of events ", " of event ")
+    # Left to itself, perf cuts some names short. Told not to group, it calls one event "events".
+    widths = ["-w", ",".join(["36"] * 9)] if tool == "perf" else []
+    text = run(tool, "report", "--stdio", "-f", *widths, *flags).stdout
+    text = text.replace(" of events ", " of event ").split("# Branch Statistics:")[0]
     return [sorted(" ".join(line.split()) for line in table.splitlines()
                    if re.search(r"\w", line) and "(Tip:" not in line)
             for table in text.split("# Samples: ")[1:]]

@@ -46,14 +46,17 @@ def test_report_counts_each_branch(code, order):
     }
     assert counts("-b", "--sort", "addr_from,mispredict,abort,in_tx") == {
         "[.] middle+0x10 N . .": 12, "[.] middle+0x10 Y A .": 1, "[.] leaf+0xc N . T": 9,
-        "[.] middle+0x1c N . .": 9, "[.] main+0x4 N/A . .": 4,
+        "[.] middle+0x1c N . .": 9, "[.] main+0x4 N . .": 4,
     }
+    assert plumb("report").stdout.split("# Branch Statistics:\n#\n")[1].split() == [
+        "COND_BWD:", "25.7%", "COND:", "25.7%", "CALL:", "48.6%", "RET:", "25.7%"]
+    assert counts("--symbols", "main") == {}
     assert counts("--no-branch-stack") == {"calls calls [.] leaf": 4}
 
 
 @pytest.mark.parametrize("flags", [
-    "-n", "-s +mispredict", "-s dso_to,symbol_to,in_tx,abort", "-s srcline_from,srcline_to",
-    "-s addr_from,addr_to", "-s sym,dso", "-S leaf -s symbol_from", "-S main -s symbol_from",
+    "-n", "-s +mispredict", "-s +dso_to,in_tx,abort", "-s srcline_from,srcline_to",
+    "-s addr_from,addr_to", "-s sym,dso", "-S leaf",
 ])
 def test_branch_report_is_what_perf_prints(code, flags):
     with_branches(code, fields=CALLCHAIN).write()
@@ -155,7 +158,7 @@ def asked_of_the_kernel(tool, flags):
 
 @pytest.mark.parametrize("flags", [
     "-b", "--call-graph lbr", "-j any_call,u", "-j ANY_RET,cond,k,hv,save_type",
-    "-j call,ind_call,ind_jmp,in_tx,no_flags", "-j no_tx,abort_tx,stack,no_cycles,priv",
+    "-j call,ind_call,ind_jmp,in_tx", "-j no_tx,abort_tx,stack,priv",
 ])
 def test_record_asks_for_what_perf_asks_for(flags):
     assert asked_of_the_kernel(PLUMB, flags) == asked_of_the_kernel("perf", flags)

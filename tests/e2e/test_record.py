@@ -226,7 +226,7 @@ def test_limits_of_the_kernel_are_named():
 
 
 @pytest.mark.parametrize("flags, named", [
-    ("--intr-regs", "--intr-regs"), ("-W", "-W"), ("--call-graph lbr", "lbr"), ("-F 0", "'0'"),
+    ("--intr-regs", "--intr-regs"), ("-W", "-W"), ("--call-graph lbr,8", "lbr"), ("-F 0", "'0'"),
     ("-m lots", "lots"), ("-z99", "99"), ("-e nonsense", "nonsense"), ("-e cycles:S", "'S'"),
     ("-F 9 -c 9", "-F and -c"), ("--no-unwind", "--no-unwind"), ("-o no/folder", "no/folder"),
 ])

@@ -1,5 +1,7 @@
 """Recordings from other machines, versions and writers."""
 
+import os
+import re
 from pathlib import Path
 
 import pytest
@@ -30,8 +32,9 @@ def lines(*arguments, **options):
 @pytest.mark.parametrize("name", [n for n in SHARED if not n.endswith(tuple(PERF_CANNOT_READ))])
 def test_reports_agree_with_perf(name):
     flags = ["-i", RECORDINGS / name, "--sort", "comm,dso", "-n", "-g", "none"]
-    # perf has no Children for a pipe. Where it cannot unwind, they are not true.
-    if "pipe" in name or "dwarf" in name or "intel_pt" in name:
+    # perf has no Children for a pipe, and makes up some for a trace. It does not unwind the boards'
+    # copies, and takes PowerPC's chains as they come, with entries that are not frames.
+    if re.search("pipe|intel_pt|dwarf|ppc32be|address-not-code", name):
         flags.append("--no-children")
     theirs = tables("perf", *flags)
     if "intel_pt" in name:  # the rest are samples that perf makes of the trace
@@ -50,6 +53,20 @@ def test_recorded_groups_agree_with_perf(events):
     assert plumb(*script).stdout == run("perf", *script).stdout
 
 
+@pytest.mark.parametrize("flags", [[], ["-z"]])
+def test_a_folder_of_files_is_one_recording(flags):
+    perf_record("--threads", *flags, "-e", "cpu-clock:u", build("shapes.c"), 0.1)
+    script = ["script", "-F", "comm,time,ip,dso", "--ns"]
+    assert "" != plumb(*script).stdout == run("perf", *script).stdout
+    assert "whole folder" in plumb("report", "-i", "perf.data/data", status=1).stderr
+    largest = max(Path("perf.data").glob("data.*"), key=lambda part: part.stat().st_size)
+    run("truncate", "-s", "-4", largest)
+    assert f"{largest} is cut short" in plumb("report").stderr
+    largest.unlink()
+    os.mkfifo(largest)
+    assert "not a regular file" in plumb("report", status=1).stderr
+
+
 def with_leader_sampling(code, order, **event):
     event.update(fields=PLAIN | READ, read=FORMAT_ID | FORMAT_GROUP)
     recording = code.recording(order, **event)
@@ -65,6 +82,7 @@ def test_a_leader_samples_for_its_group(code, order):
         recording.sample(ip, counters=values)
     for write in (recording.write, recording.write_pipe):
         write()
+        assert "# group: pair{cycles,instructions}" in lines("report", "--header-only")
         report = lines("report", "-s", "sym")
         assert "# Samples: 4 of events 'pair { cycles, instructions }'" in report
         assert [line for line in report if "%" in line] == [

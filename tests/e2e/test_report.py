@@ -53,7 +53,8 @@ def test_a_flat_report_is_what_perf_prints(flags):
 
 
 def test_trees_are_what_perf_prints():
-    record(build("deep.c", "-static"), 3, 0.3, flags=["-g"])
+    # perf adds what is below the threshold, such as an interrupt, to the flat stack above it.
+    plumb("record", "-e", "cpu-clock:u", "-F", 1999, "-g", build("deep.c", "-static"), 3, 0.3)
     for flags in ("", "--no-children", "-g callee", "-g fractal,20,callee --no-children", "-g flat",
                   "-g folded,count", "--no-children --sort sym", "-g none"):
         def trees(tool):
