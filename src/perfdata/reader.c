@@ -92,7 +92,7 @@ static void tell_of_skipped_trace(const struct reader *reader)
 	static const char *const kinds[] = { "hardware", "Intel PT", "Intel BTS", "CoreSight",
 					     "Arm SPE" };
 
-	if (reader->totals.trace_bytes || recording_has_field(&reader->recording, PERF_SAMPLE_AUX))
+	if (reader->totals.trace_bytes || reader->trace_kind)
 		notify(reader->notices,
 		       "the %s trace in %s was skipped, as plumb does not decode hardware traces\n"
 		       "  Its ordinary samples were read. `perf inject --itrace` turns a trace into samples.",

@@ -127,10 +127,10 @@ class Recording:
 
 
 class Program:
-    """calls.c, built. Its functions are attributes that give their addresses."""
+    """loop.c, built. Its functions are attributes that give their addresses."""
 
     def __init__(self, folder):
-        self.path = build("calls.c", "-O0", "-no-pie", name=folder / "calls")
+        self.path = build("loop.c", "-O0", "-no-pie", name=folder / "calls")
         for address, name in re.findall(r"(\w+) T (\w+)", run("nm", self.path).stdout):
             setattr(self, name.lstrip("_"), int(address, 16))
         segment = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E",

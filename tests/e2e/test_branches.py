@@ -76,7 +76,7 @@ def test_script_prints_branches_as_perf_does(code, order):
 def test_history_has_branches_then_callers(code, fields):
     with_branches(code, fields=fields).write()
     text = plumb("report", "--branch-history", "--no-children", "-g", "folded,count").stdout
-    found = dict(re.findall(r"^(\d) (.*)", re.sub(r" (calls\.c:|\+)\d+", "", text), re.M))
+    found = dict(re.findall(r"^(\d) (.*)", re.sub(r" (loop\.c:|\+)\d+", "", text), re.M))
     call = "leaf (CALL predicted:92.3% abort:7.7%);middle (cycles:4"
     rest = ";middle (CALL);main" + (";_start (calltrace)" if fields else "")
     assert found == {
@@ -84,7 +84,7 @@ def test_history_has_branches_then_callers(code, fields):
         "3": f"{call} iter:3);middle (COND_BWD);middle (cycles:2);middle (RET);leaf (cycles:300);"
              f"{call}){rest}",
     }
-    assert "calls.c:9" in parse_rows(plumb("report", "--branch-history").stdout)[0].cells
+    assert "loop.c:9" in parse_rows(plumb("report", "--branch-history").stdout)[0].cells
 
 
 def test_a_cut_file_still_gets_a_branch_report_and_a_pipe_when_asked(code):
