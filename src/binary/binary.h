@@ -22,6 +22,9 @@ enum binary_kind {
 /* The files that hold a binary's parts, which may all be one. */
 enum binary_part { PART_CODE, PART_SYMBOLS, PART_DWARF, PART_COUNT };
 
+/* What came of looking for its code. */
+enum binary_fault { BINARY_SOUND, BINARY_NOT_FOUND, BINARY_OTHER_BUILD, BINARY_FAULT_COUNT };
+
 struct binary {
 	uint32_t id; /* counts from 0 in its catalog */
 	enum binary_kind kind;
@@ -30,6 +33,8 @@ struct binary {
 	const char *long_name, *short_name; /* safe to print */
 	/* Why it has no names or fewer than it should, for the user. NULL if all is well. */
 	const char *problem;
+	enum binary_fault fault;
+	const char *rejected_debug_file; /* one that was in its place, but is of another build */
 
 	/* For this folder only. */
 	struct catalog *catalog;

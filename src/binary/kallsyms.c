@@ -22,6 +22,7 @@ struct kallsyms {
 	struct buffer text;
 	ARRAY(struct line) lines;
 	bool from_cache; /* so maybe from another boot */
+	bool is_hidden;
 	const char *problem;
 };
 
@@ -72,6 +73,7 @@ static void parse(struct kallsyms *kallsyms)
 		else
 			hidden = true;
 	}
+	kallsyms->is_hidden = hidden && !kallsyms->lines.count;
 	if (!kallsyms->lines.count)
 		kallsyms->problem =
 			hidden ? "the kernel's symbols are hidden: kallsyms lists them at address 0\n"
@@ -183,6 +185,11 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 	}
 	if (!binary->problem)
 		binary->problem = kallsyms->problem;
+}
+
+bool kallsyms_is_hidden(const struct catalog *catalog)
+{
+	return catalog->kallsyms && catalog->kallsyms->is_hidden;
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)

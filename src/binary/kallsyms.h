@@ -13,4 +13,7 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary);
 /* The symbol that the kernel's mapping is named after, such as "_text", or "". */
 const char *kallsyms_reference_symbol(const struct binary *kernel);
 
+/* Whether the list that has been read gives every symbol the address 0. */
+bool kallsyms_is_hidden(const struct catalog *catalog);
+
 void kallsyms_free(struct kallsyms *kallsyms);

@@ -136,6 +136,15 @@ static void set_code(struct binary *binary, struct elf_file *file)
 		binary->build_id = file->build_id;
 }
 
+/* Not [vsyscall] and its like, nor the memory files through which runtimes map generated code. */
+static bool should_have_a_file(const struct binary *binary)
+{
+	const char *path = binary->origin.path;
+
+	return binary->kind == BINARY_FILE && *path == '/' &&
+	       (binary->build_id.size || !text_starts_with(path, "/memfd:"));
+}
+
 static void look_for_code(struct binary *binary)
 {
 	struct elf_file *file = open_at_recorded_place(binary);
@@ -148,11 +157,18 @@ static void look_for_code(struct binary *binary)
 		file = open_build(binary, &binary->build_id,
 				  debuginfod_fetch(DEBUGINFOD_EXECUTABLE, &binary->build_id));
 	set_code(binary, file);
-	if (!file && objection && binary->kind != BINARY_VDSO)
+	if (file)
+		return;
+	if (binary->kind == BINARY_VDSO) {
+		binary->fault = BINARY_NOT_FOUND;
+	} else if (objection) {
+		binary->fault = BINARY_OTHER_BUILD;
 		binary->problem = objection;
-	else if (!file && binary->kind == BINARY_FILE && *binary->origin.path == '/')
+	} else if (should_have_a_file(binary)) {
+		binary->fault = BINARY_NOT_FOUND;
 		binary->problem = arena_format(
 			&binary->arena, "%s was not found, or cannot be read", binary->long_name);
+	}
 }
 
 static bool is_what_was_mapped(const struct elf_file *file, const struct mapped_file *mapping)
@@ -223,6 +239,22 @@ static void offer(struct binary *binary, struct elf_file *file)
 	keep_if(file, used);
 }
 
+static void offer_if(struct binary *binary, struct elf_file *file, bool is_same_build)
+{
+	if (file && !is_same_build && !binary->rejected_debug_file)
+		binary->rejected_debug_file = text_printable(
+			&binary->arena, arena_format(&binary->arena, "%s", file->path));
+	offer(binary, keep_if(file, is_same_build));
+}
+
+/* Takes over `path`, which may be NULL. */
+static void offer_path(struct binary *binary, char *path)
+{
+	struct elf_file *file = open_path(binary, path);
+
+	offer_if(binary, file, file && build_id_equals(&file->build_id, &binary->build_id));
+}
+
 static bool has_checksum(const struct elf_file *file, uint32_t checksum)
 {
 	struct cursor bytes = elf_file_bytes(file, 0, (uint64_t)file->status.st_size);
@@ -247,10 +279,9 @@ static void follow_debug_link(struct binary *binary)
 					      places[i].subfolder, link));
 
 		if (file && code->build_id.size)
-			offer(binary,
-			      keep_if(file, build_id_equals(&file->build_id, &code->build_id)));
+			offer_if(binary, file, build_id_equals(&file->build_id, &code->build_id));
 		else if (file)
-			offer(binary, keep_if(file, has_checksum(file, checksum)));
+			offer_if(binary, file, has_checksum(file, checksum));
 	}
 }
 
@@ -277,7 +308,7 @@ static void look_for_debug_files(struct binary *binary)
 			if (has_debug_parts(binary))
 				free(paths[i]);
 			else
-				offer(binary, open_build(binary, id, paths[i]));
+				offer_path(binary, paths[i]);
 		}
 	}
 	follow_debug_link(binary);

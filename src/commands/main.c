@@ -10,6 +10,9 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv, const struct global_options *global);
 } commands[] = {
+	{ "buildid-list", command_buildid_list },
+	{ "doctor", command_doctor },
+	{ "evlist", command_evlist },
 	{ "record", command_record },
 	{ "report", command_report },
 	{ "script", command_script },
@@ -40,7 +43,7 @@ static int run_command(int argc, char **argv, const struct global_options *globa
 			return commands[i].run(argc, argv, global);
 	error_set(
 		&error,
-		"the command '%s' is unknown or not supported\n  There are record, report and script.",
+		"the command '%s' is unknown or not supported\n  See: plumb --help",
 		argv[0]);
 	terminal_say(error.message);
 	return EXIT_FAILURE;
@@ -53,9 +56,12 @@ int main(int argc, char **argv)
 		.usage = "plumb [OPTIONS] COMMAND [ARGUMENTS]",
 		.summary =
 			"A profiler with perf's commands and files, and stacks that are whole or say why not.\n\n"
-			"  record   run a program and sample it\n"
-			"  report   show where the time went\n"
-			"  script   print each sample\n\n"
+			"  record         run a program and sample it\n"
+			"  report         show where the time went\n"
+			"  script         print each sample\n"
+			"  doctor         say what is wrong with a recording, or what this machine allows\n"
+			"  evlist         list the events in a recording\n"
+			"  buildid-list   list the binaries in a recording\n\n"
 			"Each command has its own --help.",
 		.groups = &(struct option_group){ specs, &settings },
 		.group_count = 1,

@@ -14,11 +14,29 @@
 
 #define AT(member) offsetof(struct reading, member)
 
+// clang-format off
+#define INPUT_OPTIONS \
+	{ 'i', "input", VALUE_REQUIRED, "FILE", option_set_text, AT(input), \
+	  "the recording, or - for standard input (default: perf.data)" }, \
+	{ 'f', "force", VALUE_NONE, NULL, option_set_flag, AT(force), \
+	  "read a file that belongs to another user" }
+
+#define SEARCH_OPTIONS \
+	{ 0, "symfs", VALUE_REQUIRED, "DIR", option_set_text, AT(search.symfs), \
+	  "look for binaries under DIR" }, \
+	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text, AT(search.kallsyms), \
+	  "a copy of the kernel's /proc/kallsyms" }, \
+	{ 'k', "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(search.vmlinux), \
+	  "the kernel's ELF file, for names, lines and inlines" }, \
+	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(search.buildid_dir), \
+	  "the build-id cache" }
+// clang-format on
+
+const struct option_spec reading_input_options[] = { INPUT_OPTIONS, { 0 } };
+const struct option_spec reading_search_options[] = { SEARCH_OPTIONS, { 0 } };
+
 const struct option_spec reading_options[] = {
-	{ 'i', "input", VALUE_REQUIRED, "FILE", option_set_text, AT(input),
-	  "the recording, or - for standard input (default: perf.data)" },
-	{ 'f', "force", VALUE_NONE, NULL, option_set_flag, AT(force),
-	  "read a file that belongs to another user" },
+	INPUT_OPTIONS,
 	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet),
 	  "print no warnings or titles" },
 	{ 0, "header", VALUE_NONE, NULL, option_set_flag, AT(header),
@@ -40,14 +58,7 @@ const struct option_spec reading_options[] = {
 	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_add_text, AT(cpus), "only these CPUs" },
 	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(time_ranges),
 	  "only START,STOP in seconds, or shares: 10%/2, 0%-10%" },
-	{ 0, "symfs", VALUE_REQUIRED, "DIR", option_set_text, AT(search.symfs),
-	  "look for binaries under DIR" },
-	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text, AT(search.kallsyms),
-	  "a copy of the kernel's /proc/kallsyms" },
-	{ 'k', "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(search.vmlinux),
-	  "the kernel's ELF file, for names, lines and inlines" },
-	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(search.buildid_dir),
-	  "the build-id cache" },
+	SEARCH_OPTIONS,
 	{ 0 },
 };
 
@@ -58,6 +69,7 @@ struct reading reading_defaults(const struct global_options *global)
 		.demangle = true,
 		.max_stack = SIZE_MAX,
 		.search.buildid_dir = global->buildid_dir,
+		.tells_gaps = true,
 		.wants_pager = !global->no_pager,
 	};
 }
@@ -215,7 +227,7 @@ int reading_end(struct reading *reading, const struct error *error)
 		error = &unwritten;
 	if (error)
 		terminal_say(error->message);
-	else if (reading->session)
+	else if (reading->session && reading->tells_gaps)
 		session_tell_gaps(reading->session);
 	session_close(reading->session);
 	free(reading->buildid_root);

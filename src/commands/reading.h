@@ -16,6 +16,7 @@ struct reading {
 	struct text_list comms, dsos, symbols, pids, tids, cpus;
 	const char *time_ranges;
 
+	bool tells_gaps; /* at the end, with session_tell_gaps */
 	bool wants_pager;
 	char *buildid_root;
 	struct progress progress;
@@ -23,8 +24,10 @@ struct reading {
 	FILE *out;
 };
 
-/* For a struct reading. */
+/* For a struct reading. The first has them all; the others have only those that name the recording,
+ * and those that say where its binaries are. */
 extern const struct option_spec reading_options[];
+extern const struct option_spec reading_input_options[], reading_search_options[];
 
 struct reading reading_defaults(const struct global_options *global);
 

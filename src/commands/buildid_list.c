@@ -1,0 +1,161 @@
+#include "base/running_kernel.h"
+#include "base/text.h"
+#include "binary/elf_file.h"
+#include "commands/reading.h"
+
+struct list_settings {
+	bool with_hits, kernel;
+};
+
+#define AT(member) offsetof(struct list_settings, member)
+
+static const struct option_spec list_options[] = {
+	{ 'H', "with-hits", VALUE_NONE, NULL, option_set_flag, AT(with_hits),
+	  "only the binaries that samples were taken in" },
+	{ 'k', "kernel", VALUE_NONE, NULL, option_set_flag, AT(kernel),
+	  "print the running kernel's build id instead" },
+	{ 0 },
+};
+
+static bool print_one_id(struct reading *reading, struct build_id id, const char *owner,
+			 struct error *error)
+{
+	if (!id.size)
+		return fail(error, "%s has no build id", owner);
+	fprintf(reading_output(reading), "%s\n", build_id_text(&id).hex);
+	return true;
+}
+
+static void print_line(FILE *out, const struct build_id *id, const char *path)
+{
+	struct arena arena = { 0 };
+
+	fprintf(out, "%-*s %s\n", 2 * BUILD_ID_MAX, build_id_text(id).hex,
+		text_printable(&arena, path));
+	arena_free(&arena);
+}
+
+/* What tells an entry in the recording's table, and the binary that it describes, from others. */
+static uint32_t number_of(struct interner *keys, const struct build_id *id, const char *path,
+			  bool in_kernel)
+{
+	struct buffer key = { 0 };
+
+	buffer_add(&key, id->bytes, sizeof id->bytes);
+	/* The table may list the kernel under the path of its vmlinux. */
+	if (!in_kernel || !id->size)
+		buffer_add_text(&key, path);
+
+	uint32_t number = intern(keys, key.items, key.count);
+
+	array_free(&key);
+	return number;
+}
+
+static const char *listed_path(const struct binary *binary)
+{
+	return binary->kind == BINARY_FILE ? binary->origin.path : binary->long_name;
+}
+
+static uint32_t number_of_binary(struct interner *keys, const struct binary *binary)
+{
+	return number_of(keys, &binary->origin.build_id, listed_path(binary),
+			 binary_is_in_kernel(binary));
+}
+
+/* Those in the recording's table come first, and then the rest in the order mapped. */
+static void print_hits(FILE *out, const struct session *session)
+{
+	struct interner keys = { 0 };
+	bool *is_hit = allocate_zeroed(session->catalog->binaries.count, sizeof *is_hit);
+
+	array_for_each (location, &session->locations->all)
+		if (location->binary)
+			is_hit[location->binary->id] = true;
+	array_for_each (binary, &session->catalog->binaries)
+		if (is_hit[(*binary)->id])
+			number_of_binary(&keys, *binary);
+
+	size_t hit_count = keys.values.count;
+	bool *is_printed = allocate_zeroed(hit_count, sizeof *is_printed);
+
+	array_for_each (entry, &session->recording->binaries) {
+		uint32_t number = number_of(&keys, &entry->build_id, entry->path, entry->in_kernel);
+
+		if (number < hit_count && !is_printed[number]) {
+			is_printed[number] = true;
+			print_line(out, &entry->build_id, entry->path);
+		}
+	}
+	array_for_each (binary, &session->catalog->binaries) {
+		uint32_t number = number_of_binary(&keys, *binary);
+
+		if (number < hit_count && !is_printed[number]) {
+			is_printed[number] = true;
+			print_line(out, &(*binary)->origin.build_id, listed_path(*binary));
+		}
+	}
+	free(is_printed);
+	free(is_hit);
+	interner_free(&keys);
+}
+
+static bool list_recording(struct reading *reading, bool with_hits, struct error *error)
+{
+	struct session *session = reading->session;
+	struct resolved_sample resolved;
+	enum read_result result;
+
+	/* A pipe, or a file that was never finished, has no table to print. */
+	if (!with_hits && session->recording->binaries.count &&
+	    !reader_layout(session->reader)->is_pipe) {
+		FILE *out = reading_output(reading);
+
+		array_for_each (entry, &session->recording->binaries)
+			print_line(out, &entry->build_id, entry->path);
+		return true;
+	}
+	while ((result = session_next(session, &resolved, error)) == READ_ONE)
+		;
+	if (result == READ_END)
+		print_hits(reading_output(reading), session);
+	return result == READ_END;
+}
+
+static bool list(struct reading *reading, const struct list_settings *settings, struct error *error)
+{
+	if (settings->kernel)
+		return print_one_id(reading, running_kernel_build_id(), "the running kernel", error);
+
+	struct elf_file *file = reading->input ? elf_file_open(reading->input, ELF_MAPPED) : NULL;
+
+	if (!file)
+		return reading_begin(reading, error) &&
+		       list_recording(reading, settings->with_hits, error);
+
+	struct build_id id = file->build_id;
+
+	elf_file_close(file);
+	return print_one_id(reading, id, reading->input, error);
+}
+
+int command_buildid_list(int argc, char **argv, const struct global_options *global)
+{
+	struct reading reading = reading_defaults(global);
+	struct list_settings settings = { 0 };
+	const struct option_group groups[] = { { list_options, &settings },
+					       { reading_input_options, &reading } };
+	const struct command_line command = {
+		.usage = "plumb buildid-list [OPTIONS]",
+		.summary = "Lists the build ids in a recording, or prints that of an ELF file given with -i.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+	};
+	struct error error;
+	int status;
+
+	if (options_parse(&command, argc, argv, &status) < 0)
+		return status;
+	reading.tells_gaps = false;
+	return reading_end(&reading, list(&reading, &settings, &error) ? NULL : &error);
+}

@@ -1,0 +1,105 @@
+/* The work for each sample. diagnosis_findings.c draws the conclusions. */
+#include "profile/diagnosis.h"
+
+#include "binary/locate.h"
+
+#define extend_with_zeroes(array, needed)                                                          \
+	while ((array)->count < (needed))                                                          \
+	memset(array_extend(array, 1), 0, sizeof *(array)->items)
+
+static void note_address(struct event_evidence *event, enum address_verdict verdict,
+			 uint64_t address)
+{
+	bool is_first = !event->by_verdict[verdict]++;
+
+	if (verdict != ADDRESS_NOT_CODE)
+		return;
+	if (is_first || address < event->not_code.first)
+		event->not_code.first = address;
+	if (address > event->not_code.last)
+		event->not_code.last = address;
+}
+
+static void note_cut(struct diagnosis *diagnosis, struct stack stack)
+{
+	const struct location *all = diagnosis->session->locations->all.items;
+	struct cut_evidence cut = { .reason = (enum stop_reason)all[stack.locations[--stack.count]]
+						      .offset };
+
+	/* A chain of frame pointers can end in rubbish. */
+	while (stack.count && !cut.binary)
+		cut.binary = all[stack.locations[--stack.count]].binary;
+
+	uint32_t *index = map_slot(&diagnosis->cut_by_key, (uintptr_t)cut.binary, cut.reason);
+
+	if (*index == MAP_ABSENT) {
+		*index = (uint32_t)diagnosis->cuts.count;
+		array_push(&diagnosis->cuts, cut);
+	}
+	diagnosis->cuts.items[*index].samples++;
+}
+
+/* Returns the bit of the binary's fault. */
+static unsigned note_binary(struct diagnosis *diagnosis, uint32_t location)
+{
+	struct binary *binary = diagnosis->session->locations->all.items[location].binary;
+
+	if (!binary || binary_is_in_kernel(binary))
+		return 0;
+
+	struct binary_evidence *evidence = &diagnosis->binaries.items[binary->id];
+
+	if (evidence->latest_sample == diagnosis->samples)
+		return 0;
+	evidence->latest_sample = diagnosis->samples;
+	evidence->samples++;
+	locate_part(binary, PART_CODE);
+	return 1U << binary->fault;
+}
+
+static void note_binaries(struct diagnosis *diagnosis, uint32_t leaf, struct stack stack)
+{
+	extend_with_zeroes(&diagnosis->binaries, diagnosis->session->catalog->binaries.count);
+
+	unsigned faults = note_binary(diagnosis, leaf);
+
+	for (size_t i = 0; i < stack.count; i++)
+		faults |= note_binary(diagnosis, stack.locations[i]);
+	for (size_t fault = 0; fault < BINARY_FAULT_COUNT; fault++)
+		diagnosis->samples_by_fault[fault] += faults >> fault & 1;
+}
+
+void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *resolved,
+		   struct stack stack)
+{
+	const struct location *all = diagnosis->session->locations->all.items;
+	const struct event *event = resolved->sample.event;
+	enum address_verdict verdict =
+		address_judge_sample(&diagnosis->judge, diagnosis->session, resolved);
+
+	diagnosis->samples++;
+	extend_with_zeroes(&diagnosis->events, event->index + (size_t)1);
+	diagnosis->events.items[event->index].samples++;
+	/* All else that is wrong with such a sample follows from its address. */
+	if (verdict != ADDRESS_PLAUSIBLE) {
+		note_address(&diagnosis->events.items[event->index], verdict, resolved->sample.ip);
+		return;
+	}
+	/* An event that leaves out the kernel gets there only by skid. */
+	diagnosis->kernel_samples += all[resolved->location].in_kernel && !event->attr.exclude_kernel;
+	extend_with_zeroes(&diagnosis->samples_by_location, resolved->location + (size_t)1);
+	diagnosis->samples_by_location.items[resolved->location]++;
+	if (stack.count && all[stack.locations[stack.count - 1]].is_cut)
+		note_cut(diagnosis, stack);
+	if (diagnosis->counts_missing_binaries)
+		note_binaries(diagnosis, resolved->location, stack);
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+	array_free(&diagnosis->events);
+	array_free(&diagnosis->binaries);
+	array_free(&diagnosis->samples_by_location);
+	array_free(&diagnosis->cuts);
+	map_free(&diagnosis->cut_by_key);
+}
