@@ -1,6 +1,7 @@
 /* perf's build-id cache, which keeps binaries as they were when recorded:
  *
  *      ROOT/usr/bin/prog/ID/elf
+ *      ROOT/usr/bin/prog/ID/debug, and symbols if that has none
  *      ROOT/[vdso]/ID/vdso
  *      ROOT/[kernel.kallsyms]/ID/kallsyms
  *      ROOT/.build-id/ab/cdef... -> ../../usr/bin/prog/ID

@@ -2,6 +2,7 @@
 
 #include "base/range_index.h"
 #include "base/text.h"
+#include "binary/dwarf_files.h"
 #include "binary/line_table.h"
 #include "binary/locate.h"
 
@@ -156,8 +157,7 @@ static void search_further(struct debug_info *info, struct unit *unit)
 	forget_functions(unit);
 	unit->searched++;
 	if (unit->type == DW_UT_skeleton &&
-	    (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &top, NULL, NULL, NULL) != 0 ||
-	     !top.addr)) {
+	    !dwarf_files_open_split(locate_part(info->binary, PART_DWARF), &unit->die, &top)) {
 		if (!info->binary->problem)
 			info->binary->problem =
 				arena_format(&info->binary->arena,

@@ -21,9 +21,8 @@ struct line {
 struct kallsyms {
 	struct buffer text;
 	ARRAY(struct line) lines;
-	bool from_cache; /* so maybe from another boot */
-	bool is_hidden;
-	const char *problem;
+	char *cached_path;
+	struct kallsyms_source source;
 };
 
 static char *next_word(char **line)
@@ -73,37 +72,46 @@ static void parse(struct kallsyms *kallsyms)
 		else
 			hidden = true;
 	}
-	kallsyms->is_hidden = hidden && !kallsyms->lines.count;
+	kallsyms->source.is_hidden = hidden && !kallsyms->lines.count;
 	if (!kallsyms->lines.count)
-		kallsyms->problem =
+		kallsyms->source.problem =
 			hidden ? "the kernel's symbols are hidden: kallsyms lists them at address 0\n"
 				 "  Run as root, or see kernel.kptr_restrict"
 			       : "the kallsyms file has no lines of the form ADDRESS TYPE NAME";
 }
 
+static bool read_from(struct kallsyms *kallsyms, const char *path)
+{
+	if (!path || !file_read(path, &kallsyms->text))
+		return false;
+	kallsyms->source.path = path;
+	return true;
+}
+
 static bool read_first_choice(struct kallsyms *kallsyms, const struct catalog *catalog)
 {
 	const struct catalog_settings *settings = &catalog->settings;
-	struct build_id recorded = { 0 }, running = running_kernel_build_id();
+	struct build_id *recorded = &kallsyms->source.kernel_id;
 	bool has_modules = false;
 
-	if (settings->kallsyms)
-		return file_read(settings->kallsyms, &kallsyms->text);
 	array_for_each (binary, &catalog->binaries) {
 		if ((*binary)->kind == BINARY_KERNEL)
-			recorded = (*binary)->origin.build_id;
+			*recorded = (*binary)->origin.build_id;
 		has_modules |= (*binary)->kind == BINARY_MODULE;
 	}
+	if (settings->kallsyms)
+		return read_from(kallsyms, settings->kallsyms);
 
-	bool is_running = recorded.size ? build_id_equals(&recorded, &running)
-					: settings->same_kernel_release;
-	char *cached = buildid_cache_path(settings->buildid_dir, &recorded, "kallsyms");
+	struct build_id running = running_kernel_build_id();
+	bool is_running = recorded->size ? build_id_equals(recorded, &running)
+					 : settings->same_kernel_release;
 
+	kallsyms->cached_path = buildid_cache_path(settings->buildid_dir, recorded, "kallsyms");
 	/* The copy is ten times as quick to read, but lacks modules loaded since it was made. */
-	kallsyms->from_cache =
-		cached && !(is_running && has_modules) && file_read(cached, &kallsyms->text);
-	free(cached);
-	return kallsyms->from_cache || (is_running && file_read("/proc/kallsyms", &kallsyms->text));
+	kallsyms->source.is_from_cache =
+		!(is_running && has_modules) && read_from(kallsyms, kallsyms->cached_path);
+	return kallsyms->source.is_from_cache ||
+	       (is_running && read_from(kallsyms, "/proc/kallsyms"));
 }
 
 static const struct kallsyms *kallsyms_of(struct catalog *catalog)
@@ -114,7 +122,7 @@ static const struct kallsyms *kallsyms_of(struct catalog *catalog)
 		if (read_first_choice(catalog->kallsyms, catalog))
 			parse(catalog->kallsyms);
 		else
-			catalog->kallsyms->problem =
+			catalog->kallsyms->source.problem =
 				"the recorded kernel is not the running one\n"
 				"  Give its symbols with --kallsyms or --vmlinux";
 	}
@@ -152,7 +160,7 @@ static uint64_t module_shift(const struct kallsyms *kallsyms, const struct binar
 	array_for_each (line, &kallsyms->lines)
 		if (line->is_code && is_of_module(line, module) && line->address < lowest)
 			lowest = line->address;
-	if (!kallsyms->from_cache && lowest - module->origin.start < module->origin.size)
+	if (!kallsyms->source.is_from_cache && lowest - module->origin.start < module->origin.size)
 		return 0;
 	return module->origin.start - (lowest - lowest % PAGE_SIZE_AT_LEAST);
 }
@@ -164,7 +172,7 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 	uint64_t shift =
 		is_module ? module_shift(kallsyms, binary) : kernel_shift(kallsyms, binary);
 	/* BPF programs and trampolines have no mapping, and their addresses hold for one boot. */
-	bool takes_strays = !shift && !kallsyms->from_cache;
+	bool takes_strays = !shift && !kallsyms->source.is_from_cache;
 
 	array_for_each (line, &kallsyms->lines) {
 		if (is_module ? !is_of_module(line, binary) : line->module && !takes_strays)
@@ -184,12 +192,12 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 					    .unsized = true });
 	}
 	if (!binary->problem)
-		binary->problem = kallsyms->problem;
+		binary->problem = kallsyms->source.problem;
 }
 
-bool kallsyms_is_hidden(const struct catalog *catalog)
+struct kallsyms_source kallsyms_source_of(struct catalog *catalog)
 {
-	return catalog->kallsyms && catalog->kallsyms->is_hidden;
+	return kallsyms_of(catalog)->source;
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)
@@ -198,5 +206,6 @@ void kallsyms_free(struct kallsyms *kallsyms)
 		return;
 	array_free(&kallsyms->text);
 	array_free(&kallsyms->lines);
+	free(kallsyms->cached_path);
 	free(kallsyms);
 }

@@ -13,7 +13,15 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary);
 /* The symbol that the kernel's mapping is named after, such as "_text", or "". */
 const char *kallsyms_reference_symbol(const struct binary *kernel);
 
-/* Whether the list that has been read gives every symbol the address 0. */
-bool kallsyms_is_hidden(const struct catalog *catalog);
+struct kallsyms_source {
+	const char *path; /* NULL if none was found */
+	const char *problem; /* NULL if it has symbols */
+	struct build_id kernel_id; /* as recorded */
+	bool is_from_cache; /* so maybe from another boot */
+	bool is_hidden; /* it gives every symbol the address 0 */
+};
+
+/* The list that the catalog uses. Its text lasts as long as the catalog. */
+struct kallsyms_source kallsyms_source_of(struct catalog *catalog);
 
 void kallsyms_free(struct kallsyms *kallsyms);

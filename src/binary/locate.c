@@ -1,6 +1,7 @@
 #include "binary/locate.h"
 
 #include "base/text.h"
+#include "binary/archive_layout.h"
 #include "binary/buildid_cache.h"
 #include "binary/catalog.h"
 #include "binary/debuginfod.h"
@@ -111,16 +112,22 @@ static const char *objection_to(struct binary *binary, const struct elf_file *fi
 static struct elf_file *open_at_recorded_place(struct binary *binary)
 {
 	const struct catalog_settings *settings = settings_of(binary);
+	/* An archive's folder has only what lacks a build id. */
+	const char *root =
+		binary->build_id.size && archive_layout_is_adopted(settings) ? "" : symfs_of(binary);
+	struct elf_file *file = NULL;
 
 	switch (binary->kind) {
 	case BINARY_FILE:
 		if (*binary->origin.path != '/')
 			return NULL;
-		return open_path(binary,
-				 format_string("%s%s", symfs_of(binary), binary->origin.path));
+		return open_path(binary, format_string("%s%s", root, binary->origin.path));
 	case BINARY_VDSO:
-		if (!binary->build_id.size && !settings->same_kernel_release)
-			return NULL;
+		if (!binary->build_id.size && *root)
+			file = open_path(binary, format_string("%s%s", root,
+							       archive_layout_vdso(&binary->origin)));
+		if (file || (!binary->build_id.size && !settings->same_kernel_release))
+			return file;
 		return vdso_of_this_process(&binary->origin);
 	case BINARY_KERNEL:
 		return open_path(binary, settings->vmlinux ? copy_string(settings->vmlinux) : NULL);
@@ -157,11 +164,9 @@ static void look_for_code(struct binary *binary)
 		file = open_build(binary, &binary->build_id,
 				  debuginfod_fetch(DEBUGINFOD_EXECUTABLE, &binary->build_id));
 	set_code(binary, file);
-	if (file)
+	if (file || binary->kind == BINARY_VDSO)
 		return;
-	if (binary->kind == BINARY_VDSO) {
-		binary->fault = BINARY_NOT_FOUND;
-	} else if (objection) {
+	if (objection) {
 		binary->fault = BINARY_OTHER_BUILD;
 		binary->problem = objection;
 	} else if (should_have_a_file(binary)) {
@@ -300,6 +305,7 @@ static void look_for_debug_files(struct binary *binary)
 			format_string("%s" DEBUG_ROOT "%s.debug", symfs, binary->origin.path),
 			format_string("%s" DEBUG_ROOT "%s", symfs, binary->origin.path),
 			buildid_cache_path(settings_of(binary)->buildid_dir, id, "debug"),
+			buildid_cache_path(settings_of(binary)->buildid_dir, id, "symbols"),
 			/* It may have been stripped since it was recorded. */
 			buildid_cache_path(settings_of(binary)->buildid_dir, id, "elf"),
 		};
@@ -330,8 +336,7 @@ struct elf_file *locate_part(struct binary *binary, enum binary_part part)
 	return binary->parts[part];
 }
 
-/* `link` as seen from the folder that really holds `file`. */
-static char *beside(const char *file, const char *link)
+char *locate_beside(const char *file, const char *link)
 {
 	char *real = realpath(file, NULL);
 	char *path = real ? format_string("%.*s%s", (int)(text_base_name(real) - real), real, link)
@@ -347,10 +352,15 @@ struct elf_file *locate_shared_dwarf(struct binary *binary, const struct elf_fil
 	const char *symfs = symfs_of(binary);
 	struct elf_file *file = open_build(binary, id,
 					   *link == '/' ? format_string("%s%s", symfs, link)
-							: beside(dwarf->path, link));
+							: locate_beside(dwarf->path, link));
 
 	if (!file)
 		file = open_build(binary, id, build_id_path(symfs, id));
+	if (!file && *symfs)
+		file = open_build(binary, id, build_id_path("", id));
+	if (!file)
+		file = open_build(binary, id,
+				  buildid_cache_path(settings_of(binary)->buildid_dir, id, "debug"));
 	if (!file)
 		file = open_build(binary, id, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id));
 	return file;

@@ -16,4 +16,7 @@ void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
 struct elf_file *locate_shared_dwarf(struct binary *binary, const struct elf_file *dwarf,
 				     const char *link, const struct build_id *id);
 
+/* `link` as seen from the folder that really holds `file`, or NULL. The caller frees it. */
+char *locate_beside(const char *file, const char *link);
+
 void locate_close_parts(struct binary *binary);

@@ -52,6 +52,20 @@ static uint32_t number_of(struct interner *keys, const struct build_id *id, cons
 	return number;
 }
 
+/* Old versions of perf repeat entries. */
+static void print_table(FILE *out, const struct recording *recording)
+{
+	struct interner keys = { 0 };
+
+	array_for_each (entry, &recording->binaries) {
+		size_t known = keys.values.count;
+
+		if (number_of(&keys, &entry->build_id, entry->path, false) == known)
+			print_line(out, &entry->build_id, entry->path);
+	}
+	interner_free(&keys);
+}
+
 static const char *listed_path(const struct binary *binary)
 {
 	return binary->kind == BINARY_FILE ? binary->origin.path : binary->long_name;
@@ -109,10 +123,7 @@ static bool list_recording(struct reading *reading, bool with_hits, struct error
 	/* A pipe, or a file that was never finished, has no table to print. */
 	if (!with_hits && session->recording->binaries.count &&
 	    !reader_layout(session->reader)->is_pipe) {
-		FILE *out = reading_output(reading);
-
-		array_for_each (entry, &session->recording->binaries)
-			print_line(out, &entry->build_id, entry->path);
+		print_table(reading_output(reading), session->recording);
 		return true;
 	}
 	while ((result = session_next(session, &resolved, error)) == READ_ONE)

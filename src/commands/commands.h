@@ -10,6 +10,7 @@ struct global_options {
 	char **whole_command_line; /* ends with NULL */
 };
 
+int command_archive(int argc, char **argv, const struct global_options *global);
 int command_buildid_list(int argc, char **argv, const struct global_options *global);
 int command_doctor(int argc, char **argv, const struct global_options *global);
 int command_evlist(int argc, char **argv, const struct global_options *global);

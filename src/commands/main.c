@@ -10,6 +10,7 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv, const struct global_options *global);
 } commands[] = {
+	{ "archive", command_archive },
 	{ "buildid-list", command_buildid_list },
 	{ "doctor", command_doctor },
 	{ "evlist", command_evlist },
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
 			"  report         show where the time went\n"
 			"  script         print each sample\n"
 			"  doctor         say what is wrong with a recording, or what this machine allows\n"
+			"  archive        bundle the files that a recording needs on another machine\n"
 			"  evlist         list the events in a recording\n"
 			"  buildid-list   list the binaries in a recording\n\n"
 			"Each command has its own --help.",

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/archive_layout.h"
 #include "binary/buildid_cache.h"
 #include "binary/elf_file.h"
 #include "commands/terminal.h"
@@ -189,6 +190,8 @@ bool reading_begin(struct reading *reading, struct error *error)
 	settings.search.buildid_dir = reading->buildid_root =
 		buildid_cache_root(reading->search.buildid_dir);
 	settings.search.keep_mangled = !reading->demangle;
+	archive_layout_adopt(&settings.search, fd, &reading->paths);
+	reading->fd = fd;
 	file_raise_open_limit();
 	reading->session = session_open(fd, &settings, error);
 	if (!reading->session)
@@ -231,6 +234,7 @@ int reading_end(struct reading *reading, const struct error *error)
 		session_tell_gaps(reading->session);
 	session_close(reading->session);
 	free(reading->buildid_root);
+	arena_free(&reading->paths);
 
 	struct text_list *lists[] = { &reading->comms, &reading->dsos, &reading->symbols,
 				      &reading->pids,  &reading->tids, &reading->cpus };

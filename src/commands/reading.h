@@ -19,6 +19,8 @@ struct reading {
 	bool tells_gaps; /* at the end, with session_tell_gaps */
 	bool wants_pager;
 	char *buildid_root;
+	struct arena paths;
+	int fd; /* of the recording; the session owns it */
 	struct progress progress;
 	struct session *session;
 	FILE *out;

@@ -27,8 +27,9 @@ static void note_cut(struct diagnosis *diagnosis, struct stack stack)
 						      .offset };
 
 	/* A chain of frame pointers can end in rubbish. */
-	while (stack.count && !cut.binary)
-		cut.binary = all[stack.locations[--stack.count]].binary;
+	for (size_t i = stack.count; i-- && !cut.binary;)
+		if (i + 1 == stack.count || !all[stack.locations[i]].in_kernel)
+			cut.binary = all[stack.locations[i]].binary;
 
 	uint32_t *index = map_slot(&diagnosis->cut_by_key, (uintptr_t)cut.binary, cut.reason);
 

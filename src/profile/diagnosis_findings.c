@@ -68,9 +68,11 @@ static const struct wording fault_wordings[BINARY_FAULT_COUNT] = {
 				 "Give the builds that ran with --symfs, or record again." },
 };
 
-enum name_gap { GAP_NONE, GAP_SYMBOLS, GAP_JIT, GAP_DWARF, GAP_OTHER_DWARF, GAP_DWARF_PART };
+enum name_gap { GAP_VDSO, GAP_SYMBOLS, GAP_JIT, GAP_DWARF, GAP_OTHER_DWARF, GAP_DWARF_PART };
 
 static const struct wording gap_wordings[] = {
+	[GAP_VDSO] = { "vdso-missing", "are in the vDSO of another kernel, which was not found",
+		       "Run `plumb archive` on the recorded machine, and unpack the result here." },
 	[GAP_SYMBOLS] = { "symbols-missing", "have no function name, as their binaries are stripped",
 			  "Install the debug packages (-dbgsym or -debuginfo), set "
 			  "DEBUGINFOD_URLS, or give unstripped copies with --symfs." },
@@ -195,6 +197,8 @@ static void conclude_names(struct conclusion *conclusion, struct binary *binary,
 	/* Runtimes leave some of their stubs out of their maps. */
 	if (binary->kind == BINARY_GENERATED && !own.named)
 		charge_gap(conclusion, GAP_JIT, binary->long_name, all, binary);
+	if (binary->kind == BINARY_VDSO && !locate_part(binary, PART_CODE))
+		charge_gap(conclusion, GAP_VDSO, binary->long_name, all, binary);
 	if (binary->kind != BINARY_FILE || !locate_part(binary, PART_CODE))
 		return;
 	if (binary->problem) {
@@ -265,7 +269,7 @@ static void conclude_kernel(struct conclusion *conclusion)
 	if (!kernel || (!kernel->origin.start && !kernel->origin.file_offset))
 		wording = &hidden_when_recorded;
 	else if (kernel->problem)
-		wording = kallsyms_is_hidden(conclusion->session->catalog) ? &hidden_now : &missing;
+		wording = kallsyms_source_of(conclusion->session->catalog).is_hidden ? &hidden_now : &missing;
 	if (samples && wording)
 		charge(conclusion, wording, samples)->is_told_as_gap = kernel && kernel->problem;
 }

@@ -1,0 +1,304 @@
+#include "binary/archive_contents.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "binary/archive_layout.h"
+#include "binary/dwarf_files.h"
+#include "binary/kallsyms.h"
+#include "binary/locate.h"
+#include "binary/names.h"
+
+#include <limits.h>
+
+/* Leaves room for the cache's own path, and for what goes around this one. */
+enum { LONGEST_PATH = PATH_MAX / 2 };
+
+struct packer {
+	struct archive_writer *writer;
+	const struct archive_request *request;
+	struct archive_totals totals;
+	struct interner ids; /* numbered like `folders` */
+	ARRAY(const char *) folders;
+	struct arena text;
+};
+
+static void leave_out(struct packer *packer, const char *what, const char *why)
+{
+	packer->totals.left_out++;
+	notify(packer->request->notices, "not in the archive: %s%s", what, why);
+}
+
+/* Whether each step of a relative path goes down. */
+static bool only_descends(const char *path)
+{
+	if (strlen(path) > LONGEST_PATH)
+		return false;
+	for (;;) {
+		size_t length = strcspn(path, "/");
+
+		if (length > NAME_MAX || (length <= 2 && strspn(path, ".") == length))
+			return false;
+		if (!path[length])
+			return true;
+		path += length + 1;
+	}
+}
+
+/* Nor does it enter the cache's own folders, where the links are. */
+static bool is_plain(const char *path)
+{
+	return path[0] == '/' && path[1] != '.' && path[1] != '[' && only_descends(path + 1);
+}
+
+/* Adds the link by which the folder of a build is found. A build has one, whatever its paths. */
+static const char *folder_of_build(struct packer *packer, const char *name,
+				   const struct build_id *id)
+{
+	struct build_id_text text = build_id_text(id);
+	uint32_t number = intern(&packer->ids, text.hex, strlen(text.hex));
+
+	if (number == packer->folders.count) {
+		const char *folder = arena_format(&packer->text, "%s/%s", name, text.hex);
+
+		array_push(&packer->folders, folder);
+		archive_writer_add_symlink(
+			packer->writer,
+			arena_format(&packer->text, ".build-id/%.2s/%s", text.hex, text.hex + 2),
+			arena_format(&packer->text, "../../%s", folder));
+	}
+	return packer->folders.items[number];
+}
+
+static const char *folder_of_binary(struct packer *packer, const struct binary *binary)
+{
+	const char *name = binary->kind == BINARY_KERNEL  ? KERNEL_NAME
+			   : binary->kind == BINARY_VDSO  ? VDSO_NAME
+			   : is_plain(binary->origin.path) ? binary->origin.path + 1
+							  : "[other]";
+
+	return folder_of_build(packer, name, &binary->build_id);
+}
+
+/* With one byte, its link would be the folder that other links are in. */
+static bool is_usable(const struct build_id *id)
+{
+	return id->size > 1;
+}
+
+/* These return the file's name in the archive. */
+static const char *add_in(struct packer *packer, const char *folder, const char *name, int fd)
+{
+	const char *path = arena_format(&packer->text, "%s/%s", folder, name);
+
+	archive_writer_add_file(packer->writer, path, fd);
+	return path;
+}
+
+static const char *add_by_path(struct packer *packer, const char *path, int fd)
+{
+	return add_in(packer, packer->request->own_folder, path + 1, fd);
+}
+
+static const char *folder_of(struct packer *packer, const char *path)
+{
+	const char *base = text_base_name(path);
+
+	return arena_copy_text(&packer->text, path, (size_t)(base - path) - (base > path));
+}
+
+struct companions {
+	struct packer *packer;
+	const struct binary *binary;
+	const char *folder; /* of the file with the DWARF */
+};
+
+static void add_companion(void *context, const struct dwarf_companion *companion)
+{
+	const struct companions *of = context;
+	struct packer *packer = of->packer;
+	const struct elf_file *file = companion->file;
+	const char *why = NULL;
+
+	if (!file)
+		why = "was not found";
+	else if (companion->is_shared && is_usable(&file->build_id))
+		add_in(packer, folder_of_build(packer, "[dwz]", &file->build_id), "debug", file->fd);
+	else if (!companion->is_shared && only_descends(companion->name))
+		add_in(packer, of->folder, companion->name, file->fd);
+	else
+		why = "is looked for only at that path";
+	if (why)
+		leave_out(packer, text_printable(&packer->text, companion->name),
+			  arena_format(&packer->text, ", which has debug info for %s, %s",
+				       of->binary->long_name, why));
+}
+
+/* `code_name` is where the code went, or NULL. */
+static void add_debug_files(struct packer *packer, struct binary *binary, const char *code_name)
+{
+	const struct elf_file *code = locate_part(binary, PART_CODE);
+	const struct elf_file *symbols = locate_part(binary, PART_SYMBOLS);
+	const struct elf_file *dwarf = locate_part(binary, PART_DWARF);
+	const struct elf_file *files[] = { dwarf, symbols == dwarf ? NULL : symbols };
+	const char *dwarf_name = code_name, *part = "debug";
+
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		const char *name = NULL;
+
+		if (!files[i] || files[i] == code)
+			continue;
+		if (is_usable(&binary->build_id))
+			name = add_in(packer, folder_of_binary(packer, binary), part, files[i]->fd);
+		else if (code_name) /* where its debug link leads */
+			name = add_in(packer,
+				      arena_format(&packer->text, "%s/.debug",
+						   folder_of(packer, code_name)),
+				      text_base_name(files[i]->path), files[i]->fd);
+		if (files[i] == dwarf)
+			dwarf_name = name;
+		part = "symbols";
+	}
+	if (dwarf && dwarf_name)
+		dwarf_files_for_each(
+			binary, add_companion,
+			&(struct companions){ packer, binary, folder_of(packer, dwarf_name) });
+}
+
+/* By path alone, a file would be taken for both builds. */
+static bool path_was_another_build(const struct packer *packer, const struct binary *binary)
+{
+	array_for_each (entry, &packer->request->catalog->binaries) {
+		struct binary *other = *entry;
+
+		if (packer->request->is_needed[other->id] && !other->origin.build_id.size &&
+		    text_equals(other->origin.path, binary->origin.path) &&
+		    !locate_part(other, PART_CODE))
+			return true;
+	}
+	return false;
+}
+
+static void add_program(struct packer *packer, struct binary *binary)
+{
+	const struct elf_file *code = locate_part(binary, PART_CODE);
+	bool is_vdso = binary->kind == BINARY_VDSO;
+	const char *name = NULL;
+
+	if (!code && is_vdso)
+		leave_out(packer, VDSO_NAME, " is not the running kernel's, nor in the cache");
+	else if (!code && binary->problem)
+		leave_out(packer, binary->problem, "");
+	else if (!code)
+		return;
+	else if (is_usable(&binary->origin.build_id))
+		name = add_in(packer, folder_of_binary(packer, binary), is_vdso ? "vdso" : "elf",
+			      code->fd);
+	else if (is_vdso)
+		name = add_by_path(packer, archive_layout_vdso(&binary->origin), code->fd);
+	else if (is_plain(binary->origin.path) && !path_was_another_build(packer, binary))
+		name = add_by_path(packer, binary->origin.path, code->fd);
+	else
+		leave_out(packer, binary->long_name,
+			  " has neither a recorded build id nor a path that can stand for one");
+	if (name) {
+		add_debug_files(packer, binary, name);
+		packer->totals.added++;
+	}
+}
+
+static void add_kallsyms(struct packer *packer, struct binary *user, bool has_vmlinux)
+{
+	struct kallsyms_source source = kallsyms_source_of(user->catalog);
+	int fd = source.problem ? -1 : file_open_regular(source.path);
+	const char *own = arena_format(&packer->text, "%s" ARCHIVED_KALLSYMS,
+				       packer->request->own_folder);
+	/* A copy found by build id may be from another boot, so its BPF programs are not trusted. */
+	bool is_of_this_boot = !source.is_from_cache &&
+			       (!has_vmlinux || user->catalog->settings.kallsyms);
+
+	if (fd < 0) {
+		leave_out(packer, "the kernel's symbols: ",
+			  source.problem ? source.problem : "they cannot be read");
+		return;
+	}
+	if (is_usable(&source.kernel_id)) {
+		const char *name = add_in(
+			packer, folder_of_build(packer, KERNEL_NAME, &source.kernel_id), "kallsyms", fd);
+
+		if (is_of_this_boot)
+			archive_writer_add_alias(packer->writer, own, name);
+	} else {
+		archive_writer_add_file(packer->writer, own, fd);
+	}
+	packer->totals.added++;
+	file_close(fd);
+}
+
+static struct binary *first_needed(const struct packer *packer, enum binary_kind kind)
+{
+	array_for_each (binary, &packer->request->catalog->binaries)
+		if ((*binary)->kind == kind && packer->request->is_needed[(*binary)->id])
+			return *binary;
+	return NULL;
+}
+
+static void add_kernel(struct packer *packer)
+{
+	struct binary *kernel = first_needed(packer, BINARY_KERNEL);
+	struct binary *module = first_needed(packer, BINARY_MODULE);
+	const struct elf_file *code = kernel ? locate_part(kernel, PART_CODE) : NULL;
+	bool has_vmlinux = kernel && locate_part(kernel, PART_SYMBOLS);
+	const char *name = NULL;
+
+	if (code && is_usable(&kernel->origin.build_id))
+		name = add_in(packer, folder_of_binary(packer, kernel), "elf", code->fd);
+	else if (code)
+		name = add_by_path(packer, ARCHIVED_VMLINUX, code->fd);
+	if (has_vmlinux) {
+		add_debug_files(packer, kernel, name);
+		packer->totals.added++;
+	}
+	if (module || (kernel && (!has_vmlinux || kernel->catalog->settings.kallsyms)))
+		add_kallsyms(packer, module ? module : kernel, has_vmlinux);
+}
+
+static void add_jit_file(struct packer *packer, struct binary *binary)
+{
+	const char *symfs = binary->catalog->settings.symfs;
+	const char *path = binary->kind == BINARY_JITDUMP ? binary->origin.path : binary->long_name;
+	int fd = file_open_regular(arena_format(&packer->text, "%s%s", symfs ? symfs : "", path));
+
+	names_jit_loads(binary); /* finds out whether a jitdump is one */
+	if (binary->problem) {
+		leave_out(packer, binary->problem, "");
+	} else if (fd < 0) {
+		leave_out(packer, binary->long_name, ", which would name generated code, was not found");
+	} else if (!is_plain(path)) {
+		leave_out(packer, binary->long_name, " has a path that could lead out of the cache");
+	} else {
+		add_by_path(packer, path, fd);
+		packer->totals.added++;
+	}
+	file_close(fd);
+}
+
+struct archive_totals archive_contents_write(struct archive_writer *writer,
+					     const struct archive_request *request)
+{
+	struct packer packer = { .writer = writer, .request = request };
+
+	progress_begin(request->progress, "Compressing", 0);
+	add_kernel(&packer);
+	array_for_each (binary, &request->catalog->binaries) {
+		if (!request->is_needed[(*binary)->id] || binary_is_in_kernel(*binary))
+			continue;
+		if (binary_has_file_offsets(*binary))
+			add_program(&packer, *binary);
+		else
+			add_jit_file(&packer, *binary);
+	}
+	interner_free(&packer.ids);
+	array_free(&packer.folders);
+	arena_free(&packer.text);
+	return packer.totals;
+}

@@ -1,0 +1,128 @@
+#include "base/text.h"
+#include "binary/archive_contents.h"
+#include "binary/archive_layout.h"
+#include "commands/reading.h"
+#include "commands/terminal.h"
+
+static const struct option_spec archive_options[] = {
+	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, 0,
+	  "the archive (default: the recording's name, with .tar.bz2 added)" },
+	{ 0 },
+};
+
+/* For each binary, whether a stack has a frame in it, or the unwinder had to look at it. */
+static bool *find_needed_binaries(struct session *session, struct error *error)
+{
+	struct resolved_sample resolved;
+	enum read_result result;
+
+	while ((result = session_next(session, &resolved, error)) == READ_ONE)
+		session_stack(session, &resolved);
+	if (result != READ_END)
+		return NULL;
+
+	bool *is_needed = allocate_zeroed(session->catalog->binaries.count, sizeof *is_needed);
+
+	array_for_each (location, &session->locations->all)
+		if (location->binary)
+			is_needed[location->binary->id] = true;
+	array_for_each (binary, &session->catalog->binaries)
+		is_needed[(*binary)->id] |= (*binary)->image != NULL;
+	return is_needed;
+}
+
+static void print_instructions(struct reading *reading, const char *output,
+			       struct archive_totals totals)
+{
+	const char *shown = text_printable(&reading->paths, output);
+
+	reading->wants_pager = false;
+	fprintf(reading_output(reading),
+		"%s has the files for %zu %s%s.\n"
+		"Take it along with the recording, and there run:\n\n"
+		"  mkdir -p ~/.debug && tar xf %s -C ~/.debug\n",
+		shown, totals.added, totals.added == 1 ? "binary" : "binaries",
+		totals.left_out ? ", and lacks those named above" : "", text_base_name(shown));
+}
+
+static bool is_same_file(const char *path, int fd)
+{
+	struct stat named, open;
+
+	return stat(path, &named) == 0 && fstat(fd, &open) == 0 && named.st_dev == open.st_dev &&
+	       named.st_ino == open.st_ino;
+}
+
+static bool archive(struct reading *reading, const char *output, struct error *error)
+{
+	if (!archive_writer_is_available(error) || !reading_begin(reading, error))
+		return false;
+
+	struct archive_request request = {
+		.catalog = reading->session->catalog,
+		.own_folder = archive_layout_folder(reading->fd, &reading->paths),
+		.notices = &terminal_notices,
+		.progress = &reading->progress,
+	};
+
+	if (!request.own_folder || (!output && text_equals(reading->input, "-")))
+		return fail(error, "an archive is made for a recording in a file\n"
+				   "  Save the recording first, and name it.");
+	if (!output)
+		output = arena_format(&reading->paths, "%s.tar.bz2", reading->input);
+	if (is_same_file(output, reading->fd))
+		return fail(error, "-o: %s is the recording itself", output);
+
+	bool *is_needed = find_needed_binaries(reading->session, error);
+	struct archive_writer *writer = is_needed ? archive_writer_open(output, error) : NULL;
+	struct archive_totals totals = { 0 };
+
+	request.is_needed = is_needed;
+	if (writer)
+		totals = archive_contents_write(writer, &request);
+	free(is_needed);
+	if (!writer || !archive_writer_close(writer, totals.added, error))
+		return false;
+	if (!totals.added)
+		return fail(error, "there is nothing to archive for %s%s", reading->input,
+			    totals.left_out ? "\n  Run this on the recorded machine, or give its "
+					      "files with --symfs and --kallsyms."
+					    : "");
+	print_instructions(reading, output, totals);
+	return true;
+}
+
+int command_archive(int argc, char **argv, const struct global_options *global)
+{
+	struct reading reading = reading_defaults(global);
+	const char *output = NULL;
+	const struct option_group groups[] = { { archive_options, &output },
+					       { reading_input_options, &reading },
+					       { reading_search_options, &reading } };
+	const struct command_line command = {
+		.usage = "plumb archive [OPTIONS] [FILE]",
+		.summary = "Bundles the binaries, debug files, vDSO, kernel symbols and JIT maps that a\n"
+			   "recording needs, so that it can be read on another machine.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+		.takes_operands = true,
+	};
+	struct error error;
+	int status, operand;
+
+	/* Options may follow the file, too. */
+	while ((operand = options_parse(&command, argc, argv, &status)) >= 0 && operand < argc) {
+		if (reading.input) {
+			terminal_say("archive takes one recording");
+			return EXIT_USAGE;
+		}
+		reading.input = argv[operand];
+		argv[operand] = argv[0];
+		argv += operand;
+		argc -= operand;
+	}
+	if (operand < 0)
+		return status;
+	reading.tells_gaps = false;
+	return reading_end(&reading, archive(&reading, output, &error) ? NULL : &error);
+}
