@@ -19,6 +19,7 @@ struct packer {
 	struct archive_totals totals;
 	struct interner ids; /* numbered like `folders` */
 	ARRAY(const char *) folders;
+	struct map code_by_folder; /* the binary whose code is there */
 	struct arena text;
 };
 
@@ -71,10 +72,10 @@ static const char *folder_of_build(struct packer *packer, const char *name,
 
 static const char *folder_of_binary(struct packer *packer, const struct binary *binary)
 {
-	const char *name = binary->kind == BINARY_KERNEL  ? KERNEL_NAME
-			   : binary->kind == BINARY_VDSO  ? VDSO_NAME
+	const char *name = binary->kind == BINARY_KERNEL   ? KERNEL_NAME
+			   : binary->kind == BINARY_VDSO   ? VDSO_NAME
 			   : is_plain(binary->origin.path) ? binary->origin.path + 1
-							  : "[other]";
+							   : "[other]";
 
 	return folder_of_build(packer, name, &binary->build_id);
 }
@@ -122,7 +123,8 @@ static void add_companion(void *context, const struct dwarf_companion *companion
 	if (!file)
 		why = "was not found";
 	else if (companion->is_shared && is_usable(&file->build_id))
-		add_in(packer, folder_of_build(packer, "[dwz]", &file->build_id), "debug", file->fd);
+		add_in(packer, folder_of_build(packer, "[dwz]", &file->build_id), "debug",
+		       file->fd);
 	else if (!companion->is_shared && only_descends(companion->name))
 		add_in(packer, of->folder, companion->name, file->fd);
 	else
@@ -133,10 +135,10 @@ static void add_companion(void *context, const struct dwarf_companion *companion
 				       of->binary->long_name, why));
 }
 
-/* `code_name` is where the code went, or NULL. */
-static void add_debug_files(struct packer *packer, struct binary *binary, const char *code_name)
+/* `code` is the file that has been added, and `code_name` where it went. Both may be NULL. */
+static void add_debug_files(struct packer *packer, struct binary *binary,
+			    const struct elf_file *code, const char *code_name)
 {
-	const struct elf_file *code = locate_part(binary, PART_CODE);
 	const struct elf_file *symbols = locate_part(binary, PART_SYMBOLS);
 	const struct elf_file *dwarf = locate_part(binary, PART_DWARF);
 	const struct elf_file *files[] = { dwarf, symbols == dwarf ? NULL : symbols };
@@ -178,6 +180,24 @@ static bool path_was_another_build(const struct packer *packer, const struct bin
 	return false;
 }
 
+/* One build can run from two paths, stripped at one. Then `code` becomes NULL for the second, which
+ * is needed only for its debug info. */
+static const char *add_code_by_id(struct packer *packer, struct binary *binary,
+				  const struct elf_file **code)
+{
+	const char *folder = folder_of_binary(packer, binary);
+	const char *name =
+		add_in(packer, folder, binary->kind == BINARY_VDSO ? "vdso" : "elf", (*code)->fd);
+	uint32_t *first = map_slot(&packer->code_by_folder, (uintptr_t)folder, 0);
+
+	if (*first == MAP_ABSENT)
+		*first = binary->id;
+	else if (locate_part(binary->catalog->binaries.items[*first], PART_CODE)->status.st_size <
+		 (*code)->status.st_size)
+		*code = NULL;
+	return name;
+}
+
 static void add_program(struct packer *packer, struct binary *binary)
 {
 	const struct elf_file *code = locate_part(binary, PART_CODE);
@@ -191,8 +211,7 @@ static void add_program(struct packer *packer, struct binary *binary)
 	else if (!code)
 		return;
 	else if (is_usable(&binary->origin.build_id))
-		name = add_in(packer, folder_of_binary(packer, binary), is_vdso ? "vdso" : "elf",
-			      code->fd);
+		name = add_code_by_id(packer, binary, &code);
 	else if (is_vdso)
 		name = add_by_path(packer, archive_layout_vdso(&binary->origin), code->fd);
 	else if (is_plain(binary->origin.path) && !path_was_another_build(packer, binary))
@@ -201,7 +220,7 @@ static void add_program(struct packer *packer, struct binary *binary)
 		leave_out(packer, binary->long_name,
 			  " has neither a recorded build id nor a path that can stand for one");
 	if (name) {
-		add_debug_files(packer, binary, name);
+		add_debug_files(packer, binary, code, name);
 		packer->totals.added++;
 	}
 }
@@ -210,11 +229,12 @@ static void add_kallsyms(struct packer *packer, struct binary *user, bool has_vm
 {
 	struct kallsyms_source source = kallsyms_source_of(user->catalog);
 	int fd = source.problem ? -1 : file_open_regular(source.path);
-	const char *own = arena_format(&packer->text, "%s" ARCHIVED_KALLSYMS,
-				       packer->request->own_folder);
-	/* A copy found by build id may be from another boot, so its BPF programs are not trusted. */
-	bool is_of_this_boot = !source.is_from_cache &&
-			       (!has_vmlinux || user->catalog->settings.kallsyms);
+	const char *own =
+		arena_format(&packer->text, "%s" ARCHIVED_KALLSYMS, packer->request->own_folder);
+	/* A copy found by build id may be from another boot, so its BPF programs are not trusted.
+	 */
+	bool is_of_this_boot =
+		!source.is_from_cache && (!has_vmlinux || user->catalog->settings.kallsyms);
 
 	if (fd < 0) {
 		leave_out(packer, "the kernel's symbols: ",
@@ -222,8 +242,9 @@ static void add_kallsyms(struct packer *packer, struct binary *user, bool has_vm
 		return;
 	}
 	if (is_usable(&source.kernel_id)) {
-		const char *name = add_in(
-			packer, folder_of_build(packer, KERNEL_NAME, &source.kernel_id), "kallsyms", fd);
+		const char *name =
+			add_in(packer, folder_of_build(packer, KERNEL_NAME, &source.kernel_id),
+			       "kallsyms", fd);
 
 		if (is_of_this_boot)
 			archive_writer_add_alias(packer->writer, own, name);
@@ -255,7 +276,7 @@ static void add_kernel(struct packer *packer)
 	else if (code)
 		name = add_by_path(packer, ARCHIVED_VMLINUX, code->fd);
 	if (has_vmlinux) {
-		add_debug_files(packer, kernel, name);
+		add_debug_files(packer, kernel, code, name);
 		packer->totals.added++;
 	}
 	if (module || (kernel && (!has_vmlinux || kernel->catalog->settings.kallsyms)))
@@ -272,9 +293,11 @@ static void add_jit_file(struct packer *packer, struct binary *binary)
 	if (binary->problem) {
 		leave_out(packer, binary->problem, "");
 	} else if (fd < 0) {
-		leave_out(packer, binary->long_name, ", which would name generated code, was not found");
+		leave_out(packer, binary->long_name,
+			  ", which would name generated code, was not found");
 	} else if (!is_plain(path)) {
-		leave_out(packer, binary->long_name, " has a path that could lead out of the cache");
+		leave_out(packer, binary->long_name,
+			  " has a path that could lead out of the cache");
 	} else {
 		add_by_path(packer, path, fd);
 		packer->totals.added++;
@@ -299,6 +322,7 @@ struct archive_totals archive_contents_write(struct archive_writer *writer,
 	}
 	interner_free(&packer.ids);
 	array_free(&packer.folders);
+	map_free(&packer.code_by_folder);
 	arena_free(&packer.text);
 	return packer.totals;
 }

@@ -22,8 +22,8 @@ const char *archive_layout_folder(int fd, struct arena *arena)
 	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
 		return NULL;
 
-	size_t size = status.st_size < HASHED_AT_EACH_END ? (size_t)status.st_size
-							  : HASHED_AT_EACH_END;
+	size_t size =
+		status.st_size < HASHED_AT_EACH_END ? (size_t)status.st_size : HASHED_AT_EACH_END;
 	uint8_t *ends = allocate_zeroed(2, HASHED_AT_EACH_END);
 	bool was_read = pread(fd, ends, size, 0) == (ssize_t)size &&
 			pread(fd, ends + size, size, status.st_size - (off_t)size) == (ssize_t)size;
@@ -67,5 +67,6 @@ bool archive_layout_is_adopted(const struct catalog_settings *settings)
 {
 	return settings->symfs && settings->buildid_dir &&
 	       text_starts_with(settings->symfs, settings->buildid_dir) &&
-	       text_starts_with(settings->symfs + strlen(settings->buildid_dir), "/" RECORDINGS "/");
+	       text_starts_with(settings->symfs + strlen(settings->buildid_dir),
+				"/" RECORDINGS "/");
 }

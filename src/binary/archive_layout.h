@@ -12,7 +12,8 @@
 #define ARCHIVED_KALLSYMS "/[kallsyms]"
 #define ARCHIVED_VMLINUX "/[vmlinux]"
 
-/* The folder of the recording in `fd`, relative to the cache. NULL if that is not a regular file. */
+/* The folder of the recording in `fd`, relative to the cache. NULL if that is not a regular file.
+ */
 const char *archive_layout_folder(int fd, struct arena *arena);
 
 /* Where in that folder a vDSO is. */

@@ -31,7 +31,8 @@ bool archive_writer_is_available(struct error *error)
 {
 	if (!library)
 		library = dlopen("libarchive.so.13", RTLD_LAZY);
-	return library || fail(error, "cannot write archives: %s\n  Install libarchive13.", dlerror());
+	return library ||
+	       fail(error, "cannot write archives: %s\n  Install libarchive13.", dlerror());
 }
 
 static bool has_failed(const struct archive_writer *writer)
@@ -63,13 +64,14 @@ struct archive_writer *archive_writer_open(const char *path, struct error *error
 		error_set(&writer->error, "cannot write %s: it is not a regular file", path);
 	/* Only its owner can read it, which suits the kernel's addresses. */
 	else if ((writer->fd = mkostemp(writer->draft, O_CLOEXEC)) < 0)
-		error_set(&writer->error, "cannot write %s: %s\n  Name another place with -o.", path,
-			  strerror(errno));
+		error_set(&writer->error, "cannot write %s: %s\n  Name another place with -o.",
+			  path, strerror(errno));
 	/* GNU's format takes names of any length as the bytes that they are. */
 	else
-		check(writer, CALL(archive_write_add_filter_bzip2, archive) == ARCHIVE_OK &&
-				      CALL(archive_write_set_format_gnutar, archive) == ARCHIVE_OK &&
-				      CALL(archive_write_open_fd, archive, writer->fd) == ARCHIVE_OK);
+		check(writer,
+		      CALL(archive_write_add_filter_bzip2, archive) == ARCHIVE_OK &&
+			      CALL(archive_write_set_format_gnutar, archive) == ARCHIVE_OK &&
+			      CALL(archive_write_open_fd, archive, writer->fd) == ARCHIVE_OK);
 	if (!has_failed(writer))
 		return writer;
 	archive_writer_close(writer, false, error);
@@ -179,7 +181,8 @@ bool archive_writer_close(struct archive_writer *writer, bool keep, struct error
 	if (writer->fd >= 0) {
 		bool is_closed = close(writer->fd) == 0;
 
-		if (keep && !has_failed(writer) && (!is_closed || rename(writer->draft, writer->path)))
+		if (keep && !has_failed(writer) &&
+		    (!is_closed || rename(writer->draft, writer->path)))
 			error_set(&writer->error, "cannot write %s: %s", writer->path,
 				  strerror(errno));
 		unlink(writer->draft);

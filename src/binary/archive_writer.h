@@ -13,7 +13,8 @@ struct archive_writer *archive_writer_open(const char *path, struct error *error
 
 /* A name that has been added already is skipped. */
 void archive_writer_add_file(struct archive_writer *writer, const char *name, int fd);
-void archive_writer_add_symlink(struct archive_writer *writer, const char *name, const char *target);
+void archive_writer_add_symlink(struct archive_writer *writer, const char *name,
+				const char *target);
 /* Gives a file that has been added another name. */
 void archive_writer_add_alias(struct archive_writer *writer, const char *name, const char *earlier);
 

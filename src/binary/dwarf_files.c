@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <stdlib.h>
 
 /* Where libdw looks for a .dwo file, in its order. A path may be NULL. */
 struct split_places {
@@ -94,7 +95,8 @@ static struct elf_file *open_split_file(const struct split_places *places, Dwarf
 }
 
 void dwarf_files_for_each(struct binary *binary,
-			  void (*take)(void *context, const struct dwarf_companion *), void *context)
+			  void (*take)(void *context, const struct dwarf_companion *),
+			  void *context)
 {
 	const struct elf_file *file = locate_part(binary, PART_DWARF);
 	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
@@ -112,8 +114,8 @@ void dwarf_files_for_each(struct binary *binary,
 		elf_file_close(shared);
 	}
 	/* dwz does not take split DWARF. */
-	for (Dwarf_CU *at = NULL;
-	     dwarf && id_size <= 0 && !dwarf_get_units(dwarf, at, &at, NULL, &type, &skeleton, NULL);) {
+	for (Dwarf_CU *at = NULL; dwarf && id_size <= 0 &&
+				  !dwarf_get_units(dwarf, at, &at, NULL, &type, &skeleton, NULL);) {
 		if (type != DW_UT_skeleton)
 			continue;
 

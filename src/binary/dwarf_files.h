@@ -17,5 +17,5 @@ struct dwarf_companion {
 };
 
 void dwarf_files_for_each(struct binary *binary,
-				   void (*take)(void *context, const struct dwarf_companion *),
-				   void *context);
+			  void (*take)(void *context, const struct dwarf_companion *),
+			  void *context);

@@ -113,8 +113,9 @@ static struct elf_file *open_at_recorded_place(struct binary *binary)
 {
 	const struct catalog_settings *settings = settings_of(binary);
 	/* An archive's folder has only what lacks a build id. */
-	const char *root =
-		binary->build_id.size && archive_layout_is_adopted(settings) ? "" : symfs_of(binary);
+	const char *root = binary->build_id.size && archive_layout_is_adopted(settings)
+				   ? ""
+				   : symfs_of(binary);
 	struct elf_file *file = NULL;
 
 	switch (binary->kind) {
@@ -124,8 +125,9 @@ static struct elf_file *open_at_recorded_place(struct binary *binary)
 		return open_path(binary, format_string("%s%s", root, binary->origin.path));
 	case BINARY_VDSO:
 		if (!binary->build_id.size && *root)
-			file = open_path(binary, format_string("%s%s", root,
-							       archive_layout_vdso(&binary->origin)));
+			file = open_path(
+				binary,
+				format_string("%s%s", root, archive_layout_vdso(&binary->origin)));
 		if (file || (!binary->build_id.size && !settings->same_kernel_release))
 			return file;
 		return vdso_of_this_process(&binary->origin);
@@ -359,8 +361,9 @@ struct elf_file *locate_shared_dwarf(struct binary *binary, const struct elf_fil
 	if (!file && *symfs)
 		file = open_build(binary, id, build_id_path("", id));
 	if (!file)
-		file = open_build(binary, id,
-				  buildid_cache_path(settings_of(binary)->buildid_dir, id, "debug"));
+		file = open_build(
+			binary, id,
+			buildid_cache_path(settings_of(binary)->buildid_dir, id, "debug"));
 	if (!file)
 		file = open_build(binary, id, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id));
 	return file;

@@ -74,7 +74,8 @@ static void explain(struct prober *prober, struct ability *ability, int cause, l
 	if (cause == EACCES && prober->paranoid > most_paranoid)
 		deny(ability,
 		     arena_format(text, "kernel.perf_event_paranoid is %ld", prober->paranoid),
-		     arena_format(text, "Run as root, or: sudo sysctl kernel.perf_event_paranoid=%ld",
+		     arena_format(text,
+				  "Run as root, or: sudo sysctl kernel.perf_event_paranoid=%ld",
 				  most_paranoid));
 	else if (cause == EACCES || cause == EPERM)
 		deny(ability, "a seccomp filter or security module forbids it",
@@ -82,7 +83,8 @@ static void explain(struct prober *prober, struct ability *ability, int cause, l
 	else if (cause == ENOENT || cause == ENODEV || cause == EOPNOTSUPP || cause == ENOSYS)
 		deny(ability, "this machine does not offer it", lack);
 	else if (cause)
-		deny(ability, arena_format(text, "perf_event_open says: %s", strerror(cause)), lack);
+		deny(ability, arena_format(text, "perf_event_open says: %s", strerror(cause)),
+		     lack);
 }
 
 static bool probe_own_programs(struct prober *prober)

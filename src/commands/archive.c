@@ -4,6 +4,8 @@
 #include "commands/reading.h"
 #include "commands/terminal.h"
 
+#include <sys/stat.h>
+
 static const struct option_spec archive_options[] = {
 	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, 0,
 	  "the archive (default: the recording's name, with .tar.bz2 added)" },
@@ -101,8 +103,9 @@ int command_archive(int argc, char **argv, const struct global_options *global)
 					       { reading_search_options, &reading } };
 	const struct command_line command = {
 		.usage = "plumb archive [OPTIONS] [FILE]",
-		.summary = "Bundles the binaries, debug files, vDSO, kernel symbols and JIT maps that a\n"
-			   "recording needs, so that it can be read on another machine.",
+		.summary =
+			"Bundles the binaries, debug files, vDSO, kernel symbols and JIT maps that a\n"
+			"recording needs, so that it can be read on another machine.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.takes_operands = true,

@@ -136,7 +136,8 @@ static bool list_recording(struct reading *reading, bool with_hits, struct error
 static bool list(struct reading *reading, const struct list_settings *settings, struct error *error)
 {
 	if (settings->kernel)
-		return print_one_id(reading, running_kernel_build_id(), "the running kernel", error);
+		return print_one_id(reading, running_kernel_build_id(), "the running kernel",
+				    error);
 
 	struct elf_file *file = reading->input ? elf_file_open(reading->input, ELF_MAPPED) : NULL;
 
@@ -158,7 +159,8 @@ int command_buildid_list(int argc, char **argv, const struct global_options *glo
 					       { reading_input_options, &reading } };
 	const struct command_line command = {
 		.usage = "plumb buildid-list [OPTIONS]",
-		.summary = "Lists the build ids in a recording, or prints that of an ELF file given with -i.",
+		.summary =
+			"Lists the build ids in a recording, or prints that of an ELF file given with -i.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 	};

@@ -39,13 +39,13 @@ static bool examine_machine(struct reading *reading, bool json, struct error *er
 				ability->title, ability->detail ? ", and " : "",
 				ability->detail ? ability->detail : "");
 		if (ability->obstacle)
-			findings_add(&findings,
-				     (struct finding){
-					     .id = ability->id,
-					     .fault = arena_format(&findings.text, "%s: %s",
-								   ability->title, ability->obstacle),
-					     .remedy = ability->remedy,
-				     });
+			findings_add(&findings, (struct finding){
+							.id = ability->id,
+							.fault = arena_format(
+								&findings.text, "%s: %s",
+								ability->title, ability->obstacle),
+							.remedy = ability->remedy,
+						});
 	}
 	(json ? findings_json_print : print_findings)(out, &findings);
 	if (!json)

@@ -39,7 +39,8 @@ static void print_attributes(FILE *out, const struct perf_event_attr *attr)
 	free(fields);
 }
 
-static void print_event(FILE *out, const struct event *event, const struct evlist_settings *settings)
+static void print_event(FILE *out, const struct event *event,
+			const struct evlist_settings *settings)
 {
 	const struct event_group *group =
 		settings->groups && event->group && event->group->count > 1 ? event->group : NULL;

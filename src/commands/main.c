@@ -10,12 +10,9 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv, const struct global_options *global);
 } commands[] = {
-	{ "archive", command_archive },
-	{ "buildid-list", command_buildid_list },
-	{ "doctor", command_doctor },
-	{ "evlist", command_evlist },
-	{ "record", command_record },
-	{ "report", command_report },
+	{ "archive", command_archive }, { "buildid-list", command_buildid_list },
+	{ "doctor", command_doctor },	{ "evlist", command_evlist },
+	{ "record", command_record },	{ "report", command_report },
 	{ "script", command_script },
 };
 
@@ -42,10 +39,8 @@ static int run_command(int argc, char **argv, const struct global_options *globa
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (text_equals(commands[i].name, argv[0]))
 			return commands[i].run(argc, argv, global);
-	error_set(
-		&error,
-		"the command '%s' is unknown or not supported\n  See: plumb --help",
-		argv[0]);
+	error_set(&error, "the command '%s' is unknown or not supported\n  See: plumb --help",
+		  argv[0]);
 	terminal_say(error.message);
 	return EXIT_FAILURE;
 }

@@ -23,8 +23,9 @@ static void note_address(struct event_evidence *event, enum address_verdict verd
 static void note_cut(struct diagnosis *diagnosis, struct stack stack)
 {
 	const struct location *all = diagnosis->session->locations->all.items;
-	struct cut_evidence cut = { .reason = (enum stop_reason)all[stack.locations[--stack.count]]
-						      .offset };
+	struct cut_evidence cut = {
+		.reason = (enum stop_reason)all[stack.locations[--stack.count]].offset
+	};
 
 	/* A chain of frame pointers can end in rubbish. */
 	for (size_t i = stack.count; i-- && !cut.binary;)
@@ -87,7 +88,8 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 		return;
 	}
 	/* An event that leaves out the kernel gets there only by skid. */
-	diagnosis->kernel_samples += all[resolved->location].in_kernel && !event->attr.exclude_kernel;
+	diagnosis->kernel_samples +=
+		all[resolved->location].in_kernel && !event->attr.exclude_kernel;
 	extend_with_zeroes(&diagnosis->samples_by_location, resolved->location + (size_t)1);
 	diagnosis->samples_by_location.items[resolved->location]++;
 	if (stack.count && all[stack.locations[stack.count - 1]].is_cut)

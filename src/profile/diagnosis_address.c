@@ -128,7 +128,8 @@ static enum address_verdict judge_kernel_mode(const struct address_judge *judge,
 
 	const struct mapping *mapping =
 		mappings_find(&resolved->thread->process->mappings, address);
-	/* Some ABIs make the stack and the heap executable, so that they look like generated code. */
+	/* Some ABIs make the stack and the heap executable, so that they look like generated code.
+	 */
 	bool is_user_code = mapping && (mapping->binary->kind != BINARY_GENERATED ||
 					resolved->sample.event->attr.precise_ip);
 
@@ -179,8 +180,8 @@ static bool counts_page_faults(const struct perf_event_attr *attr)
 bool address_verdict_is_systematic(enum address_verdict verdict, const struct event *event,
 				   uint64_t count, uint64_t of)
 {
-	/* A call through a null pointer does fault at 0, and Intel's precise sampling gives an empty
-	 * record now and then. */
+	/* A call through a null pointer does fault at 0, and Intel's precise sampling gives an
+	 * empty record now and then. */
 	if (verdict == ADDRESS_ZERO && (counts_page_faults(&event->attr) || event->attr.precise_ip))
 		return count > of / 2;
 	/* A process is briefly without its mappings in exec and exit, and counters also interrupt

@@ -1,4 +1,5 @@
-/* Whether the address of a sample can be that of an instruction. It needs no symbols or binaries. */
+/* Whether the address of a sample can be that of an instruction. It needs no symbols or binaries.
+ */
 #pragma once
 
 #include "machine/session.h"

@@ -36,7 +36,8 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 	[STOP_NO_UNWIND_INFO] = { "cut-no-unwind-info", "some code has no unwind table",
 				  "Build it with -fasynchronous-unwind-tables or "
 				  "-fno-omit-frame-pointer, and Java with -XX:+PreserveFramePointer." },
-	[STOP_BINARY_MISSING] = { "cut-binary-missing", "a binary was missing when they were unwound",
+	[STOP_BINARY_MISSING] = { "cut-binary-missing",
+				  "a binary was missing when they were unwound",
 				  "If the recording holds stack copies, give the binary with --symfs "
 				  "or `plumb archive`. Otherwise record again while it is readable." },
 	[STOP_BAD_FRAME] = { "cut-bad-frame", "an unwind table led to something that is not code",
@@ -55,9 +56,10 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 					"--call-graph fp." },
 };
 
-static const struct wording unknown_cut_wording = { "cut-unknown-reason",
-						    "a newer plumb gave a reason that this one lacks",
-						    "Read the recording with that version." };
+static const struct wording unknown_cut_wording = {
+	"cut-unknown-reason", "a newer plumb gave a reason that this one lacks",
+	"Read the recording with that version."
+};
 
 static const struct wording fault_wordings[BINARY_FAULT_COUNT] = {
 	[BINARY_NOT_FOUND] = { "binary-missing", "have frames in binaries that were not found",
@@ -73,7 +75,8 @@ enum name_gap { GAP_VDSO, GAP_SYMBOLS, GAP_JIT, GAP_DWARF, GAP_OTHER_DWARF, GAP_
 static const struct wording gap_wordings[] = {
 	[GAP_VDSO] = { "vdso-missing", "are in the vDSO of another kernel, which was not found",
 		       "Run `plumb archive` on the recorded machine, and unpack the result here." },
-	[GAP_SYMBOLS] = { "symbols-missing", "have no function name, as their binaries are stripped",
+	[GAP_SYMBOLS] = { "symbols-missing",
+			  "have no function name, as their binaries are stripped",
 			  "Install the debug packages (-dbgsym or -debuginfo), set "
 			  "DEBUGINFOD_URLS, or give unstripped copies with --symfs." },
 	[GAP_JIT] = { "jit-names-missing", "are in generated code that no file names",
@@ -212,7 +215,8 @@ static void conclude_names(struct conclusion *conclusion, struct binary *binary,
 
 		charge_gap(conclusion, GAP_SYMBOLS, binary->long_name, stripped, binary);
 		if (detail.inlines || detail.lines)
-			charge_gap(conclusion, GAP_DWARF, binary->long_name, all - stripped, binary);
+			charge_gap(conclusion, GAP_DWARF, binary->long_name, all - stripped,
+				   binary);
 	}
 }
 
@@ -253,7 +257,8 @@ static void conclude_kernel(struct conclusion *conclusion)
 		"after: sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
 	};
 	static const struct wording hidden_now = {
-		"kernel-addresses-hidden", "have no names, as kallsyms lists every symbol at address 0",
+		"kernel-addresses-hidden",
+		"have no names, as kallsyms lists every symbol at address 0",
 		"Read the recording, or copy /proc/kallsyms, as root, or after: sudo sysctl "
 		"kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
 	};
@@ -262,16 +267,27 @@ static void conclude_kernel(struct conclusion *conclusion)
 		"Give the recorded machine's /proc/kallsyms with --kallsyms, or its vmlinux with "
 		"--vmlinux, or run `plumb archive` there."
 	};
+	static const struct wording mismatched = {
+		"kernel-mismatched", "are in a kernel of another build than the vmlinux given",
+		"Give the vmlinux whose build id `plumb buildid-list` shows, or leave it out."
+	};
 	const struct binary *kernel = conclusion->session->machine->kernel_binary;
 	uint64_t samples = conclusion->diagnosis->kernel_samples;
 	const struct wording *wording = NULL;
+	bool is_told = false;
 
+	/* Its modules get their names from the same place. */
+	array_for_each (binary, &conclusion->session->catalog->binaries)
+		is_told |= binary_is_in_kernel(*binary) && (*binary)->problem;
 	if (!kernel || (!kernel->origin.start && !kernel->origin.file_offset))
 		wording = &hidden_when_recorded;
-	else if (kernel->problem)
-		wording = kallsyms_source_of(conclusion->session->catalog).is_hidden ? &hidden_now : &missing;
+	else if (kernel->fault == BINARY_OTHER_BUILD)
+		wording = &mismatched;
+	else if (is_told)
+		wording = kallsyms_source_of(conclusion->session->catalog).is_hidden ? &hidden_now
+										     : &missing;
 	if (samples && wording)
-		charge(conclusion, wording, samples)->is_told_as_gap = kernel && kernel->problem;
+		charge(conclusion, wording, samples)->is_told_as_gap = is_told;
 }
 
 static void conclude_losses(struct conclusion *conclusion)
@@ -281,7 +297,8 @@ static void conclude_losses(struct conclusion *conclusion)
 		"Record with larger rings (-m) or a lower frequency (-F)."
 	};
 	static const struct wording throttled_wording = {
-		"samples-throttled", "were followed by a pause, in which the kernel throttled sampling",
+		"samples-throttled",
+		"were followed by a pause, in which the kernel throttled sampling",
 		"Busy stretches have too few samples. Record with a lower frequency (-F) or a longer "
 		"period (-c), or raise kernel.perf_event_max_sample_rate."
 	};

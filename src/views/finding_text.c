@@ -77,7 +77,8 @@ static json_t *finding_to_json(const struct finding *finding)
 			      part == finding->parts.items ? ":" : ";", part->text, part->samples);
 	array_push(&message, '\0');
 
-	json_int_t samples = finding->samples > INT64_MAX ? INT64_MAX : (json_int_t)finding->samples;
+	json_int_t samples =
+		finding->samples > INT64_MAX ? INT64_MAX : (json_int_t)finding->samples;
 	json_t *object =
 		json_pack("{s:s, s:I, s:o, s:s}", "id", finding->id, "samples", samples, "message",
 			  json_text((char *)message.items), "remedy", finding->remedy);
