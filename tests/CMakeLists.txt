@@ -1,3 +1,8 @@
+add_subdirectory(fuzz)
+if(NOT PLUMB_TESTS)
+	return()
+endif()
+
 add_subdirectory(unit)
 add_subdirectory(oracles)
 

@@ -1,0 +1,22 @@
+# Each TARGET_fuzzer.c is a libFuzzer program with PLUMB_FUZZ. Otherwise it gets a main of its own,
+# and the test fuzz.TARGET replays inputs/TARGET.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_fuzzer.c)
+add_library(fuzz_support STATIC fuzzing.c)
+target_link_libraries(fuzz_support PUBLIC plumb_core)
+add_library(fuzz_replay OBJECT replay.c)
+target_link_libraries(fuzz_replay PUBLIC fuzz_support)
+add_custom_target(fuzzers)
+
+foreach(source ${fuzz_sources})
+	string(REPLACE _fuzzer.c "" target ${source})
+	add_executable(${target}_fuzzer ${source})
+	add_dependencies(fuzzers ${target}_fuzzer)
+	if(PLUMB_FUZZ)
+		target_link_libraries(${target}_fuzzer PRIVATE fuzz_support -fsanitize=fuzzer)
+	else()
+		target_link_libraries(${target}_fuzzer PRIVATE fuzz_replay)
+	endif()
+	file(GLOB inputs CONFIGURE_DEPENDS inputs/${target}/*)
+	add_test(NAME fuzz.${target} COMMAND ${target}_fuzzer ${inputs})
+	set_tests_properties(fuzz.${target} PROPERTIES LABELS unit TIMEOUT 60)
+endforeach()

@@ -1,0 +1,68 @@
+/* A whole binary: its segments, symbols, stubs and rules. Its DWARF is for libdw, and is not read.
+ */
+#include "fuzzing.h"
+
+#include "base/file.h"
+#include "binary/catalog.h"
+#include "binary/image.h"
+#include "binary/locate.h"
+#include "binary/names.h"
+
+enum { MOST_PLACES = 96 };
+
+/* The file is mapped at 0, so that addresses are offsets. */
+static const struct unwind_rule *find_rule(void *binary, uint64_t address)
+{
+	return image_rule_at(binary, address);
+}
+
+static bool follows_call(void *binary, uint64_t address)
+{
+	return image_follows_call(binary, address);
+}
+
+static bool read_code(void *binary, uint64_t address, uint8_t *bytes)
+{
+	return image_read_code(binary, address, bytes);
+}
+
+static void visit(struct binary *binary, const struct arch *arch, struct cursor file)
+{
+	static uint64_t version;
+	struct address_space space = { .version = ++version,
+				       .context = binary,
+				       .find_rule = find_rule,
+				       .follows_call = follows_call,
+				       .read_code = read_code,
+				       .end_of_code = file.left };
+
+	for (size_t offset = 0; offset < file.left;
+	     offset += 2 * (1 + file.left / 2 / MOST_PLACES)) {
+		require(names_describe(binary, offset, (struct name_detail){ 0 }).count == 1);
+		follows_call(binary, offset);
+		find_rule(binary, offset + 1);
+		if (arch)
+			fuzzing_walk(arch, &space, offset, file);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	int fd = fuzzing_file(data, size);
+	char *path = format_string("/proc/self/fd/%d", fd);
+	struct catalog *catalog = catalog_new(&(struct catalog_settings){ 0 });
+	struct binary *binary =
+		catalog_find(catalog, &(struct mapped_file){ .path = path, .executable = true });
+
+	unsetenv("DEBUGINFOD_URLS");
+
+	const struct elf_file *code = locate_part(binary, PART_CODE);
+
+	if (code)
+		visit(binary, arch_of_elf(code->header.e_machine),
+		      cursor_over(data, size, elf_file_is_swapped(code)));
+	catalog_free(catalog);
+	free(path);
+	file_close(fd);
+	return 0;
+}

@@ -1,0 +1,89 @@
+/* A perf.data, through each command that reads one. Binaries are looked for only under
+ * $PLUMB_FUZZ_SYMFS. */
+#include "fuzzing.h"
+
+#include "profile/diagnosis.h"
+#include "views/finding_text.h"
+#include "views/header_text.h"
+#include "views/report_text.h"
+#include "views/script_text.h"
+
+#include <locale.h>
+
+#define NOWHERE "/dev/null/nothing"
+
+static void report(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	static const char *const sorts[] = { "comm,dso,sym", "pid,tgid,cpu", "srcline,srcfile" };
+	static const char *const graphs[] = { "graph,0.5,caller", "fractal,0,callee,address",
+					      "flat,0", "folded,0,count", "none" };
+	struct profile_settings settings = { .children = variant % 2 };
+
+	require(sort_order_parse(&settings.sort, sorts[variant % COUNT_OF(sorts)], error));
+	require(graph_settings_parse(&settings.graph, graphs[variant % COUNT_OF(graphs)], error));
+	session->locations->detail.lines = profile_needs_lines(&settings);
+
+	struct profile *profile = profile_build(session, &settings, NULL, error);
+
+	if (profile)
+		report_text_print(out, profile, session, &(struct report_layout){ 0 });
+	profile_free(profile);
+}
+
+static void script(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	struct script_layout layout = { .hide_stacks = variant % 7 == 0 };
+
+	header_text_print(out, session);
+	script_text_print(out, session, &layout, error);
+}
+
+static void doctor(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	struct diagnosis diagnosis = { .session = session, .counts_missing_binaries = true };
+	struct resolved_sample resolved;
+
+	if (variant % 11 == 0)
+		stats_text_print(out, session, error);
+	else
+		while (session_next(session, &resolved, error) == READ_ONE)
+			diagnosis_add(&diagnosis, &resolved, session_stack(session, &resolved));
+	locations_name_all(session->locations, NULL);
+
+	struct findings findings = diagnosis_conclude(&diagnosis);
+
+	array_for_each (finding, &findings.all) {
+		require(finding->samples <= finding->out_of);
+		finding_text_print(out, finding);
+	}
+	findings_json_print(out, &findings);
+	findings_free(&findings);
+	diagnosis_free(&diagnosis);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static __typeof__(report) *const commands[] = { report, script, doctor };
+	const char *symfs = getenv("PLUMB_FUZZ_SYMFS");
+	struct session_settings settings = {
+		.name = "input",
+		.search = { .symfs = symfs ? symfs : NOWHERE, .kallsyms = NOWHERE },
+	};
+	FILE *out = fuzzing_open_screen();
+	struct error error;
+
+	setlocale(LC_CTYPE, "C.UTF-8");
+	unsetenv("DEBUGINFOD_URLS");
+	for (size_t i = 0; i < COUNT_OF(commands); i++) {
+		struct session *session = session_open(fuzzing_file(data, size), &settings, &error);
+
+		if (!session)
+			break;
+		session->locations->detail.inlines = true;
+		/* Any bytes are a recording, so its size chooses the flags. */
+		commands[i](out, session, size / 8, &error);
+		session_close(session);
+	}
+	fclose(out);
+	return 0;
+}
