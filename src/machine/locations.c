@@ -349,9 +349,10 @@ void locations_expand(struct locations *locations, struct stack stack, size_t li
 
 		for (uint32_t depth = 0; depth < count; depth++) {
 			if (frames->count == limit && !locations->all.items[id].is_cut) {
-				array_push(frames,
-					   (struct frame_ref){
-						   locations_cut(locations, STOP_DEPTH_LIMIT), 0 });
+				uint32_t cut = locations_cut(locations, STOP_DEPTH_LIMIT);
+
+				locations_names(locations, cut);
+				array_push(frames, (struct frame_ref){ cut, 0 });
 				return;
 			}
 			array_push(frames, (struct frame_ref){ id, depth });

@@ -135,7 +135,9 @@ def test_lbr_call_stacks_are_whole_or_marked(code, order):
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["branch-4.14", "branch_stack_hw_index", "raw_callgraph_branch-3.4"])
+@pytest.mark.parametrize("name", [
+    "branch-4.14", "branch_stack_hw_index", "raw_callgraph_branch-3.4",
+])
 def test_public_branches_agree_with_perf(name):
     data = ["-i", RECORDINGS / f"public/quipper/perf.data.{name}"]
     for flags in (["-n", "-s", "comm,dso_from,dso_to,mispredict"],
