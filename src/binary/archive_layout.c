@@ -1,8 +1,10 @@
 #include "binary/archive_layout.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "binary/vdso.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -15,7 +17,7 @@
  * exist depend on how they are hashed. */
 enum { HASHED_AT_EACH_END = 65536 };
 
-const char *archive_layout_folder(int fd, struct arena *arena)
+static const char *folder_of_file(int fd, struct arena *arena)
 {
 	struct stat status;
 
@@ -31,6 +33,21 @@ const char *archive_layout_folder(int fd, struct arena *arena)
 
 	free(ends);
 	return was_read ? arena_format(arena, RECORDINGS "/%016" PRIx64, hash) : NULL;
+}
+
+const char *archive_layout_folder(int fd, struct arena *arena)
+{
+	struct stat status;
+
+	/* A recording that is a folder goes by its main file. */
+	if (fstatat(fd, "data", &status, 0) != 0 || !S_ISREG(status.st_mode))
+		return folder_of_file(fd, arena);
+
+	int main_file = openat(fd, "data", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const char *folder = folder_of_file(main_file, arena);
+
+	file_close(main_file);
+	return folder;
 }
 
 const char *archive_layout_vdso(const struct mapped_file *mapping)

@@ -12,7 +12,7 @@
 #define ARCHIVED_KALLSYMS "/[kallsyms]"
 #define ARCHIVED_VMLINUX "/[vmlinux]"
 
-/* The folder of the recording in `fd`, relative to the cache. NULL if that is not a regular file.
+/* The folder of the recording in `fd`, relative to the cache. NULL for a stream.
  */
 const char *archive_layout_folder(int fd, struct arena *arena);
 

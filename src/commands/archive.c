@@ -12,14 +12,27 @@ static const struct option_spec archive_options[] = {
 	{ 0 },
 };
 
-/* For each binary, whether a stack has a frame in it, or the unwinder had to look at it. */
+static void locate_everything(struct session *session, const struct resolved_sample *resolved)
+{
+	const struct process *process = resolved->thread->process;
+
+	session_stack(session, resolved);
+	for (struct cursor branches = resolved->sample.branches; branches.left;) {
+		struct branch branch = branch_next(&branches);
+
+		locations_of_branch(session->locations, process, branch.from, NOT_A_BRANCH);
+		locations_of_branch(session->locations, process, branch.to, NOT_A_BRANCH);
+	}
+}
+
+/* For each binary, whether a frame or a branch is in it, or the unwinder had to look at it. */
 static bool *find_needed_binaries(struct session *session, struct error *error)
 {
 	struct resolved_sample resolved;
 	enum read_result result;
 
 	while ((result = session_next(session, &resolved, error)) == READ_ONE)
-		session_stack(session, &resolved);
+		locate_everything(session, &resolved);
 	if (result != READ_END)
 		return NULL;
 
@@ -55,6 +68,16 @@ static bool is_same_file(const char *path, int fd)
 	       named.st_ino == open.st_ino;
 }
 
+/* Beside the recording, even if that is a folder and its name ends with a slash. */
+static const char *default_output(struct reading *reading)
+{
+	size_t length = strlen(reading->input);
+
+	while (length > 1 && reading->input[length - 1] == '/')
+		length--;
+	return arena_format(&reading->paths, "%.*s.tar.bz2", (int)length, reading->input);
+}
+
 static bool archive(struct reading *reading, const char *output, struct error *error)
 {
 	if (!archive_writer_is_available(error) || !reading_begin(reading, error))
@@ -71,7 +94,7 @@ static bool archive(struct reading *reading, const char *output, struct error *e
 		return fail(error, "an archive is made for a recording in a file\n"
 				   "  Save the recording first, and name it.");
 	if (!output)
-		output = arena_format(&reading->paths, "%s.tar.bz2", reading->input);
+		output = default_output(reading);
 	if (is_same_file(output, reading->fd))
 		return fail(error, "-o: %s is the recording itself", output);
 

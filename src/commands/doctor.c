@@ -76,19 +76,19 @@ static bool examine_recording(struct reading *reading, bool json, struct error *
 		return false;
 
 	struct session *session = reading->session;
-	struct diagnosis diagnosis = { .session = session, .counts_missing_binaries = true };
+	struct diagnosis *diagnosis = &reading->diagnosis;
 	struct resolved_sample resolved;
 	enum read_result result;
 
+	diagnosis->counts_missing_binaries = true;
 	while ((result = session_next(session, &resolved, error)) == READ_ONE)
-		diagnosis_add(&diagnosis, &resolved, session_stack(session, &resolved));
+		diagnosis_add(diagnosis, &resolved, session_stack(session, &resolved));
 	if (result == READ_END) {
 		/* Faults in debug info show only when it is read. */
 		session->locations->detail.inlines = true;
 		locations_name_all(session->locations, &reading->progress);
-		print_diagnosis(reading, &diagnosis, json);
+		print_diagnosis(reading, diagnosis, json);
 	}
-	diagnosis_free(&diagnosis);
 	return result == READ_END;
 }
 

@@ -70,6 +70,7 @@ struct reading reading_defaults(const struct global_options *global)
 		.demangle = true,
 		.max_stack = SIZE_MAX,
 		.search.buildid_dir = global->buildid_dir,
+		.fd = -1,
 		.tells_gaps = true,
 		.wants_pager = !global->no_pager,
 	};
@@ -191,11 +192,12 @@ bool reading_begin(struct reading *reading, struct error *error)
 		buildid_cache_root(reading->search.buildid_dir);
 	settings.search.keep_mangled = !reading->demangle;
 	archive_layout_adopt(&settings.search, fd, &reading->paths);
-	reading->fd = fd;
+	reading->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file_raise_open_limit();
 	reading->session = session_open(fd, &settings, error);
 	if (!reading->session)
 		return false;
+	reading->diagnosis.session = reading->session;
 	reading->session->max_stack =
 		reading->max_stack < SIZE_MAX ? (size_t)reading->max_stack : SIZE_MAX;
 	reading->session->locations->detail.inlines =
@@ -221,6 +223,13 @@ FILE *reading_output(struct reading *reading)
 	return reading->out;
 }
 
+static void tell_what_is_wrong(const struct reading *reading)
+{
+	session_tell_gaps(reading->session);
+	if (reading->diagnosis.samples)
+		diagnosis_tell_worst(&reading->diagnosis, reading->input);
+}
+
 int reading_end(struct reading *reading, const struct error *error)
 {
 	struct error unwritten;
@@ -231,7 +240,9 @@ int reading_end(struct reading *reading, const struct error *error)
 	if (error)
 		terminal_say(error->message);
 	else if (reading->session && reading->tells_gaps)
-		session_tell_gaps(reading->session);
+		tell_what_is_wrong(reading);
+	diagnosis_free(&reading->diagnosis);
+	file_close(reading->fd);
 	session_close(reading->session);
 	free(reading->buildid_root);
 	arena_free(&reading->paths);

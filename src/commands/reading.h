@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "commands/options.h"
 #include "machine/session.h"
+#include "profile/diagnosis.h"
 
 struct reading {
 	const char *input;
@@ -20,9 +21,10 @@ struct reading {
 	bool wants_pager;
 	char *buildid_root;
 	struct arena paths;
-	int fd; /* of the recording; the session owns it */
+	int fd; /* of the recording, or -1 */
 	struct progress progress;
 	struct session *session;
+	struct diagnosis diagnosis; /* if it has samples at the end, the worst finding is told */
 	FILE *out;
 };
 

@@ -46,7 +46,8 @@ static unsigned note_binary(struct diagnosis *diagnosis, uint32_t location)
 {
 	struct binary *binary = diagnosis->session->locations->all.items[location].binary;
 
-	if (!binary || binary_is_in_kernel(binary))
+	if (!binary || binary_is_in_kernel(binary) ||
+	    carried_names_cover(&diagnosis->session->machine->carried_names, binary))
 		return 0;
 
 	struct binary_evidence *evidence = &diagnosis->binaries.items[binary->id];

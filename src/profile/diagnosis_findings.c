@@ -1,17 +1,9 @@
 /* Turns the evidence of a diagnosis into findings. docs/doctor.md lists them. */
-#include "profile/diagnosis.h"
-
-#include "base/text.h"
-#include "binary/kallsyms.h"
-#include "binary/locate.h"
+#include "profile/diagnosis_conclusion.h"
 
 #include <inttypes.h>
 
 enum { WORTH_A_WARNING_PERCENT = 5 };
-
-struct wording {
-	const char *id, *fault, *remedy;
-};
 
 static const struct wording address_wordings[ADDRESS_VERDICT_COUNT] = {
 	[ADDRESS_ZERO] = { "no-registers", "have address 0: the kernel recorded no registers",
@@ -54,6 +46,10 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 					"plumb cannot unwind this architecture",
 					"Build with -fno-omit-frame-pointer, and record with "
 					"--call-graph fp." },
+	[STOP_LBR_ENDED] = { "cut-lbr-ended", "the CPU keeps only the latest calls",
+			     "Record with `plumb record -g`, which has no such limit." },
+	[STOP_CHAIN_LOST] = { "cut-chain-lost", "their deferred user chains are not in the file",
+			      "Record with larger rings (-m), or with `plumb record -g`." },
 };
 
 static const struct wording unknown_cut_wording = {
@@ -61,48 +57,8 @@ static const struct wording unknown_cut_wording = {
 	"Read the recording with that version."
 };
 
-static const struct wording fault_wordings[BINARY_FAULT_COUNT] = {
-	[BINARY_NOT_FOUND] = { "binary-missing", "have frames in binaries that were not found",
-			       "Run `plumb archive` on the recorded machine and unpack the result "
-			       "here, or give a copy of its files with --symfs." },
-	[BINARY_OTHER_BUILD] = { "binary-mismatched",
-				 "have frames in binaries that have changed since they were recorded",
-				 "Give the builds that ran with --symfs, or record again." },
-};
-
-enum name_gap { GAP_VDSO, GAP_SYMBOLS, GAP_JIT, GAP_DWARF, GAP_OTHER_DWARF, GAP_DWARF_PART };
-
-static const struct wording gap_wordings[] = {
-	[GAP_VDSO] = { "vdso-missing", "are in the vDSO of another kernel, which was not found",
-		       "Run `plumb archive` on the recorded machine, and unpack the result here." },
-	[GAP_SYMBOLS] = { "symbols-missing",
-			  "have no function name, as their binaries are stripped",
-			  "Install the debug packages (-dbgsym or -debuginfo), set "
-			  "DEBUGINFOD_URLS, or give unstripped copies with --symfs." },
-	[GAP_JIT] = { "jit-names-missing", "are in generated code that no file names",
-		      "Have the runtime write its map: `node --perf-basic-prof`, or `jcmd PID "
-		      "Compiler.perfmap`. Keep the file, or take it along with `plumb archive`." },
-	[GAP_DWARF] = { "debug-info-missing",
-			"lack lines and inlined functions, as their binaries have no debug info",
-			"Build with -g, install the debug packages (-dbgsym or -debuginfo), or set "
-			"DEBUGINFOD_URLS." },
-	[GAP_OTHER_DWARF] = { "debug-info-mismatched",
-			      "are in binaries whose debug files are from another build",
-			      "Install the debug files of the very builds that ran." },
-	[GAP_DWARF_PART] = { "debug-info-incomplete",
-			     "are in binaries whose debug info is damaged or lacks a file",
-			     "Put the files back where the build left them, or build again." },
-};
-
-struct conclusion {
-	const struct diagnosis *diagnosis;
-	struct session *session;
-	struct findings findings;
-};
-
-/* The finding with that wording, which is added if it is new, with `samples` more. */
-static struct finding *charge(struct conclusion *conclusion, const struct wording *wording,
-			      uint64_t samples)
+struct finding *conclusion_charge(struct conclusion *conclusion, const struct wording *wording,
+				  uint64_t samples)
 {
 	array_for_each (finding, &conclusion->findings.all) {
 		if (finding->id == wording->id) {
@@ -111,13 +67,11 @@ static struct finding *charge(struct conclusion *conclusion, const struct wordin
 		}
 	}
 	return findings_add(&conclusion->findings,
-			    (struct finding){ wording->id, samples, conclusion->diagnosis->samples,
-					      wording->fault, wording->remedy, .parts = { 0 } });
-}
-
-static void add_part(struct finding *finding, const char *text, uint64_t samples)
-{
-	array_push(&finding->parts, (struct finding_part){ text, samples });
+			    (struct finding){ .id = wording->id,
+					      .samples = samples,
+					      .out_of = conclusion->diagnosis->samples,
+					      .fault = wording->fault,
+					      .remedy = wording->remedy });
 }
 
 static void conclude_addresses(struct conclusion *conclusion, const struct event *event,
@@ -134,7 +88,8 @@ static void conclude_addresses(struct conclusion *conclusion, const struct event
 			text = arena_format(&conclusion->findings.text,
 					    "%s, at %#" PRIx64 " to %#" PRIx64, text,
 					    evidence->not_code.first, evidence->not_code.last);
-		add_part(charge(conclusion, &address_wordings[verdict], count), text, count);
+		finding_add_part(conclusion_charge(conclusion, &address_wordings[verdict], count),
+				 text, count);
 	}
 }
 
@@ -146,148 +101,11 @@ static void conclude_cut(struct conclusion *conclusion, const struct cut_evidenc
 	wording.fault = arena_format(&conclusion->findings.text, "have cut stacks, because %s",
 				     wording.fault);
 
-	struct finding *finding = charge(conclusion, &wording, cut->samples);
+	struct finding *finding = conclusion_charge(conclusion, &wording, cut->samples);
 
-	add_part(finding, cut->binary ? cut->binary->long_name : "[unknown]", cut->samples);
+	finding_add_part(finding, cut->binary ? cut->binary->long_name : "[unknown]", cut->samples);
 	if (cut->reason == STOP_BINARY_MISSING && cut->binary && cut->binary->problem)
 		finding->is_told_as_gap = true;
-}
-
-static void conclude_missing_binaries(struct conclusion *conclusion)
-{
-	const struct diagnosis *diagnosis = conclusion->diagnosis;
-
-	for (size_t id = 0; id < diagnosis->binaries.count; id++) {
-		const struct binary *binary = conclusion->session->catalog->binaries.items[id];
-		uint64_t samples = diagnosis->binaries.items[id].samples;
-
-		if (!samples || binary->fault == BINARY_SOUND)
-			continue;
-
-		struct finding *finding = charge(conclusion, &fault_wordings[binary->fault], 0);
-
-		/* A sample counts once, however many such binaries it is in. */
-		finding->samples = diagnosis->samples_by_fault[binary->fault];
-		finding->is_told_as_gap = true;
-		add_part(finding,
-			 binary->fault == BINARY_OTHER_BUILD ? binary->problem : binary->long_name,
-			 samples);
-	}
-}
-
-struct own_samples {
-	uint64_t named, unnamed;
-};
-
-static void charge_gap(struct conclusion *conclusion, enum name_gap gap, const char *text,
-		       uint64_t samples, const struct binary *binary)
-{
-	if (!samples)
-		return;
-
-	struct finding *finding = charge(conclusion, &gap_wordings[gap], samples);
-
-	add_part(finding, text, samples);
-	finding->is_told_as_gap |= binary->problem != NULL;
-}
-
-static void conclude_names(struct conclusion *conclusion, struct binary *binary,
-			   struct own_samples own)
-{
-	struct name_detail detail = conclusion->session->locations->detail;
-	uint64_t all = own.named + own.unnamed;
-
-	/* Runtimes leave some of their stubs out of their maps. */
-	if (binary->kind == BINARY_GENERATED && !own.named)
-		charge_gap(conclusion, GAP_JIT, binary->long_name, all, binary);
-	if (binary->kind == BINARY_VDSO && !locate_part(binary, PART_CODE))
-		charge_gap(conclusion, GAP_VDSO, binary->long_name, all, binary);
-	if (binary->kind != BINARY_FILE || !locate_part(binary, PART_CODE))
-		return;
-	if (binary->problem) {
-		charge_gap(conclusion, GAP_DWARF_PART, binary->problem, all, binary);
-	} else if (elf_file_has_section(locate_part(binary, PART_DWARF), ".debug_info")) {
-		return;
-	} else if (binary->rejected_debug_file) {
-		charge_gap(conclusion, GAP_OTHER_DWARF, binary->rejected_debug_file, all, binary);
-	} else {
-		uint64_t stripped = locate_part(binary, PART_SYMBOLS) ? 0 : own.unnamed;
-
-		charge_gap(conclusion, GAP_SYMBOLS, binary->long_name, stripped, binary);
-		if (detail.inlines || detail.lines)
-			charge_gap(conclusion, GAP_DWARF, binary->long_name, all - stripped,
-				   binary);
-	}
-}
-
-/* Callers do not count here, or the C library's start-up code would touch every sample. */
-static void conclude_all_names(struct conclusion *conclusion)
-{
-	const struct diagnosis *diagnosis = conclusion->diagnosis;
-	struct locations *locations = conclusion->session->locations;
-	const struct catalog *catalog = conclusion->session->catalog;
-	struct own_samples *own = allocate_zeroed(catalog->binaries.count, sizeof *own);
-
-	for (uint32_t id = 0; id < diagnosis->samples_by_location.count; id++) {
-		const struct binary *binary = locations->all.items[id].binary;
-		uint64_t samples = diagnosis->samples_by_location.items[id];
-
-		if (!samples || !binary)
-			continue;
-		if (locations_names(locations, id).frames->function)
-			own[binary->id].named += samples;
-		else
-			own[binary->id].unnamed += samples;
-	}
-	for (size_t id = 0; id < catalog->binaries.count; id++) {
-		struct binary *binary = catalog->binaries.items[id];
-
-		if (own[id].named || own[id].unnamed)
-			conclude_names(conclusion, binary, own[id]);
-	}
-	free(own);
-}
-
-static void conclude_kernel(struct conclusion *conclusion)
-{
-	static const struct wording hidden_when_recorded = {
-		"kernel-addresses-hidden",
-		"are in a kernel whose address was hidden from the recorder",
-		"Their names are missing, or right only until the next boot. Record as root, or "
-		"after: sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
-	};
-	static const struct wording hidden_now = {
-		"kernel-addresses-hidden",
-		"have no names, as kallsyms lists every symbol at address 0",
-		"Read the recording, or copy /proc/kallsyms, as root, or after: sudo sysctl "
-		"kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"
-	};
-	static const struct wording missing = {
-		"kernel-symbols-missing", "are in a kernel whose symbols were not found",
-		"Give the recorded machine's /proc/kallsyms with --kallsyms, or its vmlinux with "
-		"--vmlinux, or run `plumb archive` there."
-	};
-	static const struct wording mismatched = {
-		"kernel-mismatched", "are in a kernel of another build than the vmlinux given",
-		"Give the vmlinux whose build id `plumb buildid-list` shows, or leave it out."
-	};
-	const struct binary *kernel = conclusion->session->machine->kernel_binary;
-	uint64_t samples = conclusion->diagnosis->kernel_samples;
-	const struct wording *wording = NULL;
-	bool is_told = false;
-
-	/* Its modules get their names from the same place. */
-	array_for_each (binary, &conclusion->session->catalog->binaries)
-		is_told |= binary_is_in_kernel(*binary) && (*binary)->problem;
-	if (!kernel || (!kernel->origin.start && !kernel->origin.file_offset))
-		wording = &hidden_when_recorded;
-	else if (kernel->fault == BINARY_OTHER_BUILD)
-		wording = &mismatched;
-	else if (is_told)
-		wording = kallsyms_source_of(conclusion->session->catalog).is_hidden ? &hidden_now
-										     : &missing;
-	if (samples && wording)
-		charge(conclusion, wording, samples)->is_told_as_gap = is_told;
 }
 
 static void conclude_losses(struct conclusion *conclusion)
@@ -310,13 +128,14 @@ static void conclude_losses(struct conclusion *conclusion)
 								      : reader_lost_samples(totals);
 
 	if (lost) {
-		struct finding *finding = charge(conclusion, &lost_wording, lost);
+		struct finding *finding = conclusion_charge(conclusion, &lost_wording, lost);
 
 		finding->out_of = lost > UINT64_MAX - taken ? UINT64_MAX : taken + lost;
 		finding->is_told_as_gap = true;
 	}
 	if (throttles && taken)
-		charge(conclusion, &throttled_wording, throttles < taken ? throttles : taken)
+		conclusion_charge(conclusion, &throttled_wording,
+				  throttles < taken ? throttles : taken)
 			->out_of = taken;
 }
 
@@ -333,9 +152,9 @@ static void conclude_file(struct conclusion *conclusion)
 	};
 
 	if (reader_layout(conclusion->session->reader)->state != FILE_WHOLE)
-		charge(conclusion, &incomplete, 0)->out_of = 0;
+		conclusion_charge(conclusion, &incomplete, 0)->out_of = 0;
 	if (!conclusion->diagnosis->samples)
-		charge(conclusion, &empty, 0);
+		conclusion_charge(conclusion, &empty, 0);
 }
 
 struct findings diagnosis_conclude(const struct diagnosis *diagnosis)
@@ -347,9 +166,7 @@ struct findings diagnosis_conclude(const struct diagnosis *diagnosis)
 				   &diagnosis->events.items[i]);
 	array_for_each (cut, &diagnosis->cuts)
 		conclude_cut(&conclusion, cut);
-	conclude_missing_binaries(&conclusion);
-	conclude_all_names(&conclusion);
-	conclude_kernel(&conclusion);
+	conclusion_add_names(&conclusion);
 	conclude_losses(&conclusion);
 	conclude_file(&conclusion);
 	findings_sort(&conclusion.findings);
@@ -371,7 +188,7 @@ static bool is_a_lie(const struct finding *finding)
 	       finding->id == address_wordings[ADDRESS_NOT_CODE].id;
 }
 
-void diagnosis_tell_worst(const struct diagnosis *diagnosis)
+void diagnosis_tell_worst(const struct diagnosis *diagnosis, const char *file)
 {
 	if (!diagnosis->session->notices)
 		return;
@@ -385,7 +202,7 @@ void diagnosis_tell_worst(const struct diagnosis *diagnosis)
 		    (!worst || (is_a_lie(finding) && !is_a_lie(worst))))
 			worst = finding;
 	if (worst)
-		notify(diagnosis->session->notices, "%s; see `plumb doctor -i FILE`",
-		       finding_headline(worst, &findings.text));
+		notify(diagnosis->session->notices, "%s; see `plumb doctor -i %s`",
+		       finding_headline(worst, &findings.text), file);
 	findings_free(&findings);
 }

@@ -33,6 +33,11 @@ struct findings {
 /* The result lasts until the next is added. */
 struct finding *findings_add(struct findings *findings, struct finding finding);
 
+static inline void finding_add_part(struct finding *finding, const char *text, uint64_t samples)
+{
+	array_push(&finding->parts, (struct finding_part){ text, samples });
+}
+
 /* Orders findings, and the parts of each, by descending samples. */
 void findings_sort(struct findings *findings);
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import (PLUMB, RECORDINGS, WORKLOADS, build, build_id, needs_root, needs_shared,
                      perf_record, plumb, record, run)
+from made_up import ANY_BRANCH, BRANCH_STACK, PLAIN, Program
 from sketch import KERNEL, PID, USER, Sketch
 
 TEXT = 0xFFFFFFFF81000000
@@ -133,6 +134,19 @@ def test_a_board(board, name):
     plumb("archive", "-f", data, "-o", "board.tar.bz2", *flags)
     unpack("board.tar.bz2")
     assert everything(data) == before and "inner_a (inlined)" in before
+
+
+def test_a_folder_with_a_binary_that_only_branches_are_in(work):
+    program = Program(Path("work"))
+    recording = program.recording(fields=PLAIN | BRANCH_STACK, branches=ANY_BRANCH)
+    recording.sample(0x10, branches=[(program.main, program.main + 1)])
+    os.mkdir("perf.data")
+    recording.write("perf.data/data")
+    before = plumb("report", "-b").stdout
+    plumb("archive", "perf.data/")
+    shutil.rmtree("work")
+    unpack()
+    assert plumb("report", "-b").stdout == before and "main" in before
 
 
 def test_it_names_what_it_lacks():
