@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from harness import (PLUMB, RECORDINGS, WORKLOADS, build, build_id, needs_root, needs_shared,
                      perf_record, plumb, record, run)
-from made_up import ANY_BRANCH, BRANCH_STACK, PLAIN, Program
-from sketch import KERNEL, PID, USER, Sketch
+from made_up import ANY_BRANCH, BRANCH_STACK, IN_KERNEL, IN_USER, PID, PLAIN, Program
+from sketch import Sketch
 
 TEXT = 0xFFFFFFFF81000000
 
@@ -27,7 +27,7 @@ def unpack(archive="perf.data.tar.bz2"):
 
 
 def travel(*flags):
-    """Archives perf.data, deletes the folder `work`, and gives the report, which must not change."""
+    """Archives perf.data, deletes the folder `work`, and gives the unchanged report."""
     before = everything("perf.data", *flags)
     assert "not in the archive" not in plumb("archive", "perf.data", *flags).stderr
     shutil.rmtree("work")
@@ -41,9 +41,9 @@ def travel(*flags):
 
 def sketch_of_run(program, with_id):
     """Samples all over a small program. Real ones would bring in the C library's debug file."""
-    made = Sketch().map(program, 0x400000, 0x100000, build_id=build_id(program) if with_id else None)
+    made = Sketch().map(program, 0x400000, 0x100000, build_id(program) if with_id else None)
     for offset in range(0x1000, 0x2000, 8):
-        made.samples(1, USER, 0x400000 + offset)
+        made.samples(1, IN_USER, 0x400000 + offset)
     return made
 
 
@@ -110,15 +110,15 @@ def test_generated_code_modules_and_a_vdso_without_ids(work):
     made = Sketch().map_kernel(TEXT).map_kernel(0xFFFFFFFFC0000000, 4096, "[mod]")
     made.map("//anon", 0x7F0000000000, 4096).map("[vdso]", 0x7F1000000000, 0x4000)
     for address in (TEXT + 65, 0xFFFFFFFFC0000001, 0xFFFFFFFFC0100001):
-        made.samples(1, KERNEL, address)
+        made.samples(1, IN_KERNEL, address)
     for offset in range(0x1000, 0x1200, 8):
-        made.samples(1, USER, 0x7F1000000000 + offset)
-    made.samples(1, USER, 0x7F0000000001).save()
+        made.samples(1, IN_USER, 0x7F1000000000 + offset)
+    made.samples(1, IN_USER, 0x7F0000000001).save()
     report = travel("--symfs", "work", "--kallsyms", "work/kallsyms")
     for name in ("from_the_map", "in_kernel", "in_module", "bpf_prog_1", "[.] work"):
         assert name in report
     # The same process id in another recording is another process.
-    made.samples(1, USER, 0x7F0000000002).save()
+    made.samples(1, IN_USER, 0x7F0000000002).save()
     assert "from_the_map" not in plumb("report").stdout
 
 
@@ -150,15 +150,15 @@ def test_a_folder_with_a_binary_that_only_branches_are_in(work):
 
 
 def test_it_names_what_it_lacks():
-    made = Sketch().map_kernel(TEXT).samples(1, KERNEL, TEXT)
+    made = Sketch().map_kernel(TEXT).samples(1, IN_KERNEL, TEXT)
     for number, path in enumerate(["/gone", "[vdso]", "//anon"], 1):
-        made.map(path, number << 40, 4096).samples(1, USER, number << 40)
+        made.map(path, number << 40, 4096).samples(1, IN_USER, number << 40)
     made.save()
     said = plumb("archive", status=1).stderr
     for lacking in ("/gone", "[vdso]", f"/tmp/perf-{PID}.map", "kernel's symbols"):
         assert any(lacking in line and "not in the archive" in line for line in said.split("\n"))
     assert os.listdir() == ["perf.data"]
-    made.map(build("library.c", "-shared"), 0x1000, 4096).samples(1, USER, 0x1000).save()
+    made.map(build("library.c", "-shared"), 0x1000, 4096).samples(1, IN_USER, 0x1000).save()
     done = plumb("archive")
     assert "1 binary, and lacks" in done.stdout and "/gone" in done.stderr
 
@@ -171,8 +171,8 @@ def test_no_path_leads_out_of_the_cache():
     for number, path in enumerate(paths, 1):
         identity = f"{number:02}" * 20
         Path("a/root" + path).write_bytes(program.replace(b"\xab" * 20, bytes.fromhex(identity)))
-        made.map(path, number << 32, 4096, build_id=identity).samples(1, USER, number << 32)
-        made.map(path, number << 40, 4096).samples(1, USER, number << 40)
+        made.map(path, number << 32, 4096, build_id=identity).samples(1, IN_USER, number << 32)
+        made.map(path, number << 40, 4096).samples(1, IN_USER, number << 40)
     said = plumb("archive", "--symfs", "a/root", made.save()).stderr
     assert said.count("not in the archive") == len(paths) - 1
     with tarfile.open("perf.data.tar.bz2") as archive:

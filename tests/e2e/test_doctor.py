@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from harness import (PARANOID, PLUMB, RECORDINGS, as_ordinary_user, build, is_cut, needs_bpf,
                      needs_root, needs_shared, plumb, record, run, sample_count, stacks)
+from made_up import IN_KERNEL, IN_USER, PID
 from sketch import (CPU_CLOCK, CYCLES, EXCLUDE_KERNEL, GUEST_KERNEL, GUEST_USER, HYPERVISOR,
-                     KERNEL, PAGE_FAULTS, PID, PRECISE, TRACEPOINT, USER, Sketch)
+                    PAGE_FAULTS, PRECISE, TRACEPOINT, Sketch)
 
 LIES = {"no-registers", "address-not-code", "address-unmapped"}
 X86_TEXT = 0xFFFFFFFF81000000
@@ -54,27 +55,29 @@ def test_addresses_that_are_not_code(arch):
         if kernel:
             made.map_kernel(*kernel)
         made.map("[stack]", 0x1FFF0000, 0x10000)
-        made.samples(40, KERNEL, text + 0x100).samples(20, KERNEL, bpf).samples(9, USER, library + 8)
+        made.samples(40, IN_KERNEL, text + 0x100).samples(20, IN_KERNEL, bpf)
+        made.samples(9, IN_USER, library + 8)
         assert lies(made.save()) == {}
-        made.samples(2, KERNEL, 0x7FFFFD94 if is_placed else 0x3FFFFD94)
-        made.samples(1, KERNEL, 0x1FFFFD94)
+        made.samples(2, IN_KERNEL, 0x7FFFFD94 if is_placed else 0x3FFFFD94)
+        made.samples(1, IN_KERNEL, 0x1FFFFD94)
         assert lies(made.save()) == {"address-not-code": 3}
 
 
 def test_a_kernel_with_addresses_of_its_own():
     made = Sketch("s390x", order=">").map_kernel(0x100000)
     made.map("/lib/libc.so.6", 0x3FFB0000000, 0x10000)
-    made.samples(9, KERNEL, 0x200000).samples(9, KERNEL, 0x3FF80100000)
+    made.samples(9, IN_KERNEL, 0x200000).samples(9, IN_KERNEL, 0x3FF80100000)
     assert lies(made.save()) == {}
     made = Sketch("s390x", order=">").map_kernel(0x100000).map_kernel(0x3FF80000000, 4096, "[kvm]")
-    made.samples(9, KERNEL, 0x200000).samples(9, KERNEL, 0x3FF80100000)
-    assert lies(made.samples(4, KERNEL, 0x7FFFFD94).save()) == {"address-not-code": 4}
+    made.samples(9, IN_KERNEL, 0x200000).samples(9, IN_KERNEL, 0x3FF80100000)
+    assert lies(made.samples(4, IN_KERNEL, 0x7FFFFD94).save()) == {"address-not-code": 4}
 
 
-@pytest.mark.parametrize("mode", [USER, KERNEL])
+@pytest.mark.parametrize("mode", [IN_USER, IN_KERNEL])
 def test_no_registers_for_some_events(mode):
     made = Sketch(events=[TRACEPOINT, CPU_CLOCK, CYCLES]).map_kernel(X86_TEXT)
-    made.samples(2, mode, 0).samples(500, KERNEL, X86_TEXT, event=1).samples(30, mode, 0, event=2)
+    made.samples(2, mode, 0).samples(500, IN_KERNEL, X86_TEXT, event=1)
+    made.samples(30, mode, 0, event=2)
     assert lies(made.save()) == {"no-registers": 32}
 
 
@@ -82,41 +85,42 @@ def test_what_only_looks_wrong():
     made = Sketch(events=[(*CYCLES, PRECISE, EXCLUDE_KERNEL), PAGE_FAULTS, CPU_CLOCK])
     made.map("//anon", 0x7F0000000000, 4096).map("[vsyscall]", 0xFFFFFFFFFF600000, 4096)
     made.map("/memfd:doublemapper (deleted)", 0x7F1000000000, 4096)
-    made.samples(20, USER, 0x7F0000000010).samples(20, USER, 0x7F1000000010)
-    made.samples(5, KERNEL, X86_TEXT).samples(5, USER, X86_TEXT).samples(5, KERNEL, 0x7F0000000010)
-    made.samples(5, USER, 0)
-    made.samples(9, USER, 0x7F0000000010, event=1).samples(1, USER, 0, event=1)
-    made.samples(9, USER, 0xFFFFFFFFFF600400, event=2)
+    made.samples(20, IN_USER, 0x7F0000000010).samples(20, IN_USER, 0x7F1000000010)
+    made.samples(5, IN_KERNEL, X86_TEXT).samples(5, IN_USER, X86_TEXT)
+    made.samples(5, IN_KERNEL, 0x7F0000000010).samples(5, IN_USER, 0)
+    made.samples(9, IN_USER, 0x7F0000000010, event=1).samples(1, IN_USER, 0, event=1)
+    made.samples(9, IN_USER, 0xFFFFFFFFFF600400, event=2)
     for mode in (HYPERVISOR, GUEST_KERNEL, GUEST_USER):
         made.samples(9, mode, 0x7FFFFD94, event=2).samples(9, mode, 0, event=2)
     os.makedirs("root/tmp")
     Path(f"root/tmp/perf-{PID}.map").write_text("7f0000000000 100 generated\n")
     assert counts(made.save(), "--symfs", "root") == {}
-    assert counts() == {"jit-names-missing": 29}
+    os.remove(f"root/tmp/perf-{PID}.map")
+    assert counts("perf.data", "--symfs", "root") == {"jit-names-missing": 29}
 
 
 def test_losses_throttling_and_missing_mappings():
-    made = Sketch().samples(60, USER, 0x1000).lose(40).throttle(7)
+    made = Sketch().samples(60, IN_USER, 0x1000).lose(40).throttle(7)
     found = findings("-i", made.save())
     assert counts() == {"address-unmapped": 60, "samples-lost": 40, "samples-throttled": 7}
     assert "40 of 100 samples (40.0%)" in found["samples-lost"]["message"]
-    assert counts(Sketch().save()) == {"no-samples": 0}
+    assert counts(Sketch().map_kernel(X86_TEXT).save()) == {"no-samples": 0}
 
 
 def test_kernel_names():
-    made = Sketch().map_kernel(X86_TEXT).samples(8, KERNEL, X86_TEXT + 1)
+    made = Sketch().map_kernel(X86_TEXT).samples(8, IN_KERNEL, X86_TEXT + 1)
     assert counts(made.save()) == {"kernel-symbols-missing": 8}
     Path("symbols").write_text(f"{X86_TEXT:x} T _text\n")
     assert counts("perf.data", "--kallsyms", "symbols") == {}
     Path("symbols").write_text("0000000000000000 T _text\n")
     assert counts("perf.data", "--kallsyms", "symbols") == {"kernel-addresses-hidden": 8}
     for made in (Sketch(), Sketch().map_kernel(0, 0)):
-        assert counts(made.samples(8, KERNEL, X86_TEXT).save()) == {"kernel-addresses-hidden": 8}
+        assert counts(made.samples(8, IN_KERNEL, X86_TEXT).save()) == {"kernel-addresses-hidden": 8}
 
 
 def test_names_stay_text():
     path = b'/a"\x1b[2J\n\xff\xf4\x90\x80\x80\xc3\xa9'
-    Sketch().map(path, 0x1000, 0x1000).samples(3, USER, 0x1001).save()
+    Sketch().map(path, 0x1000, 0x1000).samples(3, IN_USER, 0x1001).save()
     assert '/a"\\x1b[2J\\x0a\\xff' in findings("-i", "perf.data")["binary-missing"]["message"]
     assert "\x1b" not in plumb("doctor", "-i", "perf.data").stdout
 
