@@ -27,17 +27,14 @@ static size_t read_at_address(void *context, uint64_t address, uint8_t *bytes, s
 	return count < 0 ? 0 : (size_t)count;
 }
 
-static struct image *image_of(struct binary *binary)
+static struct image *open_image(struct binary *binary)
 {
-	if (binary->image || !binary_has_file_offsets(binary))
-		return binary->image;
-
 	struct elf_file *code = locate_part(binary, PART_CODE);
 
 	if (!code)
 		return NULL;
 
-	struct image *image = binary->image = allocate_zeroed(1, sizeof *image);
+	struct image *image = allocate_zeroed(1, sizeof *image);
 
 	image->binary = binary;
 	image->code = code;
@@ -52,6 +49,13 @@ static struct image *image_of(struct binary *binary)
 					      .context = image,
 					      .read = read_at_address };
 	return image;
+}
+
+static struct image *image_of(struct binary *binary)
+{
+	if (!binary->image && binary_has_file_offsets(binary))
+		binary->image = open_image(binary);
+	return binary->image;
 }
 
 const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset)
@@ -135,7 +139,10 @@ bool image_follow_stub(struct binary *binary, uint64_t address, struct stub *stu
 {
 	struct image *image = image_of(binary);
 
-	return image && image->arch && plt_follow(image->code, &image->reader, address, stub);
+	if (!image || !image->arch)
+		return false;
+	code_reader_allow(&image->reader);
+	return plt_follow(image->code, &image->reader, address, stub);
 }
 
 void image_free(struct image *image)
@@ -144,6 +151,7 @@ void image_free(struct image *image)
 		return;
 	segments_free(&image->segments);
 	unwind_tables_free(&image->tables);
+	code_reader_free(&image->reader);
 	interner_free(&image->rules);
 	map_free(&image->known);
 	free(image);

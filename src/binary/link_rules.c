@@ -36,6 +36,7 @@ bool link_rules_follows_call(struct image *image, struct code_place place)
 {
 	uint64_t address = place.address;
 
+	code_reader_allow(&image->reader);
 	return !(address & 1) &&
 	       add_mode(image, (struct code_place){ place.offset - 1, address - 1 }, &address) &&
 	       link_code_ends_with_call(&image->reader, address);
@@ -205,27 +206,37 @@ static void decode_interrupted(struct image *image, struct code_place place, uin
 		rule->kind = RULE_CLONE;
 }
 
+static void decode_from_tables_alone(struct image *image, uint64_t address,
+				     struct unwind_rule *rule)
+{
+	struct fde fde;
+
+	*rule = (struct unwind_rule){ 0 };
+	if (unwind_tables_find(&image->tables, address, &rule->row, &fde))
+		unwind_rule_reduce(rule, image->arch);
+	else
+		*rule = (struct unwind_rule){ .kind = RULE_NO_INFO };
+}
+
 void link_rules_decode(struct image *image, struct code_place place, struct unwind_rule *rule)
 {
 	bool at_call = place.address & 1;
 	uint64_t pc = place.address + at_call;
-	struct frame_row row;
 	struct stub stub;
-	struct fde fde;
 
+	code_reader_allow(&image->reader);
 	rule->kind = RULE_NO_INFO;
 	if (!at_call && plt_follow(image->code, &image->reader, pc, &stub)) {
 		frame_row_of_frameless_code(&rule->row, image->arch, 0);
 		if (!stub.is_binder || pc == stub.start)
 			rule->kind = RULE_FROM_ROW;
-	} else if (!add_mode(image, place, &pc)) {
-		if (unwind_tables_find(&image->tables, place.address, &row, &fde)) {
-			rule->row = row;
-			unwind_rule_reduce(rule, image->arch);
-		}
-	} else if (at_call) {
-		decode_at_call(image, place, pc, rule);
-	} else {
-		decode_interrupted(image, place, pc, rule);
+		return;
 	}
+
+	bool knows_mode = add_mode(image, place, &pc);
+
+	if (knows_mode)
+		(at_call ? decode_at_call : decode_interrupted)(image, place, pc, rule);
+	if (!knows_mode || !image->reader.allowance)
+		decode_from_tables_alone(image, place.address, rule);
 }

@@ -49,16 +49,33 @@ static uint64_t literal_of(uint32_t bits, uint64_t address)
 	return (bits & 0xffff) == 0xf8df ? thumb_pc + (bits >> 16 & 0xfff) : 0;
 }
 
-bool arm_layout_has_data_at(struct code_reader *reader, uint64_t address)
-{
-	/* Constants of other sizes may come first. */
-	enum { REACH = 4096, FIRST_BYTES = 12 };
-	uint64_t start = address & ~UINT64_C(1), step = code_reader_step(reader, address);
+/* The subkeys of a reader's `constants`. Each is for ARM code, and the one after it for Thumb. */
+enum { IS_LOADED = 0, BLOCK_IS_SEARCHED = 2 };
 
-	for (uint64_t at = address > REACH ? address - REACH : address % step; at < address;
-	     at += step)
-		if (literal_of(code_reader_bits(reader, at & ~UINT64_C(1)), at) - start <
-		    FIRST_BYTES)
+static void find_constants(struct code_reader *reader, uint64_t block, bool thumb)
+{
+	if (map_get(&reader->constants, block, BLOCK_IS_SEARCHED + thumb) != MAP_ABSENT)
+		return;
+	*map_slot(&reader->constants, block, BLOCK_IS_SEARCHED + thumb) = true;
+	for (uint64_t at = block * CODE_BLOCK; at / CODE_BLOCK == block; at += thumb ? 2 : 4) {
+		uint64_t literal = literal_of(code_reader_bits(reader, at), at | thumb);
+
+		if (literal)
+			*map_slot(&reader->constants, literal, IS_LOADED + thumb) = true;
+	}
+}
+
+bool arm_layout_has_data_at(struct code_reader *reader, uint64_t address, unsigned words)
+{
+	enum { BLOCKS_IN_REACH = 4096 / CODE_BLOCK };
+	uint64_t block = address / CODE_BLOCK, first_word = (address + 2) & ~UINT64_C(3);
+	bool thumb = address & 1;
+
+	for (uint64_t behind = 0; behind <= BLOCKS_IN_REACH && behind <= block; behind++)
+		find_constants(reader, block - behind, thumb);
+	for (unsigned i = 0; i < words; i++)
+		if (map_get(&reader->constants, first_word + 4 * i, IS_LOADED + thumb) !=
+		    MAP_ABSENT)
 			return true;
 	return false;
 }

@@ -9,5 +9,6 @@ enum arm_mode { MODE_UNCLEAR, MODE_ARM, MODE_THUMB };
 /* Of the code around an even address. */
 enum arm_mode arm_layout_mode(struct code_reader *reader, uint64_t address);
 
-/* Whether the code before `address` loads a constant from there or just after. */
-bool arm_layout_has_data_at(struct code_reader *reader, uint64_t address);
+/* Whether the code before `address` loads a constant from one of the `words` words that start
+ * there. */
+bool arm_layout_has_data_at(struct code_reader *reader, uint64_t address, unsigned words);

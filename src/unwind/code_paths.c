@@ -209,7 +209,9 @@ static bool advance(struct search *search, struct path *path)
 /* Constants follow a call that never returns, and can look like any code. */
 static bool can_go_on_after_call(struct code_reader *code, uint64_t address)
 {
-	return !code->arch->has_thumb || !arm_layout_has_data_at(code, address);
+	enum { FIRST_WORDS = 3 }; /* a floating-point constant may come first */
+
+	return !code->arch->has_thumb || !arm_layout_has_data_at(code, address, FIRST_WORDS);
 }
 
 static bool take_next_path(struct search *search, struct path *path)

@@ -1,25 +1,42 @@
 #include "unwind/code_reader.h"
 
-/* Code is mostly read forwards. */
-enum { LOOK_BEHIND = 64 };
+#include "base/memory.h"
 
-static struct cursor bytes_at(struct code_reader *reader, uint64_t address, size_t wanted,
-			      bool big_endian)
+#include <stdlib.h>
+
+struct code_block {
+	uint64_t start;
+	size_t size;
+	uint8_t bytes[CODE_BLOCK + 4]; /* an instruction may reach into the next */
+};
+
+static bool holds(const struct code_block *block, uint64_t address)
 {
-	if (address - reader->start >= reader->size ||
-	    reader->size - (address - reader->start) < wanted) {
-		reader->start = address - LOOK_BEHIND;
-		reader->size =
-			reader->read(reader->context, reader->start, reader->window, CODE_WINDOW);
-	}
-	if (address - reader->start >= reader->size) {
-		reader->start = address;
-		reader->size = reader->read(reader->context, address, reader->window, CODE_WINDOW);
-	}
+	return address - block->start < block->size &&
+	       address / CODE_BLOCK == block->start / CODE_BLOCK;
+}
 
-	size_t skipped = (size_t)(address - reader->start);
+static void fill(const struct code_reader *reader, struct code_block *block, uint64_t start)
+{
+	block->start = start;
+	block->size = reader->read(reader->context, start, block->bytes, sizeof block->bytes);
+}
 
-	return cursor_over(reader->window + skipped, reader->size - skipped,
+static struct cursor bytes_at(struct code_reader *reader, uint64_t address, bool big_endian)
+{
+	if (!reader->blocks)
+		reader->blocks = allocate_zeroed(CODE_BLOCKS_KEPT, sizeof *reader->blocks);
+
+	struct code_block *block = &reader->blocks[address / CODE_BLOCK % CODE_BLOCKS_KEPT];
+
+	if (!holds(block, address))
+		fill(reader, block, address - address % CODE_BLOCK);
+	if (!holds(block, address)) /* the code may start within the block */
+		fill(reader, block, address);
+
+	size_t skipped = (size_t)(address - block->start);
+
+	return cursor_over(block->bytes + skipped, block->size - skipped,
 			   big_endian != HOST_IS_BIG_ENDIAN);
 }
 
@@ -31,15 +48,16 @@ static bool instructions_are_big_endian(const struct code_reader *reader)
 struct instruction code_reader_decode(struct code_reader *reader, uint64_t address)
 {
 	const struct arch *arch = reader->arch;
-	struct cursor bytes = bytes_at(reader, address & ~(uint64_t)arch->has_thumb, 4,
+	struct cursor bytes = bytes_at(reader, address & ~(uint64_t)arch->has_thumb,
 				       instructions_are_big_endian(reader));
-	size_t available = bytes.left;
+	size_t available = reader->allowance ? bytes.left : 0;
 	struct encoding code = { arch, address,
 				 available < 4 ? cursor_u16(&bytes) : cursor_u32(&bytes) };
 	struct instruction instruction = { .size = 4,
 					   .condition = CONDITION_ALWAYS,
 					   .sum.to = NO_REGISTER };
 
+	reader->allowance -= available != 0;
 	arch->instructions->decode(code, &instruction);
 	instruction.target = arch_truncate(arch, instruction.target);
 	if (available < (instruction.size == 2 ? 2 : 4)) {
@@ -51,14 +69,20 @@ struct instruction code_reader_decode(struct code_reader *reader, uint64_t addre
 
 uint32_t code_reader_bits(struct code_reader *reader, uint64_t address)
 {
-	struct cursor bytes = bytes_at(reader, address, 4, instructions_are_big_endian(reader));
+	struct cursor bytes = bytes_at(reader, address, instructions_are_big_endian(reader));
 
 	return cursor_u32(&bytes);
 }
 
 uint16_t code_reader_number(struct code_reader *reader, uint64_t address, size_t size)
 {
-	struct cursor bytes = bytes_at(reader, address, size, reader->data_is_big_endian);
+	struct cursor bytes = bytes_at(reader, address, reader->data_is_big_endian);
 
 	return size == 1 ? cursor_u8(&bytes) : cursor_u16(&bytes);
+}
+
+void code_reader_free(struct code_reader *reader)
+{
+	free(reader->blocks);
+	map_free(&reader->constants);
 }

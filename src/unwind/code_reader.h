@@ -1,9 +1,12 @@
 /* Decodes the instructions of one binary of an architecture with a link register, in any order. */
 #pragma once
 
+#include "base/map.h"
 #include "unwind/instruction.h"
 
-enum { CODE_WINDOW = 512 };
+enum { CODE_BLOCK = 1024, CODE_BLOCKS_KEPT = 16 };
+
+/* Set the first four, and leave the rest as zeroes. */
 
 struct code_reader {
 	const struct arch *arch;
@@ -12,11 +15,20 @@ struct code_reader {
 	/* Copies up to `size` bytes of code, and returns how many. */
 	size_t (*read)(void *context, uint64_t address, uint8_t *bytes, size_t size);
 
-	/* What was read last. It starts as all zeroes. */
-	uint64_t start;
-	size_t size;
-	uint8_t window[CODE_WINDOW];
+	/* How many more instructions it decodes before all are FLOW_STOP. Code can be made to have
+	 * any number of paths. */
+	size_t allowance;
+	struct code_block *blocks;
+	struct map constants; /* arm_layout.c's */
 };
+
+/* Starts on a new question. */
+static inline void code_reader_allow(struct code_reader *reader)
+{
+	reader->allowance = 200000;
+}
+
+void code_reader_free(struct code_reader *reader);
 
 /* Gives FLOW_STOP where there is no code. On ARM, an odd address is one of Thumb code. */
 struct instruction code_reader_decode(struct code_reader *reader, uint64_t address);

@@ -34,7 +34,7 @@ bool prologue_find_row(struct code_reader *code, uint64_t address, struct frame_
 		if (!code_paths_read_from(code, start, address, true, &candidate)) {
 			failures++;
 		} else if (!code->arch->has_thumb ||
-			   !arm_layout_has_data_at(code, start & ~UINT64_C(2))) {
+			   !arm_layout_has_data_at(code, start & ~UINT64_C(2), 1)) {
 			*row = candidate;
 			found = true;
 		}

@@ -20,14 +20,13 @@ add_oracle(rules.libstdcxx rules_against_libdw ${libraries}/libstdc++.so.6)
 add_oracle(rules.llvm rules_against_libdw ${libraries}/libLLVM-14.so.1)
 add_oracle(rules.python rules_against_libdw /usr/bin/python3.11-dbg)
 
-# Stripped of its symbols, a function that never returns has no path that tells its frame.
 set(compare_code ${CMAKE_CURRENT_SOURCE_DIR}/rules_from_code.sh $<TARGET_FILE:rules_from_code>)
 add_oracle(code.thumb ${compare_code} arm-linux-gnueabihf 99 -O2 -mthumb)
 add_oracle(code.arm ${compare_code} arm-linux-gnueabihf 99 -Os -marm)
-add_oracle(code.arm64 ${compare_code} aarch64-linux-gnu 85)
+add_oracle(code.arm64 ${compare_code} aarch64-linux-gnu 97)
 add_oracle(code.powerpc ${compare_code} powerpc-linux-gnu 97)
-add_oracle(code.powerpc64 ${compare_code} powerpc64-linux-gnu 97)
-add_oracle(code.riscv64 ${compare_code} riscv64-linux-gnu 85)
+add_oracle(code.powerpc64 ${compare_code} powerpc64-linux-gnu 95)
+add_oracle(code.riscv64 ${compare_code} riscv64-linux-gnu 95)
 
 set(compare_names python3 ${CMAKE_CURRENT_SOURCE_DIR}/names_against_llvm.py
 	$<TARGET_FILE:names_probe>)

@@ -124,6 +124,9 @@ static void compare_all(struct comparison *comparison)
 			      comparison->interrupted.compared < MOST_COMPARED;) {
 		struct place place = subject_place(&comparison->truth, at);
 		char kind = kind_at(comparison, place.address);
+
+		code_reader_allow(reader);
+
 		struct instruction instruction =
 			code_reader_decode(reader, place.address | (kind == 't'));
 		bool does_nothing = instruction.flow == FLOW_ON &&
