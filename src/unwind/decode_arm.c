@@ -143,7 +143,9 @@ static void decode_conditional(struct encoding code, struct instruction *instruc
 {
 	uint32_t bits = code.bits;
 
-	if ((bits & 0x0e000090) == 0x00000090) {
+	if ((bits & 0x0ffff010) == 0x008ff000) { /* add pc, pc: into a table. Any case will do. */
+		set_flow(instruction, FLOW_JUMP, code.address, 8);
+	} else if ((bits & 0x0e000090) == 0x00000090) {
 		decode_multiply_or_odd_size(bits, instruction);
 	} else if ((bits & 0x0d900000) == 0x01000000) {
 		decode_miscellaneous(bits, instruction);

@@ -82,7 +82,8 @@ static void question_link_code(struct subject *subject, uint64_t address, struct
 	struct frame_row row;
 	struct stub stub;
 
-	if (subject->arch->has_thumb && arm_layout_has_data_at(code, pc))
+	code_reader_allow(code);
+	if (subject->arch->has_thumb && arm_layout_has_data_at(code, pc, 1))
 		return;
 	if (subject->arch->has_thumb)
 		pc |= arm_layout_mode(code, pc) != MODE_ARM;
@@ -198,6 +199,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					       .read = read_instructions };
 	evaluate(&subject);
 	walk_from_all_over(&subject);
+	code_reader_free(&subject.reader);
 	cfi_table_free(&subject.eh_frame);
 	cfi_table_free(&subject.debug_frame);
 	interner_free(&subject.rules);
