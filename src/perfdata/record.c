@@ -6,19 +6,6 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-struct record record_view(const uint8_t *bytes, bool swapped)
-{
-	struct cursor header = cursor_over(bytes, RECORD_HEADER_SIZE, swapped);
-	struct record record = { .type = cursor_u32(&header) };
-
-	record.misc = cursor_u16(&header);
-
-	size_t size = size_max(cursor_u16(&header), RECORD_HEADER_SIZE);
-
-	record.body = cursor_over(bytes + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, swapped);
-	return record;
-}
-
 /* The bytes taken by those of `fields` that `attr` has. All are 8 bytes long. */
 static size_t size_of_fields(const struct perf_event_attr *attr, uint64_t fields)
 {

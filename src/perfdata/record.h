@@ -49,7 +49,18 @@ static inline size_t record_stated_size(const uint8_t *bytes, bool swapped)
 }
 
 /* Views the whole record at `bytes`. Sets neither `event` nor `time`. */
-struct record record_view(const uint8_t *bytes, bool swapped);
+static inline struct record record_view(const uint8_t *bytes, bool swapped)
+{
+	struct cursor header = cursor_over(bytes, RECORD_HEADER_SIZE, swapped);
+	struct record record = { .type = cursor_u32(&header) };
+
+	record.misc = cursor_u16(&header);
+
+	size_t size = size_max(cursor_u16(&header), RECORD_HEADER_SIZE);
+
+	record.body = cursor_over(bytes + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, swapped);
+	return record;
+}
 
 /* Sets `event` and `time` of a kernel record. Fails if the record is too short to hold them, or if
  * it is a sample of an event that the recording lacks. */

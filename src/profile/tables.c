@@ -22,6 +22,7 @@ static void merge_rows(struct profile *profile, struct event_profile *table)
 	ARRAY(struct row *) firsts = { 0 }, lasts = { 0 };
 	struct map chain_by_key = { 0 };
 
+	array_reserve(&lasts, table->row_count);
 	for (struct row *row = table->rows; row < table->rows + table->row_count; row++) {
 		struct sample_context shared = *row->context;
 

@@ -51,6 +51,15 @@ static struct needs needs_of(const struct profile_settings *settings)
 	};
 }
 
+/* Most samples have the context of the one before. */
+static uint32_t number_context(struct tally *tally, const struct sample_context *context)
+{
+	if (!tally->contexts.values.count ||
+	    memcmp(tally_context(tally, tally->latest_context), context, sizeof *context) != 0)
+		tally->latest_context = intern(&tally->contexts, context, sizeof *context);
+	return tally->latest_context;
+}
+
 static void add_sample(struct tally *tally, struct session *session, const struct needs *needs,
 		       const struct resolved_sample *resolved)
 {
@@ -61,7 +70,7 @@ static void add_sample(struct tally *tally, struct session *session, const struc
 		stack = needs->history ? history_of_sample(&tally->history, session, resolved)
 				       : session_stack(session, resolved);
 	tally_add(tally, (struct tally_entry){
-				 .context = intern(&tally->contexts, &context, sizeof context),
+				 .context = number_context(tally, &context),
 				 .stack = intern(&tally->stacks, stack.locations,
 						 stack.count * sizeof(uint32_t)),
 				 .leaf = resolved->location,

@@ -51,6 +51,7 @@ struct tally {
 	ARRAY(struct weight) event_totals; /* hidden samples too; may be shorter than the events */
 	struct interner contexts, stacks;
 	struct map entry_by_key;
+	uint32_t latest_context;
 	struct history history;
 	struct branch_statistics branches;
 };

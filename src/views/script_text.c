@@ -226,12 +226,12 @@ static bool learn_new_events(struct printer *printer, struct error *error)
 {
 	const struct recording *recording = printer->session->recording;
 
+	array_reserve(&printer->fields_by_event, recording->events.count);
 	if (printer->fields_by_event.count == recording->events.count)
 		return true;
 
 	bool has_branches = recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK);
 
-	array_reserve(&printer->fields_by_event, recording->events.count);
 	while (printer->fields_by_event.count < recording->events.count) {
 		const struct event *event = recording->events.items[printer->fields_by_event.count];
 		unsigned fields = 0;

@@ -256,6 +256,13 @@ def test_simpleperf(feature):
     assert plumb("report").stderr == ""
 
 
+def test_max_stack_can_cut_between_the_frames_of_one_address(code):
+    recording = code.recording(fields=PLAIN | CALLCHAIN)
+    recording.sample(code.holder + 8, chain=[USER_PART, code.holder + 8, code.start + 4])
+    recording.write()
+    assert stacks("--max-stack", 2) == [["inlined", "holder", "[cut: depth limit]"]]
+
+
 def test_a_finished_file_needs_no_features(code):
     recording = code.recording()
     recording.sample(code.leaf)

@@ -40,6 +40,7 @@ static void describe(struct recording *recording)
 	recording->hostname = "host";
 	recording->arch = "x86_64";
 	recording->cpus_online = 3;
+	recording->is_about_branches = true;
 	recording->cpus_available = 4;
 	array_push(&recording->command_line, "plumb");
 	array_push(&recording->command_line, "two words");
@@ -112,6 +113,7 @@ static void check_features(const struct recording *read, bool pipe)
 {
 	assert_string_equal(read->hostname, "host");
 	assert_true(read->cpus_online == 3 && read->cpus_available == 4);
+	assert_true(read->is_about_branches);
 	assert_int_equal(read->command_line.count, 2);
 	assert_string_equal(read->command_line.items[1], "two words");
 	if (pipe)

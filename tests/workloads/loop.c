@@ -20,3 +20,15 @@ int main(void)
 	middle();
 	return 0;
 }
+
+static inline __attribute__((always_inline)) void inlined(void)
+{
+	counter++;
+}
+
+void holder(void);
+
+void holder(void)
+{
+	inlined();
+}
