@@ -15,6 +15,7 @@
 
 struct opening {
 	struct channels *channels;
+	struct event_list *list;
 	struct recording *events;
 	struct sampling *sampling;
 	pid_t pid;
@@ -95,7 +96,8 @@ static bool open_event(struct opening *opening, struct event *event, struct chan
 	int fd;
 
 	if (!event->ids.count)
-		fd = event_open_nearest(opening->events, event, opening->pid, channel->cpu,
+		fd = event_open_nearest(opening->list, event,
+					(struct event_place){ opening->pid, channel->cpu, -1, -1 },
 					opening->sampling->events_were_chosen ? opening->notices
 									      : NULL,
 					opening->error);
@@ -241,12 +243,12 @@ static bool open_with_largest_rings(struct opening *opening)
 	return true;
 }
 
-bool channels_open(struct channels *channels, struct recording *events, struct sampling *sampling,
+bool channels_open(struct channels *channels, struct event_list *list, struct sampling *sampling,
 		   pid_t pid, const struct notices *notices, struct error *error)
 {
-	struct opening opening = {
-		channels, events, sampling, pid, notices, error, .tracker_ring_size = 256 * KIB
-	};
+	struct recording *events = list->recording;
+	struct opening opening = { channels, list,    events, sampling,
+				   pid,	     notices, error,  .tracker_ring_size = 256 * KIB };
 	struct cpu_list cpus = host_online_cpus();
 
 	*channels = (struct channels){ 0 };

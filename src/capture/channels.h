@@ -4,6 +4,7 @@
  * samples cannot push those out. */
 #pragma once
 
+#include "capture/event_list.h"
 #include "capture/ring.h"
 #include "capture/sampling.h"
 #include "capture/stack_assembly.h"
@@ -30,7 +31,7 @@ struct channels {
 
 /* Opens the recording's events on a process that has yet to exec, and on all that it will start.
  * Changes the events, and `sampling`, to what the kernel allowed. Close them even if it fails. */
-bool channels_open(struct channels *channels, struct recording *events, struct sampling *sampling,
+bool channels_open(struct channels *channels, struct event_list *events, struct sampling *sampling,
 		   pid_t pid, const struct notices *notices, struct error *error);
 
 void channels_disable(const struct channels *channels);

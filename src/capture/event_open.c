@@ -1,7 +1,6 @@
 #include "capture/event_open.h"
 
 #include "base/file.h"
-#include "capture/event_spec.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,12 +15,20 @@ long kernel_setting(const char *name, long fallback)
 	return file_read_number(path, fallback);
 }
 
-int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
+static int open_at(const struct perf_event_attr *attr, struct event_place place)
 {
 	/* The kernel may write to it. */
 	struct perf_event_attr copy = *attr;
+	bool in_cgroup = place.cgroup_fd >= 0;
 
-	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &copy, in_cgroup ? place.cgroup_fd : place.tid,
+			    place.cpu, place.leader_fd,
+			    PERF_FLAG_FD_CLOEXEC | (in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
+}
+
+int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	return open_at(attr, (struct event_place){ pid, cpu, -1, -1 });
 }
 
 static bool is_forbidden(int cause)
@@ -117,13 +124,15 @@ void event_explain_refusal(const struct event *event, int cause, struct error *e
 }
 
 /* Changes the event to the next best thing. Fails if there is none. */
-static bool settle_for_less(struct recording *recording, struct event *event, int cause,
+static bool settle_for_less(struct event_list *list, struct event *event, int cause,
 			    const struct notices *notices)
 {
+	struct recording *recording = list->recording;
 	struct perf_event_attr *attr = &event->attr;
 	const char *modifiers = strchrnul(event->name, ':');
 
-	if (is_forbidden(cause) && !event_spec_names_privilege(event)) {
+	if (is_forbidden(cause) && !attr->exclude_kernel &&
+	    !list->terms.items[event->index].names_privilege) {
 		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
 		event->name = arena_format(&recording->arena, "%s%s", event->name,
 					   *modifiers ? "u" : ":u");
@@ -154,18 +163,29 @@ static bool settle_for_less(struct recording *recording, struct event *event, in
 	return false;
 }
 
-int event_open_nearest(struct recording *recording, struct event *event, pid_t pid, int cpu,
+int event_open_at(const struct event_list *list, const struct event *event,
+		  struct event_place place, struct error *error)
+{
+	int fd = open_at(&event->attr, place);
+	int cause = errno;
+
+	(void)list;
+	if (fd < 0)
+		event_explain_refusal(event, cause, error);
+	errno = cause;
+	return fd;
+}
+
+int event_open_nearest(struct event_list *list, struct event *event, struct event_place place,
 		       const struct notices *notices, struct error *error)
 {
 	for (;;) {
-		int fd = event_open(&event->attr, pid, cpu);
+		int fd = event_open_at(list, event, place, error);
 		int cause = errno;
 
-		if (fd >= 0)
+		if (fd >= 0 || !settle_for_less(list, event, cause, notices)) {
+			errno = cause;
 			return fd;
-		if (!settle_for_less(recording, event, cause, notices)) {
-			event_explain_refusal(event, cause, error);
-			return -1;
 		}
 	}
 }

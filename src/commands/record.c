@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "binary/buildid_cache.h"
 #include "capture/collector.h"
-#include "capture/event_spec.h"
+#include "capture/event_list.h"
 #include "capture/host.h"
 #include "capture/workload.h"
 #include "commands/commands.h"
@@ -32,6 +32,7 @@ struct recorder {
 	struct record_settings *settings;
 	const struct notices *notices;
 	struct recording opened, stored;
+	struct event_list events;
 	struct workload workload;
 	struct channels channels;
 	struct writer *writer;
@@ -112,10 +113,11 @@ static bool open_events(struct recorder *recorder, struct error *error)
 	struct sampling *sampling = &settings->sampling;
 	bool is_default = !settings->events.count;
 
+	recorder->events = (struct event_list){ .recording = &recorder->opened, .verb = "record" };
 	if (is_default)
 		array_push(&settings->events, "cycles");
 	array_for_each (list, &settings->events)
-		if (!event_spec_parse(&recorder->opened, *list, error))
+		if (!event_list_add(&recorder->events, *list, error))
 			return false;
 	if (sampling->period && sampling->frequency)
 		return fail(error, "-F and -c both say how often to sample; give only one");
@@ -124,7 +126,7 @@ static bool open_events(struct recorder *recorder, struct error *error)
 	if (!choose_branches(recorder, error) || !choose_stack_method(recorder, error))
 		return false;
 
-	bool opened = channels_open(&recorder->channels, &recorder->opened, sampling,
+	bool opened = channels_open(&recorder->channels, &recorder->events, sampling,
 				    recorder->workload.pid, recorder->notices, error);
 
 	if (settings->verbose)
@@ -315,6 +317,7 @@ static int run_recorder(struct record_settings *settings, char **command, char *
 		print_summary(&recorder);
 	writer_free(recorder.writer);
 	free(recorder.buildid_root);
+	event_list_free(&recorder.events);
 	recording_free(&recorder.stored);
 	recording_free(&recorder.opened);
 	return recorded ? mirror_ending(&recorder) : EXIT_NOT_RECORDED;

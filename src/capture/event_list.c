@@ -1,4 +1,4 @@
-#include "capture/event_spec.h"
+#include "capture/event_list.h"
 
 #include "base/text.h"
 #include "perfdata/event_names.h"
@@ -40,8 +40,9 @@ static bool apply_modifiers(struct perf_event_attr *attr, const char *modifiers,
 	return true;
 }
 
-static bool parse_event(struct recording *recording, char *text, struct error *error)
+static bool parse_event(struct event_list *list, char *text, struct error *error)
 {
+	struct recording *recording = list->recording;
 	const char *full_name = recording_keep_text(recording, text);
 	const struct generic_event *known = find_generic(strsep(&text, ":"));
 
@@ -60,25 +61,26 @@ static bool parse_event(struct recording *recording, char *text, struct error *e
 	if (text && !apply_modifiers(&attr, text, error))
 		return false;
 	recording_add_event(recording, &attr)->name = full_name;
+	array_push(&list->terms,
+		   (struct event_terms){ .names_privilege = text && strpbrk(text, "ukh") });
 	return true;
 }
 
-bool event_spec_parse(struct recording *recording, const char *list, struct error *error)
+bool event_list_add(struct event_list *list, const char *text, struct error *error)
 {
-	size_t before = recording->events.count;
-	char *copy = copy_string(list), *rest = copy;
+	size_t before = list->terms.count;
+	char *copy = copy_string(text), *rest = copy;
 	bool parsed = true;
 
-	for (char *text; parsed && (text = text_next_item(&rest, ","));)
-		parsed = parse_event(recording, text, error);
+	for (char *name; parsed && (name = text_next_item(&rest, ","));)
+		parsed = parse_event(list, name, error);
 	free(copy);
-	return parsed &&
-	       (recording->events.count > before || fail(error, "'%s' names no event", list));
+	return parsed && (list->terms.count > before || fail(error, "'%s' names no event", text));
 }
 
-bool event_spec_names_privilege(const struct event *event)
+void event_list_free(struct event_list *list)
 {
-	const char *modifiers = strchr(event->name, ':');
-
-	return modifiers && strpbrk(modifiers, "ukh");
+	array_for_each (terms, &list->terms)
+		array_free(&terms->cpus);
+	array_free(&list->terms);
 }

@@ -1,0 +1,91 @@
+#include "commands/target_options.h"
+
+#include "base/text.h"
+
+#include <stddef.h>
+
+enum { HIGHEST_CPU = 1 << 16, HIGHEST_TASK = 1 << 22 };
+
+static bool add_range(struct id_list *ids, char *item, bool takes_ranges)
+{
+	char *rest = item;
+	const char *low = takes_ranges && *item != '-' ? text_next_item(&rest, "-") : item;
+	const char *high = takes_ranges && rest ? text_next_item(&rest, "") : low;
+	uint64_t first, last;
+
+	if (!high || !text_to_u64(low, &first) || !text_to_u64(high, &last) || first > last ||
+	    last > (takes_ranges ? HIGHEST_CPU : HIGHEST_TASK))
+		return false;
+	while (first <= last)
+		array_push(ids, (int)first++);
+	return true;
+}
+
+/* Spaces separate ids too, as pidof and pgrep print them. */
+static bool add_list(struct id_list *ids, const char *value, bool takes_ranges)
+{
+	char *copy = copy_string(value), *rest = copy;
+	size_t before = ids->count;
+	bool valid = true;
+
+	for (char *item; valid && (item = text_next_item(&rest, takes_ranges ? "," : ", \n"));)
+		valid = add_range(ids, item, takes_ranges);
+	free(copy);
+	return valid && ids->count > before;
+}
+
+static bool add_tasks(void *member, const char *value, struct error *error)
+{
+	return add_list(member, value, false) ||
+	       fail(error, "'%s' is not a list of ids, such as 123,456", value);
+}
+
+static bool add_cpus(void *member, const char *value, struct error *error)
+{
+	return add_list(member, value, true) ||
+	       fail(error, "'%s' is not a list of CPUs, such as 0,2-4", value);
+}
+
+/* An empty item stands for an event that is not limited. */
+static bool add_cgroups(void *member, const char *value, struct error *error)
+{
+	struct target *target = member;
+	char *copy = copy_string(value), *rest = copy;
+
+	(void)error;
+	for (char *item; (item = strsep(&rest, ","));) {
+		const char *name = text_next_item(&item, "");
+
+		array_push(&target->cgroups, copy_string(name ? name : ""));
+	}
+	free(copy);
+	return true;
+}
+
+static bool set_delay(void *member, const char *value, struct error *error)
+{
+	uint64_t *delay = member;
+
+	return (text_to_u64(value, delay) && *delay <= INT32_MAX) ||
+	       fail(error, "'%s' is not a number of milliseconds", value);
+}
+
+#define AT(member) offsetof(struct target, member)
+
+const struct option_spec target_options[] = {
+	{ 'p', "pid", VALUE_REQUIRED, "LIST", add_tasks, AT(pids),
+	  "these processes, and all that they start" },
+	{ 't', "tid", VALUE_REQUIRED, "LIST", add_tasks, AT(tids),
+	  "these threads, and all that they start" },
+	{ 'u', "uid", VALUE_REQUIRED, "USER", option_set_text, AT(user),
+	  "this user's processes, and all that they start" },
+	{ 'a', "all-cpus", VALUE_NONE, NULL, option_set_flag, AT(all_cpus),
+	  "the whole system (default without a command)" },
+	{ 'C', "cpu", VALUE_REQUIRED, "LIST", add_cpus, AT(cpus),
+	  "whatever runs on these CPUs, such as 0,2-4" },
+	{ 'G', "cgroup", VALUE_REQUIRED, "LIST", add_cgroups, 0,
+	  "whatever runs in this cgroup; or one for each event" },
+	{ 'D', "delay", VALUE_REQUIRED, "MS", set_delay, AT(delay_ms),
+	  "start after this many milliseconds" },
+	{ 0 },
+};
