@@ -168,7 +168,9 @@ static void conclude_kernel(struct conclusion *conclusion)
 		is_told |= binary_is_in_kernel(*binary) && (*binary)->problem;
 	if (kernel && carried_names_cover(&conclusion->session->machine->carried_names, kernel))
 		return;
-	if (!kernel || (!kernel->origin.start && !kernel->origin.file_offset))
+	/* A copy of kallsyms that goes with the recording needs no moving. */
+	if (!kernel || (!kernel->origin.start && !kernel->origin.file_offset &&
+			!conclusion->session->catalog->settings.kallsyms))
 		wording = &hidden_when_recorded;
 	else if (kernel->fault == BINARY_OTHER_BUILD)
 		wording = &mismatched;
