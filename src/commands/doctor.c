@@ -11,6 +11,15 @@ static const struct option_spec doctor_options[] = {
 	{ 0 },
 };
 
+/* Unlike other commands, it has no default recording. */
+static const struct option_spec input_options[] = {
+	{ 'i', "input", VALUE_REQUIRED, "FILE", option_set_text, offsetof(struct reading, input),
+	  "the recording to examine, or - for standard input" },
+	{ 'f', "force", VALUE_NONE, NULL, option_set_flag, offsetof(struct reading, force),
+	  "read it even if it belongs to another user" },
+	{ 0 },
+};
+
 static void print_findings(FILE *out, const struct findings *findings)
 {
 	array_for_each (finding, &findings->all) {
@@ -97,7 +106,7 @@ int command_doctor(int argc, char **argv, const struct global_options *global)
 	struct reading reading = reading_defaults(global);
 	bool json = false;
 	const struct option_group groups[] = { { doctor_options, &json },
-					       { reading_input_options, &reading },
+					       { input_options, &reading },
 					       { reading_search_options, &reading } };
 	const struct command_line command = {
 		.usage = "plumb doctor [-i FILE] [OPTIONS]",

@@ -180,13 +180,15 @@ static bool counts_page_faults(const struct perf_event_attr *attr)
 bool address_verdict_is_systematic(enum address_verdict verdict, const struct event *event,
 				   uint64_t count, uint64_t of)
 {
+	bool is_no_accident = count >= FEWEST_THAT_ARE_NO_ACCIDENT || (count && count == of);
+
 	/* A call through a null pointer does fault at 0, and Intel's precise sampling gives an
 	 * empty record now and then. */
 	if (verdict == ADDRESS_ZERO && (counts_page_faults(&event->attr) || event->attr.precise_ip))
-		return count > of / 2;
+		return is_no_accident && count > of / 4;
 	/* A process is briefly without its mappings in exec and exit, and counters also interrupt
 	 * firmware. */
 	if (verdict == ADDRESS_UNMAPPED || can_skid(event))
-		return count > of / 100 && (count >= FEWEST_THAT_ARE_NO_ACCIDENT || count == of);
+		return is_no_accident && count > of / 100;
 	return count > 0;
 }

@@ -18,12 +18,13 @@ class Sketch:
         for kind, config, *flags in events:
             self.recording.event(kind=kind, config=config, flags=flags)
 
-    def map(self, path, start, size, build_id=None):
+    def map(self, path, start, size, build_id=None, mode=IN_USER):
         pack, name = self.recording.pack, path if isinstance(path, bytes) else path.encode()
         file = pack("B3x20s", 20, bytes.fromhex(build_id)) if build_id else bytes(24)
+        place = pack("iiQQQ", PID, PID, start, size, start if mode == IN_KERNEL else 0)
         self.recording.add_timed(
-            MMAP2, pack("iiQQQ", PID, PID, start, size, 0) + file + pack("II", 5, 2) + name
-            + bytes(8 - len(name) % 8), IN_USER | (MMAP_HAS_BUILD_ID if build_id else 0))
+            MMAP2, place + file + pack("II", 5, 2) + name + bytes(8 - len(name) % 8),
+            mode | (MMAP_HAS_BUILD_ID if build_id else 0))
         return self
 
     def map_kernel(self, start, size=0x1000000, path="[kernel.kallsyms]_text", text=None):

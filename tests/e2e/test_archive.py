@@ -7,8 +7,8 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import (PLUMB, RECORDINGS, WORKLOADS, build, build_id, needs_root, needs_shared,
-                     perf_record, plumb, record, run)
+from harness import (PLUMB, RECORDINGS, TESTS, WORKLOADS, build, build_id, needs_root,
+                     needs_shared, perf_record, plumb, record, run)
 from made_up import ANY_BRANCH, BRANCH_STACK, IN_KERNEL, IN_USER, PID, PLAIN, Program
 from sketch import Sketch
 
@@ -120,6 +120,20 @@ def test_generated_code_modules_and_a_vdso_without_ids(work):
     # The same process id in another recording is another process.
     made.samples(1, IN_USER, 0x7F0000000002).save()
     assert "from_the_map" not in plumb("report").stdout
+
+
+@pytest.mark.parametrize("with_id", [True, False])
+def test_a_vmlinux_and_a_jitdump(work, with_id):
+    Path("work/kernel.s").write_text(
+        ".text\n_text: nop\n.type all, %function\nall: .skip 64\n.size all, . - all\n")
+    run("gcc", "-nostdlib", "-static", "work/kernel.s", "-Wl,--build-id,-e,0", "-o", "work/vmlinux")
+    dump = shutil.copy(TESTS / "fuzz/inputs/jitdump/little", os.path.abspath("work/jit-1.dump"))
+    made = Sketch().map("[kernel.kallsyms]_text", TEXT, 4096, with_id and build_id("work/vmlinux"),
+                        IN_KERNEL)
+    made.map("//anon", 0x1000, 0x2000).map(dump, 0x9000, 4096)
+    made.samples(1, IN_KERNEL, TEXT + 8).samples(1, IN_USER, 0x2001).save()
+    report = travel("--vmlinux", "work/vmlinux")
+    assert "[k] all" in report and "[.] first" in report
 
 
 @needs_shared
