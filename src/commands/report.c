@@ -148,6 +148,7 @@ static bool print_profile(struct reading *reading, struct report_settings *setti
 		       "the samples do not say which CPU they are from\n  Record with --sample-cpu.");
 	session->locations->detail.lines = profile_needs_lines(&settings->profile);
 	session->locations->detail.inlines &= !settings->profile.counts_branches;
+	settings->profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
 	settings->layout.quiet = reading->quiet;
 	settings->layout.time_ranges = reading->time_ranges;
 

@@ -207,19 +207,54 @@ static enum stop_reason judge_end_of_calls(struct locations *locations, uint32_t
 									  : STOP_UNKNOWN;
 }
 
+static const char *kernel_symbol_at(struct locations *locations, uint64_t address)
+{
+	uint32_t id = locate(locations, NULL, address, IN_KERNEL);
+	const struct location *location = &locations->all.items[id];
+	const char *symbol = location->binary ? symbol_of(locations, location) : NULL;
+
+	return symbol ? symbol : "";
+}
+
+/* Above an entry stub is the interrupted instruction, and 32-bit ARM returns from system calls to a
+ * function that made no call. It matters only at the start of a function, which is aligned, so
+ * most frames need no symbols yet. */
+static bool is_exact(struct locations *locations, uint64_t address, uint32_t callee)
+{
+	return address % 16 == 0 &&
+	       (role_of(locations, &locations->all.items[callee]) == ROLE_ENTRY ||
+		(address <= UINT32_MAX &&
+		 text_ends_with(kernel_symbol_at(locations, address), "ret_fast_syscall")));
+}
+
+/* PowerPC's second entry is the link register, which points into the sampled function itself once
+ * that has made a call. */
+static bool is_stale_link(struct locations *locations, const struct walked_stack *walked)
+{
+	const char *arch = locations->machine->recording->arch;
+
+	if (!arch || !text_starts_with(arch, "ppc"))
+		return false;
+
+	const char *sampled = kernel_symbol_at(locations, walked->kernel[0]);
+
+	return *sampled && sampled == kernel_symbol_at(locations, walked->kernel[1] - 1);
+}
+
 static uint32_t *add_kernel_part(struct locations *locations, const struct walked_stack *walked,
 				 uint32_t *next)
 {
 	for (size_t i = 0; i < walked->kernel_count; i++) {
 		uint64_t address = walked->kernel[i];
-		/* Above an entry stub is the interrupted instruction. It matters only at the start
-		 * of a function, which is aligned, so most frames need no symbols yet. */
-		bool is_exact = i == 0 ||
-				(address % 16 == 0 &&
-				 role_of(locations, &locations->all.items[next[-1]]) == ROLE_ENTRY);
 
-		*next++ = locate(locations, NULL, address,
-				 is_exact ? IN_KERNEL : IN_KERNEL | IS_RETURN_ADDRESS);
+		/* PowerPC's kernel puts 0 in place of an entry that it finds to be no frame. */
+		if (i && (!address || (i == 1 && is_stale_link(locations, walked))))
+			continue;
+		*next = locate(locations, NULL, address,
+			       i == 0 || is_exact(locations, address, next[-1])
+				       ? IN_KERNEL
+				       : IN_KERNEL | IS_RETURN_ADDRESS);
+		next++;
 	}
 	return next;
 }

@@ -65,6 +65,7 @@ struct profile_settings {
 	bool children;
 	bool counts_branches; /* and not samples */
 	double percent_limit;
+	struct diagnosis *diagnosis; /* gets the samples too, unless NULL */
 };
 
 /* Both take the text of perf's flags, --sort and -g. */

@@ -1,5 +1,7 @@
 #include "profile/tally.h"
 
+#include "profile/diagnosis.h"
+
 struct needs {
 	bool comm, thread, process, cpu, stack, history, cycles;
 	int marks;
@@ -60,8 +62,9 @@ static uint32_t number_context(struct tally *tally, const struct sample_context 
 	return tally->latest_context;
 }
 
-static void add_sample(struct tally *tally, struct session *session, const struct needs *needs,
-		       const struct resolved_sample *resolved)
+/* Returns its stack, which is empty if none is needed. */
+static struct stack add_sample(struct tally *tally, struct session *session,
+			       const struct needs *needs, const struct resolved_sample *resolved)
 {
 	struct sample_context context = context_of(session->machine, needs, resolved);
 	struct stack stack = { 0 };
@@ -76,6 +79,7 @@ static void add_sample(struct tally *tally, struct session *session, const struc
 				 .leaf = resolved->location,
 				 .weight = { resolved->sample.period, 1 },
 			 });
+	return stack;
 }
 
 static int marks_of(const struct branch *branch)
@@ -146,10 +150,15 @@ bool tally_samples(struct tally *tally, struct session *session,
 		weight_add(&tally->event_totals.items[event], weight);
 		if (!filter_takes_thread(&session->filter, resolved.thread))
 			continue;
+
+		struct stack stack = { 0 };
+
 		if (settings->counts_branches)
 			add_branches(tally, session, &needs, &resolved);
 		else
-			add_sample(tally, session, &needs, &resolved);
+			stack = add_sample(tally, session, &needs, &resolved);
+		if (settings->diagnosis)
+			diagnosis_add(settings->diagnosis, &resolved, stack);
 	}
 	return result == READ_END;
 }

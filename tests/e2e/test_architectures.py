@@ -97,3 +97,12 @@ def test_stack_copies_from_boards(board, monkeypatch):
 def test_chains_from_boards_have_each_caller_once(board, name, monkeypatch):
     truths = [truth for truth in SHAPES if not re.search("signaller", truth)]
     assert_true(board_stacks(board, f"{name}.data", monkeypatch), truths)
+
+
+@needs_shared
+@pytest.mark.parametrize("board, name", [("armhf", "shapes-g"), ("ppc32be", "shapes-g")])
+def test_kernel_chains_from_boards_have_only_frames(board, name, monkeypatch):
+    found = [stack for stack in board_stacks(board, f"{name}.data", monkeypatch)
+             if "__ret_fast_syscall" in stack or "system_call_exception" in stack]
+    assert len(found) > 10
+    assert all(stack[0] != stack[1] and "[unknown]" not in stack[:2] for stack in found), found

@@ -180,6 +180,33 @@ def test_cut_stacks(flags, reason):
     assert re.search(rf": {program} \(\d+\)", found["message"])
 
 
+@pytest.mark.parametrize("lying, lines", [(5, 0), (6, 1)])
+def test_report_warns_above_five_percent(lying, lines):
+    Path("symbols").write_text(f"{X86_TEXT:x} T _text\n")
+    made = Sketch().map_kernel(X86_TEXT).samples(100 - lying, IN_KERNEL, X86_TEXT)
+    made.samples(lying, IN_KERNEL, 0x7FFFFD94).throttle(20 * lines).save()
+    said = plumb("report", "--kallsyms", "symbols").stderr.splitlines()
+    assert len(said) == lines
+    assert all("6 of 100 samples" in line and "not code" in line and
+               "plumb doctor -i perf.data" in line for line in said)
+    assert not plumb("report", "-q").stderr
+
+
+def test_report_tells_each_thing_once():
+    made = Sketch().map_kernel(X86_TEXT).map("/gone", 0x1000, 0x1000).lose(50)
+    made.samples(25, IN_KERNEL, X86_TEXT).samples(25, IN_USER, 0x1000).save()
+    said = plumb("report").stderr
+    assert said.count("plumb:") == 3 and "doctor" not in said
+    assert all(said.count(word) == 1 for word in ("were lost", "/gone", "--kallsyms"))
+
+
+def test_report_warns_of_cuts_that_were_not_asked_for():
+    program = build("deep.c")
+    record(program, 100, 0.05, flags=["-g", "--max-stack", 5])
+    assert "cut stacks" in plumb("report").stderr
+    assert "cut stacks" not in plumb("report", "--max-stack", 2).stderr
+
+
 def test_a_file_that_is_cut_short():
     record(build("deep.c"), 2, 0.05)
     assert "file-incomplete" not in counts()
