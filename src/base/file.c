@@ -23,8 +23,13 @@ bool file_read_rest(int fd, struct buffer *contents)
 {
 	struct stat status;
 
-	if (fstat(fd, &status) == 0 && status.st_size > 0)
+	if (fstat(fd, &status) == 0 && status.st_size > 0) {
+		if ((uint64_t)status.st_size > PTRDIFF_MAX) {
+			errno = EFBIG;
+			return false;
+		}
 		array_reserve(contents, contents->count + (size_t)status.st_size + 2);
+	}
 	for (;;) {
 		if (contents->capacity - contents->count < 2)
 			array_reserve(contents, contents->count + 4096);
