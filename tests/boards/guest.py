@@ -13,7 +13,7 @@ TRIPLETS = {
 }
 
 # `arch` is the kernel's, and `uname` what that calls itself.
-Machine = namedtuple("Machine", "arch uname qemu kernel_flags")
+Machine = namedtuple("Machine", "arch uname qemu kernel_flags megabytes", defaults=[1024])
 
 CORTEX_A9 = Machine(
     "armhf", "armv7l",
@@ -70,7 +70,8 @@ def boot(folder, machine, script):
     with (folder / "console").open("wb") as console:
         subprocess.run(
             [*machine.qemu.split(), *"-nographic -monitor none -nic none -no-reboot".split(),
-             *"-accel tcg -smp 2 -m 1024 -kernel kernel".split(), "-initrd", initrd,
+             *"-accel tcg -smp 2 -kernel kernel".split(), "-initrd", initrd,
+             "-m", str(machine.megabytes),
              "-append", f"{machine.kernel_flags} panic=-1 quiet",
              "-drive", f"if=none,id=out,format=raw,file={disk}"],
             cwd=BUILD / "guests" / machine.arch, stdin=subprocess.DEVNULL, stdout=console,

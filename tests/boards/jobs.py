@@ -77,6 +77,9 @@ BOARDS = {
     }),
     "powerpc": Board(guest.E500MC, "powerpc", on_every_board("powerpc") | {
         # Each sample takes 64 KiB of the ring, so this goes past where its positions wrap.
-        "4-gib": Job("powerpc", "deep.c", "1 40", descent(1), [], flags="-g -F 2000"),
+        "4-gib": Job("powerpc", "deep.c", "1 40", descent(1), [], flags="-g -F 4000"),
+    }),
+    "powerpc-small": Board(guest.E500MC._replace(megabytes=48), "powerpc", {
+        "shapes": shapes("powerpc"),
     }),
 }
