@@ -53,7 +53,8 @@ def make_root(root, machine, plumb_arch):
 def add_libc(root, arch):
     source, lib = Path("/usr", TRIPLETS[arch], "lib"), root / "lib"
     (lib / TRIPLETS[arch]).mkdir(parents=True, exist_ok=True)
-    shutil.copy(source / "libc.so.6", lib / TRIPLETS[arch])
+    for name in ("libc.so.6", "libgcc_s.so.1"):
+        shutil.copy(source / name, lib / TRIPLETS[arch])
     for loader in source.glob("ld*.so.*"):
         shutil.copy(loader, lib)
 

@@ -59,6 +59,9 @@ SIGNED = "-mbranch-protection=standard"
 
 BOARDS = {
     "armhf": Board(guest.CORTEX_A9, "armhf", on_every_board("armhf") | ARM_TABLES),
+    "armhf-small": Board(guest.CORTEX_A9._replace(megabytes=64), "armhf", {
+        "deep": deep("armhf", 100),
+    }),
     "arm64": Board(guest.CORTEX_A57, "arm64", on_every_board("arm64", bpf=True) | {
         "bpf-deep": deep("arm64", 4000, flags="-g -F 99"),
         "cycles": shapes("arm64", flags="-g -e cycles", bpf=True),
@@ -78,8 +81,5 @@ BOARDS = {
     "powerpc": Board(guest.E500MC, "powerpc", on_every_board("powerpc") | {
         # Each sample takes 64 KiB of the ring, so this goes past where its positions wrap.
         "4-gib": Job("powerpc", "deep.c", "1 40", descent(1), [], flags="-g -F 4000"),
-    }),
-    "powerpc-small": Board(guest.E500MC._replace(megabytes=48), "powerpc", {
-        "shapes": shapes("powerpc"),
     }),
 }
