@@ -8,7 +8,7 @@ from harness import SHAPES, SHAPES_WITHOUT_INLINES, descent
 # `whole` stacks must be true to the root. `true_so_far` ones may also be marked as cut.
 Job = namedtuple(
     "Job", "arch source arguments whole true_so_far cflags flags",
-    defaults=((), "", "-g"),
+    defaults=("", "-g"),
 )
 Board = namedtuple("Board", "machine plumb_arch jobs")
 

@@ -84,12 +84,26 @@ def test_plumb_is_small_and_needs_nothing(arch):
     assert program.stat().st_size < 3 << 20
 
 
+@pytest.mark.parametrize("arch, emulator", [
+    ("armhf", "qemu-arm"), ("arm64", "qemu-aarch64"), ("powerpc", "qemu-ppc"),
+])
+@pytest.mark.parametrize("board", ["armhf", "arm64", "powerpc"])
+@pytest.mark.parametrize("command", ["script", "report --header"])
+def test_every_plumb_reads_every_board_as_the_host_does(arch, emulator, board, command):
+    data = result(board, "no-unwind", "data")
+    words = ["--buildid-dir", data.with_name(".debug"), *command.split(), "-f", "-i", data]
+    assert run(emulator, guest.BUILD / arch / "plumb", *words).stdout == plumb(*words).stdout
+
+
 @pytest.mark.parametrize("read", [in_guest, on_host, on_host_from_cache])
 @each(lambda name, job: job.whole or job.true_so_far)
 def test_stacks_are_true(board, name, read):
     job, found = BOARDS[board].jobs[name], read(board, name)
-    assert_true(found, job.whole)
-    assert_true(found, job.true_so_far, may_be_cut=True)
+    # A signal's frame is described in the vDSO, which is in the cache but in no root folder.
+    lacks_vdso = read is on_host and "--no-unwind" in job.flags and job.arch != "armhf"
+    needs_vdso = [truth for truth in job.whole if lacks_vdso and "handler" in truth]
+    assert_true(found, job.whole + job.true_so_far, may_be_cut=True)
+    assert_true(found, [truth for truth in job.whole if truth not in needs_vdso])
 
 
 @pytest.mark.parametrize("read", [in_guest, on_host_from_cache])
