@@ -24,12 +24,12 @@ TO_A_PIPE = "-g -o -"
 def shapes(arch, cflags="", flags="-g", bpf=False):
     truths = SHAPES_WITHOUT_INLINES if "-g0" in cflags else SHAPES
     if bpf:
-        return Job(arch, "shapes.c", "1", truths + BIG_FRAME, [], cflags, flags)
-    return Job(arch, "shapes.c", "1", truths, BIG_FRAME, cflags, flags)
+        return Job(arch, "shapes.c", "2", truths + BIG_FRAME, [], cflags, flags)
+    return Job(arch, "shapes.c", "2", truths, BIG_FRAME, cflags, flags)
 
 
 def deep(arch, depth, cflags="", flags="-g"):
-    return Job(arch, "deep.c", f"{depth} 0.5", descent(depth), [], cflags, flags)
+    return Job(arch, "deep.c", f"{depth} 1.5", descent(depth), [], cflags, flags)
 
 
 def on_every_board(arch, bpf=False):
@@ -38,10 +38,10 @@ def on_every_board(arch, bpf=False):
         "static": shapes(arch, "-static", bpf=bpf),
         "no-unwind": shapes(arch, flags="-g --no-unwind"),
         "deep": deep(arch, 300),
-        "too-deep": Job(arch, "deep.c", "2000 0.5", [], descent(2000),
+        "too-deep": Job(arch, "deep.c", "2000 1.5", [], descent(2000),
                         flags="--call-graph dwarf,65528"),
         "fp": deep(arch, 50, FRAME_POINTERS[arch], "--call-graph fp"),
-        "fp-shapes": Job(arch, "shapes.c", "1", [], SHAPES + BIG_FRAME, FRAME_POINTERS[arch],
+        "fp-shapes": Job(arch, "shapes.c", "2", [], SHAPES + BIG_FRAME, FRAME_POINTERS[arch],
                          "--call-graph fp"),
         "zstd": deep(arch, 100, flags="-g -z --no-unwind"),
         "pipe": deep(arch, 100, flags=TO_A_PIPE),
@@ -63,7 +63,7 @@ BOARDS = {
         "deep": deep("armhf", 100),
     }),
     "arm64": Board(guest.CORTEX_A57, "arm64", on_every_board("arm64", bpf=True) | {
-        "bpf-deep": deep("arm64", 4000, flags="-g -F 99"),
+        "bpf-deep": deep("arm64", 4000, flags="-g -F 49"),
         "cycles": shapes("arm64", flags="-g -e cycles", bpf=True),
         "32-bit": shapes("armhf", bpf=True),
         "32-bit-no-unwind": shapes("armhf", flags="-g --no-unwind"),
@@ -80,6 +80,6 @@ BOARDS = {
     }),
     "powerpc": Board(guest.E500MC, "powerpc", on_every_board("powerpc") | {
         # Each sample takes 64 KiB of the ring, so this goes past where its positions wrap.
-        "4-gib": Job("powerpc", "deep.c", "1 40", descent(1), [], flags="-g -F 4000"),
+        "4-gib": Job("powerpc", "deep.c", "1 70", descent(1), [], flags="-g -F 4000"),
     }),
 }

@@ -26,7 +26,7 @@ def commands(name, job):
     output = "" if job.flags == TO_A_PIPE else f"-o {name}.data"
     pipe = f"| cat >{name}.data" if job.flags == TO_A_PIPE else ""
     return f"""
-        {{ plumb record {event} -F 499 {job.flags} {output} /{name} {job.arguments} 2>{name}.log &&
+        {{ plumb record {event} -F 199 {job.flags} {output} /{name} {job.arguments} 2>{name}.log &&
             touch {name}.recorded; }} {pipe}
         plumb script -i {name}.data -F ip,sym >{name}.stacks 2>>{name}.log && touch {name}.read
     """

@@ -1,4 +1,4 @@
-/* system_calls: burns half a second in the kernel, and as much in the vDSO if there is one.
+/* system_calls: burns a second in the kernel, and as much in the vDSO if there is one.
  *
  * True stacks, leaf first:
  *   (kernel) <- (libc read) <- read_zeroes <- main
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define KEEP __attribute__((noinline))
-#define FOR_A_WHILE for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+#define FOR_A_WHILE for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;)
 
 KEEP int read_zeroes(int fd)
 {
