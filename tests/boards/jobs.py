@@ -7,8 +7,8 @@ from harness import SHAPES, SHAPES_WITHOUT_INLINES, descent
 
 # `whole` stacks must be true to the root. `true_so_far` ones may also be marked as cut.
 Job = namedtuple(
-    "Job", "arch source arguments whole true_so_far cflags flags",
-    defaults=("", "-g"),
+    "Job", "arch source arguments whole true_so_far cflags flags environment",
+    defaults=("", "-g", ""),
 )
 Board = namedtuple("Board", "machine plumb_arch jobs")
 
@@ -32,6 +32,10 @@ def deep(arch, depth, cflags="", flags="-g"):
     return Job(arch, "deep.c", f"{depth} 1.5", descent(depth), [], cflags, flags)
 
 
+def system_calls(arch, **settings):
+    return Job(arch, "system_calls.c", "", [], [], **settings)
+
+
 def on_every_board(arch, bpf=False):
     return {
         "shapes": shapes(arch, bpf=bpf),
@@ -45,8 +49,9 @@ def on_every_board(arch, bpf=False):
                          "--call-graph fp"),
         "zstd": deep(arch, 100, flags="-g -z --no-unwind"),
         "pipe": deep(arch, 100, flags=TO_A_PIPE),
-        "system": Job(arch, "system_calls.c", "", [], []),
-        "system-no-unwind": Job(arch, "system_calls.c", "", [], [], flags="-g --no-unwind"),
+        "system": system_calls(arch),
+        "system-no-unwind": system_calls(arch, flags="-g --no-unwind"),
+        "lazy-binder": system_calls(arch, flags="-g --no-unwind", environment="LD_BIND_NOT=1"),
     }
 
 
@@ -76,7 +81,7 @@ BOARDS = {
     "armhf-on-arm64": Board(guest.CORTEX_A57, "armhf", {
         "shapes": shapes("armhf"),
         "64-bit": shapes("arm64"),
-        "system": Job("armhf", "system_calls.c", "", [], []),
+        "system": system_calls("armhf"),
     }),
     "powerpc": Board(guest.E500MC, "powerpc", on_every_board("powerpc") | {
         # Each sample takes 64 KiB of the ring, so this goes past where its positions wrap.

@@ -26,8 +26,8 @@ def commands(name, job):
     output = "" if job.flags == TO_A_PIPE else f"-o {name}.data"
     pipe = f"| cat >{name}.data" if job.flags == TO_A_PIPE else ""
     return f"""
-        {{ plumb record {event} -F 199 {job.flags} {output} /{name} {job.arguments} 2>{name}.log &&
-            touch {name}.recorded; }} {pipe}
+        {{ {job.environment} plumb record {event} -F 199 {job.flags} {output} \
+            /{name} {job.arguments} 2>{name}.log && touch {name}.recorded; }} {pipe}
         plumb script -i {name}.data -F ip,sym >{name}.stacks 2>>{name}.log && touch {name}.read
     """
 
@@ -114,6 +114,7 @@ def test_the_kernel_and_the_vdso_lead_to_main(board, name, read):
     for chosen, caller in (in_read, "read_zeroes"), (found, "tell_time"):
         whole = [s for s in chosen if not is_cut(s) and f" {caller} main " in f" {' '.join(s)} "]
         assert len(whole) > 0.3 * len(found), (caller, found[::len(found) // 10])
+    assert "__idmap_text_end" not in {name for stack in in_read for name in stack}
     assert sum(map(is_cut, found)) < 0.05 * len(found)
 
 
