@@ -146,7 +146,10 @@ static void probe_stacks(struct prober *prober)
 
 	struct ability *whole = add(prober, "no-whole-stacks", "stacks of any size, with BPF");
 	int last_cpu = *array_last(&prober->cpus);
-	struct stack_copier *copier = stack_copier_new(last_cpu + 1, AMPLE_RING, &why);
+	struct stack_copier *copier =
+		stack_copier_new(&(struct stack_copier_settings){ last_cpu + 1, AMPLE_RING,
+								  1U << TRIGGER_OVERFLOW, true },
+				 &why);
 	int outlet = copier ? stack_copier_open_outlet(copier, last_cpu) : -1;
 
 	if (!copier)

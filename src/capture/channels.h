@@ -1,43 +1,34 @@
-/* The open events of one recording, and their rings.
+/* The rings of one recording.
  *
  * Each CPU has two channels: one for samples, and one for mappings and tasks, so that a flood of
- * samples cannot push those out. */
+ * samples cannot push those out. A ring belongs to an idle event on plumb itself, so it outlasts
+ * any thread whose events write to it. */
 #pragma once
 
-#include "capture/event_list.h"
 #include "capture/ring.h"
 #include "capture/sampling.h"
 #include "capture/stack_assembly.h"
-#include "capture/stack_copier.h"
-
-#include <sys/types.h>
+#include "capture/target.h"
 
 struct channel {
 	int cpu;
 	bool has_samples;
-	/* One for each event, in order, then the copier's outlet. The first owns the ring. */
-	ARRAY(int) fds;
+	int owner_fd;
 	struct ring ring;
-	uint64_t outlet_id; /* 0 when there is none */
+	uint64_t outlet_id; /* of the event through which BPF writes here; 0 when there is none */
 	struct stack_assembly assembly;
 };
 
 struct channels {
 	ARRAY(struct channel) all;
-	struct stack_copier *copier;
-	uint32_t most_bytes_copied; /* of a stack */
-	struct error why_no_bpf; /* empty unless it was wanted and could not be had */
+	size_t ring_size; /* of those for samples */
 };
 
-/* Opens the recording's events on a process that has yet to exec, and on all that it will start.
- * Changes the events, and `sampling`, to what the kernel allowed. Close them even if it fails. */
-bool channels_open(struct channels *channels, struct event_list *events, struct sampling *sampling,
-		   pid_t pid, const struct notices *notices, struct error *error);
+/* Takes the largest rings that it may. Close them even if it fails. */
+bool channels_open(struct channels *channels, const struct sampling *sampling,
+		   const struct target *target, const struct notices *notices, struct error *error);
 
-void channels_disable(const struct channels *channels);
-
-/* How many of an event's samples found their ring full. Fails on a kernel that does not count. */
-bool channels_count_lost(const struct channels *channels, const struct event *event,
-			 uint64_t *lost);
+/* Makes an event that is open on the channel's CPU write to its ring. */
+bool channel_take_output(const struct channel *channel, int event_fd, struct error *error);
 
 void channels_close(struct channels *channels);

@@ -4,7 +4,7 @@
  * on, such as the mapping that a sample is in, was then already in its ring. */
 #pragma once
 
-#include "capture/channels.h"
+#include "capture/samplers.h"
 
 /* What it is given lasts for the call. */
 struct record_sink {
@@ -12,6 +12,8 @@ struct record_sink {
 	void (*take_sample)(void *context, const struct sample *sample,
 			    const struct record *record);
 	void (*take_record)(void *context, const struct record *record);
+	/* Where the sample's thread had its user stack, or 0. */
+	uint64_t (*stack_pointer_of)(void *context, const struct sample *sample);
 };
 
 struct collector_losses {
@@ -22,8 +24,8 @@ struct collector_losses {
 struct collector;
 
 /* All arguments must outlast it. A wait also ends when `wake_fd` can be read. */
-struct collector *collector_new(struct channels *channels, const struct recording *events,
-				const struct record_sink *sink, int wake_fd);
+struct collector *collector_new(const struct samplers *samplers, const struct record_sink *sink,
+				int wake_fd);
 
 /* Returns whether `wake_fd` can be read. */
 bool collector_wait(struct collector *collector, int timeout_ms);

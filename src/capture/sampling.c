@@ -5,23 +5,129 @@
 #include <inttypes.h>
 #include <time.h>
 
-void sampling_settle_frequency(struct sampling *sampling, uint64_t usual,
-			       const struct notices *notices)
-{
-	long most = kernel_setting("perf_event_max_sample_rate", 0);
-	bool was_chosen = sampling->frequency && sampling->frequency != UINT64_MAX;
+enum {
+	USUAL_FREQUENCY = 4000,
+	/* Beside a frame-pointer chain, enough for the innermost frames, which often have none. */
+	FRAME_POINTER_COPY = 1024,
+};
 
-	if (!sampling->frequency)
-		sampling->frequency = usual;
-	if (sampling->period || most <= 0 || sampling->frequency <= (uint64_t)most)
-		return;
-	if (was_chosen)
+enum trigger sampling_trigger(const struct event_list *list, const struct event *event)
+{
+	(void)list;
+	return event->attr.type == PERF_TYPE_TRACEPOINT ? TRIGGER_TRACEPOINT : TRIGGER_OVERFLOW;
+}
+
+static void check_frequency(const struct sampling *sampling, uint64_t chosen,
+			    const struct notices *notices)
+{
+	if (chosen > sampling->highest_frequency && chosen != UINT64_MAX)
 		notify(notices,
-		       "sampling at %ld Hz, not %" PRIu64
+		       "sampling at %" PRIu64 " Hz, not %" PRIu64
 		       ": that is kernel.perf_event_max_sample_rate\n"
 		       "  For more: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
-		       most, sampling->frequency, sampling->frequency);
-	sampling->frequency = (uint64_t)most;
+		       sampling->highest_frequency, chosen, chosen);
+}
+
+static bool settle_lbr(const struct sampling *sampling, const struct event *event,
+		       struct event_stacks *stacks, const struct notices *notices,
+		       struct error *error)
+{
+	if (sampling->branch_filter) {
+		notify(notices,
+		       "the hardware cannot record both branches and calls, so stacks follow frame pointers");
+		stacks->choice.method = STACKS_FRAME_POINTERS;
+		return true;
+	}
+	if (stacks->max_stack)
+		return fail(
+			error,
+			"--max-stack cannot cut LBR call stacks\n  Give it to report or script instead.");
+	return !event->attr.exclude_user ||
+	       fail(error, "LBR call stacks are of user code, which '%s' leaves out\n  Use -g.",
+		    event->name);
+}
+
+static bool settle_copy(const struct sampling *sampling, struct event_stacks *stacks,
+			const struct notices *notices, struct error *error)
+{
+	struct stack_choice *choice = &stacks->choice;
+
+	if (sampling->keeps_copies && stacks->max_stack)
+		return fail(
+			error,
+			"--max-stack cannot cut stacks that --no-unwind leaves as they are\n  Give it to report or script instead.");
+	if (!sampling->register_mask && choice->method > STACKS_FRAME_POINTERS) {
+		notify(notices,
+		       "plumb cannot unwind on this architecture, so it follows frame pointers");
+		choice->method = STACKS_FRAME_POINTERS;
+	}
+	if (choice->method == STACKS_FRAME_POINTERS)
+		choice->copy_size =
+			sampling->register_mask && !sampling->keeps_copies ? FRAME_POINTER_COPY : 0;
+	if (sampling->keeps_copies && choice->copy_size > LARGEST_KERNEL_COPY)
+		return fail(error, "--no-unwind can store at most %d bytes of a stack",
+			    LARGEST_KERNEL_COPY);
+	if (sampling->keeps_copies && choice->method == STACKS_BPF_COPY)
+		choice->method = STACKS_KERNEL_COPY;
+	return true;
+}
+
+static bool settle_event(struct sampling *sampling, const struct event *event,
+			 const struct event_terms *terms, const struct notices *notices,
+			 struct error *error)
+{
+	struct event_stacks stacks = sampling->stacks;
+
+	check_frequency(sampling, terms->frequency, notices);
+	if (terms->call_graph && !stack_choice_parse(&stacks.choice, terms->call_graph, error))
+		return false;
+	if (terms->max_stack)
+		stacks.max_stack = terms->max_stack;
+	/* As in perf, a depth is enough to ask for stacks. */
+	if (terms->max_stack && !terms->call_graph && stacks.choice.method == STACKS_NONE)
+		stacks.choice.method = STACKS_BPF_COPY;
+	if (stacks.choice.method == STACKS_LBR &&
+	    !settle_lbr(sampling, event, &stacks, notices, error))
+		return false;
+	if (!settle_copy(sampling, &stacks, notices, error))
+		return false;
+	sampling->has_chosen_size |=
+		stacks.choice.method > STACKS_FRAME_POINTERS && stacks.choice.copy_size;
+	sampling->with_cpu |= event->attr.type == PERF_TYPE_TRACEPOINT;
+	array_push(&sampling->by_event, stacks);
+	return true;
+}
+
+bool sampling_settle(struct sampling *sampling, const struct event_list *list,
+		     const struct notices *notices, struct error *error)
+{
+	long highest = kernel_setting("perf_event_max_sample_rate", 0);
+
+	if (sampling->period && sampling->frequency)
+		return fail(error, "-F and -c both say how often to sample; give only one");
+	sampling->highest_frequency = highest > 0 ? (uint64_t)highest : INT32_MAX;
+	check_frequency(sampling, sampling->frequency, notices);
+	array_for_each (event, &list->recording->events) {
+		if (!settle_event(sampling, *event, &list->terms.items[(*event)->index], notices,
+				  error))
+			return false;
+		sampling->has_probes |= sampling_trigger(list, *event) != TRIGGER_OVERFLOW;
+	}
+	if (sampling_best_method(sampling) == STACKS_NONE &&
+	    (sampling->stacks.max_stack || sampling->keeps_copies))
+		return fail(error, "--%s is about stacks, and none are being recorded\n  Add -g.",
+			    sampling->keeps_copies ? "no-unwind" : "max-stack");
+	return true;
+}
+
+enum stack_method sampling_best_method(const struct sampling *sampling)
+{
+	enum stack_method best = STACKS_NONE;
+
+	array_for_each (stacks, &sampling->by_event)
+		if (stacks->choice.method > best)
+			best = stacks->choice.method;
+	return best;
 }
 
 static void configure_shared(const struct sampling *sampling, struct perf_event_attr *attr)
@@ -33,8 +139,7 @@ static void configure_shared(const struct sampling *sampling, struct perf_event_
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	attr->sample_id_all = 1;
 	attr->disabled = 1;
-	attr->enable_on_exec = 1;
-	attr->inherit = 1;
+	attr->inherit = !sampling->no_inherit;
 	/* A clock that the recorder can read too. */
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
@@ -46,12 +151,13 @@ static void configure_branches(uint64_t filter, struct perf_event_attr *attr)
 	attr->branch_sample_type = filter;
 }
 
-static void configure_stacks(const struct sampling *sampling, struct perf_event_attr *attr)
+static void configure_stacks(const struct sampling *sampling, const struct stack_choice *choice,
+			     struct perf_event_attr *attr)
 {
-	uint32_t size = sampling->copy_size;
+	uint32_t size = choice->copy_size;
 
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (sampling->stacks == STACKS_LBR) {
+	if (choice->method == STACKS_LBR) {
 		configure_branches(PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
 					   PERF_SAMPLE_BRANCH_NO_FLAGS |
 					   PERF_SAMPLE_BRANCH_NO_CYCLES |
@@ -59,8 +165,8 @@ static void configure_stacks(const struct sampling *sampling, struct perf_event_
 				   attr);
 		return;
 	}
-	if (sampling->stacks == STACKS_FRAME_POINTERS) {
-		attr->sample_max_stack = sampling->chain_depth;
+	if (choice->method == STACKS_FRAME_POINTERS) {
+		attr->sample_max_stack = choice->chain_depth;
 		if (!size)
 			return;
 	} else {
@@ -68,29 +174,74 @@ static void configure_stacks(const struct sampling *sampling, struct perf_event_
 	}
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = sampling->register_mask;
-	if (sampling->stacks != STACKS_BPF_COPY) {
+	if (choice->method != STACKS_BPF_COPY) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user =
 			size && size < LARGEST_KERNEL_COPY ? size : LARGEST_KERNEL_COPY;
 	}
 }
 
-void sampling_configure(const struct sampling *sampling, struct perf_event_attr *attr)
+/* With a fixed period, asking for it in each sample makes a software event ignore it. But that is
+ * how a tracepoint gives one sample for each hit, with its own weight. */
+static void configure_rate(const struct sampling *sampling, const struct event_terms *terms,
+			   bool every_hit, struct perf_event_attr *attr)
 {
+	bool has_own = terms->period || terms->frequency;
+	uint64_t period = has_own ? terms->period : sampling->period;
+	uint64_t frequency = has_own ? terms->frequency : sampling->frequency;
+
+	if (period > 1 || (period && !every_hit)) {
+		attr->sample_period = period;
+		return;
+	}
+	attr->sample_type |= PERF_SAMPLE_PERIOD;
+	attr->freq = frequency || !every_hit;
+	if (!frequency)
+		frequency = USUAL_FREQUENCY;
+	if (attr->freq)
+		attr->sample_freq = frequency < sampling->highest_frequency
+					    ? frequency
+					    : sampling->highest_frequency;
+	else
+		attr->sample_period = 1;
+}
+
+/* Kernels before 6.12 cannot give an inherited event's count with a sample. */
+static void configure_group_reading(const struct event *event, struct perf_event_attr *attr)
+{
+	attr->inherit = 0;
+	attr->sample_type |= PERF_SAMPLE_READ;
+	attr->read_format = PERF_FORMAT_ID | (event->group ? PERF_FORMAT_GROUP : 0);
+	if (event->group && event->group->first != event->index) {
+		attr->freq = 0;
+		attr->sample_period = 0;
+	}
+}
+
+void sampling_configure(const struct sampling *sampling, const struct event_list *list,
+			struct event *event)
+{
+	const struct event_terms *terms = &list->terms.items[event->index];
+	const struct stack_choice *choice = &sampling->by_event.items[event->index].choice;
+	struct perf_event_attr *attr = &event->attr;
+
 	configure_shared(sampling, attr);
 	attr->read_format = PERF_FORMAT_LOST;
-	/* With a fixed period, asking for it in each sample makes a software event ignore it. */
-	if (sampling->period) {
-		attr->sample_period = sampling->period;
-	} else {
-		attr->freq = 1;
-		attr->sample_freq = sampling->frequency;
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	}
+	configure_rate(sampling, terms,
+		       sampling_trigger(list, event) != TRIGGER_OVERFLOW ||
+			       attr->type == PERF_TYPE_BREAKPOINT,
+		       attr);
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (sampling->branch_filter)
 		configure_branches(sampling->branch_filter, attr);
-	if (sampling->stacks != STACKS_NONE)
-		configure_stacks(sampling, attr);
+	if (choice->method != STACKS_NONE)
+		configure_stacks(sampling, choice, attr);
+	if (terms->reads_group)
+		configure_group_reading(event, attr);
+	/* A group's members count whenever their leader does. */
+	if (event->group && event->group->first != event->index)
+		attr->disabled = 0;
 }
 
 struct perf_event_attr sampling_tracker(const struct sampling *sampling)
@@ -106,11 +257,13 @@ struct perf_event_attr sampling_tracker(const struct sampling *sampling)
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
-		/* Wake at once, to open a binary while its process is still there. */
-		.watermark = 1,
-		.wakeup_watermark = 1,
 	};
 
 	configure_shared(sampling, &attr);
 	return attr;
+}
+
+void sampling_free(struct sampling *sampling)
+{
+	array_free(&sampling->by_event);
 }

@@ -1,44 +1,49 @@
 /* How to sample, and the event attributes that ask the kernel for that. */
 #pragma once
 
-#include "base/error.h"
+#include "capture/event_list.h"
+#include "capture/stack_choice.h"
 
-#include <linux/perf_event.h>
-#include <stdint.h>
-
-enum stack_method {
-	STACKS_NONE,
-	STACKS_LBR, /* the kernel's chain, and the calls that the hardware has recorded */
-	STACKS_FRAME_POINTERS,
-	STACKS_KERNEL_COPY,
-	STACKS_BPF_COPY,
+struct event_stacks {
+	struct stack_choice choice;
+	uint64_t max_stack; /* 0 for no limit */
 };
-
-enum { LARGEST_KERNEL_COPY = 65528 };
 
 struct sampling {
-	uint64_t frequency; /* in Hz; used when `period` is 0 */
+	/* What the flags say. An event's own terms go before these. */
+	uint64_t frequency; /* in Hz; UINT64_MAX for the highest allowed */
 	uint64_t period;
-	bool with_cpu;
-	bool events_were_chosen; /* by the user, who is then told of any that is replaced */
-
-	enum stack_method stacks;
-	uint32_t copy_size; /* 0 for as much as the method can; with frame pointers, for no copy */
-	uint16_t chain_depth; /* of a frame-pointer chain; 0 for the kernel's limit */
-	uint64_t register_mask; /* what to record beside a copy */
-
+	struct event_stacks stacks;
+	bool keeps_copies; /* and does not unwind them */
 	uint64_t branch_filter; /* PERF_SAMPLE_BRANCH_*; 0 to record no branches */
-
+	bool with_cpu;
+	bool no_inherit;
 	size_t ring_size; /* of each CPU's ring of samples; 0 to choose one */
+
+	bool events_were_chosen; /* by the user, who is then told of any that is replaced */
+	uint64_t register_mask; /* what to record beside a copy; 0 where plumb cannot unwind */
+
+	/* From sampling_settle. */
+	ARRAY(struct event_stacks) by_event;
+	uint64_t highest_frequency;
+	bool has_probes, has_chosen_size;
 };
 
-/* Fills in `usual` if no frequency is set, and lowers one that the kernel would refuse. */
-void sampling_settle_frequency(struct sampling *sampling, uint64_t usual,
-			       const struct notices *notices);
+/* Works out each event's stacks, and refuses what does not go together. */
+bool sampling_settle(struct sampling *sampling, const struct event_list *list,
+		     const struct notices *notices, struct error *error);
 
-/* Completes the attributes of an event that starts when its task execs. */
-void sampling_configure(const struct sampling *sampling, struct perf_event_attr *attr);
+/* The costliest method that any event uses. */
+enum stack_method sampling_best_method(const struct sampling *sampling);
+
+/* Completes the attributes of an event, which starts disabled. */
+void sampling_configure(const struct sampling *sampling, const struct event_list *list,
+			struct event *event);
 
 /* An event that takes no samples, but reports mappings, names, forks and exits. Its records end
  * like those of the events above. */
 struct perf_event_attr sampling_tracker(const struct sampling *sampling);
+
+enum trigger sampling_trigger(const struct event_list *list, const struct event *event);
+
+void sampling_free(struct sampling *sampling);

@@ -1,5 +1,5 @@
 /* Gathers the pieces of a stack that the BPF program writes to one ring. They are not copied, so
- * the ring must keep them until their sample has been dealt with. All zeroes is empty. */
+ * the ring must keep them for as long as they are held. All zeroes is empty. */
 #pragma once
 
 #include "base/array.h"
@@ -7,14 +7,18 @@
 
 struct stack_assembly {
 	ARRAY(struct memory_span) pieces;
-	bool lost_pieces;
+	bool holds_stack; /* maybe with no pieces, if none of it could be read */
+	bool was_handed_over;
+	uint64_t sp;
+	int32_t tid; /* once it has been handed over */
 };
 
-/* `raw` is the body of an outlet's record, after its id. */
-void stack_assembly_add(struct stack_assembly *assembly, struct cursor raw);
+/* `raw` is the body of an outlet's record, after its id. Returns whether it starts a stack. */
+bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw);
 
 /* Call when the ring has dropped records: the pieces so far may be those of a dropped sample. */
-void stack_assembly_note_loss(struct stack_assembly *assembly);
+void stack_assembly_drop(struct stack_assembly *assembly);
 
-/* Gives the stack to the sample that followed its pieces. It lasts until the next is added. */
-void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sample);
+/* Gives a sample the stack that came before it, if that is its own. The stack stays, as one hit of
+ * a tracepoint can give several samples, and an interrupt's can come in between. */
+void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sample, uint64_t sp);

@@ -19,6 +19,22 @@ struct mm_struct {
 struct task_struct {
 	struct mm_struct *mm;
 	int *clear_child_tid;
+	struct perf_event_context *perf_event_ctxp;
+};
+struct task_struct___before_6_2 {
+	struct perf_event_context *perf_event_ctxp[2]; /* for hardware, and for software */
+};
+struct list_head {
+	struct list_head *next;
+};
+struct perf_event_context {
+	struct list_head event_list;
+};
+struct perf_event {
+	struct list_head event_entry;
+	struct perf_event_attr {
+		__u64 sig_data;
+	} attr;
 };
 struct vm_area_struct {
 	unsigned long vm_end;
@@ -38,19 +54,20 @@ enum {
 	SURELY_OWN_STACK = 256 << 10,
 	ARM64_IN_32_BIT_MODE = 0x10,
 	ARM_SP = 13,
+	MOST_EVENTS_SEARCHED = 64,
 };
 
-struct piece {
+struct workspace {
+	__u64 users;
 	struct stack_piece_header header;
 	char bytes[STACK_PIECE_SIZE];
 };
 
-/* One for each CPU. The kernel never runs one such program inside another. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct piece));
-} pieces SEC(".maps");
+	__uint(value_size, sizeof(struct workspace));
+} workspaces SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
@@ -109,16 +126,25 @@ static __u64 live_size(struct task_struct *task, __u64 sp)
 
 struct copy {
 	void *event;
+	struct workspace *space;
 	__u64 sp, size;
 	__u64 done;
 	__u64 by_pages_until;
 	__u64 pieces_sent;
 };
 
+static __always_inline long send(struct copy *copy, __u64 size)
+{
+	struct stack_piece_header *header = &copy->space->header;
+
+	*header = (struct stack_piece_header){ copy->sp, copy->sp + copy->done, size,
+					       copy->pieces_sent++ };
+	return bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, header,
+				     sizeof *header + size);
+}
+
 static long copy_piece(__u32 turn, struct copy *copy)
 {
-	__u32 cpu = bpf_get_smp_processor_id();
-	struct piece *piece = bpf_map_lookup_elem(&pieces, &cpu);
 	__u64 address = copy->sp + copy->done;
 	int by_pages = copy->done < copy->by_pages_until;
 	__u64 size =
@@ -126,12 +152,10 @@ static long copy_piece(__u32 turn, struct copy *copy)
 
 	(void)turn;
 	barrier_var(size); /* or the compiler drops the check that the verifier needs */
-	if (!piece || size == 0 || size > STACK_PIECE_SIZE)
+	if (size == 0 || size > STACK_PIECE_SIZE)
 		return 1;
-	if (bpf_probe_read_user(piece->bytes, size, (void *)address) == 0) {
-		piece->header = (struct stack_piece_header){ address, size, copy->pieces_sent++ };
-		if (bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, piece,
-					  sizeof piece->header + size))
+	if (bpf_probe_read_user(copy->space->bytes, size, (void *)address) == 0) {
+		if (send(copy, size))
 			return 1;
 	} else if (!by_pages) {
 		/* Large frames have pages that were never touched. */
@@ -142,16 +166,74 @@ static long copy_piece(__u32 turn, struct copy *copy)
 	return 0;
 }
 
-SEC("perf_event")
-int copy_stack(void *event)
+/* It always returns 1. With 0, the kernel would drop the sample, and a tracepoint's for everyone.
+ */
+static __always_inline int copy_stack(void *event, struct task_struct *task, __u32 workspace)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct copy copy = { .event = event };
+	__u32 key = bpf_get_smp_processor_id() * WORKSPACES_A_CPU + workspace;
+	struct workspace *space = bpf_map_lookup_elem(&workspaces, &key);
+	struct copy copy = { .event = event, .space = space };
 
-	if (task->mm) {
+	if (!space || !task->mm)
+		return 1;
+	__sync_fetch_and_add(&space->users, 1);
+	/* Another task may have been preempted in a uprobe. */
+	if (*(volatile __u64 *)&space->users == 1) {
 		copy.sp = user_sp(task);
 		copy.size = lower(live_size(task, copy.sp), limits.most_bytes);
 		bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_piece, &copy, 0);
+		if (!copy.pieces_sent)
+			send(&copy, 0);
 	}
-	return 1; /* the kernel goes on to write the sample */
+	__sync_fetch_and_add(&space->users, -1);
+	return 1;
+}
+
+/* The newest events come first. Nothing here depends on ids, which namespaces change. */
+static __always_inline int is_wanted(struct task_struct *task)
+{
+	struct task_struct___before_6_2 *old = (void *)task;
+
+	if (!limits.mark)
+		return 1;
+
+	struct perf_event_context *context = bpf_core_field_exists(old->perf_event_ctxp[1])
+						     ? BPF_CORE_READ(old, perf_event_ctxp[1])
+						     : BPF_CORE_READ(task, perf_event_ctxp);
+	struct list_head *head = &context->event_list, *entry = head;
+
+	for (int i = 0; context && i < MOST_EVENTS_SEARCHED; i++) {
+		entry = BPF_CORE_READ(entry, next);
+		if (!entry || entry == head)
+			break;
+
+		struct perf_event *event =
+			(void *)((char *)entry - (__u64) & ((struct perf_event *)0)->event_entry);
+
+		if (BPF_CORE_READ(event, attr.sig_data) == limits.mark)
+			return 1;
+	}
+	return 0;
+}
+
+SEC("perf_event")
+int at_overflow(void *event)
+{
+	return copy_stack(event, bpf_get_current_task_btf(), 0);
+}
+
+SEC("tracepoint")
+int at_tracepoint(void *event)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return is_wanted(task) ? copy_stack(event, task, 0) : 1;
+}
+
+SEC("uprobe")
+int at_uprobe(void *event)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return is_wanted(task) ? copy_stack(event, task, 1) : 1;
 }

@@ -1,5 +1,6 @@
 #include "capture/stack_copier.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "capture/event_open.h"
 #include "capture/stack_piece.h"
@@ -20,42 +21,52 @@ __asm__(".pushsection .rodata\n"
 
 extern const char stack_copier_object[], stack_copier_object_end[];
 
+static const char *const program_names[TRIGGER_COUNT] = { "at_overflow", "at_tracepoint",
+							  "at_uprobe" };
+
 struct stack_copier {
 	struct bpf_object *object;
-	int program, rings;
+	struct bpf_program *programs[TRIGGER_COUNT];
+	struct bpf_map *rings;
+	uint64_t mark;
 };
 
-static bool load(struct stack_copier *copier, int cpu_limit, uint32_t most_bytes)
+static bool load(struct stack_copier *copier, const struct stack_copier_settings *settings)
 {
-	struct stack_copier_limits limits = { most_bytes, MOST_BYTES_WITHOUT_TOP };
+	struct stack_copier_limits limits = { settings->most_bytes, MOST_BYTES_WITHOUT_TOP,
+					      copier->mark };
 	size_t size = (uintptr_t)stack_copier_object_end - (uintptr_t)stack_copier_object;
 	struct bpf_object *object = copier->object =
 		bpf_object__open_mem(stack_copier_object, size, NULL);
+	uint32_t cpus = (uint32_t)settings->cpu_limit;
 
 	if (!object)
 		return false;
-
-	struct bpf_map *rings = bpf_object__find_map_by_name(object, "rings");
-
-	if (bpf_map__set_max_entries(rings, (uint32_t)cpu_limit) ||
-	    bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "pieces"),
-				     (uint32_t)cpu_limit) ||
-	    bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &limits,
-				       sizeof limits) ||
-	    bpf_object__load(object))
-		return false;
-	copier->rings = bpf_map__fd(rings);
-	copier->program = bpf_program__fd(bpf_object__find_program_by_name(object, "copy_stack"));
-	return true;
+	for (enum trigger trigger = 0; trigger < TRIGGER_COUNT; trigger++) {
+		copier->programs[trigger] =
+			bpf_object__find_program_by_name(object, program_names[trigger]);
+		bpf_program__set_autoload(copier->programs[trigger],
+					  settings->triggers >> trigger & 1);
+	}
+	copier->rings = bpf_object__find_map_by_name(object, "rings");
+	return !bpf_map__set_max_entries(copier->rings, cpus) &&
+	       !bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "workspaces"),
+					 cpus * WORKSPACES_A_CPU) &&
+	       !bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &limits,
+					   sizeof limits) &&
+	       !bpf_object__load(object);
 }
 
-struct stack_copier *stack_copier_new(int cpu_limit, uint32_t most_bytes, struct error *error)
+struct stack_copier *stack_copier_new(const struct stack_copier_settings *settings,
+				      struct error *error)
 {
 	struct stack_copier *copier = allocate_zeroed(1, sizeof *copier);
 
+	if (!settings->takes_all_tasks)
+		copier->mark = clock_ns(CLOCK_MONOTONIC); /* no other recorder has the same */
 	if (!getenv("PLUMB_DEBUG_BPF"))
 		libbpf_set_print(NULL);
-	if (load(copier, cpu_limit, most_bytes))
+	if (load(copier, settings))
 		return copier;
 	if (errno == EPERM)
 		error_set(error, "it needs root, or CAP_BPF and CAP_PERFMON");
@@ -73,21 +84,31 @@ int stack_copier_open_outlet(struct stack_copier *copier, int cpu)
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_BPF_OUTPUT,
 		.sample_period = 1,
+		.disabled = 1,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_RAW,
 		.use_clockid = 1, /* events that share a ring must share a clock */
 		.clockid = CLOCK_MONOTONIC,
 	};
 	int fd = event_open(&attr, -1, cpu);
 
-	if (fd < 0 || bpf_map_update_elem(copier->rings, &cpu, &fd, BPF_ANY) == 0)
+	if (fd < 0 || bpf_map_update_elem(bpf_map__fd(copier->rings), &cpu, &fd, BPF_ANY) == 0)
 		return fd;
 	file_close(fd);
 	return -1;
 }
 
-bool stack_copier_attach(struct stack_copier *copier, int event_fd)
+/* The kernel copies the field to inherited events, and otherwise uses it only with `sigtrap`. */
+void stack_copier_mark(const struct stack_copier *copier, struct perf_event_attr *attr)
 {
-	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, copier->program) == 0;
+	attr->sig_data = copier->mark;
+}
+
+/* All events of one tracepoint share its programs. */
+bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum trigger trigger)
+{
+	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF,
+		     bpf_program__fd(copier->programs[trigger])) == 0 ||
+	       (errno == EEXIST && trigger != TRIGGER_OVERFLOW);
 }
 
 void stack_copier_free(struct stack_copier *copier)

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-struct stack_copier *stack_copier_new(int cpu_limit, uint32_t most_bytes, struct error *error)
+struct stack_copier *stack_copier_new(const struct stack_copier_settings *settings,
+				      struct error *error)
 {
-	(void)cpu_limit;
-	(void)most_bytes;
+	(void)settings;
 	error_set(error,
 		  "this plumb was built without it; the packages libbpf-dev and clang enable it");
 	return NULL;
@@ -19,8 +19,15 @@ int stack_copier_open_outlet(struct stack_copier *copier, int cpu)
 	return -1;
 }
 
-bool stack_copier_attach(struct stack_copier *copier, int event_fd)
+void stack_copier_mark(const struct stack_copier *copier, struct perf_event_attr *attr)
 {
+	(void)copier;
+	(void)attr;
+}
+
+bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum trigger trigger)
+{
+	(void)trigger;
 	(void)copier;
 	(void)event_fd;
 	return false;

@@ -6,8 +6,13 @@
 /* Small enough that the buffer it passes through stays in the CPU's cache. */
 enum { STACK_PIECE_SIZE = 16 * 1024 };
 
-/* A stack goes into the CPU's ring in pieces, just ahead of the sample that it belongs to. */
+/* A uprobe's program can be interrupted by the others, so it has a buffer of its own. */
+enum { WORKSPACES_A_CPU = 2 };
+
+/* A stack goes into the CPU's ring in pieces, just ahead of the sample that it belongs to. If none
+ * of it can be read, there is one empty piece. */
 struct stack_piece_header {
+	__u64 sp;
 	__u64 address; /* what no piece covers could not be read */
 	__u32 size;
 	__u32 number; /* counts from 0 in each stack */
@@ -16,4 +21,5 @@ struct stack_piece_header {
 struct stack_copier_limits {
 	__u32 most_bytes;
 	__u32 most_bytes_without_top;
+	__u64 mark; /* in the events of the tasks that are wanted; 0 if all are */
 };

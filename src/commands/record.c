@@ -1,228 +1,134 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "binary/buildid_cache.h"
-#include "capture/collector.h"
-#include "capture/event_list.h"
-#include "capture/host.h"
 #include "capture/workload.h"
 #include "commands/commands.h"
-#include "commands/record_options.h"
+#include "commands/event_options.h"
+#include "commands/record_output.h"
 #include "commands/signals.h"
+#include "commands/target_options.h"
 #include "commands/terminal.h"
-#include "perfdata/writer.h"
 #include "unwind/arch.h"
 #include "views/attr_text.h"
 #include "views/record_summary.h"
 
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 enum {
 	EXIT_NOT_RECORDED = 255, /* as perf's */
-	DEFAULT_FREQUENCY = 4000,
-	/* A recorder that is killed loses at most these two intervals. */
+	/* A recorder that is killed loses at most this, and the output's own interval. */
 	DRAIN_INTERVAL_MS = 200,
-	FLUSH_INTERVAL_MS = 200,
-	FLUSH_AT_BYTES = 1024 * 1024,
-	/* Beside a frame-pointer chain, enough for the innermost frames, which often have none. */
-	FRAME_POINTER_COPY = 1024,
 };
 
 struct recorder {
-	struct record_settings *settings;
-	const struct notices *notices;
-	struct recording opened, stored;
+	struct record_settings settings;
+	struct target target;
+	struct recording opened;
 	struct event_list events;
+
+	const struct notices *notices;
+	bool has_command;
 	struct workload workload;
 	struct channels channels;
-	struct writer *writer;
-	struct store *store;
-	char *buildid_root;
+	struct samplers samplers;
+	struct record_output output;
 	int signals;
 	int ending_signal;
 	struct record_summary summary;
 };
 
-static bool choose_branches(struct recorder *recorder, struct error *error)
+static bool choose_branches(struct record_settings *settings, struct error *error)
 {
-	struct record_settings *settings = recorder->settings;
-	struct sampling *sampling = &settings->sampling;
-	bool has_only_levels = sampling->branch_filter &&
-			       !(sampling->branch_filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL);
+	uint64_t *filter = &settings->sampling.branch_filter;
+	bool has_only_levels = *filter && !(*filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL);
 
-	if (settings->any_branch && sampling->branch_filter)
+	if (settings->any_branch && *filter)
 		return fail(error, "-b and -j both say which branches to record; give only one");
 	if (settings->any_branch || has_only_levels)
-		sampling->branch_filter |= PERF_SAMPLE_BRANCH_ANY;
-	recorder->stored.is_about_branches = sampling->branch_filter;
-	if (sampling->stacks != STACKS_LBR)
-		return true;
-	if (sampling->branch_filter) {
-		notify(recorder->notices,
-		       "the hardware cannot record both branches and calls, so stacks follow frame pointers");
-		sampling->stacks = STACKS_FRAME_POINTERS;
-		return true;
-	}
-	if (settings->max_stack)
-		return fail(
-			error,
-			"--max-stack cannot cut LBR call stacks\n  Give it to report or script instead.");
-	array_for_each (event, &recorder->opened.events)
-		if ((*event)->attr.exclude_user)
-			return fail(
-				error,
-				"LBR call stacks are of user code, which '%s' leaves out\n  Use -g.",
-				(*event)->name);
+		*filter |= PERF_SAMPLE_BRANCH_ANY;
 	return true;
 }
 
-static bool choose_stack_method(struct recorder *recorder, struct error *error)
+static uint64_t registers_to_record(void)
 {
-	struct record_settings *settings = recorder->settings;
-	struct sampling *sampling = &settings->sampling;
-	const struct arch *arch = arch_of_machine(recorder->stored.arch, PERF_SAMPLE_REGS_ABI_64);
+	struct utsname host;
 
-	if (sampling->stacks == STACKS_NONE && (settings->max_stack || settings->no_unwind))
-		return fail(error, "--%s is about stacks, and none are being recorded\n  Add -g.",
-			    settings->no_unwind ? "no-unwind" : "max-stack");
-	if (settings->no_unwind && settings->max_stack)
-		return fail(
-			error,
-			"--max-stack cannot cut stacks that --no-unwind leaves as they are\n  Give it to report or script instead.");
-	if (!arch && sampling->stacks > STACKS_FRAME_POINTERS) {
-		notify(recorder->notices, "plumb cannot unwind on %s, so it follows frame pointers",
-		       recorder->stored.arch);
-		sampling->stacks = STACKS_FRAME_POINTERS;
-	}
-	if (sampling->stacks == STACKS_FRAME_POINTERS)
-		sampling->copy_size = arch && !settings->no_unwind ? FRAME_POINTER_COPY : 0;
-	if (settings->no_unwind && sampling->copy_size > LARGEST_KERNEL_COPY)
-		return fail(error, "--no-unwind can store at most %d bytes of a stack",
-			    LARGEST_KERNEL_COPY);
-	if (settings->no_unwind && sampling->stacks == STACKS_BPF_COPY)
-		sampling->stacks = STACKS_KERNEL_COPY;
-	sampling->register_mask = arch ? arch_perf_register_mask(arch) : 0;
-	recorder->summary.copy_was_limited =
-		sampling->copy_size && sampling->stacks != STACKS_FRAME_POINTERS;
-	return true;
+	uname(&host);
+
+	const struct arch *arch = arch_of_machine(host.machine, PERF_SAMPLE_REGS_ABI_64);
+
+	return arch ? arch->perf_mask : 0;
+}
+
+static bool settle(struct recorder *recorder, struct error *error)
+{
+	struct sampling *sampling = &recorder->settings.sampling;
+	struct target *target = &recorder->target;
+
+	sampling->events_were_chosen = recorder->opened.events.count;
+	if (!sampling->events_were_chosen && !event_list_add(&recorder->events, "cycles", error))
+		return false;
+	if (!target_settle(target, recorder->has_command, recorder->opened.events.count, error))
+		return false;
+	sampling->with_cpu |= target->kind == TARGET_CPUS || target->cpus_were_chosen;
+	sampling->register_mask = registers_to_record();
+	return choose_branches(&recorder->settings, error) &&
+	       sampling_settle(sampling, &recorder->events, recorder->notices, error);
 }
 
 static bool open_events(struct recorder *recorder, struct error *error)
 {
-	struct record_settings *settings = recorder->settings;
-	struct sampling *sampling = &settings->sampling;
-	bool is_default = !settings->events.count;
+	struct sampling *sampling = &recorder->settings.sampling;
 
-	recorder->events = (struct event_list){ .recording = &recorder->opened, .verb = "record" };
-	if (is_default)
-		array_push(&settings->events, "cycles");
-	array_for_each (list, &settings->events)
-		if (!event_list_add(&recorder->events, *list, error))
-			return false;
-	if (sampling->period && sampling->frequency)
-		return fail(error, "-F and -c both say how often to sample; give only one");
-	sampling_settle_frequency(sampling, DEFAULT_FREQUENCY, recorder->notices);
-	sampling->events_were_chosen = !is_default;
-	if (!choose_branches(recorder, error) || !choose_stack_method(recorder, error))
+	recorder->samplers = (struct samplers){ .list = &recorder->events,
+						.sampling = sampling,
+						.target = &recorder->target,
+						.channels = &recorder->channels,
+						.notices = recorder->notices };
+	if (!channels_open(&recorder->channels, sampling, &recorder->target, recorder->notices,
+			   error))
 		return false;
 
-	bool opened = channels_open(&recorder->channels, &recorder->events, sampling,
-				    recorder->workload.pid, recorder->notices, error);
+	bool opened = samplers_open(&recorder->samplers, recorder->workload.pid, error);
 
-	if (settings->verbose)
+	if (recorder->settings.verbose)
 		array_for_each (event, &recorder->opened.events)
 			attr_text_print_table(stderr, &(*event)->attr);
 	return opened;
 }
 
-static void describe_stored_events(struct recorder *recorder)
+static bool is_over(struct recorder *recorder)
 {
-	array_for_each (entry, &recorder->opened.events) {
-		const struct event *opened = *entry;
-		struct event *stored = recording_add_event(&recorder->stored, &opened->attr);
+	return recorder->ending_signal || target_has_ended(&recorder->target) ||
+	       (recorder->has_command && workload_has_ended(&recorder->workload));
+}
 
-		stored->name = opened->name;
-		array_for_each (id, &opened->ids)
-			recording_add_event_id(&recorder->stored, stored, *id);
-		stored->resolved_chains = event_has_stacks(opened) &&
-					  !recorder->settings->no_unwind &&
-					  recorder->settings->sampling.stacks != STACKS_LBR;
-		if (stored->resolved_chains)
-			sample_attr_after_unwinding(&stored->attr);
+/* Starts the events if their delay is over. Returns how long the next wait may be. */
+static int start_when_due(struct recorder *recorder, uint64_t *due)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
+
+	if (*due && now >= *due) {
+		samplers_start(&recorder->samplers);
+		*due = 0;
 	}
-}
-
-static void take_kernel_mapping(void *store, const struct mapped_file *mapping)
-{
-	store_mapping(store, mapping);
-}
-
-static bool open_output(struct recorder *recorder, char **command_line, struct error *error)
-{
-	const struct record_settings *settings = recorder->settings;
-	struct recording *stored = &recorder->stored;
-
-	describe_stored_events(recorder);
-	stored->version = "plumb " PLUMB_VERSION;
-	stored->compression.level = settings->compression_level;
-	for (; *command_line; command_line++)
-		array_push(&stored->command_line, *command_line);
-	recorder->writer = writer_open(settings->output, stored, error);
-	if (!recorder->writer)
-		return false;
-	recorder->buildid_root =
-		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
-	recorder->store =
-		store_new(stored, writer_records(recorder->writer),
-			  &(struct store_settings){ recorder->buildid_root,
-						    settings->max_stack
-							    ? size_min((size_t)settings->max_stack,
-								       MOST_STORED_FRAMES)
-							    : MOST_STORED_FRAMES });
-	array_for_each (event, &stored->events) {
-		if (!(*event)->attr.exclude_kernel) {
-			host_for_each_kernel_mapping(take_kernel_mapping, recorder->store);
-			break;
-		}
-	}
-	/* A sample can come before the kernel has named the new program. */
-	store_name(recorder->store, recorder->workload.pid,
-		   text_base_name(recorder->workload.name));
-	return true;
-}
-
-static void take_sample(void *store, const struct sample *sample, const struct record *record)
-{
-	store_sample(store, sample, record);
-}
-
-static void take_record(void *store, const struct record *record)
-{
-	store_record(store, record);
+	return *due && *due - now < DRAIN_INTERVAL_MS ? (int)(*due - now) : DRAIN_INTERVAL_MS;
 }
 
 static bool collect_until_done(struct recorder *recorder, struct error *error)
 {
-	const struct record_sink sink = { recorder->store, take_sample, take_record };
-	struct collector *collector =
-		collector_new(&recorder->channels, &recorder->opened, &sink, recorder->signals);
-	uint64_t flushed_at = 0;
+	const struct record_sink sink = record_output_sink(&recorder->output);
+	struct collector *collector = collector_new(&recorder->samplers, &sink, recorder->signals);
+	uint64_t delay = recorder->target.delay_ms;
+	uint64_t due = delay ? clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + delay : 0;
 	bool written = true;
 
-	for (bool done = workload_has_ended(&recorder->workload); written && !done;) {
-		if (collector_wait(collector, DRAIN_INTERVAL_MS)) {
+	while (written && !is_over(recorder)) {
+		if (collector_wait(collector, start_when_due(recorder, &due)))
 			recorder->ending_signal = signals_take(recorder->signals);
-			done = workload_has_ended(&recorder->workload) || recorder->ending_signal;
-		}
 		collector_drain(collector);
-
-		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-
-		if (now - flushed_at >= FLUSH_INTERVAL_MS * NS_PER_MS ||
-		    writer_records(recorder->writer)->count >= FLUSH_AT_BYTES) {
-			written = writer_flush(recorder->writer, error);
-			flushed_at = now;
-		}
+		written = record_output_flush(&recorder->output, error);
 	}
 
 	struct collector_losses losses = collector_finish(collector);
@@ -230,24 +136,42 @@ static bool collect_until_done(struct recorder *recorder, struct error *error)
 	collector_free(collector);
 	recorder->summary.lost_samples = losses.samples;
 	recorder->summary.lost_other_records = losses.other_records;
-	return written && writer_finish(recorder->writer, error);
+	return written && writer_finish(recorder->output.writer, error);
+}
+
+static bool start(struct recorder *recorder, struct error *error)
+{
+	struct workload *workload = &recorder->workload;
+
+	record_output_describe_tasks(&recorder->output, &recorder->target);
+	if (recorder->target.kind == TARGET_COMMAND)
+		store_command(recorder->output.store, workload->pid,
+			      text_base_name(workload->name));
+	if (!recorder->target.delay_ms)
+		samplers_start(&recorder->samplers);
+	if (!recorder->has_command || workload_start(workload, error))
+		return true;
+	writer_undo(recorder->output.writer);
+	return false;
 }
 
 static bool record(struct recorder *recorder, char **command, char **command_line,
 		   struct error *error)
 {
-	host_describe(&recorder->stored);
-	if (!workload_prepare(&recorder->workload, command,
-			      text_equals(recorder->settings->output, "-"), error))
+	const struct record_settings *settings = &recorder->settings;
+
+	if (!settle(recorder, error))
+		return false;
+	if (recorder->has_command && !workload_prepare(&recorder->workload, command,
+						       text_equals(settings->output, "-"), error))
 		return false;
 	recorder->signals = signals_catch();
 	file_raise_open_limit();
-	if (!open_events(recorder, error) || !open_output(recorder, command_line, error))
+	if (!open_events(recorder, error) ||
+	    !record_output_open(&recorder->output, settings, &recorder->opened, command_line,
+				error) ||
+	    !start(recorder, error))
 		return false;
-	if (!workload_start(&recorder->workload, error)) {
-		writer_undo(recorder->writer);
-		return false;
-	}
 	if (collect_until_done(recorder, error))
 		return true;
 
@@ -260,36 +184,23 @@ static bool record(struct recorder *recorder, char **command, char **command_lin
 static void print_summary(struct recorder *recorder)
 {
 	struct record_summary *summary = &recorder->summary;
-	const struct channels *channels = &recorder->channels;
+	const struct sampling *sampling = &recorder->settings.sampling;
+	const struct samplers *samplers = &recorder->samplers;
 
-	summary->output = recorder->settings->output;
-	summary->bytes = writer_bytes_written(recorder->writer);
-	summary->has_stop_reasons = recorder->settings->sampling.stacks > STACKS_FRAME_POINTERS &&
-				    !recorder->settings->no_unwind;
-	summary->most_bytes_copied = channels->most_bytes_copied;
-	summary->why_no_bpf = *channels->why_no_bpf.message ? channels->why_no_bpf.message : NULL;
+	summary->output = recorder->settings.output;
+	summary->bytes = writer_bytes_written(recorder->output.writer);
+	summary->has_stop_reasons =
+		sampling_best_method(sampling) > STACKS_FRAME_POINTERS && !sampling->keeps_copies;
+	summary->most_bytes_copied = samplers->most_bytes_copied;
+	summary->why_no_bpf = *samplers->why_no_bpf.message ? samplers->why_no_bpf.message : NULL;
+	summary->copy_was_limited = sampling->has_chosen_size;
 	record_summary_print(stderr, summary);
 }
 
-static void finish_store(struct recorder *recorder)
-{
-	struct progress progress = { .step = "Keeping copies of the binaries" };
-	struct error error;
-
-	recorder->summary.totals = *store_totals(recorder->store);
-	if (recorder->notices)
-		terminal_show_progress(&progress);
-	if (!store_finish(recorder->store, &error))
-		notify(recorder->notices,
-		       "%s\n  Names will be missing for any that change. See --buildid-dir.",
-		       error.message);
-	terminal_hide_progress();
-}
-
 /* perf ends as its command did, or else by the signal that stopped the recording. */
-static int mirror_ending(const struct recorder *recorder)
+static int mirror_ending(const struct recorder *recorder, bool command_was_ended)
 {
-	int status = recorder->workload.status;
+	int status = command_was_ended ? 0 : recorder->workload.status;
 	int signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : recorder->ending_signal;
 
 	if (signal_number)
@@ -297,53 +208,63 @@ static int mirror_ending(const struct recorder *recorder)
 	return signal_number ? 128 + signal_number : WEXITSTATUS(status);
 }
 
-static int run_recorder(struct record_settings *settings, char **command, char **command_line)
+static int run_recorder(struct recorder *recorder, char **command, char **command_line)
 {
-	struct recorder recorder = { .settings = settings,
-				     .notices = settings->quiet ? NULL : &terminal_notices,
-				     .signals = -1 };
 	struct error error;
-	bool recorded = record(&recorder, command, command_line, &error);
+
+	recorder->notices = recorder->settings.quiet ? NULL : &terminal_notices;
+	recorder->has_command = *command;
+
+	bool recorded = record(recorder, command, command_line, &error);
+	/* A command that only says for how long is no longer needed once the target has ended. */
+	bool ends_command = recorded && !recorder->ending_signal && recorder->workload.pid;
 
 	if (!recorded)
 		terminal_say(error.message);
-	channels_close(&recorder.channels);
-	if (recorder.store)
-		finish_store(&recorder);
+	samplers_close(&recorder->samplers);
+	channels_close(&recorder->channels);
+	if (recorder->output.store)
+		recorder->summary.totals =
+			record_output_finish_store(&recorder->output, recorder->notices);
 	/* From here a second Ctrl-C works, in case the command will not end. */
-	signals_release(recorder.signals);
-	workload_end(&recorder.workload);
-	if (recorded && !settings->quiet)
-		print_summary(&recorder);
-	writer_free(recorder.writer);
-	free(recorder.buildid_root);
-	event_list_free(&recorder.events);
-	recording_free(&recorder.stored);
-	recording_free(&recorder.opened);
-	return recorded ? mirror_ending(&recorder) : EXIT_NOT_RECORDED;
+	signals_release(recorder->signals);
+	if (recorder->workload.name)
+		workload_end(&recorder->workload);
+	if (recorded && recorder->notices)
+		print_summary(recorder);
+	record_output_free(&recorder->output);
+	event_list_free(&recorder->events);
+	return recorded ? mirror_ending(recorder, ends_command) : EXIT_NOT_RECORDED;
 }
 
 int command_record(int argc, char **argv, const struct global_options *global)
 {
-	struct record_settings settings = { .output = "perf.data",
-					    .buildid_dir = global->buildid_dir };
+	struct recorder recorder = {
+		.settings = { .output = "perf.data", .buildid_dir = global->buildid_dir },
+		.events = { .recording = &recorder.opened, .verb = "record" },
+		.signals = -1,
+	};
+	const struct option_group groups[] = { { event_options, &recorder.events },
+					       { target_options, &recorder.target },
+					       { record_options, &recorder.settings } };
 	const struct command_line command = {
-		.usage = "plumb record [OPTIONS] [--] COMMAND [ARGUMENTS]",
-		.summary = "Runs a command, and samples it with all its threads and children.",
-		.groups = &(struct option_group){ record_options, &settings },
-		.group_count = 1,
+		.usage = "plumb record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
+		.summary =
+			"Samples a command with all its threads and children, running tasks, or the system.\n"
+			"The default event is cycles, or cpu-clock without hardware counters.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
 		.takes_operands = true,
 	};
 	int status;
 	int first = options_parse(&command, argc, argv, &status);
 
-	if (first == argc) {
-		terminal_say(
-			"record needs a command to run\n  For example: plumb record -g -- make");
-		status = EXIT_USAGE;
-	} else if (first >= 0) {
-		status = run_recorder(&settings, argv + first, global->whole_command_line);
-	}
-	array_free(&settings.events);
+	if (first >= 0)
+		status = run_recorder(&recorder, argv + first, global->whole_command_line);
+	else
+		event_list_free(&recorder.events);
+	sampling_free(&recorder.settings.sampling);
+	target_free(&recorder.target);
+	recording_free(&recorder.opened);
 	return status;
 }

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { HIGHEST_ZSTD_LEVEL = 22, LARGEST_COPY = 1 << 30, LARGEST_RING = 1 << 30 };
+enum { HIGHEST_ZSTD_LEVEL = 22, LARGEST_RING = 1 << 30 };
 
 static bool set_frequency(void *member, const char *value, struct error *error)
 {
@@ -38,54 +38,18 @@ static bool set_ring_size(void *member, const char *value, struct error *error)
 
 static bool set_best_stacks(void *member, const char *value, struct error *error)
 {
-	struct sampling *sampling = member;
+	struct stack_choice *choice = member;
 
 	(void)value;
 	(void)error;
-	if (sampling->stacks == STACKS_NONE)
-		sampling->stacks = STACKS_BPF_COPY;
-	return true;
-}
-
-static bool choose_stacks(struct sampling *sampling, const char *method, const char *number,
-			  struct error *error)
-{
-	uint64_t amount = 0;
-
-	if (number && !option_set_count(&amount, number, error))
-		return false;
-	sampling->chain_depth = 0;
-	sampling->copy_size = 0;
-	if (strcasecmp(method, "fp") == 0) {
-		sampling->stacks = STACKS_FRAME_POINTERS;
-		sampling->chain_depth = (uint16_t)size_min((size_t)amount, UINT16_MAX);
-		return true;
-	}
-	if (strcasecmp(method, "lbr") == 0) {
-		sampling->stacks = STACKS_LBR;
-		return !number || fail(error, "lbr takes no size: the hardware sets its depth");
-	}
-	if (strcasecmp(method, "dwarf") != 0)
-		return fail(
-			error,
-			"the method '%s' is unknown or not supported\n  There are fp[,DEPTH], dwarf[,SIZE] and lbr.",
-			method);
-	if (amount > LARGEST_COPY)
-		return fail(error, "a stack copy of %s bytes is more than any ring holds", number);
-	sampling->copy_size = (uint32_t)(amount + 7) & ~7U;
-	sampling->stacks =
-		amount && amount <= LARGEST_KERNEL_COPY ? STACKS_KERNEL_COPY : STACKS_BPF_COPY;
+	if (choice->method == STACKS_NONE)
+		choice->method = STACKS_BPF_COPY;
 	return true;
 }
 
 static bool set_call_graph(void *member, const char *value, struct error *error)
 {
-	char *copy = copy_string(value), *rest = copy;
-	const char *method = text_next_item(&rest, ",");
-	bool chosen = choose_stacks(member, method ? method : "", text_next_item(&rest, ""), error);
-
-	free(copy);
-	return chosen;
+	return stack_choice_parse(member, value, error);
 }
 
 static uint64_t branch_filter_named(const char *name)
@@ -136,27 +100,27 @@ static bool set_compression(void *member, const char *value, struct error *error
 #define AT(member) offsetof(struct record_settings, member)
 
 const struct option_spec record_options[] = {
-	{ 'e', "event", VALUE_REQUIRED, "LIST", option_add_text, AT(events),
-	  "what to sample, each with :u or :k if wanted\n(default: cycles, or cpu-clock without hardware counters)" },
 	{ 'F', "freq", VALUE_REQUIRED, "HZ", set_frequency, AT(sampling.frequency),
-	  "samples a second, or max (default: 4000)" },
+	  "samples a second, or max (default: 4000; each hit of a tracepoint)" },
 	{ 'c', "count", VALUE_REQUIRED, "N", option_set_count, AT(sampling.period),
 	  "take a sample every N events instead" },
-	{ 'g', NULL, VALUE_NONE, NULL, set_best_stacks, AT(sampling),
+	{ 'g', NULL, VALUE_NONE, NULL, set_best_stacks, AT(sampling.stacks.choice),
 	  "record stacks, by the best method available" },
-	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", set_call_graph, AT(sampling),
+	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", set_call_graph, AT(sampling.stacks.choice),
 	  "dwarf is -g, and dwarf,SIZE copies at most SIZE bytes of stack;\nfp[,DEPTH] follows frame pointers; lbr takes the CPU's record of calls" },
 	{ 'b', "branch-any", VALUE_NONE, NULL, option_set_flag, AT(any_branch),
 	  "record the branches taken before each sample" },
 	{ 'j', "branch-filter", VALUE_REQUIRED, "LIST", set_branch_filter,
 	  AT(sampling.branch_filter),
 	  "only those of some kinds, such as any_call, any_ret, ind_call, cond,\nand in u or k; save_type adds each one's kind" },
-	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(max_stack),
+	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(sampling.stacks.max_stack),
 	  "cut stacks after N frames" },
-	{ 0, "no-unwind", VALUE_NONE, NULL, option_set_flag, AT(no_unwind),
+	{ 0, "no-unwind", VALUE_NONE, NULL, option_set_flag, AT(sampling.keeps_copies),
 	  "store raw stack copies, and unwind when they are read" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
 	  "record each sample's CPU" },
+	{ 'i', "no-inherit", VALUE_NONE, NULL, option_set_flag, AT(sampling.no_inherit),
+	  "leave out new threads and children" },
 	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(output),
 	  "where to write, or - for standard output (default: perf.data)" },
 	{ 'z', "compression-level", VALUE_IF_ATTACHED, "N", set_compression, AT(compression_level),

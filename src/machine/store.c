@@ -8,10 +8,11 @@
 struct store {
 	struct recording *recording;
 	struct buffer *out;
-	size_t max_stack;
+	const uint64_t *max_stack;
 	struct catalog *catalog;
 	struct machine *machine;
 	struct walker *walker;
+	bool keeps_all_binaries; /* stacks that are stored as they come may lead into any */
 	struct cache_filler *cache; /* may be NULL */
 	ARRAY(bool) is_kept; /* by binary id */
 	struct store_totals totals;
@@ -30,6 +31,8 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 	store->catalog = catalog_new(&search);
 	store->machine = machine_new(store->catalog, recording);
 	store->walker = walker_new(recording->arch);
+	array_for_each (event, &recording->events)
+		store->keeps_all_binaries |= event_has_stacks(*event) && !(*event)->resolved_chains;
 	if (settings->buildid_dir)
 		store->cache = cache_filler_new(settings->buildid_dir);
 	return store;
@@ -135,7 +138,8 @@ static void note_time(struct recording *recording, uint64_t time)
 		recording->last_sample_time = time;
 }
 
-void store_sample(struct store *store, const struct sample *sample, const struct record *record)
+static void encode_sample(struct store *store, const struct sample *sample,
+			  const struct record *record)
 {
 	struct process *process = machine_thread(store->machine, sample->pid, sample->tid)->process;
 
@@ -152,13 +156,25 @@ void store_sample(struct store *store, const struct sample *sample, const struct
 		return;
 	}
 
+	uint64_t most = store->max_stack[sample->event->index];
 	size_t room = sample_chain_room(sample) - 2; /* for the two contexts */
-	struct walked_stack stack =
-		walker_walk(store->walker, sample, process, size_min(store->max_stack, room));
+	struct walked_stack stack = walker_walk(store->walker, sample, process,
+						most && most < room ? (size_t)most : room);
 
 	keep_kernel_binaries(store, stack.kernel, stack.kernel_count);
 	keep_user_binaries(store, process, stack.user, stack.user_count);
 	store_unwound(store, sample, &stack);
+}
+
+/* An event has an id for each thread and CPU, more than a pipe's header holds. One is stored. */
+void store_sample(struct store *store, const struct sample *sample, const struct record *record)
+{
+	const struct event *stored = store->recording->events.items[sample->event->index];
+	size_t id_at = store->out->count + RECORD_HEADER_SIZE;
+
+	encode_sample(store, sample, record);
+	if (stored->ids.count == 1)
+		memcpy(store->out->items + id_at, stored->ids.items, sizeof *stored->ids.items);
 }
 
 static void add_mapping(struct store *store, struct mapped_file file,
@@ -169,8 +185,7 @@ static void add_mapping(struct store *store, struct mapped_file file,
 
 	if (binary)
 		file.build_id = binary->build_id;
-	/* Stacks that are stored as they come may lead into any binary. */
-	if (event_has_stacks(event) && !event->resolved_chains)
+	if (store->keeps_all_binaries)
 		keep(store, binary);
 	record_encode_mmap(store->out, event, &file, origin);
 }
@@ -184,7 +199,7 @@ void store_record(struct store *store, const struct record *record)
 		return;
 	/* Mappings and the like come from an event of their own, which is not stored. */
 	if (!recording_find_event(store->recording, origin.id))
-		origin.id = store->recording->events.items[0]->ids.items[0];
+		origin.id = store->recording->events.items[record->event->index]->ids.items[0];
 	if (record->type == PERF_RECORD_MMAP2 && record_decode_mmap(record, &file))
 		add_mapping(store, file, &origin);
 	else if (machine_apply(store->machine, record))
@@ -203,14 +218,25 @@ void store_mapping(struct store *store, const struct mapped_file *file)
 	add_mapping(store, *file, &origin);
 }
 
-void store_name(struct store *store, int32_t pid, const char *name)
+void store_name(struct store *store, int32_t pid, int32_t tid, const char *name)
 {
 	struct record_origin origin = origin_before_all(store);
 	char comm[16]; /* as the kernel keeps it */
 
 	snprintf(comm, sizeof comm, "%s", name);
 	record_encode_comm(store->out, store->recording->events.items[0],
-			   &(struct comm_record){ .pid = pid, .tid = pid, .name = comm }, &origin);
+			   &(struct comm_record){ .pid = pid, .tid = tid, .name = comm }, &origin);
+}
+
+void store_command(struct store *store, int32_t pid, const char *name)
+{
+	store_name(store, pid, pid, name);
+	machine_thread(store->machine, pid, pid)->process->may_be_in_exec = true;
+}
+
+uint64_t store_stack_pointer(const struct store *store, const struct sample *sample)
+{
+	return walker_stack_pointer(store->walker, sample);
 }
 
 const struct store_totals *store_totals(const struct store *store)

@@ -7,7 +7,7 @@
 
 struct store_settings {
 	const char *buildid_dir; /* NULL to keep no copies */
-	size_t max_stack;
+	const uint64_t *max_stack; /* for each event; 0 for no limit */
 };
 
 struct store_totals {
@@ -29,7 +29,11 @@ void store_sample(struct store *store, const struct sample *sample, const struct
 
 /* For what was there before the first record. */
 void store_mapping(struct store *store, const struct mapped_file *file);
-void store_name(struct store *store, int32_t pid, const char *name);
+void store_name(struct store *store, int32_t pid, int32_t tid, const char *name);
+/* Names a process that is about to exec. Samples can come before the kernel tells of that. */
+void store_command(struct store *store, int32_t pid, const char *name);
+
+uint64_t store_stack_pointer(const struct store *store, const struct sample *sample);
 
 const struct store_totals *store_totals(const struct store *store);
 

@@ -147,7 +147,10 @@ static void unwind_user_part(struct walker *walker, const struct subject *subjec
 			stack->stop = STOP_UNKNOWN_ARCHITECTURE;
 		return;
 	}
-	if (is_inside_exec(sample, subject->process, subject->registers.pc)) {
+	/* Workers that the kernel starts for a process, such as io_uring's, have blank registers.
+	 */
+	if (is_inside_exec(sample, subject->process, subject->registers.pc) ||
+	    (!subject->registers.pc && !subject->registers.values[arch->sp])) {
 		stack->user_count = 0;
 		stack->stop = STOP_ROOT;
 		return;
@@ -201,6 +204,18 @@ struct walked_stack walker_walk(struct walker *walker, const struct sample *samp
 	}
 	cut_to(&stack, limit);
 	return stack;
+}
+
+uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *sample)
+{
+	const struct sample_registers *stored = &sample->user_registers;
+	const struct arch *arch =
+		stored->abi == PERF_SAMPLE_REGS_ABI_64 ? walker->wide_arch : walker->narrow_arch;
+	struct registers registers;
+
+	return arch && arch_load_registers(arch, stored->mask, stored->values, &registers)
+		       ? registers.values[arch->sp]
+		       : 0;
 }
 
 void walker_free(struct walker *walker)

@@ -25,4 +25,7 @@ struct walker *walker_new(const char *machine_name);
 struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,
 				struct process *process, size_t limit);
 
+/* The user stack pointer among a sample's registers, or 0. */
+uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *sample);
+
 void walker_free(struct walker *walker);

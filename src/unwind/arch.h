@@ -57,11 +57,6 @@ struct arch {
 const struct arch *arch_of_machine(const char *machine, uint64_t abi);
 const struct arch *arch_of_elf(uint16_t elf_machine);
 
-static inline uint64_t arch_perf_register_mask(const struct arch *arch)
-{
-	return arch->perf_mask;
-}
-
 /* Decodes those of a sample's registers that it has. Fails if the pc or the stack pointer is not
  * among them. */
 bool arch_load_registers(const struct arch *arch, uint64_t mask, struct cursor values,

@@ -32,8 +32,8 @@ static void print_how_to_copy_more(FILE *out, const struct record_summary *summa
 		return;
 	fprintf(out,
 		"plumb: %" PRIu64
-		" stacks were cut where the copy ends: after %u bytes, or at an untouched page\n",
-		cut, summary->most_bytes_copied);
+		" %s cut where the copy ends: after %u bytes, or at an untouched page\n",
+		cut, cut == 1 ? "stack was" : "stacks were", summary->most_bytes_copied);
 	if (summary->why_no_bpf)
 		fprintf(out, "  BPF copies whole stacks, but %s.\n", summary->why_no_bpf);
 	else
@@ -42,8 +42,15 @@ static void print_how_to_copy_more(FILE *out, const struct record_summary *summa
 
 static void print_stacks(FILE *out, const struct store_totals *totals)
 {
+	uint64_t judged = 0;
+
+	for (enum stop_reason reason = STOP_ROOT; reason < STOP_REASON_COUNT; reason++)
+		judged += totals->stacks_by_stop[reason];
+	if (!judged)
+		return;
+
 	/* Rounded down, so that 100% means all. */
-	uint64_t thousandths = totals->stacks_by_stop[STOP_ROOT] * 1000 / totals->samples;
+	uint64_t thousandths = totals->stacks_by_stop[STOP_ROOT] * 1000 / judged;
 	const char *separator = "; cut: ";
 
 	fprintf(out, OPEN "%.1f%% of stacks are whole", (double)thousandths / 10);
@@ -66,7 +73,7 @@ void record_summary_print(FILE *out, const struct record_summary *summary)
 		(double)summary->bytes / (1024 * 1024), text_printable(&arena, summary->output),
 		summary->totals.samples);
 	print_losses(out, summary);
-	if (summary->has_stop_reasons && summary->totals.samples)
+	if (summary->has_stop_reasons)
 		print_stacks(out, &summary->totals);
 	arena_free(&arena);
 }

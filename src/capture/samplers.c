@@ -1,0 +1,344 @@
+#include "capture/samplers.h"
+
+#include "base/file.h"
+#include "capture/event_open.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define TRACKER UINT32_MAX
+#define OUTLET (UINT32_MAX - 1)
+
+/* Threads that were not yet attached can start others. Each pass leaves fewer of those. */
+enum { MOST_PASSES = 8, ALL_TASKS = -1 };
+
+enum outcome { OPENED, FAILED, GONE, FORBIDDEN };
+
+static uint64_t id_of(int fd)
+{
+	uint64_t id = 0;
+
+	ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	return id;
+}
+
+static enum outcome outcome_of_refusal(void)
+{
+	return errno == ESRCH ? GONE : errno == EACCES || errno == EPERM ? FORBIDDEN : FAILED;
+}
+
+static bool keep(struct samplers *samplers, const struct channel *channel, int fd, uint32_t index,
+		 struct error *error)
+{
+	array_push(&samplers->open, (struct open_event){ fd, index });
+	return channel_take_output(channel, fd, error);
+}
+
+static bool starts_at_exec(const struct samplers *samplers)
+{
+	return samplers->target->kind == TARGET_COMMAND && !samplers->target->delay_ms;
+}
+
+static enum outcome open_tracker(struct samplers *samplers, const struct channel *channel,
+				 pid_t tid, struct error *error)
+{
+	struct event tracker = { .attr = sampling_tracker(samplers->sampling), .name = "mappings" };
+
+	tracker.attr.disabled = tracker.attr.enable_on_exec =
+		samplers->target->kind == TARGET_COMMAND;
+
+	int fd = event_open(&tracker.attr, tid, channel->cpu);
+
+	if (fd < 0 && errno == EINVAL) { /* before Linux 5.12 */
+		tracker.attr.build_id = 0;
+		fd = event_open(&tracker.attr, tid, channel->cpu);
+	}
+	if (fd >= 0)
+		return keep(samplers, channel, fd, TRACKER, error) ? OPENED : FAILED;
+
+	enum outcome outcome = outcome_of_refusal();
+
+	event_explain_refusal(&tracker, errno, error);
+	return outcome;
+}
+
+bool samplers_copy_stacks_of(const struct samplers *samplers, const struct event *event)
+{
+	return samplers->sampling->by_event.items[event->index].choice.method == STACKS_BPF_COPY;
+}
+
+static enum outcome open_event(struct samplers *samplers, const struct channel *channel,
+			       struct event *event, struct event_place place, struct error *error)
+{
+	const struct notices *notices =
+		samplers->sampling->events_were_chosen ? samplers->notices : NULL;
+	int fd = event->ids.count
+			 ? event_open_at(samplers->list, event, place, error)
+			 : event_open_nearest(samplers->list, event, place, notices, error);
+
+	if (fd < 0)
+		return outcome_of_refusal();
+	recording_add_event_id(samplers->list->recording, event, id_of(fd));
+	if (!keep(samplers, channel, fd, event->index, error))
+		return FAILED;
+	if (!samplers_copy_stacks_of(samplers, event) ||
+	    stack_copier_attach(samplers->copier, fd, sampling_trigger(samplers->list, event)))
+		return OPENED;
+	error_set(
+		error,
+		"cannot copy the stacks of '%s' with BPF: %s\n  Use --call-graph dwarf,65528 for the kernel's own copy.",
+		event->name, strerror(errno));
+	return FAILED;
+}
+
+static bool runs_on(const struct event_terms *terms, int cpu)
+{
+	array_for_each (own, &terms->cpus)
+		if (*own == cpu)
+			return true;
+	return !terms->cpus.count;
+}
+
+static enum outcome open_events(struct samplers *samplers, const struct channel *channel, pid_t tid,
+				struct error *error)
+{
+	int leader_fd = -1;
+
+	array_for_each (entry, &samplers->list->recording->events) {
+		struct event *event = *entry;
+		bool leads = !event->group || event->group->first == event->index;
+
+		if (leads)
+			leader_fd = -1;
+		if (!runs_on(&samplers->list->terms.items[event->index], channel->cpu) ||
+		    (!leads && leader_fd < 0))
+			continue;
+
+		struct event_place place = { tid, channel->cpu, leader_fd,
+					     target_cgroup_fd(samplers->target, event->index) };
+		enum outcome outcome = open_event(samplers, channel, event, place, error);
+
+		if (outcome != OPENED)
+			return outcome;
+		if (leads)
+			leader_fd = array_last(&samplers->open)->fd;
+	}
+	return OPENED;
+}
+
+/* Samplers go first, since their refusal is the one that the user can do something about. */
+static enum outcome open_on(struct samplers *samplers, pid_t tid, bool is_sampled,
+			    struct error *error)
+{
+	enum outcome outcome = OPENED;
+
+	array_for_each (channel, &samplers->channels->all) {
+		if (outcome == OPENED && !channel->has_samples)
+			outcome = open_tracker(samplers, channel, tid, error);
+		else if (outcome == OPENED && is_sampled)
+			outcome = open_events(samplers, channel, tid, error);
+	}
+	return outcome;
+}
+
+struct attaching {
+	struct map seen; /* threads, by id */
+	size_t opened, forbidden;
+};
+
+static bool attach_to(struct samplers *samplers, struct attaching *attaching, pid_t tid,
+		      bool is_sampled, struct error *error)
+{
+	uint32_t *mark = map_slot(&attaching->seen, (uint32_t)tid, 0);
+
+	if (*mark != MAP_ABSENT)
+		return true;
+	*mark = true;
+
+	enum outcome outcome = open_on(samplers, tid, is_sampled, error);
+
+	attaching->opened += outcome == OPENED && is_sampled;
+	attaching->forbidden += outcome == FORBIDDEN;
+	/* Some of a user's processes, such as ssh-agent, keep even that user out. */
+	return outcome != FAILED && (outcome != FORBIDDEN || samplers->target->user);
+}
+
+/* A thread runs what any other thread of its process has mapped. */
+static bool attach_once(struct samplers *samplers, struct attaching *attaching, struct error *error)
+{
+	struct thread_list threads = { 0 };
+	struct id_list siblings = { 0 };
+	bool attached = true;
+
+	target_list_threads(samplers->target, &threads);
+	array_for_each (thread, &threads) {
+		attached = attached && attach_to(samplers, attaching, thread->tid, true, error);
+		if (samplers->target->tids.count &&
+		    (thread == threads.items || thread[-1].pid != thread->pid))
+			tasks_list_threads(thread->pid, &siblings);
+	}
+	array_for_each (tid, &siblings)
+		attached = attached && attach_to(samplers, attaching, *tid, false, error);
+	array_free(&threads);
+	array_free(&siblings);
+	return attached;
+}
+
+static bool attach(struct samplers *samplers, struct error *error)
+{
+	struct attaching attaching = { 0 };
+	bool attached = attach_once(samplers, &attaching, error);
+	size_t first_late = samplers->open.count;
+
+	for (size_t pass = 1, seen = 0;
+	     attached && pass < MOST_PASSES && seen < attaching.seen.count; pass++) {
+		seen = attaching.seen.count;
+		attached = attach_once(samplers, &attaching, error);
+	}
+	map_free(&attaching.seen);
+	if (first_late < samplers->open.count)
+		samplers->first_late_id = id_of(samplers->open.items[first_late].fd);
+	if (!attached || (!attaching.opened && attaching.forbidden))
+		return false;
+	if (attaching.forbidden)
+		notify(samplers->notices,
+		       "%zu threads do not let themselves be recorded, and are left out",
+		       attaching.forbidden);
+	return attaching.opened ||
+	       fail(error, "there is nothing to record: no such task is running");
+}
+
+static uint32_t bpf_triggers_needed(const struct samplers *samplers)
+{
+	uint32_t triggers = 0;
+
+	array_for_each (event, &samplers->list->recording->events)
+		if (samplers_copy_stacks_of(samplers, *event))
+			triggers |= 1U << sampling_trigger(samplers->list, *event);
+	return triggers;
+}
+
+/* One program serves all events, so it copies as much as any of them asks for. */
+static void load_copier(struct samplers *samplers)
+{
+	struct stack_copier_settings settings = {
+		.cpu_limit = *array_last(&samplers->target->cpus) + 1,
+		.triggers = bpf_triggers_needed(samplers),
+		.takes_all_tasks = samplers->target->kind == TARGET_CPUS,
+	};
+	size_t most = samplers->channels->ring_size / 2;
+
+	array_for_each (stacks, &samplers->sampling->by_event)
+		if (stacks->choice.method == STACKS_BPF_COPY)
+			settings.most_bytes = (uint32_t)size_max(
+				settings.most_bytes,
+				size_min(stacks->choice.copy_size ? stacks->choice.copy_size : most,
+					 most));
+	if (settings.triggers)
+		samplers->copier = stack_copier_new(&settings, &samplers->why_no_bpf);
+	if (samplers->copier)
+		samplers->most_bytes_copied = settings.most_bytes;
+}
+
+static bool open_outlets(struct samplers *samplers, struct error *error)
+{
+	array_for_each (channel, &samplers->channels->all) {
+		if (!samplers->copier || !channel->has_samples)
+			continue;
+
+		int fd = stack_copier_open_outlet(samplers->copier, channel->cpu);
+
+		if (fd < 0)
+			return fail(error, "cannot open BPF's way to CPU %d: %s", channel->cpu,
+				    strerror(errno));
+		channel->outlet_id = id_of(fd);
+		if (!keep(samplers, channel, fd, OUTLET, error))
+			return false;
+	}
+	return true;
+}
+
+static void configure(struct samplers *samplers, struct event *event)
+{
+	struct stack_choice *choice = &samplers->sampling->by_event.items[event->index].choice;
+
+	if (choice->method == STACKS_BPF_COPY && !samplers->copier)
+		choice->method = STACKS_KERNEL_COPY;
+	if (choice->method == STACKS_KERNEL_COPY && !choice->copy_size)
+		choice->copy_size =
+			(uint32_t)size_min(samplers->channels->ring_size / 4, LARGEST_KERNEL_COPY);
+	sampling_configure(samplers->sampling, samplers->list, event);
+	event->attr.enable_on_exec = event->attr.disabled && starts_at_exec(samplers);
+	if (choice->method == STACKS_BPF_COPY &&
+	    sampling_trigger(samplers->list, event) != TRIGGER_OVERFLOW)
+		stack_copier_mark(samplers->copier, &event->attr);
+	if (event->attr.sample_stack_user > samplers->most_bytes_copied)
+		samplers->most_bytes_copied = event->attr.sample_stack_user;
+}
+
+static bool check_all_are_open(const struct samplers *samplers, struct error *error)
+{
+	array_for_each (event, &samplers->list->recording->events)
+		if (!(*event)->ids.count)
+			return fail(error,
+				    "cannot record '%s': it exists on none of the chosen CPUs",
+				    (*event)->name);
+	return true;
+}
+
+bool samplers_open(struct samplers *samplers, pid_t command, struct error *error)
+{
+	enum target_kind kind = samplers->target->kind;
+
+	load_copier(samplers);
+	array_for_each (event, &samplers->list->recording->events)
+		configure(samplers, *event);
+	if (kind == TARGET_TASKS ? !attach(samplers, error)
+				 : open_on(samplers, kind == TARGET_CPUS ? ALL_TASKS : command,
+					   true, error) != OPENED)
+		return false;
+	return check_all_are_open(samplers, error) && open_outlets(samplers, error);
+}
+
+void samplers_start(const struct samplers *samplers)
+{
+	/* Outlets were opened last, and go first, so that no sample lacks its stack. */
+	for (size_t i = samplers->open.count; i--;) {
+		const struct open_event *event = &samplers->open.items[i];
+
+		if (event->index == OUTLET ||
+		    (event->index != TRACKER && !starts_at_exec(samplers)))
+			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+void samplers_stop(const struct samplers *samplers)
+{
+	array_for_each (event, &samplers->open)
+		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool samplers_count_lost(const struct samplers *samplers, const struct event *event, uint64_t *lost)
+{
+	*lost = 0;
+	if (!(event->attr.read_format & PERF_FORMAT_LOST))
+		return false;
+	array_for_each (open, &samplers->open) {
+		uint64_t count_and_lost[2];
+
+		if (open->index == event->index &&
+		    read(open->fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
+			*lost += count_and_lost[1];
+	}
+	return true;
+}
+
+void samplers_close(struct samplers *samplers)
+{
+	while (samplers->open.count)
+		file_close(samplers->open.items[--samplers->open.count].fd);
+	array_free(&samplers->open);
+	stack_copier_free(samplers->copier);
+	samplers->copier = NULL;
+}

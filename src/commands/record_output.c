@@ -1,0 +1,150 @@
+#include "commands/record_output.h"
+
+#include "base/clock.h"
+#include "binary/buildid_cache.h"
+#include "capture/host.h"
+#include "commands/terminal.h"
+
+enum { FLUSH_INTERVAL_MS = 200, FLUSH_AT_BYTES = 1024 * 1024 };
+
+static void describe_event(struct record_output *output, const struct sampling *sampling,
+			   const struct event *opened)
+{
+	const struct event_stacks *stacks = &sampling->by_event.items[opened->index];
+	struct event *stored = recording_add_event(&output->stored, &opened->attr);
+	/* Counts that come with samples go up for each id on its own. */
+	size_t id_count = opened->attr.sample_type & PERF_SAMPLE_READ ? opened->ids.count : 1;
+
+	recording_name_event(stored, opened->name);
+	stored->group = opened->group;
+	stored->attr.sig_data = 0;
+	for (size_t i = 0; i < id_count; i++)
+		recording_add_event_id(&output->stored, stored, opened->ids.items[i]);
+	stored->resolved_chains = stacks->choice.method > STACKS_LBR && !sampling->keeps_copies;
+	if (stored->resolved_chains)
+		sample_attr_after_unwinding(&stored->attr);
+	output->max_stack[opened->index] = stacks->max_stack;
+}
+
+static void take_mapping(void *store, const struct mapped_file *mapping)
+{
+	store_mapping(store, mapping);
+}
+
+bool record_output_open(struct record_output *output, const struct record_settings *settings,
+			const struct recording *opened, char **command_line, struct error *error)
+{
+	struct recording *stored = &output->stored;
+	bool has_kernel = false;
+
+	host_describe(stored);
+	output->max_stack = allocate_zeroed(opened->events.count, sizeof *output->max_stack);
+	array_for_each (event, &opened->events) {
+		describe_event(output, &settings->sampling, *event);
+		has_kernel |= !(*event)->attr.exclude_kernel;
+	}
+	stored->version = "plumb " PLUMB_VERSION;
+	stored->is_about_branches = settings->sampling.branch_filter;
+	stored->compression.level = settings->compression_level;
+	for (; *command_line; command_line++)
+		array_push(&stored->command_line, *command_line);
+	output->writer = writer_open(settings->output, stored, error);
+	if (!output->writer)
+		return false;
+	output->buildid_root =
+		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
+	output->store =
+		store_new(stored, writer_records(output->writer),
+			  &(struct store_settings){ output->buildid_root, output->max_stack });
+	if (has_kernel)
+		host_for_each_kernel_mapping(take_mapping, output->store);
+	return true;
+}
+
+static void describe_process(struct store *store, pid_t pid)
+{
+	struct id_list tids = { 0 };
+	struct task_status status;
+
+	tasks_list_threads(pid, &tids);
+	array_for_each (tid, &tids)
+		if (tasks_read_status(*tid, &status))
+			store_name(store, pid, *tid, status.name);
+	array_free(&tids);
+	tasks_for_each_mapping(pid, take_mapping, store);
+}
+
+void record_output_describe_tasks(struct record_output *output, const struct target *target)
+{
+	struct thread_list threads = { 0 };
+	struct id_list pids = { 0 };
+
+	if (target->kind == TARGET_CPUS)
+		tasks_list_processes(&pids);
+	else if (target->kind == TARGET_TASKS)
+		target_list_threads(target, &threads);
+	array_for_each (thread, &threads)
+		if (!pids.count || *array_last(&pids) != thread->pid)
+			array_push(&pids, thread->pid);
+	array_for_each (pid, &pids)
+		describe_process(output->store, *pid);
+	array_free(&threads);
+	array_free(&pids);
+}
+
+static void take_sample(void *store, const struct sample *sample, const struct record *record)
+{
+	store_sample(store, sample, record);
+}
+
+static void take_record(void *store, const struct record *record)
+{
+	store_record(store, record);
+}
+
+static uint64_t stack_pointer_of(void *store, const struct sample *sample)
+{
+	return store_stack_pointer(store, sample);
+}
+
+struct record_sink record_output_sink(struct record_output *output)
+{
+	return (struct record_sink){ output->store, take_sample, take_record, stack_pointer_of };
+}
+
+bool record_output_flush(struct record_output *output, struct error *error)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
+	    writer_records(output->writer)->count < FLUSH_AT_BYTES)
+		return true;
+	output->flushed_at = now;
+	return writer_flush(output->writer, error);
+}
+
+struct store_totals record_output_finish_store(struct record_output *output,
+					       const struct notices *notices)
+{
+	struct progress progress = { .step = "Keeping copies of the binaries" };
+	struct store_totals totals = *store_totals(output->store);
+	struct error error;
+
+	if (notices)
+		terminal_show_progress(&progress);
+	if (!store_finish(output->store, &error))
+		notify(notices,
+		       "%s\n  Names will be missing for any that change. See --buildid-dir.",
+		       error.message);
+	terminal_hide_progress();
+	output->store = NULL;
+	return totals;
+}
+
+void record_output_free(struct record_output *output)
+{
+	writer_free(output->writer);
+	free(output->buildid_root);
+	free(output->max_stack);
+	recording_free(&output->stored);
+}

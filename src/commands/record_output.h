@@ -1,0 +1,36 @@
+/* The file that `record` writes: its header, what was there before the first record, and the rest.
+ */
+#pragma once
+
+#include "capture/collector.h"
+#include "commands/record_options.h"
+#include "machine/store.h"
+#include "perfdata/writer.h"
+
+/* All zeroes is one that is not open. */
+struct record_output {
+	struct recording stored;
+	struct writer *writer;
+	struct store *store;
+	uint64_t *max_stack;
+	char *buildid_root;
+	uint64_t flushed_at;
+};
+
+/* `opened` has the events as the kernel took them. */
+bool record_output_open(struct record_output *output, const struct record_settings *settings,
+			const struct recording *opened, char **command_line, struct error *error);
+
+/* Stores the names and mappings of those of the target's processes that are running. */
+void record_output_describe_tasks(struct record_output *output, const struct target *target);
+
+struct record_sink record_output_sink(struct record_output *output);
+
+/* Writes what has gathered, if that is much or old. */
+bool record_output_flush(struct record_output *output, struct error *error);
+
+/* Waits for the build-id cache, and gives what was stored. */
+struct store_totals record_output_finish_store(struct record_output *output,
+					       const struct notices *notices);
+
+void record_output_free(struct record_output *output);
