@@ -1,81 +1,140 @@
 #include "capture/event_list.h"
 
+#include "base/file.h"
 #include "base/text.h"
-#include "perfdata/event_names.h"
+#include "capture/event_draft.h"
+#include "capture/event_open.h"
+#include "capture/uprobes.h"
 
-#include <strings.h>
-
-enum { MOST_PRECISE = 3 };
-
-static const struct generic_event *find_generic(const char *name)
+static bool is_weak(const struct event_item *item, const struct draft_list *drafts)
 {
-	for (const struct generic_event *known = generic_events; known->name; known++)
-		if (strcasecmp(known->name, name) == 0 ||
-		    (known->alias && strcasecmp(known->alias, name) == 0))
-			return known;
-	return NULL;
+	array_for_each (draft, drafts)
+		if (strchr(draft->modifiers, 'W'))
+			return true;
+	return strchr(item->group_modifiers, 'W');
 }
 
-static bool apply_modifiers(struct perf_event_attr *attr, const char *modifiers,
-			    struct error *error)
+/* Tries them out on this process. The kernel refuses a group that its counters cannot hold. */
+static bool fit_together(const struct draft_list *drafts)
 {
-	unsigned precision = 0;
+	struct id_list fds = { 0 };
+	bool fit = true;
 
-	if (strpbrk(modifiers, "ukh")) {
-		attr->exclude_user = !strchr(modifiers, 'u');
-		attr->exclude_kernel = !strchr(modifiers, 'k');
-		attr->exclude_hv = !strchr(modifiers, 'h');
+	for (size_t i = 0; fit && i < drafts->count; i++) {
+		struct perf_event_attr attr = drafts->items[i].attr;
+
+		attr.disabled = i == 0;
+		attr.exclude_kernel |=
+			attr.type != PERF_TYPE_BREAKPOINT && attr.type < PERF_TYPE_MAX;
+		attr.exclude_guest = 0;
+
+		int fd = event_open_in_group(&attr, 0, -1, i ? fds.items[0] : -1);
+
+		array_push(&fds, fd);
+		fit = fd >= 0;
 	}
-	for (const char *at = modifiers; *at; at++) {
-		if (!strchr("ukhp", *at))
-			return fail(
-				error,
-				"the event modifier '%c' is not supported\n  There are u, k, h and p.",
-				*at);
-		precision += *at == 'p';
+	array_for_each (fd, &fds)
+		file_close(*fd);
+	array_free(&fds);
+	return fit;
+}
+
+static bool finish_drafts(const struct event_list *list, const struct event_item *item,
+			  struct draft_list *drafts, struct error *error)
+{
+	array_for_each (draft, drafts) {
+		bool is_leader = !item->is_group || draft == drafts->items;
+
+		draft->attr.size = sizeof draft->attr;
+		if (draft->terms.tool && !(list->verb && text_equals(list->verb, "count")))
+			return fail(error, "'%s' can only be counted, with `plumb stat`",
+				    draft->name);
+		if (!event_modifiers_apply(draft, item->group_modifiers, is_leader, error))
+			return false;
 	}
-	if (precision > MOST_PRECISE)
-		return fail(error, "an event takes the modifier 'p' at most three times");
-	attr->precise_ip = precision & MOST_PRECISE;
 	return true;
 }
 
-static bool parse_event(struct event_list *list, char *text, struct error *error)
+static void adopt(struct event_list *list, const struct event_item *item, struct draft_list *drafts)
 {
 	struct recording *recording = list->recording;
-	const char *full_name = recording_keep_text(recording, text);
-	const struct generic_event *known = find_generic(strsep(&text, ":"));
+	struct event_group *group = NULL;
 
-	if (!known)
-		return fail(
-			error,
-			"the event '%s' is unknown or not supported\n"
-			"  plumb records the generic hardware and software events, such as cycles,\n"
-			"  instructions, cache-misses, cpu-clock, page-faults and context-switches.",
-			full_name);
+	if (item->is_group && (!is_weak(item, drafts) || fit_together(drafts))) {
+		group = arena_allocate(&recording->arena, sizeof *group);
+		*group = (struct event_group){
+			.name = item->group_name ? recording_keep_text(recording, item->group_name)
+						 : NULL,
+			.first = (uint32_t)recording->events.count,
+			.count = (uint32_t)drafts->count,
+		};
+	}
+	array_for_each (draft, drafts) {
+		struct event *event = recording_add_event(recording, &draft->attr);
 
-	struct perf_event_attr attr = { .size = sizeof attr,
-					.type = known->type,
-					.config = known->config };
+		recording_name_event(
+			event, recording_keep_text(recording, draft->given_name ? draft->given_name
+										: draft->name));
+		event->group = group;
+		array_push(&list->terms, draft->terms);
+	}
+	drafts->count = 0;
+}
 
-	if (text && !apply_modifiers(&attr, text, error))
-		return false;
-	recording_add_event(recording, &attr)->name = full_name;
-	array_push(&list->terms,
-		   (struct event_terms){ .names_privilege = text && strpbrk(text, "ukh") });
-	return true;
+static bool add_item(struct event_list *list, const struct event_item *item, struct error *error)
+{
+	struct draft_list drafts = { 0 };
+	bool is_sound = true;
+
+	for (size_t i = 0; is_sound && i < item->events.count; i++)
+		is_sound = event_lookup(list, &item->events.items[i], &drafts, error);
+	is_sound = is_sound && finish_drafts(list, item, &drafts, error);
+	if (is_sound)
+		adopt(list, item, &drafts);
+	array_for_each (draft, &drafts)
+		array_free(&draft->terms.cpus);
+	array_free(&drafts);
+	return is_sound;
 }
 
 bool event_list_add(struct event_list *list, const char *text, struct error *error)
 {
-	size_t before = list->terms.count;
-	char *copy = copy_string(text), *rest = copy;
-	bool parsed = true;
+	const char *rest = text;
+	bool is_sound = true;
 
-	for (char *name; parsed && (name = text_next_item(&rest, ","));)
-		parsed = parse_event(list, name, error);
-	free(copy);
-	return parsed && (list->terms.count > before || fail(error, "'%s' names no event", text));
+	list->first_of_latest = list->terms.count;
+	while (is_sound && *rest) {
+		struct event_item item;
+
+		is_sound = event_syntax_next_item(&list->recording->arena, &rest, &item, error) &&
+			   add_item(list, &item, error);
+		array_free(&item.events);
+	}
+	return is_sound && (list->terms.count > list->first_of_latest ||
+			    fail(error, "'%s' names no event", text));
+}
+
+bool event_list_filter(struct event_list *list, const char *filter, struct error *error)
+{
+	struct recording *recording = list->recording;
+
+	if (!list->terms.count)
+		return fail(error, "a filter must follow the -e that it is for");
+	if (!filter[strspn(filter, " \t\r\n")])
+		return fail(error, "the filter is empty");
+	for (size_t i = list->first_of_latest; i < list->terms.count; i++) {
+		struct event_terms *terms = &list->terms.items[i];
+
+		if (recording->events.items[i]->attr.type != PERF_TYPE_TRACEPOINT)
+			return fail(error,
+				    "'%s' is not a tracepoint, so it takes no filter\n"
+				    "  A filter is for every event of the -e before it.",
+				    recording->events.items[i]->name);
+		terms->filter = terms->filter ? arena_format(&recording->arena, "(%s) && (%s)",
+							     terms->filter, filter)
+					      : arena_format(&recording->arena, "%s", filter);
+	}
+	return true;
 }
 
 void event_list_free(struct event_list *list)
@@ -83,4 +142,6 @@ void event_list_free(struct event_list *list)
 	array_for_each (terms, &list->terms)
 		array_free(&terms->cpus);
 	array_free(&list->terms);
+	uprobes_free(list->uprobes);
+	list->uprobes = NULL;
 }

@@ -1,9 +1,12 @@
 #include "capture/event_open.h"
 
 #include "base/file.h"
+#include "base/text.h"
+#include "capture/event_draft.h"
+#include "capture/event_refusal.h"
 
-#include <errno.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,96 +34,32 @@ int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
 	return open_at(attr, (struct event_place){ pid, cpu, -1, -1 });
 }
 
-static bool is_forbidden(int cause)
+int event_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd)
 {
-	return cause == EACCES || cause == EPERM;
-}
-
-static bool is_missing(int cause)
-{
-	return cause == ENOENT || cause == ENODEV || cause == ENXIO || cause == EOPNOTSUPP;
-}
-
-static void explain_prohibition(const struct event *event, int cause, struct error *error)
-{
-	long paranoid = kernel_setting("perf_event_paranoid", 0);
-	uint64_t privileged = PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV;
-	long needed = event->attr.exclude_kernel && !(event->attr.branch_sample_type & privileged)
-			      ? 2
-			      : 1;
-
-	if (paranoid > needed && cause == EACCES)
-		error_set(error,
-			  "cannot record '%s'%s: kernel.perf_event_paranoid is %ld\n"
-			  "  Run as root, or: sudo sysctl kernel.perf_event_paranoid=%ld",
-			  event->name, needed == 1 ? " in the kernel" : "", paranoid, needed);
-	else
-		error_set(
-			error,
-			"cannot record '%s': %s, although kernel.perf_event_paranoid (%ld) is not the cause\n"
-			"  A seccomp filter or security module forbids perf_event_open.\n"
-			"  In a container, start it with --cap-add PERFMON.",
-			event->name, strerror(cause), paranoid);
-}
-
-static bool has_branches(const struct event *event)
-{
-	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
-}
-
-static void explain_lack_of_branches(const struct event *event, struct error *error)
-{
-	const char *cause = event->attr.type == PERF_TYPE_SOFTWARE
-				    ? "only hardware events, such as cycles, have them"
-				    : "this machine's hardware does not keep them";
-
-	if (event_has_call_branches(event))
-		error_set(
-			error,
-			"cannot record LBR call stacks with '%s': %s\n"
-			"  They need an Intel CPU, Haswell or later, and seldom work in a virtual machine. Use -g.",
-			event->name, cause);
-	else
-		error_set(
-			error,
-			"cannot record branches with '%s': %s\n"
-			"  They need a CPU with LBR, BRBE or BHRB that supports the filter, and seldom work\n"
-			"  in a virtual machine. Record without -b and -j.",
-			event->name, cause);
+	return open_at(attr, (struct event_place){ pid, cpu, leader_fd, -1 });
 }
 
 void event_explain_refusal(const struct event *event, int cause, struct error *error)
 {
-	if (is_forbidden(cause))
-		explain_prohibition(event, cause, error);
-	else if (has_branches(event) && (is_missing(cause) || cause == EINVAL))
-		explain_lack_of_branches(event, error);
-	else if (is_missing(cause))
-		error_set(error,
-			  "cannot record '%s': this machine does not support sampling it\n"
-			  "  Virtual machines often have no hardware counters. Use -e cpu-clock.",
-			  event->name);
-	else if (cause == EOVERFLOW)
-		error_set(
-			error,
-			"cannot record chains of %u frames: kernel.perf_event_max_stack is %ld\n"
-			"  Use -g, which has no such limit, or: sudo sysctl kernel.perf_event_max_stack=%u",
-			event->attr.sample_max_stack, kernel_setting("perf_event_max_stack", 0),
-			event->attr.sample_max_stack);
-	else if (cause == EMFILE)
-		error_set(
-			error,
-			"cannot record '%s': too many open files, as each event needs one for each CPU\n"
-			"  Raise the limit with ulimit -n.",
-			event->name);
-	else if (cause == ENOSYS)
-		error_set(
-			error,
-			"cannot record: this kernel lacks perf_event_open, or a sandbox hides it\n"
-			"  It needs a kernel built with CONFIG_PERF_EVENTS.");
-	else
-		error_set(error, "cannot record '%s': perf_event_open says: %s", event->name,
-			  strerror(cause));
+	refusal_explain(
+		&(struct refusal){
+			"record", event, &(struct event_terms){ 0 }, { 0, -1, -1, -1 }, cause },
+		error);
+}
+
+/* Any other tracepoint, limited to user space, would count nothing and not say so. */
+static bool happens_in_user_space(const struct event_terms *terms)
+{
+	return terms->kind != EVENT_TRACEPOINT || text_starts_with(terms->tracepoint, "syscalls:");
+}
+
+/* The ":u" of "cycles:u", or "". */
+static const char *modifiers_of(const char *name)
+{
+	const char *slash = strrchr(name, '/'), *colon = strrchr(name, ':');
+	const char *last = slash && (!colon || slash > colon) ? slash : colon;
+
+	return last && event_modifiers_are_valid(last + 1) ? last : "";
 }
 
 /* Changes the event to the next best thing. Fails if there is none. */
@@ -129,27 +68,36 @@ static bool settle_for_less(struct event_list *list, struct event *event, int ca
 {
 	struct recording *recording = list->recording;
 	struct perf_event_attr *attr = &event->attr;
-	const char *modifiers = strchrnul(event->name, ':');
+	const struct event_terms *terms = &list->terms.items[event->index];
+	const char *modifiers = modifiers_of(event->name);
 
-	if (is_forbidden(cause) && !attr->exclude_kernel &&
-	    !list->terms.items[event->index].names_privilege) {
+	if (refusal_forbids(cause) && !attr->exclude_kernel && !terms->names_privilege &&
+	    happens_in_user_space(terms)) {
 		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
 		event->name = arena_format(&recording->arena, "%s%s", event->name,
 					   *modifiers ? "u" : ":u");
 		return true;
 	}
 	/* Recent kernels refuse the event, where older ones left the kernel's frames out. */
-	if (is_forbidden(cause) && attr->exclude_kernel && !attr->exclude_callchain_kernel) {
+	if (refusal_forbids(cause) && attr->exclude_kernel && !attr->exclude_callchain_kernel) {
 		attr->exclude_callchain_kernel = 1;
 		return true;
 	}
-	if (is_missing(cause) && !has_branches(event) && attr->type == PERF_TYPE_HARDWARE &&
+	if (terms->takes_any_precision && attr->precise_ip &&
+	    (cause == EINVAL || refusal_means_missing(cause))) {
+		attr->precise_ip--;
+		return true;
+	}
+	if (refusal_means_missing(cause) && attr->sample_period &&
+	    !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) && attr->type == PERF_TYPE_HARDWARE &&
 	    attr->config == PERF_COUNT_HW_CPU_CYCLES) {
 		notify(notices,
 		       "this machine cannot sample cycles, so cpu-clock is recorded instead");
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_CPU_CLOCK;
-		event->name = arena_format(&recording->arena, "cpu-clock%s", modifiers);
+		event->name = arena_format(&recording->arena, "cpu-clock%s%s",
+					   *modifiers && modifiers[1] ? ":" : "",
+					   *modifiers ? modifiers + 1 : "");
 		return true;
 	}
 	if (cause == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) { /* before Linux 6.0 */
@@ -163,29 +111,69 @@ static bool settle_for_less(struct event_list *list, struct event *event, int ca
 	return false;
 }
 
+/* Leaving guests out is only a default, which many PMUs cannot follow. */
+static int open_with_guests_if_need_be(const struct perf_event_attr *attr,
+				       const struct event_terms *terms, struct event_place place)
+{
+	struct perf_event_attr with_guests = *attr;
+	int fd = open_at(attr, place);
+
+	if (fd >= 0 || !attr->exclude_guest || terms->names_side ||
+	    (errno != EINVAL && errno != EOPNOTSUPP))
+		return fd;
+	with_guests.exclude_guest = 0;
+	return open_at(&with_guests, place);
+}
+
+static int open_filtered(const struct event_list *list, const struct event *event,
+			 struct event_place place, bool *filter_is_bad, struct error *error)
+{
+	const struct event_terms *terms = &list->terms.items[event->index];
+	int fd = open_with_guests_if_need_be(&event->attr, terms, place);
+
+	*filter_is_bad = fd >= 0 && terms->filter &&
+			 ioctl(fd, PERF_EVENT_IOC_SET_FILTER, terms->filter) != 0;
+	if (fd >= 0 && !*filter_is_bad)
+		return fd;
+
+	const struct refusal refusal = { list->verb, event, terms, place, errno };
+
+	file_close(fd);
+	(*filter_is_bad ? refusal_explain_filter : refusal_explain)(&refusal, error);
+	errno = refusal.cause;
+	return -1;
+}
+
 int event_open_at(const struct event_list *list, const struct event *event,
 		  struct event_place place, struct error *error)
 {
-	int fd = open_at(&event->attr, place);
-	int cause = errno;
+	bool filter_is_bad;
 
-	(void)list;
-	if (fd < 0)
-		event_explain_refusal(event, cause, error);
-	errno = cause;
-	return fd;
+	return open_filtered(list, event, place, &filter_is_bad, error);
 }
 
 int event_open_nearest(struct event_list *list, struct event *event, struct event_place place,
 		       const struct notices *notices, struct error *error)
 {
+	struct error prohibition = { "" };
+
 	for (;;) {
-		int fd = event_open_at(list, event, place, error);
+		bool filter_is_bad;
+		int fd = open_filtered(list, event, place, &filter_is_bad, error);
 		int cause = errno;
 
-		if (fd >= 0 || !settle_for_less(list, event, cause, notices)) {
-			errno = cause;
-			return fd;
+		if (fd < 0 && refusal_forbids(cause))
+			prohibition = *error;
+		if (fd < 0 && !filter_is_bad && settle_for_less(list, event, cause, notices))
+			continue;
+		/* Some PMUs cannot leave the kernel out, so the first refusal is the one to mend.
+		 */
+		if (fd < 0 && cause == EINVAL && !filter_is_bad && *prohibition.message &&
+		    event->attr.type >= PERF_TYPE_MAX) {
+			*error = prohibition;
+			cause = EACCES;
 		}
+		errno = cause;
+		return fd;
 	}
 }

@@ -7,6 +7,7 @@
 
 /* Returns the descriptor, or -1 with errno set. */
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu);
+int event_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd);
 
 /* Whom an event counts. What is not used is -1. */
 struct event_place {

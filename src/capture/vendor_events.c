@@ -1,0 +1,167 @@
+#include "capture/vendor_events.h"
+
+#ifdef HAVE_LIBPFM
+#include <ctype.h>
+#include <dlfcn.h>
+#include <perfmon/pfmlib.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* pfmlib_perf_event.h has this, but also its own copy of the kernel's header. */
+struct perf_encoding {
+	struct perf_event_attr *attr;
+	char **full_name;
+	size_t size;
+	int index, cpu, flags, padding;
+};
+
+/* The library is loaded on first use, since its tables take long to relocate. */
+static struct {
+	bool is_ready;
+	__typeof__(pfm_initialize) *initialize;
+	__typeof__(pfm_strerror) *strerror;
+	__typeof__(pfm_get_os_event_encoding) *encode;
+	__typeof__(pfm_get_pmu_info) *describe_pmu;
+	__typeof__(pfm_get_event_info) *describe_event;
+	__typeof__(pfm_get_event_attr_info) *describe_attribute;
+	__typeof__(pfm_get_event_next) *next_event;
+} library;
+
+static void load_library(void)
+{
+	void *handle = dlopen("libpfm.so.4", RTLD_NOW);
+
+	if (!handle)
+		return;
+	*(void **)&library.initialize = dlsym(handle, "pfm_initialize");
+	*(void **)&library.strerror = dlsym(handle, "pfm_strerror");
+	*(void **)&library.encode = dlsym(handle, "pfm_get_os_event_encoding");
+	*(void **)&library.describe_pmu = dlsym(handle, "pfm_get_pmu_info");
+	*(void **)&library.describe_event = dlsym(handle, "pfm_get_event_info");
+	*(void **)&library.describe_attribute = dlsym(handle, "pfm_get_event_attr_info");
+	*(void **)&library.next_event = dlsym(handle, "pfm_get_event_next");
+	library.is_ready = library.initialize() == PFM_SUCCESS;
+}
+
+const char *vendor_events_absence(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_library);
+	return library.initialize ? NULL : "Vendors' names need the package libpfm4.";
+}
+
+static bool is_ready(void)
+{
+	return !vendor_events_absence() && library.is_ready;
+}
+
+/* libpfm4 also has names for the kernel's generic events and tracepoints. */
+static bool describe_vendors_pmu(pfm_pmu_t pmu, pfm_pmu_info_t *info)
+{
+	*info = (pfm_pmu_info_t){ .size = sizeof *info };
+	return library.describe_pmu(pmu, info) == PFM_SUCCESS && info->is_present &&
+	       info->type != PFM_PMU_TYPE_OS_GENERIC;
+}
+
+enum vendor_result vendor_events_find(const char *name, struct perf_event_attr *attr,
+				      struct error *error)
+{
+	struct perf_event_attr encoded = { .size = sizeof encoded };
+	struct perf_encoding encoding = { .attr = &encoded, .size = sizeof encoding };
+
+	if (!is_ready())
+		return VENDOR_UNKNOWN;
+
+	int result = library.encode(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
+
+	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL ||
+	    (result == PFM_SUCCESS && encoded.type == PERF_TYPE_TRACEPOINT))
+		return VENDOR_UNKNOWN;
+	if (result != PFM_SUCCESS) {
+		error_set(error, "cannot use the event '%s': %s", name, library.strerror(result));
+		return VENDOR_FAILED;
+	}
+	attr->type = encoded.type;
+	attr->config = encoded.config;
+	attr->config1 = encoded.config1;
+	attr->config2 = encoded.config2;
+	attr->exclude_user = encoded.exclude_user;
+	attr->exclude_kernel = encoded.exclude_kernel;
+	return VENDOR_FOUND;
+}
+
+struct visitor {
+	void (*take)(void *context, const char *pmu, const char *name, const char *description);
+	void *context;
+	const char *pmu;
+};
+
+static void visit(const struct visitor *visitor, const char *event, const char *mask,
+		  const char *description)
+{
+	char *name = format_string("%s%s%s", event, *mask ? "." : "", mask);
+
+	for (char *at = name; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	visitor->take(visitor->context, visitor->pmu, name, description ? description : "");
+	free(name);
+}
+
+static void visit_masks(const struct visitor *visitor, int index)
+{
+	pfm_event_info_t event = { .size = sizeof event };
+	bool has_masks = false;
+
+	if (library.describe_event(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+		return;
+	for (int i = 0; i < event.nattrs; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof mask };
+
+		if (library.describe_attribute(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    mask.type == PFM_ATTR_UMASK) {
+			visit(visitor, event.name, mask.name, mask.desc);
+			has_masks = true;
+		}
+	}
+	if (!has_masks)
+		visit(visitor, event.name, "", event.desc);
+}
+
+void vendor_events_for_each(void (*take)(void *context, const char *pmu, const char *name,
+					 const char *description),
+			    void *context)
+{
+	for (pfm_pmu_t pmu = PFM_PMU_NONE; is_ready() && pmu < PFM_PMU_MAX; pmu++) {
+		pfm_pmu_info_t info;
+
+		if (!describe_vendors_pmu(pmu, &info))
+			continue;
+		for (int index = info.first_event; index >= 0; index = library.next_event(index))
+			visit_masks(&(struct visitor){ take, context, info.name }, index);
+	}
+}
+#else
+const char *vendor_events_absence(void)
+{
+	return "Vendors' names need a plumb that was built with libpfm4-dev.";
+}
+
+enum vendor_result vendor_events_find(const char *name, struct perf_event_attr *attr,
+				      struct error *error)
+{
+	(void)name;
+	(void)attr;
+	(void)error;
+	return VENDOR_UNKNOWN;
+}
+
+void vendor_events_for_each(void (*take)(void *context, const char *pmu, const char *name,
+					 const char *description),
+			    void *context)
+{
+	(void)take;
+	(void)context;
+}
+#endif
