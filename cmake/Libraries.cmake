@@ -19,7 +19,7 @@ endfunction()
 
 function(plumb_link_libraries target)
 	find_package(Threads REQUIRED)
-	target_link_libraries(${target} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+	target_link_libraries(${target} PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 	if(PLUMB_WITH_BPF) # First, since it needs libelf.
 		plumb_link(${target} bpf libbpf-dev)
 	endif()

@@ -138,7 +138,8 @@ void host_for_each_kernel_mapping(void (*take)(void *context, const struct mappe
 	scan_lines("/proc/kallsyms", MOST_LINES_BEFORE_TEXT, take_kernel_start, &kernel);
 	scan_lines("/proc/modules", SIZE_MAX, take_module, &modules);
 	array_sort(&modules.mappings, by_start);
-	kernel.size = UINTPTR_MAX - kernel.start;
+	/* The kernel's addresses can be wider than plumb's. */
+	kernel.size = (kernel.start > UINT32_MAX ? UINT64_MAX : UINTPTR_MAX) - kernel.start;
 	array_for_each (module, &modules.mappings) {
 		if (module->start > kernel.start && module->start - kernel.start < kernel.size)
 			kernel.size = module->start - kernel.start;

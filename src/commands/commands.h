@@ -17,3 +17,4 @@ int command_evlist(int argc, char **argv, const struct global_options *global);
 int command_record(int argc, char **argv, const struct global_options *global);
 int command_report(int argc, char **argv, const struct global_options *global);
 int command_script(int argc, char **argv, const struct global_options *global);
+int command_stat(int argc, char **argv, const struct global_options *global);
