@@ -19,8 +19,11 @@ struct catalog *catalog_new(const struct catalog_settings *settings)
 
 static bool is_anonymous(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"[heap]", "[stack",    "[anon" };
+	/* The last two are .NET's and Android's. */
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage",      "/SYSV",	    "[heap]",
+		"[stack", "[anon",     "/memfd:doublemapper", "/memfd:jit-"
+	};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (text_starts_with(path, prefixes[i]))

@@ -148,7 +148,7 @@ static void probe_stacks(struct prober *prober)
 	int last_cpu = *array_last(&prober->cpus);
 	struct stack_copier *copier =
 		stack_copier_new(&(struct stack_copier_settings){ last_cpu + 1, AMPLE_RING,
-								  1U << TRIGGER_OVERFLOW, true },
+								  1U << EVENT_OTHER, true },
 				 &why);
 	int outlet = copier ? stack_copier_open_outlet(copier, last_cpu) : -1;
 

@@ -23,6 +23,11 @@ static uint64_t id_of(int fd)
 	return id;
 }
 
+static enum event_kind kind_of(const struct samplers *samplers, const struct event *event)
+{
+	return samplers->list->terms.items[event->index].kind;
+}
+
 static enum outcome outcome_of_refusal(void)
 {
 	return errno == ESRCH ? GONE : errno == EACCES || errno == EPERM ? FORBIDDEN : FAILED;
@@ -83,7 +88,7 @@ static enum outcome open_event(struct samplers *samplers, const struct channel *
 	if (!keep(samplers, channel, fd, event->index, error))
 		return FAILED;
 	if (!samplers_copy_stacks_of(samplers, event) ||
-	    stack_copier_attach(samplers->copier, fd, sampling_trigger(samplers->list, event)))
+	    stack_copier_attach(samplers->copier, fd, kind_of(samplers, event)))
 		return OPENED;
 	error_set(
 		error,
@@ -209,14 +214,14 @@ static bool attach(struct samplers *samplers, struct error *error)
 	       fail(error, "there is nothing to record: no such task is running");
 }
 
-static uint32_t bpf_triggers_needed(const struct samplers *samplers)
+static uint32_t bpf_kinds_needed(const struct samplers *samplers)
 {
-	uint32_t triggers = 0;
+	uint32_t kinds = 0;
 
 	array_for_each (event, &samplers->list->recording->events)
 		if (samplers_copy_stacks_of(samplers, *event))
-			triggers |= 1U << sampling_trigger(samplers->list, *event);
-	return triggers;
+			kinds |= 1U << kind_of(samplers, *event);
+	return kinds;
 }
 
 /* One program serves all events, so it copies as much as any of them asks for. */
@@ -224,7 +229,7 @@ static void load_copier(struct samplers *samplers)
 {
 	struct stack_copier_settings settings = {
 		.cpu_limit = *array_last(&samplers->target->cpus) + 1,
-		.triggers = bpf_triggers_needed(samplers),
+		.kinds = bpf_kinds_needed(samplers),
 		.takes_all_tasks = samplers->target->kind == TARGET_CPUS,
 	};
 	size_t most = samplers->channels->ring_size / 2;
@@ -235,7 +240,7 @@ static void load_copier(struct samplers *samplers)
 				settings.most_bytes,
 				size_min(stacks->choice.copy_size ? stacks->choice.copy_size : most,
 					 most));
-	if (settings.triggers)
+	if (settings.kinds)
 		samplers->copier = stack_copier_new(&settings, &samplers->why_no_bpf);
 	if (samplers->copier)
 		samplers->most_bytes_copied = settings.most_bytes;
@@ -270,8 +275,7 @@ static void configure(struct samplers *samplers, struct event *event)
 			(uint32_t)size_min(samplers->channels->ring_size / 4, LARGEST_KERNEL_COPY);
 	sampling_configure(samplers->sampling, samplers->list, event);
 	event->attr.enable_on_exec = event->attr.disabled && starts_at_exec(samplers);
-	if (choice->method == STACKS_BPF_COPY &&
-	    sampling_trigger(samplers->list, event) != TRIGGER_OVERFLOW)
+	if (choice->method == STACKS_BPF_COPY && kind_of(samplers, event) != EVENT_OTHER)
 		stack_copier_mark(samplers->copier, &event->attr);
 	if (event->attr.sample_stack_user > samplers->most_bytes_copied)
 		samplers->most_bytes_copied = event->attr.sample_stack_user;

@@ -11,12 +11,6 @@ enum {
 	FRAME_POINTER_COPY = 1024,
 };
 
-enum trigger sampling_trigger(const struct event_list *list, const struct event *event)
-{
-	(void)list;
-	return event->attr.type == PERF_TYPE_TRACEPOINT ? TRIGGER_TRACEPOINT : TRIGGER_OVERFLOW;
-}
-
 static void check_frequency(const struct sampling *sampling, uint64_t chosen,
 			    const struct notices *notices)
 {
@@ -111,7 +105,7 @@ bool sampling_settle(struct sampling *sampling, const struct event_list *list,
 		if (!settle_event(sampling, *event, &list->terms.items[(*event)->index], notices,
 				  error))
 			return false;
-		sampling->has_probes |= sampling_trigger(list, *event) != TRIGGER_OVERFLOW;
+		sampling->has_probes |= list->terms.items[(*event)->index].kind != EVENT_OTHER;
 	}
 	if (sampling_best_method(sampling) == STACKS_NONE &&
 	    (sampling->stacks.max_stack || sampling->keeps_copies))
@@ -228,9 +222,7 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 	configure_shared(sampling, attr);
 	attr->read_format = PERF_FORMAT_LOST;
 	configure_rate(sampling, terms,
-		       sampling_trigger(list, event) != TRIGGER_OVERFLOW ||
-			       attr->type == PERF_TYPE_BREAKPOINT,
-		       attr);
+		       terms->kind != EVENT_OTHER || attr->type == PERF_TYPE_BREAKPOINT, attr);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (sampling->branch_filter)

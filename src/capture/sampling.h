@@ -44,6 +44,4 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
  * like those of the events above. */
 struct perf_event_attr sampling_tracker(const struct sampling *sampling);
 
-enum trigger sampling_trigger(const struct event_list *list, const struct event *event);
-
 void sampling_free(struct sampling *sampling);

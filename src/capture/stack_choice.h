@@ -15,9 +15,6 @@ enum stack_method {
 
 enum { LARGEST_KERNEL_COPY = 65528 };
 
-/* What makes an event take a sample. Each needs its own kind of BPF program. */
-enum trigger { TRIGGER_OVERFLOW, TRIGGER_TRACEPOINT, TRIGGER_UPROBE, TRIGGER_COUNT };
-
 struct stack_choice {
 	enum stack_method method;
 	uint32_t copy_size; /* 0 for as much as the method can; with frame pointers, for no copy */

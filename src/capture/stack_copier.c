@@ -21,12 +21,14 @@ __asm__(".pushsection .rodata\n"
 
 extern const char stack_copier_object[], stack_copier_object_end[];
 
-static const char *const program_names[TRIGGER_COUNT] = { "at_overflow", "at_tracepoint",
-							  "at_uprobe" };
+enum { KIND_COUNT = EVENT_UPROBE + 1 };
+
+static const char *const program_names[KIND_COUNT] = { "at_overflow", "at_tracepoint",
+						       "at_uprobe" };
 
 struct stack_copier {
 	struct bpf_object *object;
-	struct bpf_program *programs[TRIGGER_COUNT];
+	struct bpf_program *programs[KIND_COUNT];
 	struct bpf_map *rings;
 	uint64_t mark;
 };
@@ -42,11 +44,10 @@ static bool load(struct stack_copier *copier, const struct stack_copier_settings
 
 	if (!object)
 		return false;
-	for (enum trigger trigger = 0; trigger < TRIGGER_COUNT; trigger++) {
-		copier->programs[trigger] =
-			bpf_object__find_program_by_name(object, program_names[trigger]);
-		bpf_program__set_autoload(copier->programs[trigger],
-					  settings->triggers >> trigger & 1);
+	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+		copier->programs[kind] =
+			bpf_object__find_program_by_name(object, program_names[kind]);
+		bpf_program__set_autoload(copier->programs[kind], settings->kinds >> kind & 1);
 	}
 	copier->rings = bpf_object__find_map_by_name(object, "rings");
 	return !bpf_map__set_max_entries(copier->rings, cpus) &&
@@ -104,11 +105,11 @@ void stack_copier_mark(const struct stack_copier *copier, struct perf_event_attr
 }
 
 /* All events of one tracepoint share its programs. */
-bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum trigger trigger)
+bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum event_kind kind)
 {
-	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF,
-		     bpf_program__fd(copier->programs[trigger])) == 0 ||
-	       (errno == EEXIST && trigger != TRIGGER_OVERFLOW);
+	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(copier->programs[kind])) ==
+		       0 ||
+	       (errno == EEXIST && kind != EVENT_OTHER);
 }
 
 void stack_copier_free(struct stack_copier *copier)

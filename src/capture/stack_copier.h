@@ -1,9 +1,7 @@
 /* Loads the BPF program that copies whole stacks. */
 #pragma once
 
-#include "capture/stack_choice.h"
-
-#include <linux/perf_event.h>
+#include "capture/event_list.h"
 
 /* Of a stack whose top cannot be told, such as a coroutine's, no more than this is copied. */
 enum { MOST_BYTES_WITHOUT_TOP = 1024 * 1024 };
@@ -11,7 +9,7 @@ enum { MOST_BYTES_WITHOUT_TOP = 1024 * 1024 };
 struct stack_copier_settings {
 	int cpu_limit;
 	uint32_t most_bytes;
-	uint32_t triggers; /* a bit for each enum trigger that it will serve */
+	uint32_t kinds; /* a bit for each enum event_kind that it will serve */
 	bool takes_all_tasks;
 };
 
@@ -30,6 +28,6 @@ int stack_copier_open_outlet(struct stack_copier *copier, int cpu);
 void stack_copier_mark(const struct stack_copier *copier, struct perf_event_attr *attr);
 
 /* Makes the program run at each sample of an event, and of those that inherit it. */
-bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum trigger trigger);
+bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum event_kind kind);
 
 void stack_copier_free(struct stack_copier *copier);

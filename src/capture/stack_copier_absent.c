@@ -25,9 +25,9 @@ void stack_copier_mark(const struct stack_copier *copier, struct perf_event_attr
 	(void)attr;
 }
 
-bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum trigger trigger)
+bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum event_kind kind)
 {
-	(void)trigger;
+	(void)kind;
 	(void)copier;
 	(void)event_fd;
 	return false;

@@ -55,8 +55,9 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	if (!search.kallsyms && !search.vmlinux)
 		search.kallsyms = offer_kallsyms(session, &recording->kallsyms);
 	uname(&host);
-	search.same_kernel_release =
-		!recording->os_release || text_equals(recording->os_release, host.release);
+	search.same_kernel_release = recording->os_release
+					     ? text_equals(recording->os_release, host.release)
+					     : recording->made_by_plumb;
 	session->reader = reader;
 	session->recording = recording;
 	session->notices = settings->notices;

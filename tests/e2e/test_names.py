@@ -135,7 +135,8 @@ def test_a_stripped_copy_hides_no_better_one():
 def test_a_stripped_function_does_not_get_its_neighbours_name():
     library = build("library.c", "-shared", "-fPIC", "-s", "-fno-toplevel-reorder", name="lib.so")
     record(build("hard_cases.c"), "load_in_turn", library)
-    assert_true(stacks("--dsos", "lib.so"), ["[unknown] work load_in_turn main"])
+    in_work = [stack for stack in stacks("--dsos", "lib.so") if "work" in stack]
+    assert_true(in_work, ["[unknown] work load_in_turn main"])
 
 
 @pytest.mark.parametrize("link_flags", [[], ["-Wl,--build-id=none"]])

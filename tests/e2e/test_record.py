@@ -227,7 +227,7 @@ def test_limits_of_the_kernel_are_named():
 
 @pytest.mark.parametrize("flags, named", [
     ("--intr-regs", "--intr-regs"), ("-W", "-W"), ("--call-graph lbr,8", "lbr"), ("-F 0", "'0'"),
-    ("-m lots", "lots"), ("-z99", "99"), ("-e nonsense", "nonsense"), ("-e cycles:S", "'S'"),
+    ("-m lots", "lots"), ("-z99", "99"), ("-e nonsense", "nonsense"), ("-e cycles:Z", "'Z'"),
     ("-F 9 -c 9", "-F and -c"), ("--no-unwind", "--no-unwind"), ("-o no/folder", "no/folder"),
 ])
 def test_what_cannot_work_is_refused_by_name(flags, named):
