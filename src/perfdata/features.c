@@ -5,6 +5,8 @@
 #include "perfdata/simpleperf.h"
 #include "perfdata/tracing_data.h"
 
+#define NAMELESS_GROUP "{anon_group}"
+
 enum { STRING_ALIGNMENT = 8 };
 
 /* Where a recording keeps a feature that is a single string. 0 for other features. */
@@ -154,7 +156,7 @@ static void decode_groups(struct recording *recording, struct cursor *section)
 		struct event_group *group = arena_allocate(&recording->arena, sizeof *group);
 		const char *name = decode_string(recording, section);
 
-		group->name = text_equals(name, "{anon_group}") ? NULL : name;
+		group->name = text_equals(name, NAMELESS_GROUP) ? NULL : name;
 		group->first = cursor_u32(section);
 		group->count = cursor_u32(section);
 		for (uint64_t i = group->first; i - group->first < group->count; i++) {
@@ -165,6 +167,28 @@ static void decode_groups(struct recording *recording, struct cursor *section)
 			events[i]->group = group;
 		}
 	}
+}
+
+/* Like perf, this leaves out groups of one. */
+static void encode_groups(const struct recording *recording, struct buffer *out)
+{
+	struct buffer groups = { 0 };
+	uint32_t count = 0;
+
+	array_for_each (event, &recording->events) {
+		const struct event_group *group = (*event)->group;
+
+		if (!group || group->first != (*event)->index || group->count < 2)
+			continue;
+		encode_string(&groups, group->name ? group->name : NAMELESS_GROUP);
+		buffer_add_u32(&groups, group->first);
+		buffer_add_u32(&groups, group->count);
+		count++;
+	}
+	if (count)
+		buffer_add_u32(out, count);
+	buffer_add(out, groups.items, groups.count);
+	array_free(&groups);
 }
 
 static void decode_capabilities(struct recording *recording, struct cursor *section)
@@ -192,7 +216,7 @@ static void decode_pmu_capabilities(struct recording *recording, struct cursor s
 static void decode_extra(struct recording *recording, uint64_t feature, struct cursor section)
 {
 	if (feature == FEATURE_TRACING_DATA)
-		tracing_data_name_events(recording, section);
+		tracing_data_decode(recording, section);
 	else if (feature == FEATURE_CPU_CAPABILITIES)
 		decode_capabilities(recording, &section);
 	else if (feature == FEATURE_PMU_CAPABILITIES)
@@ -283,6 +307,9 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 	if (text)
 		encode_string(out, text);
 	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		buffer_add(out, recording->tracing.encoded.items, recording->tracing.encoded.count);
+		break;
 	case FEATURE_BUILD_ID:
 		encode_build_ids(recording, out);
 		break;
@@ -300,6 +327,9 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 		break;
 	case FEATURE_EVENT_DESCRIPTION:
 		encode_events(recording, out);
+		break;
+	case FEATURE_GROUPS:
+		encode_groups(recording, out);
 		break;
 	case FEATURE_BRANCHES:
 		return recording->is_about_branches; /* being there is all that it says */

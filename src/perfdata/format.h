@@ -95,6 +95,8 @@ enum {
 
 /* The kind of RECORD_EVENT_UPDATE that marks an event as plumb's: "plumb" in ASCII. */
 #define EVENT_UPDATE_PLUMB UINT64_C(0x706c756d62)
+/* The kind that holds a piece of a feature, ahead of the samples: "plumbF". */
+#define EVENT_UPDATE_FEATURE UINT64_C(0x706c756d6246)
 
 enum {
 	/* User frames are lookup addresses, and each sample carries its stop reason. */

@@ -3,6 +3,8 @@
 #include "perfdata/attr.h"
 #include "perfdata/features.h"
 
+enum { LARGEST_PIECE = 32 * 1024, LARGEST_EARLY_FEATURE = 64 * 1024 * 1024 };
+
 static bool decode_attr(struct recording *recording, struct cursor body)
 {
 	struct cursor size_field = cursor_slice(body, offsetof(struct perf_event_attr, size), 4);
@@ -29,6 +31,24 @@ static bool decode_event_type(struct recording *recording, struct cursor body)
 	return true;
 }
 
+/* A file that was finished has had the same features read from its end. */
+static void decode_early_piece(struct recording *recording, struct cursor body)
+{
+	struct buffer *whole = &recording->early_feature;
+	uint32_t feature = cursor_u32(&body), size = cursor_u32(&body), offset = cursor_u32(&body);
+	struct cursor piece = cursor_split(&body, 1, cursor_u32(&body));
+	bool is_wanted = feature == FEATURE_GROUPS ||
+			 (feature == FEATURE_TRACING_DATA && !recording->tracing.formats.count);
+
+	if (!offset)
+		whole->count = 0;
+	if (!is_wanted || offset != whole->count || offset >= size || size > LARGEST_EARLY_FEATURE)
+		return;
+	buffer_add(whole, piece.at, piece.left);
+	if (whole->count == size)
+		feature_decode(recording, feature, cursor_over(whole->items, size, body.swapped));
+}
+
 static bool decode_event_update(struct recording *recording, struct cursor body)
 {
 	uint64_t kind = cursor_u64(&body);
@@ -36,6 +56,8 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 
 	if (event && kind == EVENT_UPDATE_NAME) {
 		recording_name_event(event, recording_keep_text(recording, cursor_string(&body)));
+	} else if (kind == EVENT_UPDATE_FEATURE) {
+		decode_early_piece(recording, body);
 	} else if (event && kind == EVENT_UPDATE_PLUMB) {
 		event->resolved_chains = cursor_u64(&body) & PLUMB_RESOLVED_CHAINS;
 		recording->made_by_plumb = true;
@@ -71,6 +93,19 @@ bool metadata_decode(struct recording *recording, const struct record *record)
 	}
 }
 
+/* It follows its record, as it may not fit in one. */
+static void encode_tracing_data(const struct buffer *data, struct buffer *out)
+{
+	size_t start = record_begin(out, RECORD_TRACING_DATA, 0);
+	size_t padding = -data->count % sizeof(uint64_t);
+
+	buffer_add_u32(out, (uint32_t)(data->count + padding));
+	buffer_add_u32(out, 0);
+	record_end(out, start);
+	buffer_add(out, data->items, data->count);
+	buffer_fill(out, 0, padding);
+}
+
 void metadata_encode_pipe_header(const struct recording *recording, struct buffer *out)
 {
 	array_for_each (entry, &recording->events) {
@@ -81,7 +116,8 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 		buffer_add(out, event->ids.items, event->ids.count * sizeof(uint64_t));
 		record_end(out, start);
 	}
-	for (unsigned feature = 0; feature <= FEATURE_END_OF_PIPE_HEADER; feature++) {
+	for (unsigned feature = FEATURE_TRACING_DATA + 1; feature <= FEATURE_END_OF_PIPE_HEADER;
+	     feature++) {
 		size_t start = record_begin(out, RECORD_FEATURE, 0);
 
 		buffer_add_u64(out, feature);
@@ -95,6 +131,8 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 		else
 			out->count = start;
 	}
+	if (recording->tracing.encoded.count)
+		encode_tracing_data(&recording->tracing.encoded, out);
 }
 
 static size_t begin_update(struct buffer *out, const struct event *event, uint64_t kind)
@@ -120,4 +158,30 @@ void metadata_encode_event_notes(const struct recording *recording, struct buffe
 		buffer_add_padded(out, recording->arch ? recording->arch : "", 8);
 		record_end(out, start);
 	}
+}
+
+static void encode_early_feature(const struct recording *recording, enum feature feature,
+				 struct buffer *out)
+{
+	struct buffer whole = { 0 };
+
+	feature_encode(recording, feature, &whole);
+	for (size_t offset = 0; offset < whole.count; offset += LARGEST_PIECE) {
+		size_t start = begin_update(out, recording->events.items[0], EVENT_UPDATE_FEATURE);
+		size_t size = size_min(whole.count - offset, LARGEST_PIECE);
+		const uint32_t fields[] = { feature, (uint32_t)whole.count, (uint32_t)offset,
+					    (uint32_t)size };
+
+		buffer_add(out, fields, sizeof fields);
+		buffer_add(out, whole.items + offset, size);
+		buffer_fill(out, 0, -size % sizeof(uint64_t));
+		record_end(out, start);
+	}
+	array_free(&whole);
+}
+
+void metadata_encode_early_features(const struct recording *recording, struct buffer *out)
+{
+	encode_early_feature(recording, FEATURE_TRACING_DATA, out);
+	encode_early_feature(recording, FEATURE_GROUPS, out);
 }

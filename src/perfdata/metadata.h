@@ -13,3 +13,6 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 
 /* Appends each event's name and plumb's mark, which a killed recorder would otherwise not leave. */
 void metadata_encode_event_notes(const struct recording *recording, struct buffer *out);
+
+/* For a file, in case it is never finished: copies of the features that its samples need. */
+void metadata_encode_early_features(const struct recording *recording, struct buffer *out);

@@ -158,7 +158,7 @@ static bool take_in(struct reader *reader, struct record *record)
 		return true;
 	case RECORD_TRACING_DATA:
 		if (source->trailer_size)
-			tracing_data_name_events(
+			tracing_data_decode(
 				&reader->recording,
 				cursor_over(source->trailer.items, source->trailer.count, false));
 		return true;

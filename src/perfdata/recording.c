@@ -83,6 +83,10 @@ void recording_free(struct recording *recording)
 	}
 	array_free(&recording->symbol_lists);
 	array_free(&recording->kallsyms);
+	array_free(&recording->tracing.formats);
+	map_free(&recording->tracing.by_id);
+	array_free(&recording->tracing.encoded);
+	array_free(&recording->early_feature);
 	array_free(&recording->earlier_of_config);
 	map_free(&recording->latest_by_config);
 	array_free(&recording->events);

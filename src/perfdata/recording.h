@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "base/range_index.h"
 #include "perfdata/format.h"
+#include "perfdata/tracepoint.h"
 
 /* Events that were counted together. They follow each other in the recording, leader first. */
 struct event_group {
@@ -69,6 +70,16 @@ struct compression {
 	uint32_t largest_chunk; /* perf sizes its buffer for one decompressed record by this */
 };
 
+/* What tracing_data.h has read, or is to be written. */
+struct tracing {
+	ARRAY(const struct tracepoint *) formats;
+	struct map by_id;
+	struct trace_machine machine;
+	const char
+		*printk_formats; /* the constant strings that fields point to; not safe to print */
+	struct buffer encoded; /* for the writer */
+};
+
 /* Text that a recording lacks is NULL, and a number 0. */
 struct recording {
 	ARRAY(struct event *) events;
@@ -86,7 +97,9 @@ struct recording {
 	uint32_t branch_depth; /* how many branches the CPU holds; of several kinds, the least */
 	ARRAY(struct symbol_list) symbol_lists;
 	struct buffer kallsyms; /* the recorded kernel's, if the recording has a copy */
+	struct tracing tracing;
 
+	struct buffer early_feature; /* the pieces so far */
 	struct map event_by_id;
 	struct map latest_by_config; /* for recording_name_events */
 	ARRAY(uint32_t) earlier_of_config; /* by event */

@@ -141,7 +141,7 @@ bool sample_decode(const struct record *record, struct sample *sample)
 	struct cursor after_chain = body;
 
 	if (fields & PERF_SAMPLE_RAW)
-		cursor_take(&body, cursor_u32(&body));
+		sample->raw = cursor_split(&body, 1, cursor_u32(&body));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		sample->branches = decode_branches(&body, attr->branch_sample_type);
 	sample->after_chain = passed(after_chain, &body);

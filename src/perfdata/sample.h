@@ -29,6 +29,7 @@ struct sample {
 	size_t counter_size, counter_id_offset; /* of each in `counters` */
 	struct cursor chain; /* 8 bytes an entry: addresses, leaf first, and PERF_CONTEXT_* */
 	bool user_chain_is_lost; /* it was deferred, and never came */
+	struct cursor raw; /* a tracepoint's fields: see tracepoint.h */
 	struct cursor branches; /* for branch_next */
 	struct sample_registers user_registers;
 	struct cursor user_stack; /* the bytes that were really copied, from the stack pointer up */

@@ -30,7 +30,7 @@ static void decode_whole_record(struct recording *recording, uint32_t type, stru
 	if (type == RECORD_SIMPLEPERF_EVENT_IDS)
 		decode_event_ids(recording, body);
 	else if (type == RECORD_SIMPLEPERF_TRACING_DATA)
-		tracing_data_name_events(recording, sized);
+		tracing_data_decode(recording, sized);
 	else if (type == RECORD_SIMPLEPERF_KALLSYMS && !recording->kallsyms.count)
 		buffer_add(&recording->kallsyms, sized.at, sized.left);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_KEPT_TRAILER = 512 * 1024 };
+enum { LONGEST_KEPT_TRAILER = 64 * 1024 * 1024, TRAILER_STEP = 256 * 1024 };
 
 static enum read_result refuse_size(const struct source *source, struct error *error)
 {
@@ -40,14 +40,20 @@ static uint64_t trailer_size(struct record record)
 static bool skip_trailer(struct source *source, struct record *record)
 {
 	uint64_t size = source->trailer_size;
-	size_t kept = size < LONGEST_KEPT_TRAILER ? (size_t)size : LONGEST_KEPT_TRAILER;
-	const uint8_t *start =
-		record->type == RECORD_TRACING_DATA ? input_peek(&source->input, kept) : NULL;
 
 	record->body.left = 0; /* a stream's window may move */
 	source->trailer.count = 0;
-	if (start)
-		buffer_add(&source->trailer, start, kept);
+	while (record->type == RECORD_TRACING_DATA && size &&
+	       source->trailer.count < LONGEST_KEPT_TRAILER) {
+		size_t step = size < TRAILER_STEP ? (size_t)size : TRAILER_STEP;
+		const uint8_t *bytes = input_peek(&source->input, step);
+
+		if (!bytes)
+			break;
+		buffer_add(&source->trailer, bytes, step);
+		input_skip(&source->input, step);
+		size -= step;
+	}
 	return input_skip(&source->input, size);
 }
 

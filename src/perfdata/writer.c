@@ -110,6 +110,8 @@ static bool write_start(struct writer *writer, struct error *error)
 		encode_file_start(writer, out);
 	}
 	metadata_encode_event_notes(writer->recording, out);
+	if (!writer->is_pipe)
+		metadata_encode_early_features(writer->recording, out);
 	return write_out(writer, out, error) && writer_flush(writer, error);
 }
 

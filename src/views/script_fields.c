@@ -53,7 +53,7 @@ static bool apply_list(struct script_fields *fields, size_t class, const char *l
 			fail(error,
 			     "the field '%s' is unknown or not supported\n"
 			     "  There are comm, pid, tid, cpu, misc, time, period, event, addr, ip, sym, symoff,\n"
-			     "  dso, srcline, brstack and brstacksym.",
+			     "  dso, srcline, trace, brstack and brstacksym.",
 			     word);
 	}
 	free(copy);
@@ -95,14 +95,14 @@ enum event_class event_class_of(const struct event *event)
 	return event->attr.type == PERF_TYPE_SOFTWARE ? CLASS_SOFTWARE : CLASS_HARDWARE;
 }
 
-static unsigned default_fields(const struct event *event)
+static unsigned default_fields(const struct event *event, bool hides_stacks)
 {
 	const unsigned always = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
 	const unsigned code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
 
 	if (event_class_of(event) != CLASS_TRACEPOINT)
 		return always | FIELD_PERIOD | code;
-	return event_has_stacks(event) ? always | code : always;
+	return always | FIELD_TRACE | (event_has_stacks(event) && !hides_stacks ? code : 0);
 }
 
 static const char *how_to_record(uint64_t field)
@@ -113,15 +113,16 @@ static const char *how_to_record(uint64_t field)
 }
 
 bool script_fields_of_event(const struct script_fields *fields, const struct event *event,
-			    bool others_have_branches, unsigned *chosen, struct error *error)
+			    bool hides_stacks, bool others_have_branches, unsigned *chosen,
+			    struct error *error)
 {
 	const __typeof__(*fields->by_class) *choice = &fields->by_class[event_class_of(event)];
 
-	*chosen = ((choice->replaces_default ? 0 : default_fields(event)) | choice->added) &
+	*chosen = ((choice->replaces_default ? 0 : default_fields(event, hides_stacks)) |
+		   choice->added) &
 		  ~choice->removed;
-	if ((*chosen & FIELD_TRACE) && event_class_of(event) == CLASS_TRACEPOINT)
-		return fail(error, "the field 'trace' of the tracepoint '%s' is not supported",
-			    event->name);
+	if (event_class_of(event) != CLASS_TRACEPOINT)
+		*chosen &= ~(unsigned)FIELD_TRACE;
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
 		if (!known[i].needs || (event->attr.sample_type & known[i].needs))
 			continue;

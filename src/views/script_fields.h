@@ -41,7 +41,8 @@ enum event_class event_class_of(const struct event *event);
 /* Fails if a field was asked for that the event does not have. It may lack branches if
  * `others_have_branches`. */
 bool script_fields_of_event(const struct script_fields *fields, const struct event *event,
-			    bool others_have_branches, unsigned *chosen, struct error *error);
+			    bool hides_stacks, bool others_have_branches, unsigned *chosen,
+			    struct error *error);
 
 /* Whether any event could have `field` printed without its being a default. */
 bool script_fields_ask_for(const struct script_fields *fields, enum script_field field);

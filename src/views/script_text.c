@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "views/trace_text.h"
 
 #include <inttypes.h>
 
@@ -18,6 +19,7 @@ struct printer {
 	ARRAY(unsigned) fields_by_event;
 	int event_name_width;
 	struct buffer text;
+	struct trace_text *trace;
 	struct frame_refs frames;
 	/* Each frame's line is put together once: by class of event, location, then depth. */
 	ARRAY(struct line *) lines[CLASS_COUNT];
@@ -56,6 +58,8 @@ static void add_heading(struct printer *printer, const struct resolved_sample *r
 		buffer_format(out, "%10" PRIu64 " ", sample->period);
 	if (fields & FIELD_EVENT)
 		buffer_format(out, "%*s: ", printer->event_name_width, sample->event->name);
+	if (fields & FIELD_TRACE)
+		trace_text_leave_gap(printer->trace, out, sample);
 	if (fields & FIELD_ADDR)
 		buffer_format(out, "%16" PRIx64, sample->address);
 }
@@ -239,7 +243,8 @@ static bool learn_new_events(struct printer *printer, struct error *error)
 				event->attr.config == PERF_COUNT_SW_DUMMY;
 
 		if (!is_dummy && !script_fields_of_event(&printer->layout->fields, event,
-							 has_branches, &fields, error))
+							 printer->layout->hide_stacks, has_branches,
+							 &fields, error))
 			return false;
 		array_push(&printer->fields_by_event, fields);
 		printer->event_name_width =
@@ -258,6 +263,7 @@ static bool is_wanted(struct session *session, const struct resolved_sample *res
 
 static void flush(struct printer *printer, FILE *out)
 {
+	trace_text_fill_gaps(printer->trace, &printer->text);
 	if (printer->text.count)
 		fwrite(printer->text.items, 1, printer->text.count, out);
 	printer->text.count = 0;
@@ -266,7 +272,9 @@ static void flush(struct printer *printer, FILE *out)
 bool script_text_print(FILE *out, struct session *session, const struct script_layout *layout,
 		       struct error *error)
 {
-	struct printer printer = { .session = session, .layout = layout };
+	struct printer printer = { .session = session,
+				   .layout = layout,
+				   .trace = trace_text_new(session) };
 	/* The other end of a pipe may be a recorder that takes its time. */
 	size_t flush_at = session->modified.tv_sec ? FLUSH_AT : 0;
 	enum read_result result = READ_ONE;
@@ -279,12 +287,13 @@ bool script_text_print(FILE *out, struct session *session, const struct script_l
 		}
 		if (is_wanted(session, &resolved))
 			add_sample(&printer, &resolved);
-		if (printer.text.count >= flush_at)
+		if (printer.text.count + trace_text_backlog(printer.trace) >= flush_at)
 			flush(&printer, out);
 	}
 	flush(&printer, out);
 	for (size_t class = 0; class < CLASS_COUNT; class ++)
 		array_free(&printer.lines[class]);
+	trace_text_free(printer.trace);
 	array_free(&printer.fields_by_event);
 	array_free(&printer.frames);
 	array_free(&printer.text);

@@ -1,0 +1,10 @@
+/* A tracepoint's fields as NAME=VALUE, for when its own layout cannot be used. */
+#pragma once
+
+#include "base/buffer.h"
+#include "perfdata/tracepoint.h"
+
+enum { LONGEST_TRACE_TEXT = 16 * 1024 };
+
+/* A field that is not within `raw` has the value "?". */
+void trace_plain_add(struct buffer *out, const struct tracepoint *tracepoint, struct cursor raw);
