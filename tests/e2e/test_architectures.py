@@ -54,7 +54,8 @@ def assert_calls_are_true(found, place="main"):
 
 @pytest.mark.parametrize("cpu, flags", [
     ("arm", "-g"), ("arm", "-funwind-tables"), ("arm", ""), ("arm", "-marm -funwind-tables"),
-    ("arm", "-marm -mapcs-frame -fno-omit-frame-pointer -static"), ("arm", "clang -g -mthumb -funwind-tables"),
+    ("arm", "-marm -mapcs-frame -fno-omit-frame-pointer -static"),
+    ("arm", "clang -g -mthumb -funwind-tables"),
     ("aarch64", "-mbranch-protection=standard"), ("aarch64", NO_TABLES), ("aarch64", "clang"),
     ("ppc", ""), ("ppc", f"{NO_TABLES} -static"), ("ppc64", ""), ("ppc64le", ""),
     ("riscv64", "-g"), ("riscv64", NO_TABLES),
