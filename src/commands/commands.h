@@ -14,6 +14,7 @@ int command_archive(int argc, char **argv, const struct global_options *global);
 int command_buildid_list(int argc, char **argv, const struct global_options *global);
 int command_doctor(int argc, char **argv, const struct global_options *global);
 int command_evlist(int argc, char **argv, const struct global_options *global);
+int command_list(int argc, char **argv, const struct global_options *global);
 int command_record(int argc, char **argv, const struct global_options *global);
 int command_report(int argc, char **argv, const struct global_options *global);
 int command_script(int argc, char **argv, const struct global_options *global);

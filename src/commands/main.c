@@ -12,8 +12,8 @@ static const struct {
 } commands[] = {
 	{ "archive", command_archive }, { "buildid-list", command_buildid_list },
 	{ "doctor", command_doctor },	{ "evlist", command_evlist },
-	{ "record", command_record },	{ "report", command_report },
-	{ "script", command_script },
+	{ "list", command_list },	{ "record", command_record },
+	{ "report", command_report },	{ "script", command_script },
 };
 
 struct main_settings {
@@ -57,6 +57,7 @@ int main(int argc, char **argv)
 			"  script         print each sample\n"
 			"  doctor         say what is wrong with a recording, or what this machine allows\n"
 			"  archive        bundle the files that a recording needs on another machine\n"
+			"  list           show the events that this machine has\n"
 			"  evlist         list the events in a recording\n"
 			"  buildid-list   list the binaries in a recording\n\n"
 			"Each command has its own --help.",

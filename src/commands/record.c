@@ -168,7 +168,7 @@ static bool record(struct recorder *recorder, char **command, char **command_lin
 	recorder->signals = signals_catch();
 	file_raise_open_limit();
 	if (!open_events(recorder, error) ||
-	    !record_output_open(&recorder->output, settings, &recorder->opened, command_line,
+	    !record_output_open(&recorder->output, settings, &recorder->events, command_line,
 				error) ||
 	    !start(recorder, error))
 		return false;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "binary/buildid_cache.h"
 #include "capture/host.h"
+#include "capture/trace_formats.h"
 #include "commands/terminal.h"
 
 enum { FLUSH_INTERVAL_MS = 200, FLUSH_AT_BYTES = 1024 * 1024 };
@@ -32,11 +33,14 @@ static void take_mapping(void *store, const struct mapped_file *mapping)
 }
 
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
-			const struct recording *opened, char **command_line, struct error *error)
+			const struct event_list *list, char **command_line, struct error *error)
 {
+	const struct recording *opened = list->recording;
 	struct recording *stored = &output->stored;
 	bool has_kernel = false;
 
+	if (!trace_formats_collect(list, stored, error))
+		return false;
 	host_describe(stored);
 	output->max_stack = allocate_zeroed(opened->events.count, sizeof *output->max_stack);
 	array_for_each (event, &opened->events) {

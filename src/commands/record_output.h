@@ -17,9 +17,9 @@ struct record_output {
 	uint64_t flushed_at;
 };
 
-/* `opened` has the events as the kernel took them. */
+/* `list` has the events as the kernel took them. */
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
-			const struct recording *opened, char **command_line, struct error *error);
+			const struct event_list *list, char **command_line, struct error *error);
 
 /* Stores the names and mappings of those of the target's processes that are running. */
 void record_output_describe_tasks(struct record_output *output, const struct target *target);

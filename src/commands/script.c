@@ -11,8 +11,8 @@ static bool set_fields(void *member, const char *value, struct error *error)
 static const struct option_spec script_options[] = {
 	{ 'F', "fields", VALUE_REQUIRED, "LIST", set_fields, AT(fields),
 	  "of comm, pid, tid, cpu, misc, time, period, event, addr, ip, sym,\n"
-	  "symoff, dso, srcline, brstack, brstacksym; +FIELD and -FIELD change\n"
-	  "the default; hw:, sw: or trace: in front limits it to those events" },
+	  "symoff, dso, srcline, trace, brstack, brstacksym; +FIELD and -FIELD\n"
+	  "change the default; hw:, sw: or trace: in front limits it to those events" },
 	{ 'G', "hide-call-graph", VALUE_NONE, NULL, option_set_flag, AT(hide_stacks),
 	  "print one line for each sample" },
 	{ 0, "ns", VALUE_NONE, NULL, option_set_flag, AT(nanoseconds),
