@@ -50,14 +50,34 @@ static bool is_entry_code(struct image *image, uint64_t address)
 	       address < (link_code_end_of_entry(&image->reader, entry) & ~UINT64_C(1));
 }
 
+/* The table of glibc's lazy binder for arm64 leaves out the two words that the PLT has pushed. It
+ * shows in a return address that is saved above the frame. */
+static void mend_arm64_binder(const struct arch *arch, struct frame_row *row)
+{
+	enum { PUSHED = 16 };
+	const struct register_rule *link = &row->registers[arch->link];
+
+	if (arch->elf_machine != EM_AARCH64 || row->is_signal_frame ||
+	    row->cfa.recovery != RECOVER_IS_OFFSET || row->cfa.number > INT16_MAX ||
+	    link->recovery != RECOVER_AT_OFFSET || link->number != PUSHED / 2)
+		return;
+	row->cfa.number += PUSHED;
+	for (size_t i = 0; i < REGISTER_COUNT; i++)
+		if (row->registers[i].recovery == RECOVER_AT_OFFSET &&
+		    row->registers[i].number > INT16_MIN)
+			row->registers[i].number -= PUSHED;
+}
+
 static bool find_row_at_call(void *context, uint64_t return_address, struct frame_row *row)
 {
 	struct image *image = context;
 	uint64_t address = (return_address & ~UINT64_C(1)) - 1;
 	struct fde fde;
 
-	if (unwind_tables_find(&image->tables, address, row, &fde))
+	if (unwind_tables_find(&image->tables, address, row, &fde)) {
+		mend_arm64_binder(image->arch, row);
 		return true;
+	}
 	if (link_code_ends_thread(&image->reader, return_address) ||
 	    is_entry_code(image, address)) {
 		frame_row_of_root(row, image->arch);
