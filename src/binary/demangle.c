@@ -4,13 +4,18 @@
 
 #include <stdlib.h>
 
+bool demangle_applies_to(const char *name)
+{
+	return text_starts_with(name, "_Z") || text_starts_with(name, "_R");
+}
+
 #ifdef HAVE_LIBIBERTY
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
 const char *demangle(struct arena *arena, const char *name)
 {
-	if (!text_starts_with(name, "_Z") && !text_starts_with(name, "_R"))
+	if (!demangle_applies_to(name))
 		return name;
 
 	/* A symbol version, or "@plt", is not part of the mangling. */

@@ -32,6 +32,11 @@ static void add_file_symbols(struct names *names, struct binary *binary)
 
 	if (!full && code)
 		full = names->embedded_symbols = elf_symbols_unpack_embedded(code);
+#ifndef HAVE_LZMA
+	if (!full && elf_file_has_section(code, ".gnu_debugdata"))
+		binary->problem =
+			"this plumb was built without MiniDebugInfo; liblzma-dev enables it";
+#endif
 	if (full)
 		elf_symbols_add(&names->symbols, full, SHT_SYMTAB, code);
 	if (code)
@@ -115,6 +120,11 @@ static const char *show(struct binary *binary, const char *stored)
 					   ? stored
 					   : demangle(&binary->arena, stored);
 
+#ifndef HAVE_LIBIBERTY
+		if (!binary->catalog->settings.keep_mangled && demangle_applies_to(stored))
+			binary->problem =
+				"this plumb was built without a demangler; libiberty-dev enables it";
+#endif
 		*index = (uint32_t)names->shown.count;
 		array_push(&names->shown, text_printable(&binary->arena, name));
 	}
