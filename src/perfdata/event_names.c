@@ -28,6 +28,7 @@ const struct generic_event generic_events[] = {
 	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
 	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
 	{ "dummy", NULL, SOFTWARE(DUMMY) },
+	{ "bpf-output", NULL, SOFTWARE(BPF_OUTPUT) },
 	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES) },
 	{ 0 },
 };
