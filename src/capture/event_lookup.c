@@ -31,6 +31,8 @@ static enum outcome add(const struct lookup *lookup, struct event_draft draft,
 	struct arena *arena = lookup->arena;
 	const char *terms = arena_format(arena, "%s,%s", alias, lookup->terms ? lookup->terms : "");
 
+	if (pmu)
+		draft.attr.type = pmu->type;
 	if (!event_terms_apply(arena, &draft, pmu, terms, lookup->error))
 		return FAILED;
 	draft.modifiers = arena_format(arena, "%s%s", draft.modifiers ? draft.modifiers : "",
@@ -39,10 +41,8 @@ static enum outcome add(const struct lookup *lookup, struct event_draft draft,
 		draft.name = arena_format(arena, "%s/%s/", draft.name, lookup->terms);
 	draft.name =
 		arena_format(arena, "%s%s", draft.name, shown_modifiers(lookup, draft.modifiers));
-	if (pmu) {
-		draft.attr.type = pmu->type;
+	if (pmu)
 		pmu_list_cpus(arena, pmu, &draft.terms.cpus);
-	}
 	array_push(lookup->drafts, draft);
 	return FOUND;
 }

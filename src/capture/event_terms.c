@@ -149,21 +149,39 @@ static bool refuse(const struct term_reader *reader, const char *name)
 	return false;
 }
 
+/* "cpu_atom/cycles/": the upper half of the config says which kind of core. */
+static bool apply_generic(const struct term_reader *reader, const char *name)
+{
+	struct perf_event_attr *attr = &reader->draft->attr;
+	struct event_draft generic = { 0 };
+
+	if (!generic_event_find(reader->arena, name, &generic))
+		return false;
+	if (generic.attr.type == PERF_TYPE_RAW) {
+		attr->config = generic.attr.config;
+		return true;
+	}
+	if (generic.attr.type == PERF_TYPE_SOFTWARE)
+		return false;
+	attr->type = generic.attr.type;
+	attr->config = generic.attr.config;
+	if (!text_equals(reader->pmu->name, "cpu"))
+		attr->config |= (uint64_t)reader->pmu->type << PERF_PMU_TYPE_SHIFT;
+	return true;
+}
+
 static bool apply_setting(const struct term_reader *reader, struct term term)
 {
 	size_t common = index_among(term.name, common_terms, COUNT_OF(common_terms));
 	struct pmu_format format;
-	uint64_t raw;
 
 	/* The PMU's come first: some have a "freq" of their own. */
 	if (reader->pmu && pmu_find_format(reader->arena, reader->pmu, term.name, &format))
 		return store(reader, term, format);
 	if (common < COUNT_OF(common_terms))
 		return apply_common(reader, (enum common_term)common, term);
-	if (!reader->pmu || term.value || !generic_event_raw_config(term.name, &raw))
-		return refuse(reader, term.name);
-	reader->draft->attr.config = raw;
-	return true;
+	return (reader->pmu && !term.value && apply_generic(reader, term.name)) ||
+	       refuse(reader, term.name);
 }
 
 static bool was_typed(const struct term_reader *reader, const char *name)

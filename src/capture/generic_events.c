@@ -90,7 +90,8 @@ bool generic_event_next_cache(struct perf_event_attr *attr)
 	return cache < COUNT_OF(caches);
 }
 
-bool generic_event_raw_config(const char *name, uint64_t *config)
+/* "r1a8" or "r0x1a8". */
+static bool find_raw_config(const char *name, uint64_t *config)
 {
 	const char *digits = event_syntax_after(name, "r0x");
 
@@ -140,6 +141,5 @@ bool generic_event_find(struct arena *arena, const char *name, struct event_draf
 		return settle(draft, strcasecmp(usual, name) == 0 ? usual : name, attr.type,
 			      config);
 	}
-	return generic_event_raw_config(name, &config) &&
-	       settle(draft, name, PERF_TYPE_RAW, config);
+	return find_raw_config(name, &config) && settle(draft, name, PERF_TYPE_RAW, config);
 }

@@ -6,9 +6,6 @@
 /* Fills in the type, config and name of a hardware, software, cache, raw or tool event. */
 bool generic_event_find(struct arena *arena, const char *name, struct event_draft *draft);
 
-/* Reads "r1a8" or "r0x1a8". */
-bool generic_event_raw_config(const char *name, uint64_t *config);
-
 /* Indexed by enum event_tool. */
 extern const char *const tool_event_names[TOOL_SYSTEM_TIME + 1];
 

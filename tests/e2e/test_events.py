@@ -107,6 +107,10 @@ def test_terms_of_a_pmu_are_perfs(sysfs, event):
     assert attributes(event, **sysfs)[0] == perfs_attributes(event, **sysfs)[0]
 
 
+def test_a_generic_event_can_be_for_one_kind_of_core(sysfs):
+    assert attributes("core/instructions/", **sysfs)[0]["config"] == hex(4000 << 32 | 1)
+
+
 def test_a_term_overrides_an_alias_wherever_it_stands(sysfs):
     assert attributes("core/umask=1,stalls/", **sysfs)[0]["config"] == "0x1000001a2"
 

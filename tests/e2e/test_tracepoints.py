@@ -117,6 +117,17 @@ def test_damaged_formats_never_lose_a_sample():
         assert len(lines) == 2 and "\x1b" not in "".join(lines), text
 
 
+def test_a_pipe_can_have_megabytes_of_formats():
+    recording = Traced([bytes(3 << 20), format_text("nonsense", 8, number=8)])
+    data = recording.features.pop(TRACING_DATA)
+    data += bytes(-len(data) % 8)
+    recording.add(66, recording.pack("II", len(data), 0))
+    recording.records.append(data)
+    recording.hit(1).write_pipe()
+    done = run("sh", "-c", 'cat perf.data | "$0" script -F trace -i -', PLUMB)
+    assert done.stdout.splitlines() == [PLAINLY]
+
+
 @needs_shared
 @needs_library
 @pytest.mark.parametrize("board", ["armhf", "arm64", "ppc32be"])
