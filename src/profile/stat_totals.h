@@ -1,0 +1,63 @@
+/* What stat shows: counts scaled and added up, averaged over runs, and set against each other. */
+#pragma once
+
+#include "perfdata/count_table.h"
+#include "perfdata/recording.h"
+
+/* A mean and its spread, kept up one number at a time. All zeroes has had none. */
+struct series {
+	double count, mean, squared_deviations;
+};
+
+void series_add(struct series *series, double number);
+/* The standard error of the mean, and the same in percent of the mean. */
+double series_error(const struct series *series);
+double series_error_percent(const struct series *series);
+
+struct stat_event {
+	const char *name;
+	const struct perf_event_attr *attr;
+	const char *unit; /* of a count times `scale`, or NULL */
+	double scale; /* or 0 */
+	const char *cgroup; /* or NULL */
+};
+
+struct stat_cell {
+	enum count_state state;
+	struct series value; /* of the runs in which it was counted */
+	struct series enabled, running;
+};
+
+/* Set the first part, and leave the rest as zeroes. */
+struct stat_totals {
+	const struct stat_event *events;
+	size_t event_count;
+	bool keeps_rows; /* otherwise all are added up into one */
+	bool is_unscaled;
+
+	ARRAY(struct count_owner) owners;
+	ARRAY(struct stat_cell) cells;
+	struct series elapsed; /* in ns */
+};
+
+/* All runs have the same rows. */
+void stat_totals_add_run(struct stat_totals *totals, const struct count_table *table,
+			 uint64_t elapsed_ns);
+
+static inline const struct stat_cell *stat_totals_cell(const struct stat_totals *totals, size_t row,
+						       size_t event)
+{
+	return &totals->cells.items[row * totals->event_count + event];
+}
+
+/* Forgets all runs. */
+void stat_totals_clear(struct stat_totals *totals);
+
+/* The percentage of the time for which it had the hardware. */
+double stat_cell_share(const struct stat_cell *cell);
+
+/* A count of 1 in the event's unit, and that unit or "". */
+double stat_event_scale(const struct stat_event *event);
+const char *stat_event_unit(const struct stat_event *event);
+
+bool stat_event_is_clock(const struct stat_event *event);
