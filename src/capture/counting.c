@@ -133,7 +133,7 @@ struct counting *counting_start(const struct thread_counts_settings *settings, b
 	return NULL;
 }
 
-const struct count_table *counting_take(struct counting *counting, struct error *error)
+struct count_table *counting_take(struct counting *counting, struct error *error)
 {
 	if (counting->threads && !thread_counts_read(counting->threads, &counting->latest, error))
 		return NULL;

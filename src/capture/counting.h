@@ -13,7 +13,7 @@ struct counting *counting_start(const struct thread_counts_settings *settings, b
 
 /* What has been counted since the last call, until the next. The first call counts from the start.
  */
-const struct count_table *counting_take(struct counting *counting, struct error *error);
+struct count_table *counting_take(struct counting *counting, struct error *error);
 
 /* As thread_counts_why_estimated. */
 const char *counting_why_estimated(const struct counting *counting);

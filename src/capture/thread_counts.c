@@ -125,7 +125,10 @@ struct thread_counts *thread_counts_start(const struct thread_counts_settings *s
 	if (pid == 0) {
 		close(requests[1]);
 		close(answers[0]);
-		serve(settings, requests[0], answers[1]);
+		dup2(requests[0], STDIN_FILENO);
+		dup2(answers[1], STDOUT_FILENO);
+		close_range(STDERR_FILENO + 1, ~0U, 0); /* it needs the room for counters */
+		serve(settings, STDIN_FILENO, STDOUT_FILENO);
 	}
 	if (pid < 0)
 		error_set(error, "cannot start a process to count each thread: %s",

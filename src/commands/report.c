@@ -2,6 +2,7 @@
 #include "commands/reading.h"
 #include "views/header_text.h"
 #include "views/report_text.h"
+#include "views/thread_table.h"
 
 enum choice { NOT_CHOSEN, CHOSEN_ON, CHOSEN_OFF };
 
@@ -10,6 +11,7 @@ struct report_settings {
 	struct report_layout layout;
 	enum choice branches;
 	bool branch_history;
+	bool shows_threads;
 	bool stats;
 	bool stdio;
 };
@@ -85,6 +87,8 @@ static const struct option_spec report_options[] = {
 	  "add a column of event counts" },
 	{ 't', "field-separator", VALUE_REQUIRED, "TEXT", option_set_text, AT(layout.separator),
 	  "separate columns with this, and do not pad them" },
+	{ 'T', "threads", VALUE_NONE, NULL, option_set_flag, AT(shows_threads),
+	  "end with each thread's counts, as record --stat stores them" },
 	{ 0, "stats", VALUE_NONE, NULL, option_set_flag, AT(stats),
 	  "only count the records of each type" },
 	{ 0 },
@@ -168,6 +172,8 @@ static bool print_profile(struct reading *reading, struct report_settings *setti
 		fputs("# To display the perf.data header info, please use --header/--header-only options.\n#\n",
 		      out);
 	report_text_print(out, profile, session, &settings->layout);
+	if (session->thread_totals)
+		thread_table_print(out, session->thread_totals, session->recording);
 	profile_free(profile);
 	return true;
 }
@@ -180,7 +186,16 @@ static bool report(struct reading *reading, struct report_settings *settings, st
 		return reading_output(reading);
 	if (settings->stats)
 		return stats_text_print(reading_output(reading), reading->session, error);
-	return print_profile(reading, settings, error);
+
+	struct thread_totals thread_totals = { 0 };
+
+	reading->session->thread_totals = settings->shows_threads ? &thread_totals : NULL;
+
+	bool printed = print_profile(reading, settings, error);
+
+	reading->session->thread_totals = NULL;
+	thread_totals_free(&thread_totals);
+	return printed;
 }
 
 int command_report(int argc, char **argv, const struct global_options *global)

@@ -76,11 +76,41 @@ bool stat_job_flush(struct stat_job *job, struct error *error)
 	       fail(error, "cannot write the counts: %s", strerror(errno));
 }
 
+static uint64_t ns_of(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
+static struct count measured_time(const struct run *run, enum event_tool tool, uint64_t elapsed)
+{
+	const struct rusage *usage = &run->workload.usage;
+
+	if (tool == TOOL_DURATION_TIME)
+		return (struct count){ elapsed, elapsed, elapsed, COUNT_OPENED };
+	if (!run->job->settings->command || run->workload.pid) /* known only once it has ended */
+		return (struct count){ .state = COUNT_OPENED };
+	return (struct count){ ns_of(tool == TOOL_USER_TIME ? usage->ru_utime : usage->ru_stime),
+			       elapsed, elapsed, COUNT_OPENED };
+}
+
+/* Events such as duration_time are the whole run's, and go in the first row. */
+static void fill_in_times(const struct run *run, struct count_table *table, uint64_t elapsed)
+{
+	for (size_t event = 0; event < table->event_count; event++) {
+		enum event_tool tool = run->job->settings->events.terms.items[event].tool;
+
+		for (size_t row = 0; tool != TOOL_NONE && row < table->owners.count; row++)
+			count_table_row(table, row)[event] =
+				row ? (struct count){ .state = COUNT_ELSEWHERE }
+				    : measured_time(run, tool, elapsed);
+	}
+}
+
 static bool take_counts(struct run *run, struct error *error)
 {
 	struct stat_job *job = run->job;
 	uint64_t time = now();
-	const struct count_table *table = counting_take(run->counting, error);
+	struct count_table *table = counting_take(run->counting, error);
 	const char *why_estimated = counting_why_estimated(run->counting);
 
 	if (!table)
@@ -89,6 +119,7 @@ static bool take_counts(struct run *run, struct error *error)
 		error_set(&job->why_estimated, "%s", why_estimated);
 		job->circumstances.why_estimated = job->why_estimated.message;
 	}
+	fill_in_times(run, table, time - run->taken);
 	stat_totals_add_run(&job->totals, table, time - run->taken);
 	run->taken = time;
 	if (!job->settings->interval_ms)
@@ -167,11 +198,6 @@ static void end_command(struct run *run)
 	}
 }
 
-static double seconds_of(struct timeval time)
-{
-	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 /* As in perf, a command that a signal killed is said to be, and leaves the status at 0. */
 static void note_ending(const struct run *run)
 {
@@ -184,8 +210,8 @@ static void note_ending(const struct run *run)
 	job->exit_status = WIFEXITED(workload->status) ? WEXITSTATUS(workload->status) : 0;
 	job->circumstances.has_cpu_times =
 		job->settings->target.kind == TARGET_COMMAND && !workload->pid;
-	job->circumstances.user_seconds = seconds_of(workload->usage.ru_utime);
-	job->circumstances.system_seconds = seconds_of(workload->usage.ru_stime);
+	job->circumstances.user_seconds = (double)ns_of(workload->usage.ru_utime) / 1e9;
+	job->circumstances.system_seconds = (double)ns_of(workload->usage.ru_stime) / 1e9;
 }
 
 static bool run_in_shell(const struct stat_job *job, const char *flag, const char *command,

@@ -78,6 +78,13 @@ static uint64_t monotonic_time(const struct sample *sample)
 	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC ? sample->time : UINT64_MAX;
 }
 
+static bool apply_record(struct session *session, const struct record *record)
+{
+	return machine_apply(session->machine, record) &&
+	       (!session->thread_totals ||
+		thread_totals_add_record(session->thread_totals, session->recording, record));
+}
+
 static enum read_result next_sample(struct session *session, struct sample *sample,
 				    struct error *error)
 {
@@ -96,11 +103,13 @@ static enum read_result next_sample(struct session *session, struct sample *samp
 			if (!sample_has_counters(sample))
 				break;
 			session->carrier = *sample;
-		} else if (!machine_apply(session->machine, &record)) {
+		} else if (!apply_record(session, &record)) {
 			reader_reject(session->reader, &record, error);
 			return READ_FAILED;
 		}
 	}
+	if (session->thread_totals)
+		thread_totals_add_sample(session->thread_totals, sample);
 	return READ_ONE;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/filter.h"
+#include "machine/thread_totals.h"
 #include "perfdata/counters.h"
 #include "perfdata/reader.h"
 
@@ -26,6 +27,7 @@ struct session {
 	/* The caller may set these, and the locations' detail, before it takes the first sample. */
 	struct filter filter;
 	size_t max_stack;
+	struct thread_totals *thread_totals; /* gets all that is read, whatever the filter */
 
 	/* This file's own. */
 	struct sample carrier; /* with the counter values that have yet to become samples */

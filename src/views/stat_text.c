@@ -229,7 +229,7 @@ static void print_event(struct printer *printer, size_t event)
 
 	for (size_t row = 0; row < printer->totals->owners.count; row++) {
 		const struct stat_cell *cell = stat_totals_cell(printer->totals, row, event);
-		bool is_elsewhere = cell->state == COUNT_ELSEWHERE && layout->rows == STAT_BY_CPU;
+		bool is_elsewhere = cell->state == COUNT_ELSEWHERE && layout->rows != STAT_ONE_ROW;
 
 		if (!is_elsewhere && (cell->value.mean > 0 || !layout->hides_zeroes))
 			array_push(&rows, (struct ranked_row){ cell->value.mean, row });

@@ -1,0 +1,109 @@
+#include "machine/thread_totals.h"
+
+static uint64_t key_of(struct counted_thread thread)
+{
+	return (uint64_t)(uint32_t)thread.pid << 32 | (uint32_t)thread.tid;
+}
+
+static void list_thread(struct thread_totals *totals, struct counted_thread thread)
+{
+	uint32_t *is_listed = map_slot(&totals->is_listed, key_of(thread), 0);
+
+	if (*is_listed == MAP_ABSENT)
+		array_push(&totals->threads, thread);
+	*is_listed = true;
+}
+
+static struct thread_total *cell_of(struct thread_totals *totals, struct counted_thread thread,
+				    const struct event *event)
+{
+	uint32_t *index = map_slot(&totals->cell_by_thread_and_event, key_of(thread), event->index);
+
+	if (*index == MAP_ABSENT) {
+		*index = (uint32_t)totals->cells.count;
+		array_push(&totals->cells, (struct thread_total){ .is_estimate = true });
+		list_thread(totals, thread);
+	}
+	return &totals->cells.items[*index];
+}
+
+void thread_totals_add_sample(struct thread_totals *totals, const struct sample *sample)
+{
+	struct thread_total *cell =
+		cell_of(totals, (struct counted_thread){ sample->pid, sample->tid }, sample->event);
+
+	if (cell->is_estimate)
+		cell->value += sample->period;
+}
+
+/* The kernel writes one for each CPU. */
+static void add_count(struct thread_totals *totals, struct counted_thread thread,
+		      const struct event *event, uint64_t value)
+{
+	struct thread_total *cell = cell_of(totals, thread, event);
+
+	*cell = (struct thread_total){ .value = value + (cell->is_estimate ? 0 : cell->value) };
+	totals->has_records = true;
+}
+
+static uint64_t take_if(struct cursor *body, uint64_t is_there)
+{
+	return is_there ? cursor_u64(body) : 0;
+}
+
+static bool add_counts(struct thread_totals *totals, const struct recording *recording,
+		       const struct record *record)
+{
+	uint64_t format = record->event->attr.read_format;
+	bool is_group = format & PERF_FORMAT_GROUP;
+	struct cursor body = record->body;
+	struct counted_thread thread;
+
+	thread.pid = (int32_t)cursor_u32(&body);
+	thread.tid = (int32_t)cursor_u32(&body);
+
+	uint64_t first = cursor_u64(&body); /* a group's size, or else the value */
+
+	take_if(&body, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
+	take_if(&body, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	for (uint64_t i = 0; i < (is_group ? first : 1) && !body.overrun; i++) {
+		uint64_t value = is_group ? cursor_u64(&body) : first;
+		const struct event *event =
+			recording_find_event(recording, take_if(&body, format & PERF_FORMAT_ID));
+
+		take_if(&body, format & PERF_FORMAT_LOST);
+		if (event || i == 0)
+			add_count(totals, thread, event ? event : record->event, value);
+	}
+	return !body.overrun;
+}
+
+bool thread_totals_add_record(struct thread_totals *totals, const struct recording *recording,
+			      const struct record *record)
+{
+	struct task_record task;
+
+	/* So that a thread whose record the kernel left out is seen to be missing. */
+	if (record->type == PERF_RECORD_EXIT && record->event && record->event->attr.inherit_stat &&
+	    record_decode_task(record, &task))
+		list_thread(totals, (struct counted_thread){ task.pid, task.tid });
+	return record->type != PERF_RECORD_READ || !record->event ||
+	       add_counts(totals, recording, record);
+}
+
+struct thread_total thread_totals_get(const struct thread_totals *totals,
+				      struct counted_thread thread, const struct event *event)
+{
+	uint32_t index = map_get(&totals->cell_by_thread_and_event, key_of(thread), event->index);
+
+	return index == MAP_ABSENT ? (struct thread_total){ .is_estimate = true }
+				   : totals->cells.items[index];
+}
+
+void thread_totals_free(struct thread_totals *totals)
+{
+	array_free(&totals->threads);
+	array_free(&totals->cells);
+	map_free(&totals->is_listed);
+	map_free(&totals->cell_by_thread_and_event);
+}
