@@ -215,6 +215,8 @@ static void follow_exec(struct thread_follower *follower, pid_t pid)
 {
 	unsigned long former = (unsigned long)pid;
 
+	waitpid(pid, NULL,
+		WNOHANG | __WALL); /* until then, requests under its new id are refused */
 	ptrace(PTRACE_GETEVENTMSG, pid, NULL, &former);
 
 	struct followed_thread *caller = find_thread(follower, (pid_t)former);

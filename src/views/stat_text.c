@@ -81,7 +81,7 @@ static void start_columns(struct buffer *text, const struct stat_line *line)
 	if (line->time)
 		buffer_format(text, "%16s ", line->time);
 	if (line->cpu >= 0)
-		buffer_format(text, "CPU%-4d", line->cpu);
+		buffer_format(text, "CPU%-8d", line->cpu);
 	if (dash)
 		buffer_format(text, "%16.*s%-8s ", (int)(dash - line->thread), line->thread, dash);
 }
