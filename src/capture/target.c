@@ -57,6 +57,23 @@ static bool settle_cpus(struct target *target, struct error *error)
 	return cpu == end;
 }
 
+static const struct passwd *find_user(const char *name)
+{
+#ifdef PLUMB_STATIC /* getpwnam would load libraries */
+	FILE *file = fopen("/etc/passwd", "re");
+	const struct passwd *entry = NULL;
+
+	if (file) {
+		while ((entry = fgetpwent(file)) && !text_equals(entry->pw_name, name))
+			;
+		fclose(file);
+	}
+	return entry;
+#else
+	return getpwnam(name);
+#endif
+}
+
 static bool settle_user(struct target *target, struct error *error)
 {
 	uint64_t number;
@@ -66,7 +83,7 @@ static bool settle_user(struct target *target, struct error *error)
 		return true;
 	}
 
-	const struct passwd *entry = getpwnam(target->user);
+	const struct passwd *entry = find_user(target->user);
 
 	if (entry)
 		target->user_id = entry->pw_uid;

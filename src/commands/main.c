@@ -14,6 +14,7 @@ static const struct {
 	{ "doctor", command_doctor },	{ "evlist", command_evlist },
 	{ "list", command_list },	{ "record", command_record },
 	{ "report", command_report },	{ "script", command_script },
+	{ "stat", command_stat },
 };
 
 struct main_settings {
@@ -53,6 +54,7 @@ int main(int argc, char **argv)
 		.summary =
 			"A profiler with perf's commands and files, and stacks that are whole or say why not.\n\n"
 			"  record         run a program and sample it\n"
+			"  stat           count events, also for each thread\n"
 			"  report         show where the time went\n"
 			"  script         print each sample\n"
 			"  doctor         say what is wrong with a recording, or what this machine allows\n"

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/counting.h"
 #include "capture/workload.h"
 #include "commands/commands.h"
 #include "commands/event_options.h"
@@ -32,6 +33,7 @@ struct recorder {
 	struct workload workload;
 	struct channels channels;
 	struct samplers samplers;
+	struct counting *counting; /* for --stat, or NULL */
 	struct record_output output;
 	int signals;
 	int ending_signal;
@@ -98,6 +100,54 @@ static bool open_events(struct recorder *recorder, struct error *error)
 	return opened;
 }
 
+/* Counts that are not true are not stored, so that report -T says that it has only an estimate. */
+static void give_up_counting(struct recorder *recorder, const char *why)
+{
+	notify(recorder->notices, "--stat: report -T will estimate the counts from the samples: %s",
+	       why);
+	counting_end(recorder->counting);
+	recorder->counting = NULL;
+}
+
+/* What has been counted since the last call, or NULL. */
+static const struct count_table *take_counts(struct recorder *recorder)
+{
+	struct error error;
+
+	if (!recorder->counting)
+		return NULL;
+
+	const struct count_table *table = counting_take(recorder->counting, &error);
+	const char *problem = table ? counting_why_estimated(recorder->counting) : error.message;
+
+	if (problem)
+		give_up_counting(recorder, problem);
+	return problem ? NULL : table;
+}
+
+static void open_counters(struct recorder *recorder)
+{
+	struct target *target = &recorder->target;
+	const struct thread_counts_settings settings = {
+		.events = &recorder->events,
+		.target = target,
+		.command = target->kind == TARGET_COMMAND ? recorder->workload.pid : 0,
+		.no_inherit = recorder->settings.sampling.no_inherit,
+	};
+	struct error error;
+
+	if (target->kind == TARGET_CPUS || target->cpus_were_chosen || target->user)
+		give_up_counting(recorder, "true counts are for a command, -p and -t, on all CPUs");
+	else if (!(recorder->counting = counting_start(&settings, true, NULL, &error)))
+		give_up_counting(recorder, error.message);
+}
+
+static void start_events(struct recorder *recorder)
+{
+	take_counts(recorder);
+	samplers_start(&recorder->samplers);
+}
+
 static bool is_over(struct recorder *recorder)
 {
 	return recorder->ending_signal || target_has_ended(&recorder->target) ||
@@ -110,7 +160,7 @@ static int start_when_due(struct recorder *recorder, uint64_t *due)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 
 	if (*due && now >= *due) {
-		samplers_start(&recorder->samplers);
+		start_events(recorder);
 		*due = 0;
 	}
 	return *due && *due - now < DRAIN_INTERVAL_MS ? (int)(*due - now) : DRAIN_INTERVAL_MS;
@@ -132,7 +182,10 @@ static bool collect_until_done(struct recorder *recorder, struct error *error)
 	}
 
 	struct collector_losses losses = collector_finish(collector);
+	const struct count_table *counts = due ? NULL : take_counts(recorder);
 
+	if (counts)
+		record_output_add_counts(&recorder->output, counts);
 	collector_free(collector);
 	recorder->summary.lost_samples = losses.samples;
 	recorder->summary.lost_other_records = losses.other_records;
@@ -148,7 +201,7 @@ static bool start(struct recorder *recorder, struct error *error)
 		store_command(recorder->output.store, workload->pid,
 			      text_base_name(workload->name));
 	if (!recorder->target.delay_ms)
-		samplers_start(&recorder->samplers);
+		start_events(recorder);
 	if (!recorder->has_command || workload_start(workload, error))
 		return true;
 	writer_undo(recorder->output.writer);
@@ -167,8 +220,11 @@ static bool record(struct recorder *recorder, char **command, char **command_lin
 		return false;
 	recorder->signals = signals_catch();
 	file_raise_open_limit();
-	if (!open_events(recorder, error) ||
-	    !record_output_open(&recorder->output, settings, &recorder->events, command_line,
+	if (!open_events(recorder, error))
+		return false;
+	if (settings->counts_threads)
+		open_counters(recorder);
+	if (!record_output_open(&recorder->output, settings, &recorder->events, command_line,
 				error) ||
 	    !start(recorder, error))
 		return false;
@@ -221,6 +277,7 @@ static int run_recorder(struct recorder *recorder, char **command, char **comman
 
 	if (!recorded)
 		terminal_say(error.message);
+	counting_end(recorder->counting);
 	samplers_close(&recorder->samplers);
 	channels_close(&recorder->channels);
 	if (recorder->output.store)

@@ -119,6 +119,8 @@ const struct option_spec record_options[] = {
 	  "store raw stack copies, and unwind when they are read" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
 	  "record each sample's CPU" },
+	{ 's', "stat", VALUE_NONE, NULL, option_set_flag, AT(counts_threads),
+	  "also store each thread's counts, for report -T" },
 	{ 'i', "no-inherit", VALUE_NONE, NULL, option_set_flag, AT(sampling.no_inherit),
 	  "leave out new threads and children" },
 	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(output),

@@ -10,6 +10,7 @@ struct record_settings {
 	const char *buildid_dir;
 	uint32_t compression_level;
 	bool any_branch;
+	bool counts_threads;
 	bool no_buildid_cache, quiet, verbose;
 };
 

@@ -96,6 +96,24 @@ void record_output_describe_tasks(struct record_output *output, const struct tar
 	array_free(&pids);
 }
 
+void record_output_add_counts(struct record_output *output, const struct count_table *table)
+{
+	struct record_origin origin = { .time = clock_ns(CLOCK_MONOTONIC) };
+
+	for (size_t row = 0; row < table->owners.count; row++) {
+		origin.pid = table->owners.items[row].pid;
+		origin.tid = table->owners.items[row].tid;
+		array_for_each (event, &output->stored.events) {
+			const struct count *count = &count_table_row(table, row)[(*event)->index];
+
+			origin.id = (*event)->ids.items[0];
+			if (count->state == COUNT_OPENED)
+				record_encode_count(writer_records(output->writer), *event,
+						    (uint64_t)count_scaled(count), &origin);
+		}
+	}
+}
+
 static void take_sample(void *store, const struct sample *sample, const struct record *record)
 {
 	store_sample(store, sample, record);

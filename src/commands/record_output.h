@@ -5,6 +5,7 @@
 #include "capture/collector.h"
 #include "commands/record_options.h"
 #include "machine/store.h"
+#include "perfdata/count_table.h"
 #include "perfdata/writer.h"
 
 /* All zeroes is one that is not open. */
@@ -25,6 +26,9 @@ bool record_output_open(struct record_output *output, const struct record_settin
 void record_output_describe_tasks(struct record_output *output, const struct target *target);
 
 struct record_sink record_output_sink(struct record_output *output);
+
+/* Stores a READ record for each thread and event. */
+void record_output_add_counts(struct record_output *output, const struct count_table *table);
 
 /* Writes what has gathered, if that is much or old. */
 bool record_output_flush(struct record_output *output, struct error *error);

@@ -301,6 +301,26 @@ void record_encode_lost_samples(struct buffer *out, const struct event *event, u
 	end_with_origin(out, start, event, origin);
 }
 
+void record_encode_count(struct buffer *out, const struct event *event, uint64_t count,
+			 const struct record_origin *origin)
+{
+	const uint64_t times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	uint64_t format = event->attr.read_format;
+	size_t start = record_begin(out, PERF_RECORD_READ, 0);
+
+	buffer_add_u32(out, (uint32_t)origin->pid);
+	buffer_add_u32(out, (uint32_t)origin->tid);
+	buffer_add_u64(out, format & PERF_FORMAT_GROUP ? 1 : count);
+	buffer_fill(out, 0, sizeof(uint64_t) * (size_t)__builtin_popcountll(format & times));
+	if (format & PERF_FORMAT_GROUP)
+		buffer_add_u64(out, count);
+	if (format & PERF_FORMAT_ID)
+		buffer_add_u64(out, origin->id);
+	if (format & PERF_FORMAT_LOST)
+		buffer_add_u64(out, 0);
+	end_with_origin(out, start, event, origin);
+}
+
 void record_encode_copy(struct buffer *out, const struct record *record,
 			const struct record_origin *origin)
 {

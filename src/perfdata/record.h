@@ -90,6 +90,9 @@ void record_encode_comm(struct buffer *out, const struct event *event,
 			const struct comm_record *comm, const struct record_origin *origin);
 void record_encode_lost_samples(struct buffer *out, const struct event *event, uint64_t count,
 				const struct record_origin *origin);
+/* A READ record, with the count of the thread and event id in `origin`. */
+void record_encode_count(struct buffer *out, const struct event *event, uint64_t count,
+			 const struct record_origin *origin);
 /* Copies a record that is not a sample, with `origin` in place of its own. */
 void record_encode_copy(struct buffer *out, const struct record *record,
 			const struct record_origin *origin);
