@@ -12,3 +12,5 @@ add_link_options(-static -s LINKER:--gc-sections)
 # A 32-bit stat() fails on files dated after 2038, and a board's clock can say anything. No library
 # that is linked here takes a time_t.
 add_compile_definitions(_TIME_BITS=64)
+
+add_compile_definitions(PLUMB_STATIC)

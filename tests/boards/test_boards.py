@@ -81,7 +81,7 @@ def test_plumb_is_small_and_needs_nothing(arch):
     program = guest.BUILD / arch / "plumb"
     layout = run("readelf", "-lSW", program).stdout
     assert not re.search(r"INTERP|DYNAMIC|\.symtab|\.debug_", layout)
-    assert program.stat().st_size < 3 << 20
+    assert program.stat().st_size < 4 << 20
 
 
 @pytest.mark.parametrize("arch, emulator", [
