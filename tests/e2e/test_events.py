@@ -80,12 +80,15 @@ def test_case_spaces_and_empty_items_do_not_matter():
 
 @pytest.fixture
 def sysfs():
-    """PMUs whose types no kernel has."""
+    """PMUs whose types no kernel has, and one that is the software PMU under another name."""
     files = {
         "core/type": 4000, "core/format/event": "config:0-7,32-35", "core/format/umask":
         "config:8-15", "core/format/edge": "config:18", "core/format/latency": "config1:0-15",
         "core/events/stalls": "event=0x1a2,umask=0x4", "core/events/stalls.unit": "turns",
         "core/events/slow": "event=0xcd,latency=?",
+        "meter/type": 1, "meter/format/event": "config:0-7", "meter/cpumask": "0",
+        "meter/events/pairs": "event=2", "meter/events/pairs.unit": "Pairs",
+        "meter/events/pairs.scale": "5e-1",
     }
     for number in (0, 1):
         unit = f"uncore_box_{number}"
@@ -109,6 +112,23 @@ def test_terms_of_a_pmu_are_perfs(sysfs, event):
 
 def test_a_generic_event_can_be_for_one_kind_of_core(sysfs):
     assert attributes("core/instructions/", **sysfs)[0]["config"] == hex(4000 << 32 | 1)
+
+
+@needs_root
+def test_an_alias_has_its_unit_scale_and_cpus(sysfs):
+    def rows(*flags):
+        text = attempt(PLUMB, "stat", "-x,", *flags, "true", **sysfs)
+        return [line.split(",") for line in text.splitlines()]
+
+    pairs, faults = rows("-e", "meter/pairs/,page-faults")
+    assert pairs[1:3] == ["Pairs", "meter/pairs/"] and 2 * float(pairs[0]) == int(faults[0]) > 0
+    assert [row[0] for row in rows("-aA", "-e", "meter/pairs/")] == ["CPU0"]
+
+
+@pytest.mark.skipif(not IS_ROOT or not Path("/sys/bus/event_source/devices/msr").exists(),
+                    reason="needs root and the msr PMU")
+def test_a_pmu_that_cannot_leave_guests_out_still_counts():
+    assert int(plumb("stat", "-x,", "-e", "msr/tsc/", "true").stderr.split(",")[0]) > 0
 
 
 def test_a_term_overrides_an_alias_wherever_it_stands(sysfs):
