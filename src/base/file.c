@@ -102,9 +102,12 @@ void file_close(int fd)
 
 void file_raise_open_limit(void)
 {
-	struct rlimit limit;
+	rlim_t most = (rlim_t)file_read_number("/proc/sys/fs/nr_open", 0);
+	struct rlimit limit = { most, most };
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+	/* Only root can raise the hard limit. */
+	if ((!most || setrlimit(RLIMIT_NOFILE, &limit) != 0) &&
+	    getrlimit(RLIMIT_NOFILE, &limit) == 0) {
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}

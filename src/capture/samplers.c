@@ -9,6 +9,7 @@
 
 #define TRACKER UINT32_MAX
 #define OUTLET (UINT32_MAX - 1)
+#define HOOK (UINT32_MAX - 2)
 
 /* Threads that were not yet attached can start others. Each pass leaves fewer of those. */
 enum { MOST_PASSES = 8, ALL_TASKS = -1 };
@@ -73,6 +74,41 @@ bool samplers_copy_stacks_of(const struct samplers *samplers, const struct event
 	return samplers->sampling->by_event.items[event->index].choice.method == STACKS_BPF_COPY;
 }
 
+/* On recent kernels a child inherits its parent's program, and takes it off the tracepoint for all
+ * when it exits. So the program hangs on an idle event that nobody inherits. */
+static int open_hook(struct samplers *samplers, const struct event *event)
+{
+	struct perf_event_attr attr = { .size = sizeof attr,
+					.type = event->attr.type,
+					.config = event->attr.config,
+					.disabled = 1 };
+	int fd = event_open(&attr, 0, -1);
+
+	if (fd >= 0)
+		array_push(&samplers->open, (struct open_event){ fd, HOOK });
+	return fd;
+}
+
+static bool attach_copier(struct samplers *samplers, const struct event *event, int fd,
+			  struct error *error)
+{
+	return (fd >= 0 && stack_copier_attach(samplers->copier, fd, kind_of(samplers, event))) ||
+	       fail(error,
+		    "cannot copy the stacks of '%s' with BPF: %s\n"
+		    "  Use --call-graph dwarf,65528 for the kernel's own copy.",
+		    event->name, strerror(errno));
+}
+
+static bool hook_probes(struct samplers *samplers, struct error *error)
+{
+	array_for_each (event, &samplers->list->recording->events)
+		if (samplers_copy_stacks_of(samplers, *event) &&
+		    kind_of(samplers, *event) != EVENT_OTHER &&
+		    !attach_copier(samplers, *event, open_hook(samplers, *event), error))
+			return false;
+	return true;
+}
+
 static enum outcome open_event(struct samplers *samplers, const struct channel *channel,
 			       struct event *event, struct event_place place, struct error *error)
 {
@@ -87,14 +123,9 @@ static enum outcome open_event(struct samplers *samplers, const struct channel *
 	recording_add_event_id(samplers->list->recording, event, id_of(fd));
 	if (!keep(samplers, channel, fd, event->index, error))
 		return FAILED;
-	if (!samplers_copy_stacks_of(samplers, event) ||
-	    stack_copier_attach(samplers->copier, fd, kind_of(samplers, event)))
+	if (!samplers_copy_stacks_of(samplers, event) || kind_of(samplers, event) != EVENT_OTHER)
 		return OPENED;
-	error_set(
-		error,
-		"cannot copy the stacks of '%s' with BPF: %s\n  Use --call-graph dwarf,65528 for the kernel's own copy.",
-		event->name, strerror(errno));
-	return FAILED;
+	return attach_copier(samplers, event, fd, error) ? OPENED : FAILED;
 }
 
 static bool runs_on(const struct event_terms *terms, int cpu)
@@ -302,7 +333,8 @@ bool samplers_open(struct samplers *samplers, pid_t command, struct error *error
 				 : open_on(samplers, kind == TARGET_CPUS ? ALL_TASKS : command,
 					   true, error) != OPENED)
 		return false;
-	return check_all_are_open(samplers, error) && open_outlets(samplers, error);
+	return check_all_are_open(samplers, error) && hook_probes(samplers, error) &&
+	       open_outlets(samplers, error);
 }
 
 void samplers_start(const struct samplers *samplers)
@@ -311,8 +343,7 @@ void samplers_start(const struct samplers *samplers)
 	for (size_t i = samplers->open.count; i--;) {
 		const struct open_event *event = &samplers->open.items[i];
 
-		if (event->index == OUTLET ||
-		    (event->index != TRACKER && !starts_at_exec(samplers)))
+		if (event->index == OUTLET || (event->index < HOOK && !starts_at_exec(samplers)))
 			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
 }

@@ -7,7 +7,7 @@
 
 struct open_event {
 	int fd;
-	uint32_t index; /* of the event, or TRACKER or OUTLET */
+	uint32_t index; /* of the event, or one of samplers.c's own */
 };
 
 /* Fill in the first five. */

@@ -27,7 +27,8 @@ int stack_copier_open_outlet(struct stack_copier *copier, int cpu);
  * the stacks of those that have an event with this mark. */
 void stack_copier_mark(const struct stack_copier *copier, struct perf_event_attr *attr);
 
-/* Makes the program run at each sample of an event, and of those that inherit it. */
+/* Makes the program run at each sample of an event, and of those that inherit it or share its
+ * tracepoint. */
 bool stack_copier_attach(struct stack_copier *copier, int event_fd, enum event_kind kind);
 
 void stack_copier_free(struct stack_copier *copier);

@@ -317,3 +317,11 @@ def test_a_group_is_sampled_by_its_leader():
     for tool in (PLUMB, "perf"):
         text = run(tool, "report", "--stdio", "--group").stdout
         assert re.search(r"of events 'anon group \{ cpu-clock\S*, page-faults\S* \}'", text)
+
+
+@needs_bpf
+@pytest.mark.parametrize("event", ["syscalls:sys_enter_getppid", "uprobe:./server:ask"])
+def test_a_probe_gets_whole_stacks_after_a_child_has_ended(event):
+    build("server.c")
+    plumb("record", "-e", event, "-g", "sh", "-c", "/bin/true; sleep 0.2; echo | ./server calls")
+    assert_deep_calls(deep_calls("--comms", "server"), 100)
