@@ -10,7 +10,7 @@
 
 enum {
 	SEARCH_INTERVAL_MS = 10,
-	REST_PER_SEARCH = 10, /* so that searching takes at most a tenth of a CPU */
+	REST_PER_SEARCH = 4, /* so that searching takes at most a fifth of a CPU */
 	STOPS_AT_A_TIME = 64,
 	SEIZE_TIMEOUT_SECONDS = 10,
 	/* A stop that is only looked at keeps its signal if the follower is killed, and a thread
@@ -84,7 +84,7 @@ static bool add_thread(struct thread_follower *follower, pid_t tid, bool is_trac
 	return opened;
 }
 
-static long trace(int request, pid_t tid, long data)
+static long trace(enum __ptrace_request request, pid_t tid, long data)
 {
 	return ptrace(request, tid, NULL, data);
 }
@@ -275,13 +275,27 @@ static bool attend_to_next(struct thread_follower *follower)
 	return true;
 }
 
+/* Most threads of a system sleep, and asking a counter is much quicker than asking /proc. */
+static bool has_run(struct thread_follower *follower, struct followed_thread *thread)
+{
+	struct count *row = count_table_row(&follower->table, row_of(follower, thread));
+	uint64_t before = thread->time_enabled;
+
+	counter_set_read(&thread->counters, row);
+	thread->time_enabled = 0;
+	for (size_t i = 0; i < follower->table.event_count; i++)
+		thread->time_enabled += row[i].enabled;
+	return thread->time_enabled != before;
+}
+
 static void search_again(struct thread_follower *follower)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 	struct error error;
 
 	array_for_each (thread, &follower->threads)
-		if (thread->tid && !thread->is_traced && !refresh_name(follower, thread))
+		if (thread->tid && !thread->is_traced && has_run(follower, thread) &&
+		    !refresh_name(follower, thread))
 			retire(follower, thread);
 	if (!follower->settings->no_inherit && !search(follower, &error))
 		estimate_because(follower, error.message);

@@ -6,10 +6,12 @@
 #include "capture/thread_counts.h"
 
 struct followed_thread {
-	pid_t tid; /* not its row's after an exec, which gives it the main thread's; 0 once it ends
-		    */
+	/* 0 once it has ended. An exec gives it the main thread's, while its row keeps the old one.
+	 */
+	pid_t tid;
 	bool is_traced;
 	struct counter_set counters;
+	uint64_t time_enabled; /* of all its counters, at the last search */
 };
 
 /* Set `settings`, and leave the rest as zeroes. */

@@ -4,13 +4,16 @@ import re
 
 import guest
 import pytest
-from harness import WORKLOADS, plumb, run
+from harness import build, plumb
 
 MANY = 12  # more than the CPU has counters
 JOB = f"""
 plumb stat -o default /threads
 plumb stat -x, -o turns -e {",".join(["cycles"] * MANY)} sh -c '/threads; /threads; /threads'
 plumb stat -x, -o by-thread --per-thread -e faults,cycles /threads
+for target in -a "-u 0"; do
+    plumb stat -x, -o wide --append --per-thread $target -e faults sh -c 'sleep 3 | /counted linger'
+done
 plumb record -N --stat -e faults -o stat.data /threads
 """
 
@@ -19,8 +22,9 @@ plumb record -N --stat -e faults -o stat.data /threads
 def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("counting")
     guest.make_root(folder / "root", guest.CORTEX_A57, "arm64")
-    run(f"{guest.TRIPLETS['arm64']}-gcc", "-O2", "-static", "-pthread", WORKLOADS / "threads.c",
-        "-o", folder / "root/threads")
+    for name in ("threads", "counted"):
+        build(f"{name}.c", "-static", cc=f"{guest.TRIPLETS['arm64']}-gcc",
+              name=folder / "root" / name)
     guest.boot(folder, guest.CORTEX_A57, JOB)
     return folder / "out"
 
@@ -46,6 +50,12 @@ def test_every_thread_is_counted(out):
     rows = rows_of(out / "by-thread")
     assert [int(row[1]) // 1000 for row in rows if row[3] == "faults"] == [4, 3, 2, 1]
     assert [int(row[1]) > 100000 for row in rows if row[3] == "cycles"] == [True] * 4
+
+
+def test_the_threads_of_a_system_or_a_user_are_estimated(out):
+    text = (out / "wide").read_text()
+    assert text.count("# An estimate") == 2
+    assert len(re.findall(r"^counted-\d+,", text, re.M)) >= 2
 
 
 def test_every_thread_is_recorded(out):
