@@ -25,7 +25,7 @@ test:
 	@scripts/install-packages build test
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DPLUMB_TESTS=ON $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
-	@ctest --test-dir $(BUILD) --verbose --no-tests=error $(CTEST_FLAGS)
+	@ctest --test-dir $(BUILD) --verbose --parallel $(JOBS) --no-tests=error $(CTEST_FLAGS)
 
 test-boards: static-armhf static-arm64 static-powerpc
 	@scripts/install-packages build boards

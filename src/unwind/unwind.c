@@ -151,6 +151,12 @@ static struct unwind_result walk_to_root(struct walk *walk, uint64_t *addresses,
 	}
 }
 
+/* Copies would otherwise push the rules out of the CPU's cache. */
+static inline void prefetch_for_one_use(const void *bytes)
+{
+	__builtin_prefetch(bytes, 0, 0);
+}
+
 /* A copy is seldom in the CPU's cache, and each frame's place follows from the one before, so a
  * walk would wait for memory at every frame. But most frames are where they were in the last walk
  * on the same stack, and those can all be fetched at once, and then their rules. This changes no
@@ -163,9 +169,9 @@ static void prefetch(struct walk *walk)
 
 	for (size_t offset = 0; offset < size_min(stack->bytes.left, INNERMOST_BYTES);
 	     offset += CACHE_LINE)
-		__builtin_prefetch(stack->bytes.at + offset);
+		prefetch_for_one_use(stack->bytes.at + offset);
 	for (size_t i = 0; i < trail->count; i++)
-		__builtin_prefetch(stack_copy_find(stack, trail->slots[i], 1));
+		prefetch_for_one_use(stack_copy_find(stack, trail->slots[i], 1));
 	for (size_t i = 0; i < trail->count; i++) {
 		uint64_t return_address;
 
