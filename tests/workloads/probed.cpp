@@ -22,7 +22,7 @@ template <class A, class B> KEPT int pair(A a, B b)
 {
 	return a + b;
 }
-}
+} // namespace shapes
 
 extern "C" KEPT int twice(int value)
 {
