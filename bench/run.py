@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from measure import (
@@ -36,7 +37,16 @@ def reading(plumb: str) -> None:
     compare("script", plumb, ["script", "--inline", "-i", "perf.data"])
 
 
-def recording(plumb: str, name: str, workload: list[str]) -> None:
+@dataclass
+class Overhead:
+    seconds: float
+    bpf_seconds: float
+    recorder_seconds: float
+    megabytes: float
+    said: str
+
+
+def overhead_of(plumb: str, workload: list[str]) -> Overhead:
     # The counters go when the recorder does, so its command reads them last thing.
     script = '"$@"; cat /proc/$PPID/fdinfo/* /proc/$PPID/status >counters 2>&1; true'
     command = [plumb, "record", "-g", "-e", "cpu-clock", "-F", "999", "sh", "-c", script, "sh"]
@@ -48,14 +58,22 @@ def recording(plumb: str, name: str, workload: list[str]) -> None:
     counters = Path("counters").read_text()
     bpf_seconds = sum(map(int, re.findall(r"run_time_ns:\s+(\d+)", counters))) / 1e9
     megabytes = int(re.findall(r"VmHWM:\s+(\d+)", counters)[0]) / 1024
-    samples = sample_count(plumb)
+    return Overhead(seconds, bpf_seconds, recorder_seconds, megabytes, said)
+
+
+def recording(plumb: str, name: str, workload: list[str], set_up_seconds: float) -> None:
+    runs = [overhead_of(plumb, workload) for _ in range(3)]
+    runs.sort(key=lambda run: (run.bpf_seconds + run.recorder_seconds) / run.seconds)
+    median = runs[1]
+    bpf, recorder = median.bpf_seconds / median.seconds, median.recorder_seconds / median.seconds
+    lost = sum(int(count) for run in runs for count in re.findall(r"Lost (\d+)", run.said))
     print(
-        f"  {name}: {(bpf_seconds + recorder_seconds) / seconds:.2%} of one core for"
-        f" {seconds:.1f} s (BPF {bpf_seconds / seconds:.2%},"
-        f" recorder {recorder_seconds / seconds:.2%}), {megabytes:.0f} MB resident,\n"
-        f"    {sum(map(int, re.findall(r'Lost ([0-9]+)', said)))} lost,"
-        f" {re.findall(r'([0-9.]+%) of stacks', said)[0]} whole,"
-        f" {os.path.getsize('perf.data') / samples:.0f} bytes a sample"
+        f"  {name}: {bpf + recorder:.2%} of one core for {median.seconds:.1f} s"
+        f" (BPF {bpf:.2%}, recorder {recorder:.2%}),"
+        f" or {bpf + recorder - set_up_seconds / median.seconds:.2%} without the set-up;\n"
+        f"    {median.megabytes:.0f} MB resident, {lost} lost,"
+        f" {re.findall(r'([0-9.]+%) of stacks', median.said)[0]} whole,"
+        f" {os.path.getsize('perf.data') / sample_count(plumb):.0f} bytes a sample"
     )
 
 
@@ -68,8 +86,10 @@ def main(plumb: str) -> None:
         print("  skipped: BPF needs root")
         return
     timing = start_timing_bpf()
-    recording(plumb, "compile.cpp", COMPILE)
-    recording(plumb, "interpret.py", [*INTERPRET, "12"])
+    set_up = min(overhead_of(plumb, ["true"]).recorder_seconds for _ in range(5))
+    print(f"  set-up, once: {set_up * 1000:.0f} ms of CPU time")
+    recording(plumb, "compile.cpp", COMPILE, set_up)
+    recording(plumb, "interpret.py", [*INTERPRET, "12"], set_up)
     os.close(timing)
 
 

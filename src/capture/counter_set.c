@@ -13,11 +13,11 @@ static bool is_forbidden(int cause)
 	return cause == EACCES || cause == EPERM;
 }
 
-/* A filter that the kernel rejects is EINVAL too, and is the user's to correct. */
-static bool is_unsupported(const struct event_terms *terms, int cause)
+/* A filter or breakpoint that the kernel rejects is EINVAL too, and is the user's to correct. */
+static bool is_unsupported(const struct event *event, const struct event_terms *terms, int cause)
 {
 	return cause == ENOENT || cause == ENODEV || cause == ENXIO || cause == EOPNOTSUPP ||
-	       (cause == EINVAL && !terms->filter);
+	       (cause == EINVAL && !terms->filter && event->attr.type != PERF_TYPE_BREAKPOINT);
 }
 
 bool counter_set_settle_events(struct event_list *events, const struct target *target,
@@ -108,7 +108,7 @@ static bool open_counter(struct counter_set *set, const struct event_list *event
 			  "  Run as root.",
 			  place.tid);
 	errno = cause;
-	return fd >= 0 || is_unsupported(terms, cause);
+	return fd >= 0 || is_unsupported(&event, terms, cause);
 }
 
 bool counter_set_open(struct counter_set *set, const struct event_list *events,
