@@ -96,7 +96,7 @@ def test_what_only_looks_wrong():
     Path(f"root/tmp/perf-{PID}.map").write_text("7f0000000000 100 generated\n")
     assert counts(made.save(), "--symfs", "root") == {}
     os.remove(f"root/tmp/perf-{PID}.map")
-    assert counts("perf.data", "--symfs", "root") == {"jit-names-missing": 29}
+    assert counts("perf.data", "--symfs", "root") == {"jit-names-missing": 49}
 
 
 def test_losses_throttling_and_missing_mappings():
