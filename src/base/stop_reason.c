@@ -13,6 +13,7 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_UNKNOWN_ARCHITECTURE] = "unknown architecture",
 		[STOP_LBR_ENDED] = "LBR ended",
 		[STOP_CHAIN_LOST] = "chain lost",
+		[STOP_RETURN_PROBE] = "return probe",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

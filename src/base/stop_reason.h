@@ -16,6 +16,7 @@ enum stop_reason {
 	STOP_UNKNOWN_ARCHITECTURE = 9,
 	STOP_LBR_ENDED = 10,
 	STOP_CHAIN_LOST = 11,
+	STOP_RETURN_PROBE = 12,
 	STOP_REASON_COUNT = 16, /* all that a recording has room for */
 };
 

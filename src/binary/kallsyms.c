@@ -147,6 +147,16 @@ static uint64_t kernel_shift(const struct kallsyms *kallsyms, const struct binar
 	return 0;
 }
 
+/* A kernel is moved at boot by whole large pages, and within its part of the address space. Another
+ * build for the same machine cannot be told this way. */
+static bool is_of_another_kernel(const struct binary *kernel, uint64_t shift)
+{
+	uint64_t recorded = kernel->origin.file_offset, listed = recorded - shift;
+	bool is_wide = recorded > UINT32_MAX;
+
+	return is_wide != (listed > UINT32_MAX) || shift % (is_wide ? 64 << 10 : 2 << 20);
+}
+
 static bool is_of_module(const struct line *line, const struct binary *module)
 {
 	return line->module && text_equals(line->module, module->short_name);
@@ -174,6 +184,11 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 	/* BPF programs and trampolines have no mapping, and their addresses hold for one boot. */
 	bool takes_strays = !shift && !kallsyms->source.is_from_cache;
 
+	if (!is_module && is_of_another_kernel(binary, shift)) {
+		binary->problem = "the kallsyms file is of another kernel than the recorded one\n"
+				  "  Give that kernel's with --kallsyms or --vmlinux";
+		return;
+	}
 	array_for_each (line, &kallsyms->lines) {
 		if (is_module ? !is_of_module(line, binary) : line->module && !takes_strays)
 			continue;

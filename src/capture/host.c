@@ -139,7 +139,8 @@ void host_for_each_kernel_mapping(void (*take)(void *context, const struct mappe
 	scan_lines("/proc/modules", SIZE_MAX, take_module, &modules);
 	array_sort(&modules.mappings, by_start);
 	/* The kernel's addresses can be wider than plumb's. */
-	kernel.size = (kernel.start > UINT32_MAX ? UINT64_MAX : UINTPTR_MAX) - kernel.start;
+	kernel.size = sizeof(void *) == 4 && kernel.start <= UINT32_MAX ? UINT32_MAX - kernel.start
+									: UINT64_MAX - kernel.start;
 	array_for_each (module, &modules.mappings) {
 		if (module->start > kernel.start && module->start - kernel.start < kernel.size)
 			kernel.size = module->start - kernel.start;

@@ -1,5 +1,6 @@
 #include "capture/target.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/host.h"
@@ -100,9 +101,12 @@ static bool settle_tasks(struct target *target, struct error *error)
 			return fail(error, "-p: there is no process %d", *pid);
 		*pid = status.pid;
 	}
-	array_for_each (tid, &target->tids)
+	array_for_each (tid, &target->tids) {
 		if (!tasks_read_status(*tid, &status))
 			return fail(error, "-t: there is no thread %d", *tid);
+		array_push(&target->named_threads,
+			   (struct named_thread){ status.pid, *tid, tasks_program_mark(*tid) });
+	}
 	sort_and_drop_repeats(&target->pids);
 	sort_and_drop_repeats(&target->tids);
 	return !target->user || settle_user(target, error);
@@ -211,20 +215,37 @@ void target_list_threads(const struct target *target, struct thread_list *thread
 	array_free(&pids);
 }
 
-/* Those that have ended are dropped, since another task could get their id. */
-static bool any_is_running(struct id_list *ids, bool are_processes)
+static bool is_running(pid_t pid)
 {
-	for (struct task_status status; ids->count; ids->count--)
-		if (tasks_read_status(*array_last(ids), &status) &&
-		    (!status.is_zombie || (are_processes && status.thread_count > 1)))
-			return true;
-	return false;
+	struct task_status status;
+
+	return tasks_read_status(pid, &status) && (!status.is_zombie || status.thread_count > 1);
 }
 
+/* A thread that execs takes over its process's id, a moment before the new program shows. */
+static bool thread_is_running(struct named_thread *thread)
+{
+	struct task_status status;
+
+	if (tasks_read_status(thread->tid, &status))
+		return !status.is_zombie;
+	if (!is_running(thread->pid))
+		return false;
+	nanosleep(&(struct timespec){ .tv_nsec = 20 * NS_PER_MS }, NULL);
+	thread->tid = thread->pid;
+	return tasks_program_mark(thread->pid) != thread->program_mark;
+}
+
+/* Those that have ended are dropped, since another task could get their id. */
 bool target_has_ended(struct target *target)
 {
-	return target->kind == TARGET_TASKS && !target->user &&
-	       !any_is_running(&target->pids, true) && !any_is_running(&target->tids, false);
+	while (target->pids.count && !is_running(*array_last(&target->pids)))
+		target->pids.count--;
+	while (target->named_threads.count &&
+	       !thread_is_running(array_last(&target->named_threads)))
+		target->named_threads.count--;
+	return target->kind == TARGET_TASKS && !target->user && !target->pids.count &&
+	       !target->named_threads.count;
 }
 
 int target_cgroup_fd(const struct target *target, size_t event_index)
@@ -241,6 +262,7 @@ void target_free(struct target *target)
 	array_for_each (fd, &target->cgroup_fds)
 		file_close(*fd);
 	array_free(&target->cgroups);
+	array_free(&target->named_threads);
 	array_free(&target->cgroup_fds);
 	array_free(&target->pids);
 	array_free(&target->tids);

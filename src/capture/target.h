@@ -19,6 +19,11 @@ struct thread_list {
 	size_t count, capacity;
 };
 
+struct named_thread {
+	pid_t pid, tid;
+	uint64_t program_mark;
+};
+
 /* All zeroes is the default, which is the command or, without one, all CPUs. */
 struct target {
 	struct id_list pids, tids, cpus;
@@ -32,6 +37,7 @@ struct target {
 	bool cpus_were_chosen;
 	uid_t user_id;
 	struct id_list cgroup_fds;
+	ARRAY(struct named_thread) named_threads; /* those of `tids` that have not ended */
 };
 
 /* Checks that the choices go together and exist. */

@@ -1,6 +1,7 @@
 #include "capture/tasks.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -77,6 +78,19 @@ bool tasks_read_status(pid_t tid, struct task_status *status)
 		snprintf(status->name, sizeof status->name, "%.*s", (int)text.count - 1, name);
 	array_free(&text);
 	return name && status->pid;
+}
+
+/* The kernel tells a new program where its parts and its random bytes are. */
+uint64_t tasks_program_mark(pid_t pid)
+{
+	struct buffer told = { 0 };
+	uint64_t mark = 0;
+
+	if (read_about(pid, "auxv", &told))
+		array_for_each (byte, &told)
+			mark = hash_mix(mark + *byte + 1);
+	array_free(&told);
+	return mark;
 }
 
 /* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */

@@ -26,6 +26,9 @@ struct task_status {
 
 bool tasks_read_status(pid_t tid, struct task_status *status);
 
+/* A number that changes when the process execs, or 0. */
+uint64_t tasks_program_mark(pid_t pid);
+
 /* Calls `take` with each of a process's executable mappings. */
 void tasks_for_each_mapping(pid_t pid,
 			    void (*take)(void *context, const struct mapped_file *mapping),

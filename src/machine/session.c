@@ -224,7 +224,7 @@ void session_tell_gaps(const struct session *session)
 	if (lost)
 		notify(session->notices,
 		       "%" PRIu64 " samples (%.1f%%) were lost while recording\n"
-		       "  Record with larger rings (-m) or a lower frequency (-F).",
+		       "  Record with a lower frequency (-F) or, if the rings were full, larger ones (-m).",
 		       lost,
 		       100.0 * (double)lost /
 			       ((double)lost +

@@ -1,5 +1,6 @@
 #include "machine/walker.h"
 
+#include "base/text.h"
 #include "machine/process_code.h"
 #include "unwind/chain.h"
 
@@ -133,6 +134,18 @@ static struct stack_copy stack_copy_of(const struct sample *sample, uint64_t sp)
 				    copy->pieces + 1, copy->count - 1 };
 }
 
+/* A uretprobe makes its function return to a page of the kernel's, and keeps the true address. */
+static void notice_return_probe(const struct process *process, uint64_t pc, struct chain *unwound)
+{
+	const struct mapping *mapping = mappings_find(&process->mappings, pc);
+
+	if (!mapping || !text_equals(mapping->binary->origin.path, "[uprobes]"))
+		return;
+	if (unwound->count > 1 && unwound->addresses[unwound->count - 1] == pc - 1)
+		unwound->count--;
+	unwound->stop = STOP_RETURN_PROBE;
+}
+
 static void unwind_user_part(struct walker *walker, const struct subject *subject, size_t limit,
 			     struct walked_stack *stack)
 {
@@ -164,6 +177,8 @@ static void unwind_user_part(struct walker *walker, const struct subject *subjec
 	struct unwind_result result = unwind_stack(walker->rules, &request, walker->unwound, limit);
 	struct chain unwound = { walker->unwound, result.count, result.stop };
 
+	if (stop_reason_is_cut(result.stop))
+		notice_return_probe(subject->process, result.last_pc, &unwound);
 	if (sample->separate_copy.was_lost && result.stop != STOP_ROOT)
 		unwound.stop = STOP_COPY_LOST;
 	if (chain.count && result.stop != STOP_ROOT && result.stop != STOP_DEPTH_LIMIT)

@@ -50,6 +50,8 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 			     "Record with `plumb record -g`, which has no such limit." },
 	[STOP_CHAIN_LOST] = { "cut-chain-lost", "their deferred user chains are not in the file",
 			      "Record with larger rings (-m), or with `plumb record -g`." },
+	[STOP_RETURN_PROBE] = { "cut-return-probe", "a uretprobe had replaced a return address",
+				"Record stacks and uretprobes in separate runs." },
 };
 
 static const struct wording unknown_cut_wording = {
@@ -112,7 +114,7 @@ static void conclude_losses(struct conclusion *conclusion)
 {
 	static const struct wording lost_wording = {
 		"samples-lost", "were lost while recording",
-		"Record with larger rings (-m) or a lower frequency (-F)."
+		"Record with a lower frequency (-F) or, if the rings were full, larger ones (-m)."
 	};
 	static const struct wording throttled_wording = {
 		"samples-throttled",
@@ -147,8 +149,7 @@ static void conclude_file(struct conclusion *conclusion)
 	};
 	static const struct wording empty = {
 		"no-samples", "the recording has no samples",
-		"Record for longer. If the event is a hardware counter, it may not count on this "
-		"machine: use -e cpu-clock."
+		"Record for longer. A hardware counter may not count on this machine: use -e cpu-clock. An event of the kernel's, such as context-switches, never fires with :u: run as root. A file from `perf stat record` has only counts."
 	};
 
 	if (reader_layout(conclusion->session->reader)->state != FILE_WHOLE)

@@ -7,9 +7,9 @@ void arm_transfer_list(struct instruction *instruction, bool loads, uint8_t base
 	int32_t offset = up ? 4 * before : 4 * !before - size;
 
 	set_transfer(instruction, loads, base, offset, !writes_back ? 0 : up ? size : -size);
-	for (uint8_t number = 0; number <= ARM_PC; number++)
+	for (unsigned number = 0; number <= ARM_PC; number++)
 		if (bit(list, number))
-			transfer_register(instruction, number, true);
+			transfer_register(instruction, (uint8_t)number, true);
 }
 
 void arm_decode_multiple(uint32_t bits, struct instruction *instruction)

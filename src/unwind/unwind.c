@@ -134,11 +134,11 @@ static struct unwind_result walk_to_root(struct walk *walk, uint64_t *addresses,
 		    walk_rule_at(walk, pc)->row.is_signal_frame)
 			rule = walk_rule_at(walk, pc);
 		if (!walk->interrupted && (pc == 0 || rule->planted))
-			return (struct unwind_result){ count, STOP_ROOT };
+			return (struct unwind_result){ .count = count, .stop = STOP_ROOT };
 		if (!walk->interrupted && rule->kind == RULE_NOT_CODE)
-			return (struct unwind_result){ count, STOP_BAD_FRAME };
+			return (struct unwind_result){ .count = count, .stop = STOP_BAD_FRAME };
 		if (count == capacity)
-			return (struct unwind_result){ count, STOP_DEPTH_LIMIT };
+			return (struct unwind_result){ .count = count, .stop = STOP_DEPTH_LIMIT };
 		/* A handler returns to the first instruction of a trampoline that never called it.
 		 */
 		addresses[count++] =
@@ -147,7 +147,7 @@ static struct unwind_result walk_to_root(struct walk *walk, uint64_t *addresses,
 		enum stop_reason stop = step(walk, rule);
 
 		if (stop != GO_ON)
-			return (struct unwind_result){ count, stop };
+			return (struct unwind_result){ .count = count, .stop = stop };
 	}
 }
 
@@ -199,11 +199,13 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 
 	struct unwind_result result = walk_to_root(&walk, addresses, capacity);
 
-	if (!walk.missed_a_register)
-		return result;
 	/* Some frame is based on a register other than sp and fp, as the lazy binder's is. */
-	walk.registers = *request->start;
-	walk.interrupted = true;
-	walk.keeps_all_registers = true;
-	return walk_to_root(&walk, addresses, capacity);
+	if (walk.missed_a_register) {
+		walk.registers = *request->start;
+		walk.interrupted = true;
+		walk.keeps_all_registers = true;
+		result = walk_to_root(&walk, addresses, capacity);
+	}
+	result.last_pc = walk.registers.pc;
+	return result;
 }

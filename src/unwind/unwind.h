@@ -36,6 +36,7 @@ struct unwind_request {
 struct unwind_result {
 	size_t count;
 	enum stop_reason stop;
+	uint64_t last_pc; /* which may have been found to be no frame */
 };
 
 /* Walks from `start` towards the root, storing at most `capacity` lookup addresses, leaf first.

@@ -15,7 +15,7 @@ static void print_losses(FILE *out, const struct record_summary *summary)
 		fprintf(out,
 			OPEN
 			"Lost %" PRIu64
-			" samples (%.1f%%). Use larger rings (-m) or a lower frequency (-F)" CLOSE,
+			" samples (%.1f%%). Use a lower frequency (-F), or larger rings (-m)" CLOSE,
 			lost, 100.0 * (double)lost / (double)(lost + summary->totals.samples));
 	if (summary->lost_other_records)
 		fprintf(out,

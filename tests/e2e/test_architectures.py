@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    RECORDINGS, SHAPES, WORKLOADS, assert_true, is_cut, judge, needs_shared, run, stacks,
+    RECORDINGS, SHAPES, WORKLOADS, assert_true, is_cut, judge, needs_shared, plumb, run, stacks,
     whole_share,
 )
 
@@ -107,3 +107,13 @@ def test_kernel_chains_from_boards_have_only_frames(board, name, monkeypatch):
              if "__ret_fast_syscall" in stack or "system_call_exception" in stack]
     assert len(found) > 10
     assert all(stack[0] != stack[1] and "[unknown]" not in stack[:2] for stack in found), found
+
+
+@needs_shared
+@pytest.mark.parametrize("other", ["arm64", "ppc32be"])
+def test_another_kernels_symbols_are_refused(other):
+    boards = RECORDINGS / "boards"
+    Path("kallsyms").write_bytes(gzip.decompress((boards / other / "kallsyms.gz").read_bytes()))
+    done = plumb("script", "-f", "-i", boards / "armhf/shapes-g.data", "--kallsyms", "kallsyms",
+                 "-F", "ip,sym")
+    assert "another kernel" in done.stderr and "sys_" not in done.stdout

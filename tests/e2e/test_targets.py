@@ -102,6 +102,15 @@ def test_one_thread_is_recorded_alone():
     assert not [stack for stack in stacks() if "left" in stack]
 
 
+def test_a_thread_is_followed_through_exec():
+    with server("exec") as target, recorder(*CLOCK, "-g", "-t", thread_named(target, "replacer")):
+        target.stdin.write("\n")
+        assert target.stdout.readline() == "ready\n"
+        time.sleep(0.3)  # long enough for a recorder to notice that the id has gone
+        ask(target)
+    assert any("late_thread" in stack for stack in stacks())
+
+
 @pytest.mark.parametrize("flags, expected", [([], True), (["--no-inherit"], False)])
 def test_new_threads_and_children_are_followed(flags, expected):
     with server("late") as target, recorder(*CLOCK, "-g", *flags, "-p", target.pid):
@@ -278,6 +287,16 @@ def test_a_probe_gets_whole_stacks_of_its_target_alone(event):
                 ask(process)
                 time.sleep(0.05)
     assert_deep_calls(deep_calls(), 200)
+
+
+@needs_bpf
+def test_a_return_probe_is_named_as_the_cause_of_a_cut():
+    events = "syscalls:sys_enter_getppid,uretprobe:./server:ask"
+    with server("calls") as target, recorder("-e", events, "-g", "-p", target.pid):
+        ask(target)
+    inside = [stack for stack in stacks("--no-inline") if "ask" in stack]
+    assert len(inside) == 100
+    assert all(stack[-2:] == ["ask", "[cut: return probe]"] for stack in inside)
 
 
 @needs_bpf

@@ -59,7 +59,9 @@ static char kind_at(struct comparison *comparison, uint64_t address)
 
 	while (*next < comparison->marks.count && comparison->marks.items[*next].address <= address)
 		++*next;
-	return *next ? comparison->marks.items[*next - 1].kind : (char)'a';
+	if (!*next)
+		return 'a';
+	return comparison->marks.items[*next - 1].kind;
 }
 
 /* For a while, a register is both still in place and saved, and a frame has two bases. */

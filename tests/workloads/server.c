@@ -5,6 +5,7 @@
  *   relay     spin <- runner, in threads that each start the next and end
  *   late      on each line of input: spin <- late_thread, and spin <- late_child in a new process
  *   orphan    spin <- left, after the main thread has ended
+ *   exec      on a line of input, a thread named `replacer` execs "server late"
  *   calls     for each line of input, 100 times: getppid <- ask <- descend x 1000 <- main
  */
 #define _GNU_SOURCE
@@ -126,6 +127,14 @@ KEEP void *wait_for_end(void *unused)
 	exit(unused != NULL);
 }
 
+static void *replacer(void *unused)
+{
+	pthread_setname_np(pthread_self(), "replacer");
+	if (getchar() != EOF)
+		execl("./server", "server", "late", NULL);
+	return unused;
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -140,6 +149,10 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 4 && strcmp(mode, "relay") == 0; i++)
 		start(runner);
 	puts("ready");
+	if (strcmp(mode, "exec") == 0) {
+		start(replacer);
+		pause();
+	}
 	if (strcmp(mode, "orphan") == 0) {
 		start(wait_for_end);
 		pthread_exit(NULL);
