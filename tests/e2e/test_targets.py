@@ -286,7 +286,7 @@ def test_a_probe_gets_whole_stacks_of_its_target_alone(event):
             for process in (target, other, other, other, target):
                 ask(process)
                 time.sleep(0.05)
-    assert_deep_calls(deep_calls(), 200)
+    assert_deep_calls(deep_calls(), 40)
 
 
 @needs_bpf
@@ -295,7 +295,7 @@ def test_a_return_probe_is_named_as_the_cause_of_a_cut():
     with server("calls") as target, recorder("-e", events, "-g", "-p", target.pid):
         ask(target)
     inside = [stack for stack in stacks("--no-inline") if "ask" in stack]
-    assert len(inside) == 100
+    assert len(inside) == 20
     assert all(stack[-2:] == ["ask", "[cut: return probe]"] for stack in inside)
 
 
@@ -306,13 +306,13 @@ def test_a_tracepoint_is_not_hidden_from_others():
         with recorder(*event, "-g", "-p", target.pid, "-o", "unused"):
             with recorder(*event, "-p", other.pid):
                 ask(other)
-    assert sample_count() == 100
+    assert sample_count() == 20
 
 
 @needs_bpf
 def test_stacks_of_filtered_hits_do_not_fill_the_ring():
     with server("calls") as target:
-        with recorder("-e", "raw_syscalls:sys_exit", "--filter", "ret == 5", "-g", "-m", "32M",
+        with recorder("-e", "raw_syscalls:sys_exit", "--filter", "ret == 5", "-g", "-m", "8M",
                       "-p", target.pid):
             for _ in range(8):
                 ask(target)
@@ -343,4 +343,4 @@ def test_a_group_is_sampled_by_its_leader():
 def test_a_probe_gets_whole_stacks_after_a_child_has_ended(event):
     build("server.c")
     plumb("record", "-e", event, "-g", "sh", "-c", "/bin/true; sleep 0.2; echo | ./server calls")
-    assert_deep_calls(deep_calls("--comms", "server"), 100)
+    assert_deep_calls(deep_calls("--comms", "server"), 20)

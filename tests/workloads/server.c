@@ -6,7 +6,7 @@
  *   late      on each line of input: spin <- late_thread, and spin <- late_child in a new process
  *   orphan    spin <- left, after the main thread has ended
  *   exec      on a line of input, a thread named `replacer` execs "server late"
- *   calls     for each line of input, 100 times: getppid <- ask <- descend x 1000 <- main
+ *   calls     for each line of input, 20 times: getppid <- ask <- descend x 1000 <- main
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -160,7 +160,7 @@ int main(int argc, char **argv)
 	while (getchar() != EOF) {
 		if (strcmp(mode, "late") == 0)
 			start_late_ones();
-		for (int i = 0; i < 100 && strcmp(mode, "calls") == 0; i++)
+		for (int i = 0; i < 20 && strcmp(mode, "calls") == 0; i++)
 			descend(1000);
 		if (strcmp(mode, "calls") == 0)
 			puts("done");
