@@ -158,7 +158,7 @@ int main(int argc, char **argv)
 	sigset_t all;
 
 	if (argc > 1 && strcmp(argv[1], "signal") == 0) {
-		signal(SIGUSR1, in_handler);
+		sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = in_handler }, NULL);
 		raise(SIGUSR1);
 	} else if (argc > 1 && strcmp(argv[1], "thread") == 0) {
 		sigfillset(&all);
