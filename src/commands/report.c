@@ -3,6 +3,7 @@
 #include "views/header_text.h"
 #include "views/report_text.h"
 #include "views/thread_table.h"
+#include "views/trace_text.h"
 
 enum choice { NOT_CHOSEN, CHOSEN_ON, CHOSEN_OFF };
 
@@ -62,8 +63,10 @@ static const struct option_spec report_options[] = {
 	{ 0, "stdio", VALUE_NONE, NULL, option_set_flag, AT(stdio),
 	  "print text, which is what report does" },
 	{ 's', "sort", VALUE_REQUIRED, "KEYS", set_sort, AT(profile.sort),
-	  "group by comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile\n"
-	  "(default: comm,dso,sym); with -b also mispredict, cycles, abort,\n"
+	  "group by comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile,\n"
+	  "or trace, a tracepoint's fields (default: comm,dso,sym, or trace\n"
+	  "if all events are tracepoints);\n"
+	  "with -b also mispredict, cycles, abort,\n"
 	  "in_tx, and dso, symbol, srcline, addr with _from or _to" },
 	{ 0, "children", VALUE_NONE, NULL, option_set_flag, AT(profile.children),
 	  "add callees' time to their callers (default; or --no-children)" },
@@ -109,6 +112,14 @@ static bool counts_branches_by_default(const struct session *session)
 	return true;
 }
 
+static bool has_only_tracepoints(const struct recording *recording)
+{
+	array_for_each (event, &recording->events)
+		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT)
+			return false;
+	return recording_has_field(recording, PERF_SAMPLE_RAW);
+}
+
 static bool choose_kind_of_profile(const struct reading *reading, struct report_settings *settings,
 				   struct error *error)
 {
@@ -136,6 +147,8 @@ static bool choose_kind_of_profile(const struct reading *reading, struct report_
 		if (!has_history)
 			profile->graph.style = GRAPH_NONE;
 	}
+	profile->is_of_tracepoints = has_only_tracepoints(session->recording);
+	profile->print_payloads = trace_text_of_payloads;
 	return sort_order_settle(profile, error);
 }
 

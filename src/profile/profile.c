@@ -12,6 +12,7 @@ struct builder {
 	struct session *session;
 	struct place_memo *memos;
 	struct map row_by_key;
+	ARRAY(const char *) trace_by_payload;
 	uint32_t visit;
 };
 
@@ -30,18 +31,37 @@ static uint32_t own_frame(const struct builder *builder, const struct tally_entr
 	return frame_table_index(&builder->profile->frames, frame);
 }
 
-/* The same context with a place for its source, so that branches from one place become one. */
-static uint32_t context_by_place(struct profile *profile, uint32_t id)
+static void describe_payloads(struct builder *builder)
 {
+	struct profile *profile = builder->profile;
+	struct buffer texts = { 0 };
+
+	if (!profile->tally.payloads.values.count)
+		return;
+	profile->settings.print_payloads(builder->session, &profile->tally.payloads, &texts);
+	for (struct cursor rest = cursor_over(texts.items, texts.count, false); rest.left;)
+		array_push(&builder->trace_by_payload,
+			   intern_text(&profile->trace_texts, cursor_string(&rest)));
+	array_free(&texts);
+}
+
+/* The same context with a text for its payload and a place for its source, so that those that are
+ * shown alike become one. */
+static uint32_t context_as_shown(struct builder *builder, uint32_t id)
+{
+	struct profile *profile = builder->profile;
 	struct sample_context context = *tally_context(&profile->tally, id);
 
-	if (!profile->settings.counts_branches)
+	if (!profile->settings.counts_branches && !builder->trace_by_payload.count)
 		return id;
+	if (builder->trace_by_payload.count)
+		context.trace = builder->trace_by_payload.items[context.payload];
+	if (profile->settings.counts_branches) {
+		uint32_t frame = frame_table_index(&profile->sources,
+						   (struct frame_ref){ context.source, 0 });
 
-	uint32_t frame =
-		frame_table_index(&profile->sources, (struct frame_ref){ context.source, 0 });
-
-	context.source = profile->sources.frames.items[frame].place;
+		context.source = profile->sources.frames.items[frame].place;
+	}
 	return intern(&profile->tally.contexts, &context, sizeof context);
 }
 
@@ -68,7 +88,7 @@ static void tally_by_frame(struct builder *builder)
 	}
 	array_for_each (entry, &by_location.entries)
 		tally_add(&profile->tally,
-			  (struct tally_entry){ context_by_place(profile, entry->context),
+			  (struct tally_entry){ context_as_shown(builder, entry->context),
 						new_ids[entry->stack], own_frame(builder, entry),
 						entry->weight });
 	array_free(&frames);
@@ -175,6 +195,8 @@ static int compare_column(const struct row *a, const struct row *b, enum sort_ke
 		return COMPARE(a->context->main_thread->pid, b->context->main_thread->pid);
 	case SORT_CPU:
 		return COMPARE(a->context->cpu, b->context->cpu);
+	case SORT_TRACE:
+		return strcmp(a->context->trace, b->context->trace);
 	case SORT_CYCLES:
 		return COMPARE(a->context->cycles, b->context->cycles);
 	case SORT_MISPREDICT:
@@ -235,6 +257,7 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 	locations_cut(session->locations, STOP_DEPTH_LIMIT); /* expanding a stack may add it */
 	locations_name_all(session->locations, progress);
 	progress_begin(progress, "Adding up", 0);
+	describe_payloads(&builder);
 	describe_frames(profile, session);
 	tally_by_frame(&builder);
 	builder.memos = allocate_zeroed(profile->frames.places.values.count, sizeof *builder.memos);
@@ -248,6 +271,7 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 		compare_rows, &profile->settings);
 	tables_build(profile, session->recording);
 	free(builder.memos);
+	array_free(&builder.trace_by_payload);
 	map_free(&builder.row_by_key);
 	return profile;
 }
@@ -263,6 +287,7 @@ void profile_free(struct profile *profile)
 	array_free(&profile->group_rows);
 	frame_table_free(&profile->frames);
 	frame_table_free(&profile->sources);
+	interner_free(&profile->trace_texts);
 	tally_free(&profile->tally);
 	free(profile);
 }

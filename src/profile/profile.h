@@ -44,6 +44,7 @@ struct profile {
 	ARRAY(struct event_profile) events; /* those with samples */
 	struct tally tally; /* of frames, not locations */
 	struct frame_table frames, sources;
+	struct interner trace_texts;
 	ARRAY(struct row) rows;
 	ARRAY(struct row) group_rows; /* copies of the first in each chain */
 };

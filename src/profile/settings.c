@@ -25,10 +25,10 @@ bool sort_order_has(const struct sort_order *order, enum sort_key key)
 }
 
 static const char *const key_names[SORT_KEY_COUNT] = {
-	"comm",	     "pid",	     "tid",	   "tgid",	"cpu",	   "dso",
-	"symbol",    "srcline",	     "srcfile",	   "dso_from",	"dso_to",  "symbol_from",
-	"symbol_to", "srcline_from", "srcline_to", "addr_from", "addr_to", "mispredict",
-	"abort",     "in_tx",	     "cycles",
+	"comm",	       "pid",	    "tid",	    "tgid",	  "cpu",       "dso",
+	"symbol",      "srcline",   "srcfile",	    "trace",	  "dso_from",  "dso_to",
+	"symbol_from", "symbol_to", "srcline_from", "srcline_to", "addr_from", "addr_to",
+	"mispredict",  "abort",	    "in_tx",	    "cycles",
 };
 
 static void add_key(struct sort_order *order, enum sort_key key)
@@ -51,7 +51,7 @@ bool sort_order_parse(struct sort_order *order, const char *list, struct error *
 			(strcasecmp(word, "addr") != 0 && MATCH(word, key_names, &key)) ||
 			fail(error,
 			     "the sort key '%s' is unknown or not supported\n"
-			     "  There are comm, pid, tid, tgid, cpu, dso, sym, srcline and srcfile. For branches,\n"
+			     "  There are comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile and trace. For branches,\n"
 			     "  also mispredict, cycles, abort, in_tx, and dso, symbol, srcline and addr with _from or _to.",
 			     word);
 		if (parsed)
@@ -71,6 +71,8 @@ static struct sort_order default_order(const struct profile_settings *settings)
 	if (settings->graph.shows_history)
 		return (struct sort_order){ .keys = { SORT_SRCLINE, SORT_SYMBOL, SORT_DSO },
 					    .count = 3 };
+	if (settings->is_of_tracepoints)
+		return (struct sort_order){ .keys = { SORT_TRACE }, .count = 1 };
 	return (struct sort_order){ .keys = { SORT_COMM, SORT_DSO, SORT_SYMBOL }, .count = 3 };
 }
 

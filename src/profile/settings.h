@@ -15,6 +15,7 @@ enum sort_key {
 	SORT_SYMBOL,
 	SORT_SRCLINE,
 	SORT_SRCFILE,
+	SORT_TRACE, /* a tracepoint's fields */
 	/* From here on, they are about a branch. */
 	SORT_DSO_FROM,
 	SORT_DSO_TO,
@@ -58,12 +59,22 @@ enum grouping {
 	GROUPS_OR_ALL_AS_ONE, /* if it has no groups */
 };
 
+struct buffer;
+struct interner;
+struct session;
+
+/* Appends a printable C string for each payload: an event's index as a uint32_t, then raw data. */
+typedef void payload_printer(struct session *session, const struct interner *payloads,
+			     struct buffer *texts);
+
 struct profile_settings {
 	struct sort_order sort;
 	struct graph_settings graph;
 	enum grouping grouping;
 	bool children;
 	bool counts_branches; /* and not samples */
+	bool is_of_tracepoints; /* and no other events */
+	payload_printer *print_payloads; /* for SORT_TRACE */
 	double percent_limit;
 	struct diagnosis *diagnosis; /* gets the samples too, unless NULL */
 };

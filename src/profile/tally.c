@@ -3,11 +3,24 @@
 #include "profile/diagnosis.h"
 
 struct needs {
-	bool comm, thread, process, cpu, stack, history, cycles;
+	bool comm, thread, process, cpu, stack, history, cycles, trace;
 	int marks;
 };
 
-static struct sample_context context_of(struct machine *machine, const struct needs *needs,
+static uint32_t number_payload(struct tally *tally, const struct sample *sample)
+{
+	struct buffer *payload = &tally->latest_payload;
+	uint32_t event = sample->event->index;
+
+	payload->count = 0;
+	buffer_add(payload, &event, sizeof event);
+	if (sample->event->attr.type == PERF_TYPE_TRACEPOINT && sample->raw.left)
+		buffer_add(payload, sample->raw.at, sample->raw.left);
+	return intern(&tally->payloads, payload->items, payload->count);
+}
+
+static struct sample_context context_of(struct tally *tally, struct machine *machine,
+					const struct needs *needs,
 					const struct resolved_sample *resolved)
 {
 	const struct thread *thread = resolved->thread;
@@ -17,6 +30,7 @@ static struct sample_context context_of(struct machine *machine, const struct ne
 		.thread = needs->thread ? thread : NULL,
 		.main_thread =
 			needs->process ? machine_thread(machine, thread->pid, thread->pid) : NULL,
+		.payload = needs->trace ? number_payload(tally, &resolved->sample) : 0,
 		.cpu = needs->cpu ? resolved->sample.cpu : 0,
 		.event = resolved->sample.event->index,
 	};
@@ -47,6 +61,7 @@ static struct needs needs_of(const struct profile_settings *settings)
 		.stack = settings->children || settings->graph.style != GRAPH_NONE,
 		.history = settings->graph.shows_history,
 		.cycles = sort_order_has(sort, SORT_CYCLES),
+		.trace = sort_order_has(sort, SORT_TRACE),
 		.marks = (sort_order_has(sort, SORT_MISPREDICT) ? MARK_MISPREDICTED : 0) |
 			 (sort_order_has(sort, SORT_ABORT) ? MARK_ABORTED : 0) |
 			 (sort_order_has(sort, SORT_IN_TX) ? MARK_IN_TRANSACTION : 0),
@@ -66,7 +81,7 @@ static uint32_t number_context(struct tally *tally, const struct sample_context 
 static struct stack add_sample(struct tally *tally, struct session *session,
 			       const struct needs *needs, const struct resolved_sample *resolved)
 {
-	struct sample_context context = context_of(session->machine, needs, resolved);
+	struct sample_context context = context_of(tally, session->machine, needs, resolved);
 	struct stack stack = { 0 };
 
 	if (needs->stack)
@@ -109,7 +124,7 @@ static void count_type(struct branch_statistics *statistics, const struct branch
 static void add_branches(struct tally *tally, struct session *session, const struct needs *needs,
 			 const struct resolved_sample *resolved)
 {
-	struct sample_context context = context_of(session->machine, needs, resolved);
+	struct sample_context context = context_of(tally, session->machine, needs, resolved);
 	const struct process *process = resolved->thread->process;
 	struct locations *locations = session->locations;
 	struct frame_ref frame;
@@ -181,6 +196,8 @@ void tally_free(struct tally *tally)
 	array_free(&tally->event_totals);
 	interner_free(&tally->contexts);
 	interner_free(&tally->stacks);
+	interner_free(&tally->payloads);
+	array_free(&tally->latest_payload);
 	map_free(&tally->entry_by_key);
 	history_free(&tally->history);
 }

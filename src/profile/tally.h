@@ -26,6 +26,10 @@ enum branch_mark {
 struct sample_context {
 	const char *comm;
 	const struct thread *thread, *main_thread;
+	union {
+		uintptr_t payload; /* its number, while samples are read */
+		const char *trace; /* its text, after that */
+	};
 	int32_t cpu;
 	uint32_t event;
 	uint32_t source; /* of a branch: a location, and later a place among the sources */
@@ -50,6 +54,8 @@ struct tally {
 	ARRAY(struct tally_entry) entries;
 	ARRAY(struct weight) event_totals; /* hidden samples too; may be shorter than the events */
 	struct interner contexts, stacks;
+	struct interner payloads; /* as a payload_printer takes them */
+	struct buffer latest_payload;
 	struct map entry_by_key;
 	uint32_t latest_context;
 	struct history history;

@@ -17,6 +17,7 @@ static const char *const titles[SORT_KEY_COUNT] = {
 	[SORT_SYMBOL] = "Symbol",
 	[SORT_SRCLINE] = "Source:Line",
 	[SORT_SRCFILE] = "Source File",
+	[SORT_TRACE] = "Trace output",
 	[SORT_DSO_FROM] = "Source Shared Object",
 	[SORT_DSO_TO] = "Target Shared Object",
 	[SORT_SYMBOL_FROM] = "Source Symbol",
@@ -57,6 +58,9 @@ static void add_cell(struct buffer *out, const struct row *row, enum sort_key ke
 		break;
 	case SORT_CPU:
 		buffer_format(out, "%.3d", context->cpu);
+		break;
+	case SORT_TRACE:
+		buffer_add_text(out, context->trace);
 		break;
 	case SORT_MISPREDICT:
 		buffer_add_text(out, context->marks & MARK_MISPREDICTED ? "Y" : "N");

@@ -8,6 +8,9 @@
 /* Each may have cost a second. */
 enum { MOST_DEATHS = 3 };
 
+/* Few enough bytes of samples for the helper to be well within its time. */
+enum { BATCH_SIZE = 64 * 1024 };
+
 struct gap {
 	size_t position;
 	const struct tracepoint *format;
@@ -178,4 +181,30 @@ void trace_text_free(struct trace_text *trace)
 	array_free(&trace->filled);
 	map_free(&trace->fatal_formats);
 	free(trace);
+}
+
+void trace_text_of_payloads(struct session *session, const struct interner *payloads,
+			    struct buffer *texts)
+{
+	struct trace_text *trace = trace_text_new(session);
+	struct buffer batch = { 0 };
+
+	array_for_each (payload, &payloads->values) {
+		struct sample sample = { .raw = cursor_over(payload->bytes, payload->size, false) };
+
+		sample.event = session->recording->events.items[cursor_u32(&sample.raw)];
+		if (sample.event->attr.type == PERF_TYPE_TRACEPOINT)
+			trace_text_leave_gap(trace, &batch, &sample);
+		else
+			buffer_add_text(&batch, "N/A");
+		buffer_fill(&batch, 0, 1);
+		if (trace_text_backlog(trace) >= BATCH_SIZE ||
+		    payload == array_last(&payloads->values)) {
+			trace_text_fill_gaps(trace, &batch);
+			buffer_add(texts, batch.items, batch.count);
+			batch.count = 0;
+		}
+	}
+	array_free(&batch);
+	trace_text_free(trace);
 }

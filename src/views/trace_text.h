@@ -14,3 +14,7 @@ size_t trace_text_backlog(const struct trace_text *trace);
 void trace_text_fill_gaps(struct trace_text *trace, struct buffer *text);
 
 void trace_text_free(struct trace_text *trace);
+
+/* A report's payload_printer. As in perf, an event that is no tracepoint has "N/A". */
+void trace_text_of_payloads(struct session *session, const struct interner *payloads,
+			    struct buffer *texts);

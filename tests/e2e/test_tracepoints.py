@@ -169,3 +169,19 @@ def test_a_killed_recorders_file_has_its_formats_and_groups():
             os.killpg(recorder.pid, signal.SIGKILL)
     assert any(line.startswith("filename=/bin/true pid=") for line in fields())
     assert plumb("evlist", "-g").stdout == GROUP + "\n"
+
+
+@needs_tracing
+@needs_library
+@pytest.mark.parametrize("recorded, flags", [
+    ([], []), (["-g"], ["-g", "none"]), (["-e", "sched:sched_process_exec"], []),
+    (["-e", "page-faults/period=1/"], ["--sort", "trace,comm"])])
+def test_report_groups_by_fields_as_perf_does(recorded, flags):
+    def table(done):
+        return sorted(line.split() for line in done.stdout.splitlines()
+                      if "%" in line[:11] or "Trace output" in line)
+
+    plumb("record", "-e", "sched:sched_switch", *recorded, "sh", "-c", "sleep .01; sleep .01")
+    ours = table(plumb("report", "--stdio", "-n", *flags))
+    assert any("prev_comm=sleep" in row for row in ours)
+    assert ours == table(run("perf", "report", "--stdio", "-n", *flags))
