@@ -42,6 +42,7 @@ bool record_output_open(struct record_output *output, const struct record_settin
 	if (!trace_formats_collect(list, stored, error))
 		return false;
 	host_describe(stored);
+	output->is_live = settings->is_live;
 	output->max_stack = allocate_zeroed(opened->events.count, sizeof *output->max_stack);
 	array_for_each (event, &opened->events) {
 		describe_event(output, &settings->sampling, *event);
@@ -137,16 +138,19 @@ struct record_sink record_output_sink(struct record_output *output)
 bool record_output_flush(struct record_output *output, struct error *error)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct buffer *records = writer_records(output->writer);
 
-	if (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
-	    writer_records(output->writer)->count < FLUSH_AT_BYTES)
+	/* A reader holds records back until the end of the next round, so that one comes empty. */
+	if (output->is_live && records->count)
+		record_end(records, record_begin(records, RECORD_FINISHED_ROUND, 0));
+	else if (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
+		 records->count < FLUSH_AT_BYTES)
 		return true;
 	output->flushed_at = now;
 	return writer_flush(output->writer, error);
 }
 
-struct store_totals record_output_finish_store(struct record_output *output,
-					       const struct notices *notices)
+static struct store_totals finish_store(struct record_output *output, const struct notices *notices)
 {
 	struct progress progress = { .step = "Keeping copies of the binaries" };
 	struct store_totals totals = *store_totals(output->store);
@@ -158,15 +162,22 @@ struct store_totals record_output_finish_store(struct record_output *output,
 		notify(notices,
 		       "%s\n  Names will be missing for any that change. See --buildid-dir.",
 		       error.message);
-	terminal_hide_progress();
-	output->store = NULL;
+	if (notices)
+		terminal_hide_progress();
 	return totals;
 }
 
-void record_output_free(struct record_output *output)
+struct store_totals record_output_close(struct record_output *output, const struct notices *notices)
 {
+	struct store_totals totals = { 0 };
+
+	if (output->store) {
+		totals = finish_store(output, notices);
+		output->bytes_written = writer_bytes_written(output->writer);
+	}
 	writer_free(output->writer);
 	free(output->buildid_root);
 	free(output->max_stack);
 	recording_free(&output->stored);
+	return totals;
 }

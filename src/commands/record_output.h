@@ -15,7 +15,9 @@ struct record_output {
 	struct store *store;
 	uint64_t *max_stack;
 	char *buildid_root;
+	bool is_live;
 	uint64_t flushed_at;
+	uint64_t bytes_written; /* once it is closed */
 };
 
 /* `list` has the events as the kernel took them. */
@@ -34,7 +36,5 @@ void record_output_add_counts(struct record_output *output, const struct count_t
 bool record_output_flush(struct record_output *output, struct error *error);
 
 /* Waits for the build-id cache, and gives what was stored. */
-struct store_totals record_output_finish_store(struct record_output *output,
-					       const struct notices *notices);
-
-void record_output_free(struct record_output *output);
+struct store_totals record_output_close(struct record_output *output,
+					const struct notices *notices);

@@ -1,0 +1,254 @@
+#include "commands/recorder.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "commands/signals.h"
+#include "unwind/arch.h"
+#include "views/attr_text.h"
+
+#include <sys/utsname.h>
+
+/* A recorder that is killed loses at most this, and the output's own interval. */
+enum { DRAIN_INTERVAL_MS = 200, LIVE_DRAIN_INTERVAL_MS = 50 };
+
+void recorder_init(struct recorder *recorder, const struct global_options *global)
+{
+	*recorder = (struct recorder){
+		.settings = { .output = "perf.data", .buildid_dir = global->buildid_dir },
+		.events = { .recording = &recorder->opened, .verb = "record" },
+		.command_line = global->whole_command_line,
+		.signals = -1,
+	};
+}
+
+static bool choose_branches(struct record_settings *settings, struct error *error)
+{
+	uint64_t *filter = &settings->sampling.branch_filter;
+	bool has_only_levels = *filter && !(*filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL);
+
+	if (settings->any_branch && *filter)
+		return fail(error, "-b and -j both say which branches to record; give only one");
+	if (settings->any_branch || has_only_levels)
+		*filter |= PERF_SAMPLE_BRANCH_ANY;
+	return true;
+}
+
+static uint64_t registers_to_record(void)
+{
+	struct utsname host;
+
+	uname(&host);
+
+	const struct arch *arch = arch_of_machine(host.machine, PERF_SAMPLE_REGS_ABI_64);
+
+	return arch ? arch->perf_mask : 0;
+}
+
+static bool settle(struct recorder *recorder, struct error *error)
+{
+	struct sampling *sampling = &recorder->settings.sampling;
+	struct target *target = &recorder->target;
+
+	sampling->events_were_chosen = recorder->opened.events.count;
+	if (!sampling->events_were_chosen && !event_list_add(&recorder->events, "cycles", error))
+		return false;
+	if (!target_settle(target, recorder->has_command, recorder->opened.events.count, error))
+		return false;
+	sampling->with_cpu |= target->kind == TARGET_CPUS || target->cpus_were_chosen;
+	sampling->register_mask = registers_to_record();
+	return choose_branches(&recorder->settings, error) &&
+	       sampling_settle(sampling, &recorder->events, recorder->notices, error);
+}
+
+static bool open_events(struct recorder *recorder, struct error *error)
+{
+	struct sampling *sampling = &recorder->settings.sampling;
+
+	recorder->samplers = (struct samplers){ .list = &recorder->events,
+						.sampling = sampling,
+						.target = &recorder->target,
+						.channels = &recorder->channels,
+						.notices = recorder->notices };
+	if (!channels_open(&recorder->channels, sampling, &recorder->target, recorder->notices,
+			   error))
+		return false;
+
+	bool opened = samplers_open(&recorder->samplers, recorder->workload.pid, error);
+
+	if (recorder->settings.verbose)
+		array_for_each (event, &recorder->opened.events)
+			attr_text_print_table(stderr, &(*event)->attr);
+	return opened;
+}
+
+/* Counts that are not true are not stored, so that report -T says that it has only an estimate. */
+static void give_up_counting(struct recorder *recorder, const char *why)
+{
+	notify(recorder->notices, "--stat: report -T will estimate the counts from the samples: %s",
+	       why);
+	counting_end(recorder->counting);
+	recorder->counting = NULL;
+}
+
+/* What has been counted since the last call, or NULL. */
+static const struct count_table *take_counts(struct recorder *recorder)
+{
+	struct error error;
+
+	if (!recorder->counting)
+		return NULL;
+
+	const struct count_table *table = counting_take(recorder->counting, &error);
+	const char *problem = table ? counting_why_estimated(recorder->counting) : error.message;
+
+	if (problem)
+		give_up_counting(recorder, problem);
+	return problem ? NULL : table;
+}
+
+static void open_counters(struct recorder *recorder)
+{
+	struct target *target = &recorder->target;
+	const struct thread_counts_settings settings = {
+		.events = &recorder->events,
+		.target = target,
+		.command = target->kind == TARGET_COMMAND ? recorder->workload.pid : 0,
+		.no_inherit = recorder->settings.sampling.no_inherit,
+	};
+	struct error error;
+
+	if (target->kind == TARGET_CPUS || target->cpus_were_chosen || target->user)
+		give_up_counting(recorder, "true counts are for a command, -p and -t, on all CPUs");
+	else if (!(recorder->counting = counting_start(&settings, true, NULL, &error)))
+		give_up_counting(recorder, error.message);
+}
+
+static void start_events(struct recorder *recorder)
+{
+	take_counts(recorder);
+	samplers_start(&recorder->samplers);
+}
+
+static bool is_over(struct recorder *recorder)
+{
+	return recorder->ending_signal || target_has_ended(&recorder->target) ||
+	       (recorder->has_command && workload_has_ended(&recorder->workload));
+}
+
+/* Starts the events if their delay is over. Returns how long the next wait may be. */
+static int start_when_due(struct recorder *recorder, uint64_t *due)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
+	uint64_t interval = recorder->settings.is_live ? LIVE_DRAIN_INTERVAL_MS : DRAIN_INTERVAL_MS;
+
+	if (*due && now >= *due) {
+		start_events(recorder);
+		*due = 0;
+	}
+	return (int)(*due && *due - now < interval ? *due - now : interval);
+}
+
+static bool collect_until_done(struct recorder *recorder, struct error *error)
+{
+	const struct record_sink sink = record_output_sink(&recorder->output);
+	struct collector *collector = collector_new(&recorder->samplers, &sink, recorder->signals);
+	uint64_t delay = recorder->target.delay_ms;
+	uint64_t due = delay ? clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + delay : 0;
+	bool written = true;
+
+	while (written && !is_over(recorder)) {
+		if (collector_wait(collector, start_when_due(recorder, &due)))
+			recorder->ending_signal = signals_take(recorder->signals);
+		collector_drain(collector);
+		written = record_output_flush(&recorder->output, error);
+	}
+
+	recorder->losses = collector_finish(collector);
+
+	const struct count_table *counts = due ? NULL : take_counts(recorder);
+
+	if (counts)
+		record_output_add_counts(&recorder->output, counts);
+	collector_free(collector);
+	return written && writer_finish(recorder->output.writer, error);
+}
+
+static bool start(struct recorder *recorder, struct error *error)
+{
+	struct workload *workload = &recorder->workload;
+
+	record_output_describe_tasks(&recorder->output, &recorder->target);
+	if (recorder->target.kind == TARGET_COMMAND)
+		store_command(recorder->output.store, workload->pid,
+			      text_base_name(workload->name));
+	if (!recorder->target.delay_ms)
+		start_events(recorder);
+	if (!recorder->has_command || workload_start(workload, error))
+		return true;
+	writer_undo(recorder->output.writer);
+	return false;
+}
+
+bool recorder_prepare(struct recorder *recorder, char **command, struct error *error)
+{
+	recorder->has_command = *command;
+	if (!settle(recorder, error))
+		return false;
+	if (recorder->has_command &&
+	    !workload_prepare(&recorder->workload, command,
+			      text_equals(recorder->settings.output, "-"), error))
+		return false;
+	recorder->signals = signals_catch();
+	file_raise_open_limit();
+	return true;
+}
+
+static bool record(struct recorder *recorder, struct error *error)
+{
+	if (!open_events(recorder, error))
+		return false;
+	if (recorder->settings.counts_threads)
+		open_counters(recorder);
+	if (!record_output_open(&recorder->output, &recorder->settings, &recorder->events,
+				recorder->command_line, error) ||
+	    !start(recorder, error))
+		return false;
+	if (collect_until_done(recorder, error))
+		return true;
+
+	struct error cause = *error;
+
+	return fail(error, "%.800s\n  Recording has stopped. What was written before can be read.",
+		    cause.message);
+}
+
+bool recorder_run(struct recorder *recorder, struct error *error)
+{
+	bool recorded = record(recorder, error);
+
+	recorder->ended_by_itself = recorded && !recorder->ending_signal && recorder->workload.pid;
+	counting_end(recorder->counting);
+	samplers_close(&recorder->samplers);
+	channels_close(&recorder->channels);
+	recorder->totals = record_output_close(
+		&recorder->output, recorder->settings.is_live ? NULL : recorder->notices);
+	return recorded;
+}
+
+int recorder_end(struct recorder *recorder)
+{
+	/* From here a second Ctrl-C works, in case the command will not end. */
+	signals_release(recorder->signals);
+	if (recorder->workload.name)
+		workload_end(&recorder->workload);
+	return recorder->ended_by_itself ? 0 : recorder->workload.status;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	event_list_free(&recorder->events);
+	sampling_free(&recorder->settings.sampling);
+	target_free(&recorder->target);
+	recording_free(&recorder->opened);
+}

@@ -1,0 +1,48 @@
+/* Samples a target until it ends or a signal comes, and writes the recording. */
+#pragma once
+
+#include "capture/counting.h"
+#include "capture/workload.h"
+#include "commands/commands.h"
+#include "commands/record_output.h"
+
+/* Between recorder_init and recorder_prepare, the caller sets the first four, mostly through
+ * record_options, target_options and event_options. */
+struct recorder {
+	struct record_settings settings;
+	struct target target;
+	struct event_list events;
+	const struct notices *notices; /* may be NULL */
+
+	char **command_line;
+	struct recording opened;
+	bool has_command;
+	struct workload workload;
+	struct channels channels;
+	struct samplers samplers;
+	struct counting *counting; /* for --stat, or NULL */
+	struct record_output output;
+	int signals;
+
+	/* From recorder_run. */
+	int ending_signal; /* that stopped it, or 0 */
+	bool ended_by_itself; /* without a signal or an error, and before the command did */
+	struct collector_losses losses;
+	struct store_totals totals;
+};
+
+/* It must then stay where it is. */
+void recorder_init(struct recorder *recorder, const struct global_options *global);
+
+/* Checks the settings, forks the command, which may be empty, and holds back the signals that stop
+ * a recording. Call it before starting any thread. */
+bool recorder_prepare(struct recorder *recorder, char **command, struct error *error);
+
+/* May run on any thread. The events and the output are closed when it returns. */
+bool recorder_run(struct recorder *recorder, struct error *error);
+
+/* Lets signals act again and waits for the command, after SIGTERM if it is still running. Returns
+ * its status as from wait, or 0 if it only said for how long and was no longer needed. */
+int recorder_end(struct recorder *recorder);
+
+void recorder_free(struct recorder *recorder);
