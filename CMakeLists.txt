@@ -48,7 +48,7 @@ endif()
 include(cmake/Libraries.cmake)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(commands/|capture/stack_copier)[^/]*$|(\\.bpf|_absent)\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(commands/|capture/stack_copier)[^/]*$")
 add_library(plumb_core STATIC ${core_sources})
 target_include_directories(plumb_core PUBLIC src)
 plumb_link_libraries(plumb_core)
@@ -57,12 +57,6 @@ include(cmake/StackCopier.cmake)
 file(GLOB command_sources CONFIGURE_DEPENDS src/commands/*.c)
 add_executable(plumb ${command_sources})
 target_link_libraries(plumb PRIVATE plumb_core)
-
-# Each has its option, its libraries and its generated files.
-file(GLOB features CONFIGURE_DEPENDS cmake/features/*.cmake)
-foreach(feature ${features})
-	include(${feature})
-endforeach()
 
 add_executable(word_count examples/word_count.c)
 target_compile_options(word_count PRIVATE -O2 -g -fomit-frame-pointer)

@@ -6,35 +6,15 @@
 #include <locale.h>
 #include <stddef.h>
 
-/* A command that is not linked in is refused like an unknown one. */
-#pragma weak command_annotate
-#pragma weak command_diff
-#pragma weak command_export
-#pragma weak command_flamegraph
-#pragma weak command_inject
-#pragma weak command_top
-#pragma weak command_trace
-
 static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv, const struct global_options *global);
 } commands[] = {
-	{ "archive", command_archive },
-	{ "buildid-list", command_buildid_list },
-	{ "doctor", command_doctor },
-	{ "evlist", command_evlist },
-	{ "list", command_list },
-	{ "record", command_record },
-	{ "report", command_report },
-	{ "script", command_script },
+	{ "archive", command_archive }, { "buildid-list", command_buildid_list },
+	{ "doctor", command_doctor },	{ "evlist", command_evlist },
+	{ "list", command_list },	{ "record", command_record },
+	{ "report", command_report },	{ "script", command_script },
 	{ "stat", command_stat },
-	{ "annotate", command_annotate },
-	{ "diff", command_diff },
-	{ "export", command_export },
-	{ "flamegraph", command_flamegraph },
-	{ "inject", command_inject },
-	{ "top", command_top },
-	{ "trace", command_trace },
 };
 
 struct main_settings {
@@ -58,7 +38,7 @@ static int run_command(int argc, char **argv, const struct global_options *globa
 	struct error error;
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (commands[i].run && text_equals(commands[i].name, argv[0]))
+		if (text_equals(commands[i].name, argv[0]))
 			return commands[i].run(argc, argv, global);
 	error_set(&error, "the command '%s' is unknown or not supported\n  See: plumb --help",
 		  argv[0]);

@@ -176,17 +176,10 @@ bool reading_begin(struct reading *reading, struct error *error)
 	if (!reading->input)
 		reading->input = recording_is_piped_in() ? "-" : "perf.data";
 
-	int fd = open_input(reading, error);
+	int fd = check_search_paths(&reading->search, error) ? open_input(reading, error) : -1;
 
-	return fd >= 0 && reading_begin_with(reading, fd, error);
-}
-
-bool reading_begin_with(struct reading *reading, int fd, struct error *error)
-{
-	if (!check_search_paths(&reading->search, error)) {
-		file_close(fd);
+	if (fd < 0)
 		return false;
-	}
 
 	struct session_settings settings = {
 		.name = text_equals(reading->input, "-") ? "standard input" : reading->input,

@@ -38,9 +38,6 @@ struct reading reading_defaults(const struct global_options *global);
 /* Opens the session, and applies the filters. */
 bool reading_begin(struct reading *reading, struct error *error);
 
-/* The same for a stream that is open, which it takes over. `input` only names it. */
-bool reading_begin_with(struct reading *reading, int fd, struct error *error);
-
 /* Opens the output, after which no progress is shown on a terminal, and prints any header. */
 FILE *reading_output(struct reading *reading);
 

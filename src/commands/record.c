@@ -1,6 +1,5 @@
-#include "commands/record.h"
-
 #include "commands/event_options.h"
+#include "commands/recorder.h"
 #include "commands/signals.h"
 #include "commands/target_options.h"
 #include "commands/terminal.h"
@@ -40,7 +39,7 @@ static int mirror_ending(int status, int ending_signal)
 	return signal_number ? 128 + signal_number : WEXITSTATUS(status);
 }
 
-int record_to_file(struct recorder *recorder, char **command)
+static int record_to_file(struct recorder *recorder, char **command)
 {
 	struct error error;
 

@@ -11,7 +11,6 @@ struct record_settings {
 	uint32_t compression_level;
 	bool any_branch;
 	bool counts_threads;
-	bool is_live; /* someone is watching, so samples go out at once */
 	bool no_buildid_cache, quiet, verbose;
 };
 

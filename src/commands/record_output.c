@@ -42,7 +42,6 @@ bool record_output_open(struct record_output *output, const struct record_settin
 	if (!trace_formats_collect(list, stored, error))
 		return false;
 	host_describe(stored);
-	output->is_live = settings->is_live;
 	output->max_stack = allocate_zeroed(opened->events.count, sizeof *output->max_stack);
 	array_for_each (event, &opened->events) {
 		describe_event(output, &settings->sampling, *event);
@@ -138,13 +137,9 @@ struct record_sink record_output_sink(struct record_output *output)
 bool record_output_flush(struct record_output *output, struct error *error)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	struct buffer *records = writer_records(output->writer);
 
-	/* A reader holds records back until the end of the next round, so that one comes empty. */
-	if (output->is_live && records->count)
-		record_end(records, record_begin(records, RECORD_FINISHED_ROUND, 0));
-	else if (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
-		 records->count < FLUSH_AT_BYTES)
+	if (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
+	    writer_records(output->writer)->count < FLUSH_AT_BYTES)
 		return true;
 	output->flushed_at = now;
 	return writer_flush(output->writer, error);
@@ -162,8 +157,7 @@ static struct store_totals finish_store(struct record_output *output, const stru
 		notify(notices,
 		       "%s\n  Names will be missing for any that change. See --buildid-dir.",
 		       error.message);
-	if (notices)
-		terminal_hide_progress();
+	terminal_hide_progress();
 	return totals;
 }
 

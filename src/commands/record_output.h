@@ -15,7 +15,6 @@ struct record_output {
 	struct store *store;
 	uint64_t *max_stack;
 	char *buildid_root;
-	bool is_live;
 	uint64_t flushed_at;
 	uint64_t bytes_written; /* once it is closed */
 };

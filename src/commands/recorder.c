@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 
 /* A recorder that is killed loses at most this, and the output's own interval. */
-enum { DRAIN_INTERVAL_MS = 200, LIVE_DRAIN_INTERVAL_MS = 50 };
+enum { DRAIN_INTERVAL_MS = 200 };
 
 void recorder_init(struct recorder *recorder, const struct global_options *global)
 {
@@ -140,7 +140,7 @@ static bool is_over(struct recorder *recorder)
 static int start_when_due(struct recorder *recorder, uint64_t *due)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
-	uint64_t interval = recorder->settings.is_live ? LIVE_DRAIN_INTERVAL_MS : DRAIN_INTERVAL_MS;
+	uint64_t interval = DRAIN_INTERVAL_MS;
 
 	if (*due && now >= *due) {
 		start_events(recorder);
@@ -231,8 +231,7 @@ bool recorder_run(struct recorder *recorder, struct error *error)
 	counting_end(recorder->counting);
 	samplers_close(&recorder->samplers);
 	channels_close(&recorder->channels);
-	recorder->totals = record_output_close(
-		&recorder->output, recorder->settings.is_live ? NULL : recorder->notices);
+	recorder->totals = record_output_close(&recorder->output, recorder->notices);
 	return recorded;
 }
 

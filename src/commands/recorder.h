@@ -38,7 +38,7 @@ void recorder_init(struct recorder *recorder, const struct global_options *globa
  * a recording. Call it before starting any thread. */
 bool recorder_prepare(struct recorder *recorder, char **command, struct error *error);
 
-/* May run on any thread. The events and the output are closed when it returns. */
+/* The events and the output are closed when it returns. */
 bool recorder_run(struct recorder *recorder, struct error *error);
 
 /* Lets signals act again and waits for the command, after SIGTERM if it is still running. Returns
