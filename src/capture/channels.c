@@ -216,6 +216,6 @@ void channels_close(struct channels *channels)
 {
 	close_rings(channels);
 	array_for_each (channel, &channels->all)
-		array_free(&channel->assembly.pieces);
+		stack_assembly_free(&channel->assembly);
 	array_free(&channels->all);
 }

@@ -2,6 +2,34 @@
 
 #include "capture/stack_piece.h"
 
+static uint8_t *kept_page(struct stack_assembly *assembly, unsigned slot)
+{
+	if (!assembly->kept_pages)
+		assembly->kept_pages = allocate_zeroed(KEPT_PAGES_A_CPU, STACK_PAGE_SIZE);
+	return assembly->kept_pages + (size_t)(slot % KEPT_PAGES_A_CPU) * STACK_PAGE_SIZE;
+}
+
+static void append(struct stack_assembly *assembly, struct memory_span span)
+{
+	struct memory_span *last = assembly->pieces.count ? array_last(&assembly->pieces) : NULL;
+
+	if (last && last->start + last->size == span.start &&
+	    last->bytes + last->size == span.bytes)
+		last->size += span.size;
+	else if (span.size && (!last || last->start + last->size <= span.start))
+		array_push(&assembly->pieces, span);
+}
+
+static void append_unchanged(struct stack_assembly *assembly,
+			     const struct stack_piece_header *header)
+{
+	for (unsigned below = header->unchanged_pages; below; below--)
+		append(assembly,
+		       (struct memory_span){ header->address - (uint64_t)below * STACK_PAGE_SIZE,
+					     kept_page(assembly, header->slot - below),
+					     STACK_PAGE_SIZE });
+}
+
 bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 {
 	struct stack_piece_header header;
@@ -13,15 +41,26 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 	if (!stored)
 		return false;
 	memcpy(&header, stored, sizeof header);
+
+	const uint8_t *bytes = cursor_take(&raw, header.is_kept ? STACK_PAGE_SIZE : header.size);
+
+	if (!bytes)
+		return false;
+	/* Later stacks rely on it, even if this one is broken. */
+	if (header.is_kept)
+		bytes = memcpy(kept_page(assembly, header.slot), bytes, STACK_PAGE_SIZE);
 	if (header.number == 0) {
 		stack_assembly_drop(assembly);
 		assembly->holds_stack = true;
 		assembly->sp = header.sp;
+		assembly->next_number = 0;
 	}
 	if (assembly->holds_stack && header.sp == assembly->sp &&
-	    header.number == assembly->pieces.count && header.size && header.size <= raw.left)
-		array_push(&assembly->pieces,
-			   (struct memory_span){ header.address, raw.at, header.size });
+	    header.number == assembly->next_number) {
+		append_unchanged(assembly, &header);
+		append(assembly, (struct memory_span){ header.address, bytes, header.size });
+		assembly->next_number++;
+	}
 	return header.number == 0;
 }
 
@@ -40,4 +79,10 @@ void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sa
 					assembly->pieces.count };
 	assembly->was_handed_over = assembly->holds_stack;
 	assembly->tid = sample->tid;
+}
+
+void stack_assembly_free(struct stack_assembly *assembly)
+{
+	array_free(&assembly->pieces);
+	free(assembly->kept_pages);
 }

@@ -1,5 +1,5 @@
-/* Gathers the pieces of a stack that the BPF program writes to one ring. They are not copied, so
- * the ring must keep them for as long as they are held. All zeroes is empty. */
+/* Gathers the pieces of a stack that the BPF program writes to one ring. Most are not copied,
+ * so the ring must keep them for as long as they are held. All zeroes is empty. */
 #pragma once
 
 #include "base/array.h"
@@ -7,13 +7,16 @@
 
 struct stack_assembly {
 	ARRAY(struct memory_span) pieces;
+	uint8_t *kept_pages; /* the same as the program's for this CPU; NULL until it needs them */
+	uint32_t next_number;
 	bool holds_stack; /* maybe with no pieces, if none of it could be read */
 	bool was_handed_over;
 	uint64_t sp;
 	int32_t tid; /* once it has been handed over */
 };
 
-/* `raw` is the body of an outlet's record, after its id. Returns whether it starts a stack. */
+/* `raw` is the body of an outlet's record, after its id. Returns whether it starts a stack.
+ * It must be given every such record, in order. */
 bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw);
 
 /* Call when the ring has dropped records: the pieces so far may be those of a dropped sample. */
@@ -22,3 +25,5 @@ void stack_assembly_drop(struct stack_assembly *assembly);
 /* Gives a sample the stack that came before it, if that is its own. The stack stays, as one hit of
  * a tracepoint can give several samples, and an interrupt's can come in between. */
 void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sample, uint64_t sp);
+
+void stack_assembly_free(struct stack_assembly *assembly);

@@ -49,7 +49,10 @@ struct pt_regs___arm64 {
 #pragma clang attribute pop
 
 enum {
-	PAGE = 4096,
+	PAGE = STACK_PAGE_SIZE,
+	ALWAYS_CHANGING = 2 * PAGE, /* above sp, comparing would be a waste */
+	SLOTS_BETWEEN_THREADS = 97,
+	WORDS_COMPARED_AT_ONCE = 16,
 	MAIN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
 	SURELY_OWN_STACK = 256 << 10,
 	ARM64_IN_32_BIT_MODE = 0x10,
@@ -57,10 +60,17 @@ enum {
 	MOST_EVENTS_SEARCHED = 64,
 };
 
+enum { LOOP_GO_ON, LOOP_STOP };
+enum { MAIN_WORKSPACE, UPROBE_WORKSPACE };
+
+struct page_words {
+	__u64 words[PAGE / 8];
+};
+
 struct workspace {
 	__u64 users;
 	struct stack_piece_header header;
-	char bytes[STACK_PIECE_SIZE];
+	struct page_words pages[STACK_PIECE_SIZE / PAGE];
 };
 
 struct {
@@ -68,6 +78,12 @@ struct {
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(struct workspace));
 } workspaces SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct page_words));
+} kept_pages SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
@@ -127,43 +143,122 @@ static __u64 live_size(struct task_struct *task, __u64 sp)
 struct copy {
 	void *event;
 	struct workspace *space;
-	__u64 sp, size;
-	__u64 done;
+	__u64 sp, end;
+	__u64 address; /* of what comes next */
+	__u64 kept_from, kept_until;
 	__u64 by_pages_until;
-	__u64 pieces_sent;
+	__u32 slot_shift; /* so that threads seldom take each other's slots */
+	__u32 unchanged_pages; /* since the last piece */
+	__u32 pieces_sent;
 };
 
-static __always_inline long send(struct copy *copy, __u64 size)
+static __always_inline __u32 next_slot(const struct copy *copy)
+{
+	return (copy->address / PAGE + copy->slot_shift) % KEPT_PAGES_A_CPU;
+}
+
+static __always_inline long send(struct copy *copy, __u64 size, int is_kept)
 {
 	struct stack_piece_header *header = &copy->space->header;
 
-	*header = (struct stack_piece_header){ copy->sp, copy->sp + copy->done, size,
-					       copy->pieces_sent++ };
+	*header = (struct stack_piece_header){ .sp = copy->sp,
+					       .address = copy->address,
+					       .size = size,
+					       .number = copy->pieces_sent++,
+					       .slot = next_slot(copy),
+					       .unchanged_pages = copy->unchanged_pages,
+					       .is_kept = is_kept };
+	copy->unchanged_pages = 0;
 	return bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, header,
 				     sizeof *header + size);
 }
 
-static long copy_piece(__u32 turn, struct copy *copy)
+/* Large frames have pages that were never touched. */
+static __always_inline long skip(struct copy *copy, __u64 size)
 {
-	__u64 address = copy->sp + copy->done;
-	int by_pages = copy->done < copy->by_pages_until;
-	__u64 size =
-		lower(copy->size - copy->done, by_pages ? PAGE - address % PAGE : STACK_PIECE_SIZE);
+	if (copy->unchanged_pages && send(copy, 0, 0))
+		return LOOP_STOP;
+	copy->address += size;
+	return LOOP_GO_ON;
+}
 
-	(void)turn;
+/* It is not static, so that the verifier goes through it only once. */
+__noinline int pages_are_equal(const struct page_words *a, const struct page_words *b)
+{
+	if (!a || !b)
+		return 0;
+	for (int i = 0; i < PAGE / 8; i += WORDS_COMPARED_AT_ONCE) {
+		__u64 difference = 0;
+
+#pragma unroll
+		for (int j = i; j < i + WORDS_COMPARED_AT_ONCE; j++)
+			difference |= a->words[j] ^ b->words[j];
+		if (difference)
+			return 0;
+	}
+	return 1;
+}
+
+static __always_inline long copy_if_changed(struct copy *copy)
+{
+	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU + next_slot(copy);
+	struct page_words *kept = bpf_map_lookup_elem(&kept_pages, &key);
+	struct page_words *page = copy->space->pages;
+
+	if (!kept || bpf_probe_read_user(page, PAGE, (void *)copy->address))
+		return skip(copy, PAGE);
+	if (pages_are_equal(page, kept))
+		copy->unchanged_pages++;
+	else if (send(copy, PAGE, 1) == 0) /* only what the recorder will have may be kept */
+		bpf_probe_read_kernel(kept, PAGE, page);
+	else
+		return LOOP_STOP;
+	copy->address += PAGE;
+	return LOOP_GO_ON;
+}
+
+static __always_inline long copy_up_to(struct copy *copy, __u64 end)
+{
+	__u64 address = copy->address;
+	int by_pages = address < copy->by_pages_until;
+	__u64 size = lower(end - address, by_pages ? PAGE - address % PAGE : STACK_PIECE_SIZE);
+
 	barrier_var(size); /* or the compiler drops the check that the verifier needs */
 	if (size == 0 || size > STACK_PIECE_SIZE)
-		return 1;
-	if (bpf_probe_read_user(copy->space->bytes, size, (void *)address) == 0) {
-		if (send(copy, size))
-			return 1;
-	} else if (!by_pages) {
-		/* Large frames have pages that were never touched. */
-		copy->by_pages_until = copy->done + size;
-		return 0;
+		return LOOP_STOP;
+	if (bpf_probe_read_user(copy->space->pages, size, (void *)address)) {
+		if (by_pages)
+			return skip(copy, size);
+		copy->by_pages_until = address + size;
+		return LOOP_GO_ON;
 	}
-	copy->done += size;
-	return 0;
+	if (send(copy, size, 0))
+		return LOOP_STOP;
+	copy->address += size;
+	return LOOP_GO_ON;
+}
+
+static long copy_piece(__u32 turn, struct copy *copy)
+{
+	(void)turn;
+	if (copy->address < copy->kept_from)
+		return copy_up_to(copy, copy->kept_from);
+	if (copy->address < copy->kept_until)
+		return copy_if_changed(copy);
+	return copy_up_to(copy, copy->end);
+}
+
+/* The outermost whole pages, and no more of them than have a slot each. */
+static __always_inline void choose_kept_pages(struct copy *copy)
+{
+	__u64 from = (copy->sp + ALWAYS_CHANGING + PAGE - 1) / PAGE * PAGE;
+
+	if (copy->end - copy->sp <= STACK_PIECE_SIZE)
+		return;
+	copy->kept_until = copy->end / PAGE * PAGE;
+	copy->kept_from =
+		copy->kept_until - lower(copy->kept_until - from, (__u64)KEPT_PAGES_A_CPU * PAGE);
+	copy->slot_shift = (__u32)bpf_get_current_pid_tgid() * SLOTS_BETWEEN_THREADS;
 }
 
 /* It always returns 1. With 0, the kernel would drop the sample, and a tracepoint's for everyone.
@@ -179,11 +274,13 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 	__sync_fetch_and_add(&space->users, 1);
 	/* Another task may have been preempted in a uprobe. */
 	if (*(volatile __u64 *)&space->users == 1) {
-		copy.sp = user_sp(task);
-		copy.size = lower(live_size(task, copy.sp), limits.most_bytes);
+		copy.address = copy.sp = user_sp(task);
+		copy.end = copy.sp + lower(live_size(task, copy.sp), limits.most_bytes);
+		if (workspace == MAIN_WORKSPACE) /* which guards the slots too */
+			choose_kept_pages(&copy);
 		bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_piece, &copy, 0);
-		if (!copy.pieces_sent)
-			send(&copy, 0);
+		if (!copy.pieces_sent || copy.unchanged_pages)
+			send(&copy, 0, 0);
 	}
 	__sync_fetch_and_add(&space->users, -1);
 	return 1;
@@ -219,7 +316,7 @@ static __always_inline int is_wanted(struct task_struct *task)
 SEC("perf_event")
 int at_overflow(void *event)
 {
-	return copy_stack(event, bpf_get_current_task_btf(), 0);
+	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE);
 }
 
 SEC("tracepoint")
@@ -227,7 +324,7 @@ int at_tracepoint(void *event)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	return is_wanted(task) ? copy_stack(event, task, 0) : 1;
+	return is_wanted(task) ? copy_stack(event, task, MAIN_WORKSPACE) : 1;
 }
 
 SEC("uprobe")
@@ -235,5 +332,5 @@ int at_uprobe(void *event)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	return is_wanted(task) ? copy_stack(event, task, 1) : 1;
+	return is_wanted(task) ? copy_stack(event, task, UPROBE_WORKSPACE) : 1;
 }

@@ -53,6 +53,8 @@ static bool load(struct stack_copier *copier, const struct stack_copier_settings
 	return !bpf_map__set_max_entries(copier->rings, cpus) &&
 	       !bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "workspaces"),
 					 cpus * WORKSPACES_A_CPU) &&
+	       !bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "kept_pages"),
+					 cpus * KEPT_PAGES_A_CPU) &&
 	       !bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"), &limits,
 					   sizeof limits) &&
 	       !bpf_object__load(object);

@@ -1,5 +1,6 @@
 """Stacks of the kinds that trip unwinders."""
 
+import os
 import re
 
 import pytest
@@ -53,6 +54,27 @@ def test_a_full_ring_gives_no_wrong_stack():
     record("sh", "-c", script, flags=["-g", "-m", "512K"])
     assert_true(stacks("--no-inline"), descent(900), may_be_cut=True)
     assert "[cut: copy lost]" in {stack[-1] for stack in stacks("--no-inline") if stack}
+
+
+@needs_bpf
+def test_deep_stacks_outlast_a_stalled_recorder():
+    """Sent whole each time, these would fill the ring four times over."""
+    script = f"kill -STOP $PPID; {build('deep.c')} 4000 0.3; kill -CONT $PPID"
+    record("sh", "-c", script, flags=["-g", "-F", 499])
+    assert_true(stacks("--no-inline"), descent(4000))
+
+
+@needs_bpf
+@pytest.mark.parametrize("ring", ["16M", "1M"])
+def test_processes_that_share_a_cpu_get_none_of_each_others_pages(ring):
+    depths = (2500, 2800, 3100, 3400)  # more pages in all than a CPU keeps
+    starts = [f"{build('deep.c', name=f'deep{depth}')} {depth} 0.15 &" for depth in depths]
+    cpu = min(os.sched_getaffinity(0))
+    record("taskset", "-c", cpu, "sh", "-c", f"{' '.join(starts)} wait",
+           flags=["-g", "-F", 499, "-m", ring])
+    for depth in depths:
+        found = stacks("--no-inline", "--comms", f"deep{depth}")
+        assert_true(found, descent(depth), may_be_cut=ring == "1M")
 
 
 @needs_bpf
