@@ -67,8 +67,19 @@ struct page_words {
 	__u64 words[PAGE / 8];
 };
 
+struct progress {
+	__u64 sp, end;
+	__u64 address; /* of what comes next */
+	__u64 kept_from, kept_until;
+	__u64 by_pages_until;
+	__u32 slot_shift; /* so that threads seldom take each other's slots */
+	__u32 unchanged_pages; /* since the last piece */
+	__u32 pieces_sent;
+};
+
 struct workspace {
 	__u64 users;
+	struct progress progress; /* on the stack, the verifier would take long to follow it */
 	struct stack_piece_header header;
 	struct page_words pages[STACK_PIECE_SIZE / PAGE];
 };
@@ -143,32 +154,26 @@ static __u64 live_size(struct task_struct *task, __u64 sp)
 struct copy {
 	void *event;
 	struct workspace *space;
-	__u64 sp, end;
-	__u64 address; /* of what comes next */
-	__u64 kept_from, kept_until;
-	__u64 by_pages_until;
-	__u32 slot_shift; /* so that threads seldom take each other's slots */
-	__u32 unchanged_pages; /* since the last piece */
-	__u32 pieces_sent;
 };
 
-static __always_inline __u32 next_slot(const struct copy *copy)
+static __always_inline __u32 next_slot(const struct progress *at)
 {
-	return (copy->address / PAGE + copy->slot_shift) % KEPT_PAGES_A_CPU;
+	return (at->address / PAGE + at->slot_shift) % KEPT_PAGES_A_CPU;
 }
 
 static __always_inline long send(struct copy *copy, __u64 size, int is_kept)
 {
+	struct progress *at = &copy->space->progress;
 	struct stack_piece_header *header = &copy->space->header;
 
-	*header = (struct stack_piece_header){ .sp = copy->sp,
-					       .address = copy->address,
+	*header = (struct stack_piece_header){ .sp = at->sp,
+					       .address = at->address,
 					       .size = size,
-					       .number = copy->pieces_sent++,
-					       .slot = next_slot(copy),
-					       .unchanged_pages = copy->unchanged_pages,
+					       .number = at->pieces_sent++,
+					       .slot = next_slot(at),
+					       .unchanged_pages = at->unchanged_pages,
 					       .is_kept = is_kept };
-	copy->unchanged_pages = 0;
+	at->unchanged_pages = 0;
 	return bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, header,
 				     sizeof *header + size);
 }
@@ -176,9 +181,11 @@ static __always_inline long send(struct copy *copy, __u64 size, int is_kept)
 /* Large frames have pages that were never touched. */
 static __always_inline long skip(struct copy *copy, __u64 size)
 {
-	if (copy->unchanged_pages && send(copy, 0, 0))
+	struct progress *at = &copy->space->progress;
+
+	if (at->unchanged_pages && send(copy, 0, 0))
 		return LOOP_STOP;
-	copy->address += size;
+	at->address += size;
 	return LOOP_GO_ON;
 }
 
@@ -201,26 +208,28 @@ __noinline int pages_are_equal(const struct page_words *a, const struct page_wor
 
 static __always_inline long copy_if_changed(struct copy *copy)
 {
-	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU + next_slot(copy);
+	struct progress *at = &copy->space->progress;
+	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU + next_slot(at);
 	struct page_words *kept = bpf_map_lookup_elem(&kept_pages, &key);
 	struct page_words *page = copy->space->pages;
 
-	if (!kept || bpf_probe_read_user(page, PAGE, (void *)copy->address))
+	if (!kept || bpf_probe_read_user(page, PAGE, (void *)at->address))
 		return skip(copy, PAGE);
 	if (pages_are_equal(page, kept))
-		copy->unchanged_pages++;
+		at->unchanged_pages++;
 	else if (send(copy, PAGE, 1) == 0) /* only what the recorder will have may be kept */
 		bpf_probe_read_kernel(kept, PAGE, page);
 	else
 		return LOOP_STOP;
-	copy->address += PAGE;
+	at->address += PAGE;
 	return LOOP_GO_ON;
 }
 
 static __always_inline long copy_up_to(struct copy *copy, __u64 end)
 {
-	__u64 address = copy->address;
-	int by_pages = address < copy->by_pages_until;
+	struct progress *at = &copy->space->progress;
+	__u64 address = at->address;
+	int by_pages = address < at->by_pages_until;
 	__u64 size = lower(end - address, by_pages ? PAGE - address % PAGE : STACK_PIECE_SIZE);
 
 	barrier_var(size); /* or the compiler drops the check that the verifier needs */
@@ -229,36 +238,36 @@ static __always_inline long copy_up_to(struct copy *copy, __u64 end)
 	if (bpf_probe_read_user(copy->space->pages, size, (void *)address)) {
 		if (by_pages)
 			return skip(copy, size);
-		copy->by_pages_until = address + size;
+		at->by_pages_until = address + size;
 		return LOOP_GO_ON;
 	}
 	if (send(copy, size, 0))
 		return LOOP_STOP;
-	copy->address += size;
+	at->address += size;
 	return LOOP_GO_ON;
 }
 
 static long copy_piece(__u32 turn, struct copy *copy)
 {
+	struct progress *at = &copy->space->progress;
+
 	(void)turn;
-	if (copy->address < copy->kept_from)
-		return copy_up_to(copy, copy->kept_from);
-	if (copy->address < copy->kept_until)
+	if (at->kept_from <= at->address && at->address < at->kept_until)
 		return copy_if_changed(copy);
-	return copy_up_to(copy, copy->end);
+	return copy_up_to(copy, at->address < at->kept_from ? at->kept_from : at->end);
 }
 
 /* The outermost whole pages, and no more of them than have a slot each. */
-static __always_inline void choose_kept_pages(struct copy *copy)
+static __always_inline void choose_kept_pages(struct progress *at)
 {
-	__u64 from = (copy->sp + ALWAYS_CHANGING + PAGE - 1) / PAGE * PAGE;
+	__u64 from = (at->sp + ALWAYS_CHANGING + PAGE - 1) / PAGE * PAGE;
 
-	if (copy->end - copy->sp <= STACK_PIECE_SIZE)
+	if (at->end - at->sp <= STACK_PIECE_SIZE)
 		return;
-	copy->kept_until = copy->end / PAGE * PAGE;
-	copy->kept_from =
-		copy->kept_until - lower(copy->kept_until - from, (__u64)KEPT_PAGES_A_CPU * PAGE);
-	copy->slot_shift = (__u32)bpf_get_current_pid_tgid() * SLOTS_BETWEEN_THREADS;
+	at->kept_until = at->end / PAGE * PAGE;
+	at->kept_from =
+		at->kept_until - lower(at->kept_until - from, (__u64)KEPT_PAGES_A_CPU * PAGE);
+	at->slot_shift = (__u32)bpf_get_current_pid_tgid() * SLOTS_BETWEEN_THREADS;
 }
 
 /* It always returns 1. With 0, the kernel would drop the sample, and a tracepoint's for everyone.
@@ -274,12 +283,14 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 	__sync_fetch_and_add(&space->users, 1);
 	/* Another task may have been preempted in a uprobe. */
 	if (*(volatile __u64 *)&space->users == 1) {
-		copy.address = copy.sp = user_sp(task);
-		copy.end = copy.sp + lower(live_size(task, copy.sp), limits.most_bytes);
+		struct progress *at = &space->progress;
+		__u64 sp = user_sp(task), size = lower(live_size(task, sp), limits.most_bytes);
+
+		*at = (struct progress){ .sp = sp, .end = sp + size, .address = sp };
 		if (workspace == MAIN_WORKSPACE) /* which guards the slots too */
-			choose_kept_pages(&copy);
+			choose_kept_pages(at);
 		bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_piece, &copy, 0);
-		if (!copy.pieces_sent || copy.unchanged_pages)
+		if (!at->pieces_sent || at->unchanged_pages)
 			send(&copy, 0, 0);
 	}
 	__sync_fetch_and_add(&space->users, -1);
