@@ -57,18 +57,48 @@ static void describe_subject(struct walker *walker, struct subject *subject)
 							  &subject->registers);
 }
 
-static void mend(const struct subject *subject, struct chain *user, size_t first)
+static struct stack_copy stack_copy_of(const struct sample *sample, uint64_t sp)
+{
+	const struct separate_copy *copy = &sample->separate_copy;
+
+	if (!copy->count)
+		return (struct stack_copy){ .start = sp, .bytes = sample->user_stack };
+	return (struct stack_copy){ copy->pieces->start,
+				    cursor_over(copy->pieces->bytes, copy->pieces->size, false),
+				    copy->pieces + 1, copy->count - 1 };
+}
+
+/* Where the innermost function returns to, as far as its chain may need to be told; or 0. */
+static uint64_t innermost_link(const struct subject *subject)
 {
 	const struct arch *arch = subject->code.arch;
 	const struct registers *registers = &subject->registers;
 
+	if (arch->chain != CHAIN_OF_STACK_POINTERS) {
+		/* A copy finds the innermost frames better. */
+		bool uses_register = !subject->has_copy && register_is_known(registers, arch->link);
+
+		return uses_register ? registers->values[arch->link] : 0;
+	}
+	if (!subject->has_copy || !subject->can_unwind)
+		return 0;
+
+	struct stack_copy copy = stack_copy_of(subject->sample, registers->values[arch->sp]);
+	struct unwind_request request = { arch, &subject->space, registers, &copy };
+	uint64_t frames[2];
+
+	return unwind_stack(subject->code.cache, &request, frames, 2).count == 2 ? frames[1] + 1
+										 : 0;
+}
+
+static void mend(const struct subject *subject, struct chain *user, size_t first)
+{
+	const struct arch *arch = subject->code.arch;
+
 	if (!arch || !arch_has_link_register(arch) || subject->sample->event->resolved_chains)
 		return;
-
-	/* A copy finds the innermost frames better. */
-	bool uses_link = !first && !subject->has_copy && register_is_known(registers, arch->link);
-
-	chain_mend(&subject->code, user, first, uses_link ? registers->values[arch->link] : 0);
+	chain_mend(&subject->code, user, first,
+		   first || !user->count ? 0 : innermost_link(subject));
 	/* It is no return address, but will be looked up as one. */
 	if (first && first < user->count)
 		user->addresses[first]++;
@@ -121,17 +151,6 @@ static bool is_inside_exec(const struct sample *sample, struct process *process,
 	return process->may_be_in_exec &&
 	       ((!sample->user_stack.left && !sample->separate_copy.count) ||
 		!mappings_find(&process->mappings, pc));
-}
-
-static struct stack_copy stack_copy_of(const struct sample *sample, uint64_t sp)
-{
-	const struct separate_copy *copy = &sample->separate_copy;
-
-	if (!copy->count)
-		return (struct stack_copy){ .start = sp, .bytes = sample->user_stack };
-	return (struct stack_copy){ copy->pieces->start,
-				    cursor_over(copy->pieces->bytes, copy->pieces->size, false),
-				    copy->pieces + 1, copy->count - 1 };
 }
 
 /* A uretprobe makes its function return to a page of the kernel's, and keeps the true address. */

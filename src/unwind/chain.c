@@ -35,8 +35,10 @@ static void insert_entry(struct chain *chain, size_t at, uint64_t address)
 }
 
 /* After the pc, PowerPC's kernel gives the link register, and then the word where a function with
- * a frame saves that register. Which of the two means anything depends on the code. */
-static void mend_back_chain(const struct chained_code *code, struct chain *chain, size_t first)
+ * a frame saves that register. Which of the two means anything depends on the code. In a prologue
+ * or epilogue, neither may. */
+static void mend_back_chain(const struct chained_code *code, struct chain *chain, size_t first,
+			    uint64_t known_caller)
 {
 	const struct unwind_rule *rule = rule_at(code, chain->addresses[first]);
 	const struct frame_row *row = &rule->row;
@@ -50,6 +52,10 @@ static void mend_back_chain(const struct chained_code *code, struct chain *chain
 	} else if ((where_link_is(rule) == RECOVER_AT_OFFSET && has_frame) ||
 		   (saved < chain->count && chain->addresses[link] == chain->addresses[saved])) {
 		remove_entry(chain, link);
+	} else if (known_caller && has_row(rule) && !row->is_signal_frame) {
+		chain->addresses[link] = known_caller;
+		if (has_frame)
+			remove_entry(chain, saved);
 	} else {
 		chain->count = link;
 		chain->stop = rule->kind == RULE_ROOT		  ? STOP_ROOT
@@ -68,7 +74,7 @@ void chain_mend(const struct chained_code *code, struct chain *chain, size_t fir
 	uint64_t mask = arch_address_mask(arch, code->space->end_of_code);
 
 	if (first + 1 < chain->count && arch->chain == CHAIN_OF_STACK_POINTERS)
-		mend_back_chain(code, chain, first);
+		mend_back_chain(code, chain, first, link);
 	/* The other kernels add the link register themselves, or follow no frames of today's code.
 	 */
 	else if (first < chain->count && link && arch->elf_machine == EM_AARCH64 &&

@@ -18,7 +18,8 @@ struct chained_code {
 };
 
 /* Leaves only plain return addresses after entry `first`, which is an interrupted instruction.
- * `link` is the link register there, or 0 if it is not known. That may add one entry. */
+ * `link` is what the link register held when its function was entered, or 0 if that is not known.
+ * That may add one entry. */
 void chain_mend(const struct chained_code *code, struct chain *chain, size_t first, uint64_t link);
 
 /* `unwound` has the lookup addresses of the innermost frames, from a short copy. This goes on with
