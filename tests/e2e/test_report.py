@@ -43,13 +43,20 @@ def test_script_prints_stacks_as_perf_does():
     "--sort srcfile,comm", "--percent-limit 12", "--symbols inliner", "--time 0%-50%",
 ])
 def test_a_flat_report_is_what_perf_prints(flags):
-    perf_record("-e", "cpu-clock:u", "--sample-cpu", build("shapes.c"), 0.2)
+    program = build("shapes.c")
+    perf_record("-e", "cpu-clock:u", "--sample-cpu", program, 0.2)
     common = ["report", "--stdio", "--dsos", "shapes", *flags.split()]
+    if "--symbols" not in flags and "pid" not in flags:
+        # A sample may land in start-up code or a stub, which has no lines and is named otherwise.
+        own = re.findall(r" [tT] (\S+)\t.*shapes\.c:", run("nm", "-l", program).stdout)
+        common += ["--symbols", ",".join(own)]
 
     def words(text):
         return sorted(line.split() for line in lines_of(text) if not line.startswith("# ...."))
 
-    assert words(plumb(*common).stdout) == words(run("perf", *common).stdout)
+    theirs = run("perf", *common).stdout
+    assert re.search(r"^ +\d+\.\d\d%", theirs, re.M)
+    assert words(plumb(*common).stdout) == words(theirs)
 
 
 def test_trees_are_what_perf_prints():
