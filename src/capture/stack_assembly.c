@@ -54,6 +54,7 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 		assembly->holds_stack = true;
 		assembly->sp = header.sp;
 		assembly->next_number = 0;
+		assembly->program_is_gone = header.program_is_gone;
 	}
 	if (assembly->holds_stack && header.sp == assembly->sp &&
 	    header.number == assembly->next_number) {
@@ -74,9 +75,13 @@ void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sa
 {
 	if (sp != assembly->sp || (assembly->was_handed_over && sample->tid != assembly->tid))
 		stack_assembly_drop(assembly);
-	sample->separate_copy =
-		(struct separate_copy){ true, !assembly->holds_stack, assembly->pieces.items,
-					assembly->pieces.count };
+	sample->separate_copy = (struct separate_copy){
+		.was_tried = true,
+		.was_lost = !assembly->holds_stack,
+		.program_is_gone = assembly->holds_stack && assembly->program_is_gone,
+		.pieces = assembly->pieces.items,
+		.count = assembly->pieces.count,
+	};
 	assembly->was_handed_over = assembly->holds_stack;
 	assembly->tid = sample->tid;
 }

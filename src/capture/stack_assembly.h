@@ -10,6 +10,7 @@ struct stack_assembly {
 	uint8_t *kept_pages; /* the same as the program's for this CPU; NULL until it needs them */
 	uint32_t next_number;
 	bool holds_stack; /* maybe with no pieces, if none of it could be read */
+	bool program_is_gone;
 	bool was_handed_over;
 	uint64_t sp;
 	int32_t tid; /* once it has been handed over */

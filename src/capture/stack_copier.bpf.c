@@ -75,6 +75,7 @@ struct progress {
 	__u32 slot_shift; /* so that threads seldom take each other's slots */
 	__u32 unchanged_pages; /* since the last piece */
 	__u32 pieces_sent;
+	__u32 program_is_gone;
 };
 
 struct workspace {
@@ -172,7 +173,8 @@ static __always_inline long send(struct copy *copy, __u64 size, int is_kept)
 					       .number = at->pieces_sent++,
 					       .slot = next_slot(at),
 					       .unchanged_pages = at->unchanged_pages,
-					       .is_kept = is_kept };
+					       .is_kept = is_kept,
+					       .program_is_gone = at->program_is_gone };
 	at->unchanged_pages = 0;
 	return bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, header,
 				     sizeof *header + size);
@@ -287,6 +289,7 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 		__u64 sp = user_sp(task), size = lower(live_size(task, sp), limits.most_bytes);
 
 		*at = (struct progress){ .sp = sp, .end = sp + size, .address = sp };
+		at->program_is_gone = !task->mm->start_stack; /* a new program has none at first */
 		if (workspace == MAIN_WORKSPACE) /* which guards the slots too */
 			choose_kept_pages(at);
 		bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_piece, &copy, 0);

@@ -148,6 +148,8 @@ static bool is_inside_exec(const struct sample *sample, struct process *process,
 {
 	if (!sample_in_kernel(sample))
 		process->may_be_in_exec = false;
+	else if (sample->separate_copy.program_is_gone)
+		return true;
 	return process->may_be_in_exec &&
 	       ((!sample->user_stack.left && !sample->separate_copy.count) ||
 		!mappings_find(&process->mappings, pc));

@@ -15,6 +15,7 @@ struct sample_registers {
 /* A stack that the recorder copied by other means than the sample itself. */
 struct separate_copy {
 	bool was_tried, was_lost;
+	bool program_is_gone; /* the registers are still those from before an execve */
 	const struct memory_span *pieces;
 	size_t count;
 };

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    PLUMB, SHAPES, TESTS, assert_true, build, descent, is_cut, needs_root, parse_rows, perf_record,
-    plumb, record, rows_by_symbol, run, sample_count, stacks, with_leaf,
+    PLUMB, RECORDINGS, SHAPES, TESTS, assert_true, build, descent, is_cut, needs_root,
+    parse_rows, perf_record, plumb, record, rows_by_symbol, run, sample_count, stacks, with_leaf,
 )
 
 
@@ -262,7 +262,7 @@ def test_slow_work_shows_progress():
 
 
 def test_recordings_from_elsewhere_have_their_sample_counts():
-    folder = TESTS.parent.parent / "shared/recordings"
+    folder = RECORDINGS
     if not folder.exists():
         pytest.skip("there is no shared/recordings beside the project")
     for line in (folder / "samples.tsv").read_text().splitlines():

@@ -193,6 +193,13 @@ def test_hundreds_of_short_processes():
     assert run("perf", "buildid-list").stdout.count("/deep\n") == 1
 
 
+@needs_bpf
+def test_no_stack_is_cut_while_exec_replaces_the_program():
+    record("sh", "-c", "for i in $(seq 400); do /bin/true; done", flags=["-g", "-F", 9999])
+    in_exec = [stack for stack in stacks("--no-inline") if "load_elf_binary" in stack]
+    assert len(in_exec) > 100 and whole_share(in_exec) >= 0.995
+
+
 @needs_root
 def test_reused_process_ids():
     """In a PID namespace of its own, asking clone3 for an id gives two programs the same one."""
