@@ -21,8 +21,7 @@ struct stack_piece_header {
 	__u32 size;
 	__u32 number; /* counts from 0 in each stack */
 	__u16 slot; /* of the page at `address` */
-	__u16 unchanged_pages; /* just below `address`, as they are in the slots just below `slot`
-				*/
+	__u16 unchanged_pages; /* just below `address`, as in the slots just below `slot` */
 	__u16 is_kept; /* the piece is one page, which now fills its slot */
 	__u16 program_is_gone; /* execve has taken its memory, but has not yet said so */
 };

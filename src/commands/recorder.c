@@ -140,13 +140,12 @@ static bool is_over(struct recorder *recorder)
 static int start_when_due(struct recorder *recorder, uint64_t *due)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
-	uint64_t interval = DRAIN_INTERVAL_MS;
 
 	if (*due && now >= *due) {
 		start_events(recorder);
 		*due = 0;
 	}
-	return (int)(*due && *due - now < interval ? *due - now : interval);
+	return *due && *due - now < DRAIN_INTERVAL_MS ? (int)(*due - now) : DRAIN_INTERVAL_MS;
 }
 
 static bool collect_until_done(struct recorder *recorder, struct error *error)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    PLUMB, RECORDINGS, SHAPES, TESTS, assert_true, build, descent, is_cut, needs_root,
+    PLUMB, RECORDINGS, SHAPES, TESTS, assert_true, build, descent, is_cut, needs_root, needs_shared,
     parse_rows, perf_record, plumb, record, rows_by_symbol, run, sample_count, stacks, with_leaf,
 )
 
@@ -261,11 +261,10 @@ def test_slow_work_shows_progress():
     assert script.returncode == 0
 
 
+@needs_shared
 def test_recordings_from_elsewhere_have_their_sample_counts():
-    folder = RECORDINGS
-    if not folder.exists():
-        pytest.skip("there is no shared/recordings beside the project")
-    for line in (folder / "samples.tsv").read_text().splitlines():
+    for line in (RECORDINGS / "samples.tsv").read_text().splitlines():
         name, count = line.split("\t")
-        assert sample_count(data=folder / name) == int(count), name
-        assert ("%" in plumb("report", "-f", "-i", folder / name).stdout) == (count != "0"), name
+        assert sample_count(data=RECORDINGS / name) == int(count), name
+        report = plumb("report", "-f", "-i", RECORDINGS / name).stdout
+        assert ("%" in report) == (count != "0"), name
