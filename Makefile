@@ -11,7 +11,7 @@ STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
-	@cmake --build $(BUILD) --parallel $(JOBS) --target plumb -- --no-print-directory
+	@cmake --build $(BUILD) --parallel $(JOBS) --target product -- --no-print-directory
 
 setup:
 	@scripts/install-packages build

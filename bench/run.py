@@ -8,13 +8,16 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from measure import (
-    COMPILE, INTERPRET, cost_of, cpu_seconds_until_exit, sample_count, start_timing_bpf,
+    COMPILE, INTERPRET, WORKLOADS, cost_of, cpu_seconds_until_exit, sample_count,
+    start_timing_bpf,
 )
 
 WANTED_SAMPLES = 20_000
 FREQUENCY = 4999
+CALLS = 1_000_000
 
 
 def compare(title: str, plumb: str, arguments: list[str], perf_runs: int = 1) -> None:
@@ -64,27 +67,56 @@ def overhead_of(plumb: str, workload: list[str]) -> Overhead:
 def recording(plumb: str, name: str, workload: list[str], set_up_seconds: float) -> None:
     runs = [overhead_of(plumb, workload) for _ in range(3)]
     runs.sort(key=lambda run: (run.bpf_seconds + run.recorder_seconds) / run.seconds)
-    median = runs[1]
-    bpf, recorder = median.bpf_seconds / median.seconds, median.recorder_seconds / median.seconds
+    middle = runs[1]
+    bpf, recorder = middle.bpf_seconds / middle.seconds, middle.recorder_seconds / middle.seconds
     lost = sum(int(count) for run in runs for count in re.findall(r"Lost (\d+)", run.said))
     print(
-        f"  {name}: {bpf + recorder:.2%} of one core for {median.seconds:.1f} s"
+        f"  {name}: {bpf + recorder:.2%} of one core for {middle.seconds:.1f} s"
         f" (BPF {bpf:.2%}, recorder {recorder:.2%}),"
-        f" or {bpf + recorder - set_up_seconds / median.seconds:.2%} without the set-up;\n"
-        f"    {median.megabytes:.0f} MB resident, {lost} lost,"
-        f" {re.findall(r'([0-9.]+%) of stacks', median.said)[0]} whole,"
+        f" or {bpf + recorder - set_up_seconds / middle.seconds:.2%} without the set-up;\n"
+        f"    {middle.megabytes:.0f} MB resident, {lost} lost,"
+        f" {re.findall(r'([0-9.]+%) of stacks', middle.said)[0]} whole,"
         f" {os.path.getsize('perf.data') / sample_count(plumb):.0f} bytes a sample"
     )
+
+
+def seconds_a_call(tracer: list[str], calls: int) -> float:
+    """As the traced program itself measures it."""
+    command = [*tracer, "./traced", "copy", str(calls)]
+    return float(subprocess.check_output(command, stderr=subprocess.DEVNULL)) / calls
+
+
+def tracing(plumb: str) -> None:
+    subprocess.check_call(["gcc", "-O2", "-pthread", str(WORKLOADS / "traced.c"), "-o", "traced"])
+    tracers = {
+        "untraced": ([], CALLS),
+        "plumb trace": ([plumb, "trace", "-o", "calls"], CALLS),
+        "perf trace": (["perf", "trace", "-o", "calls"], CALLS),
+        "strace -f": (["strace", "-f", "-o", "calls"], CALLS // 40),
+    }
+    times: dict[str, list[float]] = {name: [] for name in tracers}
+    shown: dict[str, list[float]] = {name: [] for name in tracers}
+    for _ in range(7):
+        for name, (tracer, calls) in tracers.items():
+            Path("calls").write_bytes(b"")
+            times[name].append(seconds_a_call(tracer, calls))
+            shown[name].append(min(1, Path("calls").read_bytes().count(b"write(") * 2 / calls))
+    for name, (tracer, _) in tracers.items():
+        print(f"  {name}: {median(times[name]) * 1e6:.2f} us a call,"
+              f" {median(times[name]) / median(times['untraced']):.1f} times as long"
+              + (f", {median(shown[name]):.0%} of calls shown" if tracer else ""))
 
 
 def main(plumb: str) -> None:
     reading(plumb)
     print("Starting and stopping")
     compare("record -g true", plumb, ["record", "-g", "-o", "perf.data", "true"], perf_runs=3)
-    print("record -g at 999 Hz")
     if os.geteuid() != 0:
-        print("  skipped: BPF needs root")
+        print("Tracing, and the cost of recording: skipped, as they need root")
         return
+    print("Tracing a program that only reads and writes single bytes")
+    tracing(plumb)
+    print("record -g at 999 Hz")
     timing = start_timing_bpf()
     set_up = min(overhead_of(plumb, ["true"]).recorder_seconds for _ in range(5))
     print(f"  set-up, once: {set_up * 1000:.0f} ms of CPU time")

@@ -21,3 +21,28 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
 		room = length + 1;
 	}
 }
+
+static inline void add_digits(struct buffer *buffer, uint64_t value, unsigned base, size_t width)
+{
+	char digits[20], *end = digits + sizeof digits, *first = end;
+
+	do
+		*--first = "0123456789abcdef"[value % base];
+	while (value /= base);
+
+	size_t count = (size_t)(end - first);
+
+	if (width > count)
+		buffer_fill(buffer, ' ', width - count);
+	buffer_add(buffer, first, count);
+}
+
+void buffer_add_decimal(struct buffer *buffer, uint64_t value, size_t width)
+{
+	add_digits(buffer, value, 10, width);
+}
+
+void buffer_add_hex(struct buffer *buffer, uint64_t value)
+{
+	add_digits(buffer, value, 16, 0);
+}

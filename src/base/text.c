@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <locale.h>
+#include <pthread.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -29,17 +31,39 @@ const char *text_base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+static locale_t utf8;
+
+static void load_utf8(void)
+{
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* The library must not depend on its user's locale, nor change it. */
+static size_t printable_character_size(const char *text)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	mbstate_t state = { 0 };
+	wchar_t character;
+
+	pthread_once(&once, load_utf8);
+
+	locale_t usual = uselocale(utf8);
+	size_t size = mbrtowc(&character, text, strnlen(text, MB_CUR_MAX), &state);
+	bool is_printable = size <= MB_CUR_MAX && iswprint((wint_t)character);
+
+	uselocale(usual);
+	return is_printable ? size : 0;
+}
+
 static size_t printable_length(const char *text)
 {
 	for (const char *at = text;;) {
 		while (*at >= ' ' && *at <= '~')
 			at++;
 
-		mbstate_t state = { 0 };
-		wchar_t character;
-		size_t size = *at ? mbrtowc(&character, at, strnlen(at, MB_CUR_MAX), &state) : 0;
+		size_t size = *at ? printable_character_size(at) : 0;
 
-		if (size == 0 || size > MB_CUR_MAX || !iswprint((wint_t)character))
+		if (!size)
 			return (size_t)(at - text);
 		at += size;
 	}

@@ -24,7 +24,7 @@ bool text_is_among(const char *text, const char *const *choices, size_t count);
 const char *text_base_name(const char *path);
 
 /* `text` itself if a terminal would only show it, or else a copy in `arena` with \xNN for each
- * byte that is a control character or not part of a character in the process's LC_CTYPE. */
+ * byte that is a control character or not part of a character in UTF-8. */
 const char *text_printable(struct arena *arena, const char *text);
 
 /* Splits off the next item of a list, with the white space around it removed, and skips empty

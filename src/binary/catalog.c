@@ -1,12 +1,41 @@
 #include "binary/catalog.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "binary/image.h"
 #include "binary/kallsyms.h"
 #include "binary/locate.h"
 #include "binary/names.h"
 #include "binary/vdso.h"
+
+#include <errno.h>
+
+bool catalog_check_settings(const struct catalog_settings *search, struct error *error)
+{
+	struct stat status;
+
+	if (search->symfs && (stat(search->symfs, &status) != 0 || !S_ISDIR(status.st_mode)))
+		return fail(error, "--symfs: %s is not a folder", search->symfs);
+	if (search->kallsyms) {
+		int fd = file_open_regular(search->kallsyms);
+
+		file_close(fd);
+		if (fd < 0)
+			return fail(error, "--kallsyms: cannot read %s: %s", search->kallsyms,
+				    errno == EINVAL ? "it is not a regular file" : strerror(errno));
+	}
+	if (search->vmlinux) {
+		struct elf_file *file = elf_file_open(search->vmlinux, ELF_MAPPED);
+		bool is_elf = file;
+
+		elf_file_close(file);
+		if (!is_elf)
+			return fail(error, "--vmlinux: %s cannot be read, or is not an ELF file",
+				    search->vmlinux);
+	}
+	return true;
+}
 
 struct catalog *catalog_new(const struct catalog_settings *settings)
 {

@@ -2,6 +2,7 @@
  * their files. */
 #pragma once
 
+#include "base/error.h"
 #include "base/interner.h"
 #include "binary/binary.h"
 
@@ -28,6 +29,9 @@ struct catalog {
 	pthread_mutex_t kallsyms_lock;
 	struct kallsyms *kallsyms;
 };
+
+/* Fails if a path that the user gave leads nowhere. */
+bool catalog_check_settings(const struct catalog_settings *search, struct error *error);
 
 struct catalog *catalog_new(const struct catalog_settings *settings);
 

@@ -11,6 +11,7 @@
 #include "binary/locate.h"
 #include "binary/perf_map.h"
 #include "binary/plt.h"
+#include "binary/segments.h"
 
 struct names {
 	struct symbol_table symbols;
@@ -237,8 +238,40 @@ struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset)
 		address_of(binary, offset, &address) ? symbol_at(binary, address) : NULL;
 
 	return symbol ? (struct symbol_place){ symbol->name, address - symbol->start,
+					       symbol->end - symbol->start, symbol->binding,
 					       symbol->arm_mode }
 		      : (struct symbol_place){ 0 };
+}
+
+/* A kernel's offsets are addresses. */
+static bool find_in_vmlinux(struct binary *kernel, const struct elf_file *vmlinux, uint64_t *offset)
+{
+	uint64_t address = *offset - names_of(kernel)->vmlinux_shift;
+	struct segments segments = { 0 };
+
+	segments_read(&segments, vmlinux);
+
+	const GElf_Phdr *segment = segments_holding(&segments, address);
+	bool is_there = segment;
+
+	if (segment)
+		*offset = segment->p_offset + (address - segment->p_vaddr);
+	segments_free(&segments);
+	return is_there;
+}
+
+struct cursor names_code_at(struct binary *binary, uint64_t offset, uint64_t size)
+{
+	bool has_file = binary_has_file_offsets(binary) || binary->kind == BINARY_KERNEL;
+	const struct elf_file *code = has_file ? locate_part(binary, PART_CODE) : NULL;
+
+	if (!code || (binary->kind == BINARY_KERNEL && !find_in_vmlinux(binary, code, &offset)) ||
+	    offset >= (uint64_t)code->status.st_size)
+		return (struct cursor){ 0 };
+
+	uint64_t rest = (uint64_t)code->status.st_size - offset;
+
+	return elf_file_bytes(code, offset, size < rest ? size : rest);
 }
 
 const struct jit_loads *names_jit_loads(struct binary *binary)

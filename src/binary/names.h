@@ -3,6 +3,7 @@
 
 #include "binary/binary.h"
 #include "binary/jitdump.h"
+#include "binary/symbol_table.h"
 #include "unwind/arm_layout.h"
 
 /* Its text is safe to print. */
@@ -30,10 +31,15 @@ struct frame_list names_describe(struct binary *binary, uint64_t offset, struct 
 struct symbol_place {
 	const char *name; /* as stored, or NULL */
 	uint64_t offset; /* from its start */
+	uint64_t size;
+	enum symbol_binding binding;
 	enum arm_mode arm_mode;
 };
 
 struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset);
+
+/* At most `size` bytes of code, from the binary's file. They last as long as the binary. */
+struct cursor names_code_at(struct binary *binary, uint64_t offset, uint64_t size);
 
 /* Where and when the functions of a BINARY_JITDUMP were put into memory. */
 const struct jit_loads *names_jit_loads(struct binary *binary);

@@ -146,11 +146,13 @@ static void probe_stacks(struct prober *prober)
 
 	struct ability *whole = add(prober, "no-whole-stacks", "stacks of any size, with BPF");
 	int last_cpu = *array_last(&prober->cpus);
-	struct stack_copier *copier =
-		stack_copier_new(&(struct stack_copier_settings){ last_cpu + 1, AMPLE_RING,
-								  1U << EVENT_OTHER, true },
-				 &why);
-	int outlet = copier ? stack_copier_open_outlet(copier, last_cpu) : -1;
+	const struct event_terms *ordinary = &(struct event_terms){ .kind = EVENT_OTHER };
+	const struct stack_copier_settings settings = { .cpu_limit = last_cpu + 1,
+							.most_bytes = AMPLE_RING,
+							.events = &ordinary,
+							.event_count = 1 };
+	struct kernel_program *copier = stack_copier_load(&settings, &why);
+	int outlet = copier ? kernel_program_open_outlet(copier, last_cpu) : -1;
 
 	if (!copier)
 		deny(whole, "the BPF program cannot be loaded",
@@ -160,7 +162,7 @@ static void probe_stacks(struct prober *prober)
 	else if (outlet < 0)
 		explain(prober, whole, errno, 0, "It needs a kernel built with CONFIG_BPF_EVENTS.");
 	file_close(outlet);
-	stack_copier_free(copier);
+	kernel_program_free(copier);
 }
 
 static void probe_hardware(struct prober *prober)

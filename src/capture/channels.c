@@ -34,7 +34,7 @@ static size_t ample_ring_size(const struct sampling *sampling, size_t cpus)
 
 	if (method == STACKS_NONE && !sampling->has_probes)
 		return 512 * KIB;
-	if (method <= STACKS_FRAME_POINTERS)
+	if (method <= STACKS_FRAME_POINTERS && !sampling->calls)
 		return 2 * MIB;
 	return size_min(size_max(power_of_two_below(128 * MIB / cpus), 4 * MIB), 16 * MIB);
 }
@@ -215,7 +215,9 @@ bool channel_take_output(const struct channel *channel, int event_fd, struct err
 void channels_close(struct channels *channels)
 {
 	close_rings(channels);
-	array_for_each (channel, &channels->all)
+	array_for_each (channel, &channels->all) {
 		stack_assembly_free(&channel->assembly);
+		array_free(&channel->notes.notes);
+	}
 	array_free(&channels->all);
 }

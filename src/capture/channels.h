@@ -5,6 +5,7 @@
  * any thread whose events write to it. */
 #pragma once
 
+#include "capture/memory_noter.h"
 #include "capture/ring.h"
 #include "capture/sampling.h"
 #include "capture/stack_assembly.h"
@@ -15,8 +16,15 @@ struct channel {
 	bool has_samples;
 	int owner_fd;
 	struct ring ring;
-	uint64_t outlet_id; /* of the event through which BPF writes here; 0 when there is none */
+	/* Of the events through which BPF writes here; 0 when there is none. */
+	uint64_t stacks_id, notes_id;
 	struct stack_assembly assembly;
+	struct note_assembly notes;
+
+	/* The collector's. */
+	uint64_t latest_time; /* of the records that it has handed over */
+	unsigned long last_empty_at; /* a position in the ring */
+	bool has_lost; /* records, since that time */
 };
 
 struct channels {

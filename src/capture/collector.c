@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/host.h"
+#include "perfdata/memory_notes.h"
 
 #include <poll.h>
 
@@ -15,7 +16,7 @@ struct collector {
 	const struct samplers *samplers;
 	struct channels *channels;
 	const struct recording *events;
-	const struct record_sink *sink;
+	struct record_sink sink;
 	ARRAY(struct pollfd) polled; /* the caller's first */
 	ARRAY(struct source) sources;
 	uint64_t clock_offset;
@@ -24,9 +25,12 @@ struct collector {
 	uint64_t dropped_since_told; /* records of any kind, in rings of samples */
 	struct map copy_by_thread, generation_by_tid; /* ids are reused */
 	uint32_t generations;
+	uint64_t latest_time; /* of the records handed over */
+	struct buffer rewritten;
+	bool may_have_untold_losses;
 };
 
-struct collector *collector_new(const struct samplers *samplers, const struct record_sink *sink,
+struct collector *collector_new(const struct samplers *samplers, struct record_sink sink,
 				int wake_fd)
 {
 	struct channels *channels = samplers->channels;
@@ -61,30 +65,96 @@ static bool absorb(struct collector *collector, struct channel *channel,
 	if (record->type == PERF_RECORD_LOST && channel->has_samples) {
 		collector->dropped_since_told += record_lost_count(record);
 		stack_assembly_drop(&channel->assembly);
+		channel->notes.notes.count = 0;
+		channel->has_lost = true;
 		return true;
 	}
-	if (record->type != PERF_RECORD_SAMPLE || !channel->outlet_id ||
-	    cursor_u64(&body) != channel->outlet_id)
+	if (record->type != PERF_RECORD_SAMPLE)
 		return false;
-	if (stack_assembly_add(&channel->assembly, body))
+
+	uint64_t id = cursor_u64(&body);
+
+	if (id == channel->notes_id)
+		note_assembly_add(&channel->notes, body);
+	else if (id == channel->stacks_id && stack_assembly_add(&channel->assembly, body))
 		ring_release(&channel->ring);
-	return true;
+	return id == channel->notes_id || id == channel->stacks_id;
 }
 
+uint64_t collector_now(const struct collector *collector)
+{
+	return clock_ns(CLOCK_MONOTONIC) - collector->clock_offset;
+}
+
+/* Hands over what has been encoded in `rewritten`. */
+static void tell(struct collector *collector, struct event *event)
+{
+	struct record record = record_view(collector->rewritten.items, false);
+
+	record.event = event;
+	collector->sink.take_record(collector->sink.context, &record);
+}
+
+static void tell_gap(struct collector *collector, struct channel *channel, uint64_t until)
+{
+	struct event *event = collector->events->events.items[0];
+	struct record_origin origin = { .time = collector->latest_time,
+					.id = event->ids.items[0],
+					.cpu = (uint32_t)channel->cpu };
+
+	collector->rewritten.count = 0;
+	record_encode_gap(&collector->rewritten, event,
+			  (struct time_span){ channel->latest_time, until }, &origin);
+	tell(collector, event);
+	channel->has_lost = false;
+	channel->latest_time = until;
+}
+
+/* The kernel tells of a loss with the next record that fits, which may not come for long. */
+static bool may_have_lost(const struct collector *collector, struct channel *channel)
+{
+	bool was_well_filled =
+		channel->ring.tail - channel->last_empty_at >= channel->ring.size / 2;
+
+	channel->last_empty_at = channel->ring.tail;
+	if (!was_well_filled || !channel->has_samples)
+		return false;
+	array_for_each (event, &collector->events->events) {
+		uint64_t lost;
+
+		if (samplers_count_lost(collector->samplers, *event, &lost) &&
+		    lost > collector->lost_by_event[(*event)->index])
+			return true;
+	}
+	return false;
+}
+
+/* It looks one record ahead, so a gap is told before any record of another CPU that falls in it. */
 static bool find_next(struct collector *collector, struct source *source, uint64_t latest)
 {
-	struct ring *ring = &source->channel->ring;
+	struct channel *channel = source->channel;
+	struct ring *ring = &channel->ring;
 
 	for (const uint8_t *bytes;; ring_pop(ring)) {
-		if (!source->channel->assembly.pieces.count)
+		if (!channel->assembly.pieces.count)
 			ring_release(ring);
+		if (ring->tail == ring->head)
+			ring_refresh(ring);
 		if (!(bytes = ring_peek(ring)))
-			return false;
+			break;
 		source->next = record_view(bytes, false);
-		if (!absorb(collector, source->channel, &source->next) &&
-		    record_identify(&source->next, collector->events))
-			return source->next.time <= latest;
+		if (absorb(collector, channel, &source->next) ||
+		    !record_identify(&source->next, collector->events))
+			continue;
+		if (channel->has_lost)
+			tell_gap(collector, channel, source->next.time);
+		return source->next.time <= latest;
 	}
+	if (may_have_lost(collector, channel) || channel->has_lost) {
+		tell_gap(collector, channel, collector_now(collector));
+		collector->may_have_untold_losses = true;
+	}
+	return false;
 }
 
 static void note_new_thread(struct collector *collector, const struct record *record)
@@ -120,44 +190,63 @@ static bool is_duplicate(struct collector *collector, const struct channel *chan
 	return *chosen != copy;
 }
 
-static void deliver(struct collector *collector, struct channel *channel,
-		    const struct record *record)
+/* Makes both views of a sample those of a copy that has its notes. */
+static void add_notes(struct collector *collector, struct channel *channel, struct record *record,
+		      struct sample *sample)
 {
-	const struct record_sink *sink = collector->sink;
+	collector->rewritten.count = 0;
+	if (note_assembly_is_for(&channel->notes, sample) &&
+	    memory_notes_encode_sample(&collector->rewritten, record, sample,
+				       &channel->notes.notes)) {
+		record->body = record_view(collector->rewritten.items, false).body;
+		sample_decode(record, sample);
+	}
+	channel->notes.notes.count = 0;
+}
+
+static void deliver_sample(struct collector *collector, struct channel *channel,
+			   struct record *record)
+{
+	const struct companions *companions = &collector->samplers->companions;
+	const struct record_sink *sink = &collector->sink;
 	struct sample sample;
 
+	if (!sample_decode(record, &sample))
+		return;
+	if (channel->notes.notes.count && companions_note_memory_for(companions, sample.event))
+		add_notes(collector, channel, record, &sample);
+	if (companions_copy_stacks_of(companions, sample.event))
+		stack_assembly_hand_over(&channel->assembly, &sample,
+					 sink->stack_pointer_of(sink->context, &sample));
+	else
+		stack_assembly_drop(&channel->assembly);
+	if (!is_duplicate(collector, channel, &sample, record))
+		sink->take_sample(sink->context, &sample, record);
+}
+
+static void deliver(struct collector *collector, struct channel *channel, struct record *record)
+{
+	collector->latest_time = channel->latest_time = record->time;
 	if (record->type == PERF_RECORD_LOST)
 		collector->losses.other_records += record_lost_count(record);
 	if (record->type == PERF_RECORD_FORK && collector->samplers->first_late_id)
 		note_new_thread(collector, record);
-	if (record->type != PERF_RECORD_SAMPLE) {
-		sink->take_record(sink->context, record);
-	} else if (sample_decode(record, &sample)) {
-		if (samplers_copy_stacks_of(collector->samplers, sample.event))
-			stack_assembly_hand_over(&channel->assembly, &sample,
-						 sink->stack_pointer_of(sink->context, &sample));
-		else
-			stack_assembly_drop(&channel->assembly);
-		if (!is_duplicate(collector, channel, &sample, record))
-			sink->take_sample(sink->context, &sample, record);
-	}
+	if (record->type == PERF_RECORD_SAMPLE)
+		deliver_sample(collector, channel, record);
+	else
+		collector->sink.take_record(collector->sink.context, record);
 }
 
 static void tell_loss(struct collector *collector, struct event *event, uint64_t count,
 		      uint64_t time)
 {
 	struct record_origin origin = { .time = time, .id = event->ids.items[0] };
-	struct buffer bytes = { 0 };
 
-	record_encode_lost_samples(&bytes, event, count, &origin);
-
-	struct record record = record_view(bytes.items, false);
-
-	record.event = event;
-	collector->sink->take_record(collector->sink->context, &record);
+	collector->rewritten.count = 0;
+	record_encode_lost_samples(&collector->rewritten, event, count, &origin);
+	tell(collector, event);
 	collector->lost_by_event[event->index] += count;
 	collector->losses.samples += count;
-	array_free(&bytes);
 }
 
 /* A ring's own count takes in pieces of stacks, and leaves out losses since its last record. */
@@ -179,7 +268,6 @@ static void drain_until(struct collector *collector, uint64_t latest)
 	array_for_each (channel, &collector->channels->all) {
 		struct source source = { .channel = channel };
 
-		ring_refresh(&channel->ring);
 		if (find_next(collector, &source, latest))
 			array_push(&collector->sources, source);
 	}
@@ -198,18 +286,19 @@ static void drain_until(struct collector *collector, uint64_t latest)
 
 void collector_drain(struct collector *collector)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC) - collector->clock_offset;
+	uint64_t time = collector_now(collector);
 
-	drain_until(collector, now);
-	if (collector->dropped_since_told)
-		tell_losses(collector, now);
+	drain_until(collector, time);
+	if (collector->dropped_since_told || collector->may_have_untold_losses)
+		tell_losses(collector, time);
+	collector->may_have_untold_losses = false;
 }
 
 struct collector_losses collector_finish(struct collector *collector)
 {
 	samplers_stop(collector->samplers);
 	drain_until(collector, UINT64_MAX);
-	tell_losses(collector, clock_ns(CLOCK_MONOTONIC) - collector->clock_offset);
+	tell_losses(collector, collector_now(collector));
 	return collector->losses;
 }
 
@@ -219,6 +308,7 @@ void collector_free(struct collector *collector)
 		return;
 	array_free(&collector->polled);
 	array_free(&collector->sources);
+	array_free(&collector->rewritten);
 	map_free(&collector->copy_by_thread);
 	map_free(&collector->generation_by_tid);
 	free(collector->lost_by_event);

@@ -23,12 +23,15 @@ struct collector_losses {
 
 struct collector;
 
-/* All arguments must outlast it. A wait also ends when `wake_fd` can be read. */
-struct collector *collector_new(const struct samplers *samplers, const struct record_sink *sink,
+/* The samplers must outlast it. A wait also ends when `wake_fd` can be read. */
+struct collector *collector_new(const struct samplers *samplers, struct record_sink sink,
 				int wake_fd);
 
 /* Returns whether `wake_fd` can be read. */
 bool collector_wait(struct collector *collector, int timeout_ms);
+
+/* On the clock of the records. */
+uint64_t collector_now(const struct collector *collector);
 
 void collector_drain(struct collector *collector);
 

@@ -6,6 +6,8 @@
 #include "capture/event_open.h"
 #include "capture/uprobes.h"
 
+#include <unistd.h>
+
 static bool is_weak(const struct event_item *item, const struct draft_list *drafts)
 {
 	array_for_each (draft, drafts)
@@ -114,6 +116,14 @@ bool event_list_add(struct event_list *list, const char *text, struct error *err
 			    fail(error, "'%s' names no event", text));
 }
 
+static void add_condition(struct event_list *list, struct event_terms *terms, const char *filter)
+{
+	struct arena *arena = &list->recording->arena;
+
+	terms->filter = terms->filter ? arena_format(arena, "(%s) && (%s)", terms->filter, filter)
+				      : arena_format(arena, "%s", filter);
+}
+
 bool event_list_filter(struct event_list *list, const char *filter, struct error *error)
 {
 	struct recording *recording = list->recording;
@@ -123,18 +133,26 @@ bool event_list_filter(struct event_list *list, const char *filter, struct error
 	if (!filter[strspn(filter, " \t\r\n")])
 		return fail(error, "the filter is empty");
 	for (size_t i = list->first_of_latest; i < list->terms.count; i++) {
-		struct event_terms *terms = &list->terms.items[i];
-
 		if (recording->events.items[i]->attr.type != PERF_TYPE_TRACEPOINT)
 			return fail(error,
 				    "'%s' is not a tracepoint, so it takes no filter\n"
 				    "  A filter is for every event of the -e before it.",
 				    recording->events.items[i]->name);
-		terms->filter = terms->filter ? arena_format(&recording->arena, "(%s) && (%s)",
-							     terms->filter, filter)
-					      : arena_format(&recording->arena, "%s", filter);
+		add_condition(list, &list->terms.items[i], filter);
 	}
 	return true;
+}
+
+const char *event_list_filter_against_self(struct event_list *list)
+{
+	return arena_format(&list->recording->arena, "common_pid != %d", getpid());
+}
+
+void event_list_exclude_self(struct event_list *list)
+{
+	array_for_each (terms, &list->terms)
+		if (terms->kind == EVENT_TRACEPOINT)
+			add_condition(list, terms, event_list_filter_against_self(list));
 }
 
 void event_list_free(struct event_list *list)

@@ -5,6 +5,7 @@
 #include "base/offset_list.h"
 #include "capture/tasks.h"
 #include "perfdata/recording.h"
+#include "syscalls/call.h"
 
 /* Which type of BPF program fits an event. Both TRACEPOINT and UPROBE are PERF_TYPE_TRACEPOINT. */
 enum event_kind { EVENT_OTHER, EVENT_TRACEPOINT, EVENT_UPROBE };
@@ -16,6 +17,7 @@ enum event_tool { TOOL_NONE, TOOL_DURATION_TIME, TOOL_USER_TIME, TOOL_SYSTEM_TIM
 struct event_terms {
 	enum event_kind kind;
 	enum event_tool tool;
+	enum call_half call_half; /* for the two that `trace` adds */
 	const char *tracepoint; /* SYSTEM:NAME as tracefs has it, also for a uprobe */
 	const char *filter; /* a tracepoint's */
 	bool takes_any_precision; /* the modifier P */
@@ -51,6 +53,10 @@ bool event_list_add(struct event_list *list, const char *text, struct error *err
 
 /* Narrows the events of the latest -e, which must be tracepoints. */
 bool event_list_filter(struct event_list *list, const char *filter, struct error *error);
+
+/* The filter that leaves out plumb's main thread, and a way to give it to all tracepoints. */
+const char *event_list_filter_against_self(struct event_list *list);
+void event_list_exclude_self(struct event_list *list);
 
 /* Close the events first: the kernel keeps a uprobe that is in use. */
 void event_list_free(struct event_list *list);

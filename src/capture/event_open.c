@@ -34,6 +34,14 @@ int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
 	return open_at(attr, (struct event_place){ pid, cpu, -1, -1 });
 }
 
+uint64_t event_id_of(int fd)
+{
+	uint64_t id = 0;
+
+	ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	return id;
+}
+
 int event_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd)
 {
 	return open_at(attr, (struct event_place){ pid, cpu, leader_fd, -1 });

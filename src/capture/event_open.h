@@ -9,6 +9,9 @@
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu);
 int event_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd);
 
+/* By which records refer to it. */
+uint64_t event_id_of(int fd);
+
 /* Whom an event counts. What is not used is -1. */
 struct event_place {
 	pid_t tid;

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { STEPS_OF_RELEASE = 256 };
+
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
 	size_t page = (size_t)getpagesize();
@@ -60,6 +62,9 @@ void ring_pop(struct ring *ring)
 
 void ring_release(struct ring *ring)
 {
+	if (ring->tail - ring->released < ring->size / STEPS_OF_RELEASE)
+		return;
+	ring->released = ring->tail;
 	__atomic_store_n(low_word(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
 }
 

@@ -11,7 +11,7 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	size_t size;
-	unsigned long head, tail;
+	unsigned long head, tail, released;
 	struct buffer unwrapped;
 };
 
@@ -27,7 +27,8 @@ const uint8_t *ring_peek(struct ring *ring);
 
 void ring_pop(struct ring *ring);
 
-/* Gives the space of all popped records back to the kernel. */
+/* Gives the space of popped records back to the kernel, once that is worth a write to the word that
+ * the kernel reads for every record. */
 void ring_release(struct ring *ring);
 
 void ring_unmap(struct ring *ring);

@@ -8,26 +8,11 @@
 #include <unistd.h>
 
 #define TRACKER UINT32_MAX
-#define OUTLET (UINT32_MAX - 1)
-#define HOOK (UINT32_MAX - 2)
 
 /* Threads that were not yet attached can start others. Each pass leaves fewer of those. */
 enum { MOST_PASSES = 8, ALL_TASKS = -1 };
 
 enum outcome { OPENED, FAILED, GONE, FORBIDDEN };
-
-static uint64_t id_of(int fd)
-{
-	uint64_t id = 0;
-
-	ioctl(fd, PERF_EVENT_IOC_ID, &id);
-	return id;
-}
-
-static enum event_kind kind_of(const struct samplers *samplers, const struct event *event)
-{
-	return samplers->list->terms.items[event->index].kind;
-}
 
 static enum outcome outcome_of_refusal(void)
 {
@@ -69,46 +54,6 @@ static enum outcome open_tracker(struct samplers *samplers, const struct channel
 	return outcome;
 }
 
-bool samplers_copy_stacks_of(const struct samplers *samplers, const struct event *event)
-{
-	return samplers->sampling->by_event.items[event->index].choice.method == STACKS_BPF_COPY;
-}
-
-/* On recent kernels a child inherits its parent's program, and takes it off the tracepoint for all
- * when it exits. So the program hangs on an idle event that nobody inherits. */
-static int open_hook(struct samplers *samplers, const struct event *event)
-{
-	struct perf_event_attr attr = { .size = sizeof attr,
-					.type = event->attr.type,
-					.config = event->attr.config,
-					.disabled = 1 };
-	int fd = event_open(&attr, 0, -1);
-
-	if (fd >= 0)
-		array_push(&samplers->open, (struct open_event){ fd, HOOK });
-	return fd;
-}
-
-static bool attach_copier(struct samplers *samplers, const struct event *event, int fd,
-			  struct error *error)
-{
-	return (fd >= 0 && stack_copier_attach(samplers->copier, fd, kind_of(samplers, event))) ||
-	       fail(error,
-		    "cannot copy the stacks of '%s' with BPF: %s\n"
-		    "  Use --call-graph dwarf,65528 for the kernel's own copy.",
-		    event->name, strerror(errno));
-}
-
-static bool hook_probes(struct samplers *samplers, struct error *error)
-{
-	array_for_each (event, &samplers->list->recording->events)
-		if (samplers_copy_stacks_of(samplers, *event) &&
-		    kind_of(samplers, *event) != EVENT_OTHER &&
-		    !attach_copier(samplers, *event, open_hook(samplers, *event), error))
-			return false;
-	return true;
-}
-
 static enum outcome open_event(struct samplers *samplers, const struct channel *channel,
 			       struct event *event, struct event_place place, struct error *error)
 {
@@ -120,12 +65,10 @@ static enum outcome open_event(struct samplers *samplers, const struct channel *
 
 	if (fd < 0)
 		return outcome_of_refusal();
-	recording_add_event_id(samplers->list->recording, event, id_of(fd));
+	recording_add_event_id(samplers->list->recording, event, event_id_of(fd));
 	if (!keep(samplers, channel, fd, event->index, error))
 		return FAILED;
-	if (!samplers_copy_stacks_of(samplers, event) || kind_of(samplers, event) != EVENT_OTHER)
-		return OPENED;
-	return attach_copier(samplers, event, fd, error) ? OPENED : FAILED;
+	return companions_join_event(&samplers->companions, event, fd, error) ? OPENED : FAILED;
 }
 
 static bool runs_on(const struct event_terms *terms, int cpu)
@@ -234,7 +177,7 @@ static bool attach(struct samplers *samplers, struct error *error)
 	}
 	map_free(&attaching.seen);
 	if (first_late < samplers->open.count)
-		samplers->first_late_id = id_of(samplers->open.items[first_late].fd);
+		samplers->first_late_id = event_id_of(samplers->open.items[first_late].fd);
 	if (!attached || (!attaching.opened && attaching.forbidden))
 		return false;
 	if (attaching.forbidden)
@@ -245,69 +188,18 @@ static bool attach(struct samplers *samplers, struct error *error)
 	       fail(error, "there is nothing to record: no such task is running");
 }
 
-static uint32_t bpf_kinds_needed(const struct samplers *samplers)
-{
-	uint32_t kinds = 0;
-
-	array_for_each (event, &samplers->list->recording->events)
-		if (samplers_copy_stacks_of(samplers, *event))
-			kinds |= 1U << kind_of(samplers, *event);
-	return kinds;
-}
-
-/* One program serves all events, so it copies as much as any of them asks for. */
-static void load_copier(struct samplers *samplers)
-{
-	struct stack_copier_settings settings = {
-		.cpu_limit = *array_last(&samplers->target->cpus) + 1,
-		.kinds = bpf_kinds_needed(samplers),
-		.takes_all_tasks = samplers->target->kind == TARGET_CPUS,
-	};
-	size_t most = samplers->channels->ring_size / 2;
-
-	array_for_each (stacks, &samplers->sampling->by_event)
-		if (stacks->choice.method == STACKS_BPF_COPY)
-			settings.most_bytes = (uint32_t)size_max(
-				settings.most_bytes,
-				size_min(stacks->choice.copy_size ? stacks->choice.copy_size : most,
-					 most));
-	if (settings.kinds)
-		samplers->copier = stack_copier_new(&settings, &samplers->why_no_bpf);
-	if (samplers->copier)
-		samplers->most_bytes_copied = settings.most_bytes;
-}
-
-static bool open_outlets(struct samplers *samplers, struct error *error)
-{
-	array_for_each (channel, &samplers->channels->all) {
-		if (!samplers->copier || !channel->has_samples)
-			continue;
-
-		int fd = stack_copier_open_outlet(samplers->copier, channel->cpu);
-
-		if (fd < 0)
-			return fail(error, "cannot open BPF's way to CPU %d: %s", channel->cpu,
-				    strerror(errno));
-		channel->outlet_id = id_of(fd);
-		if (!keep(samplers, channel, fd, OUTLET, error))
-			return false;
-	}
-	return true;
-}
-
 static void configure(struct samplers *samplers, struct event *event)
 {
 	struct stack_choice *choice = &samplers->sampling->by_event.items[event->index].choice;
 
-	if (choice->method == STACKS_BPF_COPY && !samplers->copier)
+	if (choice->method == STACKS_BPF_COPY && !samplers->companions.copier)
 		choice->method = STACKS_KERNEL_COPY;
 	if (choice->method == STACKS_KERNEL_COPY && !choice->copy_size)
 		choice->copy_size =
 			(uint32_t)size_min(samplers->channels->ring_size / 4, LARGEST_KERNEL_COPY);
 	sampling_configure(samplers->sampling, samplers->list, event);
 	event->attr.enable_on_exec = event->attr.disabled && starts_at_exec(samplers);
-	if (choice->method == STACKS_BPF_COPY && kind_of(samplers, event) != EVENT_OTHER)
-		stack_copier_mark(samplers->copier, &event->attr);
+	companions_mark(&samplers->companions, event);
 	if (event->attr.sample_stack_user > samplers->most_bytes_copied)
 		samplers->most_bytes_copied = event->attr.sample_stack_user;
 }
@@ -326,32 +218,34 @@ bool samplers_open(struct samplers *samplers, pid_t command, struct error *error
 {
 	enum target_kind kind = samplers->target->kind;
 
-	load_copier(samplers);
+	samplers->companions = (struct companions){ .list = samplers->list,
+						    .sampling = samplers->sampling,
+						    .channels = samplers->channels };
+	companions_load(&samplers->companions, samplers->target, samplers->notices);
+	samplers->most_bytes_copied = samplers->companions.most_bytes_copied;
 	array_for_each (event, &samplers->list->recording->events)
 		configure(samplers, *event);
 	if (kind == TARGET_TASKS ? !attach(samplers, error)
 				 : open_on(samplers, kind == TARGET_CPUS ? ALL_TASKS : command,
 					   true, error) != OPENED)
 		return false;
-	return check_all_are_open(samplers, error) && hook_probes(samplers, error) &&
-	       open_outlets(samplers, error);
+	return check_all_are_open(samplers, error) &&
+	       companions_connect(&samplers->companions, error);
 }
 
 void samplers_start(const struct samplers *samplers)
 {
-	/* Outlets were opened last, and go first, so that no sample lacks its stack. */
-	for (size_t i = samplers->open.count; i--;) {
-		const struct open_event *event = &samplers->open.items[i];
-
-		if (event->index == OUTLET || (event->index < HOOK && !starts_at_exec(samplers)))
+	companions_start(&samplers->companions); /* first, so that no sample lacks its stack */
+	array_for_each (event, &samplers->open)
+		if (event->index != TRACKER && !starts_at_exec(samplers))
 			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
-	}
 }
 
 void samplers_stop(const struct samplers *samplers)
 {
 	array_for_each (event, &samplers->open)
 		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+	companions_stop(&samplers->companions);
 }
 
 bool samplers_count_lost(const struct samplers *samplers, const struct event *event, uint64_t *lost)
@@ -371,9 +265,8 @@ bool samplers_count_lost(const struct samplers *samplers, const struct event *ev
 
 void samplers_close(struct samplers *samplers)
 {
+	companions_close(&samplers->companions);
 	while (samplers->open.count)
 		file_close(samplers->open.items[--samplers->open.count].fd);
 	array_free(&samplers->open);
-	stack_copier_free(samplers->copier);
-	samplers->copier = NULL;
 }

@@ -2,12 +2,11 @@
  * trackers, which report mappings, names, forks and exits. */
 #pragma once
 
-#include "capture/channels.h"
-#include "capture/stack_copier.h"
+#include "capture/companions.h"
 
 struct open_event {
 	int fd;
-	uint32_t index; /* of the event, or one of samplers.c's own */
+	uint32_t index; /* of the event, or that of a tracker */
 };
 
 /* Fill in the first five. */
@@ -19,8 +18,7 @@ struct samplers {
 	const struct notices *notices;
 
 	ARRAY(struct open_event) open;
-	struct stack_copier *copier;
-	struct error why_no_bpf; /* empty unless it was wanted and could not be had */
+	struct companions companions;
 	uint32_t most_bytes_copied; /* of a stack */
 	/* A thread that started during attaching may have inherited events, as well as its own.
 	 * Those have ids from this one up. 0 if there are none. */
@@ -35,8 +33,6 @@ bool samplers_open(struct samplers *samplers, pid_t command, struct error *error
 /* Call before the command starts or, if there is a delay, after that. */
 void samplers_start(const struct samplers *samplers);
 void samplers_stop(const struct samplers *samplers);
-
-bool samplers_copy_stacks_of(const struct samplers *samplers, const struct event *event);
 
 /* How many of an event's samples found their ring full. Fails on a kernel that does not count. */
 bool samplers_count_lost(const struct samplers *samplers, const struct event *event,

@@ -221,14 +221,20 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 
 	configure_shared(sampling, attr);
 	attr->read_format = PERF_FORMAT_LOST;
+	attr->context_switch = event_is_off_cpu(event);
 	configure_rate(sampling, terms,
-		       terms->kind != EVENT_OTHER || attr->type == PERF_TYPE_BREAKPOINT, attr);
+		       terms->kind != EVENT_OTHER || attr->type == PERF_TYPE_BREAKPOINT ||
+			       attr->context_switch,
+		       attr);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (sampling->branch_filter)
 		configure_branches(sampling->branch_filter, attr);
 	if (choice->method != STACKS_NONE)
 		configure_stacks(sampling, choice, attr);
+	/* The kernel's part would only lead to the tracepoint. */
+	if (terms->call_half && choice->method != STACKS_NONE)
+		attr->exclude_callchain_kernel = 1;
 	if (terms->reads_group)
 		configure_group_reading(event, attr);
 	/* A group's members count whenever their leader does. */

@@ -3,6 +3,7 @@
 
 #include "capture/event_list.h"
 #include "capture/stack_choice.h"
+#include "syscalls/call_table.h"
 
 struct event_stacks {
 	struct stack_choice choice;
@@ -19,6 +20,8 @@ struct sampling {
 	bool with_cpu;
 	bool no_inherit;
 	size_t ring_size; /* of each CPU's ring of samples; 0 to choose one */
+	struct call_table *calls; /* those that are traced, or NULL */
+	bool notes_memory; /* that their arguments point to */
 
 	bool events_were_chosen; /* by the user, who is then told of any that is replaced */
 	uint64_t register_mask; /* what to record beside a copy; 0 where plumb cannot unwind */

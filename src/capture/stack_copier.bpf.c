@@ -1,52 +1,11 @@
 /* Runs in the kernel at each sample, and copies the thread's user stack from sp to its top. */
 #include "capture/stack_piece.h"
+#include "capture/wanted_tasks.bpf.h"
 
-#include <linux/bpf.h>
 #include <linux/errno.h>
-
-#include <bpf/bpf_helpers.h>
-
-#include <bpf/bpf_core_read.h>
 
 /* The kernel lets only programs with a GPL-compatible licence read user memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
-
-/* libbpf finds these fields in the running kernel, so only their names matter. */
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct mm_struct {
-	unsigned long start_stack;
-};
-struct task_struct {
-	struct mm_struct *mm;
-	int *clear_child_tid;
-	struct perf_event_context *perf_event_ctxp;
-};
-struct task_struct___before_6_2 {
-	struct perf_event_context *perf_event_ctxp[2]; /* for hardware, and for software */
-};
-struct list_head {
-	struct list_head *next;
-};
-struct perf_event_context {
-	struct list_head event_list;
-};
-struct perf_event {
-	struct list_head event_entry;
-	struct perf_event_attr {
-		__u64 sig_data;
-	} attr;
-};
-struct vm_area_struct {
-	unsigned long vm_end;
-};
-struct pt_regs {
-	unsigned long sp;
-};
-struct pt_regs___arm64 {
-	__u64 regs[31];
-	__u64 pstate;
-};
-#pragma clang attribute pop
 
 enum {
 	PAGE = STACK_PAGE_SIZE,
@@ -55,12 +14,9 @@ enum {
 	WORDS_COMPARED_AT_ONCE = 16,
 	MAIN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
 	SURELY_OWN_STACK = 256 << 10,
-	ARM64_IN_32_BIT_MODE = 0x10,
 	ARM_SP = 13,
-	MOST_EVENTS_SEARCHED = 64,
 };
 
-enum { LOOP_GO_ON, LOOP_STOP };
 enum { MAIN_WORKSPACE, UPROBE_WORKSPACE };
 
 struct page_words {
@@ -300,33 +256,6 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 	return 1;
 }
 
-/* The newest events come first. Nothing here depends on ids, which namespaces change. */
-static __always_inline int is_wanted(struct task_struct *task)
-{
-	struct task_struct___before_6_2 *old = (void *)task;
-
-	if (!limits.mark)
-		return 1;
-
-	struct perf_event_context *context = bpf_core_field_exists(old->perf_event_ctxp[1])
-						     ? BPF_CORE_READ(old, perf_event_ctxp[1])
-						     : BPF_CORE_READ(task, perf_event_ctxp);
-	struct list_head *head = &context->event_list, *entry = head;
-
-	for (int i = 0; context && i < MOST_EVENTS_SEARCHED; i++) {
-		entry = BPF_CORE_READ(entry, next);
-		if (!entry || entry == head)
-			break;
-
-		struct perf_event *event =
-			(void *)((char *)entry - (__u64) & ((struct perf_event *)0)->event_entry);
-
-		if (BPF_CORE_READ(event, attr.sig_data) == limits.mark)
-			return 1;
-	}
-	return 0;
-}
-
 SEC("perf_event")
 int at_overflow(void *event)
 {
@@ -338,7 +267,18 @@ int at_tracepoint(void *event)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	return is_wanted(task) ? copy_stack(event, task, MAIN_WORKSPACE) : 1;
+	return is_wanted(task, limits.mark) ? copy_stack(event, task, MAIN_WORKSPACE) : 1;
+}
+
+SEC("tracepoint")
+int at_call_entry(struct trace_event_raw_sys_enter *event)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 number = event->id;
+
+	if (number < USUAL_CALL_NUMBERS && limits.skips_call[number])
+		return 1;
+	return is_wanted(task, limits.mark) ? copy_stack(event, task, MAIN_WORKSPACE) : 1;
 }
 
 SEC("uprobe")
@@ -346,5 +286,5 @@ int at_uprobe(void *event)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	return is_wanted(task) ? copy_stack(event, task, UPROBE_WORKSPACE) : 1;
+	return is_wanted(task, limits.mark) ? copy_stack(event, task, UPROBE_WORKSPACE) : 1;
 }

@@ -1,6 +1,8 @@
 /* What the BPF program and the recorder agree on. */
 #pragma once
 
+#include "syscalls/call.h"
+
 #include <linux/types.h>
 
 /* Small enough that the buffer it passes through stays in the CPU's cache. */
@@ -29,5 +31,6 @@ struct stack_piece_header {
 struct stack_copier_limits {
 	__u32 most_bytes;
 	__u32 most_bytes_without_top;
-	__u64 mark; /* in the events of the tasks that are wanted; 0 if all are */
+	__u64 mark; /* see wanted_tasks.bpf.h */
+	__u8 skips_call[USUAL_CALL_NUMBERS];
 };

@@ -165,16 +165,25 @@ static bool settle_cgroups(struct target *target, size_t event_count, struct err
 	return opened;
 }
 
+static bool names_tasks(const struct target *target)
+{
+	return target->pids.count || target->tids.count || target->user;
+}
+
+bool target_takes_all_tasks(const struct target *target, bool has_command)
+{
+	return !names_tasks(target) &&
+	       (!has_command || target->all_cpus || target->cpus.count || target->cgroups.count);
+}
+
 bool target_settle(struct target *target, bool has_command, size_t event_count, struct error *error)
 {
-	bool names_tasks = target->pids.count || target->tids.count || target->user;
-
-	if (names_tasks && (target->all_cpus || target->cgroups.count))
+	if (names_tasks(target) && (target->all_cpus || target->cgroups.count))
 		return fail(error, "%s takes in every task, so it cannot go with -p, -t or -u",
 			    target->all_cpus ? "-a" : "-G");
-	if (names_tasks)
+	if (names_tasks(target))
 		target->kind = TARGET_TASKS;
-	else if (!has_command || target->all_cpus || target->cpus.count || target->cgroups.count)
+	else if (target_takes_all_tasks(target, has_command))
 		target->kind = TARGET_CPUS;
 	else
 		target->kind = TARGET_COMMAND;
@@ -182,7 +191,7 @@ bool target_settle(struct target *target, bool has_command, size_t event_count, 
 	       (!target->cgroups.count || settle_cgroups(target, event_count, error));
 }
 
-static void add_process(struct thread_list *threads, pid_t pid)
+void target_add_threads_of(struct thread_list *threads, pid_t pid)
 {
 	struct id_list tids = { 0 };
 
@@ -208,7 +217,7 @@ void target_list_threads(const struct target *target, struct thread_list *thread
 	sort_and_drop_repeats(&pids);
 	threads->count = 0;
 	array_for_each (pid, &pids)
-		add_process(threads, *pid);
+		target_add_threads_of(threads, *pid);
 	array_for_each (tid, &target->tids)
 		if (tasks_read_status(*tid, &status) && !contains(&pids, status.pid))
 			array_push(threads, (struct target_thread){ status.pid, *tid });

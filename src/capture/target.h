@@ -40,9 +40,14 @@ struct target {
 	ARRAY(struct named_thread) named_threads; /* those of `tids` that have not ended */
 };
 
+/* Whether it will be a TARGET_CPUS. */
+bool target_takes_all_tasks(const struct target *target, bool has_command);
+
 /* Checks that the choices go together and exist. */
 bool target_settle(struct target *target, bool has_command, size_t event_count,
 		   struct error *error);
+
+void target_add_threads_of(struct thread_list *threads, pid_t pid);
 
 /* Replaces `threads` with those of a TARGET_TASKS that are running now. */
 void target_list_threads(const struct target *target, struct thread_list *threads);

@@ -2,13 +2,17 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/process_memory.h"
 #include "base/text.h"
 
 #include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-enum { PATH_ROOM = 64 };
+enum { PATH_ROOM = 64, STACK_STEP = 4096, MOST_STACK_BYTES = 1024 * 1024 };
 
 static void list_numbers(const char *folder, struct id_list *ids)
 {
@@ -38,7 +42,7 @@ void tasks_list_threads(pid_t pid, struct id_list *tids)
 
 static char *read_about(pid_t tid, const char *file, struct buffer *text)
 {
-	char path[PATH_ROOM];
+	char path[2 * PATH_ROOM];
 
 	snprintf(path, sizeof path, "/proc/%d/%s", tid, file);
 	text->count = 0;
@@ -136,4 +140,67 @@ void tasks_for_each_mapping(pid_t pid,
 	}
 	array_free(&tids);
 	array_free(&text);
+}
+
+static bool read_link(pid_t pid, const char *name, char target[PATH_MAX])
+{
+	char path[2 * PATH_ROOM];
+
+	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+
+	ssize_t length = readlink(path, target, PATH_MAX - 1);
+
+	target[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+void tasks_for_each_open_file(pid_t pid, void (*take)(void *context, const struct open_file *file),
+			      void *context)
+{
+	char name[PATH_ROOM], target[PATH_MAX];
+	struct open_file file = { .pid = pid, .fd = AT_FDCWD, .path = target };
+	struct id_list fds = { 0 };
+	struct buffer text = { 0 };
+
+	if (read_link(pid, "cwd", target))
+		take(context, &file);
+	snprintf(name, sizeof name, "/proc/%d/fd", pid);
+	list_numbers(name, &fds);
+	array_for_each (fd, &fds) {
+		snprintf(name, sizeof name, "fdinfo/%d", *fd);
+
+		const char *facts = read_about(pid, name, &text);
+
+		snprintf(name, sizeof name, "fd/%d", *fd);
+		if (!facts || !read_link(pid, name, target))
+			continue;
+		file.fd = *fd;
+		file.closes_on_exec = strtoul(value_of(facts, "\nflags:"), NULL, 8) & O_CLOEXEC;
+		take(context, &file);
+	}
+	array_free(&fds);
+	array_free(&text);
+}
+
+/* The file says "running", or ends with the two registers. */
+bool tasks_read_blocked_thread(pid_t tid, struct blocked_thread *thread)
+{
+	struct buffer *stack = &thread->stack;
+	char *rest = read_about(tid, "syscall", stack);
+
+	thread->sp = thread->pc = 0;
+	for (const char *word; (word = text_next_item(&rest, " "));) {
+		thread->sp = thread->pc;
+		thread->pc = strtoull(word, NULL, 0);
+	}
+	for (stack->count = 0; thread->sp && stack->count < MOST_STACK_BYTES;) {
+		uint64_t address = thread->sp + stack->count;
+		size_t size = STACK_STEP - address % STACK_STEP;
+
+		if (!process_memory_read(tid, address, array_extend(stack, size), size)) {
+			stack->count -= size;
+			break;
+		}
+	}
+	return thread->sp && thread->pc;
 }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/buffer.h"
 #include "base/mapped_file.h"
+#include "base/open_file.h"
 
 #include <sys/types.h>
 
@@ -33,3 +35,16 @@ uint64_t tasks_program_mark(pid_t pid);
 void tasks_for_each_mapping(pid_t pid,
 			    void (*take)(void *context, const struct mapped_file *mapping),
 			    void *context);
+
+/* Calls `take` with each of a process's descriptors, and with its working folder. Sets no time. */
+void tasks_for_each_open_file(pid_t pid, void (*take)(void *context, const struct open_file *file),
+			      void *context);
+
+/* All that the kernel tells of a thread that is blocked. */
+struct blocked_thread {
+	uint64_t sp, pc;
+	struct buffer stack; /* from `sp` up */
+};
+
+/* Fails if it is running, or is the kernel's own. */
+bool tasks_read_blocked_thread(pid_t tid, struct blocked_thread *thread);

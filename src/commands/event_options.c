@@ -2,8 +2,6 @@
 
 #include "binary/function_search.h"
 
-#include <unistd.h>
-
 static bool add_events(void *member, const char *value, struct error *error)
 {
 	struct event_list *list = member;
@@ -19,10 +17,7 @@ static bool add_filter(void *member, const char *value, struct error *error)
 
 static bool exclude_self(void *member, const char *value, struct error *error)
 {
-	char filter[32];
-
-	snprintf(filter, sizeof filter, "common_pid != %d", getpid());
-	return !value || event_list_filter(member, filter, error);
+	return !value || event_list_filter(member, event_list_filter_against_self(member), error);
 }
 
 const struct option_spec event_options[] = {

@@ -14,7 +14,8 @@ static const struct {
 	{ "doctor", command_doctor },	{ "evlist", command_evlist },
 	{ "list", command_list },	{ "record", command_record },
 	{ "report", command_report },	{ "script", command_script },
-	{ "stat", command_stat },
+	{ "stat", command_stat },	{ "inject", command_inject },
+	{ "trace", command_trace },
 };
 
 struct main_settings {
@@ -55,9 +56,11 @@ int main(int argc, char **argv)
 			"A profiler with perf's commands and files, and stacks that are whole or say why not.\n\n"
 			"  record         run a program and sample it\n"
 			"  stat           count events, also for each thread\n"
+			"  trace          show system calls as they are made\n"
 			"  report         show where the time went\n"
 			"  script         print each sample\n"
 			"  doctor         say what is wrong with a recording, or what this machine allows\n"
+			"  inject         rewrite a recording: pair system calls, unwind, add build ids\n"
 			"  archive        bundle the files that a recording needs on another machine\n"
 			"  list           show the events that this machine has\n"
 			"  evlist         list the events in a recording\n"

@@ -2,15 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "binary/archive_layout.h"
-#include "binary/buildid_cache.h"
-#include "binary/elf_file.h"
 #include "commands/terminal.h"
 #include "views/header_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define AT(member) offsetof(struct reading, member)
@@ -110,32 +108,6 @@ static int open_input(const struct reading *reading, struct error *error)
 	return -1;
 }
 
-static bool check_search_paths(const struct catalog_settings *search, struct error *error)
-{
-	struct stat status;
-
-	if (search->symfs && (stat(search->symfs, &status) != 0 || !S_ISDIR(status.st_mode)))
-		return fail(error, "--symfs: %s is not a folder", search->symfs);
-	if (search->kallsyms) {
-		int fd = file_open_regular(search->kallsyms);
-
-		file_close(fd);
-		if (fd < 0)
-			return fail(error, "--kallsyms: cannot read %s: %s", search->kallsyms,
-				    errno == EINVAL ? "it is not a regular file" : strerror(errno));
-	}
-	if (search->vmlinux) {
-		struct elf_file *file = elf_file_open(search->vmlinux, ELF_MAPPED);
-		bool is_elf = file;
-
-		elf_file_close(file);
-		if (!is_elf)
-			return fail(error, "--vmlinux: %s cannot be read, or is not an ELF file",
-				    search->vmlinux);
-	}
-	return true;
-}
-
 static bool add_names(struct interner *names, const struct text_list *lists, struct error *error)
 {
 	array_for_each (list, lists)
@@ -171,27 +143,32 @@ static bool apply_filters(const struct reading *reading, struct error *error)
 		filter_add_times(&filter->times, reading->time_ranges, recording, error));
 }
 
+const char *reading_name(const struct reading *reading)
+{
+	return text_equals(reading->input, "-") ? "standard input" : reading->input;
+}
+
 bool reading_begin(struct reading *reading, struct error *error)
 {
 	if (!reading->input)
 		reading->input = recording_is_piped_in() ? "-" : "perf.data";
 
-	int fd = check_search_paths(&reading->search, error) ? open_input(reading, error) : -1;
+	int fd = catalog_check_settings(&reading->search, error) ? open_input(reading, error) : -1;
 
+	if (fd >= 0 && reading->needs_file)
+		fd = input_spool(fd, error);
 	if (fd < 0)
 		return false;
 
 	struct session_settings settings = {
-		.name = text_equals(reading->input, "-") ? "standard input" : reading->input,
+		.name = reading_name(reading),
 		.search = reading->search,
 		.notices = reading->quiet ? NULL : &terminal_notices,
 		.progress = &reading->progress,
+		.passes_all = reading->passes_all,
 	};
 
-	settings.search.buildid_dir = reading->buildid_root =
-		buildid_cache_root(reading->search.buildid_dir);
 	settings.search.keep_mangled = !reading->demangle;
-	archive_layout_adopt(&settings.search, fd, &reading->paths);
 	reading->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file_raise_open_limit();
 	reading->session = session_open(fd, &settings, error);
@@ -244,7 +221,6 @@ int reading_end(struct reading *reading, const struct error *error)
 	diagnosis_free(&reading->diagnosis);
 	file_close(reading->fd);
 	session_close(reading->session);
-	free(reading->buildid_root);
 	arena_free(&reading->paths);
 
 	struct text_list *lists[] = { &reading->comms, &reading->dsos, &reading->symbols,

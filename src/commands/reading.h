@@ -19,7 +19,8 @@ struct reading {
 
 	bool tells_gaps; /* at the end, with session_tell_gaps */
 	bool wants_pager;
-	char *buildid_root;
+	bool passes_all; /* as in reader_settings */
+	bool needs_file; /* so a stream is first copied to a temporary one */
 	struct arena paths;
 	int fd; /* of the recording, or -1 */
 	struct progress progress;
@@ -37,6 +38,9 @@ struct reading reading_defaults(const struct global_options *global);
 
 /* Opens the session, and applies the filters. */
 bool reading_begin(struct reading *reading, struct error *error);
+
+/* Of the recording, for messages. */
+const char *reading_name(const struct reading *reading);
 
 /* Opens the output, after which no progress is shown on a terminal, and prints any header. */
 FILE *reading_output(struct reading *reading);

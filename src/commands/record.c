@@ -1,3 +1,4 @@
+#include "capture/call_events.h"
 #include "commands/event_options.h"
 #include "commands/recorder.h"
 #include "commands/signals.h"
@@ -13,6 +14,7 @@ static void print_summary(const struct recorder *recorder)
 {
 	const struct sampling *sampling = &recorder->settings.sampling;
 	const struct samplers *samplers = &recorder->samplers;
+	const char *why_no_bpf = samplers->companions.why_no_copier.message;
 	const struct record_summary summary = {
 		.output = recorder->settings.output,
 		.bytes = recorder->output.bytes_written,
@@ -22,7 +24,7 @@ static void print_summary(const struct recorder *recorder)
 		.has_stop_reasons = sampling_best_method(sampling) > STACKS_FRAME_POINTERS &&
 				    !sampling->keeps_copies,
 		.most_bytes_copied = samplers->most_bytes_copied,
-		.why_no_bpf = *samplers->why_no_bpf.message ? samplers->why_no_bpf.message : NULL,
+		.why_no_bpf = *why_no_bpf ? why_no_bpf : NULL,
 		.copy_was_limited = sampling->has_chosen_size,
 	};
 
@@ -39,15 +41,29 @@ static int mirror_ending(int status, int ending_signal)
 	return signal_number ? 128 + signal_number : WEXITSTATUS(status);
 }
 
-static int record_to_file(struct recorder *recorder, char **command)
+static bool add_call_events(struct recorder *recorder, struct call_table *calls, bool has_command,
+			    struct error *error)
+{
+	recorder->settings.sampling.notes_memory = call_table_init_for_host(calls);
+	if (!call_events_add(&recorder->events, &recorder->settings.sampling, calls, error))
+		return false;
+	if (target_takes_all_tasks(&recorder->target, has_command))
+		event_list_exclude_self(&recorder->events);
+	return true;
+}
+
+/* `calls` is NULL unless system calls are recorded too. */
+static int record_to_file(struct recorder *recorder, struct call_table *calls, char **command)
 {
 	struct error error;
 
 	recorder->notices = recorder->settings.quiet ? NULL : &terminal_notices;
 
-	bool recorded =
-		recorder_prepare(recorder, command, &error) && recorder_run(recorder, &error);
+	bool recorded = (!calls || add_call_events(recorder, calls, *command, &error)) &&
+			recorder_prepare(recorder, command, &error) &&
+			recorder_start(recorder, &error) && recorder_run(recorder, &error);
 
+	recorder_close(recorder, !recorded);
 	if (!recorded)
 		terminal_say(error.message);
 
@@ -60,29 +76,49 @@ static int record_to_file(struct recorder *recorder, char **command)
 	return recorded ? mirror_ending(status, ending_signal) : EXIT_NOT_RECORDED;
 }
 
-int command_record(int argc, char **argv, const struct global_options *global)
+static int record(int argc, char **argv, const struct global_options *global,
+		  struct command_line command, struct call_table *calls)
 {
 	struct recorder recorder;
 	const struct option_group groups[] = { { event_options, &recorder.events },
 					       { target_options, &recorder.target },
 					       { record_options, &recorder.settings } };
-	const struct command_line command = {
-		.usage = "plumb record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
-		.summary =
-			"Samples a command with all its threads and children, running tasks, or the system.\n"
-			"The default event is cycles, or cpu-clock without hardware counters.",
-		.groups = groups,
-		.group_count = COUNT_OF(groups),
-		.takes_operands = true,
-	};
 	int status;
 
+	command.groups = groups;
+	command.group_count = COUNT_OF(groups);
+	command.takes_operands = true;
 	recorder_init(&recorder, global);
 
 	int first = options_parse(&command, argc, argv, &status);
 
 	if (first >= 0)
-		return record_to_file(&recorder, argv + first);
+		return record_to_file(&recorder, calls, argv + first);
 	recorder_free(&recorder);
+	return status;
+}
+
+int command_record(int argc, char **argv, const struct global_options *global)
+{
+	const struct command_line command = {
+		.usage = "plumb record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
+		.summary =
+			"Samples a command with all its threads and children, running tasks, or the system.\n"
+			"The default event is cycles, or cpu-clock without hardware counters.",
+	};
+
+	return record(argc, argv, global, command, NULL);
+}
+
+int command_trace_record(int argc, char **argv, const struct global_options *global)
+{
+	const struct command_line command = {
+		.usage = "plumb trace record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
+		.summary = "Records all system calls, and any other events, for `plumb trace -i`.",
+	};
+	struct call_table calls = { 0 };
+	int status = record(argc, argv, global, command, &calls);
+
+	call_table_free(&calls);
 	return status;
 }

@@ -18,7 +18,7 @@ static bool set_frequency(void *member, const char *value, struct error *error)
 }
 
 /* A number of pages, or of bytes with a unit. */
-static bool set_ring_size(void *member, const char *value, struct error *error)
+bool option_set_ring_size(void *member, const char *value, struct error *error)
 {
 	static const char units[] = "BKMG";
 	size_t page = (size_t)getpagesize(), *size = member;
@@ -47,7 +47,7 @@ static bool set_best_stacks(void *member, const char *value, struct error *error
 	return true;
 }
 
-static bool set_call_graph(void *member, const char *value, struct error *error)
+bool option_set_call_graph(void *member, const char *value, struct error *error)
 {
 	return stack_choice_parse(member, value, error);
 }
@@ -106,7 +106,8 @@ const struct option_spec record_options[] = {
 	  "take a sample every N events instead" },
 	{ 'g', NULL, VALUE_NONE, NULL, set_best_stacks, AT(sampling.stacks.choice),
 	  "record stacks, by the best method available" },
-	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", set_call_graph, AT(sampling.stacks.choice),
+	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", option_set_call_graph,
+	  AT(sampling.stacks.choice),
 	  "dwarf is -g, and dwarf,SIZE copies at most SIZE bytes of stack;\nfp[,DEPTH] follows frame pointers; lbr takes the CPU's record of calls" },
 	{ 'b', "branch-any", VALUE_NONE, NULL, option_set_flag, AT(any_branch),
 	  "record the branches taken before each sample" },
@@ -117,6 +118,8 @@ const struct option_spec record_options[] = {
 	  "cut stacks after N frames" },
 	{ 0, "no-unwind", VALUE_NONE, NULL, option_set_flag, AT(sampling.keeps_copies),
 	  "store raw stack copies, and unwind when they are read" },
+	{ 0, "off-cpu", VALUE_NONE, NULL, option_set_flag, AT(off_cpu),
+	  "also record where threads are blocked, and for how long (implies -g)" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
 	  "record each sample's CPU" },
 	{ 's', "stat", VALUE_NONE, NULL, option_set_flag, AT(counts_threads),
@@ -127,7 +130,7 @@ const struct option_spec record_options[] = {
 	  "where to write, or - for standard output (default: perf.data)" },
 	{ 'z', "compression-level", VALUE_IF_ATTACHED, "N", set_compression, AT(compression_level),
 	  "compress with zstd (default level: 1)" },
-	{ 'm', "mmap-pages", VALUE_REQUIRED, "SIZE", set_ring_size, AT(sampling.ring_size),
+	{ 'm', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, AT(sampling.ring_size),
 	  "each CPU's ring, in pages or as 512K, 4M..." },
 	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(buildid_dir),
 	  "the build-id cache" },

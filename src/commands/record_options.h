@@ -6,12 +6,16 @@
 
 struct record_settings {
 	struct sampling sampling;
-	const char *output;
+	const char *output; /* NULL for a feed */
 	const char *buildid_dir;
 	uint32_t compression_level;
 	bool any_branch;
 	bool counts_threads;
+	bool off_cpu;
 	bool no_buildid_cache, quiet, verbose;
 };
 
 extern const struct option_spec record_options[];
+
+option_setter option_set_ring_size; /* a size_t */
+option_setter option_set_call_graph; /* a struct stack_choice */

@@ -5,6 +5,10 @@
 #include "capture/host.h"
 #include "capture/trace_formats.h"
 #include "commands/terminal.h"
+#include "perfdata/metadata.h"
+#include "perfdata/tracing_data.h"
+
+#include <unistd.h>
 
 enum { FLUSH_INTERVAL_MS = 200, FLUSH_AT_BYTES = 1024 * 1024 };
 
@@ -19,6 +23,7 @@ static void describe_event(struct record_output *output, const struct sampling *
 	recording_name_event(stored, opened->name);
 	stored->group = opened->group;
 	stored->attr.sig_data = 0;
+	stored->attr.context_switch = 0;
 	for (size_t i = 0; i < id_count; i++)
 		recording_add_event_id(&output->stored, stored, opened->ids.items[i]);
 	stored->resolved_chains = stacks->choice.method > STACKS_LBR && !sampling->keeps_copies;
@@ -30,6 +35,21 @@ static void describe_event(struct record_output *output, const struct sampling *
 static void take_mapping(void *store, const struct mapped_file *mapping)
 {
 	store_mapping(store, mapping);
+}
+
+static bool open_destination(struct record_output *output, const char *path, struct error *error)
+{
+	struct recording *stored = &output->stored;
+	const struct buffer *formats = &stored->tracing.encoded;
+
+	if (!path) {
+		tracing_data_decode(stored, cursor_over(formats->items, formats->count, false));
+		output->records = &output->fed;
+		return true;
+	}
+	output->writer = writer_open(path, stored, NULL, error);
+	output->records = output->writer ? writer_records(output->writer) : NULL;
+	return output->writer;
 }
 
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
@@ -48,17 +68,17 @@ bool record_output_open(struct record_output *output, const struct record_settin
 		has_kernel |= !(*event)->attr.exclude_kernel;
 	}
 	stored->version = "plumb " PLUMB_VERSION;
+	stored->made_by_plumb = true;
 	stored->is_about_branches = settings->sampling.branch_filter;
 	stored->compression.level = settings->compression_level;
 	for (; *command_line; command_line++)
 		array_push(&stored->command_line, *command_line);
-	output->writer = writer_open(settings->output, stored, error);
-	if (!output->writer)
+	if (!open_destination(output, settings->output, error))
 		return false;
 	output->buildid_root =
 		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
 	output->store =
-		store_new(stored, writer_records(output->writer),
+		store_new(stored, output->records,
 			  &(struct store_settings){ output->buildid_root, output->max_stack });
 	if (has_kernel)
 		host_for_each_kernel_mapping(take_mapping, output->store);
@@ -78,7 +98,8 @@ static void describe_process(struct store *store, pid_t pid)
 	tasks_for_each_mapping(pid, take_mapping, store);
 }
 
-void record_output_describe_tasks(struct record_output *output, const struct target *target)
+/* Those of the target's that are running. The caller frees them. */
+static struct id_list list_processes(const struct target *target)
 {
 	struct thread_list threads = { 0 };
 	struct id_list pids = { 0 };
@@ -90,10 +111,84 @@ void record_output_describe_tasks(struct record_output *output, const struct tar
 	array_for_each (thread, &threads)
 		if (!pids.count || *array_last(&pids) != thread->pid)
 			array_push(&pids, thread->pid);
+	array_free(&threads);
+	return pids;
+}
+
+void record_output_describe_tasks(struct record_output *output, const struct target *target)
+{
+	struct id_list pids = list_processes(target);
+
 	array_for_each (pid, &pids)
 		describe_process(output->store, *pid);
-	array_free(&threads);
 	array_free(&pids);
+}
+
+static void take_open_file(void *context, const struct open_file *file)
+{
+	struct recording *stored = context;
+
+	array_push(&stored->open_files, *file);
+	array_last(&stored->open_files)->path =
+		arena_copy_text(&stored->arena, file->path, strlen(file->path));
+}
+
+void record_output_describe_files(struct record_output *output, const struct target *target,
+				  pid_t command, const struct collector *collector)
+{
+	struct recording *stored = &output->stored;
+	struct id_list pids = list_processes(target);
+
+	/* After a delay, it may have started others, which are not known here. */
+	if (target->kind == TARGET_COMMAND)
+		array_push(&pids, command);
+	array_for_each (pid, &pids) {
+		size_t first = stored->open_files.count;
+
+		tasks_for_each_open_file(*pid, take_open_file, stored);
+		for (uint64_t time = collector_now(collector); first < stored->open_files.count;
+		     first++)
+			stored->open_files.items[first].time = time;
+	}
+	if (output->writer)
+		metadata_encode_open_files(stored, output->records);
+	array_free(&pids);
+}
+
+static void list_all_threads(struct thread_list *threads)
+{
+	struct id_list pids = { 0 };
+
+	tasks_list_processes(&pids);
+	array_for_each (pid, &pids)
+		target_add_threads_of(threads, *pid);
+	array_free(&pids);
+}
+
+void record_output_describe_waits(struct record_output *output, const struct target *target,
+				  const struct event *off_cpu, const struct collector *collector)
+{
+	struct thread_list threads = { 0 };
+	struct blocked_thread blocked = { 0 };
+
+	if (target->kind == TARGET_TASKS)
+		target_list_threads(target, &threads);
+	else if (target->kind == TARGET_CPUS && !target->cgroups.count)
+		list_all_threads(&threads);
+	array_for_each (thread, &threads) {
+		if (thread->pid == getpid() || !tasks_read_blocked_thread(thread->tid, &blocked))
+			continue;
+
+		/* If it woke while it was read, the record of that is older than this. */
+		const struct record_origin origin = { thread->pid, thread->tid,
+						      .time = collector_now(collector) };
+		const struct memory_span stack = { blocked.sp, blocked.stack.items,
+						   blocked.stack.count };
+
+		store_blocked_thread(output->store, off_cpu, &origin, blocked.pc, &stack);
+	}
+	array_free(&blocked.stack);
+	array_free(&threads);
 }
 
 void record_output_add_counts(struct record_output *output, const struct count_table *table)
@@ -108,7 +203,7 @@ void record_output_add_counts(struct record_output *output, const struct count_t
 
 			origin.id = (*event)->ids.items[0];
 			if (count->state == COUNT_OPENED)
-				record_encode_count(writer_records(output->writer), *event,
+				record_encode_count(output->records, *event,
 						    (uint64_t)count_scaled(count), &origin);
 		}
 	}
@@ -138,11 +233,16 @@ bool record_output_flush(struct record_output *output, struct error *error)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
-	    writer_records(output->writer)->count < FLUSH_AT_BYTES)
+	if (!output->writer || (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
+				output->records->count < FLUSH_AT_BYTES))
 		return true;
 	output->flushed_at = now;
 	return writer_flush(output->writer, error);
+}
+
+bool record_output_finish(struct record_output *output, struct error *error)
+{
+	return !output->writer || writer_finish(output->writer, error);
 }
 
 static struct store_totals finish_store(struct record_output *output, const struct notices *notices)
@@ -165,10 +265,11 @@ struct store_totals record_output_close(struct record_output *output, const stru
 {
 	struct store_totals totals = { 0 };
 
-	if (output->store) {
+	if (output->store)
 		totals = finish_store(output, notices);
+	if (output->writer)
 		output->bytes_written = writer_bytes_written(output->writer);
-	}
+	array_free(&output->fed);
 	writer_free(output->writer);
 	free(output->buildid_root);
 	free(output->max_stack);

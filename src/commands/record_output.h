@@ -1,5 +1,4 @@
-/* The file that `record` writes: its header, what was there before the first record, and the rest.
- */
+/* What a recorder makes: the header, what was there before the first record, and the rest. */
 #pragma once
 
 #include "capture/collector.h"
@@ -11,7 +10,8 @@
 /* All zeroes is one that is not open. */
 struct record_output {
 	struct recording stored;
-	struct writer *writer;
+	struct writer *writer; /* NULL for a feed */
+	struct buffer *records, fed;
 	struct store *store;
 	uint64_t *max_stack;
 	char *buildid_root;
@@ -26,6 +26,12 @@ bool record_output_open(struct record_output *output, const struct record_settin
 /* Stores the names and mappings of those of the target's processes that are running. */
 void record_output_describe_tasks(struct record_output *output, const struct target *target);
 
+/* These two are for when the events have just started. */
+void record_output_describe_files(struct record_output *output, const struct target *target,
+				  pid_t command, const struct collector *collector);
+void record_output_describe_waits(struct record_output *output, const struct target *target,
+				  const struct event *off_cpu, const struct collector *collector);
+
 struct record_sink record_output_sink(struct record_output *output);
 
 /* Stores a READ record for each thread and event. */
@@ -33,6 +39,8 @@ void record_output_add_counts(struct record_output *output, const struct count_t
 
 /* Writes what has gathered, if that is much or old. */
 bool record_output_flush(struct record_output *output, struct error *error);
+
+bool record_output_finish(struct record_output *output, struct error *error);
 
 /* Waits for the build-id cache, and gives what was stored. */
 struct store_totals record_output_close(struct record_output *output,

@@ -11,6 +11,8 @@
 
 /* A recorder that is killed loses at most this, and the output's own interval. */
 enum { DRAIN_INTERVAL_MS = 200 };
+/* Someone is watching. */
+enum { FEED_INTERVAL_MS = 50 };
 
 void recorder_init(struct recorder *recorder, const struct global_options *global)
 {
@@ -45,13 +47,33 @@ static uint64_t registers_to_record(void)
 	return arch ? arch->perf_mask : 0;
 }
 
+/* It samples each time that a thread gives up its CPU, and the store makes waits of those. */
+static bool add_off_cpu_event(struct recorder *recorder, struct error *error)
+{
+	struct stack_choice *stacks = &recorder->settings.sampling.stacks.choice;
+
+	if (recorder->target.cpus.count)
+		return fail(error, "--off-cpu cannot go with -C: a thread may wake on any CPU");
+	if (stacks->method == STACKS_NONE)
+		stacks->method = STACKS_BPF_COPY;
+	if (!event_list_add(&recorder->events,
+			    "context-switches/period=1,name=" OFF_CPU_EVENT "/uk", error))
+		return false;
+	recorder->off_cpu = *array_last(&recorder->opened.events);
+	return true;
+}
+
 static bool settle(struct recorder *recorder, struct error *error)
 {
 	struct sampling *sampling = &recorder->settings.sampling;
 	struct target *target = &recorder->target;
+	bool off_cpu = recorder->settings.off_cpu;
 
 	sampling->events_were_chosen = recorder->opened.events.count;
-	if (!sampling->events_were_chosen && !event_list_add(&recorder->events, "cycles", error))
+	if (!sampling->events_were_chosen &&
+	    !event_list_add(&recorder->events, off_cpu ? "cpu-clock" : "cycles", error))
+		return false;
+	if (off_cpu && !add_off_cpu_event(recorder, error))
 		return false;
 	if (!target_settle(target, recorder->has_command, recorder->opened.events.count, error))
 		return false;
@@ -128,6 +150,12 @@ static void start_events(struct recorder *recorder)
 {
 	take_counts(recorder);
 	samplers_start(&recorder->samplers);
+	if (recorder->settings.sampling.notes_memory)
+		record_output_describe_files(&recorder->output, &recorder->target,
+					     recorder->workload.pid, recorder->collector);
+	if (recorder->off_cpu)
+		record_output_describe_waits(&recorder->output, &recorder->target,
+					     recorder->off_cpu, recorder->collector);
 }
 
 static bool is_over(struct recorder *recorder)
@@ -137,101 +165,128 @@ static bool is_over(struct recorder *recorder)
 }
 
 /* Starts the events if their delay is over. Returns how long the next wait may be. */
-static int start_when_due(struct recorder *recorder, uint64_t *due)
+static int start_when_due(struct recorder *recorder)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS, *due = &recorder->start_at_ms;
+	uint64_t longest = recorder->settings.output ? DRAIN_INTERVAL_MS : FEED_INTERVAL_MS;
 
 	if (*due && now >= *due) {
 		start_events(recorder);
 		*due = 0;
 	}
-	return *due && *due - now < DRAIN_INTERVAL_MS ? (int)(*due - now) : DRAIN_INTERVAL_MS;
+	return (int)(*due && *due - now < longest ? *due - now : longest);
 }
 
-static bool collect_until_done(struct recorder *recorder, struct error *error)
+static void collect_last(struct recorder *recorder)
 {
-	const struct record_sink sink = record_output_sink(&recorder->output);
-	struct collector *collector = collector_new(&recorder->samplers, &sink, recorder->signals);
-	uint64_t delay = recorder->target.delay_ms;
-	uint64_t due = delay ? clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + delay : 0;
-	bool written = true;
+	recorder->losses = collector_finish(recorder->collector);
+	store_end_waits(recorder->output.store, collector_now(recorder->collector));
 
-	while (written && !is_over(recorder)) {
-		if (collector_wait(collector, start_when_due(recorder, &due)))
-			recorder->ending_signal = signals_take(recorder->signals);
-		collector_drain(collector);
-		written = record_output_flush(&recorder->output, error);
-	}
-
-	recorder->losses = collector_finish(collector);
-
-	const struct count_table *counts = due ? NULL : take_counts(recorder);
+	const struct count_table *counts = recorder->start_at_ms ? NULL : take_counts(recorder);
 
 	if (counts)
 		record_output_add_counts(&recorder->output, counts);
-	collector_free(collector);
-	return written && writer_finish(recorder->output.writer, error);
+	collector_free(recorder->collector);
+	recorder->collector = NULL;
 }
 
-static bool start(struct recorder *recorder, struct error *error)
+static void collect(struct recorder *recorder)
 {
-	struct workload *workload = &recorder->workload;
-
-	record_output_describe_tasks(&recorder->output, &recorder->target);
-	if (recorder->target.kind == TARGET_COMMAND)
-		store_command(recorder->output.store, workload->pid,
-			      text_base_name(workload->name));
-	if (!recorder->target.delay_ms)
-		start_events(recorder);
-	if (!recorder->has_command || workload_start(workload, error))
-		return true;
-	writer_undo(recorder->output.writer);
-	return false;
+	if (is_over(recorder)) {
+		collect_last(recorder);
+		return;
+	}
+	if (collector_wait(recorder->collector, start_when_due(recorder)))
+		recorder->ending_signal = signals_take(recorder->signals);
+	collector_drain(recorder->collector);
 }
 
 bool recorder_prepare(struct recorder *recorder, char **command, struct error *error)
 {
+	const char *output = recorder->settings.output;
+
 	recorder->has_command = *command;
 	if (!settle(recorder, error))
 		return false;
-	if (recorder->has_command &&
-	    !workload_prepare(&recorder->workload, command,
-			      text_equals(recorder->settings.output, "-"), error))
+	if (recorder->has_command && !workload_prepare(&recorder->workload, command,
+						       output && text_equals(output, "-"), error))
 		return false;
 	recorder->signals = signals_catch();
 	file_raise_open_limit();
 	return true;
 }
 
-static bool record(struct recorder *recorder, struct error *error)
+bool recorder_start(struct recorder *recorder, struct error *error)
 {
+	struct record_output *output = &recorder->output;
+	struct workload *workload = &recorder->workload;
+	uint64_t delay = recorder->target.delay_ms;
+
 	if (!open_events(recorder, error))
 		return false;
 	if (recorder->settings.counts_threads)
 		open_counters(recorder);
-	if (!record_output_open(&recorder->output, &recorder->settings, &recorder->events,
-				recorder->command_line, error) ||
-	    !start(recorder, error))
+	if (!record_output_open(output, &recorder->settings, &recorder->events,
+				recorder->command_line, error))
 		return false;
-	if (collect_until_done(recorder, error))
-		return true;
-
-	struct error cause = *error;
-
-	return fail(error, "%.800s\n  Recording has stopped. What was written before can be read.",
-		    cause.message);
+	recorder->collector =
+		collector_new(&recorder->samplers, record_output_sink(output), recorder->signals);
+	record_output_describe_tasks(output, &recorder->target);
+	if (recorder->target.kind == TARGET_COMMAND)
+		store_command(output->store, workload->pid, text_base_name(workload->name));
+	if (!delay)
+		start_events(recorder);
+	if (recorder->has_command && !workload_start(workload, error)) {
+		if (output->writer)
+			writer_undo(output->writer);
+		return false;
+	}
+	recorder->start_at_ms = delay ? clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + delay : 0;
+	return true;
 }
 
 bool recorder_run(struct recorder *recorder, struct error *error)
 {
-	bool recorded = record(recorder, error);
+	struct error cause;
+	bool written = true;
 
-	recorder->ended_by_itself = recorded && !recorder->ending_signal && recorder->workload.pid;
+	while (written && recorder->collector) {
+		collect(recorder);
+		written = record_output_flush(&recorder->output, &cause);
+	}
+	return (written && record_output_finish(&recorder->output, &cause)) ||
+	       fail(error, "%.800s\n  Recording has stopped. What was written before can be read.",
+		    cause.message);
+}
+
+static enum read_result refill(void *context, struct cursor *records, struct error *error)
+{
+	struct recorder *recorder = context;
+	struct buffer *gathered = recorder->output.records;
+
+	(void)error;
+	if (!recorder->collector)
+		return READ_END;
+	collect(recorder);
+	*records = cursor_over(gathered->items, gathered->count, false);
+	gathered->count = 0;
+	return READ_ONE;
+}
+
+struct feed recorder_feed(struct recorder *recorder)
+{
+	return (struct feed){ &recorder->output.stored, recorder, refill };
+}
+
+void recorder_close(struct recorder *recorder, bool has_failed)
+{
+	recorder->ended_by_itself =
+		!has_failed && !recorder->ending_signal && recorder->workload.pid;
+	collector_free(recorder->collector);
 	counting_end(recorder->counting);
 	samplers_close(&recorder->samplers);
 	channels_close(&recorder->channels);
 	recorder->totals = record_output_close(&recorder->output, recorder->notices);
-	return recorded;
 }
 
 int recorder_end(struct recorder *recorder)

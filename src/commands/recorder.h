@@ -5,6 +5,7 @@
 #include "capture/workload.h"
 #include "commands/commands.h"
 #include "commands/record_output.h"
+#include "perfdata/reader.h"
 
 /* Between recorder_init and recorder_prepare, the caller sets the first four, mostly through
  * record_options, target_options and event_options. */
@@ -22,9 +23,12 @@ struct recorder {
 	struct samplers samplers;
 	struct counting *counting; /* for --stat, or NULL */
 	struct record_output output;
+	struct collector *collector; /* NULL before the start, and after the last record */
+	const struct event *off_cpu; /* or NULL */
+	uint64_t start_at_ms; /* of the events, while their delay lasts */
 	int signals;
 
-	/* From recorder_run. */
+	/* From recorder_close. */
 	int ending_signal; /* that stopped it, or 0 */
 	bool ended_by_itself; /* without a signal or an error, and before the command did */
 	struct collector_losses losses;
@@ -38,8 +42,17 @@ void recorder_init(struct recorder *recorder, const struct global_options *globa
  * a recording. Call it before starting any thread. */
 bool recorder_prepare(struct recorder *recorder, char **command, struct error *error);
 
-/* The events and the output are closed when it returns. */
+/* Opens the events and the output, and lets the command run. */
+bool recorder_start(struct recorder *recorder, struct error *error);
+
+/* Records to the end. */
 bool recorder_run(struct recorder *recorder, struct error *error);
+
+/* Or, with no output: the records as they come, which end when the target does. */
+struct feed recorder_feed(struct recorder *recorder);
+
+/* Closes the events and the output, whether or not they were opened. */
+void recorder_close(struct recorder *recorder, bool has_failed);
 
 /* Lets signals act again and waits for the command, after SIGTERM if it is still running. Returns
  * its status as from wait, or 0 if it only said for how long and was no longer needed. */

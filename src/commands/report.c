@@ -14,6 +14,7 @@ struct report_settings {
 	bool branch_history;
 	bool shows_threads;
 	bool stats;
+	bool wall;
 	bool stdio;
 };
 
@@ -82,6 +83,8 @@ static const struct option_spec report_options[] = {
 	  "show the branches that led to each sample" },
 	{ 0, "group", VALUE_NONE, NULL, set_grouping, AT(profile.grouping),
 	  "show all events side by side, as recorded groups are (or --no-group)" },
+	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
+	  "add time off the CPU to time on it, as record --off-cpu stores them" },
 	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit, AT(profile),
 	  "leave out rows and branches below this" },
 	{ 'n', "show-nr-samples", VALUE_NONE, NULL, option_set_flag, AT(layout.show_samples),
@@ -112,10 +115,11 @@ static bool counts_branches_by_default(const struct session *session)
 	return true;
 }
 
+/* Whole system calls are about where they were made, like samples of time. */
 static bool has_only_tracepoints(const struct recording *recording)
 {
 	array_for_each (event, &recording->events)
-		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT)
+		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT || (*event)->has_whole_calls)
 			return false;
 	return recording_has_field(recording, PERF_SAMPLE_RAW);
 }
@@ -157,8 +161,13 @@ static bool print_profile(struct reading *reading, struct report_settings *setti
 {
 	struct session *session = reading->session;
 
-	if (!choose_kind_of_profile(reading, settings, error))
+	if (!choose_kind_of_profile(reading, settings, error) ||
+	    (settings->wall && !session_use_wall_clock(session, error)))
 		return false;
+	if (settings->wall) {
+		settings->profile.grouping = GROUPS_NONE;
+		settings->layout.event_name = WALL_CLOCK_EVENT;
+	}
 	if (sort_order_has(&settings->profile.sort, SORT_CPU) &&
 	    !recording_has_field(session->recording, PERF_SAMPLE_CPU))
 		notify(session->notices,

@@ -163,7 +163,7 @@ bool filter_add_times(struct number_set *set, const char *ranges, const struct r
 		    ranges);
 }
 
-static bool has_number(const struct number_set *set, uint64_t number)
+bool number_set_takes(const struct number_set *set, uint64_t number)
 {
 	array_for_each (range, &set->ranges)
 		if (range->first <= number && number <= range->last)
@@ -179,15 +179,15 @@ static bool has_name(const struct interner *names, const char *name)
 
 bool filter_takes_sample(const struct filter *filter, const struct sample *sample)
 {
-	return has_number(&filter->times, sample->time) &&
-	       has_number(&filter->cpus, (uint32_t)sample->cpu);
+	return number_set_takes(&filter->times, sample->time) &&
+	       number_set_takes(&filter->cpus, (uint32_t)sample->cpu);
 }
 
 bool filter_takes_thread(const struct filter *filter, const struct thread *thread)
 {
 	return has_name(&filter->comms, thread->comm) &&
-	       has_number(&filter->pids, (uint32_t)thread->pid) &&
-	       has_number(&filter->tids, (uint32_t)thread->tid);
+	       number_set_takes(&filter->pids, (uint32_t)thread->pid) &&
+	       number_set_takes(&filter->tids, (uint32_t)thread->tid);
 }
 
 bool filter_takes_frame(const struct filter *filter, struct locations *locations,

@@ -13,6 +13,9 @@ struct number_set {
 	ARRAY(struct number_range) ranges;
 };
 
+/* An empty set takes all. */
+bool number_set_takes(const struct number_set *set, uint64_t number);
+
 struct filter {
 	struct interner comms, dsos, symbols;
 	struct number_set pids, tids, cpus, times;

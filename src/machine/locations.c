@@ -7,7 +7,14 @@
 enum { RECENT_BITS = 14 };
 
 /* What is known of an address besides its number. */
-enum { IN_KERNEL = 1, IS_RETURN_ADDRESS = 2, IS_CUT = 4, BRANCH_END_SHIFT = 3, FLAG_BITS = 5 };
+enum {
+	IN_KERNEL = 1,
+	IS_RETURN_ADDRESS = 2,
+	IS_CUT = 4,
+	IS_OFF_CPU = 8,
+	BRANCH_END_SHIFT = 4,
+	FLAG_BITS = 6
+};
 
 enum role { ROLE_NOT_ASKED, ROLE_ORDINARY, ROLE_UNNAMED, ROLE_ENTRY, ROLE_MAIN };
 
@@ -42,6 +49,7 @@ static uint32_t intern_location(struct locations *locations, struct binary *bina
 				   .in_kernel = flags & IN_KERNEL,
 				   .is_return_address = flags & IS_RETURN_ADDRESS,
 				   .is_cut = flags & IS_CUT,
+				   .is_off_cpu = flags & IS_OFF_CPU,
 				   .branch_end = (uint8_t)(flags >> BRANCH_END_SHIFT),
 			   });
 	}
@@ -120,6 +128,11 @@ uint32_t locations_of_loop(struct locations *locations, uint32_t source)
 uint32_t locations_cut(struct locations *locations, enum stop_reason reason)
 {
 	return intern_location(locations, NULL, reason, IS_CUT);
+}
+
+uint32_t locations_off_cpu(struct locations *locations)
+{
+	return intern_location(locations, NULL, 0, IS_OFF_CPU | IN_KERNEL);
 }
 
 /* In the kernel, the stubs through which an interrupt or exception enters it. */
@@ -283,7 +296,7 @@ struct stack locations_of_stack(struct locations *locations, const struct walked
 static struct frame_list names_without_binary(struct locations *locations,
 					      const struct location *location)
 {
-	struct frame frame = { 0 };
+	struct frame frame = { .function = location->is_off_cpu ? "[off-CPU]" : NULL };
 
 	if (location->is_cut)
 		frame.function = arena_format(&locations->arena, "[cut: %s]",
@@ -293,12 +306,12 @@ static struct frame_list names_without_binary(struct locations *locations,
 
 /* The binary's own file knows more, if it is there. */
 static struct frame_list names_in_binary(struct locations *locations,
-					 const struct location *location)
+					 const struct location *location, struct name_detail detail)
 {
 	struct binary *binary = location->binary;
 	struct carried_names *carried = &locations->machine->carried_names;
 	bool has_list = carried_names_cover(carried, binary);
-	struct frame_list own = names_describe(binary, location->offset, locations->detail);
+	struct frame_list own = names_describe(binary, location->offset, detail);
 
 	if (!has_list || (binary->build_id.size && own.frames[own.count - 1].function))
 		return own;
@@ -314,9 +327,21 @@ struct frame_list locations_names(struct locations *locations, uint32_t id)
 	struct location *location = &locations->all.items[id];
 
 	if (!location->names.count)
-		location->names = location->binary ? names_in_binary(locations, location)
-						   : names_without_binary(locations, location);
+		location->names = location->binary
+					  ? names_in_binary(locations, location, locations->detail)
+					  : names_without_binary(locations, location);
 	return location->names;
+}
+
+struct frame_list locations_lines(struct locations *locations, uint32_t id)
+{
+	struct location *location = &locations->all.items[id];
+	const struct name_detail detail = { .inlines = locations->detail.inlines, .lines = true };
+
+	if (location->binary && !location->has_lines && !locations->detail.lines)
+		location->names = names_in_binary(locations, location, detail);
+	location->has_lines = true;
+	return locations_names(locations, id);
 }
 
 struct unnamed {

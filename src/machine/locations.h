@@ -16,6 +16,8 @@ struct location {
 	bool in_kernel;
 	bool is_return_address; /* as recorded, it was one more than `offset` */
 	bool is_cut; /* not a place, but the mark at the end of a cut stack */
+	bool is_off_cpu; /* nor is this: it starts the stack of a thread that was blocked */
+	bool has_lines; /* though the detail has none */
 	uint8_t branch_end; /* enum branch_end */
 	uint8_t role; /* this file's own */
 };
@@ -74,6 +76,9 @@ struct stack locations_of_stack(struct locations *locations, const struct walked
 
 struct frame_list locations_names(struct locations *locations, uint32_t id);
 
+/* The same with lines, whatever the detail. */
+struct frame_list locations_lines(struct locations *locations, uint32_t id);
+
 /* Looks up the names of all locations, on all CPUs. */
 void locations_name_all(struct locations *locations, struct progress *progress);
 
@@ -83,6 +88,8 @@ void locations_expand(struct locations *locations, struct stack stack, size_t li
 
 /* The location that marks a cut. */
 uint32_t locations_cut(struct locations *locations, enum stop_reason reason);
+
+uint32_t locations_off_cpu(struct locations *locations);
 
 void locations_free(struct locations *locations);
 

@@ -2,7 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/archive_layout.h"
+#include "binary/buildid_cache.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -33,8 +36,31 @@ static const char *recorded_arch(const struct reader *reader, const char *host)
 	return reader_layout(reader)->swapped ? "" : host;
 }
 
+static struct session *session_around(struct reader *reader, const struct notices *notices)
+{
+	struct session *session = allocate_zeroed(1, sizeof *session);
+
+	session->reader = reader;
+	session->recording = reader_recording(reader);
+	session->notices = notices;
+	session->max_stack = SIZE_MAX;
+	session->kallsyms_fd = -1;
+	return session;
+}
+
+static void start_machine(struct session *session, struct catalog *catalog, const char *arch)
+{
+	session->catalog = catalog;
+	session->machine = machine_new(catalog, session->recording);
+	session->walker = walker_new(arch);
+	session->locations = locations_new(session->machine, (struct name_detail){ 0 });
+	session->arch = arch;
+}
+
 struct session *session_open(int fd, const struct session_settings *settings, struct error *error)
 {
+	const struct reader_settings reading = { settings->name, settings->notices,
+						 settings->progress, settings->passes_all };
 	struct catalog_settings search = settings->search;
 	struct utsname host;
 	struct stat status;
@@ -42,32 +68,44 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	if (fstat(fd, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		search.recorded_by = status.st_mtim;
 
-	struct reader *reader =
-		reader_open(fd, settings->name, settings->notices, settings->progress, error);
+	struct reader *reader = reader_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), &reading, error);
 
-	if (!reader)
+	if (!reader) {
+		file_close(fd);
 		return NULL;
+	}
 
-	struct session *session = allocate_zeroed(1, sizeof *session);
-	const struct recording *recording = reader_recording(reader);
+	struct session *session = session_around(reader, settings->notices);
+	const struct recording *recording = session->recording;
 
-	session->kallsyms_fd = -1;
+	search.buildid_dir = session->buildid_root = buildid_cache_root(search.buildid_dir);
+	archive_layout_adopt(&search, fd, &session->paths);
+	file_close(fd);
 	if (!search.kallsyms && !search.vmlinux)
 		search.kallsyms = offer_kallsyms(session, &recording->kallsyms);
 	uname(&host);
 	search.same_kernel_release = recording->os_release
 					     ? text_equals(recording->os_release, host.release)
 					     : recording->made_by_plumb;
-	session->reader = reader;
-	session->recording = recording;
-	session->notices = settings->notices;
 	session->modified = search.recorded_by;
-	session->max_stack = SIZE_MAX;
-	session->catalog = catalog_new(&search);
-	session->machine = machine_new(session->catalog, recording);
-	session->walker = walker_new(recorded_arch(reader, host.machine));
-	session->locations = locations_new(session->machine, (struct name_detail){ 0 });
+	session->owns_catalog = true;
+	start_machine(session, catalog_new(&search),
+		      arena_format(&session->paths, "%s", recorded_arch(reader, host.machine)));
 	return session;
+}
+
+struct session *session_of_feed(struct feed feed, struct catalog *catalog,
+				const struct notices *notices)
+{
+	struct session *session = session_around(reader_of_feed(feed), notices);
+
+	start_machine(session, catalog, feed.recording->arch);
+	return session;
+}
+
+bool session_use_wall_clock(struct session *session, struct error *error)
+{
+	return wall_clock_choose(&session->wall, session->recording, session->notices, error);
 }
 
 /* On another clock nothing can be ordered against a jitdump, so its last word counts. */
@@ -80,6 +118,8 @@ static uint64_t monotonic_time(const struct sample *sample)
 
 static bool apply_record(struct session *session, const struct record *record)
 {
+	if (session->observer.take)
+		session->observer.take(session->observer.context, record);
 	return machine_apply(session->machine, record) &&
 	       (!session->thread_totals ||
 		thread_totals_add_record(session->thread_totals, session->recording, record));
@@ -100,6 +140,7 @@ static enum read_result next_sample(struct session *session, struct sample *samp
 		if (record.type == PERF_RECORD_SAMPLE) {
 			if (!reader_decode_sample(session->reader, &record, sample, error))
 				return READ_FAILED;
+			session->latest_stored_as = record.event;
 			if (!sample_has_counters(sample))
 				break;
 			session->carrier = *sample;
@@ -113,6 +154,27 @@ static enum read_result next_sample(struct session *session, struct sample *samp
 	return READ_ONE;
 }
 
+static bool is_off_cpu(const struct session *session, const struct sample *sample)
+{
+	return sample->event == session->wall.off_cpu;
+}
+
+/* It may change the period. */
+static bool takes(const struct session *session, struct sample *sample)
+{
+	return (session->judge.decide || filter_takes_sample(&session->filter, sample)) &&
+	       (!session->wall.off_cpu || wall_clock_take(&session->wall, sample));
+}
+
+struct thread *session_thread(struct session *session, const struct sample *sample)
+{
+	struct thread *thread = machine_thread(session->machine, sample->pid, sample->tid);
+
+	if (thread->process->before_exec && !sample_in_kernel(sample))
+		machine_forget_old_program(thread->process);
+	return thread;
+}
+
 enum read_result session_next(struct session *session, struct resolved_sample *resolved,
 			      struct error *error)
 {
@@ -121,18 +183,51 @@ enum read_result session_next(struct session *session, struct resolved_sample *r
 
 	do
 		result = next_sample(session, sample, error);
-	while (result == READ_ONE && !filter_takes_sample(&session->filter, sample));
+	while (result == READ_ONE && !takes(session, sample));
 	if (result != READ_ONE)
 		return result;
-	resolved->thread = machine_thread(session->machine, sample->pid, sample->tid);
+	resolved->thread = session_thread(session, sample);
 
 	struct process *process = resolved->thread->process;
 
-	if (process->before_exec && !sample_in_kernel(sample))
-		machine_forget_old_program(process);
 	machine_load_jit_functions(session->machine, process, monotonic_time(sample));
-	resolved->location = locations_of_sample(session->locations, sample, process);
+	resolved->location = is_off_cpu(session, sample)
+				     ? locations_off_cpu(session->locations)
+				     : locations_of_sample(session->locations, sample, process);
+	resolved->stored_as = session->latest_stored_as;
+	resolved->event = (session->wall.off_cpu ? session->wall.off_cpu : sample->event)->index;
 	return READ_ONE;
+}
+
+static bool passes_filter(struct session *session, const struct resolved_sample *resolved)
+{
+	const struct filter *filter = &session->filter;
+	bool is_about_code = filter->dsos.values.count || filter->symbols.values.count;
+	struct frame_ref frame;
+
+	return filter_takes_sample(filter, &resolved->sample) &&
+	       filter_takes_thread(filter, resolved->thread) &&
+	       (!is_about_code ||
+		filter_first_frame(filter, session->locations, resolved->location, &frame));
+}
+
+enum read_result session_next_shown(struct session *session, struct resolved_sample *resolved,
+				    struct error *error)
+{
+	const struct sample_judge *judge = &session->judge;
+	enum read_result result;
+
+	while ((result = session_next(session, resolved, error)) == READ_ONE) {
+		bool passes = passes_filter(session, resolved);
+		enum verdict verdict =
+			judge->decide ? judge->decide(judge->context, resolved, passes, error)
+			: passes      ? VERDICT_SHOW
+				      : VERDICT_HIDE;
+
+		if (verdict != VERDICT_HIDE)
+			return verdict == VERDICT_SHOW ? READ_ONE : READ_FAILED;
+	}
+	return result;
 }
 
 /* A recording that does not say may be from a CPU with any of the usual depths. */
@@ -191,17 +286,12 @@ static struct process *process_of_chain(struct process *process, struct cursor c
 		       : process;
 }
 
-struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
+struct walked_stack session_walk(struct session *session, const struct sample *sample,
+				 struct process **process, size_t limit)
 {
-	const struct sample *sample = &resolved->sample;
-	struct process *process = process_of_chain(resolved->thread->process, sample->chain);
-	enum chain_origin kind = CHAIN_OF_FRAME_POINTERS;
+	*process = process_of_chain(*process, sample->chain);
 
-	if (!event_has_stacks(sample->event))
-		return (struct stack){ 0 };
-
-	struct walked_stack walked =
-		walker_walk(session->walker, sample, process, session->max_stack);
+	struct walked_stack walked = walker_walk(session->walker, sample, *process, limit);
 
 	if (sample->user_chain_is_lost && !stop_reason_is_cut(walked.stop))
 		walked.stop = STOP_CHAIN_LOST;
@@ -209,17 +299,44 @@ struct stack session_stack(struct session *session, const struct resolved_sample
 	if (session->recording->made_by_simpleperf && !sample->user_registers.mask &&
 	    walked.stop == STOP_ROOT)
 		walked.stop = STOP_UNKNOWN;
+	return walked;
+}
+
+static struct stack recorded_stack(struct session *session, const struct resolved_sample *resolved)
+{
+	const struct sample *sample = &resolved->sample;
+	struct process *process = resolved->thread->process;
+	enum chain_origin kind = CHAIN_OF_FRAME_POINTERS;
+
+	if (!event_has_stacks(sample->event))
+		return (struct stack){ 0 };
+
+	struct walked_stack walked = session_walk(session, sample, &process, session->max_stack);
+
 	if (event_has_call_branches(sample->event) && walked.stop != STOP_ROOT)
 		kind = take_calls(session, resolved, &walked);
 	return locations_of_stack(session->locations, &walked, process, kind);
+}
+
+struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
+{
+	struct stack stack = recorded_stack(session, resolved);
+
+	if (!is_off_cpu(session, &resolved->sample))
+		return stack;
+
+	uint32_t *marked = array_reserve(&session->off_cpu_stack, stack.count + 1);
+
+	marked[0] = resolved->location;
+	for (size_t i = 0; i < stack.count; i++)
+		marked[i + 1] = stack.locations[i];
+	return (struct stack){ marked, stack.count + 1 };
 }
 
 void session_tell_gaps(const struct session *session)
 {
 	const struct reader_totals *totals = reader_totals(session->reader);
 	uint64_t lost = reader_lost_samples(totals);
-	const char *previous = NULL;
-	size_t problems = 0;
 
 	if (lost)
 		notify(session->notices,
@@ -229,6 +346,14 @@ void session_tell_gaps(const struct session *session)
 		       100.0 * (double)lost /
 			       ((double)lost +
 				(double)totals->records_by_type[PERF_RECORD_SAMPLE]));
+	session_tell_missing_names(session);
+}
+
+void session_tell_missing_names(const struct session *session)
+{
+	const char *previous = NULL;
+	size_t problems = 0;
+
 	array_for_each (binary, &session->catalog->binaries) {
 		const char *problem = (*binary)->problem;
 
@@ -257,7 +382,11 @@ void session_close(struct session *session)
 	locations_free(session->locations);
 	walker_free(session->walker);
 	machine_free(session->machine);
-	catalog_free(session->catalog);
+	if (session->owns_catalog)
+		catalog_free(session->catalog);
+	array_free(&session->off_cpu_stack);
+	free(session->buildid_root);
+	arena_free(&session->paths);
 	reader_close(session->reader);
 	free(session);
 }

@@ -1,7 +1,8 @@
 #include "machine/store.h"
 
 #include "binary/buildid_cache.h"
-#include "binary/vdso.h"
+#include "machine/used_binaries.h"
+#include "machine/waits.h"
 
 #include <stdio.h>
 
@@ -14,120 +15,50 @@ struct store {
 	struct walker *walker;
 	bool keeps_all_binaries; /* stacks that are stored as they come may lead into any */
 	struct cache_filler *cache; /* may be NULL */
-	ARRAY(bool) is_kept; /* by binary id */
+	struct used_binaries used;
+	const struct event *off_cpu; /* or NULL */
+	struct waits waits;
 	struct store_totals totals;
-	uint64_t chain[MOST_STORED_FRAMES];
 };
+
+static void keep(void *context, struct binary *binary)
+{
+	struct store *store = context;
+
+	if (!binary->build_id.size)
+		return;
+	recording_list_binary(store->recording, binary);
+	if (store->cache)
+		cache_filler_add(store->cache, binary);
+}
 
 struct store *store_new(struct recording *recording, struct buffer *out,
 			const struct store_settings *settings)
 {
 	struct store *store = allocate_zeroed(1, sizeof *store);
-	struct catalog_settings search = { .buildid_dir = settings->buildid_dir, .live = true };
 
 	store->recording = recording;
 	store->out = out;
 	store->max_stack = settings->max_stack;
-	store->catalog = catalog_new(&search);
+	store->catalog = catalog_new(&(struct catalog_settings){
+		.buildid_dir = settings->buildid_dir, .live = true, .same_kernel_release = true });
 	store->machine = machine_new(store->catalog, recording);
 	store->walker = walker_new(recording->arch);
-	array_for_each (event, &recording->events)
+	store->used =
+		(struct used_binaries){ .machine = store->machine, .take = keep, .context = store };
+	array_for_each (event, &recording->events) {
 		store->keeps_all_binaries |= event_has_stacks(*event) && !(*event)->resolved_chains;
+		if (event_is_off_cpu(*event))
+			store->off_cpu = *event;
+	}
 	if (settings->buildid_dir)
 		store->cache = cache_filler_new(settings->buildid_dir);
 	return store;
 }
 
-static const char *listed_name(const struct binary *binary)
+struct catalog *store_catalog(const struct store *store)
 {
-	if (binary->kind == BINARY_VDSO && sizeof(void *) == 8 && vdso_is_32_bit(&binary->origin))
-		return "[vdso32]";
-	return binary->kind == BINARY_KERNEL ? KERNEL_NAME : binary->origin.path;
-}
-
-/* Accepts NULL. */
-static void keep(struct store *store, struct binary *binary)
-{
-	if (!binary || !binary->build_id.size)
-		return;
-	while (store->is_kept.count <= binary->id)
-		array_push(&store->is_kept, false);
-	if (store->is_kept.items[binary->id])
-		return;
-	store->is_kept.items[binary->id] = true;
-
-	const char *name = listed_name(binary);
-	struct recorded_binary listed = {
-		.path = arena_copy_text(&store->recording->arena, name, strlen(name)),
-		.build_id = binary->build_id,
-		.in_kernel = binary_is_in_kernel(binary),
-	};
-
-	array_push(&store->recording->binaries, listed);
-	if (store->cache)
-		cache_filler_add(store->cache, binary);
-}
-
-static void keep_kernel_binaries(struct store *store, const uint64_t *addresses, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		keep(store, machine_kernel_binary_at(store->machine, addresses[i]));
-}
-
-static void keep_user_binaries(struct store *store, const struct process *process,
-			       const uint64_t *addresses, size_t count)
-{
-	const struct mapping *mapping = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		if (mapping && mapping->start <= addresses[i] && addresses[i] < mapping->end)
-			continue;
-		mapping = mappings_find(&process->mappings, addresses[i]);
-		keep(store, mapping ? mapping->binary : NULL);
-	}
-}
-
-static void keep_branch_binaries(struct store *store, const struct process *process,
-				 struct cursor branches)
-{
-	while (branches.left) {
-		struct branch branch = branch_next(&branches);
-		const uint64_t ends[] = { branch.from, branch.to };
-
-		keep_user_binaries(store, process, ends, COUNT_OF(ends));
-		keep_kernel_binaries(store, ends, COUNT_OF(ends));
-	}
-}
-
-static void copy_record(struct store *store, const struct record *record)
-{
-	buffer_add(store->out, record->body.at - RECORD_HEADER_SIZE,
-		   RECORD_HEADER_SIZE + record->body.left);
-}
-
-static size_t add_context(uint64_t *chain, uint64_t context, const uint64_t *addresses,
-			  size_t count)
-{
-	if (!count)
-		return 0;
-	*chain = context;
-	memcpy(chain + 1, addresses, count * sizeof *chain);
-	return count + 1;
-}
-
-static void store_unwound(struct store *store, const struct sample *sample,
-			  const struct walked_stack *stack)
-{
-	size_t length =
-		add_context(store->chain, PERF_CONTEXT_KERNEL, stack->kernel, stack->kernel_count);
-	uint64_t *user = store->chain + length + 1;
-
-	length += add_context(store->chain + length, PERF_CONTEXT_USER, stack->user,
-			      stack->user_count);
-	for (size_t i = 1; i < stack->user_count && !stack->user_has_lookup_addresses; i++)
-		user[i]--;
-	sample_encode_unwound(store->out, sample, store->chain, length, stack->stop);
-	store->totals.stacks_by_stop[stack->stop]++;
+	return store->catalog;
 }
 
 static void note_time(struct recording *recording, uint64_t time)
@@ -138,43 +69,101 @@ static void note_time(struct recording *recording, uint64_t time)
 		recording->last_sample_time = time;
 }
 
-static void encode_sample(struct store *store, const struct sample *sample,
-			  const struct record *record)
+static void count_sample(struct store *store, uint64_t time, enum stop_reason stop)
 {
-	struct process *process = machine_thread(store->machine, sample->pid, sample->tid)->process;
-
 	store->totals.samples++;
-	note_time(store->recording, sample->time);
-	if (sample_in_kernel(sample))
-		keep_kernel_binaries(store, &sample->ip, 1);
-	else
-		keep_user_binaries(store, process, &sample->ip, 1);
-	keep_branch_binaries(store, process, sample->branches);
+	store->totals.stacks_by_stop[stop]++;
+	note_time(store->recording, time);
+}
 
-	if (!store->recording->events.items[sample->event->index]->resolved_chains) {
-		copy_record(store, record);
-		return;
-	}
-
+static enum stop_reason encode_unwound(struct store *store, struct buffer *out,
+				       const struct sample *sample, struct process *process)
+{
 	uint64_t most = store->max_stack[sample->event->index];
-	size_t room = sample_chain_room(sample) - 2; /* for the two contexts */
+	size_t room = walker_room(sample);
 	struct walked_stack stack = walker_walk(store->walker, sample, process,
 						most && most < room ? (size_t)most : room);
 
-	keep_kernel_binaries(store, stack.kernel, stack.kernel_count);
-	keep_user_binaries(store, process, stack.user, stack.user_count);
-	store_unwound(store, sample, &stack);
+	used_binaries_add_stack(&store->used, process, &stack);
+	walker_encode_sample(store->walker, out, sample, &stack);
+	return stack.stop;
 }
 
-/* An event has an id for each thread and CPU, more than a pipe's header holds. One is stored. */
+static enum stop_reason encode_sample(struct store *store, struct buffer *out,
+				      const struct sample *sample, const struct record *record)
+{
+	struct process *process = machine_thread(store->machine, sample->pid, sample->tid)->process;
+	const struct event *stored = store->recording->events.items[sample->event->index];
+	size_t id_at = out->count + RECORD_HEADER_SIZE;
+	enum stop_reason stop = STOP_UNKNOWN;
+
+	used_binaries_add_sample(&store->used, process, sample);
+	if (stored->resolved_chains)
+		stop = encode_unwound(store, out, sample, process);
+	else
+		record_copy(out, record);
+	/* An event has an id for each thread and CPU, more than a pipe's header holds. One is
+	 * stored. */
+	if (stored->ids.count == 1)
+		buffer_set_u64(out, id_at, stored->ids.items[0]);
+	return stop;
+}
+
 void store_sample(struct store *store, const struct sample *sample, const struct record *record)
 {
-	const struct event *stored = store->recording->events.items[sample->event->index];
-	size_t id_at = store->out->count + RECORD_HEADER_SIZE;
+	if (!store->off_cpu || sample->event->index != store->off_cpu->index) {
+		count_sample(store, sample->time, encode_sample(store, store->out, sample, record));
+		return;
+	}
 
-	encode_sample(store, sample, record);
-	if (stored->ids.count == 1)
-		memcpy(store->out->items + id_at, stored->ids.items, sizeof *stored->ids.items);
+	struct wait *wait = waits_begin(&store->waits, sample);
+
+	if (wait)
+		wait->stop = encode_sample(store, &wait->record, sample, record);
+}
+
+void store_blocked_thread(struct store *store, const struct event *opened,
+			  const struct record_origin *origin, uint64_t pc,
+			  const struct memory_span *stack)
+{
+	struct buffer fields = { 0 };
+	uint64_t values[2];
+	struct sample sample = { .event = opened,
+				 .misc = PERF_RECORD_MISC_USER,
+				 .pid = origin->pid,
+				 .tid = origin->tid,
+				 .ip = pc,
+				 .time = origin->time,
+				 .separate_copy = {
+					 .was_tried = true, .pieces = stack, .count = 1 } };
+
+	if (!store->off_cpu->resolved_chains ||
+	    !walker_make_registers(store->walker, stack->start, pc, values, &sample.user_registers))
+		return;
+	sample_encode_first_fields(&fields, &sample);
+	sample.before_chain = cursor_over(fields.items, fields.count, false);
+	store_sample(store, &sample, NULL);
+	array_free(&fields);
+}
+
+/* It has the time of its end, so that records stay in time order. */
+static void store_wait(struct store *store, struct wait *wait, uint64_t end)
+{
+	size_t start = store->out->count;
+
+	buffer_add(store->out, wait->record.items, wait->record.count);
+	sample_set_time(store->out, start, &store->off_cpu->attr, end);
+	sample_set_period(store->out, start, &store->off_cpu->attr, end - wait->since);
+	count_sample(store, end, wait->stop);
+	wait->record.count = 0;
+}
+
+void store_end_waits(struct store *store, uint64_t time)
+{
+	array_for_each (wait, &store->waits.by_thread)
+		if (waits_has_lasted(&store->waits, wait, time))
+			store_wait(store, wait, time);
+	store->totals.unsure_waits = store->waits.unsure;
 }
 
 static void add_mapping(struct store *store, struct mapped_file file,
@@ -186,7 +175,7 @@ static void add_mapping(struct store *store, struct mapped_file file,
 	if (binary)
 		file.build_id = binary->build_id;
 	if (store->keeps_all_binaries)
-		keep(store, binary);
+		used_binaries_add(&store->used, binary);
 	record_encode_mmap(store->out, event, &file, origin);
 }
 
@@ -196,6 +185,13 @@ void store_record(struct store *store, const struct record *record)
 	struct mapped_file file;
 
 	if (!record_decode_origin(record, &origin))
+		return;
+
+	struct wait *ended = store->off_cpu ? waits_add_record(&store->waits, record) : NULL;
+
+	if (ended)
+		store_wait(store, ended, origin.time);
+	if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		return;
 	/* Mappings and the like come from an event of their own, which is not stored. */
 	if (!recording_find_event(store->recording, origin.id))
@@ -248,7 +244,8 @@ bool store_finish(struct store *store, struct error *error)
 {
 	bool cached = !store->cache || cache_filler_finish(store->cache, error);
 
-	array_free(&store->is_kept);
+	used_binaries_free(&store->used);
+	waits_free(&store->waits);
 	walker_free(store->walker);
 	machine_free(store->machine);
 	catalog_free(store->catalog);

@@ -12,7 +12,8 @@ struct store_settings {
 
 struct store_totals {
 	uint64_t samples;
-	uint64_t stacks_by_stop[STOP_REASON_COUNT]; /* of those that were unwound */
+	uint64_t stacks_by_stop[STOP_REASON_COUNT];
+	uint64_t unsure_waits; /* see struct waits */
 };
 
 struct store;
@@ -32,6 +33,16 @@ void store_mapping(struct store *store, const struct mapped_file *file);
 void store_name(struct store *store, int32_t pid, int32_t tid, const char *name);
 /* Names a process that is about to exec. Samples can come before the kernel tells of that. */
 void store_command(struct store *store, int32_t pid, const char *name);
+
+/* Starts the wait of a thread that was blocked already. `opened` is the off-CPU event. */
+void store_blocked_thread(struct store *store, const struct event *opened,
+			  const struct record_origin *origin, uint64_t pc,
+			  const struct memory_span *stack);
+/* For after the last record: stores the waits that are not over. */
+void store_end_waits(struct store *store, uint64_t time);
+
+/* It has opened the binaries while their processes ran. It lasts as long as the store. */
+struct catalog *store_catalog(const struct store *store);
 
 uint64_t store_stack_pointer(const struct store *store, const struct sample *sample);
 

@@ -11,6 +11,7 @@ struct walker {
 	const struct arch *narrow_arch, *wide_arch;
 	struct rule_cache *rules;
 	uint64_t kernel[MOST_STORED_FRAMES];
+	uint64_t stored[MOST_STORED_FRAMES];
 	uint64_t chained[MOST_STORED_FRAMES + 1];
 	uint64_t unwound[2 * MOST_STORED_FRAMES]; /* a copy has room for this many 32-bit frames */
 };
@@ -240,6 +241,48 @@ struct walked_stack walker_walk(struct walker *walker, const struct sample *samp
 	}
 	cut_to(&stack, limit);
 	return stack;
+}
+
+static size_t add_context(uint64_t *chain, uint64_t context, const uint64_t *addresses,
+			  size_t count)
+{
+	if (!count)
+		return 0;
+	*chain = context;
+	memcpy(chain + 1, addresses, count * sizeof *chain);
+	return count + 1;
+}
+
+void walker_encode_sample(struct walker *walker, struct buffer *out, const struct sample *sample,
+			  const struct walked_stack *stack)
+{
+	uint64_t *chain = walker->stored;
+	size_t length = add_context(chain, PERF_CONTEXT_KERNEL, stack->kernel, stack->kernel_count);
+	uint64_t *user = chain + length + 1;
+
+	length += add_context(chain + length, PERF_CONTEXT_USER, stack->user, stack->user_count);
+	for (size_t i = 1; i < stack->user_count && !stack->user_has_lookup_addresses; i++)
+		user[i]--;
+	sample_encode_unwound(out, sample, chain, length, stack->stop);
+}
+
+bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,
+			   uint64_t values[2], struct sample_registers *registers)
+{
+	bool is_wide = sp > UINT32_MAX;
+	const struct arch *arch = is_wide ? walker->wide_arch : walker->narrow_arch;
+	size_t count = 0;
+
+	*registers = (struct sample_registers){
+		.abi = is_wide ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
+		.values = cursor_over(values, 2 * sizeof *values, false),
+	};
+	for (unsigned number = 0; arch && count < 2 && number < arch->perf_register_count; number++)
+		if (arch->from_perf[number] == arch->sp || arch->from_perf[number] == arch->pc) {
+			registers->mask |= UINT64_C(1) << number;
+			values[count++] = arch->from_perf[number] == arch->sp ? sp : pc;
+		}
+	return count == 2;
 }
 
 uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *sample)

@@ -25,6 +25,22 @@ struct walker *walker_new(const char *machine_name);
 struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,
 				struct process *process, size_t limit);
 
+/* Appends the sample with `stack` as its chain, in the form that file-format.md calls resolved.
+ * That must be the result of the latest walk, with at most walker_room frames. */
+void walker_encode_sample(struct walker *walker, struct buffer *out, const struct sample *sample,
+			  const struct walked_stack *stack);
+
+static inline size_t walker_room(const struct sample *sample)
+{
+	size_t contexts = 2, period = 1; /* which may yet be added */
+
+	return size_max(sample_chain_room(sample), contexts + period) - contexts - period;
+}
+
+/* Gives a sample the only two registers that are known. `values` must last as long as it does. */
+bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,
+			   uint64_t values[2], struct sample_registers *registers);
+
 /* The user stack pointer among a sample's registers, or 0. */
 uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *sample);
 

@@ -72,3 +72,11 @@ struct perf_event_attr attr_decode(struct cursor stored)
 		attr.precise_ip ^= 3;
 	return attr;
 }
+
+/* Changing the byte order is its own inverse. */
+void attr_encode(struct buffer *out, const struct perf_event_attr *attr)
+{
+	struct perf_event_attr stored = attr_decode(cursor_over(attr, sizeof *attr, out->swapped));
+
+	buffer_add(out, &stored, sizeof stored);
+}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 
 #include <linux/perf_event.h>
@@ -7,3 +8,4 @@
 /* Reads a perf_event_attr of any version and byte order that fills `stored`. Fields that it lacks
  * are zero, and fields that the host's struct lacks are dropped. */
 struct perf_event_attr attr_decode(struct cursor stored);
+void attr_encode(struct buffer *out, const struct perf_event_attr *attr);

@@ -1,9 +1,12 @@
 #include "perfdata/features.h"
 
 #include "base/text.h"
+#include "perfdata/attr.h"
 #include "perfdata/record.h"
 #include "perfdata/simpleperf.h"
 #include "perfdata/tracing_data.h"
+
+#include <limits.h>
 
 #define NAMELESS_GROUP "{anon_group}"
 
@@ -42,9 +45,20 @@ static void encode_string(struct buffer *out, const char *text)
 	buffer_add_padded(out, text, STRING_ALIGNMENT);
 }
 
+static void keep_guest_entry(struct buffer *entries, uint16_t misc, struct cursor entry)
+{
+	entries->swapped = entry.swapped;
+
+	size_t start = record_begin(entries, RECORD_BUILD_ID, misc);
+
+	buffer_add(entries, entry.at, size_min(entry.left, RECORD_MAX_SIZE - RECORD_HEADER_SIZE));
+	record_end(entries, start);
+}
+
 bool feature_decode_build_id(struct recording *recording, uint16_t misc, struct cursor entry)
 {
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	const struct cursor whole = entry;
 
 	cursor_u32(&entry); /* the virtual machine, or -1 for the host */
 
@@ -53,8 +67,10 @@ bool feature_decode_build_id(struct recording *recording, uint16_t misc, struct 
 
 	if (!id || entry.overrun)
 		return false;
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) {
+		keep_guest_entry(&recording->guest_build_ids, misc, whole);
 		return true;
+	}
 
 	struct recorded_binary binary = {
 		.path = arena_copy_text(&recording->arena, path, strlen(path)),
@@ -81,18 +97,28 @@ static void decode_build_ids(struct recording *recording, struct cursor *section
 	}
 }
 
+void feature_encode_build_id(struct buffer *out, uint32_t type,
+			     const struct recorded_binary *binary)
+{
+	unsigned mode = binary->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+
+	if (strlen(binary->path) >= PATH_MAX)
+		return;
+
+	size_t start = record_begin(out, type, (uint16_t)(mode | BUILD_ID_HAS_SIZE));
+
+	buffer_add_u32(out, UINT32_MAX);
+	buffer_add(out, binary->build_id.bytes, BUILD_ID_MAX);
+	buffer_add(out, (uint8_t[4]){ binary->build_id.size }, 4);
+	buffer_add_padded(out, binary->path, STRING_ALIGNMENT);
+	record_end(out, start);
+}
+
 static void encode_build_ids(const struct recording *recording, struct buffer *out)
 {
-	array_for_each (binary, &recording->binaries) {
-		unsigned mode = binary->in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-		size_t start = record_begin(out, 0, (uint16_t)(mode | BUILD_ID_HAS_SIZE));
-
-		buffer_add_u32(out, UINT32_MAX);
-		buffer_add(out, binary->build_id.bytes, BUILD_ID_MAX);
-		buffer_add(out, (uint8_t[4]){ binary->build_id.size }, 4);
-		buffer_add_padded(out, binary->path, STRING_ALIGNMENT);
-		record_end(out, start);
-	}
+	array_for_each (binary, &recording->binaries)
+		feature_encode_build_id(out, 0, binary);
+	buffer_add(out, recording->guest_build_ids.items, recording->guest_build_ids.count);
 }
 
 /* The events themselves are known by now. This gives their names. */
@@ -123,10 +149,10 @@ static void encode_events(const struct recording *recording, struct buffer *out)
 	array_for_each (entry, &recording->events) {
 		const struct event *event = *entry;
 
-		buffer_add(out, &event->attr, sizeof event->attr);
+		attr_encode(out, &event->attr);
 		buffer_add_u32(out, (uint32_t)event->ids.count);
 		encode_string(out, event->name);
-		buffer_add(out, event->ids.items, event->ids.count * sizeof(uint64_t));
+		buffer_add_words(out, event->ids.items, event->ids.count);
 	}
 }
 
@@ -172,7 +198,7 @@ static void decode_groups(struct recording *recording, struct cursor *section)
 /* Like perf, this leaves out groups of one. */
 static void encode_groups(const struct recording *recording, struct buffer *out)
 {
-	struct buffer groups = { 0 };
+	struct buffer groups = { .swapped = out->swapped };
 	uint32_t count = 0;
 
 	array_for_each (event, &recording->events) {
@@ -281,6 +307,18 @@ bool feature_decode(struct recording *recording, uint64_t feature, struct cursor
 	return !section.overrun;
 }
 
+bool feature_decode_and_keep(struct recording *recording, uint64_t feature, struct cursor section)
+{
+	if (feature < FEATURE_BITS && !recording_stored_feature(recording, feature)) {
+		struct stored_feature kept = { (uint32_t)feature, section };
+
+		if (section.left)
+			kept.bytes.at = arena_copy(&recording->arena, section.at, section.left);
+		array_push(&recording->stored_features, kept);
+	}
+	return feature_decode(recording, feature, section);
+}
+
 static void encode_unless_zero(struct buffer *out, uint64_t value)
 {
 	if (value)
@@ -292,16 +330,21 @@ static void encode_compression(const struct compression *compression, struct buf
 	const uint32_t fields[] = { 0, COMPRESSION_ZSTD, compression->level, compression->ratio,
 				    compression->largest_chunk };
 
-	if (compression->level)
-		buffer_add(out, fields, sizeof fields);
+	for (size_t i = 0; compression->level && i < COUNT_OF(fields); i++)
+		buffer_add_u32(out, fields[i]);
 }
 
 bool feature_encode(const struct recording *recording, unsigned feature, struct buffer *out)
 {
 	size_t string_offset = string_feature_offset(feature);
 	size_t start = out->count;
+	const struct stored_feature *stored = recording_stored_feature(recording, feature);
 	const char *text = NULL;
 
+	if (stored) {
+		buffer_add(out, stored->bytes.at, stored->bytes.left);
+		return true;
+	}
 	if (string_offset)
 		memcpy(&text, (const char *)recording + string_offset, sizeof text);
 	if (text)
@@ -314,8 +357,10 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 		encode_build_ids(recording, out);
 		break;
 	case FEATURE_CPU_COUNT:
-		buffer_add_u32(out, recording->cpus_available);
-		buffer_add_u32(out, recording->cpus_online);
+		if (recording->cpus_online) {
+			buffer_add_u32(out, recording->cpus_available);
+			buffer_add_u32(out, recording->cpus_online);
+		}
 		break;
 	case FEATURE_TOTAL_MEMORY:
 		encode_unless_zero(out, recording->memory_kb);

@@ -9,8 +9,16 @@
  * feature is shorter than its contents say. */
 bool feature_decode(struct recording *recording, uint64_t feature, struct cursor section);
 
+/* The same for bytes that will not last: it also adds a copy to the stored features. */
+bool feature_decode_and_keep(struct recording *recording, uint64_t feature, struct cursor section);
+
 /* One entry of FEATURE_BUILD_ID, which is also the body of a RECORD_BUILD_ID. */
 bool feature_decode_build_id(struct recording *recording, uint16_t misc, struct cursor entry);
 
-/* Appends a feature. Returns false, and adds nothing, if the recording has nothing to put in it. */
+/* `type` is 0 in the feature, and RECORD_BUILD_ID for a record of its own. */
+void feature_encode_build_id(struct buffer *out, uint32_t type,
+			     const struct recorded_binary *binary);
+
+/* Appends a feature, as it was stored if it was. Returns false, and adds nothing, if the recording
+ * has nothing to put in it. */
 bool feature_encode(const struct recording *recording, unsigned feature, struct buffer *out);

@@ -64,7 +64,7 @@ static bool has_feature(const struct feature_set *set, unsigned feature)
 
 /* The set is an array of the writer's `long`, whose size the file does not give. That matters only
  * in big-endian files, where the feature that every writer includes tells the two sizes apart. */
-static struct feature_set decode_feature_set(struct cursor *header)
+static struct feature_set decode_feature_set(struct cursor *header, struct file_layout *layout)
 {
 	struct feature_set set = { 0 };
 	bool big_endian = header->swapped != HOST_IS_BIG_ENDIAN;
@@ -73,9 +73,9 @@ static struct feature_set decode_feature_set(struct cursor *header)
 		set.words[i] = cursor_u64(header);
 		set.count += (size_t)__builtin_popcountll(set.words[i]);
 	}
-	if (big_endian && !has_feature(&set, FEATURE_HOSTNAME))
-		for (size_t i = 0; i < COUNT_OF(set.words); i++)
-			set.words[i] = set.words[i] << 32 | set.words[i] >> 32;
+	layout->has_narrow_feature_set = big_endian && !has_feature(&set, FEATURE_HOSTNAME);
+	for (size_t i = 0; layout->has_narrow_feature_set && i < COUNT_OF(set.words); i++)
+		set.words[i] = set.words[i] << 32 | set.words[i] >> 32;
 	return set;
 }
 
@@ -93,11 +93,14 @@ static bool read_features(struct cursor file, const struct feature_set *set,
 		struct file_section section = decode_section(&table);
 		struct cursor stored = contents(file, section);
 
-		if (table.overrun || stored.overrun)
+		if (table.overrun || stored.overrun) {
 			layout->state = FILE_CUT_IN_FEATURES;
-		else if (!feature_decode(recording, feature, stored))
+			continue;
+		}
+		if (!feature_decode(recording, feature, stored))
 			return fail(error, "feature %u, at offset %" PRIu64 ", is malformed",
 				    feature, section.offset);
+		array_push(&recording->stored_features, (struct stored_feature){ feature, stored });
 	}
 	return true;
 }
@@ -126,14 +129,14 @@ static bool read_file_tables(struct input *input, struct file_layout *layout,
 	layout->data = decode_section(&header);
 	decode_section(&header);
 
-	struct feature_set features = decode_feature_set(&header);
+	struct feature_set features = decode_feature_set(&header, layout);
 
 	if (header.overrun)
 		return fail(error, "it ends inside its header, after %zu bytes", file.left);
 	layout->has_more_files = has_feature(&features, FEATURE_DIRECTORY);
 	if (!read_events(file, attrs, attr_size, recording, error))
 		return false;
-	if (layout->data.offset > file.left || layout->data.offset < sizeof(struct file_header))
+	if (layout->data.offset > file.left || layout->data.offset < FILE_HEADER_SIZE)
 		return fail(error, "its data, at offset %" PRIu64 ", lies outside it",
 			    layout->data.offset);
 

@@ -14,6 +14,7 @@ enum file_state {
 struct file_layout {
 	bool is_pipe;
 	bool swapped;
+	bool has_narrow_feature_set; /* in words of 32 bits; told only in a big-endian file */
 	bool has_more_files; /* in its folder */
 	struct file_section data;
 	enum file_state state;

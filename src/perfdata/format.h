@@ -11,20 +11,13 @@ enum {
 	RECORD_HEADER_SIZE = sizeof(struct perf_event_header),
 	RECORD_MAX_SIZE = UINT16_MAX & ~7,
 	PIPE_HEADER_SIZE = 16,
+	FILE_HEADER_SIZE = 104,
 	FEATURE_BITS = 256,
 	MOST_EVENTS = 65536,
 };
 
 struct file_section {
 	uint64_t offset, size;
-};
-
-struct file_header {
-	uint64_t magic;
-	uint64_t size;
-	uint64_t attr_size; /* an attribute, and the file_section of its ids */
-	struct file_section attrs, data, unused;
-	unsigned long features[FEATURE_BITS / (8 * sizeof(long))];
 };
 
 /* Since Linux 6.19, a chain can end with this context and a cookie. The user frames then follow in
@@ -70,6 +63,7 @@ enum feature {
 	FEATURE_TOTAL_MEMORY = 10,
 	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENT_DESCRIPTION = 12,
+	FEATURE_CPU_TOPOLOGY = 13,
 	FEATURE_BRANCHES = 15,
 	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_GROUPS = 17,
@@ -97,10 +91,16 @@ enum {
 #define EVENT_UPDATE_PLUMB UINT64_C(0x706c756d62)
 /* The kind that holds a piece of a feature, ahead of the samples: "plumbF". */
 #define EVENT_UPDATE_FEATURE UINT64_C(0x706c756d6246)
+/* The kind that tells of a file that a process had open at the start: "plumbD". */
+#define EVENT_UPDATE_DESCRIPTOR UINT64_C(0x706c756d6244)
 
 enum {
 	/* User frames are lookup addresses, and each sample carries its stop reason. */
 	PLUMB_RESOLVED_CHAINS = 1 << 0,
+	/* Another program recorded it, and plumb only rewrote it. */
+	PLUMB_REWRITTEN = 1 << 1,
+	/* Each sample is a whole system call, and its period is how long that took. */
+	PLUMB_WHOLE_CALLS = 1 << 2,
 	/* Where in a sample's misc field the stop reason is. */
 	STOP_REASON_SHIFT = 4,
 	STOP_REASON_MASK = 0xf << STOP_REASON_SHIFT,

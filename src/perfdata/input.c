@@ -50,11 +50,9 @@ static bool refill(struct input *input)
 	return size > 0;
 }
 
-bool input_make_seekable(struct input *input, struct error *error)
+/* Closes the input. */
+static int copy_to_temporary_file(struct input *input, struct error *error)
 {
-	if (input->mapped)
-		return true;
-
 	FILE *spool = tmpfile();
 	bool copied = spool;
 
@@ -66,13 +64,30 @@ bool input_make_seekable(struct input *input, struct error *error)
 	int fd = copied ? dup(fileno(spool)) : -1;
 
 	if (fd < 0)
-		error_set(error, "cannot copy it to a temporary file: %s", strerror(errno));
+		error_set(error, "cannot copy the input to a temporary file: %s", strerror(errno));
 	if (spool)
 		fclose(spool);
-	if (fd < 0)
-		return false;
 	input_close(input);
-	return input_open(input, fd, error);
+	return fd;
+}
+
+bool input_make_seekable(struct input *input, struct error *error)
+{
+	if (input->mapped)
+		return true;
+
+	int fd = copy_to_temporary_file(input, error);
+
+	return fd >= 0 && input_open(input, fd, error);
+}
+
+int input_spool(int fd, struct error *error)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		return fd;
+	return copy_to_temporary_file(&(struct input){ .fd = fd, .end = UINT64_MAX }, error);
 }
 
 const uint8_t *input_peek(struct input *input, size_t size)

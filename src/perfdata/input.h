@@ -23,6 +23,9 @@ bool input_open(struct input *input, int fd, struct error *error);
 /* Copies a stream of which nothing has been skipped to a temporary file, and maps that. */
 bool input_make_seekable(struct input *input, struct error *error);
 
+/* Takes over `fd`, and returns one that can be read more than once, or -1. */
+int input_spool(int fd, struct error *error);
+
 /* The next `size` bytes, or NULL if fewer are left. In a stream they last until the next call. */
 const uint8_t *input_peek(struct input *input, size_t size);
 /* Fails if fewer are left. */

@@ -3,7 +3,12 @@
 #include "perfdata/attr.h"
 #include "perfdata/features.h"
 
-enum { LARGEST_PIECE = 32 * 1024, LARGEST_EARLY_FEATURE = 64 * 1024 * 1024 };
+enum {
+	LARGEST_PIECE = 32 * 1024,
+	LARGEST_EARLY_FEATURE = 64 * 1024 * 1024,
+	MOST_IDS_IN_A_RECORD =
+		(RECORD_MAX_SIZE - RECORD_HEADER_SIZE - sizeof(struct perf_event_attr)) / 8,
+};
 
 static bool decode_attr(struct recording *recording, struct cursor body)
 {
@@ -46,7 +51,34 @@ static void decode_early_piece(struct recording *recording, struct cursor body)
 		return;
 	buffer_add(whole, piece.at, piece.left);
 	if (whole->count == size)
-		feature_decode(recording, feature, cursor_over(whole->items, size, body.swapped));
+		feature_decode_and_keep(recording, feature,
+					cursor_over(whole->items, size, body.swapped));
+}
+
+static void decode_mark(struct recording *recording, struct event *event, struct cursor *body)
+{
+	uint64_t flags = cursor_u64(body);
+	const char *arch = cursor_string(body);
+
+	event->resolved_chains = flags & PLUMB_RESOLVED_CHAINS;
+	event->has_whole_calls = flags & PLUMB_WHOLE_CALLS;
+	recording->made_by_plumb = !(flags & PLUMB_REWRITTEN);
+	if (!recording->arch && *arch)
+		recording->arch = recording_keep_text(recording, arch);
+}
+
+static void decode_open_file(struct recording *recording, struct cursor *body)
+{
+	struct open_file file = { .time = cursor_u64(body) };
+
+	file.pid = (int32_t)cursor_u32(body);
+	file.fd = (int32_t)cursor_u32(body);
+	file.closes_on_exec = cursor_u64(body) & 1;
+
+	const char *path = cursor_string(body);
+
+	file.path = arena_copy_text(&recording->arena, path, strlen(path));
+	array_push(&recording->open_files, file);
 }
 
 static bool decode_event_update(struct recording *recording, struct cursor body)
@@ -59,13 +91,9 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 	} else if (kind == EVENT_UPDATE_FEATURE) {
 		decode_early_piece(recording, body);
 	} else if (event && kind == EVENT_UPDATE_PLUMB) {
-		event->resolved_chains = cursor_u64(&body) & PLUMB_RESOLVED_CHAINS;
-		recording->made_by_plumb = true;
-
-		const char *arch = cursor_string(&body);
-
-		if (!recording->arch && *arch)
-			recording->arch = recording_keep_text(recording, arch);
+		decode_mark(recording, event, &body);
+	} else if (kind == EVENT_UPDATE_DESCRIPTOR) {
+		decode_open_file(recording, &body);
 	}
 	return !body.overrun;
 }
@@ -86,24 +114,58 @@ bool metadata_decode(struct recording *recording, const struct record *record)
 	case RECORD_FEATURE: {
 		uint64_t feature = cursor_u64(&body);
 
-		return feature_decode(recording, feature, body);
+		return feature_decode_and_keep(recording, feature, body);
 	}
 	default:
 		return true;
 	}
 }
 
-/* It follows its record, as it may not fit in one. */
-static void encode_tracing_data(const struct buffer *data, struct buffer *out)
+bool metadata_is_rewritten(const struct record *record)
 {
-	size_t start = record_begin(out, RECORD_TRACING_DATA, 0);
-	size_t padding = -data->count % sizeof(uint64_t);
+	struct cursor body = record->body;
+	uint64_t kind = cursor_u64(&body);
 
-	buffer_add_u32(out, (uint32_t)(data->count + padding));
-	buffer_add_u32(out, 0);
-	record_end(out, start);
-	buffer_add(out, data->items, data->count);
-	buffer_fill(out, 0, padding);
+	switch (record->type) {
+	case RECORD_ATTR:
+	case RECORD_EVENT_TYPE:
+	case RECORD_TRACING_DATA:
+	case RECORD_BUILD_ID:
+	case RECORD_FINISHED_ROUND:
+	case RECORD_FEATURE:
+	case RECORD_COMPRESSED:
+	case RECORD_COMPRESSED2:
+		return true;
+	case RECORD_EVENT_UPDATE:
+		return kind == EVENT_UPDATE_NAME || kind == EVENT_UPDATE_PLUMB ||
+		       kind == EVENT_UPDATE_FEATURE;
+	default:
+		return false;
+	}
+}
+
+bool metadata_fits_a_pipe(const struct recording *recording)
+{
+	array_for_each (event, &recording->events)
+		if ((*event)->ids.count > MOST_IDS_IN_A_RECORD)
+			return false;
+	return true;
+}
+
+/* It follows its record, as it may not fit in one. */
+static void encode_tracing_data(const struct recording *recording, struct buffer *out)
+{
+	struct buffer data = { 0 };
+
+	if (feature_encode(recording, FEATURE_TRACING_DATA, &data)) {
+		size_t start = record_begin(out, RECORD_TRACING_DATA, 0);
+
+		buffer_fill(&data, 0, -data.count % sizeof(uint64_t));
+		buffer_add_u32(out, (uint32_t)data.count);
+		record_end(out, start);
+		buffer_add(out, data.items, data.count);
+	}
+	array_free(&data);
 }
 
 void metadata_encode_pipe_header(const struct recording *recording, struct buffer *out)
@@ -112,12 +174,17 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 		const struct event *event = *entry;
 		size_t start = record_begin(out, RECORD_ATTR, 0);
 
-		buffer_add(out, &event->attr, sizeof event->attr);
-		buffer_add(out, event->ids.items, event->ids.count * sizeof(uint64_t));
+		attr_encode(out, &event->attr);
+		buffer_add_words(out, event->ids.items, event->ids.count);
 		record_end(out, start);
 	}
-	for (unsigned feature = FEATURE_TRACING_DATA + 1; feature <= FEATURE_END_OF_PIPE_HEADER;
+	for (unsigned feature = FEATURE_BUILD_ID + 1; feature <= FEATURE_END_OF_PIPE_HEADER;
 	     feature++) {
+		/* In a pipe, perf reads past the end of one that lists no dies, and then gives up.
+		 */
+		if (feature == FEATURE_CPU_TOPOLOGY)
+			continue;
+
 		size_t start = record_begin(out, RECORD_FEATURE, 0);
 
 		buffer_add_u64(out, feature);
@@ -131,8 +198,10 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 		else
 			out->count = start;
 	}
-	if (recording->tracing.encoded.count)
-		encode_tracing_data(&recording->tracing.encoded, out);
+	encode_tracing_data(recording, out);
+	array_for_each (binary, &recording->binaries)
+		feature_encode_build_id(out, RECORD_BUILD_ID, binary);
+	buffer_add(out, recording->guest_build_ids.items, recording->guest_build_ids.count);
 }
 
 static size_t begin_update(struct buffer *out, const struct event *event, uint64_t kind)
@@ -144,18 +213,27 @@ static size_t begin_update(struct buffer *out, const struct event *event, uint64
 	return start;
 }
 
+/* What was read may be longer than a record, once it has been made printable. */
+static void add_name(struct buffer *out, const char *name)
+{
+	buffer_add(out, name, strnlen(name, LARGEST_PIECE));
+	buffer_fill(out, 0, 1);
+}
+
 void metadata_encode_event_notes(const struct recording *recording, struct buffer *out)
 {
 	array_for_each (entry, &recording->events) {
 		const struct event *event = *entry;
 		size_t start = begin_update(out, event, EVENT_UPDATE_NAME);
 
-		buffer_add_padded(out, event->name, 8);
+		add_name(out, event->name);
 		record_end(out, start);
 
 		start = begin_update(out, event, EVENT_UPDATE_PLUMB);
-		buffer_add_u64(out, event->resolved_chains ? PLUMB_RESOLVED_CHAINS : 0);
-		buffer_add_padded(out, recording->arch ? recording->arch : "", 8);
+		buffer_add_u64(out, (event->resolved_chains ? PLUMB_RESOLVED_CHAINS : 0) |
+					    (event->has_whole_calls ? PLUMB_WHOLE_CALLS : 0) |
+					    (recording->made_by_plumb ? 0 : PLUMB_REWRITTEN));
+		add_name(out, recording->arch ? recording->arch : "");
 		record_end(out, start);
 	}
 }
@@ -163,7 +241,7 @@ void metadata_encode_event_notes(const struct recording *recording, struct buffe
 static void encode_early_feature(const struct recording *recording, enum feature feature,
 				 struct buffer *out)
 {
-	struct buffer whole = { 0 };
+	struct buffer whole = { .swapped = out->swapped };
 
 	feature_encode(recording, feature, &whole);
 	for (size_t offset = 0; offset < whole.count; offset += LARGEST_PIECE) {
@@ -172,7 +250,8 @@ static void encode_early_feature(const struct recording *recording, enum feature
 		const uint32_t fields[] = { feature, (uint32_t)whole.count, (uint32_t)offset,
 					    (uint32_t)size };
 
-		buffer_add(out, fields, sizeof fields);
+		for (size_t i = 0; i < COUNT_OF(fields); i++)
+			buffer_add_u32(out, fields[i]);
 		buffer_add(out, whole.items + offset, size);
 		buffer_fill(out, 0, -size % sizeof(uint64_t));
 		record_end(out, start);
@@ -184,4 +263,19 @@ void metadata_encode_early_features(const struct recording *recording, struct bu
 {
 	encode_early_feature(recording, FEATURE_TRACING_DATA, out);
 	encode_early_feature(recording, FEATURE_GROUPS, out);
+}
+
+void metadata_encode_open_files(const struct recording *recording, struct buffer *out)
+{
+	array_for_each (file, &recording->open_files) {
+		size_t start =
+			begin_update(out, recording->events.items[0], EVENT_UPDATE_DESCRIPTOR);
+
+		buffer_add_u64(out, file->time);
+		buffer_add_u32(out, (uint32_t)file->pid);
+		buffer_add_u32(out, (uint32_t)file->fd);
+		buffer_add_u64(out, file->closes_on_exec);
+		add_name(out, file->path);
+		record_end(out, start);
+	}
 }

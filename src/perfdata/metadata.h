@@ -8,6 +8,11 @@
  * nothing about it. Fails if the record is malformed. */
 bool metadata_decode(struct recording *recording, const struct record *record);
 
+/* Whether the writer makes anew what a record that the kernel does not write says. */
+bool metadata_is_rewritten(const struct record *record);
+
+/* One record must hold all of an event's ids. */
+bool metadata_fits_a_pipe(const struct recording *recording);
 /* Appends the records that take the place of a file's tables in a pipe. */
 void metadata_encode_pipe_header(const struct recording *recording, struct buffer *out);
 
@@ -16,3 +21,5 @@ void metadata_encode_event_notes(const struct recording *recording, struct buffe
 
 /* For a file, in case it is never finished: copies of the features that its samples need. */
 void metadata_encode_early_features(const struct recording *recording, struct buffer *out);
+
+void metadata_encode_open_files(const struct recording *recording, struct buffer *out);

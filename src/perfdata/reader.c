@@ -2,11 +2,11 @@
 
 #include "perfdata/arch_clues.h"
 #include "perfdata/deferred.h"
+#include "perfdata/features.h"
 #include "perfdata/folder.h"
 #include "perfdata/metadata.h"
 #include "perfdata/simpleperf.h"
 #include "perfdata/time_order.h"
-#include "perfdata/tracing_data.h"
 
 #include <inttypes.h>
 
@@ -20,6 +20,10 @@ struct reader {
 	const char *name;
 	const struct notices *notices;
 	struct progress *progress;
+	bool passes_all;
+
+	struct feed feed;
+	struct cursor fed;
 
 	struct sources sources;
 	struct source *source; /* whose turn it is */
@@ -150,6 +154,10 @@ static bool take_in(struct reader *reader, struct record *record)
 	const struct source *source = reader->source;
 
 	count(&reader->totals, record);
+	if (reader->passes_all && record->type >= RECORD_FIRST_USER_TYPE && !source->trailer_size &&
+	    !metadata_is_rewritten(record))
+		time_order_add(&reader->order, record, source->latest_time,
+			       source_record_lasts(source));
 	switch (record->type) {
 	case RECORD_FINISHED_ROUND:
 		/* Rounds say nothing of the other files. */
@@ -158,8 +166,8 @@ static bool take_in(struct reader *reader, struct record *record)
 		return true;
 	case RECORD_TRACING_DATA:
 		if (source->trailer_size)
-			tracing_data_decode(
-				&reader->recording,
+			feature_decode_and_keep(
+				&reader->recording, FEATURE_TRACING_DATA,
 				cursor_over(source->trailer.items, source->trailer.count, false));
 		return true;
 	case RECORD_AUXTRACE_INFO:
@@ -173,7 +181,8 @@ static bool take_in(struct reader *reader, struct record *record)
 			simpleperf_decode_record(&reader->recording, &reader->split_record, record);
 		if (record->type >= RECORD_FIRST_USER_TYPE)
 			return metadata_decode(&reader->recording, record);
-		return !record_type_name(record->type) || enqueue(reader, record);
+		return !(record_type_name(record->type) || reader->passes_all) ||
+		       enqueue(reader, record);
 	}
 }
 
@@ -251,14 +260,14 @@ static bool knows_enough(const struct reader *reader)
 	return samples && (recording->arch || !reader->seeks_arch);
 }
 
-struct reader *reader_open(int fd, const char *name, const struct notices *notices,
-			   struct progress *progress, struct error *error)
+struct reader *reader_open(int fd, const struct reader_settings *settings, struct error *error)
 {
 	struct reader *reader = allocate_zeroed(1, sizeof *reader);
 
-	reader->name = name;
-	reader->notices = notices;
-	reader->progress = progress;
+	reader->name = settings->name;
+	reader->notices = settings->notices;
+	reader->progress = settings->progress;
+	reader->passes_all = settings->passes_all;
 	if (!open_sources(reader, fd, error)) {
 		name_in_error(reader, error);
 		goto failed;
@@ -274,10 +283,41 @@ failed:
 	return NULL;
 }
 
+struct reader *reader_of_feed(struct feed feed)
+{
+	struct reader *reader = allocate_zeroed(1, sizeof *reader);
+
+	reader->name = "the kernel's records";
+	reader->feed = feed;
+	reader->layout.is_pipe = true;
+	return reader;
+}
+
+static enum read_result next_in_feed(struct reader *reader, struct record *record,
+				     struct error *error)
+{
+	while (!reader->fed.left) {
+		enum read_result result =
+			reader->feed.refill(reader->feed.context, &reader->fed, error);
+
+		if (result != READ_ONE)
+			return result;
+	}
+	*record = record_view(reader->fed.at, false);
+	cursor_take(&reader->fed, RECORD_HEADER_SIZE + record->body.left);
+	count(&reader->totals, record);
+	if (record_identify(record, reader->feed.recording))
+		return READ_ONE;
+	reader_reject(reader, record, error);
+	return READ_FAILED;
+}
+
 enum read_result reader_next(struct reader *reader, struct record *record, struct error *error)
 {
 	const struct queued_record *next;
 
+	if (reader->feed.refill)
+		return next_in_feed(reader, record, error);
 	while (!(next = time_order_next(&reader->order))) {
 		if (reader->ended)
 			return READ_END;
@@ -285,7 +325,8 @@ enum read_result reader_next(struct reader *reader, struct record *record, struc
 			return READ_FAILED;
 	}
 	*record = record_view(next->bytes, reader->layout.swapped);
-	record->event = reader->recording.events.items[next->event_index];
+	if (next->event_index != NO_EVENT)
+		record->event = reader->recording.events.items[next->event_index];
 	record->time = next->time;
 	record->offset = next->offset;
 	if (reader->sources.count == 1)
@@ -318,7 +359,7 @@ bool reader_decode_sample(struct reader *reader, const struct record *record, st
 
 const struct recording *reader_recording(const struct reader *reader)
 {
-	return &reader->recording;
+	return reader->feed.refill ? reader->feed.recording : &reader->recording;
 }
 
 const struct reader_totals *reader_totals(const struct reader *reader)

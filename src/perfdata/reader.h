@@ -17,11 +17,30 @@ struct reader_totals {
 	uint64_t trace_bytes; /* of hardware trace, which is skipped */
 };
 
+/* What these point to must outlast the reader. All but the name may be NULL. */
+struct reader_settings {
+	const char *name; /* for messages */
+	const struct notices *notices;
+	struct progress *progress;
+	/* For a rewriter: it also hands out the records that plumb has no use for, with no event.
+	 */
+	bool passes_all;
+};
+
 /* Takes over `fd`, and reads as far as the first sample, so that the recording's description is
- * known. `name` is for messages. A recording that is cut short gets one notice, at its end.
- * `name`, `notices` and `progress` must outlast the reader; the last two may be NULL. */
-struct reader *reader_open(int fd, const char *name, const struct notices *notices,
-			   struct progress *progress, struct error *error);
+ * known. A recording that is cut short gets one notice, at its end. */
+struct reader *reader_open(int fd, const struct reader_settings *settings, struct error *error);
+
+/* A recording that is being made by the same thread. */
+struct feed {
+	const struct recording *recording;
+	void *context;
+	/* Gives the next records, maybe none: whole, in time order and in the host's byte order. */
+	enum read_result (*refill)(void *context, struct cursor *records, struct error *error);
+};
+
+/* The feed's recording must outlast the reader. */
+struct reader *reader_of_feed(struct feed feed);
 
 /* The record lasts until the next call. */
 enum read_result reader_next(struct reader *reader, struct record *record, struct error *error);

@@ -211,21 +211,32 @@ uint64_t record_lost_count(const struct record *record)
 	return cursor_u64(&body);
 }
 
+bool record_decode_gap(const struct record *record, struct time_span *gap)
+{
+	struct cursor body = record->body;
+
+	if (record->type != PERF_RECORD_LOST_SAMPLES || cursor_u64(&body))
+		return false;
+	gap->from = cursor_u64(&body);
+	gap->until = cursor_u64(&body);
+	return !body.overrun && body.left == origin_size(&record->event->attr);
+}
+
 size_t record_begin(struct buffer *out, uint32_t type, uint16_t misc)
 {
-	struct perf_event_header header = { .type = type, .misc = misc };
+	size_t start = out->count;
 
-	buffer_add(out, &header, sizeof header);
-	return out->count - sizeof header;
+	buffer_fill(out, 0, RECORD_HEADER_SIZE);
+	buffer_set_u32(out, start + offsetof(struct perf_event_header, type), type);
+	buffer_set_u16(out, start + offsetof(struct perf_event_header, misc), misc);
+	return start;
 }
 
 void record_end(struct buffer *out, size_t start)
 {
 	buffer_fill(out, 0, (start - out->count) % 8);
-
-	uint16_t size = (uint16_t)(out->count - start);
-
-	memcpy(out->items + start + offsetof(struct perf_event_header, size), &size, sizeof size);
+	buffer_set_u16(out, start + offsetof(struct perf_event_header, size),
+		       (uint16_t)(out->count - start));
 }
 
 static void end_with_origin(struct buffer *out, size_t start, const struct event *event,
@@ -298,6 +309,15 @@ void record_encode_lost_samples(struct buffer *out, const struct event *event, u
 	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);
 
 	buffer_add_u64(out, count);
+	end_with_origin(out, start, event, origin);
+}
+
+void record_encode_gap(struct buffer *out, const struct event *event, struct time_span gap,
+		       const struct record_origin *origin)
+{
+	size_t start = record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);
+
+	buffer_add_words(out, (uint64_t[]){ 0, gap.from, gap.until }, 3);
 	end_with_origin(out, start, event, origin);
 }
 

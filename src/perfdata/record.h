@@ -39,6 +39,11 @@ struct kernel_symbol_record {
 	const char *name;
 };
 
+/* Both ends are in it. */
+struct time_span {
+	uint64_t from, until;
+};
+
 /* The size in the header at `bytes`, which counts the header too. */
 static inline size_t record_stated_size(const uint8_t *bytes, bool swapped)
 {
@@ -62,6 +67,13 @@ static inline struct record record_view(const uint8_t *bytes, bool swapped)
 	return record;
 }
 
+/* Appends it as it is. */
+static inline void record_copy(struct buffer *out, const struct record *record)
+{
+	buffer_add(out, record->body.at - RECORD_HEADER_SIZE,
+		   RECORD_HEADER_SIZE + record->body.left);
+}
+
 /* Sets `event` and `time` of a kernel record. Fails if the record is too short to hold them, or if
  * it is a sample of an event that the recording lacks. */
 bool record_identify(struct record *record, const struct recording *recording);
@@ -77,6 +89,8 @@ bool record_decode_task(const struct record *record, struct task_record *task);
 bool record_decode_kernel_symbol(const struct record *record, struct kernel_symbol_record *symbol);
 /* The count in a LOST or LOST_SAMPLES record. */
 uint64_t record_lost_count(const struct record *record);
+/* Fails unless it is plumb's record of when a ring was full. */
+bool record_decode_gap(const struct record *record, struct time_span *gap);
 
 /* Starts a record at the end of `out`. Once its body has been added, pass the result to record_end,
  * which pads it and fills in its size. */
@@ -90,6 +104,8 @@ void record_encode_comm(struct buffer *out, const struct event *event,
 			const struct comm_record *comm, const struct record_origin *origin);
 void record_encode_lost_samples(struct buffer *out, const struct event *event, uint64_t count,
 				const struct record_origin *origin);
+void record_encode_gap(struct buffer *out, const struct event *event, struct time_span gap,
+		       const struct record_origin *origin);
 /* A READ record, with the count of the thread and event id in `origin`. */
 void record_encode_count(struct buffer *out, const struct event *event, uint64_t count,
 			 const struct record_origin *origin);

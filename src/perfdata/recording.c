@@ -66,6 +66,15 @@ bool recording_has_field(const struct recording *recording, uint64_t fields)
 	return false;
 }
 
+const struct stored_feature *recording_stored_feature(const struct recording *recording,
+						      uint64_t number)
+{
+	array_for_each (feature, &recording->stored_features)
+		if (feature->number == number)
+			return feature;
+	return NULL;
+}
+
 const char *recording_keep_text(struct recording *recording, const char *text)
 {
 	struct arena *arena = &recording->arena;
@@ -83,6 +92,9 @@ void recording_free(struct recording *recording)
 	}
 	array_free(&recording->symbol_lists);
 	array_free(&recording->kallsyms);
+	array_free(&recording->open_files);
+	array_free(&recording->stored_features);
+	array_free(&recording->guest_build_ids);
 	array_free(&recording->tracing.formats);
 	map_free(&recording->tracing.by_id);
 	array_free(&recording->tracing.encoded);

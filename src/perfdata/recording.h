@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/map.h"
+#include "base/open_file.h"
 #include "base/range_index.h"
 #include "perfdata/format.h"
 #include "perfdata/tracepoint.h"
@@ -26,7 +27,16 @@ struct event {
 	uint32_t index;
 	const struct event_group *group; /* NULL if it is in none */
 	bool resolved_chains; /* see PLUMB_RESOLVED_CHAINS */
+	bool has_whole_calls; /* see PLUMB_WHOLE_CALLS */
 };
+
+/* perf knows the event of `record --off-cpu` by its name, so plumb does too. */
+#define OFF_CPU_EVENT "offcpu-time"
+
+static inline bool event_is_off_cpu(const struct event *event)
+{
+	return strcmp(event->name, OFF_CPU_EVENT) == 0;
+}
 
 #define SAMPLE_STACK_FIELDS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
 
@@ -80,6 +90,12 @@ struct tracing {
 	struct buffer encoded; /* for the writer */
 };
 
+/* As it was read, so that it can be written again whether or not plumb knows it. */
+struct stored_feature {
+	uint32_t number;
+	struct cursor bytes;
+};
+
 /* Text that a recording lacks is NULL, and a number 0. */
 struct recording {
 	ARRAY(struct event *) events;
@@ -98,6 +114,10 @@ struct recording {
 	ARRAY(struct symbol_list) symbol_lists;
 	struct buffer kallsyms; /* the recorded kernel's, if the recording has a copy */
 	struct tracing tracing;
+	ARRAY(struct open_file)
+	open_files; /* at the start of a trace; paths are not safe to print */
+	ARRAY(struct stored_feature) stored_features;
+	struct buffer guest_build_ids; /* their entries, as stored */
 
 	struct buffer early_feature; /* the pieces so far */
 	struct map event_by_id;
@@ -117,6 +137,9 @@ void recording_name_events(struct recording *recording, uint32_t type, uint64_t 
 			   const char *name);
 /* Whether the samples of any event have any of those PERF_SAMPLE_* fields. */
 bool recording_has_field(const struct recording *recording, uint64_t fields);
+/* NULL if it has none of that number. */
+const struct stored_feature *recording_stored_feature(const struct recording *recording,
+						      uint64_t number);
 /* A printable copy of `text` that lives as long as the recording. */
 const char *recording_keep_text(struct recording *recording, const char *text);
 void recording_free(struct recording *recording);

@@ -95,25 +95,29 @@ static void decode_fixed_fields(struct cursor *body, uint64_t fields, struct sam
 		sample->period = cursor_u64(body);
 }
 
-#define WORDS_BEFORE_REGISTERS (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)
-#define WORDS_AFTER_REGISTERS                                                                      \
-	(PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |                 \
-	 PERF_SAMPLE_CODE_PAGE_SIZE)
 #define LAST_FIELDS                                                                                \
-	(PERF_SAMPLE_WEIGHT_TYPE | WORDS_BEFORE_REGISTERS | PERF_SAMPLE_REGS_INTR |                \
-	 WORDS_AFTER_REGISTERS | PERF_SAMPLE_AUX)
+	(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |                \
+	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |                      \
+	 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_AUX)
 
-/* Nothing uses these, but a sample that lacks them is malformed. A newer kernel's follow them. */
-static void skip_last_fields(struct cursor *body, const struct perf_event_attr *attr)
+/* A newer kernel's follow these. */
+static struct sample_extras decode_last_fields(struct cursor *body,
+					       const struct perf_event_attr *attr)
 {
 	uint64_t fields = attr->sample_type;
+	struct sample_extras extras = { 0 };
 
-	optional_u64(body, fields & PERF_SAMPLE_WEIGHT_TYPE);
-	cursor_take(body, size_of_words(fields & WORDS_BEFORE_REGISTERS));
+	extras.weight = optional_u64(body, fields & PERF_SAMPLE_WEIGHT_TYPE);
+	extras.data_source = optional_u64(body, fields & PERF_SAMPLE_DATA_SRC);
+	extras.transaction = optional_u64(body, fields & PERF_SAMPLE_TRANSACTION);
 	if (fields & PERF_SAMPLE_REGS_INTR)
 		decode_registers(body, attr->sample_regs_intr);
-	cursor_take(body, size_of_words(fields & WORDS_AFTER_REGISTERS));
+	extras.physical_address = optional_u64(body, fields & PERF_SAMPLE_PHYS_ADDR);
+	extras.cgroup = optional_u64(body, fields & PERF_SAMPLE_CGROUP);
+	extras.data_page_size = optional_u64(body, fields & PERF_SAMPLE_DATA_PAGE_SIZE);
+	extras.code_page_size = optional_u64(body, fields & PERF_SAMPLE_CODE_PAGE_SIZE);
 	cursor_take(body, optional_u64(body, fields & PERF_SAMPLE_AUX));
+	return extras;
 }
 
 bool sample_decode(const struct record *record, struct sample *sample)
@@ -152,8 +156,26 @@ bool sample_decode(const struct record *record, struct sample *sample)
 		sample->user_stack = decode_stack(&body);
 	sample->after_stack = body;
 	if (fields & LAST_FIELDS)
-		skip_last_fields(&body, attr);
+		decode_last_fields(&body, attr);
 	return !body.overrun;
+}
+
+#define FIELDS_BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
+#define FIELDS_BEFORE_ID (FIELDS_BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+#define FIELDS_BEFORE_PERIOD                                                                       \
+	(FIELDS_BEFORE_ID | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
+
+struct sample_extras sample_extras(const struct sample *sample, const struct event *stored_as)
+{
+	uint64_t fields = stored_as->attr.sample_type;
+	struct cursor first = sample->before_chain, ids = first, last = sample->after_stack;
+	struct sample_extras extras = decode_last_fields(&last, &stored_as->attr);
+
+	cursor_take(&ids, size_of_words(fields & FIELDS_BEFORE_ID));
+	extras.id = fields & PERF_SAMPLE_ID ? cursor_u64(&ids)
+					    : optional_u64(&first, fields & PERF_SAMPLE_IDENTIFIER);
+	extras.stream_id = optional_u64(&ids, fields & PERF_SAMPLE_STREAM_ID);
+	return extras;
 }
 
 size_t sample_chain_room(const struct sample *sample)
@@ -172,10 +194,26 @@ void sample_encode_unwound(struct buffer *out, const struct sample *sample, cons
 
 	buffer_add(out, sample->before_chain.at, sample->before_chain.left);
 	buffer_add_u64(out, length);
-	buffer_add(out, chain, length * sizeof *chain);
+	buffer_add_words(out, chain, length);
 	buffer_add(out, sample->after_chain.at, sample->after_chain.left);
 	buffer_add(out, sample->after_stack.at, sample->after_stack.left);
 	record_end(out, start);
+}
+
+void sample_encode_first_fields(struct buffer *out, const struct sample *sample)
+{
+	uint64_t fields = sample->event->attr.sample_type;
+
+	buffer_fill(out, 0, size_of_words(fields & PERF_SAMPLE_IDENTIFIER));
+	if (fields & PERF_SAMPLE_IP)
+		buffer_add_u64(out, sample->ip);
+	if (fields & PERF_SAMPLE_TID) {
+		buffer_add_u32(out, (uint32_t)sample->pid);
+		buffer_add_u32(out, (uint32_t)sample->tid);
+	}
+	buffer_fill(out, 0,
+		    size_of_words(fields & (FIELDS_BEFORE_PERIOD | PERF_SAMPLE_PERIOD) &
+				  ~(uint64_t)FIELDS_BEFORE_TIME));
 }
 
 void sample_attr_after_unwinding(struct perf_event_attr *attr)
@@ -185,4 +223,31 @@ void sample_attr_after_unwinding(struct perf_event_attr *attr)
 	attr->sample_regs_user = 0;
 	attr->sample_stack_user = 0;
 	attr->exclude_callchain_user = 0;
+}
+
+bool sample_set_period(struct buffer *out, size_t start, const struct perf_event_attr *attr,
+		       uint64_t period)
+{
+	size_t at = start + RECORD_HEADER_SIZE +
+		    size_of_words(attr->sample_type & FIELDS_BEFORE_PERIOD);
+	size_t following = out->count - at;
+
+	if (!(attr->sample_type & PERF_SAMPLE_PERIOD)) {
+		if (out->count - start + sizeof period > RECORD_MAX_SIZE)
+			return false;
+		buffer_add_u64(out, 0);
+		memmove(out->items + at + sizeof period, out->items + at, following);
+		record_end(out, start);
+	}
+	buffer_set_u64(out, at, period);
+	return true;
+}
+
+void sample_set_time(struct buffer *out, size_t start, const struct perf_event_attr *attr,
+		     uint64_t time)
+{
+	buffer_set_u64(out,
+		       start + RECORD_HEADER_SIZE +
+			       size_of_words(attr->sample_type & FIELDS_BEFORE_TIME),
+		       time);
 }

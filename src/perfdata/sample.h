@@ -44,6 +44,16 @@ struct sample {
 /* Fails if the record is shorter than its fields say. */
 bool sample_decode(const struct record *record, struct sample *sample);
 
+/* The fields that only filters ask for. */
+struct sample_extras {
+	uint64_t id, stream_id;
+	uint64_t weight; /* as stored: see union perf_sample_weight */
+	uint64_t data_source, transaction;
+	uint64_t physical_address, cgroup, data_page_size, code_page_size;
+};
+
+struct sample_extras sample_extras(const struct sample *sample, const struct event *stored_as);
+
 static inline bool sample_in_kernel(const struct sample *sample)
 {
 	unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -61,10 +71,22 @@ static inline enum stop_reason sample_stop_reason(const struct sample *sample)
 /* How many chain entries fit in one record beside the sample's other fields. */
 size_t sample_chain_room(const struct sample *sample);
 
-/* Appends a sample in the host's byte order with `chain` in place of its own, and without its user
- * registers and stack copy. */
+/* Appends a sample with `chain` in place of its own, and without its user registers and stack copy.
+ * `out` has the sample's byte order. */
 void sample_encode_unwound(struct buffer *out, const struct sample *sample, const uint64_t *chain,
 			   size_t length, enum stop_reason stop);
 
+/* Appends the fields from the identifier to the period, for a sample that the kernel did not write.
+ * All but its place and its thread are 0. */
+void sample_encode_first_fields(struct buffer *out, const struct sample *sample);
+
 /* Changes `attr` to describe what sample_encode_unwound makes of its samples. */
 void sample_attr_after_unwinding(struct perf_event_attr *attr);
+
+/* These change the last sample in `out`, which is at `start` and has the fields of `attr`. */
+
+/* Adds the field if it has none. Fails if that would make it too long. */
+bool sample_set_period(struct buffer *out, size_t start, const struct perf_event_attr *attr,
+		       uint64_t period);
+void sample_set_time(struct buffer *out, size_t start, const struct perf_event_attr *attr,
+		     uint64_t time);

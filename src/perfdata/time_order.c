@@ -37,7 +37,7 @@ void time_order_add(struct time_order *order, const struct record *record, uint6
 		.time = time,
 		.offset = record->offset,
 		.bytes = record->body.at - RECORD_HEADER_SIZE,
-		.event_index = record->event->index,
+		.event_index = record->event ? record->event->index : NO_EVENT,
 	};
 
 	if (!lasting) {

@@ -9,6 +9,8 @@
 #include "base/array.h"
 #include "perfdata/record.h"
 
+#define NO_EVENT UINT32_MAX
+
 struct queued_record {
 	uint64_t time;
 	uint64_t offset;

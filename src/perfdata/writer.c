@@ -2,13 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "perfdata/attr.h"
 #include "perfdata/compression.h"
 #include "perfdata/features.h"
 #include "perfdata/metadata.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,7 +19,9 @@ struct writer {
 	int fd;
 	bool is_pipe, is_regular_file;
 	struct recording *recording;
-	struct file_header header;
+	struct file_section attrs, data;
+	uint64_t features[FEATURE_BITS / 64];
+	bool has_narrow_feature_set;
 	struct compressor *compressor;
 	struct buffer records, packed;
 	uint64_t written, unpacked_size;
@@ -43,11 +45,39 @@ static bool write_out(struct writer *writer, struct buffer *bytes, struct error 
 	return true;
 }
 
+static void encode_section(struct buffer *out, struct file_section section)
+{
+	buffer_add_u64(out, section.offset);
+	buffer_add_u64(out, section.size);
+}
+
+static void encode_header(const struct writer *writer, struct buffer *out)
+{
+	buffer_add_u64(out, FILE_MAGIC);
+	buffer_add_u64(out, FILE_HEADER_SIZE);
+	buffer_add_u64(out, sizeof(struct perf_event_attr) + sizeof(struct file_section));
+	encode_section(out, writer->attrs);
+	encode_section(out, writer->data);
+	encode_section(out, (struct file_section){ 0 });
+	for (size_t i = 0; i < COUNT_OF(writer->features); i++) {
+		uint64_t word = writer->features[i];
+
+		buffer_add_u64(out,
+			       writer->has_narrow_feature_set ? word << 32 | word >> 32 : word);
+	}
+}
+
 static bool update_header(struct writer *writer, struct error *error)
 {
-	if (writer->is_pipe || pwrite(writer->fd, &writer->header, sizeof writer->header, 0) >= 0)
-		return true;
-	return write_failed(writer, error);
+	struct buffer header = { .swapped = writer->records.swapped };
+
+	encode_header(writer, &header);
+
+	bool updated = writer->is_pipe || pwrite(writer->fd, header.items, header.count, 0) >= 0 ||
+		       write_failed(writer, error);
+
+	array_free(&header);
+	return updated;
 }
 
 static bool create_file(struct writer *writer, struct error *error)
@@ -76,32 +106,32 @@ static bool create_file(struct writer *writer, struct error *error)
 static void encode_file_start(struct writer *writer, struct buffer *out)
 {
 	const struct recording *recording = writer->recording;
-	struct file_header *header = &writer->header;
-	struct file_section ids = { .offset = sizeof *header };
+	struct file_section ids = { .offset = FILE_HEADER_SIZE };
 
-	buffer_fill(out, 0, sizeof *header);
+	writer->attrs.offset = ids.offset;
+	array_for_each (event, &recording->events) {
+		writer->attrs.offset += (*event)->ids.count * sizeof(uint64_t);
+		writer->attrs.size += sizeof(struct perf_event_attr) + sizeof ids;
+	}
+	writer->data.offset = writer->attrs.offset + writer->attrs.size;
+	encode_header(writer, out);
 	array_for_each (event, &recording->events)
-		buffer_add(out, (*event)->ids.items, (*event)->ids.count * sizeof(uint64_t));
-
-	header->attrs.offset = out->count;
+		buffer_add_words(out, (*event)->ids.items, (*event)->ids.count);
 	array_for_each (event, &recording->events) {
 		ids.offset += ids.size;
 		ids.size = (*event)->ids.count * sizeof(uint64_t);
-		buffer_add(out, &(*event)->attr, sizeof(struct perf_event_attr));
-		buffer_add(out, &ids, sizeof ids);
+		attr_encode(out, &(*event)->attr);
+		encode_section(out, ids);
 	}
-	header->magic = FILE_MAGIC;
-	header->size = sizeof *header;
-	header->attr_size = sizeof(struct perf_event_attr) + sizeof ids;
-	header->attrs.size = out->count - header->attrs.offset;
-	header->data.offset = out->count;
-	memcpy(out->items, header, sizeof *header);
 }
 
 static bool write_start(struct writer *writer, struct error *error)
 {
 	struct buffer *out = &writer->records;
 
+	if (writer->is_pipe && !metadata_fits_a_pipe(writer->recording))
+		return fail(error,
+			    "an event has more ids than a pipe can list\n  Write to a file.");
 	if (writer->is_pipe) {
 		buffer_add_u64(out, FILE_MAGIC);
 		buffer_add_u64(out, PIPE_HEADER_SIZE);
@@ -115,13 +145,18 @@ static bool write_start(struct writer *writer, struct error *error)
 	return write_out(writer, out, error) && writer_flush(writer, error);
 }
 
-struct writer *writer_open(const char *path, struct recording *recording, struct error *error)
+struct writer *writer_open(const char *path, struct recording *recording,
+			   const struct file_layout *like, struct error *error)
 {
 	struct writer *writer = allocate_zeroed(1, sizeof *writer);
 
 	writer->path = path;
 	writer->recording = recording;
 	writer->fd = -1;
+	writer->records.swapped = writer->packed.swapped = like && like->swapped;
+	writer->has_narrow_feature_set = writer->records.swapped
+						 ? like->has_narrow_feature_set
+						 : HOST_IS_BIG_ENDIAN && sizeof(long) == 4;
 	if (recording->compression.level) {
 		recording->compression.largest_chunk = COMPRESSOR_LARGEST_CHUNK;
 		writer->compressor = compressor_new((int)recording->compression.level);
@@ -134,6 +169,11 @@ struct writer *writer_open(const char *path, struct recording *recording, struct
 	writer_undo(writer);
 	writer_free(writer);
 	return NULL;
+}
+
+bool writer_is_pipe(const struct writer *writer)
+{
+	return writer->is_pipe;
 }
 
 struct buffer *writer_records(struct writer *writer)
@@ -156,28 +196,27 @@ bool writer_flush(struct writer *writer, struct error *error)
 		if (!write_out(writer, out, error))
 			return false;
 	}
-	writer->header.data.size = writer->written - writer->header.data.offset;
+	writer->data.size = writer->written - writer->data.offset;
 	return update_header(writer, error);
 }
 
 /* ...data | where each feature is | the features */
 static bool write_features(struct writer *writer, struct error *error)
 {
-	const size_t long_bits = CHAR_BIT * sizeof(long);
 	ARRAY(struct file_section) table = { 0 };
-	struct buffer features = { 0 };
+	struct buffer features = { .swapped = writer->records.swapped };
 
 	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
 		size_t start = features.count;
 
 		if (feature_encode(writer->recording, feature, &features)) {
 			array_push(&table, (struct file_section){ start, features.count - start });
-			writer->header.features[feature / long_bits] |= 1UL << feature % long_bits;
+			writer->features[feature / 64] |= UINT64_C(1) << feature % 64;
 		}
 	}
 	array_for_each (section, &table) {
 		section->offset += writer->written + table.count * sizeof *section;
-		buffer_add(&writer->records, section, sizeof *section);
+		encode_section(&writer->records, *section);
 	}
 	buffer_add(&writer->records, features.items, features.count);
 	array_free(&table);
@@ -197,7 +236,7 @@ bool writer_finish(struct writer *writer, struct error *error)
 	if (writer->is_pipe)
 		return true;
 
-	uint64_t size = writer->header.data.size;
+	uint64_t size = writer->data.size;
 
 	writer->recording->compression.ratio =
 		(uint32_t)((writer->unpacked_size + size / 2) / size);

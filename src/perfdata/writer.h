@@ -4,14 +4,18 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "perfdata/recording.h"
+#include "perfdata/file_header.h"
 
 struct writer;
 
 /* Starts a recording at `path`, or on standard output for "-". A file is made with mode 0600, and
  * the one that was there gets ".old" added to its name. It is compressed if `recording` has a
- * compression level. `path` and `recording`, whose events must all have ids, outlast the writer. */
-struct writer *writer_open(const char *path, struct recording *recording, struct error *error);
+ * compression level. `path` and `recording`, whose events must all have ids, outlast the writer.
+ * It has the byte order of `like`, or the host's if that is NULL. */
+struct writer *writer_open(const char *path, struct recording *recording,
+			   const struct file_layout *like, struct error *error);
+
+bool writer_is_pipe(const struct writer *writer);
 
 /* Where to append whole records, in time order. */
 struct buffer *writer_records(struct writer *writer);

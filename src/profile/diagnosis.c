@@ -77,6 +77,10 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 {
 	const struct location *all = diagnosis->session->locations->all.items;
 	const struct event *event = resolved->sample.event;
+
+	if (all[resolved->location].is_off_cpu)
+		return;
+
 	enum address_verdict verdict =
 		address_judge_sample(&diagnosis->judge, diagnosis->session, resolved);
 

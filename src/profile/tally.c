@@ -32,7 +32,7 @@ static struct sample_context context_of(struct tally *tally, struct machine *mac
 			needs->process ? machine_thread(machine, thread->pid, thread->pid) : NULL,
 		.payload = needs->trace ? number_payload(tally, &resolved->sample) : 0,
 		.cpu = needs->cpu ? resolved->sample.cpu : 0,
-		.event = resolved->sample.event->index,
+		.event = resolved->event,
 	};
 }
 
@@ -156,7 +156,7 @@ bool tally_samples(struct tally *tally, struct session *session,
 
 	while ((result = session_next(session, &resolved, error)) == READ_ONE) {
 		struct weight weight = { resolved.sample.period, 1 };
-		uint32_t event = resolved.sample.event->index;
+		uint32_t event = resolved.event;
 
 		if (settings->counts_branches)
 			weight.period = weight.samples = branch_count(resolved.sample.branches);

@@ -17,6 +17,10 @@ static void print_losses(FILE *out, const struct record_summary *summary)
 			"Lost %" PRIu64
 			" samples (%.1f%%). Use a lower frequency (-F), or larger rings (-m)" CLOSE,
 			lost, 100.0 * (double)lost / (double)(lost + summary->totals.samples));
+	if (summary->totals.unsure_waits)
+		fprintf(out,
+			OPEN "Left out %" PRIu64 " waits whose ends may be among the lost" CLOSE,
+			summary->totals.unsure_waits);
 	if (summary->lost_other_records)
 		fprintf(out,
 			OPEN "Lost %" PRIu64

@@ -149,7 +149,9 @@ static void print_event_names(FILE *out, const struct table *table)
 		fprintf(out, "%s { ", events->name ? events->name : "anon group");
 	for (uint32_t i = 0; i < events->count; i++)
 		fprintf(out, "%s%s", i ? ", " : "",
-			table->recording->events.items[events->first + i]->name);
+			table->layout->event_name
+				? table->layout->event_name
+				: table->recording->events.items[events->first + i]->name);
 	fputs(has_braces ? " }'" : "'", out);
 }
 

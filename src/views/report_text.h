@@ -9,6 +9,7 @@ struct report_layout {
 	bool show_samples, show_period;
 	bool quiet; /* rows only */
 	const char *separator; /* between columns, which are then not padded; or NULL */
+	const char *event_name; /* in place of the recorded one, or NULL */
 	const char *time_ranges; /* as the user gave them, or NULL */
 };
 

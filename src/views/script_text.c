@@ -253,14 +253,6 @@ static bool learn_new_events(struct printer *printer, struct error *error)
 	return true;
 }
 
-static bool is_wanted(struct session *session, const struct resolved_sample *resolved)
-{
-	struct frame_ref frame;
-
-	return filter_takes_thread(&session->filter, resolved->thread) &&
-	       filter_first_frame(&session->filter, session->locations, resolved->location, &frame);
-}
-
 static void flush(struct printer *printer, FILE *out)
 {
 	trace_text_fill_gaps(printer->trace, &printer->text);
@@ -275,18 +267,18 @@ bool script_text_print(FILE *out, struct session *session, const struct script_l
 	struct printer printer = { .session = session,
 				   .layout = layout,
 				   .trace = trace_text_new(session) };
-	/* The other end of a pipe may be a recorder that takes its time. */
-	size_t flush_at = session->modified.tv_sec ? FLUSH_AT : 0;
+	/* The other end of a pipe may be a recorder that takes its time, and a judge may print. */
+	size_t flush_at = session->modified.tv_sec && !session->judge.decide ? FLUSH_AT : 0;
 	enum read_result result = READ_ONE;
 	struct resolved_sample resolved;
 
-	while (!ferror(out) && (result = session_next(session, &resolved, error)) == READ_ONE) {
+	while (!ferror(out) &&
+	       (result = session_next_shown(session, &resolved, error)) == READ_ONE) {
 		if (!learn_new_events(&printer, error)) {
 			result = READ_FAILED;
 			break;
 		}
-		if (is_wanted(session, &resolved))
-			add_sample(&printer, &resolved);
+		add_sample(&printer, &resolved);
 		if (printer.text.count + trace_text_backlog(printer.trace) >= flush_at)
 			flush(&printer, out);
 	}

@@ -22,14 +22,14 @@ static bool add_number(struct buffer *out, const struct trace_field *field, stru
 }
 
 static void add_value(struct buffer *out, const struct trace_field *field, struct cursor raw,
-		      size_t end)
+		      size_t end, const char *quote)
 {
 	struct arena arena = { 0 };
 
 	if (trace_field_bytes(field, raw).overrun) {
 		buffer_add_text(out, "?");
 	} else if (field->is_text) {
-		buffer_add_text(out, trace_field_text(field, raw, &arena));
+		buffer_format(out, "%s%s%s", quote, trace_field_text(field, raw, &arena), quote);
 	} else if (field->is_array) {
 		buffer_add_text(out, "[");
 		for (size_t i = 0;
@@ -42,7 +42,12 @@ static void add_value(struct buffer *out, const struct trace_field *field, struc
 	arena_free(&arena);
 }
 
-void trace_plain_add(struct buffer *out, const struct tracepoint *tracepoint, struct cursor raw)
+struct punctuation {
+	const char *between_fields, *after_name, *quote;
+};
+
+static void add_fields(struct buffer *out, const struct tracepoint *tracepoint, struct cursor raw,
+		       struct punctuation marks)
 {
 	size_t start = out->count, end = start + LONGEST_TRACE_TEXT;
 
@@ -51,9 +56,21 @@ void trace_plain_add(struct buffer *out, const struct tracepoint *tracepoint, st
 
 		if (text_starts_with(field->name, "common_"))
 			continue;
-		buffer_format(out, "%s%s=", out->count > start ? " " : "", field->name);
-		add_value(out, field, raw, end);
+		buffer_format(out, "%s%s%s", out->count > start ? marks.between_fields : "",
+			      field->name, marks.after_name);
+		add_value(out, field, raw, end, marks.quote);
 	}
 	if (out->count >= end)
 		buffer_add_text(out, "...");
+}
+
+void trace_plain_add(struct buffer *out, const struct tracepoint *tracepoint, struct cursor raw)
+{
+	add_fields(out, tracepoint, raw, (struct punctuation){ " ", "=", "" });
+}
+
+void trace_plain_add_as_arguments(struct buffer *out, const struct tracepoint *tracepoint,
+				  struct cursor raw)
+{
+	add_fields(out, tracepoint, raw, (struct punctuation){ ", ", ": ", "\"" });
 }

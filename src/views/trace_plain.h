@@ -8,3 +8,6 @@ enum { LONGEST_TRACE_TEXT = 16 * 1024 };
 
 /* A field that is not within `raw` has the value "?". */
 void trace_plain_add(struct buffer *out, const struct tracepoint *tracepoint, struct cursor raw);
+/* The same in the manner of a system call's arguments. */
+void trace_plain_add_as_arguments(struct buffer *out, const struct tracepoint *tracepoint,
+				  struct cursor raw);

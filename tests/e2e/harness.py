@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from collections import Counter, namedtuple
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
@@ -41,6 +42,8 @@ SHAPES_WITHOUT_INLINES = [truth for truth in SHAPES if "outer" not in truth] + [
 
 Row = namedtuple("Row", "numbers cells tree")
 
+_plain_builds = {}
+
 
 def need(*tools):
     for tool in tools:
@@ -61,6 +64,19 @@ def run(*command, status=0, **options):
     return done
 
 
+@contextmanager
+def running(*words, **options):
+    process = subprocess.Popen([str(word) for word in words], stdin=subprocess.PIPE,
+                               stdout=subprocess.PIPE, text=True, bufsize=1, **options)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+        process.stdin.close()
+        process.stdout.close()
+
+
 def plumb(*arguments, **options):
     return run(PLUMB, *arguments, **options)
 
@@ -78,8 +94,15 @@ def as_ordinary_user():
 def build(source, *flags, cc="gcc", name=None):
     """Optimised, and without frame pointers, unless the flags say otherwise."""
     program = os.path.abspath(name or Path(source).stem)
+    if not flags and (cc, source) in _plain_builds:
+        Path(program).unlink(missing_ok=True)
+        Path(program).write_bytes(_plain_builds[cc, source])
+        os.chmod(program, 0o755)
+        return program
     run(cc, "-O2", "-g", "-pthread", "-fomit-frame-pointer", WORKLOADS / source, *flags,
         "-o", program)
+    if not flags and (WORKLOADS / source).parent == WORKLOADS:
+        _plain_builds[cc, source] = Path(program).read_bytes()
     return program
 
 

@@ -12,24 +12,11 @@ from pathlib import Path
 import pytest
 from harness import (
     IS_ROOT, PLUMB, as_ordinary_user, assert_true, build, is_cut, needs_bpf, needs_root,
-    parse_stacks, plumb, run, sample_count, stacks, whole_share, with_leaf,
+    parse_stacks, plumb, run, running, sample_count, stacks, whole_share, with_leaf,
 )
 
 CLOCK = ["-e", "cpu-clock", "-F", 999]
 DEEP_CALL = ["ask", *["descend"] * 1000, "main"]
-
-
-@contextmanager
-def running(*words, **options):
-    process = subprocess.Popen([str(word) for word in words], stdin=subprocess.PIPE,
-                               stdout=subprocess.PIPE, text=True, bufsize=1, **options)
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
-        process.stdin.close()
-        process.stdout.close()
 
 
 @contextmanager

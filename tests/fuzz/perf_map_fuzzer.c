@@ -5,7 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct buffer text = { allocate_zeroed(size + 1, 1), size, size + 1 };
+	struct buffer text = { allocate_zeroed(size + 1, 1), size, size + 1, false };
 	struct symbol_table table = { 0 };
 
 	memcpy(text.items, data, size);

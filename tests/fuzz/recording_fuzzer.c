@@ -2,7 +2,9 @@
  * $PLUMB_FUZZ_SYMFS. */
 #include "fuzzing.h"
 
+#include "machine/rewriter.h"
 #include "profile/diagnosis.h"
+#include "views/call_log.h"
 #include "views/finding_text.h"
 #include "views/header_text.h"
 #include "views/report_text.h"
@@ -61,9 +63,34 @@ static void doctor(FILE *out, struct session *session, size_t variant, struct er
 	diagnosis_free(&diagnosis);
 }
 
+static void trace(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	const struct call_log_settings settings = { .with_summary = true,
+						    .with_error_summary = variant % 2 };
+	struct call_table calls;
+	struct gaps gaps = { 0 };
+
+	call_table_init(&calls, session->arch);
+
+	struct call_log *log = call_log_new(out, session, &calls, &gaps, &settings);
+
+	call_log_run(log, error);
+	call_log_free(log);
+	call_table_free(&calls);
+	gaps_free(&gaps);
+}
+
+static void inject(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	const struct rewrite_settings settings = { .output = "/dev/null", .unwinds = variant % 2 };
+
+	(void)out;
+	rewrite(session, &settings, &(struct rewrite_totals){ 0 }, error);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static __typeof__(report) *const commands[] = { report, script, doctor };
+	static __typeof__(report) *const commands[] = { report, script, doctor, trace, inject };
 	const char *symfs = getenv("PLUMB_FUZZ_SYMFS");
 	struct session_settings settings = {
 		.name = "input",
@@ -75,6 +102,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	unsetenv("DEBUGINFOD_URLS");
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
+		settings.passes_all = commands[i] == inject;
+
 		struct session *session = session_open(fuzzing_file(data, size), &settings, &error);
 
 		if (!session)

@@ -73,7 +73,7 @@ static struct expectation after_cut(const struct original *original, size_t size
 static void check_cut(const struct original *original, size_t size, enum delivery delivery)
 {
 	struct expectation expected = after_cut(original, size);
-	struct buffer bytes = { original->built.stored.bytes.items, size, size };
+	struct buffer bytes = { original->built.stored.bytes.items, size, size, false };
 	struct reading reading;
 	struct record record;
 	size_t count = 0;

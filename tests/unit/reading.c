@@ -53,7 +53,9 @@ void reading_open(struct reading *reading, struct buffer bytes, enum delivery de
 
 	int fd = delivery == AS_FILE ? open_file(reading) : open_pipe(reading);
 
-	reading->reader = reader_open(fd, READING_NAME, &reading->notices, NULL, &reading->error);
+	reading->reader = reader_open(
+		fd, &(struct reader_settings){ .name = READING_NAME, .notices = &reading->notices },
+		&reading->error);
 	reading->failed = !reading->reader;
 }
 

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-enum { FILE_HEADER_SIZE = 104, SECTION_SIZE = 16, ATTR_SIZE = 112 };
+enum { DATA_SIZE_OFFSET = 48, SECTION_SIZE = 16, ATTR_SIZE = 112 };
 
 struct form form_numbered(unsigned number)
 {
@@ -197,8 +197,7 @@ static void finish_file(struct built_recording *built)
 {
 	struct encoder *out = &built->stored;
 
-	encode_at(out, offsetof(struct file_header, data.size),
-		  out->bytes.count - built->boundaries.items[0].offset, 8);
+	encode_at(out, DATA_SIZE_OFFSET, out->bytes.count - built->boundaries.items[0].offset, 8);
 	encode(out, out->bytes.count + SECTION_SIZE, 8);
 	encode(out, 4 + sizeof BUILT_HOSTNAME, 8);
 	encode_hostname(out);

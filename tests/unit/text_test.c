@@ -1,7 +1,9 @@
 #include "testing.h"
 
+#include "base/buffer.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
 
@@ -15,13 +17,13 @@ static void check_shown_as(const char *text, const char *expected)
 	arena_free(&arena);
 }
 
-TEST(escapes_all_but_plain_ascii_in_the_c_locale)
+TEST(escapes_the_same_in_any_locale)
 {
 	assert_non_null(setlocale(LC_CTYPE, "C"));
 	check_shown_as("", "");
 	check_shown_as("std::map<int, T>::~map", "std::map<int, T>::~map");
 	check_shown_as("\x1b[2J\ttab\n\x7f", "\\x1b[2J\\x09tab\\x0a\\x7f");
-	check_shown_as("caf\xc3\xa9", "caf\\xc3\\xa9");
+	check_shown_as("caf\xc3\xa9", "caf\xc3\xa9");
 }
 
 TEST(keeps_only_whole_printable_characters_in_utf8)
@@ -70,10 +72,29 @@ TEST(any_bytes_become_printable_and_lose_nothing)
 	arena_free(&arena);
 }
 
+TEST(writes_numbers_as_printf_does)
+{
+	struct random random = { 1 };
+	struct buffer own = { 0 }, printed = { 0 };
+
+	for (int i = 0; i < 2000; i++) {
+		uint64_t value = i ? random_u64(&random) >> i % 64 : UINT64_MAX;
+
+		buffer_add_decimal(&own, value, (size_t)i % 23);
+		buffer_add_hex(&own, value);
+		buffer_format(&printed, "%*" PRIu64 "%" PRIx64, i % 23, value, value);
+	}
+	assert_int_equal(own.count, printed.count);
+	assert_memory_equal(own.items, printed.items, own.count);
+	array_free(&own);
+	array_free(&printed);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(escapes_all_but_plain_ascii_in_the_c_locale),
+		cmocka_unit_test(escapes_the_same_in_any_locale),
+		cmocka_unit_test(writes_numbers_as_printf_does),
 		cmocka_unit_test(keeps_only_whole_printable_characters_in_utf8),
 		cmocka_unit_test(any_bytes_become_printable_and_lose_nothing),
 	};

@@ -21,6 +21,7 @@ struct trip {
 
 static void describe(struct recording *recording)
 {
+	recording->made_by_plumb = true;
 	static const char *const names[] = { "cpu-clock", "page-faults:u" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -55,7 +56,7 @@ static struct writer *open_on_output(struct trip *trip, struct error *error)
 
 	assert_int_equal(dup2(trip->fd, STDOUT_FILENO), STDOUT_FILENO);
 
-	struct writer *writer = writer_open("-", &trip->recording, error);
+	struct writer *writer = writer_open("-", &trip->recording, NULL, error);
 
 	assert_int_equal(dup2(output, STDOUT_FILENO), STDOUT_FILENO);
 	close(output);
@@ -71,7 +72,7 @@ static void trip_start(struct trip *trip, bool pipe, uint32_t level)
 	describe(&trip->recording);
 	trip->recording.compression.level = level;
 	trip->writer = pipe ? open_on_output(trip, &error)
-			    : writer_open(trip->path, &trip->recording, &error);
+			    : writer_open(trip->path, &trip->recording, NULL, &error);
 	expect(trip->writer, "%s", error.message);
 }
 

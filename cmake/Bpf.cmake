@@ -1,0 +1,36 @@
+# Builds the BPF programs and embeds them, so that users need no compiler.
+if(NOT PLUMB_WITH_BPF)
+	target_sources(plumb_core PRIVATE src/capture/kernel_program_absent.c)
+	return()
+endif()
+
+find_program(BPF_CLANG clang)
+plumb_require(BPF_CLANG clang)
+plumb_need_header(bpf/bpf_helpers.h libbpf-dev)
+
+if(CMAKE_C_BYTE_ORDER STREQUAL BIG_ENDIAN)
+	set(bpf_target bpfeb)
+else()
+	set(bpf_target bpfel)
+endif()
+# clang has no system headers for BPF, so it borrows the target's.
+set(bpf_includes ${libbpf-dev_INCLUDE_DIR} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
+list(TRANSFORM bpf_includes PREPEND -idirafter)
+
+file(GLOB bpf_headers src/capture/*.bpf.h src/capture/*_piece.h src/syscalls/call.h)
+foreach(name stack_copier memory_noter)
+	set(source ${PROJECT_SOURCE_DIR}/src/capture/${name}.bpf.c)
+	set(object ${PROJECT_BINARY_DIR}/${name}.bpf.o)
+	# -g makes the type information with which libbpf fits the program to the running kernel.
+	add_custom_command(OUTPUT ${object}
+		COMMAND ${BPF_CLANG} -target ${bpf_target} -O2 -g -Wall -Wextra -Werror
+			-fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -I${PROJECT_SOURCE_DIR}/src
+			${bpf_includes} -c ${source} -o ${object}
+		DEPENDS ${source} ${bpf_headers}
+		VERBATIM)
+	list(APPEND bpf_objects ${object})
+endforeach()
+target_sources(plumb_core PRIVATE src/capture/kernel_program.c)
+set_source_files_properties(src/capture/kernel_program.c PROPERTIES
+	OBJECT_DEPENDS "${bpf_objects}"
+	COMPILE_DEFINITIONS BPF_OBJECT_FOLDER="${PROJECT_BINARY_DIR}")

@@ -1,0 +1,194 @@
+#include "capture/companions.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "capture/event_open.h"
+#include "capture/memory_noter.h"
+#include "capture/stack_copier.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+static const struct event_terms *terms_of(const struct companions *companions,
+					  const struct event *event)
+{
+	return &companions->list->terms.items[event->index];
+}
+
+bool companions_copy_stacks_of(const struct companions *companions, const struct event *event)
+{
+	return companions->sampling->by_event.items[event->index].choice.method == STACKS_BPF_COPY;
+}
+
+bool companions_note_memory_for(const struct companions *companions, const struct event *event)
+{
+	return companions->noter && terms_of(companions, event)->call_half;
+}
+
+/* One program serves all events, so it copies as much as any of them asks for. */
+static void load_copier(struct companions *companions, int cpu_limit)
+{
+	ARRAY(const struct event_terms *) served = { 0 };
+	size_t limit = companions->channels->ring_size / 2, most = 0;
+
+	array_for_each (event, &companions->list->recording->events) {
+		size_t chosen =
+			companions->sampling->by_event.items[(*event)->index].choice.copy_size;
+
+		if (!companions_copy_stacks_of(companions, *event))
+			continue;
+		array_push(&served, terms_of(companions, *event));
+		most = size_max(most, size_min(chosen ? chosen : limit, limit));
+	}
+
+	const struct stack_copier_settings settings = {
+		cpu_limit,    (uint32_t)most,	served.items,
+		served.count, companions->mark, companions->sampling->calls,
+	};
+
+	if (served.count)
+		companions->copier = stack_copier_load(&settings, &companions->why_no_copier);
+	if (companions->copier)
+		companions->most_bytes_copied = settings.most_bytes;
+	array_free(&served);
+}
+
+void companions_load(struct companions *companions, const struct target *target,
+		     const struct notices *notices)
+{
+	int cpu_limit = *array_last(&target->cpus) + 1;
+	struct error why;
+
+	if (target->kind != TARGET_CPUS)
+		companions->mark = clock_ns(CLOCK_MONOTONIC); /* no other recorder has the same */
+	load_copier(companions, cpu_limit);
+	if (!companions->sampling->notes_memory)
+		return;
+	companions->noter =
+		memory_noter_load(companions->sampling->calls, companions->mark, cpu_limit, &why);
+	if (!companions->noter)
+		notify(notices, "paths will show as addresses: BPF reads them, but %s",
+		       why.message);
+}
+
+void companions_mark(const struct companions *companions, struct event *event)
+{
+	if (terms_of(companions, event)->kind != EVENT_OTHER &&
+	    (companions_copy_stacks_of(companions, event) ||
+	     companions_note_memory_for(companions, event)))
+		event->attr.sig_data = companions->mark;
+}
+
+static bool attach_copier(const struct companions *companions, const struct event *event, int fd,
+			  struct error *error)
+{
+	const char *entry_point = stack_copier_entry_point(terms_of(companions, event));
+
+	return (fd >= 0 && kernel_program_attach(companions->copier, entry_point, fd)) ||
+	       fail(error,
+		    "cannot copy the stacks of '%s' with BPF: %s\n"
+		    "  Use --call-graph dwarf,65528 for the kernel's own copy.",
+		    event->name, strerror(errno));
+}
+
+static bool attach_noter(const struct companions *companions, const struct event *event, int fd,
+			 struct error *error)
+{
+	const char *entry_point = memory_noter_entry_point(terms_of(companions, event)->call_half);
+
+	return (fd >= 0 && kernel_program_attach(companions->noter, entry_point, fd)) ||
+	       fail(error, "cannot read the paths of '%s' with BPF: %s", event->name,
+		    strerror(errno));
+}
+
+bool companions_join_event(const struct companions *companions, const struct event *event, int fd,
+			   struct error *error)
+{
+	return !companions_copy_stacks_of(companions, event) ||
+	       terms_of(companions, event)->kind != EVENT_OTHER ||
+	       attach_copier(companions, event, fd, error);
+}
+
+/* On recent kernels a child inherits its parent's program, and takes it off the tracepoint for all
+ * when it exits. So the program hangs on an idle event that nobody inherits. */
+static int open_hook(struct companions *companions, const struct event *event)
+{
+	struct perf_event_attr attr = { .size = sizeof attr,
+					.type = event->attr.type,
+					.config = event->attr.config,
+					.disabled = 1 };
+	int fd = event_open(&attr, 0, -1);
+
+	if (fd >= 0)
+		array_push(&companions->hooks, fd);
+	return fd;
+}
+
+static bool hook_probe(struct companions *companions, const struct event *event,
+		       struct error *error)
+{
+	if (companions_copy_stacks_of(companions, event) &&
+	    !attach_copier(companions, event, open_hook(companions, event), error))
+		return false;
+	return !companions_note_memory_for(companions, event) ||
+	       attach_noter(companions, event, open_hook(companions, event), error);
+}
+
+static bool open_outlet(struct companions *companions, struct kernel_program *program,
+			const struct channel *channel, uint64_t *id, struct error *error)
+{
+	if (!program)
+		return true;
+
+	int fd = kernel_program_open_outlet(program, channel->cpu);
+
+	if (fd < 0)
+		return fail(error, "cannot open BPF's way to CPU %d: %s", channel->cpu,
+			    strerror(errno));
+	array_push(&companions->outlets, fd);
+	*id = event_id_of(fd);
+	return channel_take_output(channel, fd, error);
+}
+
+bool companions_connect(struct companions *companions, struct error *error)
+{
+	array_for_each (event, &companions->list->recording->events)
+		if (terms_of(companions, *event)->kind != EVENT_OTHER &&
+		    !hook_probe(companions, *event, error))
+			return false;
+	array_for_each (channel, &companions->channels->all)
+		if (channel->has_samples && (!open_outlet(companions, companions->copier, channel,
+							  &channel->stacks_id, error) ||
+					     !open_outlet(companions, companions->noter, channel,
+							  &channel->notes_id, error)))
+			return false;
+	return true;
+}
+
+void companions_start(const struct companions *companions)
+{
+	array_for_each (fd, &companions->outlets)
+		ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void companions_stop(const struct companions *companions)
+{
+	array_for_each (fd, &companions->outlets)
+		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void close_all(struct id_list *fds)
+{
+	array_for_each (fd, fds)
+		file_close(*fd);
+	array_free(fds);
+}
+
+void companions_close(struct companions *companions)
+{
+	close_all(&companions->outlets);
+	close_all(&companions->hooks);
+	kernel_program_free(companions->copier);
+	kernel_program_free(companions->noter);
+	companions->copier = companions->noter = NULL;
+}

@@ -1,0 +1,122 @@
+#include "capture/kernel_program.h"
+
+#include "base/file.h"
+#include "capture/event_open.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+/* If the symbols were local, arm64's linker would give them all the address of the section. */
+#define EMBED(name)                                                                                \
+	__asm__(".pushsection .rodata\n"                                                           \
+		".balign 8\n"                                                                      \
+		".globl " #name "_object, " #name "_end\n" #name                                   \
+		"_object: .incbin \"" BPF_OBJECT_FOLDER "/" #name ".bpf.o\"\n" #name "_end:\n"     \
+		".popsection");                                                                    \
+	extern const char name##_object[], name##_end[]
+
+EMBED(stack_copier);
+EMBED(memory_noter);
+
+struct kernel_program {
+	struct bpf_object *object;
+};
+
+static struct bpf_object *open_object(enum kernel_object which)
+{
+	static const struct {
+		const char *start, *end;
+	} objects[] = {
+		[OBJECT_STACK_COPIER] = { stack_copier_object, stack_copier_end },
+		[OBJECT_MEMORY_NOTER] = { memory_noter_object, memory_noter_end },
+	};
+
+	return bpf_object__open_mem(objects[which].start,
+				    (uintptr_t)objects[which].end - (uintptr_t)objects[which].start,
+				    NULL);
+}
+
+static bool resize(struct bpf_object *object, struct map_size size)
+{
+	return bpf_map__set_max_entries(bpf_object__find_map_by_name(object, size.name),
+					size.entries) == 0;
+}
+
+static bool load(struct bpf_object *object, const struct kernel_program_settings *settings)
+{
+	struct bpf_program *entry_point;
+
+	bpf_object__for_each_program(entry_point, object)
+		bpf_program__set_autoload(entry_point, false);
+	for (size_t i = 0; i < settings->entry_point_count; i++)
+		if (settings->entry_points[i])
+			bpf_program__set_autoload(
+				bpf_object__find_program_by_name(object, settings->entry_points[i]),
+				true);
+	for (size_t i = 0; i < settings->map_count; i++)
+		if (!resize(object, settings->maps[i]))
+			return false;
+	return resize(object, (struct map_size){ "rings", (uint32_t)settings->cpu_limit }) &&
+	       !bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata"),
+					   settings->constants, settings->constants_size) &&
+	       !bpf_object__load(object);
+}
+
+struct kernel_program *kernel_program_load(const struct kernel_program_settings *settings,
+					   struct error *error)
+{
+	if (!getenv("PLUMB_DEBUG_BPF"))
+		libbpf_set_print(NULL);
+
+	struct kernel_program program = { open_object(settings->object) };
+
+	if (program.object && load(program.object, settings))
+		return copy_bytes(&program, sizeof program);
+	if (errno == EPERM)
+		error_set(error, "it needs root, or CAP_BPF and CAP_PERFMON");
+	else
+		error_set(error, "this kernel refused it (%s); it needs Linux 5.17 with BTF",
+			  strerror(errno));
+	bpf_object__close(program.object);
+	return NULL;
+}
+
+int kernel_program_open_outlet(struct kernel_program *program, int cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof attr,
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_period = 1,
+		.disabled = 1,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_RAW,
+		.use_clockid = 1, /* events that share a ring must share a clock */
+		.clockid = CLOCK_MONOTONIC,
+	};
+	int rings = bpf_object__find_map_fd_by_name(program->object, "rings");
+	int fd = event_open(&attr, -1, cpu);
+
+	if (fd < 0 || bpf_map_update_elem(rings, &cpu, &fd, BPF_ANY) == 0)
+		return fd;
+	file_close(fd);
+	return -1;
+}
+
+/* All events of one tracepoint share its programs, so it may be there already. */
+bool kernel_program_attach(struct kernel_program *program, const char *entry_point, int event_fd)
+{
+	struct bpf_program *code = bpf_object__find_program_by_name(program->object, entry_point);
+
+	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(code)) == 0 ||
+	       (errno == EEXIST && bpf_program__type(code) != BPF_PROG_TYPE_PERF_EVENT);
+}
+
+void kernel_program_free(struct kernel_program *program)
+{
+	if (program)
+		bpf_object__close(program->object);
+	free(program);
+}

@@ -1,0 +1,41 @@
+/* Loads one of the BPF objects that are built into plumb. Each writes to the rings through a map
+ * named "rings", and has one structure of constants. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum kernel_object { OBJECT_STACK_COPIER, OBJECT_MEMORY_NOTER };
+
+struct map_size {
+	const char *name;
+	uint32_t entries;
+};
+
+struct kernel_program_settings {
+	enum kernel_object object;
+	const char *const *entry_points; /* those to load; any may be NULL */
+	size_t entry_point_count;
+	const void *constants;
+	size_t constants_size;
+	const struct map_size *maps;
+	size_t map_count;
+	int cpu_limit;
+};
+
+struct kernel_program;
+
+/* On failure the error completes the sentence "BPF was not used, because". */
+struct kernel_program *kernel_program_load(const struct kernel_program_settings *settings,
+					   struct error *error);
+
+/* Opens the event through which the program writes on one CPU, disabled. Returns it, or -1 with
+ * errno set. */
+int kernel_program_open_outlet(struct kernel_program *program, int cpu);
+
+/* Makes it run at each sample of an event, and of those that inherit it or share its tracepoint.
+ * On failure, errno says why. */
+bool kernel_program_attach(struct kernel_program *program, const char *entry_point, int event_fd);
+
+void kernel_program_free(struct kernel_program *program);

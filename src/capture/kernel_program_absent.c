@@ -1,0 +1,33 @@
+/* Takes the place of kernel_program.c in a build without BPF. */
+#include "capture/kernel_program.h"
+
+#include <stdlib.h>
+
+struct kernel_program *kernel_program_load(const struct kernel_program_settings *settings,
+					   struct error *error)
+{
+	(void)settings;
+	error_set(error,
+		  "this plumb was built without it; the packages libbpf-dev and clang enable it");
+	return NULL;
+}
+
+int kernel_program_open_outlet(struct kernel_program *program, int cpu)
+{
+	(void)program;
+	(void)cpu;
+	return -1;
+}
+
+bool kernel_program_attach(struct kernel_program *program, const char *entry_point, int event_fd)
+{
+	(void)program;
+	(void)entry_point;
+	(void)event_fd;
+	return false;
+}
+
+void kernel_program_free(struct kernel_program *program)
+{
+	free(program);
+}

@@ -1,0 +1,65 @@
+/* The parts of the kernel that plumb's BPF programs read. */
+#pragma once
+
+#include "syscalls/call.h"
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include <bpf/bpf_core_read.h>
+
+/* libbpf finds these fields in the running kernel, so only their names matter. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct mm_struct {
+	unsigned long start_stack, env_end;
+};
+struct task_struct {
+	struct mm_struct *mm;
+	int *clear_child_tid;
+	struct perf_event_context *perf_event_ctxp;
+};
+struct task_struct___before_6_2 {
+	struct perf_event_context *perf_event_ctxp[2]; /* for hardware, and for software */
+};
+struct thread_info___x86 {
+	__u32 status;
+};
+struct task_struct___x86 {
+	struct thread_info___x86 thread_info;
+};
+struct list_head {
+	struct list_head *next;
+};
+struct perf_event_context {
+	struct list_head event_list;
+};
+struct perf_event {
+	struct list_head event_entry;
+	struct perf_event_attr {
+		__u64 sig_data;
+	} attr;
+};
+struct vm_area_struct {
+	unsigned long vm_end;
+};
+struct pt_regs {
+	unsigned long sp;
+};
+struct pt_regs___arm64 {
+	__u64 regs[31];
+	__u64 pstate;
+};
+struct trace_event_raw_sys_enter {
+	long id;
+	unsigned long args[CALL_ARGUMENTS];
+};
+struct trace_event_raw_sys_exit {
+	long id, ret;
+};
+#pragma clang attribute pop
+
+enum { ARM64_IN_32_BIT_MODE = 0x10, X86_IN_32_BIT_CALL = 0x2 };
+
+/* What the functions that bpf_loop calls return. */
+enum { LOOP_GO_ON, LOOP_STOP };

@@ -1,0 +1,226 @@
+/* Runs in the kernel at each system call, and copies the paths and such that its arguments point
+ * to. It cannot wait for a page that the thread has not touched yet. The call itself will touch it,
+ * so that is read on exit. */
+#include "capture/note_piece.h"
+#include "capture/wanted_tasks.bpf.h"
+
+/* The kernel lets only programs with a GPL-compatible licence read user memory. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+enum { MOST_CALLS_WITH_ERRANDS = 4096 };
+
+/* What is to be read of a call. Only what could not be is left for its exit. */
+struct errands {
+	__u64 number;
+	__u64 addresses[CALL_ARGUMENTS];
+	__u8 sizes[CALL_ARGUMENTS];
+};
+
+struct workspace {
+	struct note_piece_header header;
+	char bytes[LONGEST_NOTED_TEXT];
+	struct errands errands;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct workspace));
+} workspaces SEC(".maps");
+
+/* A call that never returns leaves its entry behind. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MOST_CALLS_WITH_ERRANDS);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct errands));
+} errands_by_thread SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} rings SEC(".maps");
+
+const volatile struct memory_noter_rules rules;
+
+struct job {
+	void *event;
+	struct workspace *space;
+	const volatile struct note_rule *rule;
+	int has_returned;
+	__u32 word_size;
+	__u64 list;
+};
+
+static __always_inline enum abi_width width_of_call(struct task_struct *task)
+{
+	struct task_struct___x86 *x86 = (void *)task;
+	struct pt_regs___arm64 *arm64 = (void *)bpf_task_pt_regs(task);
+
+	if (bpf_core_field_exists(arm64->pstate))
+		return arm64->pstate & ARM64_IN_32_BIT_MODE ? ABI_COMPATIBLE : ABI_NATIVE;
+	if (bpf_core_field_exists(x86->thread_info.status))
+		return x86->thread_info.status & X86_IN_32_BIT_CALL ? ABI_COMPATIBLE : ABI_NATIVE;
+	return ABI_NATIVE;
+}
+
+/* Most calls have no rule, and must cost next to nothing. */
+static __always_inline int start_job(struct job *job, void *event, __u64 number)
+{
+	__u8 widths = number < USUAL_CALL_NUMBERS ? rules.widths_with_rule[number] : 0;
+
+	if (!widths)
+		return 0;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	int is_native = width_of_call(task) == ABI_NATIVE;
+	__u32 only = 0;
+
+	if (!(widths & (is_native ? 1 << ABI_NATIVE : 1 << ABI_COMPATIBLE)) ||
+	    !is_wanted(task, rules.mark))
+		return 0;
+	*job = (struct job){ .event = event,
+			     .space = bpf_map_lookup_elem(&workspaces, &only),
+			     .rule = is_native ? &rules.by_number[ABI_NATIVE][number]
+					       : &rules.by_number[ABI_COMPATIBLE][number],
+			     .word_size = is_native ? 8 : 4 };
+	if (!job->space)
+		return 0;
+	job->space->header.thread = (__u32)bpf_get_current_pid_tgid();
+	job->space->header.number = 0;
+	return 1;
+}
+
+/* `size` is negative if the bytes could not be read. */
+static __always_inline int send(struct job *job, __u64 address, long size)
+{
+	struct note_piece_header *header = &job->space->header;
+
+	barrier_var(size); /* or the compiler drops the check that the verifier needs */
+	if (size <= 0 || size > LONGEST_NOTED_TEXT)
+		return 0;
+	header->address = address;
+	header->size = size;
+	bpf_perf_event_output(job->event, &rings, BPF_F_CURRENT_CPU, header, sizeof *header + size);
+	header->number++;
+	return 1;
+}
+
+static __always_inline int note_text(struct job *job, __u64 address, __u32 longest)
+{
+	return send(job, address,
+		    bpf_probe_read_user_str(job->space->bytes, longest, (void *)address));
+}
+
+static __always_inline int note_bytes(struct job *job, __u64 address, __u8 size)
+{
+	return !bpf_probe_read_user(job->space->bytes, size, (void *)address) &&
+	       send(job, address, size);
+}
+
+/* Each pointer is a note of its own, as the list's end is not known ahead. */
+static long note_listed(__u32 index, struct job *job)
+{
+	__u64 place = job->list + index * job->word_size;
+
+	if (!note_bytes(job, place, job->word_size))
+		return LOOP_STOP;
+
+	__u64 pointer =
+		job->word_size == 4 ? *(__u32 *)job->space->bytes : *(__u64 *)job->space->bytes;
+
+	if (!pointer || index == MOST_LISTED_TEXTS)
+		return LOOP_STOP;
+	note_text(job, pointer, LONGEST_LISTED_TEXT);
+	return LOOP_GO_ON;
+}
+
+static long run_errand(__u32 index, struct job *job)
+{
+	struct errands *errands = &job->space->errands;
+	__u64 at = index;
+	int is_done = 1;
+
+	barrier_var(at);
+	if (at >= CALL_ARGUMENTS)
+		return LOOP_STOP;
+
+	__u64 address = errands->addresses[at];
+	__u8 kind = address ? job->rule->kinds[at] : NOTE_NOTHING;
+
+	if (kind == NOTE_TEXT)
+		is_done = note_text(job, address, LONGEST_NOTED_TEXT);
+	else if (kind == NOTE_RESULT && !job->has_returned)
+		is_done = 0;
+	else if (kind == NOTE_TEXTS)
+		job->list = address;
+	else if (kind != NOTE_NOTHING && errands->sizes[at])
+		is_done = note_bytes(job, address, errands->sizes[at]);
+	if (is_done)
+		errands->addresses[at] = 0;
+	return LOOP_GO_ON;
+}
+
+/* Both always return 1. With 0, the kernel would drop the tracepoint's sample for everyone. */
+SEC("tracepoint")
+int at_call_entry(struct trace_event_raw_sys_enter *event)
+{
+	__u64 number = event->id, left = 0;
+	struct job job;
+
+	if (!start_job(&job, event, number))
+		return 1;
+
+	struct errands *errands = &job.space->errands;
+	__u64 word_mask = job.word_size == 8 ? ~0ULL : ~0U;
+
+	errands->number = number;
+#pragma unroll
+	for (int i = 0; i < CALL_ARGUMENTS; i++) {
+		errands->addresses[i] = event->args[i] & word_mask;
+		errands->sizes[i] = job.rule->sizes[i];
+	}
+#pragma unroll
+	for (int i = 0; i + 1 < CALL_ARGUMENTS; i++)
+		if (job.rule->kinds[i] == NOTE_SIZED_BY_NEXT &&
+		    (__u32)errands->addresses[i + 1] < LONGEST_NOTED_STRUCTURE)
+			errands->sizes[i] = errands->addresses[i + 1];
+	bpf_loop(CALL_ARGUMENTS, run_errand, &job, 0);
+	if (job.list)
+		bpf_loop(MOST_LISTED_TEXTS + 1, note_listed, &job, 0);
+#pragma unroll
+	for (int i = 0; i < CALL_ARGUMENTS; i++)
+		left |= errands->addresses[i];
+	if (left)
+		bpf_map_update_elem(&errands_by_thread, &job.space->header.thread, errands,
+				    BPF_ANY);
+	return 1;
+}
+
+SEC("tracepoint")
+int at_call_exit(struct trace_event_raw_sys_exit *event)
+{
+	__u64 number = event->id;
+	struct job job;
+
+	if (!start_job(&job, event, number))
+		return 1;
+
+	struct errands *left = bpf_map_lookup_elem(&errands_by_thread, &job.space->header.thread);
+
+	if (left) {
+		job.space->errands = *left;
+		bpf_map_delete_elem(&errands_by_thread, &job.space->header.thread);
+	}
+	job.has_returned = 1;
+	/* The old memory is gone, but the kernel has put the path above the new environment. */
+	if (job.rule->replaces_memory && !event->ret)
+		send(&job, NOTE_OF_NEW_PROGRAM,
+		     bpf_probe_read_user_str(job.space->bytes, LONGEST_NOTED_TEXT,
+					     (void *)bpf_get_current_task_btf()->mm->env_end));
+	else if (left && job.space->errands.number == number)
+		bpf_loop(CALL_ARGUMENTS, run_errand, &job, 0);
+	return 1;
+}

@@ -1,0 +1,117 @@
+#include "base/text.h"
+#include "commands/reading.h"
+#include "commands/terminal.h"
+#include "profile/call_durations.h"
+#include "profile/call_pairs.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+struct inject_settings {
+	struct rewrite_settings rewrite;
+	bool merges_calls, lists_used, lists_all, verbose;
+};
+
+#define AT(member) offsetof(struct inject_settings, member)
+
+static const struct option_spec inject_options[] = {
+	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(rewrite.output),
+	  "where to write (default: standard output)" },
+	{ 0, "trace", VALUE_NONE, NULL, option_set_flag, AT(merges_calls),
+	  "merge each system call's entry and exit into one sample, whose\nperiod is its duration in nanoseconds" },
+	{ 0, "convert-callchain", VALUE_NONE, NULL, option_set_flag, AT(rewrite.unwinds),
+	  "turn raw stack copies into callchains" },
+	{ 'b', "build-ids", VALUE_NONE, NULL, option_set_flag, AT(lists_used),
+	  "add the build ids of the binaries that samples are in" },
+	{ 0, "buildid-all", VALUE_NONE, NULL, option_set_flag, AT(lists_all),
+	  "add those of all binaries" },
+	{ 'v', "verbose", VALUE_NONE, NULL, option_set_flag, AT(verbose), "say what was changed" },
+	{ 0 },
+};
+
+static void tell_outcome(const struct inject_settings *settings, const struct session *session,
+			 const struct rewrite_totals *totals)
+{
+	const struct notices *notices = session->notices;
+
+	if (settings->verbose)
+		notify(notices,
+		       "merged %" PRIu64 " calls, unwound %" PRIu64 " stacks and added %" PRIu64
+		       " build ids",
+		       totals->merged, totals->unwound, totals->build_ids);
+	if (totals->unpaired)
+		notify(notices,
+		       "left out %" PRIu64
+		       " system call%s with no duration, such as exit or one whose end was not recorded",
+		       totals->unpaired, totals->unpaired == 1 ? "" : "s");
+	if (totals->cut)
+		notify(notices,
+		       "%" PRIu64 " of %" PRIu64
+		       " stacks are cut, and the output cannot be unwound again\n"
+		       "  `plumb doctor` on the input says why.",
+		       totals->cut, totals->unwound);
+	if (settings->rewrite.unwinds && !totals->unwound)
+		notify(notices, "--convert-callchain: there were no raw stack copies");
+	session_tell_missing_names(session);
+}
+
+static bool time_calls(const struct reading *reading, struct call_merging *merging,
+		       struct error *error)
+{
+	const struct reader_settings settings = { .name = reading_name(reading),
+						  .passes_all = true };
+
+	return call_pairs_check(reading->session->recording, settings.name, error) &&
+	       call_durations_read(reading->fd, &settings, merging, error);
+}
+
+static bool inject(struct reading *reading, struct inject_settings *settings, struct error *error)
+{
+	struct call_merging merging = { 0 };
+	struct rewrite_settings rewriting = settings->rewrite;
+	struct rewrite_totals totals = { 0 };
+
+	if (text_equals(rewriting.output, "-") && isatty(STDOUT_FILENO))
+		return fail(error, "a recording is not for a terminal\n  Name a file with -o.");
+	reading->passes_all = true;
+	reading->needs_file = settings->merges_calls;
+	if (!reading_begin(reading, error))
+		return false;
+	signal(SIGXFSZ, SIG_IGN);
+	rewriting.merging = settings->merges_calls ? &merging : NULL;
+	rewriting.build_ids = settings->lists_all    ? LIST_ALL_BINARIES
+			      : settings->lists_used ? LIST_USED_BINARIES
+						     : LIST_NO_MORE_BINARIES;
+
+	bool written = (!rewriting.merging || time_calls(reading, &merging, error)) &&
+		       rewrite(reading->session, &rewriting, &totals, error);
+
+	if (written)
+		tell_outcome(settings, reading->session, &totals);
+	array_free(&merging.durations);
+	return written;
+}
+
+int command_inject(int argc, char **argv, const struct global_options *global)
+{
+	struct reading reading = reading_defaults(global);
+	struct inject_settings settings = { .rewrite.output = "-" };
+	const struct option_group groups[] = { { inject_options, &settings },
+					       { reading_input_options, &reading },
+					       { reading_search_options, &reading } };
+	const struct command_line command = {
+		.usage = "plumb inject [OPTIONS]",
+		.summary = "Writes a recording again, as a file or a pipe that perf can read.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+	};
+	struct error error;
+	int status;
+
+	reading.tells_gaps = false;
+	if (options_parse(&command, argc, argv, &status) >= 0)
+		return reading_end(&reading, inject(&reading, &settings, &error) ? NULL : &error);
+	reading_end(&reading, NULL);
+	return status;
+}

@@ -1,0 +1,275 @@
+#include "base/text.h"
+#include "binary/function_search.h"
+#include "capture/call_events.h"
+#include "commands/reading.h"
+#include "commands/recorder.h"
+#include "commands/target_options.h"
+#include "commands/terminal.h"
+#include "commands/trace_options.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+struct trace {
+	struct trace_settings settings;
+	struct recorder recorder;
+	struct reading reading;
+	struct call_table calls;
+	struct gaps gaps;
+	FILE *output;
+	struct call_log *log;
+	struct feed recorded;
+};
+
+static bool open_output(struct trace *trace, struct error *error)
+{
+	const char *path = trace->settings.output;
+
+	if (!path || text_equals(path, "-")) {
+		trace->output = path ? stdout : stderr;
+		return true;
+	}
+
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return fail(error, "cannot create %s: %s", path, strerror(errno));
+	trace->output = allocated(fdopen(fd, "w"));
+	return true;
+}
+
+static bool show(struct trace *trace, struct session *session, struct error *error)
+{
+	struct trace_settings *settings = &trace->settings;
+
+	session->locations->detail.inlines = true;
+	session->max_stack = settings->max_stack && settings->max_stack < SIZE_MAX
+				     ? (size_t)settings->max_stack
+				     : SIZE_MAX;
+	trace->log =
+		call_log_new(trace->output, session, settings->shows_calls ? &trace->calls : NULL,
+			     &trace->gaps, &settings->log);
+
+	bool shown = call_log_run(trace->log, error);
+	uint64_t lost = reader_lost_samples(reader_totals(session->reader));
+
+	call_log_free(trace->log);
+	if (shown && lost)
+		notify(session->notices,
+		       "%" PRIu64
+		       " events were lost, as they came faster than they could be taken\n"
+		       "  Choose fewer with -e, or use larger rings (-m).",
+		       lost);
+	if (shown)
+		session_tell_missing_names(session);
+	return shown;
+}
+
+static void tell_of_missing_names(void)
+{
+	notify(&terminal_notices, "system calls are shown by number: %s",
+	       abi_names_absence() ? abi_names_absence()
+				   : "plumb does not know this architecture's");
+}
+
+static void move_ids(struct id_list *ids, struct number_set *set)
+{
+	array_for_each (id, ids)
+		array_push(&set->ranges, (struct number_range){ (uint64_t)*id, (uint64_t)*id });
+	ids->count = 0;
+}
+
+static bool suits_a_recording(const struct trace *trace, char **command, struct error *error)
+{
+	const struct trace_settings *settings = &trace->settings;
+	const struct target *target = &trace->recorder.target;
+	const char *misfit = *command		       ? "a command"
+			     : target->user	       ? "-u"
+			     : target->cgroups.count   ? "-G"
+			     : target->delay_ms	       ? "-D"
+			     : settings->ring_size     ? "-m"
+			     : settings->verbose       ? "-v"
+			     : settings->no_inherit    ? "--no-inherit"
+			     : settings->stacks.method ? "--call-graph"
+						       : NULL;
+
+	return !misfit || fail(error, "%s is for a live trace, so it cannot go with -i", misfit);
+}
+
+static bool trace_recording(struct trace *trace, char **command, struct error *error)
+{
+	struct trace_settings *settings = &trace->settings;
+	struct reading *reading = &trace->reading;
+	struct target *target = &trace->recorder.target;
+
+	reading->needs_file = true;
+	if (!suits_a_recording(trace, command, error) || !reading_begin(reading, error))
+		return false;
+	terminal_hide_progress();
+
+	struct session *session = reading->session;
+	bool has_names = call_table_init(&trace->calls, session->arch);
+
+	if (!trace_select(settings, &trace->calls, NULL, error) ||
+	    (settings->shows_calls &&
+	     !call_pairs_check(session->recording, reading_name(reading), error)))
+		return false;
+	if (settings->shows_calls && !has_names)
+		tell_of_missing_names();
+	if ((settings->max_stack || settings->log.min_stack) &&
+	    !recording_has_field(session->recording, SAMPLE_STACK_FIELDS))
+		return fail(error, "%s has no stacks\n  Record with -g.", reading_name(reading));
+	move_ids(&target->pids, &settings->log.pids);
+	move_ids(&target->tids, &settings->log.tids);
+	move_ids(&target->cpus, &settings->log.cpus);
+	gaps_read(&trace->gaps, reading->fd);
+	return open_output(trace, error) && show(trace, session, error);
+}
+
+static void choose_stacks(const struct trace_settings *settings, struct event_stacks *stacks)
+{
+	stacks->choice = settings->stacks;
+	if (stacks->choice.method == STACKS_NONE &&
+	    (settings->max_stack || settings->log.min_stack))
+		stacks->choice.method =
+			settings->max_stack && call_events_have_lbr(settings->max_stack)
+				? STACKS_LBR
+				: STACKS_BPF_COPY;
+	if (stacks->choice.method != STACKS_LBR)
+		stacks->max_stack = settings->max_stack;
+}
+
+/* Its own writes would give it more to write. */
+static void exclude_self(struct trace *trace)
+{
+	uint64_t self = (uint64_t)getpid();
+
+	event_list_exclude_self(&trace->recorder.events);
+	/* The kernel's filter misses in a PID namespace. */
+	array_push(&trace->settings.log.hidden.ranges, (struct number_range){ self, self });
+}
+
+static bool plan_recording(struct trace *trace, char **command, struct error *error)
+{
+	struct trace_settings *settings = &trace->settings;
+	struct recorder *recorder = &trace->recorder;
+	struct sampling *sampling = &recorder->settings.sampling;
+	struct target *target = &recorder->target;
+	const struct catalog_settings *search = &trace->reading.search;
+
+	if (search->symfs || search->kallsyms || search->vmlinux)
+		return fail(error,
+			    "--symfs, --kallsyms and --vmlinux are for a recording, with -i");
+	recorder->notices = &terminal_notices;
+	recorder->events.find_function = function_search;
+	recorder->settings.output = NULL;
+	recorder->settings.no_buildid_cache = true;
+	recorder->settings.verbose = settings->verbose;
+	sampling->no_inherit = settings->no_inherit;
+	sampling->ring_size = settings->ring_size;
+	choose_stacks(settings, &sampling->stacks);
+
+	bool has_names = call_table_init_for_host(&trace->calls);
+
+	if (!trace_select(settings, &trace->calls, &recorder->events, error))
+		return false;
+	if (settings->shows_calls && !has_names)
+		tell_of_missing_names();
+	sampling->notes_memory = settings->shows_calls && has_names && !settings->log.only_summary;
+	trace->calls.ignores_descriptors = !sampling->notes_memory;
+	if (sampling->notes_memory && (target->tids.count || settings->no_inherit))
+		notify(recorder->notices,
+		       "a descriptor that an untraced thread replaces will keep its old path");
+	/* A call may end on another CPU than it began on, so all are recorded. */
+	target->all_cpus |= target->cpus.count && target_takes_all_tasks(target, *command);
+	sampling->with_cpu = target->cpus.count;
+	move_ids(&target->cpus, &settings->log.cpus);
+	if (settings->shows_calls &&
+	    !call_events_add(&recorder->events, sampling, &trace->calls, error))
+		return false;
+	if (target_takes_all_tasks(target, *command))
+		exclude_self(trace);
+	return true;
+}
+
+/* What has been read is shown before the wait for more. */
+static enum read_result flush_and_refill(void *context, struct cursor *records, struct error *error)
+{
+	struct trace *trace = context;
+
+	return call_log_flush(trace->log)
+		       ? trace->recorded.refill(trace->recorded.context, records, error)
+		       : READ_END;
+}
+
+static bool trace_live(struct trace *trace, char **command, struct error *error)
+{
+	struct recorder *recorder = &trace->recorder;
+	bool traced = plan_recording(trace, command, error) && open_output(trace, error) &&
+		      recorder_prepare(recorder, command, error) && recorder_start(recorder, error);
+
+	if (traced) {
+		trace->recorded = recorder_feed(recorder);
+
+		struct session *session = session_of_feed(
+			(struct feed){ trace->recorded.recording, trace, flush_and_refill },
+			store_catalog(recorder->output.store), recorder->notices);
+
+		traced = show(trace, session, error);
+		session_close(session);
+	}
+	recorder_close(recorder, !traced);
+	recorder_end(recorder);
+	return traced;
+}
+
+static bool run(struct trace *trace, char **command, struct error *error)
+{
+	struct call_log_settings *log = &trace->settings.log;
+
+	log->only_summary |= log->with_error_summary && !log->with_summary;
+	if (trace->settings.max_stack && log->min_stack > trace->settings.max_stack)
+		return fail(error,
+			    "no stack can have more frames (--min-stack) than --max-stack allows");
+	return (trace->reading.input ? trace_recording : trace_live)(trace, command, error);
+}
+
+int command_trace(int argc, char **argv, const struct global_options *global)
+{
+	if (argc > 1 && text_equals(argv[1], "record"))
+		return command_trace_record(argc - 1, argv + 1, global);
+
+	struct trace trace = { .reading = reading_defaults(global) };
+	const struct option_group groups[] = { { trace_options, &trace.settings },
+					       { target_options, &trace.recorder.target },
+					       { reading_input_options, &trace.reading },
+					       { reading_search_options, &trace.reading } };
+	const struct command_line command = {
+		.usage = "plumb trace [OPTIONS] [--] [COMMAND [ARGUMENTS]]\n"
+			 "       plumb trace record [RECORD'S OPTIONS] [--] [COMMAND [ARGUMENTS]]",
+		.summary = "Shows system calls as they end, without stopping those who make them.\n"
+			   "With -i, it shows those in a recording.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+		.takes_operands = true,
+	};
+	struct error error;
+	int status;
+
+	recorder_init(&trace.recorder, global);
+	trace.reading.tells_gaps = false;
+
+	int first = options_parse(&command, argc, argv, &status);
+	bool has_failed = first >= 0 && !run(&trace, argv + first, &error);
+
+	reading_end(&trace.reading, has_failed ? &error : NULL);
+	recorder_free(&trace.recorder);
+	trace_settings_free(&trace.settings);
+	call_table_free(&trace.calls);
+	gaps_free(&trace.gaps);
+	if (trace.output && trace.output != stdout && trace.output != stderr)
+		fclose(trace.output);
+	return has_failed ? EXIT_FAILURE : status;
+}

@@ -1,0 +1,55 @@
+#include "machine/wall_clock.h"
+
+#include "base/clock.h"
+
+static bool counts_nanoseconds(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static bool is_cycles_at_a_frequency(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES &&
+	       attr->freq && attr->sample_freq;
+}
+
+bool wall_clock_choose(struct wall_clock *wall, const struct recording *recording,
+		       const struct notices *notices, struct error *error)
+{
+	const struct event *clock = NULL, *cycles = NULL;
+
+	*wall = (struct wall_clock){ 0 };
+	array_for_each (entry, &recording->events) {
+		const struct event *event = *entry;
+
+		if (event_is_off_cpu(event))
+			wall->off_cpu = event;
+		else if (!clock && counts_nanoseconds(&event->attr))
+			clock = event;
+		else if (!cycles && is_cycles_at_a_frequency(&event->attr))
+			cycles = event;
+	}
+	if (!wall->off_cpu)
+		return fail(
+			error,
+			"--wall: the recording has no time off the CPU\n  Record with --off-cpu.");
+	if (!clock && !cycles)
+		return fail(error,
+			    "--wall: none of the recording's events measures time on the CPU\n"
+			    "  Record with --off-cpu and -e cpu-clock.");
+	wall->on_cpu = clock ? clock : cycles;
+	if (!clock) {
+		wall->on_cpu_period = NS_PER_SECOND / cycles->attr.sample_freq;
+		notify(notices, "time on the CPU is estimated from how often '%s' was sampled",
+		       cycles->name);
+	}
+	return true;
+}
+
+bool wall_clock_take(const struct wall_clock *wall, struct sample *sample)
+{
+	if (sample->event == wall->on_cpu && wall->on_cpu_period)
+		sample->period = wall->on_cpu_period;
+	return sample->event == wall->on_cpu || sample->event == wall->off_cpu;
+}

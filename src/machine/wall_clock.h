@@ -1,0 +1,19 @@
+/* Time on and off the CPU, as one measure. */
+#pragma once
+
+#include "base/error.h"
+#include "perfdata/sample.h"
+
+#define WALL_CLOCK_EVENT "wall-clock"
+
+struct wall_clock {
+	const struct event *on_cpu, *off_cpu;
+	uint64_t on_cpu_period; /* the time that a sample stands for; 0 if its period is that */
+};
+
+/* Fails if the recording has no time off the CPU. */
+bool wall_clock_choose(struct wall_clock *wall, const struct recording *recording,
+		       const struct notices *notices, struct error *error);
+
+/* Whether the sample is of either. If so, its period is now in nanoseconds. */
+bool wall_clock_take(const struct wall_clock *wall, struct sample *sample);

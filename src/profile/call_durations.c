@@ -1,0 +1,81 @@
+#include "profile/call_durations.h"
+
+#include "profile/call_pairs.h"
+
+#include <fcntl.h>
+
+struct timing {
+	struct call_merging *merging;
+	struct call_pairs *pairs;
+	ARRAY(size_t) entry_by_slot;
+};
+
+static void leave_unpaired(void *context, const struct call *call, enum call_step why)
+{
+	(void)context;
+	(void)call;
+	(void)why;
+}
+
+static void add_sample(struct timing *timing, const struct sample *sample)
+{
+	struct call_merging *merging = timing->merging;
+	const struct call *call;
+	enum call_step step = call_pairs_add_sample(timing->pairs, sample, &call);
+
+	if (sample->event->index == merging->entry_event)
+		array_push(&merging->durations, CALL_NOT_PAIRED);
+	if (step == CALL_ENTERED)
+		array_reserve(&timing->entry_by_slot, call->slot + (size_t)1)[call->slot] =
+			merging->durations.count - 1;
+	else if (step == CALL_RETURNED)
+		merging->durations.items[timing->entry_by_slot.items[call->slot]] =
+			call->exit_time - call->entry_time;
+}
+
+static bool time_calls(struct reader *reader, struct timing *timing, struct error *error)
+{
+	enum read_result result;
+	struct record record;
+	struct sample sample;
+
+	while ((result = reader_next(reader, &record, error)) == READ_ONE) {
+		if (record.type != PERF_RECORD_SAMPLE)
+			call_pairs_add_record(timing->pairs, &record);
+		else if (reader_decode_sample(reader, &record, &sample, error))
+			add_sample(timing, &sample);
+		else
+			return false;
+	}
+	return result == READ_END;
+}
+
+bool call_durations_read(int fd, const struct reader_settings *settings,
+			 struct call_merging *merging, struct error *error)
+{
+	struct reader *reader = reader_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), settings, error);
+	struct gaps gaps = { 0 };
+
+	if (!reader)
+		return false;
+
+	const struct recording *recording = reader_recording(reader);
+	struct timing timing = { .merging = merging,
+				 .pairs = call_pairs_new(recording, &gaps, leave_unpaired, NULL) };
+
+	array_for_each (event, &recording->events) {
+		if (call_half_of(recording, *event) == CALL_ENTRY)
+			merging->entry_event = (*event)->index;
+		if (call_half_of(recording, *event) == CALL_EXIT)
+			merging->exit_event = (*event)->index;
+	}
+	gaps_read(&gaps, fd);
+
+	bool was_read = time_calls(reader, &timing, error);
+
+	call_pairs_free(timing.pairs);
+	array_free(&timing.entry_by_slot);
+	gaps_free(&gaps);
+	reader_close(reader);
+	return was_read;
+}

@@ -1,0 +1,105 @@
+#include "profile/call_totals.h"
+
+static uint32_t thread_of(struct call_totals *totals, const struct traced_call *traced)
+{
+	const struct call *call = &traced->call;
+	uint32_t *index =
+		map_slot(&totals->thread_by_ids, (uint32_t)call->pid, (uint32_t)call->tid);
+
+	if (*index == MAP_ABSENT) {
+		*index = (uint32_t)totals->threads.count;
+		array_push(&totals->threads, (struct calling_thread){ .tid = call->tid });
+	}
+	totals->threads.items[*index].comm = traced->comm;
+	return *index;
+}
+
+static struct call_total *row_of(struct call_totals *totals, uint32_t thread,
+				 const struct traced_call *traced)
+{
+	uint64_t key = (uint64_t)thread << 32 | traced->type->abi->word_size;
+	uint32_t *index = map_slot(&totals->row_by_key, key, (uint32_t)traced->call.number);
+
+	if (*index == MAP_ABSENT) {
+		*index = (uint32_t)totals->rows.count;
+		array_push(&totals->rows, (struct call_total){ .thread = thread,
+							       .type = traced->type,
+							       .number = traced->call.number });
+	}
+	return &totals->rows.items[*index];
+}
+
+static void add_error(struct call_total *row, int number)
+{
+	row->errors++;
+	array_for_each (error, &row->by_error)
+		if (error->number == number) {
+			error->count++;
+			return;
+		}
+	array_push(&row->by_error, (struct error_total){ number, 1 });
+}
+
+/* Welford's way, which loses no precision to long calls. */
+static void add_duration(struct call_total *row, uint64_t duration)
+{
+	double old_mean = row->timed ? (double)row->time / (double)row->timed : 0;
+
+	if (!row->timed++ || duration < row->shortest)
+		row->shortest = duration;
+	if (duration > row->longest)
+		row->longest = duration;
+	row->time += duration;
+	row->squared_deviations += ((double)duration - old_mean) *
+				   ((double)duration - (double)row->time / (double)row->timed);
+}
+
+void call_totals_add(struct call_totals *totals, const struct traced_call *traced)
+{
+	uint32_t thread = thread_of(totals, traced);
+	uint64_t events = traced->step == CALL_RETURNED ? 2 : 1;
+	bool is_child_of_fork = traced->step == CALL_RETURNED_UNPAIRED && !traced->call.result &&
+				(traced->type->signature.effect == EFFECT_CLONES ||
+				 traced->type->signature.effect == EFFECT_FORKS);
+
+	totals->threads.items[thread].events += events;
+	totals->events += events;
+	if (!traced_call_has_returned(traced) || is_child_of_fork)
+		return;
+
+	struct call_total *row = row_of(totals, thread, traced);
+
+	row->calls++;
+	if (traced_call_error(traced))
+		add_error(row, traced_call_error(traced));
+	if (traced->step == CALL_RETURNED)
+		add_duration(row, traced->call.exit_time - traced->call.entry_time);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct calling_thread *threads = context;
+	const struct call_total *a = left, *b = right;
+
+	if (threads[a->thread].events != threads[b->thread].events)
+		return COMPARE(threads[a->thread].events, threads[b->thread].events);
+	if (a->thread != b->thread)
+		return COMPARE(a->thread, b->thread);
+	return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->number, b->number);
+}
+
+void call_totals_sort(struct call_totals *totals)
+{
+	qsort_r(array_reserve(&totals->rows, 1), totals->rows.count, sizeof *totals->rows.items,
+		compare_rows, totals->threads.items);
+}
+
+void call_totals_free(struct call_totals *totals)
+{
+	array_for_each (row, &totals->rows)
+		array_free(&row->by_error);
+	array_free(&totals->rows);
+	array_free(&totals->threads);
+	map_free(&totals->thread_by_ids);
+	map_free(&totals->row_by_key);
+}

@@ -1,0 +1,241 @@
+#include "profile/call_tracer.h"
+
+#include "profile/call_effects.h"
+
+/* What is kept from a call's entry. */
+struct entered {
+	const struct call_type *type;
+	const char *comm;
+	int32_t cpu;
+	struct buffer notes;
+	struct buffer paths; /* one for each bit of `with_paths`, with their NULs */
+	unsigned with_paths;
+	ARRAY(uint32_t) stack;
+};
+
+struct call_tracer {
+	struct session *session;
+	struct call_table *calls;
+	struct call_sink sink;
+	struct call_pairs *pairs;
+	struct descriptors descriptors;
+	ARRAY(struct entered) by_slot;
+};
+
+/* A call's number does not say which ABI it is of, but only a 32-bit program has all its code low.
+ */
+static enum abi_width width_of(const struct process *process)
+{
+	const struct mappings *mappings = &process->mappings;
+
+	return mappings->sorted.count && array_last(&mappings->sorted)->end <= UINT64_C(1) << 32
+		       ? ABI_COMPATIBLE
+		       : ABI_NATIVE;
+}
+
+static struct traced_call describe(const struct entered *entered, const struct call *call,
+				   enum call_step step)
+{
+	struct traced_call traced = {
+		.call = *call,
+		.step = step,
+		.type = entered->type,
+		.comm = entered->comm,
+		.cpu = entered->cpu,
+		.notes = cursor_over(entered->notes.items, entered->notes.count,
+				     entered->notes.swapped),
+		.stack = { entered->stack.items, entered->stack.count },
+	};
+	const char *next = (const char *)entered->paths.items;
+
+	for (size_t i = 0; entered->with_paths >> i; i++)
+		if (entered->with_paths >> i & 1) {
+			traced.paths[i] = next;
+			next += strlen(next) + 1;
+		}
+	if (entered->type->abi->word_size == 4)
+		traced.call.result = (int32_t)call->result;
+	return traced;
+}
+
+static void hand_over(const struct call_tracer *tracer, const struct traced_call *traced)
+{
+	if (traced->type->is_chosen)
+		tracer->sink.take_call(tracer->sink.context, traced);
+}
+
+static void take_abandoned(void *context, const struct call *call, enum call_step why)
+{
+	const struct call_tracer *tracer = context;
+	struct traced_call traced = describe(&tracer->by_slot.items[call->slot], call, why);
+
+	hand_over(tracer, &traced);
+}
+
+/* Without the files that were open at the start, the trace may lack other things too. */
+static bool follows_descriptors(const struct call_tracer *tracer)
+{
+	return tracer->session->recording->open_files.count;
+}
+
+static void take_record(void *context, const struct record *record)
+{
+	struct call_tracer *tracer = context;
+	/* perf ends a recording with the sum of its LOST records. */
+	bool tells_of_loss =
+		record->type == PERF_RECORD_LOST || (record->type == PERF_RECORD_LOST_SAMPLES &&
+						     tracer->session->recording->made_by_plumb);
+
+	if (tells_of_loss && record_lost_count(record))
+		tracer->sink.take_loss(tracer->sink.context, record_lost_count(record));
+	call_pairs_add_record(tracer->pairs, record);
+	if (follows_descriptors(tracer))
+		descriptors_add_record(&tracer->descriptors, record);
+}
+
+struct call_tracer *call_tracer_new(struct session *session, struct call_table *calls,
+				    struct gaps *gaps, struct call_sink sink)
+{
+	struct call_tracer *tracer = allocate_zeroed(1, sizeof *tracer);
+
+	tracer->session = session;
+	tracer->calls = calls;
+	tracer->sink = sink;
+	tracer->pairs = call_pairs_new(session->recording, gaps, take_abandoned, tracer);
+	tracer->descriptors = (struct descriptors){ .recording = session->recording, .gaps = gaps };
+	session->observer = (struct record_observer){ take_record, tracer };
+	return tracer;
+}
+
+static void keep_notes(struct entered *entered, const struct sample *sample)
+{
+	struct cursor notes = memory_notes_of(sample);
+
+	entered->notes.swapped = notes.swapped;
+	buffer_add(&entered->notes, notes.at, notes.left);
+}
+
+static void keep_paths(const struct call_tracer *tracer, struct entered *entered,
+		       const struct call *call)
+{
+	const struct signature *signature = &entered->type->signature;
+
+	for (size_t i = 0; i < signature->count; i++) {
+		const struct argument *argument = &signature->arguments[i];
+
+		if (argument->type != ARGUMENT_FD && argument->type != ARGUMENT_FOLDER_FD)
+			continue;
+
+		int32_t fd = (int32_t)call->registers[argument->slot];
+		const char *path =
+			fd >= 0 ? descriptors_path(&tracer->descriptors, call->pid, fd) : NULL;
+
+		if (path) {
+			buffer_add(&entered->paths, path, strlen(path) + 1);
+			entered->with_paths |= 1U << i;
+		}
+	}
+}
+
+static void identify(const struct call_tracer *tracer, struct entered *entered,
+		     const struct resolved_sample *resolved, const struct call *call)
+{
+	entered->type =
+		call_table_find(tracer->calls, width_of(resolved->thread->process), call->number);
+	entered->comm = resolved->thread->comm;
+	entered->cpu = resolved->sample.cpu;
+	entered->notes.count = entered->paths.count = entered->stack.count = 0;
+	entered->with_paths = 0;
+	keep_notes(entered, &resolved->sample);
+}
+
+static void enter(struct call_tracer *tracer, const struct resolved_sample *resolved,
+		  const struct call *call)
+{
+	while (tracer->by_slot.count <= call->slot)
+		array_push(&tracer->by_slot, (struct entered){ 0 });
+
+	struct entered *entered = &tracer->by_slot.items[call->slot];
+
+	identify(tracer, entered, resolved, call);
+	if (entered->type->is_chosen && event_has_stacks(resolved->sample.event)) {
+		struct stack stack = session_stack(tracer->session, resolved);
+
+		for (size_t i = 0; i < stack.count; i++)
+			array_push(&entered->stack, stack.locations[i]);
+	}
+	if (!follows_descriptors(tracer))
+		return;
+	keep_paths(tracer, entered, call);
+	if (entered->type->signature.effect >= EFFECT_OPENS) {
+		struct traced_call traced = describe(entered, call, CALL_ENTERED);
+
+		call_effects_at_entry(&tracer->descriptors, &traced);
+	}
+}
+
+static void leave(struct call_tracer *tracer, const struct resolved_sample *resolved,
+		  const struct call *call)
+{
+	struct entered *entered = &tracer->by_slot.items[call->slot];
+
+	keep_notes(entered, &resolved->sample);
+
+	struct traced_call traced = describe(entered, call, CALL_RETURNED);
+
+	if (follows_descriptors(tracer))
+		call_effects_at_exit(&tracer->descriptors, &traced);
+	hand_over(tracer, &traced);
+}
+
+static void leave_unpaired(struct call_tracer *tracer, const struct resolved_sample *resolved,
+			   const struct call *call)
+{
+	struct entered entered = { 0 };
+
+	/* That is a sigreturn, which passes any filter. */
+	if (call->number < 0)
+		return;
+	identify(tracer, &entered, resolved, call);
+
+	struct traced_call traced = describe(&entered, call, CALL_RETURNED_UNPAIRED);
+
+	hand_over(tracer, &traced);
+	array_free(&entered.notes);
+}
+
+bool call_tracer_add(struct call_tracer *tracer, const struct resolved_sample *resolved)
+{
+	const struct call *call;
+	enum call_step step = call_pairs_add_sample(tracer->pairs, &resolved->sample, &call);
+
+	descriptors_advance(&tracer->descriptors, resolved->sample.time);
+	if (step == CALL_ENTERED)
+		enter(tracer, resolved, call);
+	else if (step == CALL_RETURNED)
+		leave(tracer, resolved, call);
+	else if (step == CALL_RETURNED_UNPAIRED)
+		leave_unpaired(tracer, resolved, call);
+	return step != CALL_UNRELATED;
+}
+
+void call_tracer_finish(struct call_tracer *tracer)
+{
+	call_pairs_finish(tracer->pairs);
+}
+
+void call_tracer_free(struct call_tracer *tracer)
+{
+	if (!tracer)
+		return;
+	tracer->session->observer = (struct record_observer){ 0 };
+	array_for_each (entered, &tracer->by_slot) {
+		array_free(&entered->notes);
+		array_free(&entered->paths);
+		array_free(&entered->stack);
+	}
+	array_free(&tracer->by_slot);
+	call_pairs_free(tracer->pairs);
+	descriptors_free(&tracer->descriptors);
+	free(tracer);
+}

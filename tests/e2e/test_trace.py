@@ -1,0 +1,256 @@
+"""trace, against programs whose system calls are known."""
+
+import os
+import re
+import signal
+import subprocess
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+from harness import (
+    PLUMB, RECORDINGS, build, needs_bpf, needs_root, needs_shared, needs_x86, plumb, run, running,
+)
+
+Call = namedtuple("Call", "time duration tid name arguments result stack")
+LINE = re.compile(r" *([\d.?]+) \( *([\d.]*)(?: ms)?\): .*?/(\d+) (?: \.\.\. \[continued\]: )?"
+                  r"([\w:-]+)\((.*?)\)(?: += (.*))?")
+
+
+def parse(text):
+    calls = []
+    for line in text.splitlines():
+        if line.startswith(" " * 39):
+            calls[-1].stack.append(line.strip().split(" (")[0])
+        elif match := LINE.fullmatch(line):
+            time, duration, tid, name, arguments, result = match.groups()
+            calls.append(Call(time, float(duration) if duration else None, int(tid), name,
+                              arguments, result, []))
+    return calls
+
+
+def trace(*arguments):
+    return parse(plumb("trace", *arguments).stderr)
+
+
+def named(calls, name):
+    return [call for call in calls if call.name == name]
+
+
+def only(calls, name):
+    [call] = named(calls, name)
+    return call
+
+
+@needs_bpf
+@pytest.mark.parametrize("width", [
+    "", pytest.param("-m32 -idirafter /usr/include/x86_64-linux-gnu", marks=needs_x86),
+])
+def test_paths_descriptors_and_flags(width):
+    calls = trace(build("traced.c", *width.split()), "files")
+    note = rf'{os.getcwd()}/note "1"\x0a'
+    [created] = [call for call in calls if "CREAT" in call.arguments]
+    assert created.arguments == (
+        r'dfd: CWD, filename: "note \"1\"\x0a", flags: RDWR|CREAT|CLOEXEC, mode: 0640')
+    assert only(calls, "pwrite64").arguments.endswith("count: 1, pos: 4294967296")
+    assert only(calls, "fsync").arguments == only(calls, "flock").arguments.split(", cmd")[0] == (
+        f"fd: 40<{note}>")
+    assert only(calls, "fdatasync").arguments == f"fd: {created.result}</dev/null>"
+    assert only(calls, "fdatasync").result == "-1 EINVAL (Invalid argument)"
+    assert re.fullmatch(r"fildes: \[\d+, \d+\], flags: NONBLOCK", only(calls, "pipe2").arguments)
+    assert named(calls, "write")[1].arguments.count("<pipe>") == 1
+    assert 'filename: "/not/touched", mode: R|W' in [call.arguments for call in calls]
+    execve = named(calls, "execve")[-1]
+    assert execve.arguments.startswith('filename: "/bin/true", argv: ["true", "an argument"]')
+    assert execve.result == "0" and execve.duration is not None
+    assert [call.result for call in named(calls, "exit_group")] == ["?", "?"]
+
+
+@needs_bpf
+def test_descriptors_are_followed_through_calls_that_are_not_shown():
+    calls = trace("-e", "fdatasync, FSYNC", build("traced.c"), "files")
+    assert [call.name for call in calls] == ["fsync", "fdatasync"]
+    assert calls[1].arguments.endswith("</dev/null>")
+
+
+@needs_bpf
+def test_sockets():
+    calls = trace("-e", "socket,bind,connect", build("traced.c"), "sockets")
+    assert calls[0].arguments == "family: INET, type: DGRAM|CLOEXEC, protocol: 0"
+    assert "<socket>, umyaddr: { .family: INET, port: 0, addr: 127.0.0.1 }" in calls[1].arguments
+    assert '{ .family: UNIX, path: "no-such-socket" }' in calls[3].arguments
+
+
+@needs_root
+def test_an_interrupted_call_and_its_restart_are_two():
+    calls = trace("-e", "read,write,rt_sigreturn", build("traced.c"), "interrupted")[-4:]
+    assert [call.name for call in calls] == ["read", "write", "rt_sigreturn", "read"]
+    assert calls[0].result.startswith("-1 ERESTARTSYS") and calls[0].duration > 30
+    assert calls[2].duration is not None and calls[3].result == "1"
+
+
+@needs_root
+def test_exec_from_a_second_thread_ends_that_thread_s_call():
+    calls = trace("-e", "pause,ppoll,execve", build("traced.c"), "exec")
+    first, waited, execve = calls
+    assert waited.tid == first.tid != execve.tid and waited.result.startswith(("-1 ERE", "?"))
+    assert execve.result == "0" and execve.duration < waited.duration + 1000
+
+
+def assert_pairs_are_true(calls):
+    seeks = [call for call in named(calls, "lseek") if call.duration is not None]
+    assert len(seeks) > 20
+    assert all(f"offset: {call.result}," in call.arguments for call in seeks)
+    return len(seeks)
+
+
+@needs_root
+def test_lost_events_never_make_a_wrong_pair():
+    text = plumb("trace", "-m", 1, "-e", "lseek", build("traced.c"), "flood", 40000).stderr
+    assert assert_pairs_are_true(parse(text)) < 40000
+    assert "LOST " in text and "events were lost" in text
+    plumb("trace", "record", "-m", 1, "./traced", "flood", 40000)
+    assert assert_pairs_are_true(trace("-i", "perf.data")) < 40000
+
+
+@needs_root
+def test_nor_do_those_that_perf_lost():
+    run("perf", "record", "-q", "--no-bpf-event", "-m", 1, "-e", "raw_syscalls:*",
+        "-o", "perf.data", build("traced.c"), "flood", 40000)
+    assert assert_pairs_are_true(trace("-i", "perf.data")) < 40000
+
+
+@pytest.fixture(scope="module")
+def waits(tmp_path_factory):
+    """A recording of waits.c, with stacks."""
+    folder = tmp_path_factory.mktemp("waits")
+    plumb("trace", "record", "-g", "-N", "-e", "sched:sched_process_exit", "-o", folder / "data",
+          build("waits.c", name=folder / "waits"))
+    return ["-i", folder / "data"]
+
+
+@needs_bpf
+def test_choosing_calls(waits):
+    def names(*flags):
+        return [call.name for call in trace(*waits, *flags)]
+
+    assert set(names("-e", "open*,*sleep")) == {"openat", "clock_nanosleep"}
+    assert set(names("-e", "*stat*,!newfstatat", "-e", "close")) == {"close"}
+    assert set(names()) - set(names("-e", "!openat,close")) == {
+        "openat", "close", "sched:sched_process_exit"}
+    assert "access" in names("-e", "file") and "close" not in names("-e", "file")
+    assert names("-e", "sched:*") == ["sched:sched_process_exit"]
+    assert names("--duration", 190, "-e", "!execve") == ["clock_nanosleep"] * 3
+    assert names("--failure", "-e", "openat") == ["openat"] * 50
+    assert len(names("--max-events", 7)) == 7
+    assert not names("-p", 1)
+
+
+@needs_bpf
+def test_stacks(waits):
+    probes = trace(*waits, "--failure", "-e", "openat")
+    assert all('"/no/such/file"' in call.arguments and call.stack[1:3] == ["probe", "main"]
+               and call.stack[-1] == "_start" for call in probes)
+    assert trace(*waits, "--failure", "-e", "openat", "--max-stack", 2)[0].stack[1:] == [
+        "probe", "[cut: depth limit]"]
+    deep = trace(*waits, "-e", "openat,clock_nanosleep", "--min-stack", len(probes[0].stack) + 1)
+    assert len(named(deep, "clock_nanosleep")) == 23
+    assert not any("probe" in call.stack for call in deep)
+
+
+@needs_bpf
+def test_a_depth_alone_gets_stacks_that_deep():
+    calls = trace("-e", "flock", "--max-stack", 38, build("traced.c"), "files")
+    assert "main" in only(calls, "flock").stack and calls[0].stack[-1] == "_start"
+
+
+@needs_bpf
+def test_the_summary_is_perf_s(waits):
+    def rows(text):
+        return {row[0]: row[1:] for line in text.splitlines()
+                if len(row := line.split()) == 8 and row[1].isdigit()}
+
+    ours = plumb("trace", *waits, "-s").stderr
+    theirs = rows(run("perf", "trace", *waits, "-s").stderr)
+    assert not parse(ours) and rows(ours).keys() == theirs.keys()
+    for name in ("openat", "clock_nanosleep", "mmap"):
+        assert rows(ours)[name] == theirs[name]
+    both = plumb("trace", *waits, "-S", "--errno-summary", "-o", "-").stdout
+    assert parse(both) and "ENOENT: 50" in both
+
+
+def ask(server):
+    server.stdin.write("\n")
+    assert server.stdout.readline() == "ready\n"
+
+
+@needs_bpf
+@pytest.mark.parametrize("target", ["-p", "-t", "-a", "-C"])
+def test_running_targets(target):
+    cpu = max(os.sched_getaffinity(0))
+    with running("taskset", "-c", cpu, build("traced.c"), "serve") as server:
+        assert server.stdout.readline() == "ready\n"
+        flags = {"-a": [], "-C": [cpu]}.get(target, [server.pid])
+        with running(PLUMB, "trace", "-e", "fsync,read", "-o", "calls", target, *flags,
+                     "sh", "-c", "echo; exec cat") as tracer:
+            assert tracer.stdout.readline() == "\n"
+            ask(server)
+            ask(server)
+            tracer.send_signal(signal.SIGINT)
+            assert tracer.wait(60) == 0
+    calls = parse(Path("calls").read_text())
+    own = [call for call in calls if call.tid == server.pid]
+    assert [call.arguments for call in named(own, "fsync")] == [f"fd: 3<{os.getcwd()}/held>"] * 2
+    assert tracer.pid not in {call.tid for call in calls}
+    assert (own == calls) == (target in ("-p", "-t"))
+
+
+@needs_root
+def test_lines_come_while_the_target_runs():
+    with running(PLUMB, "trace", "-e", "fsync", build("traced.c"), "serve",
+                 stderr=subprocess.PIPE) as tracer:
+        assert tracer.stdout.readline() == "ready\n"
+        ask(tracer)
+        assert "fsync(" in tracer.stderr.readline()
+        tracer.terminate()
+        assert tracer.wait(60) == 0
+        tracer.stderr.close()
+
+
+@needs_root
+def test_other_events_and_their_filters():
+    calls = trace("-e", "wait4,sched:sched_process_exec", "--filter", 'filename ~ "*true"',
+                  build("traced.c"), "files")
+    assert [call.name for call in calls] == ["sched:sched_process_exec", "wait4"]
+    assert calls[0].arguments.startswith('filename: "/bin/true", pid: ')
+
+
+@needs_shared
+@pytest.mark.parametrize("board, mmap", [
+    ("armhf", "mmap2"), ("arm64", "mmap"), ("ppc32be", "mmap2"),
+])
+def test_board_recordings(board, mmap):
+    calls = trace("-f", "-i", RECORDINGS / f"boards/{board}/waits-syscalls.data")
+    assert [call.result for call in calls[-51:-1]] == ["-1 ENOENT (No such file or directory)"] * 50
+    assert {call.name for call in calls[-51:-1]} == {"openat"}
+    assert len(named(calls, "clock_nanosleep")) == 23
+    assert all(re.fullmatch("0x[0-9a-f]{6,12}", call.result) for call in named(calls, mmap))
+    assert len(named(calls, mmap)) > 4
+
+
+@needs_root
+@pytest.mark.parametrize("flags, said", [
+    ("-e opnat true", "Did you mean openat?"), ("-e !sched:* true", "is for system calls"),
+    ("-e , true", "names no system call"), ("-e read --filter x true", "ends with a tracepoint"),
+    ("--duration x true", "milliseconds"), ("--max-stack 2 --min-stack 3 true", "--min-stack"),
+    ("-i x true", "cannot go with -i"), ("-o no/where true", "cannot create"),
+    ("--pf all true", "--pf"), ("no-such-program", "cannot run"),
+])
+def test_mistakes_are_named(flags, said):
+    done = subprocess.run([PLUMB, "trace", *flags.split()], capture_output=True, text=True)
+    assert done.returncode in (1, 129) and said in done.stderr
+
+
+def test_a_recording_without_system_calls_is_refused():
+    plumb("record", "-e", "cpu-clock", "true")
+    assert "lacks raw_syscalls" in plumb("trace", "-i", "perf.data", status=1).stderr
