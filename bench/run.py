@@ -88,7 +88,7 @@ def seconds_a_call(tracer: list[str], calls: int) -> float:
 
 def tracing(plumb: str) -> None:
     subprocess.check_call(["gcc", "-O2", "-pthread", str(WORKLOADS / "traced.c"), "-o", "traced"])
-    tracers = {
+    tracers: dict[str, tuple[list[str], int]] = {
         "untraced": ([], CALLS),
         "plumb trace": ([plumb, "trace", "-o", "calls"], CALLS),
         "perf trace": (["perf", "trace", "-o", "calls"], CALLS),

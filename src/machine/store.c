@@ -89,6 +89,7 @@ static enum stop_reason encode_unwound(struct store *store, struct buffer *out,
 	return stack.stop;
 }
 
+/* `record` is NULL for a sample that the kernel did not write. */
 static enum stop_reason encode_sample(struct store *store, struct buffer *out,
 				      const struct sample *sample, const struct record *record)
 {
@@ -98,7 +99,7 @@ static enum stop_reason encode_sample(struct store *store, struct buffer *out,
 	enum stop_reason stop = STOP_UNKNOWN;
 
 	used_binaries_add_sample(&store->used, process, sample);
-	if (stored->resolved_chains)
+	if (stored->resolved_chains || !record)
 		stop = encode_unwound(store, out, sample, process);
 	else
 		record_copy(out, record);

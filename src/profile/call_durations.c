@@ -25,12 +25,15 @@ static void add_sample(struct timing *timing, const struct sample *sample)
 
 	if (sample->event->index == merging->entry_event)
 		array_push(&merging->durations, CALL_NOT_PAIRED);
+	if (step != CALL_ENTERED && step != CALL_RETURNED)
+		return;
+
+	size_t *entry = array_reserve(&timing->entry_by_slot, call->slot + (size_t)1) + call->slot;
+
 	if (step == CALL_ENTERED)
-		array_reserve(&timing->entry_by_slot, call->slot + (size_t)1)[call->slot] =
-			merging->durations.count - 1;
-	else if (step == CALL_RETURNED)
-		merging->durations.items[timing->entry_by_slot.items[call->slot]] =
-			call->exit_time - call->entry_time;
+		*entry = merging->durations.count - 1;
+	else if (*entry < merging->durations.count)
+		merging->durations.items[*entry] = call->exit_time - call->entry_time;
 }
 
 static bool time_calls(struct reader *reader, struct timing *timing, struct error *error)

@@ -47,7 +47,7 @@ def test_merged_calls_have_the_entry_s_time_and_stack_and_their_duration():
 @needs_root
 def test_merging_perf_s_raw_copies_and_unwinding_them_at_once():
     run("perf", "record", "-q", "--no-bpf-event", "-e", CALLS, "-c", 1, "--call-graph", "dwarf",
-        "-o", "raw.data", build("traced.c"), "interrupted")
+        "-m", 1024, "-o", "raw.data", build("traced.c"), "interrupted")
     plumb("inject", "--trace", "--convert-callchain", "-i", "raw.data", "-o", "perf.data")
     text = run("perf", "script", "-i", "perf.data", "-F", "period,ip,sym").stdout
     assert milliseconds_under(text, "main") > 30
