@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
-.PHONY: all setup demo test test-boards fuzz bench clean
+.PHONY: all setup demo test test-boards test-peers fuzz bench clean
 .PHONY: static-armhf static-arm64 static-powerpc
 .NOTPARALLEL: # apt runs one at a time
 
@@ -33,6 +33,13 @@ test-boards: static-armhf static-arm64 static-powerpc
 	@$(MAKE) --no-print-directory -f tests/boards/guests.mk BUILD=$(BUILD) JOBS=$(JOBS)
 	@PLUMB=$(BUILD)/plumb PYTHONDONTWRITEBYTECODE=1 \
 		pytest-3 -rs -p no:cacheprovider tests/boards $(PYTEST_FLAGS)
+
+test-peers:
+	@scripts/install-packages build peers
+	@$(MAKE) --no-print-directory all
+	@tests/peers/install $(BUILD)/peers
+	@PLUMB=$(BUILD)/plumb PYTHONDONTWRITEBYTECODE=1 \
+		pytest-3 -rs -p no:cacheprovider tests/peers $(PYTEST_FLAGS)
 
 fuzz:
 	@scripts/install-packages build fuzz

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import views
 from measure import (
     COMPILE, INTERPRET, WORKLOADS, cost_of, cpu_seconds_until_exit, sample_count,
     start_timing_bpf,
@@ -109,6 +110,10 @@ def tracing(plumb: str) -> None:
 
 def main(plumb: str) -> None:
     reading(plumb)
+    print("The flame graph's page")
+    views.page(plumb)
+    print("The terminal browser")
+    views.browser(plumb)
     print("Starting and stopping")
     compare("record -g true", plumb, ["record", "-g", "-o", "perf.data", "true"], perf_runs=3)
     if os.geteuid() != 0:

@@ -75,6 +75,13 @@ static inline void buffer_add_text(struct buffer *buffer, const char *text)
 	buffer_add(buffer, text, strlen(text));
 }
 
+/* The bytes as a C string, until more are added. */
+static inline const char *buffer_text(struct buffer *buffer)
+{
+	array_reserve(buffer, buffer->count + 1)[buffer->count] = '\0';
+	return (const char *)buffer->items;
+}
+
 /* With at least one NUL, and as many as make the bytes added a multiple of `alignment`. */
 static inline void buffer_add_padded(struct buffer *buffer, const char *text, size_t alignment)
 {

@@ -88,6 +88,20 @@ const char *text_printable(struct arena *arena, const char *text)
 	return text;
 }
 
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text) {
+		wchar_t character;
+		int size = *text & 0x80 ? mbtowc(&character, text, MB_CUR_MAX) : 0;
+
+		width += size > 0 && wcwidth(character) >= 0 ? (size_t)wcwidth(character) : 1;
+		text += size > 0 ? size : 1;
+	}
+	return width;
+}
+
 char *text_next_item(char **list, const char *separators)
 {
 	for (char *item; (item = strsep(list, separators));) {

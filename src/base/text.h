@@ -27,6 +27,9 @@ const char *text_base_name(const char *path);
  * byte that is a control character or not part of a character in UTF-8. */
 const char *text_printable(struct arena *arena, const char *text);
 
+/* How many columns of a terminal printable text takes. */
+size_t text_width(const char *text);
+
 /* Splits off the next item of a list, with the white space around it removed, and skips empty
  * items. Modifies the list, like strsep. Returns NULL at its end. */
 char *text_next_item(char **list, const char *separators);

@@ -1,5 +1,6 @@
 #include "capture/kernel_program.h"
 
+#include "base/embed.h"
 #include "base/file.h"
 #include "capture/event_open.h"
 
@@ -9,17 +10,8 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
-/* If the symbols were local, arm64's linker would give them all the address of the section. */
-#define EMBED(name)                                                                                \
-	__asm__(".pushsection .rodata\n"                                                           \
-		".balign 8\n"                                                                      \
-		".globl " #name "_object, " #name "_end\n" #name                                   \
-		"_object: .incbin \"" BPF_OBJECT_FOLDER "/" #name ".bpf.o\"\n" #name "_end:\n"     \
-		".popsection");                                                                    \
-	extern const char name##_object[], name##_end[]
-
-EMBED(stack_copier);
-EMBED(memory_noter);
+EMBED(stack_copier, BPF_OBJECT_FOLDER "/stack_copier.bpf.o");
+EMBED(memory_noter, BPF_OBJECT_FOLDER "/memory_noter.bpf.o");
 
 struct kernel_program {
 	struct bpf_object *object;
@@ -30,8 +22,8 @@ static struct bpf_object *open_object(enum kernel_object which)
 	static const struct {
 		const char *start, *end;
 	} objects[] = {
-		[OBJECT_STACK_COPIER] = { stack_copier_object, stack_copier_end },
-		[OBJECT_MEMORY_NOTER] = { memory_noter_object, memory_noter_end },
+		[OBJECT_STACK_COPIER] = { stack_copier_start, stack_copier_end },
+		[OBJECT_MEMORY_NOTER] = { memory_noter_start, memory_noter_end },
 	};
 
 	return bpf_object__open_mem(objects[which].start,

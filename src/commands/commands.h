@@ -10,15 +10,20 @@ struct global_options {
 	char **whole_command_line; /* ends with NULL */
 };
 
+int command_annotate(int argc, char **argv, const struct global_options *global);
 int command_archive(int argc, char **argv, const struct global_options *global);
 int command_buildid_list(int argc, char **argv, const struct global_options *global);
+int command_diff(int argc, char **argv, const struct global_options *global);
 int command_doctor(int argc, char **argv, const struct global_options *global);
 int command_evlist(int argc, char **argv, const struct global_options *global);
+int command_export(int argc, char **argv, const struct global_options *global);
+int command_flamegraph(int argc, char **argv, const struct global_options *global);
 int command_inject(int argc, char **argv, const struct global_options *global);
 int command_list(int argc, char **argv, const struct global_options *global);
 int command_record(int argc, char **argv, const struct global_options *global);
 int command_report(int argc, char **argv, const struct global_options *global);
 int command_script(int argc, char **argv, const struct global_options *global);
 int command_stat(int argc, char **argv, const struct global_options *global);
+int command_top(int argc, char **argv, const struct global_options *global);
 int command_trace(int argc, char **argv, const struct global_options *global);
 int command_trace_record(int argc, char **argv, const struct global_options *global);

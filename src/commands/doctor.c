@@ -3,6 +3,7 @@
 #include "commands/terminal.h"
 #include "profile/diagnosis.h"
 #include "views/finding_text.h"
+#include "views/json_text.h"
 
 #include <inttypes.h>
 
@@ -123,7 +124,7 @@ int command_doctor(int argc, char **argv, const struct global_options *global)
 		return status;
 	reading.tells_gaps = false;
 
-	bool done = (!json || findings_json_is_available(&error)) &&
+	bool done = (!json || json_is_available(&error)) &&
 		    (reading.input ? examine_recording : examine_machine)(&reading, json, &error);
 
 	return reading_end(&reading, done ? NULL : &error);

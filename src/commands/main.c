@@ -10,11 +10,21 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv, const struct global_options *global);
 } commands[] = {
-	{ "archive", command_archive }, { "buildid-list", command_buildid_list },
-	{ "doctor", command_doctor },	{ "evlist", command_evlist },
-	{ "list", command_list },	{ "record", command_record },
-	{ "report", command_report },	{ "script", command_script },
-	{ "stat", command_stat },	{ "inject", command_inject },
+	{ "annotate", command_annotate },
+	{ "archive", command_archive },
+	{ "buildid-list", command_buildid_list },
+	{ "diff", command_diff },
+	{ "doctor", command_doctor },
+	{ "evlist", command_evlist },
+	{ "export", command_export },
+	{ "flamegraph", command_flamegraph },
+	{ "inject", command_inject },
+	{ "list", command_list },
+	{ "record", command_record },
+	{ "report", command_report },
+	{ "script", command_script },
+	{ "stat", command_stat },
+	{ "top", command_top },
 	{ "trace", command_trace },
 };
 
@@ -58,6 +68,11 @@ int main(int argc, char **argv)
 			"  stat           count events, also for each thread\n"
 			"  trace          show system calls as they are made\n"
 			"  report         show where the time went\n"
+			"  top            show that live\n"
+			"  annotate       show it by instruction and source line\n"
+			"  flamegraph     draw it, as a page or a picture\n"
+			"  diff           compare two recordings\n"
+			"  export         write folded stacks, pprof or Firefox's format\n"
 			"  script         print each sample\n"
 			"  doctor         say what is wrong with a recording, or what this machine allows\n"
 			"  inject         rewrite a recording: pair system calls, unwind, add build ids\n"

@@ -140,7 +140,7 @@ int options_parse(const struct command_line *command, int argc, char **argv, int
 	bool wants_help = false;
 	struct error error;
 
-	buffer_add_text(&parser.letters, "+:h");
+	buffer_add_text(&parser.letters, command->mixes_operands ? ":h" : "+:h");
 	array_push(&parser.long_options, (struct option){ "help", no_argument, NULL, 'h' });
 	for (size_t i = 0; i < command->group_count; i++)
 		for (const struct option_spec *spec = command->groups[i].specs; spec->set; spec++)

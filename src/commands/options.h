@@ -47,6 +47,7 @@ struct command_line {
 	const struct option_group *groups;
 	size_t group_count;
 	bool takes_operands;
+	bool mixes_operands; /* with options: they are moved to the end */
 };
 
 enum { EXIT_USAGE = 129 }; /* as perf's */

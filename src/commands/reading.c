@@ -34,13 +34,17 @@
 const struct option_spec reading_input_options[] = { INPUT_OPTIONS, { 0 } };
 const struct option_spec reading_search_options[] = { SEARCH_OPTIONS, { 0 } };
 
+const struct option_spec reading_header_options[] = {
+	{ 0, "header", VALUE_NONE, NULL, option_set_flag, AT(header),
+	  "first print what the recording says about itself" },
+	{ 0, "header-only", VALUE_NONE, NULL, option_set_flag, AT(header_only), "print only that" },
+	{ 0 },
+};
+
 const struct option_spec reading_options[] = {
 	INPUT_OPTIONS,
 	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet),
 	  "print no warnings or titles" },
-	{ 0, "header", VALUE_NONE, NULL, option_set_flag, AT(header),
-	  "first print what the recording says about itself" },
-	{ 0, "header-only", VALUE_NONE, NULL, option_set_flag, AT(header_only), "print only that" },
 	{ 0, "inline", VALUE_NONE, NULL, option_set_flag, AT(inlines),
 	  "show inlined functions in stacks (default; or --no-inline)" },
 	{ 0, "demangle", VALUE_NONE, NULL, option_set_flag, AT(demangle),
@@ -72,6 +76,25 @@ struct reading reading_defaults(const struct global_options *global)
 		.tells_gaps = true,
 		.wants_pager = !global->no_pager,
 	};
+}
+
+#define LISTS_OF(reading)                                                                          \
+	{                                                                                          \
+		&(reading)->comms, &(reading)->dsos, &(reading)->symbols, &(reading)->pids,        \
+			&(reading)->tids, &(reading)->cpus                                         \
+	}
+
+struct reading reading_like(const struct reading *model, const char *input)
+{
+	struct reading reading = *model;
+	struct text_list *lists[] = LISTS_OF(&reading);
+
+	reading.input = input;
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		if (lists[i]->items)
+			lists[i]->items = copy_bytes(lists[i]->items,
+						     lists[i]->capacity * sizeof *lists[i]->items);
+	return reading;
 }
 
 /* A pipe that ends without a byte is just a script's idle standard input. */
@@ -124,7 +147,7 @@ static bool add_numbers(struct number_set *set, const struct text_list *lists, s
 	return true;
 }
 
-static bool apply_filters(const struct reading *reading, struct error *error)
+bool reading_apply_filters(const struct reading *reading, struct error *error)
 {
 	const struct recording *recording = reading->session->recording;
 	struct filter *filter = &reading->session->filter;
@@ -183,7 +206,7 @@ bool reading_begin(struct reading *reading, struct error *error)
 	/* From a pipe, the wait is for a recorder that shares the terminal. */
 	if (!reading->quiet && reading->session->modified.tv_sec)
 		terminal_show_progress(&reading->progress);
-	return apply_filters(reading, error);
+	return reading_apply_filters(reading, error);
 }
 
 FILE *reading_output(struct reading *reading)
@@ -200,7 +223,7 @@ FILE *reading_output(struct reading *reading)
 	return reading->out;
 }
 
-static void tell_what_is_wrong(const struct reading *reading)
+void reading_tell_what_is_wrong(const struct reading *reading)
 {
 	session_tell_gaps(reading->session);
 	if (reading->diagnosis.samples)
@@ -217,14 +240,13 @@ int reading_end(struct reading *reading, const struct error *error)
 	if (error)
 		terminal_say(error->message);
 	else if (reading->session && reading->tells_gaps)
-		tell_what_is_wrong(reading);
+		reading_tell_what_is_wrong(reading);
 	diagnosis_free(&reading->diagnosis);
 	file_close(reading->fd);
 	session_close(reading->session);
 	arena_free(&reading->paths);
 
-	struct text_list *lists[] = { &reading->comms, &reading->dsos, &reading->symbols,
-				      &reading->pids,  &reading->tids, &reading->cpus };
+	struct text_list *lists[] = LISTS_OF(reading);
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		array_free(lists[i]);

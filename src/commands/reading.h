@@ -29,21 +29,30 @@ struct reading {
 	FILE *out;
 };
 
-/* For a struct reading. The first has them all; the others have only those that name the recording,
- * and those that say where its binaries are. */
-extern const struct option_spec reading_options[];
+/* For a struct reading. The first has them all but for the second's. The last two have only those
+ * that name the recording, and those that say where its binaries are. */
+extern const struct option_spec reading_options[], reading_header_options[];
 extern const struct option_spec reading_input_options[], reading_search_options[];
 
 struct reading reading_defaults(const struct global_options *global);
 
+/* For another recording, with the same flags. Call it before reading_begin. */
+struct reading reading_like(const struct reading *model, const char *input);
+
 /* Opens the session, and applies the filters. */
 bool reading_begin(struct reading *reading, struct error *error);
+
+/* Only the latter, for a session that is opened otherwise. */
+bool reading_apply_filters(const struct reading *reading, struct error *error);
 
 /* Of the recording, for messages. */
 const char *reading_name(const struct reading *reading);
 
 /* Opens the output, after which no progress is shown on a terminal, and prints any header. */
 FILE *reading_output(struct reading *reading);
+
+/* Tells the session's notices of losses, missing names and the worst finding. */
+void reading_tell_what_is_wrong(const struct reading *reading);
 
 /* Closes all, says what went wrong or is missing, and returns the exit status. `error` is NULL
  * after success. */

@@ -9,7 +9,7 @@
 
 enum { HIGHEST_ZSTD_LEVEL = 22, LARGEST_RING = 1 << 30 };
 
-static bool set_frequency(void *member, const char *value, struct error *error)
+bool option_set_frequency(void *member, const char *value, struct error *error)
 {
 	if (strcasecmp(value, "max") != 0)
 		return option_set_count(member, value, error);
@@ -36,7 +36,7 @@ bool option_set_ring_size(void *member, const char *value, struct error *error)
 	return true;
 }
 
-static bool set_best_stacks(void *member, const char *value, struct error *error)
+bool option_set_best_stacks(void *member, const char *value, struct error *error)
 {
 	struct stack_choice *choice = member;
 
@@ -100,11 +100,11 @@ static bool set_compression(void *member, const char *value, struct error *error
 #define AT(member) offsetof(struct record_settings, member)
 
 const struct option_spec record_options[] = {
-	{ 'F', "freq", VALUE_REQUIRED, "HZ", set_frequency, AT(sampling.frequency),
+	{ 'F', "freq", VALUE_REQUIRED, "HZ", option_set_frequency, AT(sampling.frequency),
 	  "samples a second, or max (default: 4000; each hit of a tracepoint)" },
 	{ 'c', "count", VALUE_REQUIRED, "N", option_set_count, AT(sampling.period),
 	  "take a sample every N events instead" },
-	{ 'g', NULL, VALUE_NONE, NULL, set_best_stacks, AT(sampling.stacks.choice),
+	{ 'g', NULL, VALUE_NONE, NULL, option_set_best_stacks, AT(sampling.stacks.choice),
 	  "record stacks, by the best method available" },
 	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", option_set_call_graph,
 	  AT(sampling.stacks.choice),

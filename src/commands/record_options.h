@@ -18,4 +18,5 @@ struct record_settings {
 extern const struct option_spec record_options[];
 
 option_setter option_set_ring_size; /* a size_t */
-option_setter option_set_call_graph; /* a struct stack_choice */
+option_setter option_set_frequency; /* a uint64_t */
+option_setter option_set_best_stacks, option_set_call_graph; /* a struct stack_choice */

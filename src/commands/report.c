@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "commands/reading.h"
+#include "commands/browsing.h"
 #include "views/header_text.h"
 #include "views/report_text.h"
 #include "views/thread_table.h"
@@ -15,7 +15,7 @@ struct report_settings {
 	bool shows_threads;
 	bool stats;
 	bool wall;
-	bool stdio;
+	struct interface_choice interface;
 };
 
 static bool set_sort(void *member, const char *value, struct error *error)
@@ -61,8 +61,6 @@ static bool set_grouping(void *member, const char *value, struct error *error)
 #define AT(member) offsetof(struct report_settings, member)
 
 static const struct option_spec report_options[] = {
-	{ 0, "stdio", VALUE_NONE, NULL, option_set_flag, AT(stdio),
-	  "print text, which is what report does" },
 	{ 's', "sort", VALUE_REQUIRED, "KEYS", set_sort, AT(profile.sort),
 	  "group by comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile,\n"
 	  "or trace, a tracepoint's fields (default: comm,dso,sym, or trace\n"
@@ -156,33 +154,13 @@ static bool choose_kind_of_profile(const struct reading *reading, struct report_
 	return sort_order_settle(profile, error);
 }
 
-static bool print_profile(struct reading *reading, struct report_settings *settings,
-			  struct error *error)
+static void print_tally(struct reading *reading, const struct report_settings *settings,
+			const struct tally *tally)
 {
 	struct session *session = reading->session;
-
-	if (!choose_kind_of_profile(reading, settings, error) ||
-	    (settings->wall && !session_use_wall_clock(session, error)))
-		return false;
-	if (settings->wall) {
-		settings->profile.grouping = GROUPS_NONE;
-		settings->layout.event_name = WALL_CLOCK_EVENT;
-	}
-	if (sort_order_has(&settings->profile.sort, SORT_CPU) &&
-	    !recording_has_field(session->recording, PERF_SAMPLE_CPU))
-		notify(session->notices,
-		       "the samples do not say which CPU they are from\n  Record with --sample-cpu.");
-	session->locations->detail.lines = profile_needs_lines(&settings->profile);
-	session->locations->detail.inlines &= !settings->profile.counts_branches;
-	settings->profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
-	settings->layout.quiet = reading->quiet;
-	settings->layout.time_ranges = reading->time_ranges;
-
 	struct profile *profile =
-		profile_build(session, &settings->profile, &reading->progress, error);
+		profile_of_tally(tally, session, &settings->profile, &reading->progress);
 
-	if (!profile)
-		return false;
 	if (!profile->events.count)
 		notify(session->notices, "%s has no %s%s", reading->input,
 		       settings->profile.counts_branches ? "branches" : "samples",
@@ -197,12 +175,54 @@ static bool print_profile(struct reading *reading, struct report_settings *setti
 	if (session->thread_totals)
 		thread_table_print(out, session->thread_totals, session->recording);
 	profile_free(profile);
-	return true;
+}
+
+static bool show_profile(struct reading *reading, struct report_settings *settings,
+			 struct error *error)
+{
+	struct session *session = reading->session;
+
+	if (!choose_kind_of_profile(reading, settings, error) ||
+	    (settings->wall && !session_use_wall_clock(session, error)))
+		return false;
+	if (settings->wall)
+		settings->profile.grouping = GROUPS_NONE;
+	if (sort_order_has(&settings->profile.sort, SORT_CPU) &&
+	    !recording_has_field(session->recording, PERF_SAMPLE_CPU))
+		notify(session->notices,
+		       "the samples do not say which CPU they are from\n  Record with --sample-cpu.");
+	session->locations->detail.lines = profile_needs_lines(&settings->profile);
+	session->locations->detail.inlines &= !settings->profile.counts_branches;
+	settings->profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
+	settings->layout.quiet = reading->quiet;
+	settings->layout.time_ranges = reading->time_ranges;
+
+	settings->profile.keeps_threads = settings->profile.times_blocks =
+		settings->interface.browses;
+
+	struct tally tally = { 0 };
+	bool shown = tally_samples(&tally, session, &settings->profile, error);
+
+	if (shown && settings->interface.browses && tally.entries.count)
+		shown = browsing_run(reading, &tally,
+				     &(struct browser_settings){ .profile = settings->profile,
+								 .layout = settings->layout },
+				     error);
+	else if (shown)
+		print_tally(reading, settings, &tally);
+	tally_free(&tally);
+	return shown;
 }
 
 static bool report(struct reading *reading, struct report_settings *settings, struct error *error)
 {
-	if (!reading_begin(reading, error))
+	/* What these ask for is text. */
+	settings->interface.stdio |=
+		!settings->interface.tui &&
+		(settings->shows_threads || settings->layout.separator || reading->header);
+	if (settings->interface.tui && (settings->shows_threads || settings->layout.separator))
+		return fail(error, "-T and -t are for text, so they cannot go with --tui");
+	if (!interface_settle(&settings->interface, error) || !reading_begin(reading, error))
 		return false;
 	if (reading->header_only)
 		return reading_output(reading);
@@ -213,11 +233,11 @@ static bool report(struct reading *reading, struct report_settings *settings, st
 
 	reading->session->thread_totals = settings->shows_threads ? &thread_totals : NULL;
 
-	bool printed = print_profile(reading, settings, error);
+	bool shown = show_profile(reading, settings, error);
 
 	reading->session->thread_totals = NULL;
 	thread_totals_free(&thread_totals);
-	return printed;
+	return shown;
 }
 
 int command_report(int argc, char **argv, const struct global_options *global)
@@ -229,6 +249,8 @@ int command_report(int argc, char **argv, const struct global_options *global)
 			     .children = true },
 	};
 	const struct option_group groups[] = { { report_options, &settings },
+					       { interface_options, &settings.interface },
+					       { reading_header_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.usage = "plumb report [OPTIONS]",

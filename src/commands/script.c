@@ -111,6 +111,7 @@ int command_script(int argc, char **argv, const struct global_options *global)
 	struct reading reading = reading_defaults(global);
 	struct script_settings settings = { 0 };
 	const struct option_group groups[] = { { script_options, &settings },
+					       { reading_header_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.usage = "plumb script [OPTIONS] [-s PLUGIN.so [--] [ARGUMENTS]]",

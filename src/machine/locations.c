@@ -117,6 +117,12 @@ uint32_t locations_of_branch(struct locations *locations, const struct process *
 	return locate(locations, process, address, flags);
 }
 
+uint32_t locations_in_binary(struct locations *locations, struct binary *binary, uint64_t offset)
+{
+	return intern_location(locations, binary, offset,
+			       binary_is_in_kernel(binary) ? IN_KERNEL : 0);
+}
+
 uint32_t locations_of_loop(struct locations *locations, uint32_t source)
 {
 	struct location place = locations->all.items[source];
@@ -296,7 +302,7 @@ struct stack locations_of_stack(struct locations *locations, const struct walked
 static struct frame_list names_without_binary(struct locations *locations,
 					      const struct location *location)
 {
-	struct frame frame = { .function = location->is_off_cpu ? "[off-CPU]" : NULL };
+	struct frame frame = { .function = location->is_off_cpu ? OFF_CPU_FRAME : NULL };
 
 	if (location->is_cut)
 		frame.function = arena_format(&locations->arena, "[cut: %s]",

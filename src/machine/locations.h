@@ -9,6 +9,8 @@
 /* In a branch history, the ends of a branch are told from callers at the same place. */
 enum branch_end { NOT_A_BRANCH, BRANCH_SOURCE, BRANCH_TARGET, BRANCH_LOOP };
 
+#define OFF_CPU_FRAME "[off-CPU]"
+
 struct location {
 	struct binary *binary; /* NULL when nothing was mapped there, and for a cut */
 	uint64_t offset; /* where its names are looked up; without a binary, an address */
@@ -59,6 +61,8 @@ uint32_t locations_of_sample(struct locations *locations, const struct sample *s
 /* A branch does not say whether its addresses are the kernel's. */
 uint32_t locations_of_branch(struct locations *locations, const struct process *process,
 			     uint64_t address, enum branch_end end);
+
+uint32_t locations_in_binary(struct locations *locations, struct binary *binary, uint64_t offset);
 
 /* The source of a branch, where it stands for a loop that has been folded. */
 uint32_t locations_of_loop(struct locations *locations, uint32_t source);

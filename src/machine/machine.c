@@ -8,6 +8,9 @@
 /* In the protection of a mapping whose symbols have addresses in memory, not in its file. */
 enum { SIMPLEPERF_COMPILED_CODE = 0x4000 };
 
+/* A thread is still sampled for a moment after it has ended. */
+enum { SWEEPS_AFTER_END = 2 };
+
 static void note_change(struct machine *machine, struct mappings *mappings)
 {
 	mappings->version = ++machine->latest_version;
@@ -26,9 +29,8 @@ struct machine *machine_new(struct catalog *catalog, const struct recording *rec
 
 static struct process *add_process(struct machine *machine)
 {
-	struct process *process = arena_allocate(&machine->arena, sizeof *process);
+	struct process *process = allocate_zeroed(1, sizeof *process);
 
-	*process = (struct process){ 0 };
 	note_change(machine, &process->mappings);
 	array_push(&machine->processes, process);
 	return process;
@@ -37,7 +39,7 @@ static struct process *add_process(struct machine *machine)
 static struct thread *add_thread(struct machine *machine, int32_t pid, int32_t tid,
 				 struct process *process)
 {
-	struct thread *thread = arena_allocate(&machine->arena, sizeof *thread);
+	struct thread *thread = allocate_zeroed(1, sizeof *thread);
 	char name[16];
 
 	snprintf(name, sizeof name, ":%d", tid);
@@ -47,7 +49,12 @@ static struct thread *add_thread(struct machine *machine, int32_t pid, int32_t t
 		.comm = intern_text(&machine->comms, tid ? name : "swapper"),
 		.process = process,
 	};
-	*map_slot(&machine->thread_by_tid, (uint32_t)tid, 0) = (uint32_t)machine->threads.count;
+
+	uint32_t *index = map_slot(&machine->thread_by_tid, (uint32_t)tid, 0);
+
+	if (*index != MAP_ABSENT)
+		machine->threads.items[*index]->sweeps_left = SWEEPS_AFTER_END;
+	*index = (uint32_t)machine->threads.count;
 	array_push(&machine->threads, thread);
 	return thread;
 }
@@ -149,6 +156,7 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm)
 
 	thread->comm = intern_text(&machine->comms, text_printable(&scratch, comm->name));
 	thread->is_named = true;
+	thread->sweeps_left = 0; /* by exec, another thread takes over an ended leader's id */
 	arena_free(&scratch);
 	if (comm->is_exec)
 		apply_exec(machine, thread->process);
@@ -261,6 +269,10 @@ bool machine_apply(struct machine *machine, const struct record *record)
 			return false;
 		apply_fork(machine, &task, record->misc);
 		return true;
+	case PERF_RECORD_EXIT:
+		if (record_decode_task(record, &task) && find_thread(machine, task.pid, task.tid))
+			find_thread(machine, task.pid, task.tid)->sweeps_left = SWEEPS_AFTER_END;
+		return true;
 	case PERF_RECORD_KSYMBOL:
 		if (!record_decode_kernel_symbol(record, &symbol))
 			return false;
@@ -290,14 +302,66 @@ bool machine_address_is_in_kernel(const struct machine *machine, const struct pr
 	       !mappings_find(&process->mappings, address);
 }
 
+static void free_process(struct process *process)
+{
+	array_free(&process->mappings.sorted);
+	array_free(&process->jit_functions.sorted);
+	free(process);
+}
+
+void machine_keep_thread(const struct thread *thread)
+{
+	if (thread && thread->sweeps_left)
+		((struct thread *)thread)->sweeps_left = SWEEPS_AFTER_END;
+}
+
+/* A leader that has ended stays while its other threads run, since it is how they find their
+ * process.
+ */
+void machine_forget_ended(struct machine *machine)
+{
+	size_t threads = 0, processes = 0;
+
+	array_for_each (thread, &machine->threads)
+		(*thread)->process->is_in_use |= (*thread)->sweeps_left != 1;
+	map_free(&machine->thread_by_tid);
+	array_for_each (entry, &machine->threads) {
+		struct thread *thread = *entry;
+
+		if (thread->sweeps_left == 1 &&
+		    !(thread->pid == thread->tid && thread->process->is_in_use)) {
+			free(thread);
+			continue;
+		}
+		if (thread->sweeps_left > 1)
+			thread->sweeps_left--;
+		if (thread->process->before_exec)
+			thread->process->before_exec->is_in_use = true;
+		*map_slot(&machine->thread_by_tid, (uint32_t)thread->tid, 0) = (uint32_t)threads;
+		machine->threads.items[threads++] = thread;
+	}
+	array_for_each (entry, &machine->processes) {
+		struct process *process = *entry;
+
+		if (!process->is_in_use) {
+			free_process(process);
+			continue;
+		}
+		process->is_in_use = false;
+		machine->processes.items[processes++] = process;
+	}
+	machine->threads.count = threads;
+	machine->processes.count = processes;
+}
+
 void machine_free(struct machine *machine)
 {
 	if (!machine)
 		return;
-	array_for_each (process, &machine->processes) {
-		array_free(&(*process)->mappings.sorted);
-		array_free(&(*process)->jit_functions.sorted);
-	}
+	array_for_each (process, &machine->processes)
+		free_process(*process);
+	array_for_each (thread, &machine->threads)
+		free(*thread);
 	carried_names_free(&machine->carried_names);
 	array_free(&machine->modules.sorted);
 	array_free(&machine->processes);
@@ -306,6 +370,5 @@ void machine_free(struct machine *machine)
 	map_free(&machine->thread_by_tid);
 	interner_free(&machine->comms);
 	interner_free(&machine->recorded_paths);
-	arena_free(&machine->arena);
 	free(machine);
 }

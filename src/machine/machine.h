@@ -16,13 +16,16 @@ struct process {
 	bool may_be_in_exec;
 	/* The old program, until a sample is taken in the new one. */
 	struct process *before_exec;
+	bool is_in_use; /* for machine_forget_ended */
 };
 
-/* Threads and their names last as long as the machine. Equal names have equal addresses. */
+/* Names last as long as the machine, and so do threads unless it is told to forget them. Equal
+ * names have equal addresses. */
 struct thread {
 	int32_t pid, tid;
 	const char *comm; /* safe to print */
 	bool is_named;
+	uint8_t sweeps_left; /* 0 while it runs */
 	struct process *process;
 };
 
@@ -40,7 +43,6 @@ struct machine {
 	struct interner recorded_paths; /* numbered like `recorded_ids` */
 	ARRAY(struct build_id) recorded_ids;
 	size_t recorded_binaries_seen;
-	struct arena arena;
 	uint64_t latest_version;
 };
 
@@ -68,5 +70,10 @@ struct binary *machine_kernel_binary_at(const struct machine *machine, uint64_t 
 /* For an address that comes without its mode. */
 bool machine_address_is_in_kernel(const struct machine *machine, const struct process *process,
 				  uint64_t address);
+
+/* Frees the threads that had ended before the call before this one, and their processes. A thread
+ * that is still pointed to must be kept before each call. That takes NULL too. */
+void machine_keep_thread(const struct thread *thread);
+void machine_forget_ended(struct machine *machine);
 
 void machine_free(struct machine *machine);

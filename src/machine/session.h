@@ -86,6 +86,14 @@ struct session *session_of_feed(struct feed feed, struct catalog *catalog,
  * nanoseconds. Those of time off the CPU are at a location that says so. */
 bool session_use_wall_clock(struct session *session, struct error *error);
 
+/* Of the event that samples are counted under. */
+static inline const char *session_event_name(const struct session *session, uint32_t event)
+{
+	return session->wall.off_cpu && session->wall.off_cpu->index == event
+		       ? WALL_CLOCK_EVENT
+		       : session->recording->events.items[event]->name;
+}
+
 /* The next sample that passes filter_takes_sample. One that carries counter values gives a sample
  * for each. */
 enum read_result session_next(struct session *session, struct resolved_sample *resolved,

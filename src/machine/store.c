@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+enum { EXITS_BETWEEN_SWEEPS = 1024 };
+
 struct store {
 	struct recording *recording;
 	struct buffer *out;
@@ -18,6 +20,7 @@ struct store {
 	struct used_binaries used;
 	const struct event *off_cpu; /* or NULL */
 	struct waits waits;
+	uint64_t exits;
 	struct store_totals totals;
 };
 
@@ -197,6 +200,8 @@ void store_record(struct store *store, const struct record *record)
 	/* Mappings and the like come from an event of their own, which is not stored. */
 	if (!recording_find_event(store->recording, origin.id))
 		origin.id = store->recording->events.items[record->event->index]->ids.items[0];
+	if (record->type == PERF_RECORD_EXIT && ++store->exits % EXITS_BETWEEN_SWEEPS == 0)
+		machine_forget_ended(store->machine);
 	if (record->type == PERF_RECORD_MMAP2 && record_decode_mmap(record, &file))
 		add_mapping(store, file, &origin);
 	else if (machine_apply(store->machine, record))

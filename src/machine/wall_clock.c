@@ -2,12 +2,6 @@
 
 #include "base/clock.h"
 
-static bool counts_nanoseconds(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 static bool is_cycles_at_a_frequency(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES &&
@@ -25,7 +19,7 @@ bool wall_clock_choose(struct wall_clock *wall, const struct recording *recordin
 
 		if (event_is_off_cpu(event))
 			wall->off_cpu = event;
-		else if (!clock && counts_nanoseconds(&event->attr))
+		else if (!clock && event_is_clock(event))
 			clock = event;
 		else if (!cycles && is_cycles_at_a_frequency(&event->attr))
 			cycles = event;

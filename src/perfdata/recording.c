@@ -58,6 +58,21 @@ void recording_name_events(struct recording *recording, uint32_t type, uint64_t 
 	}
 }
 
+static size_t length_without_modifiers(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+
+	return colon && !colon[1 + strspn(colon + 1, "ukhpPGH")] ? (size_t)(colon - name)
+								 : strlen(name);
+}
+
+bool event_names_agree(const char *a, const char *b)
+{
+	size_t length = length_without_modifiers(a);
+
+	return length == length_without_modifiers(b) && strncmp(a, b, length) == 0;
+}
+
 bool recording_has_field(const struct recording *recording, uint64_t fields)
 {
 	array_for_each (event, &recording->events)

@@ -38,6 +38,21 @@ static inline bool event_is_off_cpu(const struct event *event)
 	return strcmp(event->name, OFF_CPU_EVENT) == 0;
 }
 
+static inline bool event_is_clock(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool event_counts_nanoseconds(const struct event *event)
+{
+	return event_is_clock(event) || event_is_off_cpu(event) || event->has_whole_calls;
+}
+
+/* Whether they differ at most in modifiers such as :u or :ppp, which a recorder adds by itself. */
+bool event_names_agree(const char *a, const char *b);
+
 #define SAMPLE_STACK_FIELDS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
 
 static inline bool event_has_stacks(const struct event *event)

@@ -109,7 +109,8 @@ static void adopt_branches(struct call_tree *tree, const struct profile *profile
 	tree->nodes.items[parent].child_count = count;
 }
 
-void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct row *row)
+void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct row *row,
+		     uint64_t whole)
 {
 	const struct graph_settings *graph = &profile->settings.graph;
 	struct call_node top = { .path_count = row->paths.count };
@@ -131,12 +132,11 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
 			take_common_frames(tree, profile, node);
 		weigh_branches(tree, profile, node);
 
-		uint64_t whole =
-			graph->style == GRAPH_FRACTAL
-				? node->total.period - node->ending.period
-				: profile->tally.event_totals.items[row->context->event].period;
+		uint64_t base = graph->style == GRAPH_FRACTAL
+					? node->total.period - node->ending.period
+					: whole;
 
-		adopt_branches(tree, profile, index, (double)whole * graph->threshold / 100);
+		adopt_branches(tree, profile, index, (double)base * graph->threshold / 100);
 	}
 }
 

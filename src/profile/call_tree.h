@@ -22,6 +22,8 @@ struct call_tree {
 	uint32_t *candidate_by_branch; /* one more than its index, or 0 */
 };
 
-void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct row *row);
+/* The threshold is a share of `whole`, unless the graph is fractal. */
+void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct row *row,
+		     uint64_t whole);
 
 void call_tree_free(struct call_tree *tree);

@@ -152,7 +152,12 @@ static uint32_t place_of(struct describer *describer, const char *dso)
 	if (wanted[COLUMN_SRCFILE])
 		place.columns[COLUMN_SRCFILE] =
 			intern_text(&describer->table->texts, file ? text_base_name(file) : "");
-	return intern(&describer->table->places, &place, sizeof place);
+
+	uint32_t id = intern(&describer->table->places, &place, sizeof place);
+
+	if (id == describer->table->place_examples.count)
+		array_push(&describer->table->place_examples, describer->ref);
+	return id;
 }
 
 static uint32_t branch_of(struct describer *describer, const char *dso)
@@ -228,6 +233,7 @@ void frame_table_free(struct frame_table *table)
 	array_free(&table->first_index);
 	map_free(&table->index_by_keys);
 	array_free(&table->branch_labels);
+	array_free(&table->place_examples);
 	interner_free(&table->places);
 	interner_free(&table->branches);
 	interner_free(&table->texts);

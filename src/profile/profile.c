@@ -10,6 +10,7 @@ struct place_memo {
 struct builder {
 	struct profile *profile;
 	struct session *session;
+	const struct tally *samples;
 	struct place_memo *memos;
 	struct map row_by_key;
 	ARRAY(const char *) trace_by_payload;
@@ -19,7 +20,7 @@ struct builder {
 static uint32_t own_frame(const struct builder *builder, const struct tally_entry *entry)
 {
 	struct session *session = builder->session;
-	uint32_t event = tally_context(&builder->profile->tally, entry->context)->event;
+	uint32_t event = tally_context(builder->samples, entry->context)->event;
 	struct frame_ref frame = { .location = entry->leaf };
 
 	if (builder->profile->settings.counts_branches ||
@@ -36,9 +37,9 @@ static void describe_payloads(struct builder *builder)
 	struct profile *profile = builder->profile;
 	struct buffer texts = { 0 };
 
-	if (!profile->tally.payloads.values.count)
+	if (!builder->samples->payloads.values.count)
 		return;
-	profile->settings.print_payloads(builder->session, &profile->tally.payloads, &texts);
+	profile->settings.print_payloads(builder->session, &builder->samples->payloads, &texts);
 	for (struct cursor rest = cursor_over(texts.items, texts.count, false); rest.left;)
 		array_push(&builder->trace_by_payload,
 			   intern_text(&profile->trace_texts, cursor_string(&rest)));
@@ -50,10 +51,9 @@ static void describe_payloads(struct builder *builder)
 static uint32_t context_as_shown(struct builder *builder, uint32_t id)
 {
 	struct profile *profile = builder->profile;
-	struct sample_context context = *tally_context(&profile->tally, id);
+	struct sample_context context =
+		tally_narrow_context(*tally_context(builder->samples, id), &profile->settings);
 
-	if (!profile->settings.counts_branches && !builder->trace_by_payload.count)
-		return id;
 	if (builder->trace_by_payload.count)
 		context.trace = builder->trace_by_payload.items[context.payload];
 	if (profile->settings.counts_branches) {
@@ -70,7 +70,9 @@ static uint32_t context_as_shown(struct builder *builder, uint32_t id)
 static void tally_by_frame(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
-	struct tally by_location = tally_take_entries(&profile->tally);
+	const struct tally by_location = *builder->samples;
+	const struct thread *only_thread = profile->settings.only_thread;
+	uint32_t *contexts = allocate_zeroed(by_location.contexts.values.count, sizeof *contexts);
 	bool reversed = profile_starts_at_callers(&profile->settings);
 	uint32_t *new_ids = allocate_zeroed(by_location.stacks.values.count, sizeof *new_ids);
 	ARRAY(uint32_t) frames = { 0 };
@@ -86,15 +88,19 @@ static void tally_by_frame(struct builder *builder)
 		new_ids[id] =
 			intern(&profile->tally.stacks, frames.items, refs.count * sizeof(uint32_t));
 	}
+	for (uint32_t id = 0; id < by_location.contexts.values.count; id++)
+		contexts[id] = context_as_shown(builder, id);
 	array_for_each (entry, &by_location.entries)
-		tally_add(&profile->tally,
-			  (struct tally_entry){ context_as_shown(builder, entry->context),
-						new_ids[entry->stack], own_frame(builder, entry),
-						entry->weight });
+		if (!only_thread ||
+		    tally_context(&by_location, entry->context)->thread == only_thread)
+			tally_add(&profile->tally,
+				  (struct tally_entry){ contexts[entry->context],
+							new_ids[entry->stack],
+							own_frame(builder, entry), entry->weight });
 	array_free(&frames);
 	free(new_ids);
 	array_free(&refs);
-	tally_free(&by_location);
+	free(contexts);
 }
 
 static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t place)
@@ -227,14 +233,15 @@ static int compare_rows(const void *left, const void *right, void *argument)
 	return order ? order : COMPARE(a->place_id, b->place_id);
 }
 
-static void describe_frames(struct profile *profile, struct session *session)
+static void describe_frames(struct profile *profile, struct session *session,
+			    const struct tally *samples)
 {
 	static const struct filter takes_all;
 	const struct profile_settings *settings = &profile->settings;
 	struct frame_table_request request = {
 		.settings = settings,
 		.filter = settings->counts_branches ? &takes_all : &session->filter,
-		.history = settings->graph.shows_history ? &profile->tally.history : NULL,
+		.history = settings->graph.shows_history ? &samples->history : NULL,
 	};
 
 	frame_table_build(&profile->frames, session->locations, &request);
@@ -243,22 +250,21 @@ static void describe_frames(struct profile *profile, struct session *session)
 		frame_table_build(&profile->sources, session->locations, &request);
 }
 
-struct profile *profile_build(struct session *session, const struct profile_settings *settings,
-			      struct progress *progress, struct error *error)
+struct profile *profile_of_tally(const struct tally *samples, struct session *session,
+				 const struct profile_settings *settings, struct progress *progress)
 {
 	struct profile *profile = allocate_zeroed(1, sizeof *profile);
-	struct builder builder = { .profile = profile, .session = session };
+	struct builder builder = { .profile = profile, .session = session, .samples = samples };
 
 	profile->settings = *settings;
-	if (!tally_samples(&profile->tally, session, settings, error)) {
-		profile_free(profile);
-		return NULL;
-	}
+	profile->tally.branches = samples->branches;
+	array_for_each (total, &samples->event_totals)
+		array_push(&profile->tally.event_totals, *total);
 	locations_cut(session->locations, STOP_DEPTH_LIMIT); /* expanding a stack may add it */
 	locations_name_all(session->locations, progress);
 	progress_begin(progress, "Adding up", 0);
 	describe_payloads(&builder);
-	describe_frames(profile, session);
+	describe_frames(profile, session, samples);
 	tally_by_frame(&builder);
 	builder.memos = allocate_zeroed(profile->frames.places.values.count, sizeof *builder.memos);
 	visit_entries(&builder, ADD_WEIGHTS);
@@ -274,6 +280,41 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 	array_free(&builder.trace_by_payload);
 	map_free(&builder.row_by_key);
 	return profile;
+}
+
+struct profile *profile_build(struct session *session, const struct profile_settings *settings,
+			      struct progress *progress, struct error *error)
+{
+	struct tally samples = { 0 };
+	struct profile *profile = tally_samples(&samples, session, settings, error)
+					  ? profile_of_tally(&samples, session, settings, progress)
+					  : NULL;
+
+	tally_free(&samples);
+	return profile;
+}
+
+void profile_find_paths(const struct profile *profile, struct row *row)
+{
+	const struct frame_keys *frames = profile->frames.frames.items;
+
+	for (uint32_t index = 0; !row->shows_tree && index < profile->tally.entries.count;
+	     index++) {
+		const struct tally_entry *entry = &profile->tally.entries.items[index];
+		struct stack stack = tally_stack(&profile->tally, entry->stack);
+		struct path path = { stack.locations, (uint32_t)stack.count, index };
+		bool is_own = frames[entry->leaf].place == row->place_id;
+
+		if (tally_context(&profile->tally, entry->context) != row->context ||
+		    (!is_own && !profile->settings.children))
+			continue;
+		for (; !is_own && path.length && frames[*path.frames].place != row->place_id;
+		     path.length--)
+			path.frames++;
+		if (path.length)
+			array_push(&row->paths, path);
+	}
+	row->shows_tree = true;
 }
 
 void profile_free(struct profile *profile)

@@ -53,6 +53,15 @@ struct profile {
 struct profile *profile_build(struct session *session, const struct profile_settings *settings,
 			      struct progress *progress, struct error *error);
 
+/* The same from samples that have been read, which it does not keep. `settings` may differ from the
+ * tally's in its trees and its thread. */
+struct profile *profile_of_tally(const struct tally *samples, struct session *session,
+				 const struct profile_settings *settings,
+				 struct progress *progress);
+
+/* Gives a row its paths, if it was too light to have got them. */
+void profile_find_paths(const struct profile *profile, struct row *row);
+
 static inline struct weight profile_event_total(const struct profile *profile, uint32_t event)
 {
 	return event < profile->tally.event_totals.count ? profile->tally.event_totals.items[event]

@@ -76,6 +76,9 @@ struct profile_settings {
 	bool is_of_tracepoints; /* and no other events */
 	payload_printer *print_payloads; /* for SORT_TRACE */
 	double percent_limit;
+	/* What the tally keeps besides what the rows need. */
+	bool keeps_threads, keeps_timeline, times_blocks;
+	const struct thread *only_thread; /* or NULL; it needs `keeps_threads` */
 	struct diagnosis *diagnosis; /* gets the samples too, unless NULL */
 };
 

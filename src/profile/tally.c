@@ -3,7 +3,7 @@
 #include "profile/diagnosis.h"
 
 struct needs {
-	bool comm, thread, process, cpu, stack, history, cycles, trace;
+	bool comm, thread, process, cpu, stack, history, cycles, trace, timeline;
 	int marks;
 };
 
@@ -36,7 +36,7 @@ static struct sample_context context_of(struct tally *tally, struct machine *mac
 	};
 }
 
-void tally_add(struct tally *tally, struct tally_entry entry)
+uint32_t tally_add(struct tally *tally, struct tally_entry entry)
 {
 	uint32_t *index = map_slot(&tally->entry_by_key,
 				   (uint64_t)entry.context << 32 | entry.stack, entry.leaf);
@@ -47,6 +47,7 @@ void tally_add(struct tally *tally, struct tally_entry entry)
 	} else {
 		weight_add(&tally->entries.items[*index].weight, entry.weight);
 	}
+	return *index;
 }
 
 static struct needs needs_of(const struct profile_settings *settings)
@@ -54,14 +55,16 @@ static struct needs needs_of(const struct profile_settings *settings)
 	const struct sort_order *sort = &settings->sort;
 
 	return (struct needs){
-		.comm = sort_order_has(sort, SORT_COMM),
-		.thread = sort_order_has(sort, SORT_PID) || sort_order_has(sort, SORT_TID),
+		.comm = sort_order_has(sort, SORT_COMM) || settings->keeps_threads,
+		.thread = sort_order_has(sort, SORT_PID) || sort_order_has(sort, SORT_TID) ||
+			  settings->keeps_threads,
 		.process = sort_order_has(sort, SORT_TGID),
 		.cpu = sort_order_has(sort, SORT_CPU),
 		.stack = settings->children || settings->graph.style != GRAPH_NONE,
 		.history = settings->graph.shows_history,
 		.cycles = sort_order_has(sort, SORT_CYCLES),
 		.trace = sort_order_has(sort, SORT_TRACE),
+		.timeline = settings->keeps_timeline,
 		.marks = (sort_order_has(sort, SORT_MISPREDICT) ? MARK_MISPREDICTED : 0) |
 			 (sort_order_has(sort, SORT_ABORT) ? MARK_ABORTED : 0) |
 			 (sort_order_has(sort, SORT_IN_TX) ? MARK_IN_TRANSACTION : 0),
@@ -87,13 +90,19 @@ static struct stack add_sample(struct tally *tally, struct session *session,
 	if (needs->stack)
 		stack = needs->history ? history_of_sample(&tally->history, session, resolved)
 				       : session_stack(session, resolved);
-	tally_add(tally, (struct tally_entry){
-				 .context = number_context(tally, &context),
-				 .stack = intern(&tally->stacks, stack.locations,
-						 stack.count * sizeof(uint32_t)),
-				 .leaf = resolved->location,
-				 .weight = { resolved->sample.period, 1 },
-			 });
+
+	uint32_t entry = tally_add(tally, (struct tally_entry){
+						  .context = number_context(tally, &context),
+						  .stack = intern(&tally->stacks, stack.locations,
+								  stack.count * sizeof(uint32_t)),
+						  .leaf = resolved->location,
+						  .weight = { resolved->sample.period, 1 },
+					  });
+
+	if (needs->timeline)
+		array_push(&tally->timeline,
+			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
+						  entry });
 	return stack;
 }
 
@@ -147,6 +156,37 @@ static void add_branches(struct tally *tally, struct session *session, const str
 	}
 }
 
+/* Branches come newest first, each with the cycles since the one before it. */
+static void add_blocks(struct tally *tally, struct session *session,
+		       const struct resolved_sample *resolved)
+{
+	const struct process *process = resolved->thread->process;
+	struct branch later = { 0 };
+
+	for (struct cursor branches = resolved->sample.branches; branches.left;) {
+		struct branch earlier = branch_next(&branches);
+
+		if (later.cycles && earlier.to && earlier.to <= later.from) {
+			struct timed_block block = { .first = locations_of_branch(
+							     session->locations, process,
+							     earlier.to, NOT_A_BRANCH) };
+
+			block.last = locations_of_branch(session->locations, process, later.from,
+							 NOT_A_BRANCH);
+
+			uint32_t *index = map_slot(&tally->block_by_ends, block.first, block.last);
+
+			if (*index == MAP_ABSENT) {
+				*index = (uint32_t)tally->blocks.count;
+				array_push(&tally->blocks, block);
+			}
+			tally->blocks.items[*index].runs++;
+			tally->blocks.items[*index].cycles += later.cycles;
+		}
+		later = earlier;
+	}
+}
+
 bool tally_samples(struct tally *tally, struct session *session,
 		   const struct profile_settings *settings, struct error *error)
 {
@@ -172,22 +212,55 @@ bool tally_samples(struct tally *tally, struct session *session,
 			add_branches(tally, session, &needs, &resolved);
 		else
 			stack = add_sample(tally, session, &needs, &resolved);
+		if (settings->times_blocks && !event_has_call_branches(resolved.sample.event))
+			add_blocks(tally, session, &resolved);
 		if (settings->diagnosis)
 			diagnosis_add(settings->diagnosis, &resolved, stack);
 	}
 	return result == READ_END;
 }
 
-struct tally tally_take_entries(struct tally *tally)
+struct sample_context tally_narrow_context(struct sample_context context,
+					   const struct profile_settings *settings)
 {
-	struct tally taken = { .entries = tally->entries,
-			       .stacks = tally->stacks,
-			       .entry_by_key = tally->entry_by_key };
+	const struct needs needs = needs_of(&(struct profile_settings){ .sort = settings->sort });
 
-	memset(&tally->entries, 0, sizeof tally->entries);
-	tally->stacks = (struct interner){ 0 };
-	tally->entry_by_key = (struct map){ 0 };
-	return taken;
+	context.comm = needs.comm ? context.comm : NULL;
+	context.thread = needs.thread ? context.thread : NULL;
+	return context;
+}
+
+static uint64_t faded(uint64_t count, unsigned eighths)
+{
+	return count / 8 * eighths + count % 8 * eighths / 8;
+}
+
+/* A count of samples is rounded down, so a lone sample would go at once. Its period decides. */
+void tally_fade(struct tally *tally, unsigned eighths)
+{
+	enum { LIGHTEST_PART_OF_A_SAMPLE = 4 };
+	struct tally old = *tally;
+
+	*tally = (struct tally){ 0 };
+	array_for_each (total, &old.event_totals)
+		array_push(&tally->event_totals, (struct weight){ faded(total->period, eighths),
+								  faded(total->samples, eighths) });
+	array_for_each (entry, &old.entries) {
+		const struct sample_context *context = tally_context(&old, entry->context);
+		struct stack stack = tally_stack(&old, entry->stack);
+		struct weight weight = { faded(entry->weight.period, eighths),
+					 faded(entry->weight.samples, eighths) };
+		struct weight total = tally->event_totals.items[context->event];
+
+		if (total.samples &&
+		    weight.period > total.period / total.samples / LIGHTEST_PART_OF_A_SAMPLE)
+			tally_add(tally, (struct tally_entry){
+						 intern(&tally->contexts, context, sizeof *context),
+						 intern(&tally->stacks, stack.locations,
+							stack.count * sizeof(uint32_t)),
+						 entry->leaf, weight });
+	}
+	tally_free(&old);
 }
 
 void tally_free(struct tally *tally)
@@ -199,5 +272,8 @@ void tally_free(struct tally *tally)
 	interner_free(&tally->payloads);
 	array_free(&tally->latest_payload);
 	map_free(&tally->entry_by_key);
+	array_free(&tally->timeline);
+	array_free(&tally->blocks);
+	map_free(&tally->block_by_ends);
 	history_free(&tally->history);
 }

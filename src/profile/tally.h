@@ -49,6 +49,17 @@ struct branch_statistics {
 	uint64_t across_small_pages, across_large_pages; /* of 4 KiB but not 2 MiB, and of 2 MiB */
 };
 
+struct timed_sample {
+	uint64_t time, period;
+	uint32_t entry;
+};
+
+/* Code that ran straight from the target of one recorded branch to the source of the next. */
+struct timed_block {
+	uint32_t first, last; /* locations */
+	uint64_t runs, cycles;
+};
+
 /* All zeroes is an empty one. */
 struct tally {
 	ARRAY(struct tally_entry) entries;
@@ -60,17 +71,25 @@ struct tally {
 	uint32_t latest_context;
 	struct history history;
 	struct branch_statistics branches;
+	ARRAY(struct timed_sample) timeline;
+	ARRAY(struct timed_block) blocks;
+	struct map block_by_ends;
 };
 
 /* Reads the session to its end. */
 bool tally_samples(struct tally *tally, struct session *session,
 		   const struct profile_settings *settings, struct error *error);
 
-/* Adds its weight to the entry that has the same three keys. */
-void tally_add(struct tally *tally, struct tally_entry entry);
+/* Adds its weight to the entry that has the same three keys, and returns that one's index. */
+uint32_t tally_add(struct tally *tally, struct tally_entry entry);
 
-/* Empties `entries` and `stacks`, and returns a tally of just those. */
-struct tally tally_take_entries(struct tally *tally);
+/* Leaves that many eighths of each weight, and drops what has become too light to matter. It is for
+ * a tally without a timeline, payloads or a history. */
+void tally_fade(struct tally *tally, unsigned eighths);
+
+/* With only what tells rows apart. */
+struct sample_context tally_narrow_context(struct sample_context context,
+					   const struct profile_settings *settings);
 
 static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)
 {

@@ -49,12 +49,6 @@ void finding_text_print(FILE *out, const struct finding *finding)
 
 #ifdef HAVE_JANSSON
 
-bool findings_json_is_available(struct error *error)
-{
-	(void)error;
-	return true;
-}
-
 /* JSON takes only Unicode, where a C library's idea of UTF-8 may be wider. */
 static json_t *json_text(char *text)
 {
@@ -103,12 +97,6 @@ void findings_json_print(FILE *out, const struct findings *findings)
 }
 
 #else
-
-bool findings_json_is_available(struct error *error)
-{
-	return fail(error, "--json: this plumb was built without JSON\n"
-			   "  The package libjansson-dev enables it.");
-}
 
 void findings_json_print(FILE *out, const struct findings *findings)
 {

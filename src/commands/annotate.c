@@ -1,0 +1,147 @@
+#include "commands/browsing.h"
+#include "views/annotation_text.h"
+
+struct annotate_settings {
+	struct interface_choice interface;
+	const char *symbol;
+	bool shows_samples, shows_period, shows_source;
+};
+
+#define AT(member) offsetof(struct annotate_settings, member)
+
+static const struct option_spec annotate_options[] = {
+	{ 's', "symbol", VALUE_REQUIRED, "NAME", option_set_text, AT(symbol),
+	  "only this function, or those that it is inlined in" },
+	{ 0, "source", VALUE_NONE, NULL, option_set_flag, AT(shows_source),
+	  "show source lines and inlined origins (default; or --no-source)" },
+	{ 'n', "show-nr-samples", VALUE_NONE, NULL, option_set_flag, AT(shows_samples),
+	  "show counts of samples, and not shares" },
+	{ 0, "show-total-period", VALUE_NONE, NULL, option_set_flag, AT(shows_period),
+	  "show counts of events" },
+	{ 0 },
+};
+
+enum { MOST_FAILURES_TOLD = 5 };
+
+static void print_legend(FILE *out, const char *legend)
+{
+	for (const char *end; (end = strchr(legend, '\n')); legend = end + 1)
+		fprintf(out, "# %.*s\n", (int)(end - legend), legend);
+}
+
+static bool print_all(struct reading *reading, const struct tally *tally,
+		      const struct function_list *functions, const struct annotation_layout *layout,
+		      struct error *error)
+{
+	struct session *session = reading->session;
+	struct source_files sources = { .symfs = reading->search.symfs };
+	FILE *out = NULL;
+	size_t failures = 0;
+
+	array_for_each (function, functions) {
+		struct annotation annotation = { 0 };
+		struct error cause;
+
+		if (annotation_make(&annotation, function, tally, session->locations, &cause)) {
+			if (!out && (out = reading_output(reading)) && !reading->quiet) {
+				print_legend(out, annotation_legend);
+				print_legend(out, tally->blocks.count ? annotation_legend_of_cycles
+								      : "");
+				fputs("\n", out);
+			}
+			annotation_text_print(out, &annotation,
+					      session_event_name(session, function->event),
+					      &sources, layout);
+		} else {
+			error_set(error, "cannot annotate %.300s: %.600s", function->name,
+				  cause.message);
+			if (functions->count > 1 && failures++ < MOST_FAILURES_TOLD)
+				notify(session->notices, "%s", error->message);
+		}
+		annotation_free(&annotation);
+	}
+	if (failures > MOST_FAILURES_TOLD)
+		notify(session->notices, "nor can %zu more functions be annotated",
+		       failures - MOST_FAILURES_TOLD);
+	source_files_free(&sources);
+	return out || (failures && fail(error, "no function can be annotated"));
+}
+
+static bool show(struct reading *reading, const struct annotate_settings *settings,
+		 const struct tally *tally, struct browser_settings *browsing, struct error *error)
+{
+	struct function_list functions =
+		annotation_find_functions(tally, reading->session, settings->symbol);
+	bool shown;
+
+	browsing->first_function = settings->symbol ? functions.items : NULL;
+	if (!functions.count)
+		shown = fail(error, "%s has no samples in %s", reading_name(reading),
+			     settings->symbol ? settings->symbol : "a function with a name");
+	else if (settings->interface.browses)
+		shown = browsing_run(reading, tally, browsing, error);
+	else
+		shown = print_all(reading, tally, &functions, &browsing->annotation, error);
+	array_free(&functions);
+	return shown;
+}
+
+static bool annotate(struct reading *reading, struct annotate_settings *settings, char **operands,
+		     struct error *error)
+{
+	struct browser_settings browsing = {
+		.profile = { .sort = { { SORT_DSO, SORT_SYMBOL }, 2 },
+			     .graph.style = GRAPH_NONE,
+			     .grouping = GROUPS_NONE,
+			     .keeps_threads = true,
+			     .times_blocks = true },
+		.annotation = { settings->shows_samples	 ? SHOW_SAMPLES
+				: settings->shows_period ? SHOW_PERIOD
+							 : SHOW_PERCENT,
+				!settings->shows_source },
+	};
+	struct tally tally = { 0 };
+
+	if (operands[0] && (operands[1] || settings->symbol))
+		return fail(error, "annotate takes the name of one function");
+	if (settings->shows_samples && settings->shows_period)
+		return fail(error,
+			    "-n and --show-total-period are for the same column; give only one");
+	settings->symbol = operands[0] ? operands[0] : settings->symbol;
+	if (!interface_settle(&settings->interface, error) || !reading_begin(reading, error))
+		return false;
+	reading->session->locations->detail.inlines = reading->inlines;
+
+	bool shown = tally_samples(&tally, reading->session, &browsing.profile, error) &&
+		     show(reading, settings, &tally, &browsing, error);
+
+	tally_free(&tally);
+	return shown;
+}
+
+int command_annotate(int argc, char **argv, const struct global_options *global)
+{
+	struct reading reading = reading_defaults(global);
+	struct annotate_settings settings = { .shows_source = true };
+	const struct option_group groups[] = { { annotate_options, &settings },
+					       { interface_options, &settings.interface },
+					       { reading_options, &reading } };
+	const struct command_line command = {
+		.usage = "plumb annotate [OPTIONS] [FUNCTION]",
+		.summary = "Shows the instructions and source lines that samples were taken at.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+		.takes_operands = true,
+		.mixes_operands = true,
+	};
+	struct error error;
+	int status;
+	int first = options_parse(&command, argc, argv, &status);
+
+	if (first >= 0)
+		return reading_end(&reading, annotate(&reading, &settings, argv + first, &error)
+						     ? NULL
+						     : &error);
+	reading_end(&reading, NULL);
+	return status;
+}

@@ -1,0 +1,120 @@
+#include "views/export.h"
+#include "commands/output_file.h"
+#include "views/json_text.h"
+
+#include <strings.h>
+
+enum format { FORMAT_FOLDED, FORMAT_PPROF, FORMAT_FIREFOX };
+
+struct export_settings {
+	enum format format;
+	const char *output, *event;
+	bool counts_periods, wall;
+};
+
+static bool set_format(void *member, const char *value, struct error *error)
+{
+	static const char *const names[] = { "folded", "pprof", "firefox" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcasecmp(names[i], value) == 0) {
+			*(enum format *)member = (enum format)i;
+			return true;
+		}
+	return fail(error, "'%s' is unknown\n  There are folded, pprof and firefox.", value);
+}
+
+#define AT(member) offsetof(struct export_settings, member)
+
+static const struct option_spec export_options[] = {
+	{ 0, "format", VALUE_REQUIRED, "FORMAT", set_format, AT(format),
+	  "folded (default), pprof or firefox" },
+	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(output),
+	  "where to write (default: standard output)" },
+	{ 'e', "event", VALUE_REQUIRED, "NAME", option_set_text, AT(event),
+	  "only this event (default: all for pprof, and else the first)" },
+	{ 0, "period", VALUE_NONE, NULL, option_set_flag, AT(counts_periods),
+	  "for folded: add up periods, and not samples" },
+	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
+	  "time on and off the CPU as one event (implies --period)" },
+	{ 0 },
+};
+
+static bool check(const struct export_settings *settings, struct error *error)
+{
+	if (settings->format == FORMAT_FIREFOX && settings->wall)
+		return fail(
+			error,
+			"--wall: Firefox's format gives samples no weights\n  Use pprof or folded.");
+	if (settings->format != FORMAT_FOLDED && settings->counts_periods)
+		return fail(error, "--period is for the folded format");
+	return (settings->format != FORMAT_FIREFOX || json_is_available(error)) &&
+	       (settings->format != FORMAT_PPROF || export_pprof_is_available(error));
+}
+
+static void encode(struct buffer *out, struct stack_table *table,
+		   const struct export_settings *settings)
+{
+	if (settings->format == FORMAT_PPROF) {
+		export_pprof(out, table);
+		return;
+	}
+	stack_table_keep_one_event(table);
+	if (settings->format == FORMAT_FOLDED)
+		export_folded(out, table, settings->counts_periods || settings->wall);
+	else
+		export_firefox(out, table);
+}
+
+static bool export(struct reading *reading, const struct export_settings *settings,
+		   struct error *error)
+{
+	const struct stack_table_settings needs = { settings->format == FORMAT_FIREFOX,
+						    settings->event,
+						    reading->quiet ? NULL : &reading->diagnosis,
+						    &reading->progress };
+	struct stack_table table;
+	struct buffer out = { 0 };
+
+	if (!check(settings, error) || !reading_begin(reading, error) ||
+	    !output_file_check(settings->output, reading, error) ||
+	    (settings->wall && !session_use_wall_clock(reading->session, error)))
+		return false;
+	reading->session->locations->detail.lines = settings->format == FORMAT_PPROF;
+
+	bool was_read = stack_table_read(&table, reading->session, &needs, error);
+
+	if (was_read)
+		encode(&out, &table, settings);
+	if (was_read && !table.shown.count)
+		notify(reading->session->notices, "%s has no samples that pass the filters",
+		       reading_name(reading));
+
+	bool written = was_read && output_file_write(settings->output, &out,
+						     settings->format == FORMAT_PPROF, error);
+
+	stack_table_free(&table);
+	array_free(&out);
+	return written;
+}
+
+int command_export(int argc, char **argv, const struct global_options *global)
+{
+	struct reading reading = reading_defaults(global);
+	struct export_settings settings = { .output = "-" };
+	const struct option_group groups[] = { { export_options, &settings },
+					       { reading_options, &reading } };
+	const struct command_line command = {
+		.usage = "plumb export [--format FORMAT] [-o FILE] [OPTIONS]",
+		.summary = "Writes a recording's stacks in another tool's format.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+	};
+	struct error error;
+	int status;
+
+	if (options_parse(&command, argc, argv, &status) >= 0)
+		return reading_end(&reading, export(&reading, &settings, &error) ? NULL : &error);
+	reading_end(&reading, NULL);
+	return status;
+}

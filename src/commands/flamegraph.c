@@ -1,0 +1,142 @@
+#include "base/text.h"
+#include "commands/output_file.h"
+#include "commands/terminal.h"
+#include "views/flame_page.h"
+#include "views/flame_picture.h"
+#include "views/json_text.h"
+
+#include <strings.h>
+
+struct flame_settings {
+	const char *output, *base, *event, *title;
+	bool wall;
+};
+
+#define AT(member) offsetof(struct flame_settings, member)
+
+static const struct option_spec flame_options[] = {
+	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(output),
+	  "a page, or with .svg a picture (default: flamegraph.html)" },
+	{ 0, "diff", VALUE_REQUIRED, "BASE", option_set_text, AT(base),
+	  "colour each frame by how its share has changed since this recording" },
+	{ 'e', "event", VALUE_REQUIRED, "NAME", option_set_text, AT(event),
+	  "only this event (default: all in a page, the first in a picture)" },
+	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
+	  "time on and off the CPU as one event" },
+	{ 0, "title", VALUE_REQUIRED, "TEXT", option_set_text, AT(title),
+	  "the heading (default: what was recorded)" },
+	{ 0 },
+};
+
+static bool is_picture(const struct flame_settings *settings)
+{
+	const char *dot = strrchr(settings->output, '.');
+
+	return dot && strcasecmp(dot, ".svg") == 0;
+}
+
+static bool add_recording(struct flame *flame, struct reading *reading,
+			  const struct flame_settings *settings, bool is_base, struct error *error)
+{
+	const struct stack_table_settings needs = { true, settings->event, &reading->diagnosis,
+						    &reading->progress };
+	struct stack_table table;
+
+	if (!reading_begin(reading, error) ||
+	    !output_file_check(settings->output, reading, error) ||
+	    (settings->wall && !session_use_wall_clock(reading->session, error)))
+		return false;
+	reading->diagnosis.counts_missing_binaries = true;
+
+	bool was_read = stack_table_read(&table, reading->session, &needs, error);
+
+	if (was_read && is_picture(settings))
+		stack_table_keep_one_event(&table);
+	if (was_read && !table.shown.count)
+		was_read = fail(
+			error, "%s has no samples%s", reading_name(reading),
+			reader_totals(reading->session->reader)->records_by_type[PERF_RECORD_SAMPLE]
+				? " that pass the filters"
+				: "");
+	if (was_read)
+		flame_add(flame, &table, is_base);
+	stack_table_free(&table);
+	terminal_hide_progress();
+	return was_read;
+}
+
+/* The command that ran, if the recorder's own line shows where that starts. */
+static const char *default_title(struct reading *reading)
+{
+	const struct recording *recording = reading->session->recording;
+	const char *title = NULL;
+
+	array_for_each (word, &recording->command_line)
+		if (title)
+			title = strlen(title) < 200 ? arena_format(&reading->paths, "%s%s%s", title,
+								   *title ? " " : "", *word)
+						    : title;
+		else if (text_equals(*word, "--"))
+			title = "";
+	return title && *title ? title : reading_name(reading);
+}
+
+static bool draw(struct flame *flame, struct reading *reading,
+		 const struct flame_settings *settings, struct error *error)
+{
+	const char *title = text_printable(
+		&reading->paths, settings->title ? settings->title : default_title(reading));
+	struct findings findings = diagnosis_conclude(&reading->diagnosis);
+	struct buffer out = { 0 };
+
+	flame_sort(flame);
+	if (is_picture(settings))
+		flame_picture_add(&out, flame, title);
+	else
+		flame_page_add(&out, flame, title, &findings);
+
+	bool written = output_file_write(settings->output, &out, false, error);
+
+	findings_free(&findings);
+	array_free(&out);
+	return written;
+}
+
+static int flamegraph(struct reading *reading, const struct flame_settings *settings)
+{
+	struct reading base = reading_like(reading, settings->base);
+	struct flame flame = { 0 };
+	struct error error;
+	bool drawn = (is_picture(settings) || json_is_available(&error)) &&
+		     (!settings->base || add_recording(&flame, &base, settings, true, &error)) &&
+		     add_recording(&flame, reading, settings, false, &error) &&
+		     (!settings->base || flame_has_common_event(&flame) ||
+		      fail(&error, "%s and %s have samples of no event in common", settings->base,
+			   reading_name(reading))) &&
+		     draw(&flame, reading, settings, &error);
+
+	flame_free(&flame);
+	base.tells_gaps = drawn;
+	reading_end(&base, NULL);
+	return reading_end(reading, drawn ? NULL : &error);
+}
+
+int command_flamegraph(int argc, char **argv, const struct global_options *global)
+{
+	struct reading reading = reading_defaults(global);
+	struct flame_settings settings = { .output = "flamegraph.html" };
+	const struct option_group groups[] = { { flame_options, &settings },
+					       { reading_options, &reading } };
+	const struct command_line command = {
+		.usage = "plumb flamegraph [-o FILE.html|FILE.svg] [OPTIONS]",
+		.summary = "Draws a recording as a flame graph, in one file that works offline.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+	};
+	int status;
+
+	if (options_parse(&command, argc, argv, &status) >= 0)
+		return flamegraph(&reading, &settings);
+	reading_end(&reading, NULL);
+	return status;
+}

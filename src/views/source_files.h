@@ -1,0 +1,17 @@
+/* The lines of source files, each file read once. Set `symfs`, and leave the rest as zeroes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/interner.h"
+
+struct source_files {
+	const char *symfs; /* looked under first, or NULL */
+	struct interner paths;
+	ARRAY(struct source_file) files;
+};
+
+/* Appends a line, printable and without its indentation. Fails if it cannot be read. */
+bool source_files_add_line(struct source_files *files, const char *path, uint32_t line,
+			   struct buffer *out);
+
+void source_files_free(struct source_files *files);

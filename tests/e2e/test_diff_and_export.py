@@ -1,0 +1,107 @@
+"""diff, and export's formats. tests/peers loads those in the tools that they are for."""
+
+import gzip
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import build, plumb, record, run, sample_count, stacks
+from scenes import SYMFS, Scene
+
+
+def diff_rows(*flags, tool=plumb):
+    lines = [line.split() for line in tool("diff", *flags).stdout.splitlines()]
+    return {words[-1]: [word for word in words if re.fullmatch(r"[-+]?\d+\.\d+%?|~|N/A", word)]
+            for words in lines if words and words[0] != "#"}
+
+
+@pytest.fixture
+def two_runs():
+    before = Scene().add(500, "slower").add(400, "faster").add(90, "same").add(10, "gone")
+    before.save("perf.data.old")
+    before.next_run().add(700, "slower").add(200, "faster").add(98, "same").add(2, "new").save()
+
+
+def test_deltas_ratios_and_noise(two_runs):
+    assert list(diff_rows(*SYMFS).items()) == [
+        ("slower", ["50.00%", "+20.00%"]), ("faster", ["40.00%", "-20.00%"]),
+        ("gone", ["1.00%", "-1.00%"]), ("same", ["9.00%", "+0.80%", "~"]), ("new", ["+0.20%", "~"]),
+    ]
+    ratios = diff_rows("perf.data.old", "perf.data", "-c", "ratio", *SYMFS)
+    assert ratios["slower"] == ["50.00%", "1.400000"] and ratios["new"] == ["N/A", "~"]
+    assert ratios["same"] == ["9.00%", "1.088889", "~"]
+    assert "new" not in diff_rows("-b", *SYMFS)
+
+
+def test_functions_match_across_rebuilds_and_the_numbers_are_perf_s():
+    record(build("deep.c"), 2, 0.05, flags=["-o", "old"])
+    record("./deep", 2, 0.05, flags=["-o", "again"])
+    record(build("deep.c", "-O1", "-no-pie", name="renamed"), 2, 0.05, flags=["-o", "new"])
+    assert len(diff_rows("old", "new")["burn_left"]) >= 2
+    for measure in ("delta", "ratio"):
+        theirs = diff_rows("-c", measure, "old", "again", tool=lambda *words: run("perf", *words))
+        assert diff_rows("-c", measure, "old", "again")["burn_left"][:2] == theirs["burn_left"]
+
+
+def test_what_diff_cannot_compare(two_runs):
+    Scene(["task-clock"]).add(1, "slower").save("other")
+    assert "no event in common" in plumb("diff", "perf.data", "other", status=1).stderr
+    assert "no more" in plumb("diff", "a", "b", "c", status=1).stderr
+    assert "wdiff" in plumb("diff", "-c", "wdiff", status=129).stderr
+    assert "two recordings" in plumb("diff", "-s", "pid", status=129).stderr
+
+
+@pytest.fixture
+def scene():
+    (Scene(["cpu-clock", "page-faults"]).name_thread(42, "other one")
+     .add(3, "a;b", "main").add(2, "leaf", "main", tid=42).add(1, "main", event=1).save())
+
+
+def test_folded(scene):
+    done = plumb("export", *SYMFS)
+    assert done.stdout == "other one;_start;main;leaf 2\nscene;_start;main;a:b 3\n"
+    assert "--event" in done.stderr
+    assert plumb("export", *SYMFS, "--period", "--tid", 42).stdout.endswith("leaf 2000\n")
+    assert plumb("export", *SYMFS, "-S", "leaf").stdout.count("\n") == 1
+    assert plumb("export", *SYMFS, "-e", "page-faults").stdout == "scene;_start;main 1\n"
+    assert "has no 'x'" in plumb("export", "-e", "x", status=1).stderr
+    assert "recording itself" in plumb("export", "-o", "perf.data", status=1).stderr
+    assert "No space" in plumb("export", "-o", "/dev/full", status=1).stderr
+
+
+def test_folded_stacks_are_script_s():
+    record(build("shapes.c"), 0.02)
+    folded = Counter()
+    for line in plumb("export").stdout.splitlines():
+        names, _, count = line.rpartition(" ")
+        folded[tuple(reversed(re.sub(r"\.[a-z]+\.\d+", "", names).split(";")[1:]))] += int(count)
+    assert folded.total() == sample_count()
+    assert not Counter(tuple(stack) for stack in stacks() if "[unknown]" not in stack) - folded
+
+
+def test_firefox(scene):
+    plumb("export", "--format", "firefox", *SYMFS, "-o", "out.json")
+    profile = json.loads(Path("out.json").read_text())
+    first, second = profile["threads"]
+    assert (first["name"], second["name"], second["tid"]) == ("scene", "other one", 42)
+    times = [sample[1] for sample in first["samples"]["data"] + second["samples"]["data"]]
+    assert times == [0, 0.001, 0.002, 0.003, 0.004]
+    names, stack = [], second["samples"]["data"][0][0]
+    while stack is not None:
+        stack, frame = second["stackTable"]["data"][stack]
+        location, *_, category, _ = second["frameTable"]["data"][frame]
+        names.append(second["stringTable"][location].split(" (in ")[0])
+    assert names == ["leaf", "main", "_start"]
+    assert profile["meta"]["categories"][category]["name"] == "JIT"
+
+
+def test_pprof_is_a_protobuf_with_both_events(scene):
+    plumb("export", "--format", "pprof", *SYMFS, "-o", "out.pb.gz")
+    Path("out.pb").write_bytes(gzip.decompress(Path("out.pb.gz").read_bytes()))
+    with open("out.pb") as message:
+        text = run("protoc-c", "--decode_raw", stdin=message).stdout
+    assert text.count("\n2 {") == 3 and text.count("\n4 {") >= 4
+    for word in ("cpu-clock", "nanoseconds", "page-faults", "other one", "a;b"):
+        assert f'6: "{word}"' in text
