@@ -3,6 +3,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
 STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
 .PHONY: all setup demo test test-boards test-peers fuzz bench clean
@@ -43,7 +44,7 @@ test-peers:
 
 fuzz:
 	@scripts/install-packages build fuzz
-	@tests/fuzz/run
+	@tests/fuzz/run $(FUZZ_SECONDS)
 
 bench:
 	@scripts/install-packages build bench

@@ -19,7 +19,7 @@ struct rewriter {
 	struct recording written;
 	struct writer *writer;
 	struct buffer *out;
-	enum listing listing;
+	enum binaries_to_list listing;
 	struct used_binaries used;
 	struct interner listed; /* build ids */
 	struct cache_filler *cache; /* may be NULL */

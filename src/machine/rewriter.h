@@ -12,12 +12,12 @@ struct call_merging {
 	ARRAY(uint64_t) durations; /* one for each entry, in order */
 };
 
-enum listing { LIST_NO_MORE_BINARIES, LIST_USED_BINARIES, LIST_ALL_BINARIES };
+enum binaries_to_list { LIST_NO_MORE_BINARIES, LIST_USED_BINARIES, LIST_ALL_BINARIES };
 
 struct rewrite_settings {
 	const char *output; /* as writer_open takes it */
 	bool unwinds; /* stack copies become chains */
-	enum listing build_ids;
+	enum binaries_to_list build_ids;
 	const struct call_merging *merging; /* or NULL */
 };
 

@@ -202,6 +202,15 @@ static int compare_siblings(const void *left, const void *right, void *context)
 	return order ? order : COMPARE(a->frame, b->frame);
 }
 
+static int compare_cells(const void *left, const void *right)
+{
+	const struct flame_cell *a = left, *b = right;
+
+	if (a->series != b->series)
+		return COMPARE(a->series, b->series);
+	return a->slice != b->slice ? COMPARE(a->slice, b->slice) : COMPARE(a->node, b->node);
+}
+
 void flame_sort(struct flame *flame)
 {
 	struct prefix_node *nodes = array_reserve(&flame->tree.nodes, 1);
@@ -231,6 +240,7 @@ void flame_sort(struct flame *flame)
 	}
 	array_for_each (cell, &flame->cells)
 		cell->node = places[cell->node];
+	array_sort(&flame->cells, compare_cells);
 	memcpy(nodes, sorted, count * sizeof *sorted);
 	free(order);
 	free(sizes);

@@ -40,7 +40,8 @@ void flame_add(struct flame *flame, struct stack_table *table, bool is_base);
 const char *flame_event_of(const struct flame *flame, const struct flame_series *series);
 bool flame_has_common_event(const struct flame *flame);
 
-/* Puts siblings in the order of their names. Nothing more can be added. */
+/* Puts siblings in the order of their names, and cells in that of series, slice and node.
+ * Nothing more can be added. */
 void flame_sort(struct flame *flame);
 
 void flame_free(struct flame *flame);

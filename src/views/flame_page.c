@@ -37,6 +37,35 @@ static void add_findings(struct buffer *out, const struct findings *findings)
 	arena_free(&arena);
 }
 
+/* There may be a million, and the time to open the page goes by its size. So they come in a list
+ * for each series and slice, and each is a step from the node before and the number of its weight.
+ */
+static void add_cells(struct buffer *out, const struct flame *flame)
+{
+	struct interner weights = { 0 };
+
+	buffer_add_text(out, "],\"groups\":[");
+	array_for_each (cell, &flame->cells) {
+		bool is_first = cell == flame->cells.items;
+		bool goes_on = !is_first && cell[-1].series == cell->series &&
+			       cell[-1].slice == cell->slice;
+
+		if (!goes_on)
+			buffer_format(out, "%s[%u,%u", is_first ? "" : "],", cell->series,
+				      cell->slice);
+		json_add_item(out, cell->node - (goes_on ? cell[-1].node : 0));
+		json_add_item(out, intern(&weights, &cell->weight, sizeof cell->weight));
+	}
+	buffer_format(out, "%s],\"weights\":[", flame->cells.count ? "]" : "");
+	array_for_each (value, &weights.values) {
+		const struct weight *weight = value->bytes;
+
+		json_add_item(out, weight->samples);
+		json_add_item(out, weight->period);
+	}
+	interner_free(&weights);
+}
+
 /* profile.js reads this. */
 static void add_data(struct buffer *out, const struct flame *flame, const char *title,
 		     const struct findings *findings)
@@ -63,13 +92,7 @@ static void add_data(struct buffer *out, const struct flame *flame, const char *
 					   node->parent); /* mostly 1 */
 		json_add_item(out, node->frame);
 	}
-	buffer_add_text(out, "],\"cells\":[");
-	array_for_each (cell, &flame->cells) {
-		json_add_item(out, cell->node);
-		json_add_item(out, (uint64_t)cell->series * FLAME_TIME_SLICES + cell->slice);
-		json_add_item(out, cell->weight.samples);
-		json_add_item(out, cell->weight.period);
-	}
+	add_cells(out, flame);
 	buffer_add_text(out, "]}");
 }
 

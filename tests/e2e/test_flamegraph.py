@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import pytest
 from chromium import chromium
 from harness import plumb
-from made_up import USER_PART
+from made_up import FIRST_ID, USER_PART
 from scenes import SYMFS, Scene
+from sketch import LOST
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--&amp;"
 THREAD = "<b>\"'&</option>"
@@ -111,12 +112,13 @@ def test_search_threads_events_and_the_table(driver, scene):
 def test_kinds_themes_findings_and_depth(driver):
     scene = Scene().add(10, *["deep"] * 1023)
     scene.recording.sample(1, period=10000, chain=[USER_PART, 1])
+    scene.recording.add_timed(LOST, scene.recording.words([FIRST_ID, 9]))
     scene.save()
     page = Page(driver)
     cut, generated = page.colour_at(1, 0.25), page.colour_at(1, 0.75)
     assert cut[0] == cut[1] == cut[2] and generated[2] > generated[1]
     assert page.text("#legend") == "userkernelinlinedJIToff-CPUcut"
-    assert "samples" in page.text("#findings summary")
+    assert "lost" in page.text("#findings summary")
     assert page.press("t").colour_at(1, 0.75) != generated
     assert page.press(DOWN + RIGHT + DOWN * 40).text().startswith("deep")
     assert page.find("#extent").size["height"] > 1024 * 19

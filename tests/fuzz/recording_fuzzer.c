@@ -4,8 +4,12 @@
 
 #include "machine/rewriter.h"
 #include "profile/diagnosis.h"
+#include "views/annotation_text.h"
 #include "views/call_log.h"
+#include "views/export.h"
 #include "views/finding_text.h"
+#include "views/flame_page.h"
+#include "views/flame_picture.h"
 #include "views/header_text.h"
 #include "views/report_text.h"
 #include "views/script_text.h"
@@ -88,9 +92,59 @@ static void inject(FILE *out, struct session *session, size_t variant, struct er
 	rewrite(session, &settings, &(struct rewrite_totals){ 0 }, error);
 }
 
+static void annotate(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	const struct annotation_layout layout = { .value = variant % 3 };
+	struct source_files sources = { 0 };
+	struct tally tally = { 0 };
+
+	tally_samples(&tally, session, &(struct profile_settings){ .times_blocks = true }, error);
+
+	struct function_list functions = annotation_find_functions(&tally, session, NULL);
+
+	array_for_each (function, &functions) {
+		struct annotation annotation = { 0 };
+
+		if (annotation_make(&annotation, function, &tally, session->locations, error))
+			annotation_text_print(out, &annotation, "event", &sources, &layout);
+		annotation_free(&annotation);
+	}
+	array_free(&functions);
+	source_files_free(&sources);
+	tally_free(&tally);
+}
+
+static void draw(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	struct stack_table table;
+	struct flame flame = { 0 };
+	struct buffer text = { 0 };
+
+	if (variant % 2)
+		session_use_wall_clock(session, error);
+	if (stack_table_read(&table, session,
+			     &(struct stack_table_settings){ .keeps_timeline = true }, error) &&
+	    table.shown.count) {
+		export_pprof(&text, &table);
+		text.count = 0;
+		stack_table_keep_one_event(&table);
+		export_folded(&text, &table, variant % 3);
+		export_firefox(&text, &table);
+		flame_add(&flame, &table, false);
+		flame_sort(&flame);
+		flame_page_add(&text, &flame, "title", &(struct findings){ 0 });
+		flame_picture_add(&text, &flame, "title");
+		fputs(buffer_text(&text), out);
+	}
+	array_free(&text);
+	flame_free(&flame);
+	stack_table_free(&table);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static __typeof__(report) *const commands[] = { report, script, doctor, trace, inject };
+	static __typeof__(report) *const commands[] = { report, script,	  doctor, trace,
+							inject, annotate, draw };
 	const char *symfs = getenv("PLUMB_FUZZ_SYMFS");
 	struct session_settings settings = {
 		.name = "input",

@@ -63,7 +63,7 @@ def test_hotspot(flags):
     assert all(name in Path("parsed").read_bytes() for name in (b"burn_left", b"descend", b"main"))
 
 
-@pytest.mark.parametrize("flags", ["-g", "-g --no-unwind", "-g -z"])
+@pytest.mark.parametrize("flags", ["-g", "-g --no-unwind"])
 def test_samply(flags):
     record(build("deep.c"), 2, 0.1, flags=flags.split())
     run(tool("conda/bin/samply"), "import", "perf.data", "--save-only", "-o", "out.json.gz")

@@ -97,16 +97,16 @@ function select() {
 }
 
 function offerThreads() {
-  const { cells, series, slices } = profile;
-  const bySeries = new Float64Array(series.length);
   const weights = new Map();
   let whole = 0;
-  for (let at = 0; at < cells.length; at += 4)
-    bySeries[Math.floor(cells[at + 1] / slices)] += cells[at + 3];
-  for (const [index, one] of series.entries()) {
-    if (one.side || one.event !== byId("event").value) continue;
-    weights.set(threadOf(one), (weights.get(threadOf(one)) ?? 0) + bySeries[index]);
-    whole += bySeries[index];
+  for (const [index, group] of profile.groups.entries()) {
+    const series = profile.series[group[0]];
+    if (series.side || series.event !== byId("event").value) continue;
+    weights.set(
+      threadOf(series),
+      (weights.get(threadOf(series)) ?? 0) + profile.groupWeights[index],
+    );
+    whole += profile.groupWeights[index];
   }
   byId("thread").replaceChildren(new Option("All threads"));
   for (const [name, weight] of [...weights].sort((a, b) => b[1] - a[1])) {

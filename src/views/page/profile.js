@@ -28,6 +28,12 @@ class Profile {
       this.ends[i] ||= i + 1;
       this.ends[parent] ||= this.ends[i];
     }
+    // A group is a series, a slice, and then a step to a node and a weight's number for each cell.
+    this.groupWeights = data.groups.map((group) => {
+      let weight = 0;
+      for (let at = 3; at < group.length; at += 2) weight += data.weights[2 * group[at] + 1];
+      return weight;
+    });
   }
 
   pair(length) {
@@ -36,18 +42,23 @@ class Profile {
 
   // Adds up the series that are wanted, over the slices from `first` to `last`.
   select(isWanted, first, last) {
-    const { cells, slices, parents } = this;
-    const sides = this.series.map((series) => (isWanted(series) ? series.side : -1));
+    const { parents, weights } = this;
     this.own = this.pair(this.count);
     this.samples = 0;
-    this.bySlice = new Float64Array(slices);
-    for (let at = 0; at < cells.length; at += 4) {
-      const slice = cells[at + 1] % slices;
-      const side = sides[(cells[at + 1] - slice) / slices];
-      if (side === 0) this.bySlice[slice] += cells[at + 3];
-      if (side < 0 || slice < first || slice > last) continue;
-      this.own[side][cells[at] + 1] += cells[at + 3];
-      if (side === 0) this.samples += cells[at + 2];
+    this.bySlice = new Float64Array(this.slices);
+    for (const [index, group] of this.groups.entries()) {
+      const series = this.series[group[0]];
+      if (!isWanted(series)) continue;
+      if (!series.side) this.bySlice[group[1]] += this.groupWeights[index];
+      if (group[1] < first || group[1] > last) continue;
+      const own = this.own[series.side];
+      let samples = 0;
+      for (let at = 2, node = 1; at < group.length; at += 2) {
+        node += group[at];
+        samples += weights[2 * group[at + 1]];
+        own[node] += weights[2 * group[at + 1] + 1];
+      }
+      if (!series.side) this.samples += samples;
     }
     this.totals = this.own.map((own) => {
       const total = own.slice();
