@@ -26,7 +26,8 @@ def write_recording(stacks: list[Stack], samples: int, functions: int) -> None:
         out.write(record(1, struct.pack("IIQQQ8s", PID, PID, CODE, 1 << 28, 0, b"//anon")))
         for index in range(samples):
             chain = chains[index % len(chains)]
-            out.write(record(9, chain[16:24] + struct.pack("IIQ", PID, PID, index * 250_000) + chain))
+            ip, thread_and_time = chain[16:24], struct.pack("IIQ", PID, PID, index * 250_000)
+            out.write(record(9, ip + thread_and_time + chain))
     Path("tmp").mkdir(exist_ok=True)
     Path(f"tmp/perf-{PID}.map").write_text("".join(
         f"{CODE + 16 * function:x} 10 {f'function_{function}' if function else '_start'}\n"
@@ -52,7 +53,8 @@ def seconds_to_open_page(plumb: str) -> float:
                    "document.documentElement.innerHTML = `took ${performance.now()} ms`</script>")
     text = subprocess.check_output(
         ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1400,900",
-         "--dump-dom", f"file://{os.getcwd()}/flamegraph.html"], stderr=subprocess.DEVNULL, text=True)
+         "--dump-dom", f"file://{os.getcwd()}/flamegraph.html"],
+        stderr=subprocess.DEVNULL, text=True)
     return float(text.split("took ")[1].split()[0]) / 1000
 
 
@@ -60,8 +62,8 @@ def page(plumb: str) -> None:
     for samples, distinct, depth in ((1_000_000, 100_000, 40), (50_000, 5_000, 1024)):
         write_recording(random_stacks(distinct, depth, 20_000), samples, 20_000)
         seconds = sorted(seconds_to_open_page(plumb) for _ in range(3))[1]
-        print(f"  {samples:,} samples of {distinct:,} stacks, {depth} deep: opens in {seconds:.2f} s"
-              f" ({os.path.getsize('flamegraph.html') / 1e6:.0f} MB)")
+        print(f"  {samples:,} samples of {distinct:,} stacks, {depth} deep:"
+              f" opens in {seconds:.2f} s ({os.path.getsize('flamegraph.html') / 1e6:.0f} MB)")
 
 
 def browser(plumb: str) -> None:

@@ -19,7 +19,8 @@ def addresses_by_objdump(objdump, program, function):
 
 
 def sample_at(program, addresses, arch="x86_64"):
-    segment = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R.E", run("readelf", "-lW", program).stdout)
+    segment = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R.E",
+                        run("readelf", "-lW", program).stdout)
     offset, start, size = (int(number, 16) for number in segment.groups())
     recording = Recording(arch=arch)
     recording.event("cycles")

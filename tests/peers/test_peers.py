@@ -33,7 +33,8 @@ def test_pprof():
 
     top = pprof("-top", "-sample_index=samples", "-nodefraction=0")
     assert f"File: shapes\nBuild ID: {built}\n" in top and f"of {sample_count()} total" in top
-    assert re.search(r"inner_a \(inline\)\n +outer \(inline\)\n +inliner\n +main\n", pprof("-traces"))
+    assert re.search(r"inner_a \(inline\)\n +outer \(inline\)\n +inliner\n +main\n",
+                     pprof("-traces"))
     assert re.search(r"in_alloca \S+/shapes\.c:\d+", pprof("-top", "-lines"))
     assert "Type: cpu-clock" in pprof("-top")
     assert all(f"{label}: Total" in pprof("-tags") for label in ("thread", "tid", "pid"))
@@ -45,7 +46,8 @@ def test_speedscope(command):
     Path("stacks.txt").write_text(plumb(command).stdout)
     with chromium() as driver:
         driver.get(f"file://{tool('node_modules/speedscope/dist/release/index.html')}")
-        driver.find_element("css selector", "input[type=file]").send_keys(str(Path("stacks.txt").resolve()))
+        chooser = driver.find_element("css selector", "input[type=file]")
+        chooser.send_keys(str(Path("stacks.txt").resolve()))
         deadline = time.monotonic() + 60
         while "burn_left" not in (text := driver.find_element("tag name", "body").text):
             assert time.monotonic() < deadline, text
@@ -58,7 +60,8 @@ def test_speedscope(command):
 def test_hotspot(flags):
     record(build("deep.c"), 2, 0.1, flags=flags.split())
     parser = tool("/usr/lib/*/libexec/hotspot-perfparser")
-    assert f"samples: {sample_count()}\n" in run(parser, "--input", "perf.data", "--print-stats").stdout
+    statistics = run(parser, "--input", "perf.data", "--print-stats").stdout
+    assert f"samples: {sample_count()}\n" in statistics
     run(parser, "--input", "perf.data", "--output", "parsed")
     assert all(name in Path("parsed").read_bytes() for name in (b"burn_left", b"descend", b"main"))
 
