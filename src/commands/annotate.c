@@ -90,7 +90,7 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 		     struct error *error)
 {
 	struct browser_settings browsing = {
-		.profile = { .sort = { { SORT_DSO, SORT_SYMBOL }, 2 },
+		.profile = { .sort = { .keys = { SORT_DSO, SORT_SYMBOL }, .count = 2 },
 			     .graph.style = GRAPH_NONE,
 			     .grouping = GROUPS_NONE,
 			     .keeps_threads = true,

@@ -132,7 +132,7 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 	struct reading readings[SIDE_COUNT] = { [SIDE_NEW] = reading_defaults(global) };
 	struct reading *later = &readings[SIDE_NEW];
 	struct diff_settings settings = {
-		.profile = { .sort = { { SORT_DSO, SORT_SYMBOL }, 2 },
+		.profile = { .sort = { .keys = { SORT_DSO, SORT_SYMBOL }, .count = 2 },
 			     .graph.style = GRAPH_NONE,
 			     .grouping = GROUPS_NONE },
 	};

@@ -82,6 +82,7 @@ static int record(int argc, char **argv, const struct global_options *global,
 	struct recorder recorder;
 	const struct option_group groups[] = { { event_options, &recorder.events },
 					       { target_options, &recorder.target },
+					       { delay_options, &recorder.target },
 					       { record_options, &recorder.settings } };
 	int status;
 

@@ -167,6 +167,7 @@ int command_stat(int argc, char **argv, const struct global_options *global)
 	};
 	const struct option_group groups[] = { { event_options, &settings.events },
 					       { target_options, &settings.target },
+					       { delay_options, &settings.target },
 					       { stat_options, &settings } };
 	const struct command_line command = {
 		.usage = "plumb stat [OPTIONS] [--] [COMMAND [ARGUMENTS]]",

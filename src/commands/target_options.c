@@ -85,6 +85,10 @@ const struct option_spec target_options[] = {
 	  "whatever runs on these CPUs, such as 0,2-4" },
 	{ 'G', "cgroup", VALUE_REQUIRED, "LIST", add_cgroups, 0,
 	  "whatever runs in this cgroup; or one for each event" },
+	{ 0 },
+};
+
+const struct option_spec delay_options[] = {
 	{ 'D', "delay", VALUE_REQUIRED, "MS", set_delay, AT(delay_ms),
 	  "start after this many milliseconds" },
 	{ 0 },

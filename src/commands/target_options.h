@@ -4,5 +4,5 @@
 #include "capture/target.h"
 #include "commands/options.h"
 
-/* For a struct target. */
-extern const struct option_spec target_options[];
+/* Both are for a struct target. --delay stands apart, as it means something else to top. */
+extern const struct option_spec target_options[], delay_options[];

@@ -43,7 +43,7 @@ const struct option_spec top_options[] = {
 	  "add callees' time to their callers (default; or --no-children)" },
 	{ 'm', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, AT(sampling.ring_size),
 	  "each CPU's ring, in pages or as 512K, 4M..." },
-	{ 'd', "interval", VALUE_REQUIRED, "SECONDS", set_interval, AT(interval_ns),
+	{ 'd', "delay", VALUE_REQUIRED, "SECONDS", set_interval, AT(interval_ns),
 	  "between refreshes (default: 2)" },
 	{ 'z', "zero", VALUE_NONE, NULL, option_set_flag, AT(zeroes),
 	  "forget all samples at each refresh, and not an eighth of them" },
@@ -74,7 +74,7 @@ struct top_settings top_defaults(void)
 {
 	return (struct top_settings){
 		.interval_ns = 2 * NS_PER_SECOND,
-		.view = { .profile = { .sort = { { SORT_DSO, SORT_SYMBOL }, 2 },
+		.view = { .profile = { .sort = { .keys = { SORT_DSO, SORT_SYMBOL }, .count = 2 },
 				       .graph.threshold = 0.5,
 				       .children = true,
 				       .keeps_threads = true },

@@ -244,6 +244,7 @@ int command_trace(int argc, char **argv, const struct global_options *global)
 	struct trace trace = { .reading = reading_defaults(global) };
 	const struct option_group groups[] = { { trace_options, &trace.settings },
 					       { target_options, &trace.recorder.target },
+					       { delay_options, &trace.recorder.target },
 					       { reading_input_options, &trace.reading },
 					       { reading_search_options, &trace.reading } };
 	const struct command_line command = {

@@ -61,7 +61,7 @@ struct function_list annotation_find_functions(const struct tally *tally, struct
 		const uint64_t key[] = { function.binary->id, function.start, function.event };
 		uint32_t index = intern(&keys, key, sizeof key);
 
-		if (index == functions.count)
+		if (index >= functions.count)
 			array_push(&functions, function);
 		weight_add(&functions.items[index].weight, entry->weight);
 	}

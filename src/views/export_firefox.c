@@ -159,6 +159,7 @@ void export_firefox(struct buffer *out, struct stack_table *table)
 	uint64_t start = UINT64_MAX;
 
 	exporter.by_entry = allocate_zeroed(table->tally.entries.count, sizeof *exporter.by_entry);
+	array_reserve(&exporter.tracks, table->tally.contexts.values.count);
 	array_for_each (entry, &table->shown)
 		place_entry(&exporter, *entry);
 	array_for_each (sample, &table->tally.timeline)

@@ -45,7 +45,7 @@ void export_folded(struct buffer *out, struct stack_table *table, bool counts_pe
 
 		uint32_t index = intern(&texts, line.items, line.count);
 
-		if (index == lines.count)
+		if (index >= lines.count)
 			array_push(&lines,
 				   (struct folded_line){ texts.values.items[index].bytes, 0 });
 		lines.items[index].count += counts_periods ? weight.period : weight.samples;

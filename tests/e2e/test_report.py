@@ -242,7 +242,7 @@ def test_a_terminal_gets_the_pager(monkeypatch):
     record(build("deep.c"), 1, 0.1)
     monkeypatch.setenv("PAGER", "cat >paged")
     leader, follower = pty.openpty()
-    plumb("report", stdout=follower)
+    plumb("report", "--stdio", stdout=follower)
     assert Path("paged").read_text() == plumb("report").stdout
     plumb("--no-pager", "report", "--header-only", stdout=follower)
     assert b"hostname" in read_terminal(leader, b"hostname")
