@@ -223,7 +223,7 @@ def test_part_of_a_file_is_read_with_one_warning():
     ("report --tui", "--tui"), ("report --sort weight", "weight"), ("report -g branch", "branch"),
     ("report --time soon", "soon"), ("report --percent-limit x", "'x'"), ("report -C 0", "--cpu"),
     ("script -F brstack", "brstack"), ("script -F cpu", "'cpu'"), ("report --symfs none", "none"),
-    ("report --vmlinux perf.data", "ELF"), ("script --kallsyms none", "none"), ("top", "top"),
+    ("report --vmlinux perf.data", "ELF"), ("script --kallsyms none", "none"), ("kmem", "kmem"),
 ])
 def test_what_cannot_work_is_refused_by_name(command, named):
     record(build("deep.c"), 1, 0.05)
