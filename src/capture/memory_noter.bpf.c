@@ -177,9 +177,11 @@ int at_call_entry(struct trace_event_raw_sys_enter *event)
 	__u64 word_mask = job.word_size == 8 ? ~0ULL : ~0U;
 
 	errands->number = number;
+	/* Some verifiers refuse the pointer into the context that indexing it would make. */
+	bpf_core_read(errands->addresses, sizeof errands->addresses, &event->args);
 #pragma unroll
 	for (int i = 0; i < CALL_ARGUMENTS; i++) {
-		errands->addresses[i] = event->args[i] & word_mask;
+		errands->addresses[i] &= word_mask;
 		errands->sizes[i] = job.rule->sizes[i];
 	}
 #pragma unroll
