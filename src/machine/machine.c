@@ -105,7 +105,7 @@ static void set_jitdump(struct process *process, struct binary *jitdump)
 {
 	process->jitdump = jitdump;
 	process->jit_loads_applied = 0;
-	process->jit_functions.sorted.count = 0;
+	mappings_clear(&process->jit_functions);
 }
 
 void machine_load_jit_functions(struct machine *machine, struct process *process, uint64_t time)
@@ -130,7 +130,7 @@ void machine_load_jit_functions(struct machine *machine, struct process *process
 void machine_forget_old_program(struct process *process)
 {
 	if (process->before_exec)
-		array_free(&process->before_exec->mappings.sorted);
+		mappings_clear(&process->before_exec->mappings);
 	process->before_exec = NULL;
 }
 
@@ -138,12 +138,12 @@ static void apply_exec(struct machine *machine, struct process *process)
 {
 	machine_forget_old_program(process);
 	/* A recorder has the registers, by which the walker tells that exec is not over. */
-	if (!machine->catalog->settings.live && process->mappings.sorted.count) {
+	if (!machine->catalog->settings.live && process->mappings.root) {
 		process->before_exec = add_process(machine);
 		process->before_exec->mappings = process->mappings;
 		process->mappings = (struct mappings){ 0 };
 	}
-	process->mappings.sorted.count = 0;
+	mappings_clear(&process->mappings);
 	process->may_be_in_exec = true;
 	set_jitdump(process, NULL);
 	note_change(machine, &process->mappings);
@@ -304,8 +304,8 @@ bool machine_address_is_in_kernel(const struct machine *machine, const struct pr
 
 static void free_process(struct process *process)
 {
-	array_free(&process->mappings.sorted);
-	array_free(&process->jit_functions.sorted);
+	mappings_clear(&process->mappings);
+	mappings_clear(&process->jit_functions);
 	free(process);
 }
 
@@ -363,7 +363,7 @@ void machine_free(struct machine *machine)
 	array_for_each (thread, &machine->threads)
 		free(*thread);
 	carried_names_free(&machine->carried_names);
-	array_free(&machine->modules.sorted);
+	mappings_clear(&machine->modules);
 	array_free(&machine->processes);
 	array_free(&machine->threads);
 	array_free(&machine->recorded_ids);

@@ -1,61 +1,176 @@
+/* A treap whose nodes are shared between a process and its children until one of them changes. So
+ * neither a fork nor an mmap costs more for a process that has a million mappings. */
 #include "machine/mappings.h"
 
-static size_t first_ending_after(const struct mappings *mappings, uint64_t address)
+#include "base/map.h"
+
+#include <stdlib.h>
+
+struct mapping_node {
+	struct mapping mapping;
+	struct mapping_node *below, *above;
+	uint32_t priority; /* not lower than its children's */
+	uint32_t users;
+};
+
+static struct mapping_node *share(struct mapping_node *node)
 {
-	size_t low = 0, high = mappings->sorted.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (mappings->sorted.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (node)
+		node->users++;
+	return node;
 }
 
-bool mappings_add(struct mappings *mappings, struct mapping mapping)
+static void release(struct mapping_node *node)
 {
-	size_t count = mappings->sorted.count;
-	size_t first = first_ending_after(mappings, mapping.start), after = first;
-	struct mapping *items = array_reserve(&mappings->sorted, count + 2);
-	struct mapping pieces[3];
-	size_t piece_count = 0;
+	if (!node || --node->users)
+		return;
+	release(node->below);
+	release(node->above);
+	free(node);
+}
 
-	while (after < count && items[after].start < mapping.end)
-		after++;
-	if (mapping.start >= mapping.end || (after == first && !mapping.binary))
-		return false;
-	if (after > first && items[first].start < mapping.start) {
-		pieces[piece_count] = items[first];
-		pieces[piece_count++].end = mapping.start;
+/* This and the next two take over the references that they are given. */
+static struct mapping_node *unshared(struct mapping_node *node)
+{
+	if (node->users == 1)
+		return node;
+
+	struct mapping_node *copy = copy_bytes(node, sizeof *node);
+
+	node->users--;
+	copy->users = 1;
+	share(copy->below);
+	share(copy->above);
+	return copy;
+}
+
+/* Leaves those that start before `address` in `*tree`, and returns the others. */
+static struct mapping_node *split_off(struct mapping_node **tree, uint64_t address)
+{
+	struct mapping_node *upper = NULL, **upper_end = &upper;
+
+	for (struct mapping_node *node = *tree; node;) {
+		node = unshared(node);
+		if (node->mapping.start < address) {
+			*tree = node;
+			tree = &node->above;
+			node = node->above;
+		} else {
+			*upper_end = node;
+			upper_end = &node->below;
+			node = node->below;
+		}
 	}
-	if (mapping.binary)
-		pieces[piece_count++] = mapping;
-	if (after > first && items[after - 1].end > mapping.end) {
-		pieces[piece_count] = items[after - 1];
-		pieces[piece_count++].start = mapping.end;
+	*tree = *upper_end = NULL;
+	return upper;
+}
+
+static struct mapping_node *joined(struct mapping_node *lower, struct mapping_node *upper)
+{
+	if (!lower || !upper)
+		return lower ? lower : upper;
+	if (lower->priority > upper->priority) {
+		lower = unshared(lower);
+		lower->above = joined(lower->above, upper);
+		return lower;
 	}
-	memmove(items + first + piece_count, items + after, (count - after) * sizeof *items);
-	memcpy(items + first, pieces, piece_count * sizeof *items);
-	mappings->sorted.count = count - (after - first) + piece_count;
-	return true;
+	upper = unshared(upper);
+	upper->below = joined(lower, upper->below);
+	return upper;
+}
+
+static void append(struct mappings *mappings, struct mapping mapping)
+{
+	if (!mapping.binary || mapping.start >= mapping.end)
+		return;
+
+	struct mapping_node *node = allocate_zeroed(1, sizeof *node);
+
+	/* The address differs from run to run, so no input can make the tree deep. */
+	*node = (struct mapping_node){ .mapping = mapping,
+				       .priority = (uint32_t)hash_mix((uintptr_t)node),
+				       .users = 1 };
+	mappings->root = joined(mappings->root, node);
+}
+
+static const struct mapping *first_ending_after(const struct mappings *mappings, uint64_t address)
+{
+	const struct mapping *found = NULL;
+
+	for (const struct mapping_node *node = mappings->root; node;) {
+		if (node->mapping.end <= address) {
+			node = node->above;
+			continue;
+		}
+		found = &node->mapping;
+		node = found->start <= address ? NULL : node->below;
+	}
+	return found;
 }
 
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
 {
-	size_t at = first_ending_after(mappings, address);
+	const struct mapping *found = first_ending_after(mappings, address);
 
-	if (at == mappings->sorted.count || mappings->sorted.items[at].start > address)
-		return NULL;
-	return &mappings->sorted.items[at];
+	return found && found->start <= address ? found : NULL;
+}
+
+/* A copy of the one at `address`, or else an empty one there. */
+static struct mapping copy_at(const struct mappings *mappings, uint64_t address)
+{
+	const struct mapping *found = mappings_find(mappings, address);
+
+	return found ? *found : (struct mapping){ .start = address, .end = address };
+}
+
+bool mappings_add(struct mappings *mappings, struct mapping mapping)
+{
+	const struct mapping *next = first_ending_after(mappings, mapping.start);
+
+	if (mapping.start >= mapping.end ||
+	    (!mapping.binary && (!next || next->start >= mapping.end)))
+		return false;
+
+	struct mapping before = copy_at(mappings, mapping.start);
+	struct mapping after = copy_at(mappings, mapping.end - 1);
+	struct mapping_node *upper = split_off(&mappings->root, mapping.end);
+
+	release(split_off(&mappings->root, before.start));
+	before.end = mapping.start;
+	after.start = mapping.end;
+	append(mappings, before);
+	append(mappings, mapping);
+	append(mappings, after);
+	mappings->root = joined(mappings->root, upper);
+	return true;
+}
+
+uint64_t mappings_start(const struct mappings *mappings)
+{
+	const struct mapping *first = first_ending_after(mappings, 0);
+
+	return first ? first->start : 0;
+}
+
+uint64_t mappings_end(const struct mappings *mappings)
+{
+	const struct mapping_node *node = mappings->root;
+
+	while (node && node->above)
+		node = node->above;
+	return node ? node->mapping.end : 0;
 }
 
 void mappings_copy(struct mappings *to, const struct mappings *from)
 {
-	to->sorted.count = 0;
-	array_for_each (mapping, &from->sorted)
-		array_push(&to->sorted, *mapping);
-	to->version = from->version;
+	struct mappings copy = { share(from->root), from->version };
+
+	release(to->root);
+	*to = copy;
+}
+
+void mappings_clear(struct mappings *mappings)
+{
+	release(mappings->root);
+	mappings->root = NULL;
 }

@@ -1,7 +1,6 @@
 /* The code that is mapped in one process, or in the kernel. All zeroes is an empty set. */
 #pragma once
 
-#include "base/array.h"
 #include "binary/binary.h"
 
 struct mapping {
@@ -11,12 +10,23 @@ struct mapping {
 };
 
 struct mappings {
-	ARRAY(struct mapping) sorted;
+	struct mapping_node *root; /* NULL if there are none */
 	uint64_t version; /* the machine changes it whenever they change */
 };
 
 /* Replaces whatever it overlaps, as mmap does. A mapping without a binary only removes. Returns
  * whether anything changed. */
 bool mappings_add(struct mappings *mappings, struct mapping mapping);
+
+/* The result lasts until the set changes. */
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
+
+/* Where the lowest starts and the highest ends. Both are 0 if there are none. */
+uint64_t mappings_start(const struct mappings *mappings);
+uint64_t mappings_end(const struct mappings *mappings);
+
+/* It takes no time or memory, however many there are. */
 void mappings_copy(struct mappings *to, const struct mappings *from);
+
+/* Frees them, and leaves the version. */
+void mappings_clear(struct mappings *mappings);

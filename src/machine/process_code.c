@@ -39,6 +39,6 @@ struct address_space process_code(struct process *process)
 		.find_rule = find_rule,
 		.follows_call = follows_call,
 		.read_code = read_code,
-		.end_of_code = mappings->sorted.count ? array_last(&mappings->sorted)->end : 0,
+		.end_of_code = mappings_end(mappings),
 	};
 }

@@ -28,9 +28,8 @@ static enum abi_width width_of(const struct process *process)
 {
 	const struct mappings *mappings = &process->mappings;
 
-	return mappings->sorted.count && array_last(&mappings->sorted)->end <= UINT64_C(1) << 32
-		       ? ABI_COMPATIBLE
-		       : ABI_NATIVE;
+	return mappings->root && mappings_end(mappings) <= UINT64_C(1) << 32 ? ABI_COMPATIBLE
+									     : ABI_NATIVE;
 }
 
 static struct traced_call describe(const struct entered *entered, const struct call *call,

@@ -96,9 +96,9 @@ static bool is_near_kernel_mapping(const struct machine *machine, uint64_t addre
 	const struct binary *kernel = machine->kernel_binary;
 	const struct mappings *modules = &machine->modules;
 
-	return !kernel || !modules->sorted.count ||
+	return !kernel || !modules->root ||
 	       is_near(address, kernel->origin.start, kernel->origin.start + kernel->origin.size) ||
-	       is_near(address, modules->sorted.items->start, array_last(&modules->sorted)->end);
+	       is_near(address, mappings_start(modules), mappings_end(modules));
 }
 
 static bool can_be_kernel_code(const struct address_judge *judge, const struct machine *machine,

@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	symbol_table_finish(&table);
 	fuzzing_check_symbols(&table);
 	symbol_table_free(&table);
-	array_free(&functions.sorted);
+	mappings_clear(&functions);
 	array_free(&loads);
 	return 0;
 }

@@ -58,7 +58,7 @@ TEST(agrees_with_a_table_of_pages)
 			check_pages(&mappings, model);
 			map_at_random(&random, &mappings, model);
 		}
-		array_free(&mappings.sorted);
+		mappings_clear(&mappings);
 	}
 }
 
@@ -80,8 +80,8 @@ TEST(a_copy_replaces_what_was_there_and_then_goes_its_own_way)
 		map_at_random(&random, &child, child_model);
 	}
 	check_pages(&parent, parent_model);
-	array_free(&parent.sorted);
-	array_free(&child.sorted);
+	mappings_clear(&parent);
+	mappings_clear(&child);
 }
 
 int main(void)
