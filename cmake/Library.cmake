@@ -21,6 +21,9 @@ set_target_properties(plumb_static PROPERTIES OUTPUT_NAME plumb LINKER_LANGUAGE 
 add_dependencies(product plumb_shared plumb_static)
 
 set(static_needs dw elf zstd z pthread ${CMAKE_DL_LIBS} m)
+if(PLUMB_WITH_LIBDEFLATE)
+	list(APPEND static_needs deflate)
+endif()
 if(PLUMB_WITH_LZMA)
 	list(APPEND static_needs lzma)
 endif()

@@ -3,7 +3,8 @@
 #include "base/range_index.h"
 #include "base/text.h"
 #include "binary/dwarf_files.h"
-#include "binary/line_table.h"
+#include "binary/elf_unpack.h"
+#include "binary/line_files.h"
 #include "binary/locate.h"
 
 #include <dwarf.h>
@@ -35,15 +36,20 @@ struct unit {
 	enum search searched;
 	ARRAY(struct function) functions;
 	struct range_index function_ranges;
+	bool lacks_split_file;
 	bool has_read_lines;
 	struct line_table lines;
+	struct line_files files;
 };
 
 struct debug_info {
 	struct binary *binary;
 	Dwarf *dwarf, *shared;
 	struct elf_file *shared_file;
+	const struct elf_file *file;
+	bool has_found_lines;
 	struct cursor line_section;
+	struct line_strings line_strings;
 	ARRAY(struct unit) units;
 	struct range_index unit_ranges;
 };
@@ -57,6 +63,36 @@ static bool add_ranges(struct range_index *index, Dwarf_Die *die, size_t value)
 		if (!code_was_dropped(start))
 			range_index_add(index, start, end, (uint32_t)value);
 	return index->ranges.count > before;
+}
+
+/* libdw unpacks every section that it knows, and those of variables are a large part. */
+static Dwarf *begin_dwarf(const struct elf_file *file)
+{
+	static const char *const needed[] = {
+		".debug_info",	 ".debug_str",	".debug_abbrev",      ".debug_rnglists",
+		".debug_ranges", ".debug_addr", ".debug_str_offsets", ".debug_line_str",
+	};
+	static const char *const needless[] = {
+		".debug_loc",	  ".debug_loclists", ".debug_macro", ".debug_macinfo",
+		".debug_aranges", ".debug_pubnames", ".debug_line",
+	};
+	struct elf_section hidden[COUNT_OF(needless)];
+	size_t count = 0;
+
+	elf_unpack_sections(file, needed, COUNT_OF(needed));
+	for (size_t i = 0; i < COUNT_OF(needless); i++)
+		if (elf_file_find_section(file, needless[i], &hidden[count])) {
+			GElf_Shdr empty = hidden[count].header;
+
+			empty.sh_type = SHT_NOBITS;
+			gelf_update_shdr(hidden[count++].handle, &empty);
+		}
+
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	while (count--)
+		gelf_update_shdr(hidden[count].handle, &hidden[count].header);
+	return dwarf;
 }
 
 static bool attach_shared_dwarf(struct debug_info *info, const struct elf_file *file)
@@ -73,7 +109,7 @@ static bool attach_shared_dwarf(struct debug_info *info, const struct elf_file *
 
 	info->shared_file = locate_shared_dwarf(binary, file, link, &id);
 	if (info->shared_file)
-		info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
+		info->shared = begin_dwarf(info->shared_file);
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
 	else
@@ -105,12 +141,10 @@ struct debug_info *debug_info_open(struct binary *binary)
 		return NULL;
 
 	struct debug_info *info = allocate_zeroed(1, sizeof *info);
-	struct elf_section lines;
 
 	info->binary = binary;
-	if (elf_file_find_section(file, ".debug_line", &lines))
-		info->line_section = elf_file_section_bytes(file, &lines);
-	info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	info->file = file;
+	info->dwarf = begin_dwarf(file);
 	if (!info->dwarf)
 		binary->problem = arena_format(&binary->arena, "the DWARF of %s cannot be read: %s",
 					       binary->long_name, dwarf_errmsg(-1));
@@ -156,8 +190,8 @@ static void search_further(struct debug_info *info, struct unit *unit)
 
 	forget_functions(unit);
 	unit->searched++;
-	if (unit->type == DW_UT_skeleton &&
-	    !dwarf_files_open_split(locate_part(info->binary, PART_DWARF), &unit->die, &top)) {
+	if (unit->type == DW_UT_skeleton && !dwarf_files_open_split(info->file, &unit->die, &top)) {
+		unit->lacks_split_file = true;
 		if (!info->binary->problem)
 			info->binary->problem =
 				arena_format(&info->binary->arena,
@@ -235,32 +269,48 @@ static const char *function_name(Dwarf_Die *die)
 	return name;
 }
 
-static const char *file_name(struct unit *unit, uint64_t index)
+/* It is read as a plain number, since libdw refuses an offset into a section that it has not seen.
+ */
+static bool find_line_table(struct unit *unit, Dwarf_Word *offset)
 {
-	Dwarf_Files *files;
+	Dwarf_Attribute attribute;
+	Dwarf_Die same;
+	uint8_t offset_size;
 
-	if (dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
-		return NULL;
-	return dwarf_filesrc(files, (size_t)index, NULL, NULL);
+	if (!dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute) ||
+	    !dwarf_diecu(&unit->die, &same, NULL, &offset_size))
+		return false;
+	attribute.code = DW_AT_const_value;
+	if (attribute.form == DW_FORM_sec_offset)
+		attribute.form = offset_size == 8 ? DW_FORM_data8 : DW_FORM_data4;
+	return dwarf_formudata(&attribute, offset) == 0;
 }
 
-static const struct line_table *lines_of(const struct debug_info *info, struct unit *unit)
+static void read_lines(struct debug_info *info, struct unit *unit)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 
-	if (!unit->has_read_lines &&
-	    dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
-		line_table_read(&unit->lines, info->line_section, offset);
+	if (!info->has_found_lines) {
+		info->has_found_lines = true;
+		info->line_section = elf_unpack_named(info->file, ".debug_line");
+		info->line_strings.own = elf_unpack_named(info->file, ".debug_line_str");
+		info->line_strings.common = elf_unpack_named(info->file, ".debug_str");
+	}
 	unit->has_read_lines = true;
-	return &unit->lines;
+	if (!find_line_table(unit, &offset))
+		return;
+	line_table_read(&unit->lines, info->line_section, offset);
+	line_files_read(&unit->files, &unit->lines.file_lists, &info->line_strings,
+			dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)));
 }
 
-static void set_line_of_row(struct source_frame *frame, struct unit *unit,
-			    const struct line_row *row)
+static void set_line_of_row(struct source_frame *frame, struct unit *unit, uint64_t address)
 {
+	const struct line_row *row = line_table_find(&unit->lines, address);
+
 	if (row) {
-		frame->file = file_name(unit, row->file);
+		frame->file = line_files_path(&unit->files, row->file);
 		frame->line = row->line;
 	}
 }
@@ -271,39 +321,47 @@ static void set_line_of_call(struct source_frame *frame, struct unit *unit, Dwar
 	Dwarf_Word file, line = 0;
 
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0)
-		frame->file = file_name(unit, file);
+		frame->file = line_files_path(&unit->files, file);
 	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
 	frame->line = (uint32_t)line;
 }
 
-size_t debug_info_frames(struct debug_info *info, uint64_t address, bool with_lines,
-			 struct source_frame frames[MOST_SOURCE_FRAMES])
+static struct source_frame *add_frame(struct source_frames *found)
+{
+	found->items[found->count] = (struct source_frame){ 0 };
+	return &found->items[found->count++];
+}
+
+bool debug_info_frames(struct debug_info *info, uint64_t address, bool with_lines,
+		       struct source_frames *found)
 {
 	const struct range *range = range_index_find(&info->unit_ranges, address);
 
+	found->count = 0;
 	if (!range)
-		return 0;
+		return true;
 
 	struct unit *unit = &info->units.items[range->value];
 	struct function *function = function_at(info, unit, address);
-	struct source_frame *frame = frames;
+	struct source_frame *frame = add_frame(found);
 
-	*frame = (struct source_frame){ 0 };
+	if (with_lines && !unit->has_read_lines)
+		read_lines(info, unit);
 	if (with_lines)
-		set_line_of_row(frame, unit, line_table_find(lines_of(info, unit), address));
+		set_line_of_row(frame, unit, address);
 	if (!function)
-		return 1;
+		return !unit->lacks_split_file;
 	for (uint32_t at = scope_at(function, address); at != NO_SCOPE;) {
 		struct scope *scope = &function->scopes.items[at];
 
 		frame->function = function_name(&scope->die);
-		*++frame = (struct source_frame){ 0 };
+		frame = add_frame(found);
 		if (with_lines)
 			set_line_of_call(frame, unit, &scope->die);
 		at = scope->parent;
 	}
 	frame->function = function_name(&function->die);
-	return (size_t)(frame - frames) + 1;
+	return true;
 }
 
 void debug_info_free(struct debug_info *info)
@@ -313,6 +371,7 @@ void debug_info_free(struct debug_info *info)
 	array_for_each (unit, &info->units) {
 		forget_functions(unit);
 		line_table_free(&unit->lines);
+		line_files_free(&unit->files);
 	}
 	array_free(&info->units);
 	range_index_free(&info->unit_ranges);

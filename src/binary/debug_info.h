@@ -17,12 +17,18 @@ struct source_frame {
 /* No compiler inlines deeper. Calls inlined beyond this depth are left out. */
 enum { MOST_SOURCE_FRAMES = 256 };
 
+/* The functions that an address is in, innermost first. All but the last were inlined. */
+struct source_frames {
+	size_t count;
+	struct source_frame items[MOST_SOURCE_FRAMES];
+};
+
 /* NULL if the binary has no usable DWARF. */
 struct debug_info *debug_info_open(struct binary *binary);
 
-/* Stores the functions that `address` is in, innermost first, and returns how many. All but the
- * last were inlined. Lines cost as much again, so they are left out unless asked for. */
-size_t debug_info_frames(struct debug_info *info, uint64_t address, bool with_lines,
-			 struct source_frame frames[MOST_SOURCE_FRAMES]);
+/* Lines cost as much again, so they are left out unless asked for. Returns false if the answer may
+ * be short, because a file is missing. */
+bool debug_info_frames(struct debug_info *info, uint64_t address, bool with_lines,
+		       struct source_frames *found);
 
 void debug_info_free(struct debug_info *info);

@@ -24,6 +24,7 @@ static struct elf_file *adopt(int fd, const char *path, enum elf_access access)
 	struct elf_file *file = allocate_zeroed(1, sizeof *file);
 
 	file->fd = fd;
+	file->unpacked = allocate_zeroed(1, sizeof *file->unpacked);
 	file->path = copy_string(path);
 	file->elf = elf_begin(fd, access == ELF_MAPPED ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
 	if (fstat(fd, &file->status) != 0 || !gelf_getehdr(file->elf, &file->header)) {
@@ -64,6 +65,10 @@ void elf_file_close(struct elf_file *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
+	array_for_each (contents, file->unpacked)
+		free(*contents);
+	array_free(file->unpacked);
+	free(file->unpacked);
 	file_close(file->fd);
 	free(file->path);
 	free(file);

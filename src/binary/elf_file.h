@@ -1,6 +1,7 @@
 /* An open ELF file. It belongs to one thread at a time. */
 #pragma once
 
+#include "base/array.h"
 #include "base/build_id.h"
 
 #include <gelf.h>
@@ -13,6 +14,7 @@ struct elf_file {
 	struct build_id build_id;
 	struct stat status; /* when it was opened */
 	char *path;
+	ARRAY(void *) *unpacked; /* what libelf has been given in place of compressed sections */
 };
 
 enum elf_access {

@@ -13,8 +13,8 @@ struct line_program {
 
 static const struct line_row initial_state = { .file = 1, .line = 1 };
 
-/* Steps over the lists of folders and files, which libdw reads. */
-static bool read_header(struct line_program *program, struct cursor section)
+static bool read_header(struct line_program *program, struct cursor section,
+			struct file_lists *lists)
 {
 	uint64_t size = cursor_u32(&section);
 	bool is_64_bit = size == UINT32_MAX;
@@ -35,6 +35,7 @@ static bool read_header(struct line_program *program, struct cursor section)
 	program->line_range = cursor_u8(&header);
 	program->first_special = cursor_u8(&header);
 	program->operand_counts = cursor_take(&header, program->first_special - UINT64_C(1));
+	*lists = (struct file_lists){ header, version, is_64_bit ? 8 : 4 };
 	return version >= 2 && version <= 5 && program->line_range && !header.overrun;
 }
 
@@ -117,7 +118,7 @@ void line_table_read(struct line_table *table, struct cursor section, uint64_t o
 {
 	struct line_program program = { .state = initial_state };
 
-	if (!cursor_take(&section, offset) || !read_header(&program, section))
+	if (!cursor_take(&section, offset) || !read_header(&program, section, &table->file_lists))
 		return;
 	while (program.code.left) {
 		uint8_t operation = cursor_u8(&program.code);

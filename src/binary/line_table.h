@@ -14,8 +14,16 @@ struct line_row {
 	uint32_t line;
 };
 
+/* The end of a table's header, which line_files.h reads. */
+struct file_lists {
+	struct cursor bytes;
+	uint16_t version;
+	uint8_t offset_size;
+};
+
 /* All zeroes is an empty table. */
 struct line_table {
+	struct file_lists file_lists;
 	ARRAY(struct line_row) rows;
 	ARRAY(size_t) sequence_ends; /* for each, the index after that of its last row */
 	struct range_index sequences;

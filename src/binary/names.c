@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/catalog.h"
-#include "binary/debug_info.h"
 #include "binary/demangle.h"
 #include "binary/elf_symbols.h"
+#include "binary/frame_cache.h"
 #include "binary/image.h"
 #include "binary/kallsyms.h"
 #include "binary/locate.h"
@@ -19,7 +19,8 @@ struct names {
 	struct buffer jit_file; /* a perf map or a jitdump */
 	struct jit_loads jit_loads;
 	uint64_t vmlinux_shift; /* from the addresses in the file to the recorded ones */
-	bool has_opened_dwarf;
+	bool has_opened_cache, has_opened_dwarf;
+	struct frame_cache *cache;
 	struct debug_info *dwarf;
 	/* Names as shown, by the address of the name as stored. Inlining repeats them a lot. */
 	struct map shown_by_stored;
@@ -185,33 +186,43 @@ static struct frame symbol_frame(struct binary *binary, uint64_t address)
 	return frame;
 }
 
-static size_t source_frames(struct binary *binary, uint64_t address, bool with_lines,
-			    struct source_frame frames[MOST_SOURCE_FRAMES])
+static void find_source(struct binary *binary, uint64_t address, bool with_lines,
+			struct source_frames *found)
 {
 	struct names *names = binary->names;
 
-	if (!names->has_opened_dwarf &&
-	    (binary_has_file_offsets(binary) || binary->kind == BINARY_KERNEL))
+	if (!binary_has_file_offsets(binary) && binary->kind != BINARY_KERNEL)
+		return;
+	address -= names->vmlinux_shift;
+	if (!names->has_opened_cache)
+		names->cache = frame_cache_open(locate_part(binary, PART_DWARF));
+	names->has_opened_cache = true;
+	if (frame_cache_find(names->cache, address, with_lines, found))
+		return;
+	if (!names->has_opened_dwarf)
 		names->dwarf = debug_info_open(binary);
 	names->has_opened_dwarf = true;
-	if (!names->dwarf)
-		return 0;
-	return debug_info_frames(names->dwarf, address - names->vmlinux_shift, with_lines, frames);
+	if (names->dwarf && debug_info_frames(names->dwarf, address, with_lines, found))
+		frame_cache_add(names->cache, address, with_lines, found);
 }
 
 struct frame_list names_describe(struct binary *binary, uint64_t offset, struct name_detail detail)
 {
 	static const struct frame unknown = { 0 };
-	struct source_frame source[MOST_SOURCE_FRAMES];
+	struct source_frames sources; /* large, so only its count is set */
+	const struct source_frame *source = sources.items;
 	uint64_t address;
 
 	if (!address_of(binary, offset, &address))
 		return (struct frame_list){ &unknown, 1 };
 
 	struct frame outer = symbol_frame(binary, address);
-	size_t found = detail.inlines || detail.lines
-			       ? source_frames(binary, address, detail.lines, source)
-			       : 0;
+
+	sources.count = 0;
+	if (detail.inlines || detail.lines)
+		find_source(binary, address, detail.lines, &sources);
+
+	size_t found = sources.count;
 	size_t count = detail.inlines && found ? found : 1;
 	struct frame *frames = arena_allocate(&binary->arena, count * sizeof *frames);
 
@@ -287,6 +298,7 @@ void names_free(struct names *names)
 	elf_file_close(names->embedded_symbols);
 	array_free(&names->jit_file);
 	array_free(&names->jit_loads);
+	frame_cache_close(names->cache);
 	debug_info_free(names->dwarf);
 	map_free(&names->shown_by_stored);
 	array_free(&names->shown);
