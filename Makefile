@@ -49,7 +49,7 @@ fuzz:
 bench:
 	@scripts/install-packages build bench
 	@$(MAKE) --no-print-directory all
-	@python3 -B bench/run.py $(BUILD)/plumb
+	@python3 -Bu bench/run.py $(BUILD)/plumb $(BENCH)
 
 # For a board: $(BUILD)/ARCH/plumb.
 static-armhf static-arm64 static-powerpc: static-%:

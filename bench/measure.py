@@ -14,27 +14,44 @@ INTERPRET = ["python3.11-dbg", str(WORKLOADS / "interpret.py")]
 COMPILE = ["clang++", "-std=c++17", "-O2", "-c", str(WORKLOADS / "compile.cpp"), "-o", os.devnull]
 
 
-@dataclass
+@dataclass(order=True)
 class Cost:
     seconds: float
     peak_megabytes: float
+    was_stopped: bool
+
+    def __str__(self) -> str:
+        more = "stopped at " if self.was_stopped else ""
+        return f"{more}{self.seconds:.2f} s and {self.peak_megabytes:.0f} MB"
+
+    def times(self, other: "Cost") -> str:
+        return f"{'over ' if self.was_stopped else ''}{self.seconds / other.seconds:.1f}"
 
 
-def cost_of(command: list[str], runs: int = 1) -> Cost:
+def cost_of_one_run(command: list[str], patience: int) -> Cost:
+    # A child of this process would start with its peak of memory.
+    measured = ["time", "-q", "-f", "%M", "-o", "peak"]
+    limited = ["timeout", "--foreground", "-s", "KILL", str(patience)] if patience else []
+    with open("output", "wb") as output:
+        start = time.perf_counter()
+        done = subprocess.run([*measured, *limited, *command], stdin=subprocess.DEVNULL,
+                              stdout=output, stderr=subprocess.DEVNULL)
+        seconds = time.perf_counter() - start
+    was_stopped = 0 < patience <= seconds
+    if not was_stopped:
+        done.check_returncode()
+    return Cost(seconds, int(Path("peak").read_text()) / 1024, was_stopped)
+
+
+def cost_of(command: list[str], runs: int = 1, patience: int = 0) -> Cost:
     """The quickest of some runs, whose output goes to a file."""
-    costs = []
-    for _ in range(runs):
-        with open("output", "wb") as output:
-            start = time.perf_counter()
-            child = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1024))
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise subprocess.CalledProcessError(child.returncode, command)
-    return min(costs, key=lambda cost: cost.seconds)
+    return min(cost_of_one_run(command, patience) for _ in range(runs))
+
+
+def on_two_cores(seconds: int, *flags: str) -> list[str]:
+    """A command with many distinct stacks."""
+    subprocess.check_call(["gcc", "-O2", "-g", *flags, str(WORKLOADS / "wander.c"), "-o", "wander"])
+    return ["sh", "-c", f"./wander {seconds} & ./wander {seconds}; wait"]
 
 
 def sample_count(plumb: str) -> int:
