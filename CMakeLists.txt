@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(plumb VERSION 0.1.0 LANGUAGES C)
 
 option(PLUMB_STATIC "Link statically and strip, and by default leave out most that is optional" OFF)
@@ -76,6 +76,10 @@ add_custom_target(product DEPENDS plumb)
 if(NOT PLUMB_STATIC)
 	target_link_options(plumb PRIVATE LINKER:--export-dynamic-symbol=plumb_*) # for plugins
 	include(cmake/Library.cmake)
+endif()
+if(NOT CMAKE_CROSSCOMPILING) # since plumb has to run for it
+	include(cmake/Install.cmake)
+	include(cmake/Package.cmake)
 endif()
 
 add_executable(word_count examples/word_count.c)

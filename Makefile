@@ -2,11 +2,12 @@
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 600
 STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
-.PHONY: all setup demo test test-boards test-peers fuzz bench clean
+.PHONY: all setup install uninstall package demo test test-boards test-peers fuzz bench clean
 .PHONY: static-armhf static-arm64 static-powerpc
 .NOTPARALLEL: # apt runs one at a time
 
@@ -16,6 +17,19 @@ all:
 
 setup:
 	@scripts/install-packages build
+
+install: all
+	@cmake --install $(BUILD) --prefix '$(PREFIX)'
+	@[ -n '$(DESTDIR)' ] || [ "$$(id -u)" != 0 ] || /sbin/ldconfig
+
+uninstall:
+	@sed 's|^|$(DESTDIR)|' $(BUILD)/install_manifest.txt | xargs -d '\n' rm -fv
+
+package:
+	@scripts/install-packages build package
+	@$(MAKE) --no-print-directory all BUILD=$(BUILD)/package \
+		CMAKE_FLAGS='-DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_FLAGS)'
+	@cpack --config $(BUILD)/package/CPackConfig.cmake -B $(BUILD)
 
 demo: setup
 	@$(MAKE) --no-print-directory all

@@ -10,6 +10,19 @@ struct global_options {
 	char **whole_command_line; /* ends with NULL */
 };
 
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv, const struct global_options *global);
+	const char *purpose;
+	const char *manual_page; /* under docs/ */
+	const char *examples;
+};
+
+extern const struct command commands[]; /* ends with one that has no name */
+
+/* Or NULL. */
+const struct command *command_named(const char *name);
+
 int command_annotate(int argc, char **argv, const struct global_options *global);
 int command_archive(int argc, char **argv, const struct global_options *global);
 int command_buildid_list(int argc, char **argv, const struct global_options *global);

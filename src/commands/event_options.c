@@ -21,7 +21,7 @@ static bool exclude_self(void *member, const char *value, struct error *error)
 }
 
 const struct option_spec event_options[] = {
-	{ 'e', "event", VALUE_REQUIRED, "LIST", add_events, 0,
+	{ 'e', "event", VALUE_REQUIRED, "EVENTS", add_events, 0,
 	  "the events; `plumb list` shows those there are" },
 	{ 0, "filter", VALUE_REQUIRED, "TEST", add_filter, 0,
 	  "for the tracepoints of the -e before it, such as 'prev_pid != 0'" },

@@ -1,32 +1,10 @@
 #include "base/text.h"
 #include "commands/commands.h"
-#include "commands/options.h"
+#include "commands/help.h"
 #include "commands/terminal.h"
 
 #include <locale.h>
 #include <stddef.h>
-
-static const struct {
-	const char *name;
-	int (*run)(int argc, char **argv, const struct global_options *global);
-} commands[] = {
-	{ "annotate", command_annotate },
-	{ "archive", command_archive },
-	{ "buildid-list", command_buildid_list },
-	{ "diff", command_diff },
-	{ "doctor", command_doctor },
-	{ "evlist", command_evlist },
-	{ "export", command_export },
-	{ "flamegraph", command_flamegraph },
-	{ "inject", command_inject },
-	{ "list", command_list },
-	{ "record", command_record },
-	{ "report", command_report },
-	{ "script", command_script },
-	{ "stat", command_stat },
-	{ "top", command_top },
-	{ "trace", command_trace },
-};
 
 struct main_settings {
 	struct global_options global;
@@ -46,11 +24,11 @@ static const struct option_spec specs[] = {
 
 static int run_command(int argc, char **argv, const struct global_options *global)
 {
+	const struct command *command = command_named(argv[0]);
 	struct error error;
 
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (text_equals(commands[i].name, argv[0]))
-			return commands[i].run(argc, argv, global);
+	if (command)
+		return command->run(argc, argv, global);
 	error_set(&error, "the command '%s' is unknown or not supported\n  See: plumb --help",
 		  argv[0]);
 	terminal_say(error.message);
@@ -63,24 +41,8 @@ int main(int argc, char **argv)
 	const struct command_line command = {
 		.usage = "plumb [OPTIONS] COMMAND [ARGUMENTS]",
 		.summary =
-			"A profiler with perf's commands and files, and stacks that are whole or say why not.\n\n"
-			"  record         run a program and sample it\n"
-			"  stat           count events, also for each thread\n"
-			"  trace          show system calls as they are made\n"
-			"  report         show where the time went\n"
-			"  top            show that live\n"
-			"  annotate       show it by instruction and source line\n"
-			"  flamegraph     draw it, as a page or a picture\n"
-			"  diff           compare two recordings\n"
-			"  export         write folded stacks, pprof or Firefox's format\n"
-			"  script         print each sample\n"
-			"  doctor         say what is wrong with a recording, or what this machine allows\n"
-			"  inject         rewrite a recording: pair system calls, unwind, add build ids\n"
-			"  archive        bundle the files that a recording needs on another machine\n"
-			"  list           show the events that this machine has\n"
-			"  evlist         list the events in a recording\n"
-			"  buildid-list   list the binaries in a recording\n\n"
-			"Each command has its own --help.",
+			"A profiler with perf's commands and files, and stacks that are whole or say why not.",
+		.lists_commands = true,
 		.groups = &(struct option_group){ specs, &settings },
 		.group_count = 1,
 		.takes_operands = true,
@@ -102,7 +64,7 @@ int main(int argc, char **argv)
 		return run_command(2, (char *[]){ argv[first + 1], (char[]){ "--help" }, NULL },
 				   &settings.global);
 	if (first == argc || text_equals(argv[first], "help")) {
-		options_print_help(stdout, &command);
+		help_print(&command, argv[0], "text", NULL);
 		return first == argc ? EXIT_FAILURE : EXIT_SUCCESS;
 	}
 	return run_command(argc - first, argv + first, &settings.global);

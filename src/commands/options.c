@@ -2,11 +2,12 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "commands/help.h"
 #include "commands/terminal.h"
 
 #include <getopt.h>
 
-enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 32 };
+enum { FIRST_LONG_CODE = 256 };
 
 bool option_set_flag(void *member, const char *value, struct error *error)
 {
@@ -34,6 +35,11 @@ bool option_set_count(void *member, const char *value, struct error *error)
 
 	return (text_to_u64(value, count) && *count > 0 && *count <= INT64_MAX) ||
 	       fail(error, "'%s' is not a whole number above 0", value);
+}
+
+bool option_can_be_negated(const struct option_spec *spec)
+{
+	return spec->use == VALUE_NONE && spec->name && !text_starts_with(spec->name, "no-");
 }
 
 /* One way to spell one option. */
@@ -69,7 +75,7 @@ static void add_option(struct parser *parser, const struct option_spec *spec, vo
 	if (spec->letter)
 		buffer_format(&parser->letters, "%c%s", spec->letter, marks[spec->use]);
 	add_spelling(parser, (struct spelling){ spec, settings, false }, spec->name);
-	if (spec->use == VALUE_NONE && spec->name && !text_starts_with(spec->name, "no-"))
+	if (option_can_be_negated(spec))
 		add_spelling(parser, (struct spelling){ spec, settings, true },
 			     arena_format(&parser->names, "no-%s", spec->name));
 }
@@ -114,7 +120,8 @@ static void explain_mistake(int code, char **argv, struct error *error)
 			word, argv[0]);
 }
 
-static bool parse_all(const struct parser *parser, int argc, char **argv, bool *wants_help,
+/* `help_form` is left as it is unless help is asked for. */
+static bool parse_all(const struct parser *parser, int argc, char **argv, const char **help_form,
 		      struct error *error)
 {
 	optind = 0;
@@ -123,7 +130,7 @@ static bool parse_all(const struct parser *parser, int argc, char **argv, bool *
 		const struct spelling *spelling = spelling_of(parser, code);
 
 		if (code == 'h') {
-			*wants_help = true;
+			*help_form = optarg ? optarg : "text";
 			return true;
 		}
 		if (!spelling)
@@ -137,60 +144,30 @@ static bool parse_all(const struct parser *parser, int argc, char **argv, bool *
 int options_parse(const struct command_line *command, int argc, char **argv, int *status)
 {
 	struct parser parser = { 0 };
-	bool wants_help = false;
+	const char *help_form = NULL;
 	struct error error;
 
 	buffer_add_text(&parser.letters, command->mixes_operands ? ":h" : "+:h");
-	array_push(&parser.long_options, (struct option){ "help", no_argument, NULL, 'h' });
+	array_push(&parser.long_options, (struct option){ "help", optional_argument, NULL, 'h' });
 	for (size_t i = 0; i < command->group_count; i++)
 		for (const struct option_spec *spec = command->groups[i].specs; spec->set; spec++)
 			add_option(&parser, spec, command->groups[i].settings);
 	array_push(&parser.letters, '\0');
 	array_push(&parser.long_options, (struct option){ 0 });
 
-	bool parsed = parse_all(&parser, argc, argv, &wants_help, &error);
+	bool parsed = parse_all(&parser, argc, argv, &help_form, &error);
 
 	array_free(&parser.spellings);
 	array_free(&parser.long_options);
 	array_free(&parser.letters);
 	arena_free(&parser.names);
-	if (parsed && !wants_help && !command->takes_operands && optind < argc)
+	if (parsed && !help_form && !command->takes_operands && optind < argc)
 		parsed = fail(&error, "'%s' is not an option of %s\n  To name a recording, use -i.",
 			      argv[optind], argv[0]);
-	if (wants_help)
-		options_print_help(stdout, command);
-	else if (!parsed)
+	if (help_form)
+		parsed = help_print(command, argv[0], help_form, &error);
+	if (!parsed)
 		terminal_say(error.message);
 	*status = parsed ? EXIT_SUCCESS : EXIT_USAGE;
-	return parsed && !wants_help ? optind : -1;
-}
-
-static void print_option(FILE *out, const struct option_spec *spec)
-{
-	int width = spec->letter ? fprintf(out, "  -%c%s", spec->letter, spec->name ? ", " : "")
-				 : fprintf(out, "      ");
-
-	if (spec->name)
-		width += fprintf(out, "--%s", spec->name);
-	if (spec->use == VALUE_IF_ATTACHED)
-		width += fprintf(out, "[=%s]", spec->value_name);
-	else if (spec->use != VALUE_NONE)
-		width += fprintf(out, " %s", spec->value_name);
-	for (const char *line = spec->help; *line; width = 0) {
-		int length = (int)strcspn(line, "\n");
-
-		fprintf(out, "%*s%.*s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", length,
-			line);
-		line += length + (line[length] != '\0');
-	}
-}
-
-void options_print_help(FILE *out, const struct command_line *command)
-{
-	fprintf(out, "Usage: %s\n\n%s\n", command->usage, command->summary);
-	for (size_t i = 0; i < command->group_count; i++) {
-		fputc('\n', out);
-		for (const struct option_spec *spec = command->groups[i].specs; spec->set; spec++)
-			print_option(out, spec);
-	}
+	return parsed && !help_form ? optind : -1;
 }

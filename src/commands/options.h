@@ -1,10 +1,8 @@
-/* Command lines, described by tables from which the help is made too. */
+/* Command lines, described by tables from which help.h makes the rest. */
 #pragma once
 
 #include "base/array.h"
 #include "base/error.h"
-
-#include <stdio.h>
 
 enum value_use {
 	VALUE_NONE, /* also makes --no-NAME, unless the name starts with that */
@@ -27,6 +25,8 @@ struct option_spec {
 	const char *help;
 };
 
+bool option_can_be_negated(const struct option_spec *spec);
+
 struct option_group {
 	const struct option_spec *specs; /* ends with one that has no setter */
 	void *settings;
@@ -46,6 +46,7 @@ struct command_line {
 	const char *usage, *summary;
 	const struct option_group *groups;
 	size_t group_count;
+	bool lists_commands; /* so it is plumb's own */
 	bool takes_operands;
 	bool mixes_operands; /* with options: they are moved to the end */
 };
@@ -55,5 +56,3 @@ enum { EXIT_USAGE = 129 }; /* as perf's */
 /* Options end at the first word that is not one. Returns that word's index, or -1 if the command
  * should exit with `status`, because of --help or a mistake that has been explained. */
 int options_parse(const struct command_line *command, int argc, char **argv, int *status);
-
-void options_print_help(FILE *out, const struct command_line *command);

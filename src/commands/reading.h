@@ -7,6 +7,8 @@
 #include "machine/session.h"
 #include "profile/diagnosis.h"
 
+#include <stdio.h>
+
 struct reading {
 	const char *input;
 	bool force, quiet;

@@ -73,7 +73,7 @@ static bool set_delay(void *member, const char *value, struct error *error)
 #define AT(member) offsetof(struct target, member)
 
 const struct option_spec target_options[] = {
-	{ 'p', "pid", VALUE_REQUIRED, "LIST", add_tasks, AT(pids),
+	{ 'p', "pid", VALUE_REQUIRED, "PIDS", add_tasks, AT(pids),
 	  "these processes, and all that they start" },
 	{ 't', "tid", VALUE_REQUIRED, "LIST", add_tasks, AT(tids),
 	  "these threads, and all that they start" },

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import tempfile
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
+from tmux import Terminal  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +24,21 @@ def scratch(monkeypatch):
     yield folder
     os.chdir("/")
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def terminal():
+    terminal = Terminal()
+    yield terminal
+    subprocess.run([*terminal.tmux, "kill-server"], capture_output=True)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Installed in one place, and then moved to another."""
+    folder = tmp_path_factory.mktemp("installed")
+    harness.run("cmake", "--install", os.path.dirname(harness.PLUMB), "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "prefix")
 
 
 def pytest_runtest_setup(item):

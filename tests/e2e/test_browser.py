@@ -1,50 +1,14 @@
 """report, annotate and top on a terminal, driven through tmux."""
 
-import os
 import re
-import shlex
 import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from harness import PLUMB, build, need, parse_rows, plumb, record, run, running
+from harness import PLUMB, build, parse_rows, plumb, record, run, running
 from scenes import SYMFS, Scene
 
 WIDE = "漢字" * 6
-
-
-class Terminal:
-    def __init__(self):
-        need("tmux")
-        self.tmux = ["tmux", "-u", "-f", os.devnull, "-S", os.path.abspath("tmux")]
-
-    def start(self, *arguments, before=""):
-        command = shlex.join([PLUMB, *map(str, arguments)])
-        run(*self.tmux, "new-session", "-d", "-x", 100, "-y", 24, "sh", "-c",
-            f"{before} {command}; echo ended with $?; exec cat")
-
-    def screen(self, *flags):
-        return run(*self.tmux, "capture-pane", "-p", *flags).stdout
-
-    def expect(self, pattern, *keys, absent=None):
-        """Types the keys, and waits for a screen that matches."""
-        if keys:
-            run(*self.tmux, "send-keys", *keys)
-        deadline = time.monotonic() + 60
-        while not (re.search(pattern, screen := self.screen(), re.M)
-                   and not (absent and re.search(absent, screen, re.M))):
-            assert time.monotonic() < deadline and "ended with" not in screen, screen
-            time.sleep(0.02)
-        return screen
-
-
-@pytest.fixture
-def terminal():
-    terminal = Terminal()
-    yield terminal
-    subprocess.run([*terminal.tmux, "kill-server"], capture_output=True)
 
 
 @pytest.fixture

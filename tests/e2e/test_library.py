@@ -16,14 +16,6 @@ SANITIZE = [f"-fsanitize={kinds}" for kinds in os.getenv("PLUMB_SANITIZERS", "")
 
 
 @pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """Installed in one place, and then moved to another."""
-    folder = tmp_path_factory.mktemp("library")
-    run("cmake", "--install", Path(PLUMB).parent, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "prefix")
-
-
-@pytest.fixture(scope="module")
 def examples(prefix):
     folder = prefix.with_name("examples")
     run("cmake", "-S", EXAMPLES, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}",

@@ -1,0 +1,65 @@
+#include "commands/commands.h"
+
+#include "base/text.h"
+
+const struct command commands[] = {
+	{ "record", command_record, "run a program and sample it", "commands.md",
+	  "plumb record -g -- make -j8\n"
+	  "plumb record -g -p 1234 sleep 10\n"
+	  "plumb record -a --off-cpu sleep 5" },
+	{ "stat", command_stat, "count events, also for each thread", "stat.md",
+	  "plumb stat -r 5 -- ./program\n"
+	  "plumb stat --per-thread -- ./server" },
+	{ "trace", command_trace, "show system calls as they are made", "trace.md",
+	  "plumb trace -e file -- ./program\n"
+	  "plumb trace --duration 10 --call-graph dwarf -p 1234\n"
+	  "plumb trace record -- ./program; plumb trace -i perf.data -s" },
+	{ "report", command_report, "show where the time went", "commands.md",
+	  "plumb report\n"
+	  "plumb report --stdio --no-children --sort dso,sym\n"
+	  "plumb report --sort srcline -g none" },
+	{ "top", command_top, "show where the time goes, live", "views.md",
+	  "plumb top -g\n"
+	  "plumb top --stdio -p 1234" },
+	{ "annotate", command_annotate, "show the time of each instruction and source line",
+	  "views.md",
+	  "plumb annotate\n"
+	  "plumb annotate --stdio parse_line" },
+	{ "flamegraph", command_flamegraph, "draw a recording, as a page or a picture", "views.md",
+	  "plumb flamegraph -o flame.html\n"
+	  "plumb flamegraph --diff perf.data.old -o change.svg" },
+	{ "diff", command_diff, "compare two recordings", "views.md",
+	  "plumb diff before.data after.data" },
+	{ "export", command_export, "write folded stacks, pprof or Firefox's format", "views.md",
+	  "plumb export --format folded\n"
+	  "plumb export --format pprof -o profile.pb.gz" },
+	{ "script", command_script, "print each sample", "commands.md",
+	  "plumb script -F comm,time,ip,sym,srcline\n"
+	  "plumb script -s ./plugin.so" },
+	{ "doctor", command_doctor,
+	  "say what is wrong with a recording, or what this machine allows", "doctor.md",
+	  "plumb doctor\n"
+	  "plumb doctor -i perf.data" },
+	{ "inject", command_inject, "rewrite a recording: pair system calls, unwind, add build ids",
+	  "waiting.md",
+	  "plumb inject --convert-callchain -i raw.data -o small.data\n"
+	  "plumb inject --trace -i perf.data -o calls.data" },
+	{ "archive", command_archive, "bundle the files that a recording needs on another machine",
+	  "other-machines.md", "plumb archive perf.data" },
+	{ "list", command_list, "show the events that this machine has", "events.md",
+	  "plumb list sw\n"
+	  "plumb list 'sched:*'" },
+	{ "evlist", command_evlist, "list the events in a recording", "other-machines.md",
+	  "plumb evlist -v" },
+	{ "buildid-list", command_buildid_list, "list the binaries in a recording",
+	  "other-machines.md", "plumb buildid-list -i perf.data" },
+	{ 0 },
+};
+
+const struct command *command_named(const char *name)
+{
+	for (const struct command *command = commands; command->name; command++)
+		if (text_equals(command->name, name))
+			return command;
+	return NULL;
+}
