@@ -19,6 +19,10 @@ def mapping(start: int, size: int, pid: int = PID, path: bytes = b"//anon") -> b
     return record(1, struct.pack("IIQQQ16s", pid, pid, start, size, 0, path))
 
 
+def comm(name: bytes) -> bytes:
+    return record(3, struct.pack("II16s", PID, PID, name))
+
+
 def fork(pid: int, tid: int) -> bytes:
     return record(7, struct.pack("IIIIQ", pid, PID, tid, PID, 0))
 
@@ -36,7 +40,8 @@ def write_records(records: Iterable[bytes], functions: int) -> None:
     ip_thread_time_chain = 1 | 2 | 4 | 32
     attr = struct.pack("IIQQQ", 1, 64, 0, PERIOD, ip_thread_time_chain).ljust(64, b"\0")
     with open("perf.data", "wb") as out:
-        out.write(b"PERFILE2" + struct.pack("Q", 16) + record(64, attr) + mapping(CODE, 1 << 28))
+        out.write(b"PERFILE2" + struct.pack("Q", 16) + record(64, attr))
+        out.write(comm(b"made-up") + mapping(CODE, 1 << 28))
         out.writelines(records)
     Path("tmp").mkdir(exist_ok=True)
     Path(f"tmp/perf-{PID}.map").write_text("".join(

@@ -30,6 +30,7 @@ def mappings(count: int) -> Iterator[bytes]:
 
 def processes(count: int) -> Iterator[bytes]:
     """Each inherits 500 mappings, and adds one."""
+    yield mapping(CODE, CODE, path=b"/program")  # generated code would be each one's own
     yield from mappings(500)
     for index in range(count):
         yield fork(100 + index, 100 + index)

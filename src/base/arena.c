@@ -45,6 +45,11 @@ char *arena_copy_text(struct arena *arena, const char *text, size_t length)
 	return copy;
 }
 
+char *arena_copy_string(struct arena *arena, const char *text)
+{
+	return arena_copy_text(arena, text, strlen(text));
+}
+
 char *arena_format(struct arena *arena, const char *format, ...)
 {
 	va_list arguments;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define ARRAY(type)                                                                                \
 	struct {                                                                                   \
@@ -28,6 +29,11 @@ NEVER_NULL static inline void *array_grown(void *items, size_t *capacity, size_t
 #define array_extend(array, more)                                                                  \
 	(array_reserve(array, (array)->count + (more)), (array)->count += (more),                  \
 	 (array)->items + (array)->count - (more))
+
+/* Adds items that are all zeroes until there are at least `least`. */
+#define array_grow_zeroed(array, least)                                                            \
+	while ((array)->count < (least))                                                           \
+	memset(array_extend(array, 1), 0, sizeof *(array)->items)
 
 /* The value must not depend on the array's own count. */
 #define array_push(array, ...) ((void)(*array_extend(array, 1) = (__VA_ARGS__)))

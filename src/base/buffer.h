@@ -43,12 +43,6 @@ static inline void buffer_set_u64(struct buffer *buffer, size_t at, uint64_t val
 	memcpy(buffer->items + at, &value, sizeof value);
 }
 
-static inline void buffer_add_u16(struct buffer *buffer, uint16_t value)
-{
-	(void)array_extend(buffer, sizeof value);
-	buffer_set_u16(buffer, buffer->count - sizeof value, value);
-}
-
 static inline void buffer_add_u32(struct buffer *buffer, uint32_t value)
 {
 	(void)array_extend(buffer, sizeof value);

@@ -116,7 +116,7 @@ static void trim(DIR *folder)
 						   status.st_size > SMALLEST_CHARGE
 							   ? (uint64_t)status.st_size
 							   : SMALLEST_CHARGE,
-						   arena_format(&names, "%s", file->d_name) });
+						   arena_copy_string(&names, file->d_name) });
 	array_sort(&entries, latest_first);
 	array_for_each (entry, &entries)
 		if (total + entry->charge > CACHE_SIZE)

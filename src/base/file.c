@@ -6,17 +6,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int file_open_regular(const char *path)
+int file_open_regular_at(int folder, const char *path)
 {
 	struct stat status;
 
-	if (stat(path, &status) != 0)
+	if (fstatat(folder, path, &status, 0) != 0)
 		return -1;
 	if (!S_ISREG(status.st_mode)) {
 		errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
 		return -1;
 	}
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int file_open_regular(const char *path)
+{
+	return file_open_regular_at(AT_FDCWD, path);
+}
+
+const char *file_open_failure(void)
+{
+	return errno == EINVAL ? "it is not a regular file" : strerror(errno);
 }
 
 bool file_read_rest(int fd, struct buffer *contents)

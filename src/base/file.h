@@ -8,6 +8,9 @@
 /* Opens `path` for reading if it is a regular file, and else returns -1. Paths come from
  * recordings, so it never opens a device or waits on a FIFO. */
 int file_open_regular(const char *path);
+int file_open_regular_at(int folder, const char *path);
+/* Why one of those has just failed. */
+const char *file_open_failure(void);
 
 /* Appends the rest of the file to `contents`, followed by a NUL that `count` leaves out. */
 bool file_read_rest(int fd, struct buffer *contents);

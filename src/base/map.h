@@ -34,4 +34,14 @@ uint32_t map_get(const struct map *map, uint64_t key, uint32_t subkey);
  * which the caller must replace. */
 uint32_t *map_slot(struct map *map, uint64_t key, uint32_t subkey);
 
+/* For numbering keys as they come: the key's value, which is `next` if the key is new. */
+static inline uint32_t map_number(struct map *map, uint64_t key, uint32_t subkey, size_t next)
+{
+	uint32_t *value = map_slot(map, key, subkey);
+
+	if (*value == MAP_ABSENT)
+		*value = (uint32_t)next;
+	return *value;
+}
+
 void map_free(struct map *map);

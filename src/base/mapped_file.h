@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/text.h"
 
 /* Which file it is, when there is no build id to say so. */
 struct file_node {
@@ -23,3 +24,9 @@ struct mapped_file {
  * address, which tells how far the kernel was moved at boot. */
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
+
+/* Without that symbol. */
+static inline size_t path_significant_length(const char *path)
+{
+	return strlen(text_starts_with(path, KERNEL_NAME) ? KERNEL_NAME : path);
+}

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <pthread.h>
+#include <strings.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -22,6 +23,15 @@ bool text_is_among(const char *text, const char *const *choices, size_t count)
 		if (text_equals(text, choices[i]))
 			return true;
 	return false;
+}
+
+size_t text_index_among(const char *name, const char *const *names, size_t count)
+{
+	size_t index = 0;
+
+	while (index < count && strcasecmp(name, names[index]) != 0)
+		index++;
+	return index;
 }
 
 const char *text_base_name(const char *path)
@@ -93,11 +103,13 @@ size_t text_width(const char *text)
 	size_t width = 0;
 
 	while (*text) {
+		mbstate_t state = { 0 };
 		wchar_t character;
-		int size = *text & 0x80 ? mbtowc(&character, text, MB_CUR_MAX) : 0;
+		size_t size = *text & 0x80 ? mbrtowc(&character, text, MB_CUR_MAX, &state) : 0;
+		bool is_decoded = size && size <= MB_CUR_MAX;
 
-		width += size > 0 && wcwidth(character) >= 0 ? (size_t)wcwidth(character) : 1;
-		text += size > 0 ? size : 1;
+		width += is_decoded && wcwidth(character) >= 0 ? (size_t)wcwidth(character) : 1;
+		text += is_decoded ? size : 1;
 	}
 	return width;
 }
@@ -132,4 +144,12 @@ bool text_to_percent(const char *text, double *value)
 
 	*value = strtod(text, &end);
 	return end > text && (!*end || text_equals(end, "%")) && *value >= 0 && *value <= 100;
+}
+
+bool text_to_range(char *text, uint64_t *first, uint64_t *last)
+{
+	char *low = strsep(&text, "-");
+	const char *from = text_next_item(&low, ""), *to = text ? text_next_item(&text, "") : from;
+
+	return from && to && text_to_u64(from, first) && text_to_u64(to, last) && *first <= *last;
 }

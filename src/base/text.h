@@ -19,6 +19,8 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 
 bool text_ends_with(const char *text, const char *suffix);
 bool text_is_among(const char *text, const char *const *choices, size_t count);
+/* In any letter case. Returns `count` if it is not there. */
+size_t text_index_among(const char *name, const char *const *names, size_t count);
 
 /* What follows the last slash. */
 const char *text_base_name(const char *path);
@@ -44,3 +46,6 @@ static inline char *text_after_bom(char *text)
 bool text_to_u64(const char *text, uint64_t *value);
 /* Accepts only a number from 0 to 100, with or without a percent sign. */
 bool text_to_percent(const char *text, double *value);
+
+/* Accepts only a whole number, or two such as 2-4. Modifies the text. */
+bool text_to_range(char *text, uint64_t *first, uint64_t *last);

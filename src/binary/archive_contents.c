@@ -3,15 +3,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/archive_layout.h"
+#include "binary/buildid_cache.h"
 #include "binary/dwarf_files.h"
 #include "binary/kallsyms.h"
 #include "binary/locate.h"
 #include "binary/names.h"
-
-#include <limits.h>
-
-/* Leaves room for the cache's own path, and for what goes around this one. */
-enum { LONGEST_PATH = PATH_MAX / 2 };
 
 struct packer {
 	struct archive_writer *writer;
@@ -27,28 +23,6 @@ static void leave_out(struct packer *packer, const char *what, const char *why)
 {
 	packer->totals.left_out++;
 	notify(packer->request->notices, "not in the archive: %s%s", what, why);
-}
-
-/* Whether each step of a relative path goes down. */
-static bool only_descends(const char *path)
-{
-	if (strlen(path) > LONGEST_PATH)
-		return false;
-	for (;;) {
-		size_t length = strcspn(path, "/");
-
-		if (length > NAME_MAX || (length <= 2 && strspn(path, ".") == length))
-			return false;
-		if (!path[length])
-			return true;
-		path += length + 1;
-	}
-}
-
-/* Nor does it enter the cache's own folders, where the links are. */
-static bool is_plain(const char *path)
-{
-	return path[0] == '/' && path[1] != '.' && path[1] != '[' && only_descends(path + 1);
 }
 
 /* Adds the link by which the folder of a build is found. A build has one, whatever its paths. */
@@ -72,12 +46,7 @@ static const char *folder_of_build(struct packer *packer, const char *name,
 
 static const char *folder_of_binary(struct packer *packer, const struct binary *binary)
 {
-	const char *name = binary->kind == BINARY_KERNEL   ? KERNEL_NAME
-			   : binary->kind == BINARY_VDSO   ? VDSO_NAME
-			   : is_plain(binary->origin.path) ? binary->origin.path + 1
-							   : "[other]";
-
-	return folder_of_build(packer, name, &binary->build_id);
+	return folder_of_build(packer, buildid_cache_name(binary), &binary->build_id);
 }
 
 /* With one byte, its link would be the folder that other links are in. */
@@ -125,7 +94,7 @@ static void add_companion(void *context, const struct dwarf_companion *companion
 	else if (companion->is_shared && is_usable(&file->build_id))
 		add_in(packer, folder_of_build(packer, "[dwz]", &file->build_id), "debug",
 		       file->fd);
-	else if (!companion->is_shared && only_descends(companion->name))
+	else if (!companion->is_shared && path_only_descends(companion->name))
 		add_in(packer, of->folder, companion->name, file->fd);
 	else
 		why = "is looked for only at that path";
@@ -214,7 +183,8 @@ static void add_program(struct packer *packer, struct binary *binary)
 		name = add_code_by_id(packer, binary, &code);
 	else if (is_vdso)
 		name = add_by_path(packer, archive_layout_vdso(&binary->origin), code->fd);
-	else if (is_plain(binary->origin.path) && !path_was_another_build(packer, binary))
+	else if (buildid_cache_can_hold(binary->origin.path) &&
+		 !path_was_another_build(packer, binary))
 		name = add_by_path(packer, binary->origin.path, code->fd);
 	else
 		leave_out(packer, binary->long_name,
@@ -285,9 +255,8 @@ static void add_kernel(struct packer *packer)
 
 static void add_jit_file(struct packer *packer, struct binary *binary)
 {
-	const char *symfs = binary->catalog->settings.symfs;
-	const char *path = binary->kind == BINARY_JITDUMP ? binary->origin.path : binary->long_name;
-	int fd = file_open_regular(arena_format(&packer->text, "%s%s", symfs ? symfs : "", path));
+	const char *path = binary_jit_path(binary);
+	int fd = file_open_regular(locate_jit_file(binary));
 
 	names_jit_loads(binary); /* finds out whether a jitdump is one */
 	if (binary->problem) {
@@ -295,7 +264,7 @@ static void add_jit_file(struct packer *packer, struct binary *binary)
 	} else if (fd < 0) {
 		leave_out(packer, binary->long_name,
 			  ", which would name generated code, was not found");
-	} else if (!is_plain(path)) {
+	} else if (!buildid_cache_can_hold(path)) {
 		leave_out(packer, binary->long_name,
 			  " has a path that could lead out of the cache");
 	} else {

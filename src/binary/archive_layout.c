@@ -37,14 +37,9 @@ static const char *folder_of_file(int fd, struct arena *arena)
 
 const char *archive_layout_folder(int fd, struct arena *arena)
 {
-	struct stat status;
-
 	/* A recording that is a folder goes by its main file. */
-	if (fstatat(fd, "data", &status, 0) != 0 || !S_ISREG(status.st_mode))
-		return folder_of_file(fd, arena);
-
-	int main_file = openat(fd, "data", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	const char *folder = folder_of_file(main_file, arena);
+	int main_file = file_open_regular_at(fd, "data");
+	const char *folder = folder_of_file(main_file < 0 ? fd : main_file, arena);
 
 	file_close(main_file);
 	return folder;

@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "binary/binary.h"
 
 /* `chosen`, else $PERF_BUILDID_DIR, else ~/.debug, else NULL. The caller frees it. */
@@ -17,11 +16,10 @@ char *buildid_cache_root(const char *chosen);
 /* Where `part` ("elf", "vdso"...) of a build would be. NULL if there is no root or no id. */
 char *buildid_cache_path(const char *root, const struct build_id *id, const char *part);
 
-/* Stores binaries on a thread of its own, so that a recorder never waits for a copy. */
-struct cache_filler;
+/* The folder under the root that holds a binary's builds. */
+const char *buildid_cache_name(const struct binary *binary);
 
-struct cache_filler *cache_filler_new(const char *root);
-/* Queues a binary of a live catalog, unless it has no build id or its file was not found. */
-void cache_filler_add(struct cache_filler *filler, struct binary *binary);
-/* Waits for the queue to empty and frees the filler. Fails with the first thing that went wrong. */
-bool cache_filler_finish(struct cache_filler *filler, struct error *error);
+/* Whether each step of a relative path goes down. */
+bool path_only_descends(const char *path);
+/* The same for an absolute path, which must not enter the cache's own folders either. */
+bool buildid_cache_can_hold(const char *path);

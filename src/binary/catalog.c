@@ -23,7 +23,7 @@ bool catalog_check_settings(const struct catalog_settings *search, struct error 
 		file_close(fd);
 		if (fd < 0)
 			return fail(error, "--kallsyms: cannot read %s: %s", search->kallsyms,
-				    errno == EINVAL ? "it is not a regular file" : strerror(errno));
+				    file_open_failure());
 	}
 	if (search->vmlinux) {
 		struct elf_file *file = elf_file_open(search->vmlinux, ELF_MAPPED);
@@ -136,7 +136,7 @@ static void add_binary(struct catalog *catalog, enum binary_kind kind,
 	binary->catalog = catalog;
 	binary->build_id = mapping->build_id;
 	binary->origin = *mapping;
-	binary->origin.path = arena_copy_text(&binary->arena, mapping->path, strlen(mapping->path));
+	binary->origin.path = arena_copy_string(&binary->arena, mapping->path);
 	give_names(binary);
 	array_push(&catalog->binaries, binary);
 }

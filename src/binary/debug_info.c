@@ -65,51 +65,15 @@ static bool add_ranges(struct range_index *index, Dwarf_Die *die, size_t value)
 	return index->ranges.count > before;
 }
 
-/* libdw unpacks every section that it knows, and those of variables are a large part. */
-static Dwarf *begin_dwarf(const struct elf_file *file)
-{
-	static const char *const needed[] = {
-		".debug_info",	 ".debug_str",	".debug_abbrev",      ".debug_rnglists",
-		".debug_ranges", ".debug_addr", ".debug_str_offsets", ".debug_line_str",
-	};
-	static const char *const needless[] = {
-		".debug_loc",	  ".debug_loclists", ".debug_macro", ".debug_macinfo",
-		".debug_aranges", ".debug_pubnames", ".debug_line",
-	};
-	struct elf_section hidden[COUNT_OF(needless)];
-	size_t count = 0;
-
-	elf_unpack_sections(file, needed, COUNT_OF(needed));
-	for (size_t i = 0; i < COUNT_OF(needless); i++)
-		if (elf_file_find_section(file, needless[i], &hidden[count])) {
-			GElf_Shdr empty = hidden[count].header;
-
-			empty.sh_type = SHT_NOBITS;
-			gelf_update_shdr(hidden[count++].handle, &empty);
-		}
-
-	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-
-	while (count--)
-		gelf_update_shdr(hidden[count].handle, &hidden[count].header);
-	return dwarf;
-}
-
 static bool attach_shared_dwarf(struct debug_info *info, const struct elf_file *file)
 {
 	struct binary *binary = info->binary;
-	const char *link;
-	const void *id_bytes;
-	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &link, &id_bytes);
+	const char *link = dwarf_files_find_shared(binary, file, info->dwarf, &info->shared_file);
 
-	if (id_size <= 0)
+	if (!link)
 		return true;
-
-	struct build_id id = build_id_from(id_bytes, (size_t)id_size);
-
-	info->shared_file = locate_shared_dwarf(binary, file, link, &id);
 	if (info->shared_file)
-		info->shared = begin_dwarf(info->shared_file);
+		info->shared = dwarf_files_begin(info->shared_file);
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
 	else
@@ -144,7 +108,7 @@ struct debug_info *debug_info_open(struct binary *binary)
 
 	info->binary = binary;
 	info->file = file;
-	info->dwarf = begin_dwarf(file);
+	info->dwarf = dwarf_files_begin(file);
 	if (!info->dwarf)
 		binary->problem = arena_format(&binary->arena, "the DWARF of %s cannot be read: %s",
 					       binary->long_name, dwarf_errmsg(-1));

@@ -1,5 +1,6 @@
 #include "binary/dwarf_files.h"
 
+#include "binary/elf_unpack.h"
 #include "binary/locate.h"
 
 #include <dwarf.h>
@@ -11,6 +12,52 @@ struct split_places {
 	const char *name;
 	char *paths[2];
 };
+
+/* libdw unpacks every section that it knows, and those of variables are a large part. */
+Dwarf *dwarf_files_begin(const struct elf_file *file)
+{
+	static const char *const needed[] = {
+		".debug_info",	 ".debug_str",	".debug_abbrev",      ".debug_rnglists",
+		".debug_ranges", ".debug_addr", ".debug_str_offsets", ".debug_line_str",
+	};
+	static const char *const needless[] = {
+		".debug_loc",	  ".debug_loclists", ".debug_macro", ".debug_macinfo",
+		".debug_aranges", ".debug_pubnames", ".debug_line",
+	};
+	struct elf_section hidden[COUNT_OF(needless)];
+	size_t count = 0;
+
+	elf_unpack_sections(file, needed, COUNT_OF(needed));
+	for (size_t i = 0; i < COUNT_OF(needless); i++)
+		if (elf_file_find_section(file, needless[i], &hidden[count])) {
+			GElf_Shdr empty = hidden[count].header;
+
+			empty.sh_type = SHT_NOBITS;
+			gelf_update_shdr(hidden[count++].handle, &empty);
+		}
+
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	while (count--)
+		gelf_update_shdr(hidden[count].handle, &hidden[count].header);
+	return dwarf;
+}
+
+const char *dwarf_files_find_shared(struct binary *binary, const struct elf_file *file,
+				    Dwarf *dwarf, struct elf_file **shared)
+{
+	const char *link;
+	const void *id_bytes;
+	ssize_t id_size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id_bytes) : 0;
+
+	if (id_size <= 0)
+		return NULL;
+
+	struct build_id id = build_id_from(id_bytes, (size_t)id_size);
+
+	*shared = locate_shared_dwarf(binary, file, link, &id);
+	return link;
+}
 
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {
@@ -66,7 +113,7 @@ bool dwarf_files_open_split(const struct elf_file *file, Dwarf_Die *skeleton, Dw
 
 static bool has_unit(const struct elf_file *file, uint64_t id)
 {
-	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = dwarf_files_begin(file);
 	bool found = false;
 	uint64_t own;
 
@@ -99,23 +146,18 @@ void dwarf_files_for_each(struct binary *binary,
 			  void *context)
 {
 	const struct elf_file *file = locate_part(binary, PART_DWARF);
-	Dwarf *dwarf = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-	const char *link;
-	const void *id_bytes;
-	ssize_t id_size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id_bytes) : 0;
+	Dwarf *dwarf = file ? dwarf_files_begin(file) : NULL;
+	struct elf_file *shared = NULL;
+	const char *link = dwarf_files_find_shared(binary, file, dwarf, &shared);
 	Dwarf_Die skeleton;
 	uint8_t type;
 
-	if (id_size > 0) {
-		struct build_id id = build_id_from(id_bytes, (size_t)id_size);
-		struct elf_file *shared = locate_shared_dwarf(binary, file, link, &id);
-
+	if (link)
 		take(context, &(struct dwarf_companion){ link, shared, true });
-		elf_file_close(shared);
-	}
+	elf_file_close(shared);
 	/* dwz does not take split DWARF. */
-	for (Dwarf_CU *at = NULL; dwarf && id_size <= 0 &&
-				  !dwarf_get_units(dwarf, at, &at, NULL, &type, &skeleton, NULL);) {
+	for (Dwarf_CU *at = NULL;
+	     dwarf && !link && !dwarf_get_units(dwarf, at, &at, NULL, &type, &skeleton, NULL);) {
 		if (type != DW_UT_skeleton)
 			continue;
 

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "unwind/arm_layout.h"
+#include "unwind/arch.h"
 
 #ifdef HAVE_LZMA
 #include <lzma.h>

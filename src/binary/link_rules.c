@@ -5,6 +5,7 @@
 #include "binary/elf_symbols.h"
 #include "binary/names.h"
 #include "binary/plt.h"
+#include "unwind/arm_layout.h"
 #include "unwind/code_paths.h"
 #include "unwind/link_code.h"
 #include "unwind/prologue.h"

@@ -68,10 +68,10 @@ static void add_decoded(struct listing *listing, uint64_t offset,
 {
 	array_push(&listing->instructions,
 		   (struct listed_instruction){
-			   offset, decoded->size, decoded->control, true, decoded->has_target,
+			   offset, decoded->size, decoded->control, decoded->has_target,
 			   decoded->target - listing->to_address,
-			   arena_format(&listing->texts, "%s", decoded->mnemonic),
-			   arena_format(&listing->texts, "%s", decoded->operands) });
+			   arena_copy_string(&listing->texts, decoded->mnemonic),
+			   arena_copy_string(&listing->texts, decoded->operands) });
 }
 
 /* The nearest place ahead that an instruction so far jumps to, or `limit`. */

@@ -10,7 +10,7 @@ struct listed_instruction {
 	uint64_t offset; /* in the binary */
 	uint32_t size;
 	enum control control;
-	bool is_decoded, has_target;
+	bool has_target;
 	uint64_t target; /* also an offset */
 	const char *mnemonic, *operands; /* of bytes that are not decoded, those in hex */
 };

@@ -250,7 +250,7 @@ static void offer_if(struct binary *binary, struct elf_file *file, bool is_same_
 {
 	if (file && !is_same_build && !binary->rejected_debug_file)
 		binary->rejected_debug_file = text_printable(
-			&binary->arena, arena_format(&binary->arena, "%s", file->path));
+			&binary->arena, arena_copy_string(&binary->arena, file->path));
 	offer(binary, keep_if(file, is_same_build));
 }
 
@@ -379,4 +379,16 @@ void locate_close_parts(struct binary *binary)
 				binary->parts[other] = NULL;
 		elf_file_close(file);
 	}
+}
+
+const char *binary_jit_path(const struct binary *binary)
+{
+	return binary->kind == BINARY_JITDUMP ? binary->origin.path : binary->long_name;
+}
+
+const char *locate_jit_file(struct binary *binary)
+{
+	const char *symfs = binary->catalog->settings.symfs;
+
+	return arena_format(&binary->arena, "%s%s", symfs ? symfs : "", binary_jit_path(binary));
 }

@@ -20,3 +20,7 @@ struct elf_file *locate_shared_dwarf(struct binary *binary, const struct elf_fil
 char *locate_beside(const char *file, const char *link);
 
 void locate_close_parts(struct binary *binary);
+
+/* Of the perf map or jitdump that names generated code: as recorded, and where it is now. */
+const char *binary_jit_path(const struct binary *binary);
+const char *locate_jit_file(struct binary *binary);

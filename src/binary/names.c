@@ -65,14 +65,6 @@ static void add_kernel_symbols(struct names *names, struct binary *binary)
 	}
 }
 
-static bool read_jit_file(struct names *names, struct binary *binary, const char *path)
-{
-	const char *symfs = binary->catalog->settings.symfs;
-
-	return file_read(arena_format(&binary->arena, "%s%s", symfs ? symfs : "", path),
-			 &names->jit_file);
-}
-
 static struct names *names_of(struct binary *binary)
 {
 	if (binary->names)
@@ -92,11 +84,11 @@ static struct names *names_of(struct binary *binary)
 		kallsyms_add_symbols(&names->symbols, binary);
 		break;
 	case BINARY_GENERATED:
-		if (read_jit_file(names, binary, binary->long_name))
+		if (file_read(locate_jit_file(binary), &names->jit_file))
 			perf_map_add_symbols(&names->symbols, &names->jit_file);
 		break;
 	case BINARY_JITDUMP:
-		if (!read_jit_file(names, binary, binary->origin.path) ||
+		if (!file_read(locate_jit_file(binary), &names->jit_file) ||
 		    !jitdump_parse(cursor_over(names->jit_file.items, names->jit_file.count, false),
 				   &names->symbols, &names->jit_loads))
 			binary->problem = arena_format(&binary->arena,

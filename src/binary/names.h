@@ -4,7 +4,7 @@
 #include "binary/binary.h"
 #include "binary/jitdump.h"
 #include "binary/symbol_table.h"
-#include "unwind/arm_layout.h"
+#include "unwind/arch.h"
 
 /* Its text is safe to print. */
 struct frame {

@@ -1,5 +1,6 @@
 #include "binary/unwind_tables.h"
 
+#include "binary/elf_unpack.h"
 #include "binary/locate.h"
 #include "unwind/cfi_program.h"
 
@@ -66,12 +67,10 @@ static const struct cfi_table *debug_frame_of(struct unwind_tables *tables)
 	tables->has_read_debug_frame = true;
 
 	const struct elf_file *file = locate_part(tables->binary, PART_DWARF);
-	struct elf_section section;
 
-	if (file && !elf_file_was_overwritten(file) &&
-	    elf_file_find_section(file, ".debug_frame", &section)) {
+	if (elf_file_has_section(file, ".debug_frame") && !elf_file_was_overwritten(file)) {
 		struct cfi_section frames = {
-			.bytes = elf_file_section_bytes(file, &section),
+			.bytes = elf_unpack_named(file, ".debug_frame"),
 			.is_debug_frame = true,
 			.word_size = elf_file_word_size(file),
 		};

@@ -1,11 +1,13 @@
 #include "capture/abilities.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "capture/event_open.h"
 #include "capture/host.h"
 #include "capture/ring.h"
 #include "capture/sampling.h"
 #include "capture/stack_copier.h"
+#include "capture/tracefs.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -21,35 +23,13 @@ enum {
 
 struct prober {
 	struct abilities abilities;
-	struct cpu_list cpus;
+	struct id_list cpus;
 	long paranoid;
 };
 
-/* An event that never starts, and asks for the least that there is. */
-static struct perf_event_attr modest_event(uint32_t type, uint64_t config)
-{
-	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
-					 .type = type,
-					 .config = config,
-					 .sample_period = 1000000,
-					 .sample_type = PERF_SAMPLE_IP,
-					 .disabled = 1,
-					 .exclude_kernel = 1,
-					 .exclude_hv = 1 };
-}
-
 static struct perf_event_attr modest_clock(void)
 {
-	return modest_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-}
-
-/* The errno with which the kernel refuses the event, or 0. */
-static int refusal_of(struct perf_event_attr attr, pid_t pid, int cpu)
-{
-	int fd = event_open(&attr, pid, cpu);
-
-	file_close(fd);
-	return fd < 0 ? errno : 0;
+	return event_modest(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 }
 
 static struct ability *add(struct prober *prober, const char *id, const char *title)
@@ -91,7 +71,7 @@ static bool probe_own_programs(struct prober *prober)
 {
 	struct ability *ability = add(prober, "no-sampling", "your own programs");
 
-	explain(prober, ability, refusal_of(modest_clock(), THIS_PROCESS, ANY), 2,
+	explain(prober, ability, event_refusal_of(modest_clock(), THIS_PROCESS, ANY), 2,
 		"It needs a kernel built with CONFIG_PERF_EVENTS, and no sandbox that hides that.");
 	return !ability->obstacle;
 }
@@ -103,9 +83,9 @@ static void probe_reach(struct prober *prober)
 
 	in_kernel.exclude_kernel = 0;
 	explain(prober, add(prober, "no-kernel-samples", "time in the kernel"),
-		refusal_of(in_kernel, THIS_PROCESS, ANY), 1, lack);
+		event_refusal_of(in_kernel, THIS_PROCESS, ANY), 1, lack);
 	explain(prober, add(prober, "no-system-wide", "all processes at once"),
-		refusal_of(modest_clock(), ANY, *prober->cpus.items), 0, lack);
+		event_refusal_of(modest_clock(), ANY, *prober->cpus.items), 0, lack);
 }
 
 static void note_kernel_address(void *context, const struct mapped_file *mapping)
@@ -141,7 +121,7 @@ static void probe_stacks(struct prober *prober)
 	copying.sample_type |= PERF_SAMPLE_STACK_USER;
 	copying.sample_stack_user = LARGEST_KERNEL_COPY;
 	explain(prober, add(prober, "no-stack-copies", "stacks without frame pointers, to 64 KiB"),
-		refusal_of(copying, THIS_PROCESS, ANY), 2,
+		event_refusal_of(copying, THIS_PROCESS, ANY), 2,
 		"Build with -fno-omit-frame-pointer, and record with --call-graph fp.");
 
 	struct ability *whole = add(prober, "no-whole-stacks", "stacks of any size, with BPF");
@@ -167,13 +147,13 @@ static void probe_stacks(struct prober *prober)
 
 static void probe_hardware(struct prober *prober)
 {
-	struct perf_event_attr cycles = modest_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	struct perf_event_attr cycles = event_modest(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 	struct perf_event_attr precise = cycles, branches = cycles;
-	int cause = refusal_of(cycles, THIS_PROCESS, ANY);
+	int cause = event_refusal_of(cycles, THIS_PROCESS, ANY);
 
 	/* Some PMUs cannot tell the kernel from user space. */
 	cycles.exclude_kernel = cycles.exclude_hv = 0;
-	if (cause && !refusal_of(cycles, THIS_PROCESS, ANY))
+	if (cause && !event_refusal_of(cycles, THIS_PROCESS, ANY))
 		cause = 0;
 	explain(prober, add(prober, "no-hardware-counters", "hardware counters"), cause, 2,
 		"cpu-clock shows where time goes without them. In a virtual machine, have the host "
@@ -182,13 +162,13 @@ static void probe_hardware(struct prober *prober)
 		return;
 	precise.precise_ip = 1;
 	explain(prober, add(prober, "no-precise-samples", "precise addresses (:p)"),
-		refusal_of(precise, THIS_PROCESS, ANY), 2,
+		event_refusal_of(precise, THIS_PROCESS, ANY), 2,
 		"It needs a CPU with PEBS or the like. Without, a sample can land a few "
 		"instructions late.");
 	branches.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	branches.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
 	explain(prober, add(prober, "no-branch-records", "branch records (-b)"),
-		refusal_of(branches, THIS_PROCESS, ANY), 2,
+		event_refusal_of(branches, THIS_PROCESS, ANY), 2,
 		"It needs a CPU with LBR or the like, which virtual machines seldom pass through.");
 }
 
@@ -197,27 +177,27 @@ static void probe_tracepoints(struct prober *prober)
 	static const char lack[] = "It needs a kernel built with CONFIG_EVENT_TRACING, and: sudo "
 				   "mount -t tracefs nodev /sys/kernel/tracing";
 	struct ability *ability = add(prober, "no-tracepoints", "tracepoints");
-	long id = file_read_number("/sys/kernel/tracing/events/sched/sched_switch/id", -1);
-	bool is_closed = id < 0 && errno == EACCES;
+	struct error error;
+	const char *root = tracefs_root(&error);
+	uint64_t id;
 
-	if (id < 0)
-		id = file_read_number("/sys/kernel/debug/tracing/events/sched/sched_switch/id", -1);
+	if (!root || !tracefs_read_id(root, "sched:sched_switch", &id, &error)) {
+		char *remedy = arena_copy_string(&prober->abilities.text, error.message);
+		const char *cause = text_next_item(&remedy, "\n");
 
-	struct perf_event_attr attr = modest_event(PERF_TYPE_TRACEPOINT, (uint64_t)id);
+		deny(ability, cause, remedy ? text_next_item(&remedy, "") : lack);
+		return;
+	}
+
+	struct perf_event_attr attr = event_modest(PERF_TYPE_TRACEPOINT, id);
 
 	attr.exclude_kernel = 0;
 	attr.sample_type |= PERF_SAMPLE_RAW;
-	if (id >= 0)
-		explain(prober, ability, refusal_of(attr, THIS_PROCESS, ANY), -1, lack);
-	else if (is_closed)
-		deny(ability, "/sys/kernel/tracing is closed to this user",
-		     "Run as root, or: sudo mount -o remount,mode=755 /sys/kernel/tracing");
-	else
-		deny(ability, "tracefs is not mounted", lack);
+	explain(prober, ability, event_refusal_of(attr, THIS_PROCESS, ANY), -1, lack);
 }
 
 /* The limit on locked memory is for all rings together. */
-static bool rings_fit(const struct cpu_list *cpus, size_t size)
+static bool rings_fit(const struct id_list *cpus, size_t size)
 {
 	struct ring *rings = allocate_zeroed(cpus->count, sizeof *rings);
 	struct perf_event_attr attr = modest_clock();
@@ -256,7 +236,7 @@ static void probe_rates(struct prober *prober)
 
 	attr.freq = 1;
 	attr.sample_freq = USUAL_FREQUENCY;
-	if (refusal_of(attr, THIS_PROCESS, ANY))
+	if (event_refusal_of(attr, THIS_PROCESS, ANY))
 		deny(rate, arena_format(text, "kernel.perf_event_max_sample_rate is %ld", most),
 		     "The kernel lowers it when samples take long. To raise it: sudo sysctl "
 		     "kernel.perf_event_max_sample_rate=100000");

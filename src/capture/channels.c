@@ -180,7 +180,7 @@ bool channels_open(struct channels *channels, const struct sampling *sampling,
 	struct opening opening = { channels, sampling,
 				   target->kind == TARGET_COMMAND ? 256 * KIB : MIB };
 	size_t wanted = choose_ring_size(sampling, target->cpus.count);
-	struct cpu_list online = host_online_cpus();
+	struct id_list online = host_online_cpus();
 
 	*channels = (struct channels){ .ring_size = wanted };
 	array_for_each (cpu, &target->cpus)

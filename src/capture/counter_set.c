@@ -1,6 +1,6 @@
 #include "capture/counter_set.h"
 
-#include "capture/event_open.h"
+#include "capture/event_refusal.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -8,15 +8,10 @@
 
 enum { FD_UNSUPPORTED = -1, FD_ELSEWHERE = -2 };
 
-static bool is_forbidden(int cause)
-{
-	return cause == EACCES || cause == EPERM;
-}
-
 /* A filter or breakpoint that the kernel rejects is EINVAL too, and is the user's to correct. */
 static bool is_unsupported(const struct event *event, const struct event_terms *terms, int cause)
 {
-	return cause == ENOENT || cause == ENODEV || cause == ENXIO || cause == EOPNOTSUPP ||
+	return refusal_means_missing(cause) ||
 	       (cause == EINVAL && !terms->filter && event->attr.type != PERF_TYPE_BREAKPOINT);
 }
 
@@ -31,11 +26,11 @@ bool counter_set_settle_events(struct event_list *events, const struct target *t
 		struct event *event = *entry;
 		int fd = event_open(&event->attr, place.tid, place.cpu);
 
-		if (fd < 0 && is_forbidden(errno))
+		if (fd < 0 && refusal_forbids(errno))
 			fd = event_open_nearest(events, event, place, NULL, error);
 		if (fd >= 0)
 			close(fd);
-		else if (is_forbidden(errno))
+		else if (refusal_forbids(errno))
 			return false;
 	}
 	return true;
@@ -66,14 +61,6 @@ static struct perf_event_attr counting_attr(const struct perf_event_attr *attr,
 	};
 }
 
-static bool is_on_cpu(const struct event_terms *terms, int cpu)
-{
-	array_for_each (own, &terms->cpus)
-		if (*own == cpu)
-			return true;
-	return cpu < 0 || !terms->cpus.count;
-}
-
 /* The first of a group's events that could be opened leads it. */
 static int leader_of(const struct counter_set *set, const struct event *event)
 {
@@ -92,7 +79,7 @@ static bool open_counter(struct counter_set *set, const struct event_list *event
 	struct event_place at = { place.tid, place.cpu, leader_of(set, &event),
 				  place.tid < 0 ? target_cgroup_fd(target, event.index) : -1 };
 
-	if (!is_on_cpu(terms, place.cpu)) {
+	if (!event_terms_run_on(terms, place.cpu)) {
 		array_push(&set->fds, FD_ELSEWHERE);
 		return true;
 	}
@@ -102,7 +89,7 @@ static bool open_counter(struct counter_set *set, const struct event_list *event
 	int cause = errno;
 
 	array_push(&set->fds, fd < 0 ? FD_UNSUPPORTED : fd);
-	if (fd < 0 && is_forbidden(cause) && place.tid >= 0)
+	if (fd < 0 && refusal_forbids(cause) && place.tid >= 0)
 		error_set(error,
 			  "cannot count thread %d: it is another user's, or has raised privileges\n"
 			  "  Run as root.",

@@ -121,7 +121,7 @@ static void add_condition(struct event_list *list, struct event_terms *terms, co
 	struct arena *arena = &list->recording->arena;
 
 	terms->filter = terms->filter ? arena_format(arena, "(%s) && (%s)", terms->filter, filter)
-				      : arena_format(arena, "%s", filter);
+				      : arena_copy_string(arena, filter);
 }
 
 bool event_list_filter(struct event_list *list, const char *filter, struct error *error)

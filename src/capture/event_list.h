@@ -32,6 +32,12 @@ struct event_terms {
 	double scale;
 };
 
+/* -1 is for wherever a task goes. */
+static inline bool event_terms_run_on(const struct event_terms *terms, int cpu)
+{
+	return cpu < 0 || !terms->cpus.count || id_list_has(&terms->cpus, cpu);
+}
+
 /* Appends the offsets in a binary's file at which functions of that name are entered. */
 typedef bool function_finder(const char *path, const char *name, struct offset_list *offsets,
 			     struct error *error);

@@ -99,7 +99,7 @@ static enum outcome try_vendor(const struct lookup *lookup)
 
 static enum outcome try_tracepoints(const struct lookup *lookup)
 {
-	char *name = arena_format(lookup->arena, "%s", lookup->name);
+	char *name = arena_copy_string(lookup->arena, lookup->name);
 	const char *system = text_next_item(&name, ":"), *event = text_next_item(&name, "");
 	struct name_list names = { 0 };
 	enum outcome outcome = NOT_FOUND;
@@ -160,7 +160,7 @@ static enum outcome try_simple_names(const struct lookup *lookup)
 static struct lookup split_modifiers(const struct lookup *whole)
 {
 	struct lookup split = *whole;
-	char *name = arena_format(whole->arena, "%s", whole->name), *colon = strrchr(name, ':');
+	char *name = arena_copy_string(whole->arena, whole->name), *colon = strrchr(name, ':');
 
 	if (colon) {
 		char *rest = colon + 1;

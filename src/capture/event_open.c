@@ -185,3 +185,36 @@ int event_open_nearest(struct event_list *list, struct event *event, struct even
 		return fd;
 	}
 }
+
+struct perf_event_attr event_modest(uint32_t type, uint64_t config)
+{
+	return (struct perf_event_attr){ .size = sizeof(struct perf_event_attr),
+					 .type = type,
+					 .config = config,
+					 .sample_period = 1000000,
+					 .sample_type = PERF_SAMPLE_IP,
+					 .disabled = 1,
+					 .exclude_kernel = 1,
+					 .exclude_hv = 1 };
+}
+
+int event_refusal_of(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	int fd = event_open(&attr, pid, cpu);
+
+	file_close(fd);
+	return fd < 0 ? errno : 0;
+}
+
+int event_refusal_to_count(uint32_t type, uint64_t config)
+{
+	struct perf_event_attr attr = event_modest(type, config);
+
+	attr.sample_period = attr.sample_type = 0;
+
+	int cause = event_refusal_of(attr, 0, -1);
+
+	/* Some PMUs cannot leave the kernel out. */
+	attr.exclude_kernel = attr.exclude_hv = 0;
+	return cause && event_refusal_of(attr, 0, -1) ? cause : 0;
+}

@@ -9,6 +9,13 @@
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu);
 int event_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd);
 
+/* An event that never starts, and asks for the least that there is. */
+struct perf_event_attr event_modest(uint32_t type, uint64_t config);
+/* The errno with which the kernel refuses the event, or 0. */
+int event_refusal_of(struct perf_event_attr attr, pid_t pid, int cpu);
+/* The same for counting an event in this process. */
+int event_refusal_to_count(uint32_t type, uint64_t config);
+
 /* By which records refer to it. */
 uint64_t event_id_of(int fd);
 

@@ -38,16 +38,6 @@ struct term_reader {
 	struct error *error;
 };
 
-/* Returns `count` if it is not there. */
-static size_t index_among(const char *name, const char *const *names, size_t count)
-{
-	size_t index = 0;
-
-	while (index < count && strcasecmp(name, names[index]) != 0)
-		index++;
-	return index;
-}
-
 static bool read_number(const struct term_reader *reader, struct term term, uint64_t *number)
 {
 	*number = 1;
@@ -77,7 +67,7 @@ static bool store(const struct term_reader *reader, struct term term, struct pmu
 static bool set_call_graph(const struct term_reader *reader, const char *value)
 {
 	static const char *const modes[] = { "fp", "dwarf", "lbr", "no" };
-	size_t mode = index_among(value, modes, COUNT_OF(modes));
+	size_t mode = text_index_among(value, modes, COUNT_OF(modes));
 
 	if (mode == COUNT_OF(modes))
 		return fail(reader->error,
@@ -122,7 +112,7 @@ static bool refuse(const struct term_reader *reader, const char *name)
 	struct name_list names = { 0 }, aliases = { 0 };
 	struct buffer listed = { 0 };
 
-	if (index_among(name, unsupported_terms, COUNT_OF(unsupported_terms)) <
+	if (text_index_among(name, unsupported_terms, COUNT_OF(unsupported_terms)) <
 	    COUNT_OF(unsupported_terms))
 		return fail(reader->error, "the term '%s' is not supported", name);
 	if (reader->pmu) {
@@ -172,7 +162,7 @@ static bool apply_generic(const struct term_reader *reader, const char *name)
 
 static bool apply_setting(const struct term_reader *reader, struct term term)
 {
-	size_t common = index_among(term.name, common_terms, COUNT_OF(common_terms));
+	size_t common = text_index_among(term.name, common_terms, COUNT_OF(common_terms));
 	struct pmu_format format;
 
 	/* The PMU's come first: some have a "freq" of their own. */

@@ -11,7 +11,7 @@
 static const char *find_program(struct arena *arena, const char *name)
 {
 	const char *folders = getenv("PATH");
-	char *rest = arena_format(arena, "%s", folders ? folders : "");
+	char *rest = arena_copy_string(arena, folders ? folders : "");
 
 	for (const char *folder; (folder = text_next_item(&rest, ":"));) {
 		const char *path = arena_format(arena, "%s/%s", folder, name);
@@ -45,7 +45,7 @@ static const char *find_library(struct arena *arena, const char *name)
 
 		if (*path == '/' && (text_equals(base, name) || text_starts_with(base, stem)) &&
 		    has_our_word_size(path))
-			found = arena_format(arena, "%s", path);
+			found = arena_copy_string(arena, path);
 	}
 	array_free(&cache);
 	return found;

@@ -18,7 +18,7 @@ bool folder_names(struct arena *arena, const char *folder, const char *pattern,
 		return false;
 	for (const struct dirent *entry; (entry = readdir(stream));)
 		if (*entry->d_name != '.' && fnmatch(pattern, entry->d_name, FNM_CASEFOLD) == 0)
-			array_push(names, arena_format(arena, "%s", entry->d_name));
+			array_push(names, arena_copy_string(arena, entry->d_name));
 	closedir(stream);
 	array_sort(names, by_name);
 	return true;

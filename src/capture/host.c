@@ -13,19 +13,13 @@
 /* _text is among the first symbols, and the kernel takes 50 ms to list them all. */
 enum { MOST_LINES_BEFORE_TEXT = 4096 };
 
-struct cpu_list host_online_cpus(void)
+struct id_list host_online_cpus(void)
 {
-	struct cpu_list cpus = { 0 };
+	struct id_list cpus = { 0 };
 	struct buffer text = { 0 };
-	char *rest = file_read("/sys/devices/system/cpu/online", &text) ? (char *)text.items : NULL;
 
-	for (char *range; (range = text_next_item(&rest, ","));) {
-		long first = strtol(range, &range, 10);
-		long last = *range == '-' ? strtol(range + 1, NULL, 10) : first;
-
-		for (long cpu = first; cpu <= last; cpu++)
-			array_push(&cpus, (int)cpu);
-	}
+	if (file_read("/sys/devices/system/cpu/online", &text))
+		id_list_add_cpus(&cpus, (char *)text.items);
 	array_free(&text);
 	if (!cpus.count) /* without /sys */
 		for (int cpu = 0; cpu < get_nprocs(); cpu++)

@@ -2,15 +2,11 @@
 #pragma once
 
 #include "base/mapped_file.h"
+#include "capture/id_list.h"
 #include "perfdata/recording.h"
 
-struct cpu_list {
-	int *items;
-	size_t count, capacity;
-};
-
 /* In ascending order, and never empty. The caller frees it. */
-struct cpu_list host_online_cpus(void);
+struct id_list host_online_cpus(void);
 
 /* Fills in what a recording says about its machine. */
 void host_describe(struct recording *recording);

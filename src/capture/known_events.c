@@ -65,7 +65,7 @@ static void add_vendor_event(void *context, const char *pmu, const char *name,
 	struct collection *collection = context;
 
 	array_push(collection->events,
-		   (struct known_event){ .name = arena_format(collection->arena, "%s", name),
+		   (struct known_event){ .name = arena_copy_string(collection->arena, name),
 					 .pmu = pmu,
 					 .description = description });
 }

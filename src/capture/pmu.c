@@ -9,8 +9,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_CPUS = 1 << 16 };
-
 /* The first line of one of a PMU's files, or NULL. */
 static char *read_line(struct arena *arena, const struct pmu_description *pmu, const char *file)
 {
@@ -61,29 +59,13 @@ void pmu_find(struct arena *arena, const char *pattern, struct pmu_list *pmus)
 	array_free(&names);
 }
 
-/* Steps through a list such as "0-7,32". */
-static bool next_range(char **list, unsigned long *first, unsigned long *last)
-{
-	char *range = text_next_item(list, ",");
-
-	if (!range)
-		return false;
-	*last = *first = strtoul(range, &range, 10);
-	if (*range == '-')
-		*last = strtoul(range + 1, NULL, 10);
-	return true;
-}
-
 void pmu_list_cpus(struct arena *arena, const struct pmu_description *pmu, struct id_list *cpus)
 {
 	/* A PMU outside the cores names one CPU to ask for each unit. One inside names its cores.
 	 */
 	char *mask = read_line(arena, pmu, "cpumask");
-	char *list = mask ? mask : read_line(arena, pmu, "cpus");
 
-	for (unsigned long cpu, last; next_range(&list, &cpu, &last);)
-		for (; cpu <= last && cpu < MOST_CPUS; cpu++)
-			array_push(cpus, (int)cpu);
+	id_list_add_cpus(cpus, mask ? mask : read_line(arena, pmu, "cpus"));
 	if (!mask && (long)cpus->count >= sysconf(_SC_NPROCESSORS_ONLN))
 		array_free(cpus);
 }
@@ -119,9 +101,14 @@ bool pmu_find_format(struct arena *arena, const struct pmu_description *pmu, con
 	*format = (struct pmu_format){ 0 };
 	while (word && format->word < COUNT_OF(words) && !text_equals(word, words[format->word]))
 		format->word++;
-	for (unsigned long bit, last; next_range(&ranges, &bit, &last);)
+	for (char *range; (range = text_next_item(&ranges, ","));) {
+		uint64_t bit, last;
+
+		if (!text_to_range(range, &bit, &last))
+			return false;
 		for (; bit <= last && bit < 64; bit++)
 			format->bits |= UINT64_C(1) << bit;
+	}
 	return format->bits && format->word < COUNT_OF(words);
 }
 

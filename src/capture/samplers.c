@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "capture/event_open.h"
+#include "capture/event_refusal.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -16,7 +17,7 @@ enum outcome { OPENED, FAILED, GONE, FORBIDDEN };
 
 static enum outcome outcome_of_refusal(void)
 {
-	return errno == ESRCH ? GONE : errno == EACCES || errno == EPERM ? FORBIDDEN : FAILED;
+	return errno == ESRCH ? GONE : refusal_forbids(errno) ? FORBIDDEN : FAILED;
 }
 
 static bool keep(struct samplers *samplers, const struct channel *channel, int fd, uint32_t index,
@@ -71,14 +72,6 @@ static enum outcome open_event(struct samplers *samplers, const struct channel *
 	return companions_join_event(&samplers->companions, event, fd, error) ? OPENED : FAILED;
 }
 
-static bool runs_on(const struct event_terms *terms, int cpu)
-{
-	array_for_each (own, &terms->cpus)
-		if (*own == cpu)
-			return true;
-	return !terms->cpus.count;
-}
-
 static enum outcome open_events(struct samplers *samplers, const struct channel *channel, pid_t tid,
 				struct error *error)
 {
@@ -90,7 +83,7 @@ static enum outcome open_events(struct samplers *samplers, const struct channel 
 
 		if (leads)
 			leader_fd = -1;
-		if (!runs_on(&samplers->list->terms.items[event->index], channel->cpu) ||
+		if (!event_terms_run_on(&samplers->list->terms.items[event->index], channel->cpu) ||
 		    (!leads && leader_fd < 0))
 			continue;
 

@@ -17,11 +17,6 @@ static int by_value(const void *left, const void *right)
 	return COMPARE(*(const int *)left, *(const int *)right);
 }
 
-static bool contains(const struct id_list *sorted, int id)
-{
-	return sorted->count && bsearch(&id, sorted->items, sorted->count, sizeof id, by_value);
-}
-
 static void sort_and_drop_repeats(struct id_list *ids)
 {
 	size_t kept = 0;
@@ -33,29 +28,31 @@ static void sort_and_drop_repeats(struct id_list *ids)
 	ids->count = kept;
 }
 
+bool target_check_cpus(const struct target *target, struct error *error)
+{
+	struct id_list online = host_online_cpus();
+	bool exist = true;
+
+	array_for_each (cpu, &target->cpus)
+		exist = exist &&
+			(id_list_has(&online, *cpu) ||
+			 fail(error,
+			      "-C: there is no CPU %d, or it is offline\n  The highest online is %d.",
+			      *cpu, *array_last(&online)));
+	array_free(&online);
+	return exist;
+}
+
 static bool settle_cpus(struct target *target, struct error *error)
 {
-	struct cpu_list online = host_online_cpus();
-	struct id_list all = { online.items, online.count, online.capacity };
-
 	target->cpus_were_chosen = target->cpus.count;
 	if (!target->cpus_were_chosen) {
 		array_free(&target->cpus);
-		target->cpus = all;
+		target->cpus = host_online_cpus();
 		return true;
 	}
 	sort_and_drop_repeats(&target->cpus);
-
-	const int *cpu = target->cpus.items, *end = cpu + target->cpus.count;
-
-	while (cpu < end && contains(&all, *cpu))
-		cpu++;
-	if (cpu < end)
-		error_set(error,
-			  "-C: there is no CPU %d, or it is offline\n  The highest online is %d.",
-			  *cpu, *array_last(&all));
-	array_free(&all);
-	return cpu == end;
+	return target_check_cpus(target, error);
 }
 
 static const struct passwd *find_user(const char *name)
@@ -165,23 +162,23 @@ static bool settle_cgroups(struct target *target, size_t event_count, struct err
 	return opened;
 }
 
-static bool names_tasks(const struct target *target)
+bool target_names_tasks(const struct target *target)
 {
 	return target->pids.count || target->tids.count || target->user;
 }
 
 bool target_takes_all_tasks(const struct target *target, bool has_command)
 {
-	return !names_tasks(target) &&
+	return !target_names_tasks(target) &&
 	       (!has_command || target->all_cpus || target->cpus.count || target->cgroups.count);
 }
 
 bool target_settle(struct target *target, bool has_command, size_t event_count, struct error *error)
 {
-	if (names_tasks(target) && (target->all_cpus || target->cgroups.count))
+	if (target_names_tasks(target) && (target->all_cpus || target->cgroups.count))
 		return fail(error, "%s takes in every task, so it cannot go with -p, -t or -u",
 			    target->all_cpus ? "-a" : "-G");
-	if (names_tasks(target))
+	if (target_names_tasks(target))
 		target->kind = TARGET_TASKS;
 	else if (target_takes_all_tasks(target, has_command))
 		target->kind = TARGET_CPUS;
@@ -219,7 +216,7 @@ void target_list_threads(const struct target *target, struct thread_list *thread
 	array_for_each (pid, &pids)
 		target_add_threads_of(threads, *pid);
 	array_for_each (tid, &target->tids)
-		if (tasks_read_status(*tid, &status) && !contains(&pids, status.pid))
+		if (tasks_read_status(*tid, &status) && !id_list_has(&pids, status.pid))
 			array_push(threads, (struct target_thread){ status.pid, *tid });
 	array_free(&pids);
 }

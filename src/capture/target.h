@@ -40,6 +40,9 @@ struct target {
 	ARRAY(struct named_thread) named_threads; /* those of `tids` that have not ended */
 };
 
+bool target_names_tasks(const struct target *target);
+bool target_check_cpus(const struct target *target, struct error *error);
+
 /* Whether it will be a TARGET_CPUS. */
 bool target_takes_all_tasks(const struct target *target, bool has_command);
 

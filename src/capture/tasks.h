@@ -6,13 +6,9 @@
 #include "base/buffer.h"
 #include "base/mapped_file.h"
 #include "base/open_file.h"
+#include "capture/id_list.h"
 
 #include <sys/types.h>
-
-struct id_list {
-	int *items;
-	size_t count, capacity;
-};
 
 /* Both append. */
 void tasks_list_processes(struct id_list *pids);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "binary/archive_contents.h"
 #include "binary/archive_layout.h"
+#include "commands/output_file.h"
 #include "commands/reading.h"
 #include "commands/terminal.h"
 
@@ -36,11 +37,8 @@ static bool *find_needed_binaries(struct session *session, struct error *error)
 	if (result != READ_END)
 		return NULL;
 
-	bool *is_needed = allocate_zeroed(session->catalog->binaries.count, sizeof *is_needed);
+	bool *is_needed = locations_binaries_hit(session->locations);
 
-	array_for_each (location, &session->locations->all)
-		if (location->binary)
-			is_needed[location->binary->id] = true;
 	array_for_each (binary, &session->catalog->binaries)
 		is_needed[(*binary)->id] |= (*binary)->image != NULL;
 	return is_needed;
@@ -58,14 +56,6 @@ static void print_instructions(struct reading *reading, const char *output,
 		"  mkdir -p ~/.debug && tar xf %s -C ~/.debug\n",
 		shown, totals.added, totals.added == 1 ? "binary" : "binaries",
 		totals.left_out ? ", and lacks those named above" : "", text_base_name(shown));
-}
-
-static bool is_same_file(const char *path, int fd)
-{
-	struct stat named, open;
-
-	return stat(path, &named) == 0 && fstat(fd, &open) == 0 && named.st_dev == open.st_dev &&
-	       named.st_ino == open.st_ino;
 }
 
 /* Beside the recording, even if that is a folder and its name ends with a slash. */
@@ -95,8 +85,8 @@ static bool archive(struct reading *reading, const char *output, struct error *e
 				   "  Save the recording first, and name it.");
 	if (!output)
 		output = default_output(reading);
-	if (is_same_file(output, reading->fd))
-		return fail(error, "-o: %s is the recording itself", output);
+	if (!output_file_check(output, reading, error))
+		return false;
 
 	bool *is_needed = find_needed_binaries(reading->session, error);
 	struct archive_writer *writer = is_needed ? archive_writer_open(output, error) : NULL;
@@ -132,23 +122,20 @@ int command_archive(int argc, char **argv, const struct global_options *global)
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.takes_operands = true,
+		.mixes_operands = true,
 	};
 	struct error error;
-	int status, operand;
+	int status;
+	int first = options_parse(&command, argc, argv, &status);
 
-	/* Options may follow the file, too. */
-	while ((operand = options_parse(&command, argc, argv, &status)) >= 0 && operand < argc) {
-		if (reading.input) {
-			terminal_say("archive takes one recording");
-			return EXIT_USAGE;
-		}
-		reading.input = argv[operand];
-		argv[operand] = argv[0];
-		argv += operand;
-		argc -= operand;
-	}
-	if (operand < 0)
+	if (first < 0)
 		return status;
+	if (argc - first + (reading.input != NULL) > 1) {
+		terminal_say("archive takes one recording");
+		return EXIT_USAGE;
+	}
+	if (first < argc)
+		reading.input = argv[first];
 	reading.tells_gaps = false;
 	return reading_end(&reading, archive(&reading, output, &error) ? NULL : &error);
 }

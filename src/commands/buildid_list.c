@@ -81,11 +81,8 @@ static uint32_t number_of_binary(struct interner *keys, const struct binary *bin
 static void print_hits(FILE *out, const struct session *session)
 {
 	struct interner keys = { 0 };
-	bool *is_hit = allocate_zeroed(session->catalog->binaries.count, sizeof *is_hit);
+	bool *is_hit = locations_binaries_hit(session->locations);
 
-	array_for_each (location, &session->locations->all)
-		if (location->binary)
-			is_hit[location->binary->id] = true;
 	array_for_each (binary, &session->catalog->binaries)
 		if (is_hit[(*binary)->id])
 			number_of_binary(&keys, *binary);

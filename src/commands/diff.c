@@ -1,8 +1,7 @@
+#include "base/text.h"
 #include "commands/reading.h"
 #include "commands/terminal.h"
 #include "views/diff_text.h"
-
-#include <strings.h>
 
 struct diff_settings {
 	struct profile_settings profile;
@@ -13,12 +12,11 @@ static bool set_measure(void *member, const char *value, struct error *error)
 {
 	static const char *const names[] = { "delta-abs", "delta", "ratio" };
 
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strcasecmp(names[i], value) == 0) {
-			*(enum diff_measure *)member = (enum diff_measure)i;
-			return true;
-		}
-	return fail(error,
+	size_t index = text_index_among(value, names, COUNT_OF(names));
+
+	*(enum diff_measure *)member = (enum diff_measure)index;
+	return index < COUNT_OF(names) ||
+	       fail(error,
 		    "'%s' is unknown or not supported\n  There are delta-abs, delta and ratio.",
 		    value);
 }
@@ -27,7 +25,6 @@ static bool set_sort(void *member, const char *value, struct error *error)
 {
 	struct sort_order *sort = member;
 
-	sort->count = 0;
 	if (!sort_order_parse(sort, value, error))
 		return false;
 	for (size_t i = 0; i < sort->count; i++)

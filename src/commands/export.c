@@ -1,4 +1,5 @@
 #include "views/export.h"
+#include "base/text.h"
 #include "commands/output_file.h"
 #include "views/json_text.h"
 
@@ -16,12 +17,11 @@ static bool set_format(void *member, const char *value, struct error *error)
 {
 	static const char *const names[] = { "folded", "pprof", "firefox" };
 
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strcasecmp(names[i], value) == 0) {
-			*(enum format *)member = (enum format)i;
-			return true;
-		}
-	return fail(error, "'%s' is unknown\n  There are folded, pprof and firefox.", value);
+	size_t index = text_index_among(value, names, COUNT_OF(names));
+
+	*(enum format *)member = (enum format)index;
+	return index < COUNT_OF(names) ||
+	       fail(error, "'%s' is unknown\n  There are folded, pprof and firefox.", value);
 }
 
 #define AT(member) offsetof(struct export_settings, member)

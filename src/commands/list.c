@@ -89,17 +89,9 @@ static bool can_be_counted(enum event_category category, const struct known_even
 	if (category != CATEGORY_HARDWARE && category != CATEGORY_CACHE)
 		return true;
 
-	struct perf_event_attr attr = {
-		.size = sizeof attr, .type = event->type, .config = event->config, .disabled = 1
-	};
-	int fd = event_open(&attr, 0, -1);
+	int cause = event_refusal_to_count(event->type, event->config);
 
-	if (fd < 0 && errno == EACCES) {
-		attr.exclude_kernel = attr.exclude_hv = 1;
-		fd = event_open(&attr, 0, -1);
-	}
-	file_close(fd);
-	return fd >= 0 || errno == EACCES;
+	return !cause || cause == EACCES;
 }
 
 static bool matches(const struct known_event *event, const char *pattern)
@@ -188,6 +180,7 @@ int command_list(int argc, char **argv, const struct global_options *global)
 		.groups = &(struct option_group){ list_options, &settings },
 		.group_count = 1,
 		.takes_operands = true,
+		.mixes_operands = true,
 	};
 	int status;
 	int first = options_parse(&command, argc, argv, &status);

@@ -2,12 +2,13 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "commands/commands.h"
 #include "commands/help.h"
 #include "commands/terminal.h"
 
 #include <getopt.h>
 
-enum { FIRST_LONG_CODE = 256 };
+enum { LACKING_CODE = 1, FIRST_LONG_CODE = 256 };
 
 bool option_set_flag(void *member, const char *value, struct error *error)
 {
@@ -35,6 +36,26 @@ bool option_set_count(void *member, const char *value, struct error *error)
 
 	return (text_to_u64(value, count) && *count > 0 && *count <= INT64_MAX) ||
 	       fail(error, "'%s' is not a whole number above 0", value);
+}
+
+bool option_set_number(void *member, const char *value, struct error *error)
+{
+	uint64_t *number = member;
+
+	return (text_to_u64(value, number) && *number <= INT32_MAX) ||
+	       fail(error, "'%s' is not a whole number up to %d", value, INT32_MAX);
+}
+
+bool option_set_percent(void *member, const char *value, struct error *error)
+{
+	return text_to_percent(value, member) ||
+	       fail(error, "'%s' is not a percentage from 0 to 100", value);
+}
+
+bool option_is_always_so(void *member, const char *value, struct error *error)
+{
+	(void)member;
+	return value || fail(error, "plumb cannot turn it off");
 }
 
 bool option_can_be_negated(const struct option_spec *spec)
@@ -108,6 +129,7 @@ static void explain_mistake(int code, char **argv, struct error *error)
 {
 	char letter[] = { '-', (char)optopt, '\0' };
 	const char *word = optopt && optopt < FIRST_LONG_CODE ? letter : argv[optind - 1];
+	const char *name = command_named(argv[0]) ? argv[0] : "";
 
 	if (code == ':')
 		error_set(error, "%s needs a value", word);
@@ -116,15 +138,15 @@ static void explain_mistake(int code, char **argv, struct error *error)
 	else
 		error_set(
 			error,
-			"the option %s is unknown, ambiguous or not supported\n  See: plumb %s --help",
-			word, argv[0]);
+			"the option %s is unknown, ambiguous or not supported\n  See: plumb %s%s--help",
+			word, name, *name ? " " : "");
 }
 
 /* `help_form` is left as it is unless help is asked for. */
 static bool parse_all(const struct parser *parser, int argc, char **argv, const char **help_form,
 		      struct error *error)
 {
-	optind = 0;
+	optind = optopt = 0;
 	for (int code; (code = getopt_long(argc, argv, (char *)parser->letters.items,
 					   parser->long_options.items, NULL)) != -1;) {
 		const struct spelling *spelling = spelling_of(parser, code);
@@ -152,6 +174,9 @@ int options_parse(const struct command_line *command, int argc, char **argv, int
 	for (size_t i = 0; i < command->group_count; i++)
 		for (const struct option_spec *spec = command->groups[i].specs; spec->set; spec++)
 			add_option(&parser, spec, command->groups[i].settings);
+	for (const char *const *name = command->lacks; name && *name; name++)
+		array_push(&parser.long_options,
+			   (struct option){ *name, optional_argument, NULL, LACKING_CODE });
 	array_push(&parser.letters, '\0');
 	array_push(&parser.long_options, (struct option){ 0 });
 

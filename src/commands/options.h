@@ -41,11 +41,16 @@ option_setter option_set_flag; /* a bool */
 option_setter option_set_text; /* a const char * */
 option_setter option_add_text; /* a struct text_list */
 option_setter option_set_count; /* a uint64_t above 0 */
+option_setter option_set_number; /* a uint64_t that would fit an int */
+option_setter option_set_percent; /* a double */
+option_setter option_is_always_so; /* for a flag of perf's that asks for what plumb does anyway */
 
 struct command_line {
 	const char *usage, *summary;
 	const struct option_group *groups;
 	size_t group_count;
+	const char *const
+		*lacks; /* perf's names that would pass for abbreviations; ends with NULL */
 	bool lists_commands; /* so it is plumb's own */
 	bool takes_operands;
 	bool mixes_operands; /* with options: they are moved to the end */

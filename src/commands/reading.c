@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "commands/terminal.h"
+#include "machine/filter_syntax.h"
+#include "profile/settings.h"
 #include "views/header_text.h"
 
 #include <errno.h>
@@ -10,6 +12,11 @@
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+bool option_set_sort(void *member, const char *value, struct error *error)
+{
+	return sort_order_parse(member, value, error);
+}
 
 #define AT(member) offsetof(struct reading, member)
 
@@ -29,6 +36,28 @@
 	  "the kernel's ELF file, for names, lines and inlines" }, \
 	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(search.buildid_dir), \
 	  "the build-id cache" }
+
+#define READING_OPTIONS(dsos_letter) \
+	INPUT_OPTIONS, \
+	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet), \
+	  "print no warnings or titles" }, \
+	{ 0, "inline", VALUE_NONE, NULL, option_set_flag, AT(inlines), \
+	  "show inlined functions in stacks (default; or --no-inline)" }, \
+	{ 0, "demangle", VALUE_NONE, NULL, option_set_flag, AT(demangle), \
+	  "demangle C++ and Rust names (default; or --no-demangle)" }, \
+	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(max_stack), \
+	  "cut stacks after N frames (default: no limit)" }, \
+	{ 'c', "comms", VALUE_REQUIRED, "LIST", option_add_text, AT(comms), \
+	  "only these commands; file://PATH reads a list" }, \
+	{ (dsos_letter), "dsos", VALUE_REQUIRED, "LIST", option_add_text, AT(dsos), "only these binaries" }, \
+	{ 'S', "symbols", VALUE_REQUIRED, "LIST", option_add_text, AT(symbols), \
+	  "only these functions" }, \
+	{ 0, "pid", VALUE_REQUIRED, "LIST", option_add_text, AT(pids), "only these processes" }, \
+	{ 0, "tid", VALUE_REQUIRED, "LIST", option_add_text, AT(tids), "only these threads" }, \
+	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_add_text, AT(cpus), "only these CPUs" }, \
+	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(time_ranges), \
+	  "only START,STOP in seconds, or shares: 10%/2, 0%-10%" }, \
+	SEARCH_OPTIONS
 // clang-format on
 
 const struct option_spec reading_input_options[] = { INPUT_OPTIONS, { 0 } };
@@ -41,29 +70,8 @@ const struct option_spec reading_header_options[] = {
 	{ 0 },
 };
 
-const struct option_spec reading_options[] = {
-	INPUT_OPTIONS,
-	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet),
-	  "print no warnings or titles" },
-	{ 0, "inline", VALUE_NONE, NULL, option_set_flag, AT(inlines),
-	  "show inlined functions in stacks (default; or --no-inline)" },
-	{ 0, "demangle", VALUE_NONE, NULL, option_set_flag, AT(demangle),
-	  "demangle C++ and Rust names (default; or --no-demangle)" },
-	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(max_stack),
-	  "cut stacks after N frames (default: no limit)" },
-	{ 'c', "comms", VALUE_REQUIRED, "LIST", option_add_text, AT(comms),
-	  "only these commands; file://PATH reads a list" },
-	{ 'd', "dsos", VALUE_REQUIRED, "LIST", option_add_text, AT(dsos), "only these binaries" },
-	{ 'S', "symbols", VALUE_REQUIRED, "LIST", option_add_text, AT(symbols),
-	  "only these functions" },
-	{ 0, "pid", VALUE_REQUIRED, "LIST", option_add_text, AT(pids), "only these processes" },
-	{ 0, "tid", VALUE_REQUIRED, "LIST", option_add_text, AT(tids), "only these threads" },
-	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_add_text, AT(cpus), "only these CPUs" },
-	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(time_ranges),
-	  "only START,STOP in seconds, or shares: 10%/2, 0%-10%" },
-	SEARCH_OPTIONS,
-	{ 0 },
-};
+const struct option_spec reading_options[] = { READING_OPTIONS('d'), { 0 } };
+const struct option_spec reading_script_options[] = { READING_OPTIONS(0), { 0 } };
 
 struct reading reading_defaults(const struct global_options *global)
 {

@@ -35,6 +35,10 @@ struct reading {
  * that name the recording, and those that say where its binaries are. */
 extern const struct option_spec reading_options[], reading_header_options[];
 extern const struct option_spec reading_input_options[], reading_search_options[];
+/* Like the first, but without -d, which is something else in perf's script. */
+extern const struct option_spec reading_script_options[];
+
+option_setter option_set_sort; /* a struct sort_order */
 
 struct reading reading_defaults(const struct global_options *global);
 

@@ -89,6 +89,7 @@ static int record(int argc, char **argv, const struct global_options *global,
 	command.groups = groups;
 	command.group_count = COUNT_OF(groups);
 	command.takes_operands = true;
+	command.lacks = (const char *const[]){ "buildid", "no-buildid", NULL };
 	recorder_init(&recorder, global);
 
 	int first = options_parse(&command, argc, argv, &status);

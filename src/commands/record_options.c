@@ -61,10 +61,9 @@ static uint64_t branch_filter_named(const char *name)
 					     "ind_jmp",	  "call",     "no_flags", "no_cycles",
 					     "save_type", "hw_index", "priv" };
 
-	for (size_t bit = 0; bit < COUNT_OF(names); bit++)
-		if (strcasecmp(names[bit], name) == 0)
-			return UINT64_C(1) << bit;
-	return 0;
+	size_t bit = text_index_among(name, names, COUNT_OF(names));
+
+	return bit < COUNT_OF(names) ? UINT64_C(1) << bit : 0;
 }
 
 static bool set_branch_filter(void *member, const char *value, struct error *error)
@@ -97,6 +96,15 @@ static bool set_compression(void *member, const char *value, struct error *error
 	return true;
 }
 
+static bool check_clock(void *member, const char *value, struct error *error)
+{
+	static const char *const names[] = { "1", "mono", "monotonic", "CLOCK_MONOTONIC" };
+
+	(void)member;
+	return text_index_among(value, names, COUNT_OF(names)) < COUNT_OF(names) ||
+	       fail(error, "'%s' is not supported: plumb records with the monotonic clock", value);
+}
+
 #define AT(member) offsetof(struct record_settings, member)
 
 const struct option_spec record_options[] = {
@@ -122,6 +130,14 @@ const struct option_spec record_options[] = {
 	  "also record where threads are blocked, and for how long (implies -g)" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
 	  "record each sample's CPU" },
+	{ 'k', "clockid", VALUE_REQUIRED, "CLOCK", check_clock, 0,
+	  "mono, which is the default and the only one" },
+	{ 'T', "timestamp", VALUE_NONE, NULL, option_is_always_so, 0,
+	  "record each sample's time (always on)" },
+	{ 0, "sample-identifier", VALUE_NONE, NULL, option_is_always_so, 0,
+	  "record each sample's event (always on)" },
+	{ 0, "no-bpf-event", VALUE_NONE, NULL, option_is_always_so, 0,
+	  "do not record the loading of BPF programs (always so)" },
 	{ 's', "stat", VALUE_NONE, NULL, option_set_flag, AT(counts_threads),
 	  "also store each thread's counts, for report -T" },
 	{ 'i', "no-inherit", VALUE_NONE, NULL, option_set_flag, AT(sampling.no_inherit),

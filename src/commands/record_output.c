@@ -4,11 +4,9 @@
 #include "binary/buildid_cache.h"
 #include "capture/host.h"
 #include "capture/trace_formats.h"
+#include "commands/record_snapshot.h"
 #include "commands/terminal.h"
-#include "perfdata/metadata.h"
 #include "perfdata/tracing_data.h"
-
-#include <unistd.h>
 
 enum { FLUSH_INTERVAL_MS = 200, FLUSH_AT_BYTES = 1024 * 1024 };
 
@@ -30,11 +28,6 @@ static void describe_event(struct record_output *output, const struct sampling *
 	if (stored->resolved_chains)
 		sample_attr_after_unwinding(&stored->attr);
 	output->max_stack[opened->index] = stacks->max_stack;
-}
-
-static void take_mapping(void *store, const struct mapped_file *mapping)
-{
-	store_mapping(store, mapping);
 }
 
 static bool open_destination(struct record_output *output, const char *path, struct error *error)
@@ -81,114 +74,8 @@ bool record_output_open(struct record_output *output, const struct record_settin
 		store_new(stored, output->records,
 			  &(struct store_settings){ output->buildid_root, output->max_stack });
 	if (has_kernel)
-		host_for_each_kernel_mapping(take_mapping, output->store);
+		snapshot_kernel(output);
 	return true;
-}
-
-static void describe_process(struct store *store, pid_t pid)
-{
-	struct id_list tids = { 0 };
-	struct task_status status;
-
-	tasks_list_threads(pid, &tids);
-	array_for_each (tid, &tids)
-		if (tasks_read_status(*tid, &status))
-			store_name(store, pid, *tid, status.name);
-	array_free(&tids);
-	tasks_for_each_mapping(pid, take_mapping, store);
-}
-
-/* Those of the target's that are running. The caller frees them. */
-static struct id_list list_processes(const struct target *target)
-{
-	struct thread_list threads = { 0 };
-	struct id_list pids = { 0 };
-
-	if (target->kind == TARGET_CPUS)
-		tasks_list_processes(&pids);
-	else if (target->kind == TARGET_TASKS)
-		target_list_threads(target, &threads);
-	array_for_each (thread, &threads)
-		if (!pids.count || *array_last(&pids) != thread->pid)
-			array_push(&pids, thread->pid);
-	array_free(&threads);
-	return pids;
-}
-
-void record_output_describe_tasks(struct record_output *output, const struct target *target)
-{
-	struct id_list pids = list_processes(target);
-
-	array_for_each (pid, &pids)
-		describe_process(output->store, *pid);
-	array_free(&pids);
-}
-
-static void take_open_file(void *context, const struct open_file *file)
-{
-	struct recording *stored = context;
-
-	array_push(&stored->open_files, *file);
-	array_last(&stored->open_files)->path =
-		arena_copy_text(&stored->arena, file->path, strlen(file->path));
-}
-
-void record_output_describe_files(struct record_output *output, const struct target *target,
-				  pid_t command, const struct collector *collector)
-{
-	struct recording *stored = &output->stored;
-	struct id_list pids = list_processes(target);
-
-	/* After a delay, it may have started others, which are not known here. */
-	if (target->kind == TARGET_COMMAND)
-		array_push(&pids, command);
-	array_for_each (pid, &pids) {
-		size_t first = stored->open_files.count;
-
-		tasks_for_each_open_file(*pid, take_open_file, stored);
-		for (uint64_t time = collector_now(collector); first < stored->open_files.count;
-		     first++)
-			stored->open_files.items[first].time = time;
-	}
-	if (output->writer)
-		metadata_encode_open_files(stored, output->records);
-	array_free(&pids);
-}
-
-static void list_all_threads(struct thread_list *threads)
-{
-	struct id_list pids = { 0 };
-
-	tasks_list_processes(&pids);
-	array_for_each (pid, &pids)
-		target_add_threads_of(threads, *pid);
-	array_free(&pids);
-}
-
-void record_output_describe_waits(struct record_output *output, const struct target *target,
-				  const struct event *off_cpu, const struct collector *collector)
-{
-	struct thread_list threads = { 0 };
-	struct blocked_thread blocked = { 0 };
-
-	if (target->kind == TARGET_TASKS)
-		target_list_threads(target, &threads);
-	else if (target->kind == TARGET_CPUS && !target->cgroups.count)
-		list_all_threads(&threads);
-	array_for_each (thread, &threads) {
-		if (thread->pid == getpid() || !tasks_read_blocked_thread(thread->tid, &blocked))
-			continue;
-
-		/* If it woke while it was read, the record of that is older than this. */
-		const struct record_origin origin = { thread->pid, thread->tid,
-						      .time = collector_now(collector) };
-		const struct memory_span stack = { blocked.sp, blocked.stack.items,
-						   blocked.stack.count };
-
-		store_blocked_thread(output->store, off_cpu, &origin, blocked.pc, &stack);
-	}
-	array_free(&blocked.stack);
-	array_free(&threads);
 }
 
 void record_output_add_counts(struct record_output *output, const struct count_table *table)

@@ -1,4 +1,4 @@
-/* What a recorder makes: the header, what was there before the first record, and the rest. */
+/* What a recorder makes: the header, and the records. */
 #pragma once
 
 #include "capture/collector.h"
@@ -22,15 +22,6 @@ struct record_output {
 /* `list` has the events as the kernel took them. */
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
 			const struct event_list *list, char **command_line, struct error *error);
-
-/* Stores the names and mappings of those of the target's processes that are running. */
-void record_output_describe_tasks(struct record_output *output, const struct target *target);
-
-/* These two are for when the events have just started. */
-void record_output_describe_files(struct record_output *output, const struct target *target,
-				  pid_t command, const struct collector *collector);
-void record_output_describe_waits(struct record_output *output, const struct target *target,
-				  const struct event *off_cpu, const struct collector *collector);
 
 struct record_sink record_output_sink(struct record_output *output);
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "commands/record_snapshot.h"
 #include "commands/signals.h"
 #include "unwind/arch.h"
 #include "views/attr_text.h"
@@ -151,11 +152,11 @@ static void start_events(struct recorder *recorder)
 	take_counts(recorder);
 	samplers_start(&recorder->samplers);
 	if (recorder->settings.sampling.notes_memory)
-		record_output_describe_files(&recorder->output, &recorder->target,
-					     recorder->workload.pid, recorder->collector);
+		snapshot_files(&recorder->output, &recorder->target, recorder->workload.pid,
+			       recorder->collector);
 	if (recorder->off_cpu)
-		record_output_describe_waits(&recorder->output, &recorder->target,
-					     recorder->off_cpu, recorder->collector);
+		snapshot_waits(&recorder->output, &recorder->target, recorder->off_cpu,
+			       recorder->collector);
 }
 
 static bool is_over(struct recorder *recorder)
@@ -231,7 +232,7 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 		return false;
 	recorder->collector =
 		collector_new(&recorder->samplers, record_output_sink(output), recorder->signals);
-	record_output_describe_tasks(output, &recorder->target);
+	snapshot_tasks(output, &recorder->target);
 	if (recorder->target.kind == TARGET_COMMAND)
 		store_command(output->store, workload->pid, text_base_name(workload->name));
 	if (!delay)

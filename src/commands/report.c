@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "commands/browsing.h"
-#include "views/header_text.h"
+#include "views/record_counts.h"
 #include "views/report_text.h"
 #include "views/thread_table.h"
 #include "views/trace_text.h"
@@ -18,11 +18,6 @@ struct report_settings {
 	struct interface_choice interface;
 };
 
-static bool set_sort(void *member, const char *value, struct error *error)
-{
-	return sort_order_parse(member, value, error);
-}
-
 static bool set_graph(void *member, const char *value, struct error *error)
 {
 	return graph_settings_parse(member, value ? value : "graph", error);
@@ -38,8 +33,8 @@ static bool set_percent_limit(void *member, const char *value, struct error *err
 {
 	struct profile_settings *profile = member;
 
-	if (!text_to_percent(value, &profile->percent_limit))
-		return fail(error, "'%s' is not a percentage from 0 to 100", value);
+	if (!option_set_percent(&profile->percent_limit, value, error))
+		return false;
 	profile->graph.threshold = profile->percent_limit;
 	return true;
 }
@@ -61,7 +56,7 @@ static bool set_grouping(void *member, const char *value, struct error *error)
 #define AT(member) offsetof(struct report_settings, member)
 
 static const struct option_spec report_options[] = {
-	{ 's', "sort", VALUE_REQUIRED, "KEYS", set_sort, AT(profile.sort),
+	{ 's', "sort", VALUE_REQUIRED, "KEYS", option_set_sort, AT(profile.sort),
 	  "group by comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile,\n"
 	  "or trace, a tracepoint's fields (default: comm,dso,sym, or trace\n"
 	  "if all events are tracepoints);\n"
@@ -216,18 +211,18 @@ static bool show_profile(struct reading *reading, struct report_settings *settin
 
 static bool report(struct reading *reading, struct report_settings *settings, struct error *error)
 {
-	/* What these ask for is text. */
-	settings->interface.stdio |=
-		!settings->interface.tui &&
-		(settings->shows_threads || settings->layout.separator || reading->header);
-	if (settings->interface.tui && (settings->shows_threads || settings->layout.separator))
-		return fail(error, "-T and -t are for text, so they cannot go with --tui");
+	bool wants_text = settings->shows_threads || settings->layout.separator || reading->header;
+
+	if (wants_text && settings->interface.tui)
+		return fail(error,
+			    "-T, -t and --header are for text, so they cannot go with --tui");
+	settings->interface.stdio |= wants_text;
 	if (!interface_settle(&settings->interface, error) || !reading_begin(reading, error))
 		return false;
 	if (reading->header_only)
 		return reading_output(reading);
 	if (settings->stats)
-		return stats_text_print(reading_output(reading), reading->session, error);
+		return record_counts_print(reading_output(reading), reading->session, error);
 
 	struct thread_totals thread_totals = { 0 };
 

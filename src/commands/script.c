@@ -112,7 +112,7 @@ int command_script(int argc, char **argv, const struct global_options *global)
 	struct script_settings settings = { 0 };
 	const struct option_group groups[] = { { script_options, &settings },
 					       { reading_header_options, &reading },
-					       { reading_options, &reading } };
+					       { reading_script_options, &reading } };
 	const struct command_line command = {
 		.usage = "plumb script [OPTIONS] [-s PLUGIN.so [--] [ARGUMENTS]]",
 		.summary = "Prints each sample in a recording, with its stack.",

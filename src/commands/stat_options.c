@@ -2,23 +2,16 @@
 
 #include "base/text.h"
 #include "capture/event_open.h"
+#include "views/json_text.h"
 #include "views/stat_line.h"
 
 #include <unistd.h>
-
-static bool set_number(void *member, const char *value, struct error *error)
-{
-	uint64_t *number = member;
-
-	return (text_to_u64(value, number) && *number <= INT32_MAX) ||
-	       fail(error, "'%s' is not a whole number from 0 to %d", value, INT32_MAX);
-}
 
 static bool set_descriptor(void *member, const char *value, struct error *error)
 {
 	uint64_t number;
 
-	if (!set_number(&number, value, error))
+	if (!option_set_number(&number, value, error))
 		return false;
 	*(int *)member = (int)number;
 	return true;
@@ -51,16 +44,17 @@ const struct option_spec stat_options[] = {
 	  "a row for each thread, also for those that have ended" },
 	{ 0, "no-ptrace", VALUE_NONE, NULL, option_set_flag, AT(no_ptrace),
 	  "with --per-thread: leave the target untraced, and estimate" },
-	{ 'r', "repeat", VALUE_REQUIRED, "N", set_number, AT(runs),
+	{ 'r', "repeat", VALUE_REQUIRED, "N", option_set_number, AT(runs),
 	  "run the command N times, and show means with their spread;\n0: show each run, until Ctrl-C" },
 	{ 0, "pre", VALUE_REQUIRED, "COMMAND", option_set_text, AT(before),
 	  "run this shell command before each run" },
 	{ 0, "post", VALUE_REQUIRED, "COMMAND", option_set_text, AT(after), "and this one after" },
-	{ 'I', "interval-print", VALUE_REQUIRED, "MS", set_number, AT(interval_ms),
+	{ 'I', "interval-print", VALUE_REQUIRED, "MS", option_set_number, AT(interval_ms),
 	  "show the counts of each interval of this length" },
-	{ 0, "interval-count", VALUE_REQUIRED, "N", set_number, AT(interval_count),
+	{ 0, "interval-count", VALUE_REQUIRED, "N", option_set_number, AT(interval_count),
 	  "stop after this many intervals" },
-	{ 0, "timeout", VALUE_REQUIRED, "MS", set_number, AT(timeout_ms), "stop after this long" },
+	{ 0, "timeout", VALUE_REQUIRED, "MS", option_set_number, AT(timeout_ms),
+	  "stop after this long" },
 	{ 0, "scale", VALUE_NONE, NULL, option_set_flag, AT(scales),
 	  "make up for turns that events wait (default; or --no-scale)" },
 	{ 'B', "big-num", VALUE_NONE, NULL, option_set_flag, AT(groups_digits),
@@ -77,11 +71,6 @@ const struct option_spec stat_options[] = {
 	  "print to this descriptor" },
 	{ 0 },
 };
-
-static bool names_tasks(const struct target *target)
-{
-	return target->pids.count || target->tids.count || target->user;
-}
 
 static bool check_flags(const struct stat_settings *settings, struct error *error)
 {
@@ -101,12 +90,13 @@ static bool check_flags(const struct stat_settings *settings, struct error *erro
 		  "-n counts no events, so it cannot go with -e or -d" },
 		{ settings->no_ptrace && !settings->per_thread,
 		  "--no-ptrace is for --per-thread, since nothing else traces" },
+		{ settings->appends && !settings->output, "--append needs -o" },
 		{ settings->interval_count && !settings->interval_ms, "--interval-count needs -I" },
 		{ repeats && !settings->command, "-r needs a command to repeat" },
 		{ repeats && settings->interval_ms, "-I shows one run, so it cannot go with -r" },
 		{ repeats && settings->per_thread,
 		  "each run has threads of its own, so --per-thread cannot go with -r" },
-		{ target->cpus.count && (names_tasks(target) || settings->per_thread),
+		{ target->cpus.count && (target_names_tasks(target) || settings->per_thread),
 		  "threads are counted on all CPUs, so -C cannot go with -p, -t, -u or --per-thread" },
 		{ target->cgroups.count && settings->per_thread,
 		  "a cgroup is counted by CPU, so -G cannot go with --per-thread" },
@@ -115,27 +105,18 @@ static bool check_flags(const struct stat_settings *settings, struct error *erro
 	for (size_t i = 0; i < COUNT_OF(mistakes); i++)
 		if (mistakes[i].holds)
 			return fail(error, "%s", mistakes[i].message);
-	return !settings->layout.json || stat_line_has_json(error);
+	return !settings->layout.json || json_is_available(error);
 }
 
 static bool has_hardware_event(uint64_t config)
 {
-	struct perf_event_attr attr = { .size = sizeof attr,
-					.type = PERF_TYPE_HARDWARE,
-					.config = config,
-					.disabled = 1,
-					.exclude_kernel = 1,
-					.exclude_hv = 1 };
-	int fd = event_open(&attr, 0, -1);
-
-	return fd >= 0 && close(fd) == 0;
+	return !event_refusal_to_count(PERF_TYPE_HARDWARE, config);
 }
 
 static bool add_default_events(struct stat_settings *settings, struct error *error)
 {
 	const struct target *target = &settings->target;
-	bool on_cpus = target->all_cpus || target->cpus.count || target->cgroups.count ||
-		       (!settings->command && !names_tasks(target));
+	bool on_cpus = target_takes_all_tasks(target, settings->command);
 	const char *const lists[] = {
 		on_cpus ? "cpu-clock" : "task-clock",
 		"context-switches,cpu-migrations,page-faults,cycles",

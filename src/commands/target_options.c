@@ -4,46 +4,35 @@
 
 #include <stddef.h>
 
-enum { HIGHEST_CPU = 1 << 16, HIGHEST_TASK = 1 << 22 };
-
-static bool add_range(struct id_list *ids, char *item, bool takes_ranges)
-{
-	char *rest = item;
-	const char *low = takes_ranges && *item != '-' ? text_next_item(&rest, "-") : item;
-	const char *high = takes_ranges && rest ? text_next_item(&rest, "") : low;
-	uint64_t first, last;
-
-	if (!high || !text_to_u64(low, &first) || !text_to_u64(high, &last) || first > last ||
-	    last > (takes_ranges ? HIGHEST_CPU : HIGHEST_TASK))
-		return false;
-	while (first <= last)
-		array_push(ids, (int)first++);
-	return true;
-}
+enum { HIGHEST_TASK = 1 << 22 };
 
 /* Spaces separate ids too, as pidof and pgrep print them. */
-static bool add_list(struct id_list *ids, const char *value, bool takes_ranges)
+static bool add_tasks(void *member, const char *value, struct error *error)
 {
+	struct id_list *ids = member;
 	char *copy = copy_string(value), *rest = copy;
 	size_t before = ids->count;
 	bool valid = true;
+	uint64_t id;
 
-	for (char *item; valid && (item = text_next_item(&rest, takes_ranges ? "," : ", \n"));)
-		valid = add_range(ids, item, takes_ranges);
+	for (char *item; valid && (item = text_next_item(&rest, ", \n"));) {
+		valid = text_to_u64(item, &id) && id <= HIGHEST_TASK;
+		array_push(ids, (int)id);
+	}
 	free(copy);
-	return valid && ids->count > before;
-}
-
-static bool add_tasks(void *member, const char *value, struct error *error)
-{
-	return add_list(member, value, false) ||
+	return (valid && ids->count > before) ||
 	       fail(error, "'%s' is not a list of ids, such as 123,456", value);
 }
 
 static bool add_cpus(void *member, const char *value, struct error *error)
 {
-	return add_list(member, value, true) ||
-	       fail(error, "'%s' is not a list of CPUs, such as 0,2-4", value);
+	struct id_list *cpus = member;
+	char *copy = copy_string(value);
+	size_t before = cpus->count;
+	bool valid = id_list_add_cpus(cpus, copy) && cpus->count > before;
+
+	free(copy);
+	return valid || fail(error, "'%s' is not a list of CPUs, such as 0,2-4", value);
 }
 
 /* An empty item stands for an event that is not limited. */
@@ -60,14 +49,6 @@ static bool add_cgroups(void *member, const char *value, struct error *error)
 	}
 	free(copy);
 	return true;
-}
-
-static bool set_delay(void *member, const char *value, struct error *error)
-{
-	uint64_t *delay = member;
-
-	return (text_to_u64(value, delay) && *delay <= INT32_MAX) ||
-	       fail(error, "'%s' is not a number of milliseconds", value);
 }
 
 #define AT(member) offsetof(struct target, member)
@@ -89,7 +70,7 @@ const struct option_spec target_options[] = {
 };
 
 const struct option_spec delay_options[] = {
-	{ 'D', "delay", VALUE_REQUIRED, "MS", set_delay, AT(delay_ms),
+	{ 'D', "delay", VALUE_REQUIRED, "MS", option_set_number, AT(delay_ms),
 	  "start after this many milliseconds" },
 	{ 0 },
 };

@@ -1,6 +1,7 @@
 #include "commands/terminal.h"
 
 #include "base/clock.h"
+#include "base/statistics.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -59,7 +60,7 @@ static void draw_progress(const struct progress *progress, uint64_t elapsed_ms)
 		return;
 	if (total)
 		fprintf(stderr, ERASE_LINE "%s: %.0f%%", step,
-			100.0 * (double)size_min(done, total) / (double)total);
+			percent_of(size_min(done, total), total));
 	else
 		fprintf(stderr, ERASE_LINE "%s: %.1f s", step, (double)elapsed_ms / 1000);
 	meter.is_drawn = true;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "commands/reading.h"
 #include "commands/record_options.h"
 
 static bool set_interval(void *member, const char *value, struct error *error)
@@ -13,17 +14,6 @@ static bool set_interval(void *member, const char *value, struct error *error)
 		return fail(error, "'%s' is not a number of seconds from 0.05 to 3600", value);
 	*(uint64_t *)member = (uint64_t)(seconds * NS_PER_SECOND);
 	return true;
-}
-
-static bool set_sort(void *member, const char *value, struct error *error)
-{
-	return sort_order_parse(member, value, error);
-}
-
-static bool set_percent(void *member, const char *value, struct error *error)
-{
-	return text_to_percent(value, member) ||
-	       fail(error, "'%s' is not a percentage from 0 to 100", value);
 }
 
 #define AT(member) offsetof(struct top_settings, member)
@@ -47,11 +37,11 @@ const struct option_spec top_options[] = {
 	  "between refreshes (default: 2)" },
 	{ 'z', "zero", VALUE_NONE, NULL, option_set_flag, AT(zeroes),
 	  "forget all samples at each refresh, and not an eighth of them" },
-	{ 's', "sort", VALUE_REQUIRED, "KEYS", set_sort, AT(view.profile.sort),
+	{ 's', "sort", VALUE_REQUIRED, "KEYS", option_set_sort, AT(view.profile.sort),
 	  "as in report (default: dso,sym)" },
 	{ 'E', "entries", VALUE_REQUIRED, "N", option_set_count, AT(view.layout.most_rows),
 	  "with --stdio, print this many rows" },
-	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent,
+	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", option_set_percent,
 	  AT(view.profile.percent_limit), "leave out rows below this" },
 	{ 'n', "show-nr-samples", VALUE_NONE, NULL, option_set_flag, AT(view.layout.show_samples),
 	  "add a column of sample counts" },

@@ -1,11 +1,12 @@
 #include "base/text.h"
 #include "binary/function_search.h"
 #include "capture/call_events.h"
+#include "commands/output_file.h"
 #include "commands/reading.h"
 #include "commands/recorder.h"
 #include "commands/target_options.h"
 #include "commands/terminal.h"
-#include "commands/trace_options.h"
+#include "commands/trace_selection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,6 +32,9 @@ static bool open_output(struct trace *trace, struct error *error)
 		trace->output = path ? stdout : stderr;
 		return true;
 	}
+
+	if (!output_file_check(path, &trace->reading, error))
+		return false;
 
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
@@ -112,7 +116,7 @@ static bool trace_recording(struct trace *trace, char **command, struct error *e
 	struct session *session = reading->session;
 	bool has_names = call_table_init(&trace->calls, session->arch);
 
-	if (!trace_select(settings, &trace->calls, NULL, error) ||
+	if (!trace_select(settings, &trace->calls, NULL, session->recording, error) ||
 	    (settings->shows_calls &&
 	     !call_pairs_check(session->recording, reading_name(reading), error)))
 		return false;
@@ -159,9 +163,11 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 	struct target *target = &recorder->target;
 	const struct catalog_settings *search = &trace->reading.search;
 
-	if (search->symfs || search->kallsyms || search->vmlinux)
-		return fail(error,
-			    "--symfs, --kallsyms and --vmlinux are for a recording, with -i");
+	if (search->symfs || search->kallsyms || search->vmlinux ||
+	    search->buildid_dir != recorder->settings.buildid_dir)
+		return fail(
+			error,
+			"--symfs, --kallsyms, --vmlinux and --buildid-dir are for a recording, with -i");
 	recorder->notices = &terminal_notices;
 	recorder->events.find_function = function_search;
 	recorder->settings.output = NULL;
@@ -173,7 +179,8 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 
 	bool has_names = call_table_init_for_host(&trace->calls);
 
-	if (!trace_select(settings, &trace->calls, &recorder->events, error))
+	if (!trace_select(settings, &trace->calls, &recorder->events, NULL, error) ||
+	    !target_check_cpus(target, error))
 		return false;
 	if (settings->shows_calls && !has_names)
 		tell_of_missing_names();
@@ -233,6 +240,10 @@ static bool run(struct trace *trace, char **command, struct error *error)
 	if (trace->settings.max_stack && log->min_stack > trace->settings.max_stack)
 		return fail(error,
 			    "no stack can have more frames (--min-stack) than --max-stack allows");
+	if (log->only_summary && log->max_events)
+		return fail(
+			error,
+			"--max-events counts the calls that are shown, and -s shows none\n  Use -S.");
 	return (trace->reading.input ? trace_recording : trace_live)(trace, command, error);
 }
 

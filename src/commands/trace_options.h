@@ -24,9 +24,4 @@ struct trace_settings {
 
 extern const struct option_spec trace_options[];
 
-/* Applies the selectors: system calls go to `calls`, and other events to `events` or, if that is
- * NULL, to the patterns of the log. */
-bool trace_select(struct trace_settings *settings, struct call_table *calls,
-		  struct event_list *events, struct error *error);
-
 void trace_settings_free(struct trace_settings *settings);

@@ -34,7 +34,7 @@ static bool copy_options(struct plumb_options *known, const struct plumb_options
 
 static const char *keep(struct plumb_recording *recording, const char *text)
 {
-	return text ? arena_copy_text(&recording->settings, text, strlen(text)) : NULL;
+	return text ? arena_copy_string(&recording->settings, text) : NULL;
 }
 
 static bool open_session(struct plumb_recording *recording, const char *path,

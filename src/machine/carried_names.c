@@ -3,25 +3,19 @@
 #include "base/text.h"
 #include "binary/demangle.h"
 
-/* The kernel's path may have a symbol added. */
-static size_t significant_length(const char *path)
-{
-	return strlen(text_starts_with(path, KERNEL_NAME) ? KERNEL_NAME : path);
-}
-
 void carried_names_start(struct carried_names *names, const struct recording *recording,
 			 bool keep_mangled)
 {
 	names->keep_mangled = keep_mangled;
 	array_for_each (list, &recording->symbol_lists)
-		if (intern(&names->paths, list->path, significant_length(list->path)) ==
+		if (intern(&names->paths, list->path, path_significant_length(list->path)) ==
 		    names->lists.count)
 			array_push(&names->lists, *list);
 }
 
 const struct symbol_list *carried_names_list(const struct carried_names *names, const char *path)
 {
-	uint32_t index = interner_find(&names->paths, path, significant_length(path));
+	uint32_t index = interner_find(&names->paths, path, path_significant_length(path));
 
 	return index == MAP_ABSENT ? NULL : &names->lists.items[index];
 }
@@ -29,8 +23,7 @@ const struct symbol_list *carried_names_list(const struct carried_names *names, 
 struct carried_source *carried_names_source(struct carried_names *names,
 					    const struct binary *binary)
 {
-	while (names->by_binary.count <= binary->id)
-		array_push(&names->by_binary, (struct carried_source){ 0 });
+	array_grow_zeroed(&names->by_binary, binary->id + (size_t)1);
 	return &names->by_binary.items[binary->id];
 }
 

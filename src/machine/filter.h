@@ -1,7 +1,6 @@
 /* Which samples and frames the user asked for. All zeroes lets everything through. */
 #pragma once
 
-#include "base/error.h"
 #include "base/interner.h"
 #include "machine/locations.h"
 
@@ -20,15 +19,6 @@ struct filter {
 	struct interner comms, dsos, symbols;
 	struct number_set pids, tids, cpus, times;
 };
-
-/* Adds a list separated by commas. An item file://PATH stands for that file's lines. */
-bool filter_add_names(struct interner *names, const char *list, struct error *error);
-/* Adds a list such as 0,2-4. */
-bool filter_add_numbers(struct number_set *set, const char *list, struct error *error);
-/* Adds perf's time ranges: "START,STOP" in seconds, several separated by spaces, or shares of the
- * recording such as "10%/2" and "0%-10%", several separated by commas. */
-bool filter_add_times(struct number_set *set, const char *ranges, const struct recording *recording,
-		      struct error *error);
 
 /* Time and CPU. What fails these is not part of any total. */
 bool filter_takes_sample(const struct filter *filter, const struct sample *sample);

@@ -21,7 +21,7 @@ struct location {
 	bool is_off_cpu; /* nor is this: it starts the stack of a thread that was blocked */
 	bool has_lines; /* though the detail has none */
 	uint8_t branch_end; /* enum branch_end */
-	uint8_t role; /* this file's own */
+	uint8_t role; /* stacks.c's own */
 };
 
 /* One function at a location. */
@@ -67,16 +67,11 @@ uint32_t locations_in_binary(struct locations *locations, struct binary *binary,
 /* The source of a branch, where it stands for a loop that has been folded. */
 uint32_t locations_of_loop(struct locations *locations, uint32_t source);
 
-/* How a chain that does not say why it ends is to be judged. */
-enum chain_origin {
-	CHAIN_OF_FRAME_POINTERS,
-	CHAIN_OF_CALLS, /* from the hardware's record of them */
-	CHAIN_OF_CALLS_FULL, /* and as long as that can be */
-};
+uint32_t locations_in_kernel(struct locations *locations, uint64_t address, bool is_return_address);
 
-/* The result lasts until the next call. */
-struct stack locations_of_stack(struct locations *locations, const struct walked_stack *walked,
-				const struct process *process, enum chain_origin kind);
+/* Stores one for each of its user frames. */
+void locations_of_user_part(struct locations *locations, const struct walked_stack *walked,
+			    const struct process *process, uint32_t *ids);
 
 struct frame_list locations_names(struct locations *locations, uint32_t id);
 
@@ -85,6 +80,9 @@ struct frame_list locations_lines(struct locations *locations, uint32_t id);
 
 /* Looks up the names of all locations, on all CPUs. */
 void locations_name_all(struct locations *locations, struct progress *progress);
+
+/* For each binary, whether it has a location. The caller frees it. */
+bool *locations_binaries_hit(const struct locations *locations);
 
 /* Replaces `frames` with those of a stack, inlined ones too. Past `limit` it is marked as cut. */
 void locations_expand(struct locations *locations, struct stack stack, size_t limit,

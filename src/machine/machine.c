@@ -95,14 +95,17 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 	/* perf sets this bit when it describes a process that was already running. */
 	if (task->pid == task->tid && !(misc & PERF_RECORD_MISC_FORK_EXEC))
 		mappings_copy(&process->mappings, &parent->process->mappings);
+	if (parent->process->jitdump) /* the version stands for its functions too */
+		note_change(machine, &process->mappings);
 	if (parent->is_named) {
 		child->comm = parent->comm;
 		child->is_named = true;
 	}
 }
 
-static void set_jitdump(struct process *process, struct binary *jitdump)
+static void set_jitdump(struct machine *machine, struct process *process, struct binary *jitdump)
 {
+	note_change(machine, &process->mappings);
 	process->jitdump = jitdump;
 	process->jit_loads_applied = 0;
 	mappings_clear(&process->jit_functions);
@@ -145,8 +148,7 @@ static void apply_exec(struct machine *machine, struct process *process)
 	}
 	mappings_clear(&process->mappings);
 	process->may_be_in_exec = true;
-	set_jitdump(process, NULL);
-	note_change(machine, &process->mappings);
+	set_jitdump(machine, process, NULL);
 }
 
 static void apply_comm(struct machine *machine, const struct comm_record *comm)
@@ -181,8 +183,8 @@ static struct build_id recorded_id(struct machine *machine, const char *path)
 			array_push(&machine->recorded_ids, binary->build_id);
 	}
 
-	size_t length = text_starts_with(path, KERNEL_NAME) ? strlen(KERNEL_NAME) : strlen(path);
-	uint32_t index = interner_find(&machine->recorded_paths, path, length);
+	uint32_t index =
+		interner_find(&machine->recorded_paths, path, path_significant_length(path));
 
 	return index == MAP_ABSENT ? (struct build_id){ 0 } : machine->recorded_ids.items[index];
 }
@@ -217,7 +219,8 @@ struct binary *machine_map(struct machine *machine, const struct mapped_file *fi
 	if (binary && binary->kind == BINARY_KERNEL)
 		machine->kernel_binary = binary;
 	else if (binary && binary->kind == BINARY_JITDUMP)
-		set_jitdump(machine_thread(machine, file->pid, file->tid)->process, binary);
+		set_jitdump(machine, machine_thread(machine, file->pid, file->tid)->process,
+			    binary);
 	else if (mappings_add(mappings, mapping))
 		note_change(machine, mappings);
 	return binary;

@@ -2,7 +2,7 @@
 
 #include "base/running_kernel.h"
 #include "base/text.h"
-#include "binary/buildid_cache.h"
+#include "binary/cache_filler.h"
 #include "binary/locate.h"
 #include "machine/used_binaries.h"
 #include "perfdata/features.h"

@@ -1,9 +1,11 @@
 #include "machine/session.h"
 
 #include "base/file.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "binary/archive_layout.h"
 #include "binary/buildid_cache.h"
+#include "machine/stacks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -90,7 +92,7 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	session->modified = search.recorded_by;
 	session->owns_catalog = true;
 	start_machine(session, catalog_new(&search),
-		      arena_format(&session->paths, "%s", recorded_arch(reader, host.machine)));
+		      arena_copy_string(&session->paths, recorded_arch(reader, host.machine)));
 	return session;
 }
 
@@ -130,7 +132,7 @@ static enum read_result next_sample(struct session *session, struct sample *samp
 {
 	struct record record;
 
-	while (!session->carrier.counters.left ||
+	while (!session->carrier.counters.rest.left ||
 	       !counters_next_sample(&session->counters, session->recording, &session->carrier,
 				     sample)) {
 		enum read_result result = reader_next(session->reader, &record, error);
@@ -315,7 +317,7 @@ static struct stack recorded_stack(struct session *session, const struct resolve
 
 	if (event_has_call_branches(sample->event) && walked.stop != STOP_ROOT)
 		kind = take_calls(session, resolved, &walked);
-	return locations_of_stack(session->locations, &walked, process, kind);
+	return stack_of_walk(session->locations, &walked, process, kind);
 }
 
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
@@ -342,10 +344,7 @@ void session_tell_gaps(const struct session *session)
 		notify(session->notices,
 		       "%" PRIu64 " samples (%.1f%%) were lost while recording\n"
 		       "  Record with a lower frequency (-F) or, if the rings were full, larger ones (-m).",
-		       lost,
-		       100.0 * (double)lost /
-			       ((double)lost +
-				(double)totals->records_by_type[PERF_RECORD_SAMPLE]));
+		       lost, percent_of(lost, lost + totals->records_by_type[PERF_RECORD_SAMPLE]));
 	session_tell_missing_names(session);
 }
 

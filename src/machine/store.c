@@ -1,6 +1,6 @@
 #include "machine/store.h"
 
-#include "binary/buildid_cache.h"
+#include "binary/cache_filler.h"
 #include "machine/used_binaries.h"
 #include "machine/waits.h"
 

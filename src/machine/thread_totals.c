@@ -17,14 +17,14 @@ static void list_thread(struct thread_totals *totals, struct counted_thread thre
 static struct thread_total *cell_of(struct thread_totals *totals, struct counted_thread thread,
 				    const struct event *event)
 {
-	uint32_t *index = map_slot(&totals->cell_by_thread_and_event, key_of(thread), event->index);
+	uint32_t index = map_number(&totals->cell_by_thread_and_event, key_of(thread), event->index,
+				    totals->cells.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)totals->cells.count;
+	if (index == totals->cells.count) {
 		array_push(&totals->cells, (struct thread_total){ .is_estimate = true });
 		list_thread(totals, thread);
 	}
-	return &totals->cells.items[*index];
+	return &totals->cells.items[index];
 }
 
 void thread_totals_add_sample(struct thread_totals *totals, const struct sample *sample)
@@ -46,34 +46,24 @@ static void add_count(struct thread_totals *totals, struct counted_thread thread
 	totals->has_records = true;
 }
 
-static uint64_t take_if(struct cursor *body, uint64_t is_there)
-{
-	return is_there ? cursor_u64(body) : 0;
-}
-
 static bool add_counts(struct thread_totals *totals, const struct recording *recording,
 		       const struct record *record)
 {
-	uint64_t format = record->event->attr.read_format;
-	bool is_group = format & PERF_FORMAT_GROUP;
 	struct cursor body = record->body;
 	struct counted_thread thread;
 
 	thread.pid = (int32_t)cursor_u32(&body);
 	thread.tid = (int32_t)cursor_u32(&body);
 
-	uint64_t first = cursor_u64(&body); /* a group's size, or else the value */
+	struct counter_values values =
+		counter_values_decode(&body, record->event->attr.read_format);
 
-	take_if(&body, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
-	take_if(&body, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-	for (uint64_t i = 0; i < (is_group ? first : 1) && !body.overrun; i++) {
-		uint64_t value = is_group ? cursor_u64(&body) : first;
-		const struct event *event =
-			recording_find_event(recording, take_if(&body, format & PERF_FORMAT_ID));
+	for (bool is_first = true; values.rest.left; is_first = false) {
+		struct counter_value counter = counter_values_next(&values);
+		const struct event *event = recording_find_event(recording, counter.id);
 
-		take_if(&body, format & PERF_FORMAT_LOST);
-		if (event || i == 0)
-			add_count(totals, thread, event ? event : record->event, value);
+		if (event || is_first)
+			add_count(totals, thread, event ? event : record->event, counter.value);
 	}
 	return !body.overrun;
 }

@@ -6,8 +6,7 @@ void used_binaries_add(struct used_binaries *used, struct binary *binary)
 {
 	if (!binary)
 		return;
-	while (used->is_used.count <= binary->id)
-		array_push(&used->is_used, false);
+	array_grow_zeroed(&used->is_used, binary->id + (size_t)1);
 	if (used->is_used.items[binary->id])
 		return;
 	used->is_used.items[binary->id] = true;
@@ -74,7 +73,7 @@ const struct recorded_binary *recording_list_binary(struct recording *recording,
 {
 	const char *name = listed_name(binary);
 	struct recorded_binary listed = {
-		.path = arena_copy_text(&recording->arena, name, strlen(name)),
+		.path = arena_copy_string(&recording->arena, name),
 		.build_id = binary->build_id,
 		.in_kernel = binary_is_in_kernel(binary),
 	};

@@ -2,13 +2,11 @@
 
 static struct wait *wait_of(struct waits *waits, int32_t tid)
 {
-	uint32_t *index = map_slot(&waits->index_by_tid, (uint32_t)tid, 0);
+	uint32_t index = map_number(&waits->index_by_tid, (uint32_t)tid, 0, waits->by_thread.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)waits->by_thread.count;
+	if (index == waits->by_thread.count)
 		array_push(&waits->by_thread, (struct wait){ 0 });
-	}
-	return &waits->by_thread.items[*index];
+	return &waits->by_thread.items[index];
 }
 
 struct wait *waits_begin(struct waits *waits, const struct sample *sample)

@@ -2,16 +2,15 @@
 
 static uint64_t movement(struct counters *counters, uint64_t id, int32_t tid, uint64_t value)
 {
-	uint32_t *index = map_slot(&counters->index_by_id, id, (uint32_t)tid);
+	uint32_t index = map_number(&counters->index_by_id, id, (uint32_t)tid,
+				    counters->latest_values.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)counters->latest_values.count;
+	if (index == counters->latest_values.count)
 		array_push(&counters->latest_values, 0);
-	}
 
-	uint64_t before = counters->latest_values.items[*index];
+	uint64_t before = counters->latest_values.items[index];
 
-	counters->latest_values.items[*index] = value;
+	counters->latest_values.items[index] = value;
 	/* It starts again when a thread id is reused. */
 	return value < before ? value : value - before;
 }
@@ -19,14 +18,12 @@ static uint64_t movement(struct counters *counters, uint64_t id, int32_t tid, ui
 bool counters_next_sample(struct counters *counters, const struct recording *recording,
 			  struct sample *carrier, struct sample *sample)
 {
-	while (carrier->counters.left) {
-		struct cursor counter = cursor_split(&carrier->counters, 1, carrier->counter_size);
-		struct cursor id_field = cursor_slice(counter, carrier->counter_id_offset, 8);
-		uint64_t id = cursor_u64(&id_field);
-		const struct event *event = recording_find_event(recording, id);
+	while (carrier->counters.rest.left) {
+		struct counter_value counter = counter_values_next(&carrier->counters);
+		const struct event *event = recording_find_event(recording, counter.id);
 		/* An inherited event counts each thread apart. */
 		int32_t tid = carrier->event->attr.inherit ? carrier->tid : 0;
-		uint64_t period = event ? movement(counters, id, tid, cursor_u64(&counter)) : 0;
+		uint64_t period = event ? movement(counters, counter.id, tid, counter.value) : 0;
 
 		if (period) {
 			*sample = *carrier;

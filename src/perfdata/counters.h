@@ -12,7 +12,7 @@ struct counters {
 /* Without ids, nothing says whose the values are. */
 static inline bool sample_has_counters(const struct sample *sample)
 {
-	return sample->counters.left && (sample->event->attr.read_format & PERF_FORMAT_ID);
+	return sample->counters.rest.left && sample->counters.id_offset;
 }
 
 /* Takes values off `carrier` until one has moved, and makes `sample` the sample of that event,

@@ -73,7 +73,7 @@ bool feature_decode_build_id(struct recording *recording, uint16_t misc, struct 
 	}
 
 	struct recorded_binary binary = {
-		.path = arena_copy_text(&recording->arena, path, strlen(path)),
+		.path = arena_copy_string(&recording->arena, path),
 		.build_id = build_id_from(id, misc & BUILD_ID_HAS_SIZE ? id[BUILD_ID_MAX]
 								       : BUILD_ID_MAX),
 		.in_kernel = mode == PERF_RECORD_MISC_KERNEL,

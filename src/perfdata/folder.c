@@ -13,29 +13,17 @@ static bool add_source(struct sources *sources, int fd, struct error *error)
 	return input_open(&array_last(sources)->input, fd, error);
 }
 
-/* Never a device or a FIFO. */
-static int open_member(int folder, const char *name)
-{
-	struct stat status;
-
-	if (fstatat(folder, name, &status, 0) != 0)
-		return -1;
-	errno = EINVAL;
-	return S_ISREG(status.st_mode) ? openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
-				       : -1;
-}
-
 static bool add_members(int folder, struct sources *sources, struct error *error)
 {
 	for (char name[32] = "data";; snprintf(name, sizeof name, "data.%zu", sources->count - 1)) {
-		int fd = open_member(folder, name);
+		int fd = file_open_regular_at(folder, name);
 
 		if (fd < 0 && errno == ENOENT)
 			return sources->count ||
 			       fail(error, "it is a folder, and has no recording named data in it");
 		if (fd < 0)
 			return fail(error, "cannot open its file %s: %s", name,
-				    errno == EINVAL ? "it is not a regular file" : strerror(errno));
+				    file_open_failure());
 		if (!add_source(sources, fd, error))
 			return false;
 	}
@@ -50,7 +38,7 @@ bool folder_open_sources(int fd, struct sources *sources, struct buffer *kallsym
 		return add_source(sources, fd, error);
 
 	bool opened = add_members(fd, sources, error);
-	int symbols = open_member(fd, "kcore_dir/kallsyms");
+	int symbols = file_open_regular_at(fd, "kcore_dir/kallsyms");
 
 	if (symbols >= 0)
 		file_read_rest(symbols, kallsyms);

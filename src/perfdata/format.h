@@ -3,6 +3,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" when little-endian */
@@ -33,13 +34,11 @@ enum {
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
-	RECORD_ID_INDEX = 69,
 	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
 	RECORD_EVENT_UPDATE = 78,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
-	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
 	RECORD_TYPE_COUNT = 84,
 
@@ -105,3 +104,14 @@ enum {
 	STOP_REASON_SHIFT = 4,
 	STOP_REASON_MASK = 0xf << STOP_REASON_SHIFT,
 };
+
+#define FIELDS_BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
+#define FIELDS_BEFORE_ID (FIELDS_BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+#define FIELDS_BEFORE_PERIOD                                                                       \
+	(FIELDS_BEFORE_ID | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
+
+/* Of fields that are 8 bytes each. */
+static inline size_t size_of_words(uint64_t fields)
+{
+	return (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+}

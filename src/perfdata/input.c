@@ -61,10 +61,11 @@ static int copy_to_temporary_file(struct input *input, struct error *error)
 		input->window_used = input->window.count;
 	}
 
-	int fd = copied ? dup(fileno(spool)) : -1;
+	int fd = copied && !input->read_error ? dup(fileno(spool)) : -1;
 
 	if (fd < 0)
-		error_set(error, "cannot copy the input to a temporary file: %s", strerror(errno));
+		error_set(error, "cannot copy the input to a temporary file: %s",
+			  strerror(input->read_error ? input->read_error : errno));
 	if (spool)
 		fclose(spool);
 	input_close(input);

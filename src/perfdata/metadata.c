@@ -77,7 +77,7 @@ static void decode_open_file(struct recording *recording, struct cursor *body)
 
 	const char *path = cursor_string(body);
 
-	file.path = arena_copy_text(&recording->arena, path, strlen(path));
+	file.path = arena_copy_string(&recording->arena, path);
 	array_push(&recording->open_files, file);
 }
 

@@ -6,22 +6,14 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-/* The bytes taken by those of `fields` that `attr` has. All are 8 bytes long. */
-static size_t size_of_fields(const struct perf_event_attr *attr, uint64_t fields)
-{
-	return sizeof(uint64_t) * (size_t)__builtin_popcountll(attr->sample_type & fields);
-}
-
 static size_t origin_size(const struct perf_event_attr *attr)
 {
-	return attr->sample_id_all ? size_of_fields(attr, ORIGIN_FIELDS) : 0;
+	return attr->sample_id_all ? size_of_words(attr->sample_type & ORIGIN_FIELDS) : 0;
 }
 
 /* The id is in the same place for all events of a recording, or they could not be told apart. */
 static uint64_t event_id(const struct record *record, const struct perf_event_attr *attr)
 {
-	const uint64_t before =
-		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
 	const uint64_t from_id_on = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
 	bool fixed = attr->sample_type & PERF_SAMPLE_IDENTIFIER;
 	struct cursor body = record->body;
@@ -29,9 +21,11 @@ static uint64_t event_id(const struct record *record, const struct perf_event_at
 	if (!fixed && !(attr->sample_type & PERF_SAMPLE_ID))
 		return 0;
 	if (record->type == PERF_RECORD_SAMPLE)
-		cursor_take(&body, fixed ? 0 : size_of_fields(attr, before));
+		cursor_take(&body, fixed ? 0 : size_of_words(attr->sample_type & FIELDS_BEFORE_ID));
 	else if (attr->sample_id_all)
-		cursor_take(&body, body.left - (fixed ? 8 : size_of_fields(attr, from_id_on)));
+		cursor_take(&body,
+			    body.left -
+				    (fixed ? 8 : size_of_words(attr->sample_type & from_id_on)));
 	else
 		return 0;
 	return cursor_u64(&body);
@@ -59,8 +53,7 @@ bool record_identify(struct record *record, const struct recording *recording)
 	const struct perf_event_attr *attr = &record->event->attr;
 	struct cursor body = record->body;
 
-	cursor_take(&body, size_of_fields(attr, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
-							PERF_SAMPLE_TID));
+	cursor_take(&body, size_of_words(attr->sample_type & FIELDS_BEFORE_TIME));
 	record->time = attr->sample_type & PERF_SAMPLE_TIME ? cursor_u64(&body) : 0;
 	return (event || !id) && !body.overrun;
 }

@@ -94,7 +94,7 @@ const char *recording_keep_text(struct recording *recording, const char *text)
 {
 	struct arena *arena = &recording->arena;
 
-	return text_printable(arena, arena_copy_text(arena, text, strlen(text)));
+	return text_printable(arena, arena_copy_string(arena, text));
 }
 
 void recording_free(struct recording *recording)

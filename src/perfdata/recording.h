@@ -38,11 +38,27 @@ static inline bool event_is_off_cpu(const struct event *event)
 	return strcmp(event->name, OFF_CPU_EVENT) == 0;
 }
 
+static inline bool attr_is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr_is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+	       attr_is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool attr_is_page_fault(const struct perf_event_attr *attr)
+{
+	return attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	       attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 static inline bool event_is_clock(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+	return attr_is_clock(&event->attr);
 }
 
 static inline bool event_counts_nanoseconds(const struct event *event)

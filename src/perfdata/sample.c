@@ -13,26 +13,6 @@ static uint64_t bits_set(uint64_t bits)
 	return (uint64_t)__builtin_popcountll(bits);
 }
 
-static size_t size_of_words(uint64_t fields)
-{
-	return (size_t)bits_set(fields) * sizeof(uint64_t);
-}
-
-/* A group has its times once, ahead of the values. A lone counter has them after its value. */
-static void decode_counters(struct cursor *body, uint64_t format, struct sample *sample)
-{
-	size_t times = size_of_words(
-		format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-	bool is_group = format & PERF_FORMAT_GROUP;
-	uint64_t count = is_group ? cursor_u64(body) : 1;
-
-	cursor_take(body, is_group ? times : 0);
-	sample->counter_id_offset = sizeof(uint64_t) + (is_group ? 0 : times);
-	sample->counter_size = sample->counter_id_offset +
-			       size_of_words(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
-	sample->counters = cursor_split(body, count, sample->counter_size);
-}
-
 static struct cursor decode_branches(struct cursor *body, uint64_t branch_type)
 {
 	uint64_t count = cursor_u64(body);
@@ -136,7 +116,7 @@ bool sample_decode(const struct record *record, struct sample *sample)
 	};
 	decode_fixed_fields(&body, fields, sample);
 	if (fields & PERF_SAMPLE_READ)
-		decode_counters(&body, attr->read_format, sample);
+		sample->counters = counter_values_decode(&body, attr->read_format);
 	sample->before_chain = passed(record->body, &body);
 
 	if (fields & PERF_SAMPLE_CALLCHAIN)
@@ -159,11 +139,6 @@ bool sample_decode(const struct record *record, struct sample *sample)
 		decode_last_fields(&body, attr);
 	return !body.overrun;
 }
-
-#define FIELDS_BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
-#define FIELDS_BEFORE_ID (FIELDS_BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
-#define FIELDS_BEFORE_PERIOD                                                                       \
-	(FIELDS_BEFORE_ID | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
 struct sample_extras sample_extras(const struct sample *sample, const struct event *stored_as)
 {

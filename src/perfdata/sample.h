@@ -4,6 +4,7 @@
 #include "base/memory_span.h"
 #include "base/stop_reason.h"
 #include "perfdata/branch.h"
+#include "perfdata/counter_values.h"
 #include "perfdata/record.h"
 
 struct sample_registers {
@@ -26,8 +27,7 @@ struct sample {
 	uint16_t misc;
 	int32_t pid, tid, cpu;
 	uint64_t ip, time, address, period;
-	struct cursor counters; /* for PERF_SAMPLE_READ: a value, then what `read_format` adds */
-	size_t counter_size, counter_id_offset; /* of each in `counters` */
+	struct counter_values counters; /* for PERF_SAMPLE_READ */
 	struct cursor chain; /* 8 bytes an entry: addresses, leaf first, and PERF_CONTEXT_* */
 	bool user_chain_is_lost; /* it was deferred, and never came */
 	struct cursor raw; /* a tracepoint's fields: see tracepoint.h */

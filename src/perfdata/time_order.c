@@ -20,7 +20,7 @@ static void sort_waiting(struct time_order *order)
 				    sizeof *items);
 }
 
-bool time_order_is_full(const struct time_order *order)
+static bool is_full(const struct time_order *order)
 {
 	return order->memory > MEMORY_BOUND;
 }
@@ -48,7 +48,9 @@ void time_order_add(struct time_order *order, const struct record *record, uint6
 	if (time > order->newest)
 		order->newest = time;
 	order->memory += sizeof queued + queued.copied_size;
-	if (time_order_is_full(order)) {
+	if (!time && order->ready + 1 == order->queue.count) {
+		order->ready++; /* nothing can come before it */
+	} else if (is_full(order)) {
 		sort_waiting(order);
 		order->ready += (order->queue.count - order->ready + 1) / 2;
 	}
@@ -75,6 +77,8 @@ const struct queued_record *time_order_next(struct time_order *order)
 		free(order->spent_copy);
 		order->spent_copy = NULL;
 	}
+	if (order->handed_out == order->queue.count)
+		order->handed_out = order->ready = order->queue.count = 0;
 	if (order->handed_out == order->ready)
 		return NULL;
 

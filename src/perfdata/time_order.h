@@ -31,7 +31,6 @@ struct time_order {
  * bound, the older half becomes ready. */
 void time_order_add(struct time_order *order, const struct record *record, uint64_t time,
 		    bool lasting);
-bool time_order_is_full(const struct time_order *order);
 bool time_order_is_half_full(const struct time_order *order);
 void time_order_end_round(struct time_order *order);
 void time_order_release_all(struct time_order *order);

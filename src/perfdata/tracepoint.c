@@ -58,8 +58,8 @@ static bool parse_field(struct arena *arena, char *line, struct trace_machine ma
 	if (!space)
 		return false;
 	*space = '\0';
-	field->name = text_printable(arena, arena_format(arena, "%s", space + 1));
-	field->type = text_printable(arena, arena_format(arena, "%s", type));
+	field->name = text_printable(arena, arena_copy_string(arena, space + 1));
+	field->type = text_printable(arena, arena_copy_string(arena, type));
 	field->is_pointer = strchr(type, '*');
 	field->item_size = field->is_array ? size_of_type(type, machine.long_size) : field->size;
 	if (length && field->size % length == 0 && is_number_size(field->size / length))

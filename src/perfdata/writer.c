@@ -92,8 +92,12 @@ static bool create_file(struct writer *writer, struct error *error)
 				    writer->old_path, strerror(errno));
 	}
 	writer->fd = open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (writer->fd < 0 || fstat(writer->fd, &status) != 0)
-		return fail(error, "cannot create %s: %s", writer->path, strerror(errno));
+	if (writer->fd < 0 || fstat(writer->fd, &status) != 0) {
+		error_set(error, "cannot create %s: %s", writer->path, strerror(errno));
+		if (writer->old_path)
+			rename(writer->old_path, writer->path);
+		return false;
+	}
 	writer->is_pipe = S_ISFIFO(status.st_mode);
 	writer->is_regular_file = S_ISREG(status.st_mode);
 	/* An empty file that was there keeps its own mode, and the umask may have taken bits. */

@@ -2,14 +2,6 @@
 
 #include "binary/locate.h"
 
-/* As in perf, a page fault's address is looked up too. */
-static bool address_has_symbol(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 /* They must be aligned, and in the host's byte order. */
 static void copy_lists(struct dlfilter_context *context, const struct sample *sample)
 {
@@ -67,7 +59,7 @@ void dlfilter_context_set_sample(struct dlfilter_context *context,
 		.cgroup = extras.cgroup,
 		.mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK,
 		.address_has_symbol = (sample->event->attr.sample_type & PERF_SAMPLE_ADDR) &&
-				      address_has_symbol(&sample->event->attr),
+				      attr_is_page_fault(&sample->event->attr),
 		.misc = sample->misc & (uint16_t)~STOP_REASON_MASK,
 		.raw_size = (uint32_t)sample->raw.left,
 		.raw = sample->raw.at,

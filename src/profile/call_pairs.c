@@ -106,14 +106,14 @@ static struct call_fields fields_of(struct call_pairs *pairs, const struct event
 
 static struct caller *caller_of(struct call_pairs *pairs, int32_t pid, int32_t tid)
 {
-	uint32_t *index = map_slot(&pairs->caller_by_ids, (uint32_t)pid, (uint32_t)tid);
+	uint32_t index = map_number(&pairs->caller_by_ids, (uint32_t)pid, (uint32_t)tid,
+				    pairs->callers.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)pairs->callers.count;
+	if (index == pairs->callers.count) {
 		array_push(&pairs->callers, allocate_zeroed(1, sizeof(struct caller)));
-		pairs->callers.items[*index]->call.slot = *index;
+		pairs->callers.items[index]->call.slot = index;
 	}
-	return pairs->callers.items[*index];
+	return pairs->callers.items[index];
 }
 
 static void add_pending(struct call_pairs *pairs, struct caller *caller, struct caller *leader)

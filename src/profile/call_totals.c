@@ -3,30 +3,37 @@
 static uint32_t thread_of(struct call_totals *totals, const struct traced_call *traced)
 {
 	const struct call *call = &traced->call;
-	uint32_t *index =
-		map_slot(&totals->thread_by_ids, (uint32_t)call->pid, (uint32_t)call->tid);
+	uint32_t index = map_number(&totals->thread_by_ids, (uint32_t)call->pid,
+				    (uint32_t)call->tid, totals->threads.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)totals->threads.count;
+	if (index == totals->threads.count)
 		array_push(&totals->threads, (struct calling_thread){ .tid = call->tid });
-	}
-	totals->threads.items[*index].comm = traced->comm;
-	return *index;
+	totals->threads.items[index].comm = traced->comm;
+	return index;
 }
 
 static struct call_total *row_of(struct call_totals *totals, uint32_t thread,
 				 const struct traced_call *traced)
 {
 	uint64_t key = (uint64_t)thread << 32 | traced->type->abi->word_size;
-	uint32_t *index = map_slot(&totals->row_by_key, key, (uint32_t)traced->call.number);
+	uint32_t index = map_number(&totals->row_by_key, key, (uint32_t)traced->call.number,
+				    totals->rows.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)totals->rows.count;
+	if (index == totals->rows.count)
 		array_push(&totals->rows, (struct call_total){ .thread = thread,
 							       .type = traced->type,
 							       .number = traced->call.number });
-	}
-	return &totals->rows.items[*index];
+	return &totals->rows.items[index];
+}
+
+static void add_duration(struct call_total *row, uint64_t duration)
+{
+	if (!row->durations.count || duration < row->shortest)
+		row->shortest = duration;
+	if (duration > row->longest)
+		row->longest = duration;
+	row->time += duration;
+	series_add(&row->durations, (double)duration);
 }
 
 static void add_error(struct call_total *row, int number)
@@ -38,20 +45,6 @@ static void add_error(struct call_total *row, int number)
 			return;
 		}
 	array_push(&row->by_error, (struct error_total){ number, 1 });
-}
-
-/* Welford's way, which loses no precision to long calls. */
-static void add_duration(struct call_total *row, uint64_t duration)
-{
-	double old_mean = row->timed ? (double)row->time / (double)row->timed : 0;
-
-	if (!row->timed++ || duration < row->shortest)
-		row->shortest = duration;
-	if (duration > row->longest)
-		row->longest = duration;
-	row->time += duration;
-	row->squared_deviations += ((double)duration - old_mean) *
-				   ((double)duration - (double)row->time / (double)row->timed);
 }
 
 void call_totals_add(struct call_totals *totals, const struct traced_call *traced)

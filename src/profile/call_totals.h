@@ -1,6 +1,7 @@
 /* System calls added up for each thread. All zeroes has none. */
 #pragma once
 
+#include "base/statistics.h"
 #include "profile/traced_call.h"
 
 struct error_total {
@@ -15,8 +16,8 @@ struct call_total {
 	uint64_t calls, errors;
 	ARRAY(struct error_total) by_error;
 	/* Of those whose entry was seen, in nanoseconds. */
-	uint64_t timed, time, shortest, longest;
-	double squared_deviations; /* from the mean */
+	uint64_t time, shortest, longest;
+	struct series durations;
 };
 
 struct calling_thread {

@@ -151,8 +151,7 @@ static void identify(const struct call_tracer *tracer, struct entered *entered,
 static void enter(struct call_tracer *tracer, const struct resolved_sample *resolved,
 		  const struct call *call)
 {
-	while (tracer->by_slot.count <= call->slot)
-		array_push(&tracer->by_slot, (struct entered){ 0 });
+	array_grow_zeroed(&tracer->by_slot, call->slot + (size_t)1);
 
 	struct entered *entered = &tracer->by_slot.items[call->slot];
 

@@ -1,27 +1,12 @@
 #include "profile/comparison.h"
 
 #include "base/text.h"
+#include "profile/frame_names.h"
 
 #include <math.h>
 
 /* In standard deviations, what chance exceeds one time in twenty. */
 #define NOISE_LIMIT 1.96
-
-const char *lasting_name(struct arena *arena, const char *name)
-{
-	static const char *const additions[] = { ".constprop.", ".isra.",   ".part.",
-						 ".lto_priv.",	".llvm.",   ".cold",
-						 ".localalias", " [clone ", " (inlined)" };
-	size_t length = strlen(name);
-
-	for (size_t i = 0; i < COUNT_OF(additions); i++) {
-		const char *at = strstr(name, additions[i]);
-
-		if (at && at > name)
-			length = size_min(length, (size_t)(at - name));
-	}
-	return name[length] ? arena_copy_text(arena, name, length) : name;
-}
 
 static void add_row(struct comparison *comparison, const struct row *row, enum side side,
 		    const struct sort_order *sort)

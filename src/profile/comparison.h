@@ -33,6 +33,3 @@ bool comparison_share_is_noise(const struct comparison *comparison, const struct
 bool comparison_ratio_is_noise(const struct compared_row *row);
 
 void comparison_free(struct comparison *comparison);
-
-/* Without what a compiler adds to a function's name, and may not add in the next build. */
-const char *lasting_name(struct arena *arena, const char *name);

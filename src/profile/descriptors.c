@@ -11,13 +11,12 @@ struct descriptor_table {
 
 static struct descriptor_table *table_of(struct descriptors *descriptors, int32_t pid)
 {
-	uint32_t *index = map_slot(&descriptors->table_by_pid, (uint32_t)pid, 0);
+	uint32_t index =
+		map_number(&descriptors->table_by_pid, (uint32_t)pid, 0, descriptors->tables.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)descriptors->tables.count;
+	if (index == descriptors->tables.count)
 		array_push(&descriptors->tables, (struct descriptor_table){ 0 });
-	}
-	return &descriptors->tables.items[*index];
+	return &descriptors->tables.items[index];
 }
 
 /* The index of the first that is not below `fd`. */

@@ -32,13 +32,12 @@ static void note_cut(struct diagnosis *diagnosis, struct stack stack)
 		if (i + 1 == stack.count || !all[stack.locations[i]].in_kernel)
 			cut.binary = all[stack.locations[i]].binary;
 
-	uint32_t *index = map_slot(&diagnosis->cut_by_key, (uintptr_t)cut.binary, cut.reason);
+	uint32_t index = map_number(&diagnosis->cut_by_key, (uintptr_t)cut.binary, cut.reason,
+				    diagnosis->cuts.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)diagnosis->cuts.count;
+	if (index == diagnosis->cuts.count)
 		array_push(&diagnosis->cuts, cut);
-	}
-	diagnosis->cuts.items[*index].samples++;
+	diagnosis->cuts.items[index].samples++;
 }
 
 /* Returns the bit of the binary's fault. */

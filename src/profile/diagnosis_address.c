@@ -170,13 +170,6 @@ enum address_verdict address_judge_sample(struct address_judge *judge,
 					       : judge_unmapped(judge, session, sample);
 }
 
-static bool counts_page_faults(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 bool address_verdict_is_systematic(enum address_verdict verdict, const struct event *event,
 				   uint64_t count, uint64_t of)
 {
@@ -184,7 +177,7 @@ bool address_verdict_is_systematic(enum address_verdict verdict, const struct ev
 
 	/* A call through a null pointer does fault at 0, and Intel's precise sampling gives an
 	 * empty record now and then. */
-	if (verdict == ADDRESS_ZERO && (counts_page_faults(&event->attr) || event->attr.precise_ip))
+	if (verdict == ADDRESS_ZERO && (attr_is_page_fault(&event->attr) || event->attr.precise_ip))
 		return is_no_accident && count > of / 4;
 	/* A process is briefly without its mappings in exec and exit, and counters also interrupt
 	 * firmware. */

@@ -1,5 +1,7 @@
 #include "profile/finding.h"
 
+#include "base/statistics.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -37,8 +39,7 @@ const char *finding_headline(const struct finding *finding, struct arena *arena)
 		return finding->fault;
 	return arena_format(arena, "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) %s",
 			    finding->samples, finding->out_of,
-			    100.0 * (double)finding->samples / (double)finding->out_of,
-			    finding->fault);
+			    percent_of(finding->samples, finding->out_of), finding->fault);
 }
 
 void findings_free(struct findings *findings)

@@ -1,7 +1,5 @@
 #include "profile/flame.h"
 
-#include "profile/comparison.h"
-
 struct adder {
 	struct flame *flame;
 	struct stack_table *table;
@@ -65,10 +63,10 @@ static uint32_t series_of(struct adder *adder, uint32_t entry)
 	struct flame *flame = adder->flame;
 	const struct session *session = adder->table->session;
 	const struct sample_context *context = stack_table_context(adder->table, entry);
-	uint32_t *index = map_slot(&adder->series_by_context, (uintptr_t)context, 0);
+	uint32_t index =
+		map_number(&adder->series_by_context, (uintptr_t)context, 0, flame->series.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)flame->series.count;
+	if (index == flame->series.count)
 		array_push(&flame->series,
 			   (struct flame_series){
 				   intern_text(&flame->texts,
@@ -77,20 +75,18 @@ static uint32_t series_of(struct adder *adder, uint32_t entry)
 				   adder->is_base,
 				   event_counts_nanoseconds(
 					   session->recording->events.items[context->event]) });
-	}
-	return *index;
+	return index;
 }
 
 static void add_to_cell(struct flame *flame, struct flame_cell cell)
 {
-	uint32_t *index =
-		map_slot(&flame->cell_by_key, (uint64_t)cell.node << 32 | cell.series, cell.slice);
+	uint32_t index = map_number(&flame->cell_by_key, (uint64_t)cell.node << 32 | cell.series,
+				    cell.slice, flame->cells.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)flame->cells.count;
+	if (index == flame->cells.count) {
 		array_push(&flame->cells, cell);
 	} else {
-		weight_add(&flame->cells.items[*index].weight, cell.weight);
+		weight_add(&flame->cells.items[index].weight, cell.weight);
 	}
 }
 
@@ -112,6 +108,21 @@ static bool is_wait(const struct flame *flame, uint32_t node)
 	return flame->functions.items[flame->tree.nodes.items[node].frame].kind == KIND_OFF_CPU;
 }
 
+static void list_events(struct flame *flame, const struct stack_table *table)
+{
+	size_t count = table->tally.event_totals.count;
+	bool *is_shown = allocate_zeroed(count, sizeof *is_shown);
+
+	array_for_each (entry, &table->shown)
+		is_shown[stack_table_context(table, *entry)->event] = true;
+	for (uint32_t event = 0; event < count; event++)
+		if (is_shown[event])
+			array_push(&flame->events,
+				   intern_text(&flame->texts,
+					       session_event_name(table->session, event)));
+	free(is_shown);
+}
+
 void flame_add(struct flame *flame, struct stack_table *table, bool is_base)
 {
 	const struct tally *tally = &table->tally;
@@ -120,11 +131,8 @@ void flame_add(struct flame *flame, struct stack_table *table, bool is_base)
 	uint64_t first = UINT64_MAX, last = 0;
 
 	flame->has_base |= is_base;
-	for (uint32_t event = 0; !is_base && event < tally->event_totals.count; event++)
-		if (tally->event_totals.items[event].samples)
-			array_push(&flame->events,
-				   intern_text(&flame->texts,
-					       session_event_name(table->session, event)));
+	if (!is_base)
+		list_events(flame, table);
 	array_for_each (entry, &table->shown)
 		by_entry[*entry] =
 			(struct flame_cell){ node_of(&adder, *entry), series_of(&adder, *entry),

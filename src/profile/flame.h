@@ -2,6 +2,7 @@
  * each slice of time. All zeroes is an empty one. */
 #pragma once
 
+#include "profile/frame_names.h"
 #include "profile/prefix_tree.h"
 #include "profile/stack_table.h"
 

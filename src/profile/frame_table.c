@@ -178,13 +178,12 @@ static uint32_t branch_of(struct describer *describer, const char *dso)
 
 static uint32_t index_of(struct frame_table *table, struct frame_keys keys)
 {
-	uint32_t *index = map_slot(&table->index_by_keys, keys.place, keys.branch);
+	uint32_t index =
+		map_number(&table->index_by_keys, keys.place, keys.branch, table->frames.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)table->frames.count;
+	if (index == table->frames.count)
 		array_push(&table->frames, keys);
-	}
-	return *index;
+	return index;
 }
 
 void frame_table_build(struct frame_table *table, struct locations *locations,

@@ -70,4 +70,9 @@ static inline const struct place *frame_table_place(const struct frame_table *ta
 	return table->places.values.items[id].bytes;
 }
 
+static inline const char *frame_table_label(const struct frame_table *table, uint32_t frame)
+{
+	return table->branch_labels.items[table->frames.items[frame].branch];
+}
+
 void frame_table_free(struct frame_table *table);

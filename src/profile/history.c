@@ -1,13 +1,14 @@
 #include "profile/history.h"
 
+#include "base/statistics.h"
+
 #include <inttypes.h>
 
 enum { LONGEST_LOOP = 16, LONGEST_CALL_INSTRUCTION = 15 };
 
 static struct branch_end_totals *totals_at(struct history *history, uint32_t location)
 {
-	while (history->totals.count <= location)
-		array_push(&history->totals, (struct branch_end_totals){ 0 });
+	array_grow_zeroed(&history->totals, location + (size_t)1);
 	return &history->totals.items[location];
 }
 
@@ -128,10 +129,9 @@ static void add_words(struct buffer *out, const struct branch_end_totals *totals
 			buffer_format(out, " %s", branch_type_name(type));
 	if (totals->predicted < totals->judged)
 		buffer_format(out, " predicted:%.1f%%",
-			      100.0 * (double)totals->predicted / (double)totals->judged);
+			      percent_of(totals->predicted, totals->judged));
 	if (totals->aborted)
-		buffer_format(out, " abort:%.1f%%",
-			      100.0 * (double)totals->aborted / (double)totals->taken);
+		buffer_format(out, " abort:%.1f%%", percent_of(totals->aborted, totals->taken));
 	if (totals->timed)
 		buffer_format(out, " cycles:%" PRIu64, average(totals->cycles, totals->timed));
 }

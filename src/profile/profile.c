@@ -106,10 +106,9 @@ static void tally_by_frame(struct builder *builder)
 static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t place)
 {
 	struct profile *profile = builder->profile;
-	uint32_t *row = map_slot(&builder->row_by_key, context, place);
+	uint32_t row = map_number(&builder->row_by_key, context, place, profile->rows.count);
 
-	if (*row == MAP_ABSENT) {
-		*row = (uint32_t)profile->rows.count;
+	if (row == profile->rows.count) {
 		array_push(&profile->rows,
 			   (struct row){ .context = tally_context(&profile->tally, context),
 					 .place = frame_table_place(&profile->frames, place),
@@ -121,7 +120,7 @@ static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t pla
 			added->source =
 				frame_table_place(&profile->sources, added->context->source);
 	}
-	return *row;
+	return row;
 }
 
 /* The frame's row, or NULL if it is hidden or this visit has had it. */

@@ -1,6 +1,7 @@
 /* A recording added up: for each event, rows in the order shown, with the stacks under each. */
 #pragma once
 
+#include "base/statistics.h"
 #include "profile/frame_table.h"
 #include "profile/tally.h"
 
@@ -66,11 +67,6 @@ static inline struct weight profile_event_total(const struct profile *profile, u
 {
 	return event < profile->tally.event_totals.count ? profile->tally.event_totals.items[event]
 							 : (struct weight){ 0 };
-}
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
 void profile_free(struct profile *profile);

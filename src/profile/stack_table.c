@@ -79,32 +79,3 @@ void stack_table_free(struct stack_table *table)
 	array_free(&table->shown);
 	array_free(&table->frames);
 }
-
-static enum frame_kind kind_of(const struct location *location, const struct frame *frame)
-{
-	const struct binary *binary = location->binary;
-
-	if (location->is_cut || location->is_off_cpu)
-		return location->is_cut ? KIND_CUT : KIND_OFF_CPU;
-	if (location->in_kernel || frame->inlined)
-		return location->in_kernel ? KIND_KERNEL : KIND_INLINED;
-	return binary && (binary->kind == BINARY_GENERATED || binary->kind == BINARY_JITDUMP)
-		       ? KIND_JIT
-		       : KIND_USER;
-}
-
-struct named_frame name_frame(const struct locations *locations, struct frame_ref frame,
-			      struct arena *arena)
-{
-	const struct location *location = &locations->all.items[frame.location];
-	const struct frame *names = &location->names.frames[frame.depth];
-	struct named_frame named = { names->function,
-				     location->binary ? location->binary->short_name : "",
-				     kind_of(location, names) };
-
-	if (!named.function)
-		named.function = !*named.binary		? "[unknown]"
-				 : *named.binary == '[' ? named.binary
-							: arena_format(arena, "[%s]", named.binary);
-	return named;
-}

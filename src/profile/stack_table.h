@@ -36,23 +36,3 @@ const struct frame_refs *stack_table_frames(struct stack_table *table, uint32_t 
 void stack_table_keep_one_event(struct stack_table *table);
 
 void stack_table_free(struct stack_table *table);
-
-enum frame_kind {
-	KIND_USER,
-	KIND_KERNEL,
-	KIND_INLINED,
-	KIND_JIT,
-	KIND_OFF_CPU,
-	KIND_CUT,
-	KIND_COUNT
-};
-
-struct named_frame {
-	const char *function; /* without a name, its binary's in brackets */
-	const char *binary; /* may be "" */
-	enum frame_kind kind;
-};
-
-/* `arena` is for a name that has to be made up. */
-struct named_frame name_frame(const struct locations *locations, struct frame_ref frame,
-			      struct arena *arena);

@@ -2,28 +2,6 @@
 
 #include <math.h>
 
-/* Welford's method, which stays exact for counts that are large and close together. */
-void series_add(struct series *series, double number)
-{
-	double deviation = number - series->mean;
-
-	series->count++;
-	series->mean += deviation / series->count;
-	series->squared_deviations += deviation * (number - series->mean);
-}
-
-double series_error(const struct series *series)
-{
-	if (series->count < 2)
-		return 0;
-	return sqrt(series->squared_deviations / (series->count - 1) / series->count);
-}
-
-double series_error_percent(const struct series *series)
-{
-	return series->mean > 0 ? 100 * series_error(series) / series->mean : 0;
-}
-
 /* Each row is scaled before the rows are added, since each has taken its own turns. */
 static void add_rows(const struct stat_totals *totals, struct stat_cell *cell,
 		     const struct count_table *table, size_t event, size_t first, size_t end)
@@ -83,9 +61,7 @@ double stat_cell_share(const struct stat_cell *cell)
 
 bool stat_event_is_clock(const struct stat_event *event)
 {
-	return event->attr->type == PERF_TYPE_SOFTWARE &&
-	       (event->attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return attr_is_clock(event->attr);
 }
 
 double stat_event_scale(const struct stat_event *event)

@@ -1,18 +1,9 @@
 /* What stat shows: counts scaled and added up, averaged over runs, and set against each other. */
 #pragma once
 
+#include "base/statistics.h"
 #include "perfdata/count_table.h"
 #include "perfdata/recording.h"
-
-/* A mean and its spread, kept up one number at a time. All zeroes has had none. */
-struct series {
-	double count, mean, squared_deviations;
-};
-
-void series_add(struct series *series, double number);
-/* The standard error of the mean, and the same in percent of the mean. */
-double series_error(const struct series *series);
-double series_error_percent(const struct series *series);
 
 struct stat_event {
 	const char *name;

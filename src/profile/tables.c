@@ -28,17 +28,16 @@ static void merge_rows(struct profile *profile, struct event_profile *table)
 
 		shared.event = table->events.first;
 
-		uint32_t *chain = map_slot(&chain_by_key,
-					   intern(&profile->tally.contexts, &shared, sizeof shared),
-					   row->place_id);
+		uint32_t chain = map_number(
+			&chain_by_key, intern(&profile->tally.contexts, &shared, sizeof shared),
+			row->place_id, firsts.count);
 
-		if (*chain == MAP_ABSENT) {
-			*chain = (uint32_t)firsts.count;
+		if (chain == firsts.count) {
 			array_push(&firsts, row);
 			array_push(&lasts, row);
 		} else {
-			lasts.items[*chain]->next_in_group = row;
-			lasts.items[*chain] = row;
+			lasts.items[chain]->next_in_group = row;
+			lasts.items[chain] = row;
 		}
 	}
 	array_sort(&firsts, compare_chains);

@@ -38,16 +38,16 @@ static struct sample_context context_of(struct tally *tally, struct machine *mac
 
 uint32_t tally_add(struct tally *tally, struct tally_entry entry)
 {
-	uint32_t *index = map_slot(&tally->entry_by_key,
-				   (uint64_t)entry.context << 32 | entry.stack, entry.leaf);
+	uint32_t index =
+		map_number(&tally->entry_by_key, (uint64_t)entry.context << 32 | entry.stack,
+			   entry.leaf, tally->entries.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)tally->entries.count;
+	if (index == tally->entries.count) {
 		array_push(&tally->entries, entry);
 	} else {
-		weight_add(&tally->entries.items[*index].weight, entry.weight);
+		weight_add(&tally->entries.items[index].weight, entry.weight);
 	}
-	return *index;
+	return index;
 }
 
 static struct needs needs_of(const struct profile_settings *settings)
@@ -174,14 +174,13 @@ static void add_blocks(struct tally *tally, struct session *session,
 			block.last = locations_of_branch(session->locations, process, later.from,
 							 NOT_A_BRANCH);
 
-			uint32_t *index = map_slot(&tally->block_by_ends, block.first, block.last);
+			uint32_t index = map_number(&tally->block_by_ends, block.first, block.last,
+						    tally->blocks.count);
 
-			if (*index == MAP_ABSENT) {
-				*index = (uint32_t)tally->blocks.count;
+			if (index == tally->blocks.count)
 				array_push(&tally->blocks, block);
-			}
-			tally->blocks.items[*index].runs++;
-			tally->blocks.items[*index].cycles += later.cycles;
+			tally->blocks.items[index].runs++;
+			tally->blocks.items[index].cycles += later.cycles;
 		}
 		later = earlier;
 	}
@@ -200,8 +199,7 @@ bool tally_samples(struct tally *tally, struct session *session,
 
 		if (settings->counts_branches)
 			weight.period = weight.samples = branch_count(resolved.sample.branches);
-		while (tally->event_totals.count <= event)
-			array_push(&tally->event_totals, (struct weight){ 0 });
+		array_grow_zeroed(&tally->event_totals, event + (size_t)1);
 		weight_add(&tally->event_totals.items[event], weight);
 		if (!filter_takes_thread(&session->filter, resolved.thread))
 			continue;

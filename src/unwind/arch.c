@@ -36,7 +36,6 @@ static const uint8_t riscv_from_perf[] = {
 };
 
 static const struct arch x86_64 = {
-	.name = "x86_64",
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
 	.sp = 7,
@@ -48,7 +47,6 @@ static const struct arch x86_64 = {
 };
 
 static const struct arch x86_32 = {
-	.name = "i386",
 	.elf_machine = EM_386,
 	.word_size = 4,
 	.sp = 4,
@@ -60,7 +58,6 @@ static const struct arch x86_32 = {
 };
 
 static const struct arch arm = {
-	.name = "arm",
 	.elf_machine = EM_ARM,
 	.word_size = 4,
 	.sp = 13,
@@ -76,7 +73,6 @@ static const struct arch arm = {
 };
 
 static const struct arch arm64 = {
-	.name = "arm64",
 	.elf_machine = EM_AARCH64,
 	.word_size = 8,
 	.sp = 31,
@@ -98,7 +94,6 @@ static const struct arch arm64 = {
 	.instructions = &powerpc_instructions
 
 static const struct arch powerpc32 = {
-	.name = "ppc",
 	.elf_machine = EM_PPC,
 	.word_size = 4,
 	.link_slot = 4,
@@ -106,7 +101,6 @@ static const struct arch powerpc32 = {
 };
 
 static const struct arch powerpc64 = {
-	.name = "ppc64",
 	.elf_machine = EM_PPC64,
 	.word_size = 8,
 	.link_slot = 16,
@@ -114,7 +108,6 @@ static const struct arch powerpc64 = {
 };
 
 static const struct arch riscv64 = {
-	.name = "riscv64",
 	.elf_machine = EM_RISCV,
 	.word_size = 8,
 	.sp = 2,

@@ -29,10 +29,11 @@ enum chain_kind {
 	CHAIN_OF_STACK_POINTERS, /* every frame starts with its caller's sp */
 };
 
+enum arm_mode { MODE_UNCLEAR, MODE_ARM, MODE_THUMB };
+
 struct instruction_set;
 
 struct arch {
-	const char *name;
 	uint16_t elf_machine;
 	uint8_t word_size;
 	uint8_t sp, fp, pc;

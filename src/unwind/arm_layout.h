@@ -4,8 +4,6 @@
 
 #include "unwind/code_reader.h"
 
-enum arm_mode { MODE_UNCLEAR, MODE_ARM, MODE_THUMB };
-
 /* Of the code around an even address. */
 enum arm_mode arm_layout_mode(struct code_reader *reader, uint64_t address);
 

@@ -100,8 +100,7 @@ static void reach_jump_to_register(struct search *search, struct symbolic *state
 {
 	const struct arch *arch = state->arch;
 	uint8_t number = instruction->jump_register;
-	struct value target = number < REGISTER_COUNT ? state->registers[number]
-						      : (struct value){ .base = BASE_UNKNOWN };
+	struct value target = symbolic_register(state, number);
 	bool goes_through_got = target.base == BASE_ZERO && target.is_loaded;
 	bool follows_epilogue = state->registers[arch->link].is_loaded;
 	bool pops_target =

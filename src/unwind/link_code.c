@@ -143,9 +143,7 @@ static uint64_t run_stub(struct code_reader *code, uint64_t address, struct symb
 		address += instruction.size;
 		if (instruction.flow != FLOW_JUMP_TO_REGISTER)
 			continue;
-		*target = instruction.jump_register < REGISTER_COUNT
-				  ? state->registers[instruction.jump_register]
-				  : (struct value){ .base = BASE_UNKNOWN };
+		*target = symbolic_register(state, instruction.jump_register);
 		return address;
 	}
 	return 0;

@@ -22,7 +22,7 @@ static struct value plus(const struct symbolic *state, struct value value, uint6
 	return value;
 }
 
-static struct value read_register(const struct symbolic *state, unsigned number)
+struct value symbolic_register(const struct symbolic *state, unsigned number)
 {
 	return number < REGISTER_COUNT ? state->registers[number] : unknown;
 }
@@ -103,8 +103,9 @@ void symbolic_return(struct symbolic *state)
 static struct value add_up(const struct symbolic *state, const struct sum *sum)
 {
 	static const struct value zero = { .base = BASE_ZERO };
-	struct value from = sum->from == NO_REGISTER ? zero : read_register(state, sum->from);
-	struct value other = sum->other == NO_REGISTER ? zero : read_register(state, sum->other);
+	struct value from = sum->from == NO_REGISTER ? zero : symbolic_register(state, sum->from);
+	struct value other =
+		sum->other == NO_REGISTER ? zero : symbolic_register(state, sum->other);
 	uint64_t constant = (uint64_t)sum->constant;
 
 	if (other.base == BASE_ZERO && !other.is_loaded)
@@ -118,7 +119,7 @@ static struct value add_up(const struct symbolic *state, const struct sum *sum)
 
 static void run_transfer(struct symbolic *state, const struct transfer *transfer)
 {
-	struct value base = read_register(state, transfer->base);
+	struct value base = symbolic_register(state, transfer->base);
 	uint64_t offset = (uint64_t)transfer->offset;
 
 	for (size_t i = 0; i < transfer->count; i++, offset += state->arch->word_size) {
@@ -127,7 +128,7 @@ static void run_transfer(struct symbolic *state, const struct transfer *transfer
 		if (transfer->loads)
 			write_register(state, transfer->registers[i], load(state, address));
 		else
-			store(state, address, read_register(state, transfer->registers[i]));
+			store(state, address, symbolic_register(state, transfer->registers[i]));
 	}
 	if (transfer->writeback)
 		write_register(state, transfer->base,
@@ -171,7 +172,7 @@ static struct value recover(const struct symbolic *state, const struct frame_row
 	case RECOVER_IS_OFFSET:
 		return plus(state, cfa, (uint64_t)rule->number);
 	case RECOVER_IN_REGISTER:
-		return read_register(state, (unsigned)rule->number);
+		return symbolic_register(state, (unsigned)rule->number);
 	default:
 		return unknown;
 	}
@@ -180,7 +181,7 @@ static struct value recover(const struct symbolic *state, const struct frame_row
 bool symbolic_unwind(struct symbolic *state, const struct frame_row *row)
 {
 	struct value cfa =
-		plus(state, read_register(state, row->cfa_register), (uint64_t)row->cfa.number);
+		plus(state, symbolic_register(state, row->cfa_register), (uint64_t)row->cfa.number);
 	struct value caller[REGISTER_COUNT];
 
 	if (row->is_signal_frame || row->cfa.recovery == RECOVER_IS_EXPRESSION)

@@ -59,3 +59,6 @@ bool symbolic_to_row(const struct symbolic *state, struct frame_row *row);
 
 /* The row for now, if the start was that of the function. */
 bool symbolic_to_row_from_entry(const struct symbolic *state, struct frame_row *row);
+
+/* Unknown for a number that is no register's. */
+struct value symbolic_register(const struct symbolic *state, unsigned number);

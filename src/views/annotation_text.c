@@ -1,7 +1,7 @@
 #include "views/annotation_text.h"
 
+#include "base/statistics.h"
 #include "base/text.h"
-#include "profile/profile.h"
 
 #include <inttypes.h>
 

@@ -1,11 +1,10 @@
 #include "views/call_summary.h"
 
 #include "base/clock.h"
-#include "profile/profile.h"
+#include "base/statistics.h"
 #include "views/call_arguments.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { NAME_WIDTH = 15 };
 
@@ -25,10 +24,7 @@ static void add_title(struct buffer *out, const struct call_totals *totals,
 /* As in perf, the deviation is that of the mean, as a share of it. */
 static void add_row(struct buffer *out, const struct call_total *row)
 {
-	const double ms = NS_PER_MS, count = (double)row->timed;
-	double mean = row->timed ? (double)row->time / count : 0;
-	double deviation =
-		row->timed > 1 ? sqrt(fabs(row->squared_deviations) / (count - 1) / count) : 0;
+	const double ms = NS_PER_MS;
 	size_t end_of_name = out->count + strlen("   ") + NAME_WIDTH;
 
 	buffer_add_text(out, "   ");
@@ -36,7 +32,8 @@ static void add_row(struct buffer *out, const struct call_total *row)
 	buffer_fill(out, ' ', end_of_name - size_min(out->count, end_of_name));
 	buffer_format(out, " %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n",
 		      row->calls, row->errors, (double)row->time / ms, (double)row->shortest / ms,
-		      mean / ms, (double)row->longest / ms, mean > 0 ? 100 * deviation / mean : 0);
+		      row->durations.mean / ms, (double)row->longest / ms,
+		      series_error_percent(&row->durations));
 }
 
 static void add_errors(struct buffer *out, const struct call_total *row)

@@ -2,6 +2,7 @@
 #include "views/export.h"
 
 #include "base/clock.h"
+#include "profile/frame_names.h"
 #include "profile/prefix_tree.h"
 #include "views/json_text.h"
 
@@ -54,21 +55,20 @@ static void place_entry(struct exporter *exporter, uint32_t entry)
 {
 	const struct sample_context *context = stack_table_context(exporter->table, entry);
 	const struct frame_refs *frames = stack_table_frames(exporter->table, entry);
-	uint32_t *index = map_slot(&exporter->track_by_thread, (uintptr_t)context->thread, 0);
+	uint32_t index = map_number(&exporter->track_by_thread, (uintptr_t)context->thread, 0,
+				    exporter->tracks.count);
 	uint32_t stack = NO_PARENT;
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)exporter->tracks.count;
+	if (index == exporter->tracks.count)
 		array_push(&exporter->tracks, (struct track){ .context = context });
-	}
 
-	struct track *track = &exporter->tracks.items[*index];
+	struct track *track = &exporter->tracks.items[index];
 
 	for (size_t i = frames->count; i--;)
 		stack = prefix_tree_child(
 			&track->stacks, stack,
 			frame_of(track, exporter->table->session->locations, frames->items[i]));
-	exporter->by_entry[entry] = (struct place_in_track){ true, *index, stack };
+	exporter->by_entry[entry] = (struct place_in_track){ true, index, stack };
 }
 
 static void add_track(struct buffer *out, struct track *track)

@@ -1,20 +1,12 @@
 /* A line for each stack: the command, the frames from the root, and a count. */
+#include "profile/frame_names.h"
 #include "views/export.h"
+#include "views/folded.h"
 
 struct folded_line {
 	const char *text;
 	uint64_t count;
 };
-
-static void add_name(struct buffer *line, const char *name)
-{
-	size_t start = line->count;
-
-	buffer_add_text(line, name);
-	for (uint8_t *at;
-	     line->count && (at = memchr(line->items + start, ';', line->count - start));)
-		*at = ':';
-}
 
 static int compare_lines(const void *left, const void *right)
 {
@@ -35,12 +27,12 @@ void export_folded(struct buffer *out, struct stack_table *table, bool counts_pe
 		struct arena arena = { 0 };
 
 		line.count = 0;
-		add_name(&line, stack_table_context(table, *entry)->comm);
+		folded_add_name(&line, stack_table_context(table, *entry)->comm);
 		for (size_t i = frames->count; i--;) {
 			buffer_add_text(&line, ";");
-			add_name(&line,
-				 name_frame(table->session->locations, frames->items[i], &arena)
-					 .function);
+			folded_add_name(&line, name_frame(table->session->locations,
+							  frames->items[i], &arena)
+						       .function);
 		}
 
 		uint32_t index = intern(&texts, line.items, line.count);

@@ -1,6 +1,6 @@
 #include "views/flame_picture.h"
 
-#include "profile/profile.h"
+#include "base/statistics.h"
 
 #include <math.h>
 #include <wchar.h>

@@ -1,4 +1,4 @@
-/* What a recording says about itself, and what it holds, in perf's layouts. */
+/* What a recording says about itself, in perf's layout. */
 #pragma once
 
 #include "machine/session.h"
@@ -7,6 +7,3 @@
 
 /* --header */
 void header_text_print(FILE *out, const struct session *session);
-
-/* --stats. It reads the session to its end. */
-bool stats_text_print(FILE *out, struct session *session, struct error *error);

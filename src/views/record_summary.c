@@ -1,5 +1,6 @@
 #include "views/record_summary.h"
 
+#include "base/statistics.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -16,7 +17,7 @@ static void print_losses(FILE *out, const struct record_summary *summary)
 			OPEN
 			"Lost %" PRIu64
 			" samples (%.1f%%). Use a lower frequency (-F), or larger rings (-m)" CLOSE,
-			lost, 100.0 * (double)lost / (double)(lost + summary->totals.samples));
+			lost, percent_of(lost, lost + summary->totals.samples));
 	if (summary->totals.unsure_waits)
 		fprintf(out,
 			OPEN "Left out %" PRIu64 " waits whose ends may be among the lost" CLOSE,

@@ -103,8 +103,7 @@ static void add_stack_frame(struct printer *printer, struct frame_ref ref, enum 
 	const struct location *location = &printer->session->locations->all.items[ref.location];
 	struct buffer *out = &printer->text;
 
-	while (printer->lines[class].count <= ref.location)
-		array_push(&printer->lines[class], NULL);
+	array_grow_zeroed(&printer->lines[class], ref.location + (size_t)1);
 
 	struct line **lines = &printer->lines[class].items[ref.location];
 
@@ -239,8 +238,7 @@ static bool learn_new_events(struct printer *printer, struct error *error)
 	while (printer->fields_by_event.count < recording->events.count) {
 		const struct event *event = recording->events.items[printer->fields_by_event.count];
 		unsigned fields = 0;
-		bool is_dummy = event->attr.type == PERF_TYPE_SOFTWARE &&
-				event->attr.config == PERF_COUNT_SW_DUMMY;
+		bool is_dummy = attr_is_software(&event->attr, PERF_COUNT_SW_DUMMY);
 
 		if (!is_dummy && !script_fields_of_event(&printer->layout->fields, event,
 							 printer->layout->hide_stacks, has_branches,

@@ -5,12 +5,6 @@
 #include <jansson.h>
 #include <math.h>
 
-bool stat_line_has_json(struct error *error)
-{
-	(void)error;
-	return true;
-}
-
 static void set_text(json_t *object, const char *key, const char *text)
 {
 	if (text)
@@ -67,12 +61,6 @@ void stat_line_print_json(FILE *out, const struct stat_line *line)
 }
 
 #else
-
-bool stat_line_has_json(struct error *error)
-{
-	return fail(error, "this plumb was built without JSON\n"
-			   "  Use -x, or build it with libjansson-dev and -DPLUMB_WITH_JSON=ON.");
-}
 
 void stat_line_print_json(FILE *out, const struct stat_line *line)
 {

@@ -21,5 +21,3 @@ struct stat_line {
 
 /* Does nothing in a build without JSON. */
 void stat_line_print_json(FILE *out, const struct stat_line *line);
-
-bool stat_line_has_json(struct error *error);

@@ -168,7 +168,7 @@ static const char *thread_label(struct printer *printer, const struct count_owne
 {
 	const char *separator = printer->layout->separator;
 	char *name =
-		arena_format(&printer->arena, "%s", text_printable(&printer->arena, owner->name));
+		arena_copy_string(&printer->arena, text_printable(&printer->arena, owner->name));
 
 	for (char *at = name; separator && (at = strstr(at, separator)); at++)
 		*at = '_';

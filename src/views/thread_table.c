@@ -62,8 +62,7 @@ void thread_table_print(FILE *out, struct thread_totals *totals, const struct re
 
 	array_sort(&totals->threads, by_id);
 	array_for_each (event, &recording->events)
-		if ((*event)->attr.type != PERF_TYPE_SOFTWARE ||
-		    (*event)->attr.config != PERF_COUNT_SW_DUMMY)
+		if (!attr_is_software(&(*event)->attr, PERF_COUNT_SW_DUMMY))
 			add_column(&table, *event);
 	array_for_each (thread, &totals->threads) {
 		widen(&table.id_width, snprintf(NULL, 0, "%d", thread->pid));

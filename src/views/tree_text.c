@@ -1,5 +1,7 @@
 #include "views/tree_text.h"
 
+#include "views/folded.h"
+
 #include <inttypes.h>
 
 enum { MARGIN = 12, LEVEL_WIDTH = 11 };
@@ -13,13 +15,6 @@ struct printer {
 	/* The margin, then for each level above, a bar if it has more branches to come. */
 	struct buffer prefix;
 };
-
-static const char *label_of(const struct printer *printer, uint32_t frame)
-{
-	const struct frame_table *table = &printer->profile->frames;
-
-	return table->branch_labels.items[table->frames.items[frame].branch];
-}
 
 static void add_value(struct printer *printer, struct weight weight, uint64_t whole)
 {
@@ -41,7 +36,7 @@ static void add_line(struct printer *printer, const char *text)
 static void add_frame_lines(struct printer *printer, const struct call_node *node, uint32_t first)
 {
 	for (uint32_t i = first; i < node->length; i++)
-		add_line(printer, label_of(printer, node->frames[i]));
+		add_line(printer, frame_table_label(&printer->profile->frames, node->frames[i]));
 }
 
 static uint64_t period_below(const struct call_node *node)
@@ -104,7 +99,8 @@ static void add_branches(struct printer *printer, uint32_t top)
 		if (next < end) {
 			const struct call_node *child = &printer->nodes[next];
 
-			open_branch(printer, node, child->total, label_of(printer, *child->frames),
+			open_branch(printer, node, child->total,
+				    frame_table_label(&printer->profile->frames, *child->frames),
 				    next + 1 == end && !rest.period);
 			add_frame_lines(printer, child, 1);
 			at = next;
@@ -148,8 +144,9 @@ static void add_graph(struct printer *printer, const struct row *row)
 		if (first < trunk->length) {
 			add_line(printer, "|");
 			buffer_add(printer->out, printer->prefix.items, printer->prefix.count);
-			buffer_format(printer->out, "---%s\n",
-				      label_of(printer, trunk->frames[first]));
+			buffer_format(
+				printer->out, "---%s\n",
+				frame_table_label(&printer->profile->frames, trunk->frames[first]));
 			buffer_fill(&printer->prefix, ' ', strlen("---"));
 			add_frame_lines(printer, trunk, first + 1);
 		}
@@ -157,12 +154,6 @@ static void add_graph(struct printer *printer, const struct row *row)
 	add_branches(printer, has_trunk);
 	if (printer->out->count > start)
 		buffer_add(printer->out, "\n", 1);
-}
-
-static void add_folded_label(struct buffer *out, const char *label)
-{
-	for (; *label; label++)
-		array_push(out, *label == ';' ? ':' : (uint8_t)*label);
 }
 
 static void add_whole_stack(struct printer *printer, const struct call_node *end)
@@ -183,8 +174,8 @@ static void add_whole_stack(struct printer *printer, const struct call_node *end
 
 		for (uint32_t i = 0; i < node->length; i++, separator = ";") {
 			buffer_add_text(out, is_flat ? "\n                " : separator);
-			(is_flat ? buffer_add_text
-				 : add_folded_label)(out, label_of(printer, node->frames[i]));
+			(is_flat ? buffer_add_text : folded_add_name)(
+				out, frame_table_label(&printer->profile->frames, node->frames[i]));
 		}
 	}
 	buffer_add_text(out, is_flat ? "\n\n" : "\n");

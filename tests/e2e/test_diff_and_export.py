@@ -105,3 +105,8 @@ def test_pprof_is_a_protobuf_with_both_events(scene):
     assert text.count("\n2 {") == 3 and text.count("\n4 {") >= 4
     for word in ("cpu-clock", "nanoseconds", "page-faults", "other one", "a;b"):
         assert f'6: "{word}"' in text
+
+
+def test_a_key_can_be_added_to_the_default():
+    Scene().add(5, "work").save("perf.data.old").save()
+    assert re.search("Command.*Symbol|Symbol.*Command", plumb("diff", "-s", "+comm", *SYMFS).stdout)

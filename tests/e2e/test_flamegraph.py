@@ -144,3 +144,10 @@ def test_the_picture(scene):
     assert float(load["width"]) == pytest.approx(float(main["width"]) / 2, abs=1)
     assert float(load["y"]) < float(main["y"])
     assert "no samples that pass" in plumb("flamegraph", "--pid", 1, status=1).stderr
+
+
+def test_a_picture_compares_no_two_events():
+    scene = Scene(["cpu-clock", "page-faults"]).add(5, "work", event=1).save("base.data")
+    scene.add(5, "work").save()
+    said = plumb("flamegraph", "--diff", "base.data", "-o", "a.svg", *SYMFS, status=1).stderr
+    assert "no event in common" in said

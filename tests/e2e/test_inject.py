@@ -125,3 +125,14 @@ def test_a_recording_can_replace_itself_and_a_failure_leaves_it():
     assert "lacks raw_syscalls" in plumb("inject", "--trace", "-o", "perf.data", status=1).stderr
     assert "No space" in plumb("inject", "-o", "/dev/full", status=1).stderr
     assert plumb("script").stdout == before
+
+
+def test_a_recorded_path_cannot_lead_out_of_the_cache():
+    program = Program(Path.cwd())
+    recording = program.recording()
+    recording.map(f"/../..{program.path}", program.address, program.size, program.offset)
+    recording.sample(program.main)
+    recording.write()
+    plumb("--buildid-dir", "a/b/cache", "inject", "-b", "-i", "perf.data", "-o", "out.data")
+    assert [str(path) for path in Path("a").glob("**/elf")] == [
+        f"a/b/cache/[other]/{build_id(program.path)}/elf"]

@@ -250,3 +250,12 @@ def test_vmlinux(kernel_recording):
     assert rows_by_symbol("--vmlinux", "right")["all"].numbers[1] > 50
     done = plumb("report", "--vmlinux", "wrong")
     assert "another build" in done.stderr and kernel_recording[0] in done.stdout
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd"])
+def test_compressed_sections(method):
+    program = build("shapes.c", "-fno-asynchronous-unwind-tables")
+    run("objcopy", f"--compress-debug-sections={method}", program)
+    assert re.search(r"\.debug_frame .* C ", run("readelf", "-SW", program).stdout)
+    record(program, 0.2)
+    assert_full_names()

@@ -50,7 +50,7 @@ def test_wall_time_has_both_and_being_preempted_is_neither():
     rows = rows_by_symbol("--wall")
     on, off = (rows[name].numbers[0] * total / 100 for name in ("work", "rest"))
     assert on > 100 and off == pytest.approx(sum(blocked_in(waits(), "rest")), rel=0.01)
-    assert rows["[off-CPU]"].numbers[1] >= rows["rest"].numbers[0]
+    assert rows["[off-CPU]"].numbers[1] >= rows["rest"].numbers[0] - 1  # rest also runs a little
     tree = "\n".join(rows["main"].tree)
     assert "work" in tree and "rest" in tree and "[off-CPU]" in tree
 

@@ -234,3 +234,11 @@ def test_what_cannot_work_is_refused_by_name(flags, named):
     done = subprocess.run([PLUMB, "record", *flags.split(), "touch", "ran"], capture_output=True)
     assert done.returncode > 0 and named.encode() in done.stderr
     assert not os.path.exists("ran")
+
+
+def test_flags_for_what_plumb_does_anyway():
+    plumb("record", "-k", "mono", "-T", "--sample-identifier", "--no-bpf-event", "true")
+    attr = plumb("evlist", "-v").stdout
+    assert "TIME" in attr and "IDENTIFIER" in attr and "clockid: 1" in attr
+    for flag in ("--clockid=realtime", "--no-timestamp", "--buildid", "--no-buildid"):
+        assert flag.split("-")[-1].split("=")[0] in plumb("record", flag, "true", status=129).stderr

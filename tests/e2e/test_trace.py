@@ -254,3 +254,16 @@ def test_mistakes_are_named(flags, said):
 def test_a_recording_without_system_calls_is_refused():
     plumb("record", "-e", "cpu-clock", "true")
     assert "lacks raw_syscalls" in plumb("trace", "-i", "perf.data", status=1).stderr
+
+
+@needs_root
+def test_mistakes_that_would_lose_or_hide_something():
+    plumb("trace", "record", "-e", "cpu-clock", "-c", 20000, "ls")
+    recording = Path("perf.data").read_bytes()
+    assert "itself" in plumb("trace", "-i", "perf.data", "-o", "perf.data", status=1).stderr
+    assert Path("perf.data").read_bytes() == recording
+    assert "cpu-clock" in plumb("trace", "-i", "perf.data", "-e", "cpu-clock").stderr
+    assert "no CPU 9999" in plumb("trace", "-C", 9999, "true", status=1).stderr
+    assert "-s shows none" in plumb("trace", "-s", "--max-events", 1, "true", status=1).stderr
+    said = plumb("trace", "-e", "mem:0x1000/8:w,opnat", "true", status=1).stderr
+    assert "Did you mean openat" in said

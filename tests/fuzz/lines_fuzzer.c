@@ -1,11 +1,15 @@
 /* A .debug_line section, in both byte orders. */
 #include "fuzzing.h"
 
-#include "binary/line_table.h"
+#include "base/text.h"
+#include "binary/line_files.h"
+
+enum { MOST_PATHS = 64 };
 
 static void read_and_look_up(struct cursor section)
 {
 	struct line_table table = { 0 };
+	struct line_files files = { 0 };
 
 	line_table_read(&table, section, 0);
 	array_for_each (row, &table.rows) {
@@ -14,6 +18,13 @@ static void read_and_look_up(struct cursor section)
 		require(!found || (found >= table.rows.items && found <= array_last(&table.rows) &&
 				   found->address <= row->address));
 	}
+	line_files_read(&files, &table.file_lists, &(struct line_strings){ section, section }, "/");
+	for (size_t i = 0; i <= files.files.count && i < MOST_PATHS; i++) {
+		const char *path = line_files_path(&files, i);
+
+		require(!path || text_ends_with(path, files.files.items[i].name));
+	}
+	line_files_free(&files);
 	line_table_free(&table);
 }
 

@@ -11,6 +11,7 @@
 #include "views/flame_page.h"
 #include "views/flame_picture.h"
 #include "views/header_text.h"
+#include "views/record_counts.h"
 #include "views/report_text.h"
 #include "views/script_text.h"
 
@@ -50,7 +51,7 @@ static void doctor(FILE *out, struct session *session, size_t variant, struct er
 	struct resolved_sample resolved;
 
 	if (variant % 11 == 0)
-		stats_text_print(out, session, error);
+		record_counts_print(out, session, error);
 	else
 		while (session_next(session, &resolved, error) == READ_ONE)
 			diagnosis_add(&diagnosis, &resolved, session_stack(session, &resolved));

@@ -166,14 +166,15 @@ static void check_counters(struct sample *sample, const struct shape *shape)
 	size_t count = shape->attr.read_format & PERF_FORMAT_GROUP ? shape->counters : 1;
 
 	for (size_t i = 0; has(shape, PERF_SAMPLE_READ) && i < count; i++) {
-		struct cursor counter = cursor_split(&sample->counters, 1, sample->counter_size);
+		struct cursor counter =
+			cursor_split(&sample->counters.rest, 1, sample->counters.size);
 
 		check_run(cursor_slice(counter, 0, 8), FIRST_VALUE + i, 1);
 		if (shape->attr.read_format & PERF_FORMAT_ID)
-			check_run(cursor_slice(counter, sample->counter_id_offset, 8),
+			check_run(cursor_slice(counter, sample->counters.id_offset, 8),
 				  FIRST_EVENT_ID + i, 1);
 	}
-	assert_int_equal(sample->counters.left, 0);
+	assert_int_equal(sample->counters.rest.left, 0);
 }
 
 static void check_sample(const struct record *record, const struct shape *shape)

@@ -125,13 +125,12 @@ static void choose_thread(struct browser *browser, const struct sample_context *
 		    (wanted->thread && context->thread != wanted->thread))
 			continue;
 
-		uint32_t *index = map_slot(&index_by_thread, (uintptr_t)context->thread, 0);
+		uint32_t index = map_number(&index_by_thread, (uintptr_t)context->thread, 0,
+					    browser->threads.count);
 
-		if (*index == MAP_ABSENT) {
-			*index = (uint32_t)browser->threads.count;
+		if (index == browser->threads.count)
 			array_push(&browser->threads, (struct thread_weight){ context->thread, 0 });
-		}
-		browser->threads.items[*index].period += entry->weight.period;
+		browser->threads.items[index].period += entry->weight.period;
 	}
 	map_free(&index_by_thread);
 	array_sort(&browser->threads, heaviest_first);

@@ -1,6 +1,6 @@
 #include "views/browser/code_view.h"
 
-#include "profile/profile.h"
+#include "base/statistics.h"
 
 static size_t selected_index(const struct code_view *view)
 {

@@ -50,23 +50,20 @@ static bool has_trees(const struct row_list *list)
 /* Its threshold is a share of the row, so that light rows have trees too. */
 static const struct call_tree *tree_of(struct row_list *list, struct row *row)
 {
-	uint32_t *index = map_slot(&list->tree_by_row, (uintptr_t)row, 0);
+	uint32_t index = map_number(&list->tree_by_row, (uintptr_t)row, 0, list->trees.count);
 
-	if (*index == MAP_ABSENT) {
-		*index = (uint32_t)list->trees.count;
+	if (index == list->trees.count) {
 		profile_find_paths(list->profile, row);
 		call_tree_build(&array_extend(&list->trees, 1)->tree, list->profile, row,
 				row->period);
 	}
-	return &list->trees.items[*index].tree;
+	return &list->trees.items[index].tree;
 }
 
 static const char *label_of(const struct row_list *list, const struct call_node *node,
 			    uint32_t frame)
 {
-	const struct frame_table *frames = &list->profile->frames;
-
-	return frames->branch_labels.items[frames->frames.items[node->frames[frame]].branch];
+	return frame_table_label(&list->profile->frames, node->frames[frame]);
 }
 
 enum opening { AS_IT_WAS, OPEN_ALL, CLOSE_ALL };

@@ -14,7 +14,7 @@ static size_t fitting_length(const char *line, size_t width)
 
 void sheet_add_text(struct sheet *sheet, const char *text)
 {
-	for (char *rest = arena_format(&sheet->texts, "%s", text), *whole;
+	for (char *rest = arena_copy_string(&sheet->texts, text), *whole;
 	     (whole = strsep(&rest, "\n")) && (rest || *whole);) {
 		const char *line = text_printable(&sheet->texts, whole);
 

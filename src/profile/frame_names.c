@@ -1,0 +1,48 @@
+#include "profile/frame_names.h"
+
+#include <string.h>
+
+static enum frame_kind kind_of(const struct location *location, const struct frame *frame)
+{
+	const struct binary *binary = location->binary;
+
+	if (location->is_cut || location->is_off_cpu)
+		return location->is_cut ? KIND_CUT : KIND_OFF_CPU;
+	if (location->in_kernel || frame->inlined)
+		return location->in_kernel ? KIND_KERNEL : KIND_INLINED;
+	return binary && (binary->kind == BINARY_GENERATED || binary->kind == BINARY_JITDUMP)
+		       ? KIND_JIT
+		       : KIND_USER;
+}
+
+struct named_frame name_frame(const struct locations *locations, struct frame_ref frame,
+			      struct arena *arena)
+{
+	const struct location *location = &locations->all.items[frame.location];
+	const struct frame *names = &location->names.frames[frame.depth];
+	struct named_frame named = { names->function,
+				     location->binary ? location->binary->short_name : "",
+				     kind_of(location, names) };
+
+	if (!named.function)
+		named.function = !*named.binary		? "[unknown]"
+				 : *named.binary == '[' ? named.binary
+							: arena_format(arena, "[%s]", named.binary);
+	return named;
+}
+
+const char *lasting_name(struct arena *arena, const char *name)
+{
+	static const char *const additions[] = { ".constprop.", ".isra.",   ".part.",
+						 ".lto_priv.",	".llvm.",   ".cold",
+						 ".localalias", " [clone ", " (inlined)" };
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < COUNT_OF(additions); i++) {
+		const char *at = strstr(name, additions[i]);
+
+		if (at && at > name)
+			length = size_min(length, (size_t)(at - name));
+	}
+	return name[length] ? arena_copy_text(arena, name, length) : name;
+}
