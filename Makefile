@@ -5,9 +5,10 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 600
+PYTEST = PYTHONDONTWRITEBYTECODE=1 pytest-3 -rs -p no:cacheprovider
 STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
-.PHONY: all setup install uninstall package demo test test-boards test-peers fuzz bench clean
+.PHONY: all setup install uninstall package demo test test-races test-boards test-peers fuzz bench clean
 .PHONY: static-armhf static-arm64 static-powerpc
 .NOTPARALLEL: # apt runs one at a time
 
@@ -42,19 +43,24 @@ test:
 	@cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 	@ctest --test-dir $(BUILD) --verbose --parallel $(JOBS) --no-tests=error $(CTEST_FLAGS)
 
+test-races:
+	@scripts/install-packages build test
+	@cmake -S . -B $(BUILD)/races --log-level=WARNING -DPLUMB_SANITIZERS=thread \
+		-DCMAKE_BUILD_TYPE=Debug $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)/races --parallel $(JOBS) --target plumb -- --no-print-directory
+	@PLUMB=$(BUILD)/races/plumb TSAN_OPTIONS=halt_on_error=1 $(PYTEST) -m threaded tests/e2e
+
 test-boards: static-armhf static-arm64 static-powerpc
 	@scripts/install-packages build boards
 	@$(MAKE) --no-print-directory all
 	@$(MAKE) --no-print-directory -f tests/boards/guests.mk BUILD=$(BUILD) JOBS=$(JOBS)
-	@PLUMB=$(BUILD)/plumb PYTHONDONTWRITEBYTECODE=1 \
-		pytest-3 -rs -p no:cacheprovider tests/boards $(PYTEST_FLAGS)
+	@PLUMB=$(BUILD)/plumb $(PYTEST) tests/boards $(PYTEST_FLAGS)
 
 test-peers:
 	@scripts/install-packages build peers
 	@$(MAKE) --no-print-directory all
 	@tests/peers/install $(BUILD)/peers
-	@PLUMB=$(BUILD)/plumb PYTHONDONTWRITEBYTECODE=1 \
-		pytest-3 -rs -p no:cacheprovider tests/peers $(PYTEST_FLAGS)
+	@PLUMB=$(BUILD)/plumb $(PYTEST) tests/peers $(PYTEST_FLAGS)
 
 fuzz:
 	@scripts/install-packages build fuzz

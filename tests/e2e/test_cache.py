@@ -90,6 +90,7 @@ def test_other_dwarf_under_the_same_build_id():
         assert any(CACHE.iterdir())
 
 
+@pytest.mark.threaded
 def test_output_does_not_depend_on_the_number_of_threads(truth, monkeypatch):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("there is only one CPU")

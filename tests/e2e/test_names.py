@@ -148,6 +148,7 @@ def test_a_rebuilt_binary_lends_no_names(link_flags):
     assert "[unknown]" in done.stdout and not re.search(r"\bin_|\bmain\b", done.stdout)
 
 
+@pytest.mark.threaded
 def test_a_binary_that_is_replaced_and_deleted_while_recording():
     build("deep.c")
     build("shapes.c")
@@ -253,6 +254,7 @@ def test_vmlinux(kernel_recording):
 
 
 @pytest.mark.parametrize("method", ["zlib", "zstd"])
+@pytest.mark.threaded
 def test_compressed_sections(method):
     program = build("shapes.c", "-fno-asynchronous-unwind-tables")
     run("objcopy", f"--compress-debug-sections={method}", program)

@@ -248,6 +248,7 @@ def test_a_terminal_gets_the_pager(monkeypatch):
     assert b"hostname" in read_terminal(leader, b"hostname")
 
 
+@pytest.mark.threaded
 def test_slow_work_shows_progress():
     """The work lasts for as long as its output is not read."""
     record(build("deep.c"), 300, 0.3)
