@@ -32,7 +32,8 @@ package:
 		CMAKE_FLAGS='-DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_FLAGS)'
 	@cpack --config $(BUILD)/package/CPackConfig.cmake -B $(BUILD)
 
-demo: setup
+demo:
+	@scripts/install-packages build demo
 	@$(MAKE) --no-print-directory all
 	@cmake --build $(BUILD) --target word_count -- --no-print-directory
 	@scripts/demo $(BUILD)
