@@ -50,8 +50,9 @@ def test_more_bytes_than_are_copied_are_marked():
 
 @needs_bpf
 def test_a_full_ring_gives_no_wrong_stack():
-    script = f"kill -STOP $PPID; {build('deep.c')} 900 0.1; kill -CONT $PPID; ./deep 900 0.3"
-    record("sh", "-c", script, flags=["-g", "-m", "512K"])
+    """A ring can fill so exactly that a sample is lost with its copy, so it is filled thrice."""
+    script = f"kill -STOP $PPID; {build('deep.c')} 900 0.2; kill -CONT $PPID; ./deep 900 0.1;"
+    record("sh", "-c", 3 * script, flags=["-g", "-m", "512K"])
     assert_true(stacks("--no-inline"), descent(900), may_be_cut=True)
     assert "[cut: copy lost]" in {stack[-1] for stack in stacks("--no-inline") if stack}
 
