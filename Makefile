@@ -19,8 +19,10 @@ all:
 setup:
 	@scripts/install-packages build
 
+# An earlier list of files may be root's, and only bash expands the ~ in PREFIX=~/.local.
 install: all
-	@cmake --install $(BUILD) --prefix '$(PREFIX)'
+	@rm -f $(BUILD)/install_manifest.txt
+	@cmake --install $(BUILD) --prefix '$(patsubst ~/%,$(HOME)/%,$(PREFIX))'
 	@[ -n '$(DESTDIR)' ] || [ "$$(id -u)" != 0 ] || /sbin/ldconfig
 
 uninstall:
