@@ -4,8 +4,10 @@ function(write_page name)
 		COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-file(REMOVE_RECURSE ${FOLDER})
+# The folder stays, or after `sudo make install` it would be root's.
 file(MAKE_DIRECTORY ${FOLDER})
+file(GLOB old_pages ${FOLDER}/*)
+file(REMOVE ${FOLDER}/plumb.1 ${old_pages})
 execute_process(COMMAND ${PLUMB} --help=words OUTPUT_VARIABLE words COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "\n[a-z][a-z-]*" commands "\n${words}")
 foreach(command ${commands})
