@@ -28,7 +28,7 @@ static struct call_total *row_of(struct call_totals *totals, uint32_t thread,
 
 static void add_duration(struct call_total *row, uint64_t duration)
 {
-	if (!row->durations.count || duration < row->shortest)
+	if (row->durations.count == 0 || duration < row->shortest)
 		row->shortest = duration;
 	if (duration > row->longest)
 		row->longest = duration;
