@@ -69,25 +69,26 @@ static enum call_site judge_call_site(const struct walk *walk, const struct unwi
 		       : CALLS_ELSEWHERE;
 }
 
-/* What interrupted code has on the stack, if it is certain that it has no frame there. Else 0. */
-static uint64_t frameless_size(const struct walk *walk, const struct unwind_rule *rule)
+/* What interrupted code has on the stack, if it is certain that fp does not lead there. */
+static struct unfinished_frame find_unfinished_frame(const struct walk *walk,
+						     const struct unwind_rule *rule)
 {
 	uint64_t pc = walk->registers.pc, top;
+	struct unfinished_frame frame = { 0 };
 	struct code_window code;
 
-	if (read_around(walk, pc, &code)) {
-		uint64_t size = x86_size_outside_frame(&code.view, pc);
-
-		if (size)
-			return size;
-	}
-	if (!rule->in_known_function || (rule->sets_frame_pointer && rule->function_offset) ||
+	if (read_around(walk, pc, &code))
+		frame = x86_unfinished_frame(&code.view, pc);
+	if (frame.size || !rule->in_known_function ||
+	    (rule->sets_frame_pointer && rule->function_offset) ||
 	    !walk_read(walk, walk->registers.values[walk->arch->sp], &top))
-		return 0;
+		return frame;
 	/* At a function's first instruction, any call that could lead there will do. */
 	enum call_site needed = rule->function_offset ? CALLS_HERE : MAY_CALL_HERE;
 
-	return judge_call_site(walk, rule, top) >= needed ? walk->arch->word_size : 0;
+	if (judge_call_site(walk, rule, top) >= needed)
+		frame.size = walk->arch->word_size;
+	return frame;
 }
 
 static bool may_hide_own_return_address(const struct walk *walk, const struct unwind_rule *rule,
@@ -182,16 +183,31 @@ static enum stop_reason follow_record(struct walk *walk, const struct unwind_rul
 	return GO_ON;
 }
 
+static enum stop_reason leave_unfinished_frame(struct walk *walk, struct unfinished_frame frame)
+{
+	const struct arch *arch = walk->arch;
+	uint64_t return_slot = walk->registers.values[arch->sp] + frame.size - arch->word_size;
+	uint64_t saved_fp;
+
+	if (frame.has_saved_fp) {
+		if (!walk_read(walk, return_slot - arch->word_size, &saved_fp))
+			return STOP_NO_UNWIND_INFO;
+		register_set(&walk->registers, arch->fp, saved_fp);
+	}
+	return return_from(walk, return_slot);
+}
+
 static enum stop_reason bridge_on_x86(struct walk *walk, const struct unwind_rule *rule)
 {
 	const struct arch *arch = walk->arch;
 	struct registers *registers = &walk->registers;
-	uint64_t sp = registers->values[arch->sp], fp = registers->values[arch->fp];
-	uint64_t size = walk->interrupted ? frameless_size(walk, rule) : 0;
-	uint64_t saved_fp;
+	struct unfinished_frame frame = { 0 };
+	uint64_t fp = registers->values[arch->fp], saved_fp;
 
-	if (size)
-		return return_from(walk, sp + size - arch->word_size);
+	if (walk->interrupted)
+		frame = find_unfinished_frame(walk, rule);
+	if (frame.size)
+		return leave_unfinished_frame(walk, frame);
 	if (!reaches_frame_pointer(walk, rule, &saved_fp))
 		return STOP_NO_UNWIND_INFO;
 	register_set(registers, arch->fp, saved_fp);

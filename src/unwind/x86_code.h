@@ -22,9 +22,15 @@ bool x86_find_call_target(const struct code_view *code, uint64_t address, uint64
 
 /* Whether the function that starts at `address` first sets up a frame pointer. */
 bool x86_sets_frame_pointer(const struct code_view *code, uint64_t address);
-/* What is on the stack, counting the return address, if the instruction at `address` is part of
- * such a start or is a return. Else 0. */
-uint64_t x86_size_outside_frame(const struct code_view *code, uint64_t address);
+
+/* A frame that the frame pointer does not lead to. */
+struct unfinished_frame {
+	uint64_t size; /* with the return address; 0 if there is no such frame */
+	bool has_saved_fp; /* the caller's is only there, just below the return address */
+};
+
+/* For an instruction that is part of such a start, or that leads straight to a return. */
+struct unfinished_frame x86_unfinished_frame(const struct code_view *code, uint64_t address);
 
 /* Whether `address` is in the few instructions around the clone system call for which glibc has no
  * table, because parent and child run them on different stacks. */

@@ -64,7 +64,7 @@ static void question_x86(struct subject *subject, uint64_t address, struct unwin
 	uint64_t target;
 
 	x86_find_call_target(&subject->view, address, &target);
-	x86_size_outside_frame(&subject->view, address);
+	x86_unfinished_frame(&subject->view, address);
 	x86_is_in_clone(&subject->view, address);
 	x86_follow_stub(&subject->view, address, &stub);
 	rule->sets_frame_pointer = x86_sets_frame_pointer(&subject->view, address);
