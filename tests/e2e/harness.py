@@ -23,6 +23,9 @@ needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 needs_bpf = pytest.mark.skipif(
     not IS_ROOT or not Path("/sys/kernel/btf/vmlinux").exists(), reason="BPF needs root and BTF"
 )
+needs_tracing = pytest.mark.skipif(
+    not IS_ROOT or "tracefs" not in Path("/proc/filesystems").read_text(),
+    reason="needs root and tracefs")
 needs_shared = pytest.mark.skipif(not RECORDINGS.is_dir(), reason=f"{RECORDINGS} is absent")
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="has x86-64 code")
 

@@ -7,8 +7,8 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from harness import (PLUMB, RECORDINGS, TESTS, WORKLOADS, build, build_id, needs_root,
-                     needs_shared, perf_record, plumb, record, run)
+from harness import (PLUMB, RECORDINGS, TESTS, WORKLOADS, build, build_id, needs_shared,
+                     needs_tracing, perf_record, plumb, record, run)
 from made_up import ANY_BRANCH, BRANCH_STACK, IN_KERNEL, IN_USER, PID, PLAIN, Program
 from sketch import Sketch
 
@@ -74,15 +74,16 @@ def test_debug_info_in_other_files(work, form, with_id):
     assert "debug-info" not in plumb("doctor", "-i", "perf.data").stdout
 
 
-@needs_root
+@needs_tracing
 @pytest.mark.parametrize("recorder", ["plumb", "perf"])
 def test_a_real_recording(work, recorder):
     program = build("shapes.c", "-static", name="work/shapes")
     split_off(program)
+    in_kernel = ("-e", "sched:sched_process_exec")  # the clock may never find it there
     if recorder == "plumb":
-        record(program, 0.15)
+        record(program, 0.15, flags=("-g", *in_kernel))
     else:
-        perf_record("-e", "cpu-clock", "--call-graph", "dwarf", program, 0.15)
+        perf_record("-e", "cpu-clock", *in_kernel, "--call-graph", "dwarf", program, 0.15)
     # Under other names, the kernel's symbols cannot have come from this machine.
     with open("/proc/kallsyms") as symbols, open("work/kallsyms", "w") as renamed:
         for number, line in enumerate(symbols):

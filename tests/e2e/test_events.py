@@ -10,16 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import (IS_ROOT, PARANOID, PLUMB, as_ordinary_user, build, needs_root, needs_x86,
-                     plumb, run)
+from harness import (IS_ROOT, PARANOID, PLUMB, as_ordinary_user, build, needs_root,
+                     needs_tracing, needs_x86, plumb, run)
 
 TRACEFS = Path("/sys/kernel/tracing")
 IN_A_NAME = r"type|config|exclude_(?!callchain)\w+|precise_ip|pinned|exclusive|bp_type|\{ bp.*\}"
 SKYLAKE = {"LIBPFM_FORCE_PMU": "skl"}
 
-needs_tracing = pytest.mark.skipif(
-    not IS_ROOT or "tracefs" not in Path("/proc/filesystems").read_text(),
-    reason="needs root and tracefs")
 needs_uprobes = pytest.mark.skipif(
     not IS_ROOT or not Path("/sys/bus/event_source/devices/uprobe").exists(),
     reason="needs root and uprobes")

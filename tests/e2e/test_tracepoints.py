@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import PLUMB, RECORDINGS, needs_shared, plumb, run
+from harness import PLUMB, RECORDINGS, needs_shared, needs_tracing, plumb, run
 from made_up import BYTE_ORDERS, IN_KERNEL, KERNEL, PLAIN, RAW, Recording
-from test_events import needs_tracing, wait_for
+from test_events import wait_for
 
 TRACEPOINT, TRACING_DATA = 2, 1
 LAYOUT = ('"%s %s: %ld %lx %hd %s", REC->comm, __get_str(path), REC->result, REC->result, '
