@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WINDOW_SIZE = 1024 * 1024, RELEASE_STEP = 16 * 1024 * 1024 };
+enum { WINDOW_SIZE = 1024 * 1024 };
 
 bool input_open(struct input *input, int fd, struct error *error)
 {
@@ -121,16 +121,20 @@ bool input_skip(struct input *input, uint64_t size)
 	return true;
 }
 
+void input_start_paging(struct input *input)
+{
+	input->pager = pager_start(input->mapped, (size_t)input->mapped_size);
+}
+
 void input_release_before(struct input *input, uint64_t offset)
 {
-	while (input->mapped && offset >= input->released + 2 * (uint64_t)RELEASE_STEP) {
-		madvise((void *)(input->mapped + input->released), RELEASE_STEP, MADV_DONTNEED);
-		input->released += RELEASE_STEP;
-	}
+	if (input->pager)
+		pager_move(input->pager, (size_t)offset, (size_t)input->offset);
 }
 
 void input_close(struct input *input)
 {
+	pager_stop(input->pager);
 	if (input->mapped)
 		munmap((void *)input->mapped, (size_t)input->mapped_size);
 	array_free(&input->window);

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "perfdata/pager.h"
 
 struct input {
 	int fd;
@@ -12,7 +13,7 @@ struct input {
 	uint64_t end; /* nothing from here on is read; UINT64_MAX for a stream */
 	int read_error; /* an errno */
 
-	uint64_t released;
+	struct pager *pager; /* or NULL */
 	struct buffer window;
 	size_t window_used;
 };
@@ -30,6 +31,9 @@ int input_spool(int fd, struct error *error);
 const uint8_t *input_peek(struct input *input, size_t size);
 /* Fails if fewer are left. */
 bool input_skip(struct input *input, uint64_t size);
+
+/* Call before reading all the records, if input_release_before will follow the reading. */
+void input_start_paging(struct input *input);
 
 /* Lets the kernel unmap what lies before `offset`, so that resident memory stays small. Those
  * bytes can still be read. */

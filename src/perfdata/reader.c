@@ -247,6 +247,8 @@ static bool open_sources(struct reader *reader, int fd, struct error *error)
 		source->swapped = layout->swapped;
 		size += source->input.mapped_size;
 	}
+	if (reader->sources.count == 1)
+		input_start_paging(&reader->source->input);
 	progress_begin(reader->progress, "Reading samples", (size_t)(size / PROGRESS_STEP));
 	return true;
 }
@@ -329,8 +331,7 @@ enum read_result reader_next(struct reader *reader, struct record *record, struc
 		record->event = reader->recording.events.items[next->event_index];
 	record->time = next->time;
 	record->offset = next->offset;
-	if (reader->sources.count == 1)
-		input_release_before(&reader->sources.items->input, next->offset);
+	input_release_before(&reader->sources.items->input, next->offset);
 	if (record->type == RECORD_DEFERRED_CHAIN)
 		deferred_chains_drop(&reader->deferred, record);
 	return READ_ONE;

@@ -13,6 +13,7 @@ from made_up import (
     KERNEL, KERNEL_PART, PID, PLAIN, READ, USER_PART, Program, Recording, tables,
 )
 
+FINISHED_ROUND = 68
 PERF_CANNOT_READ = {"ppc32be/shapes-pipe.data", "fibo.compressed2.pipe.data", "/sleep.data",
                     "sleep.compressed.data", "sleep.compressed2.pipe.data"}
 SHARED = [line.split("\t")[0] for table in RECORDINGS.glob("samples.tsv")
@@ -174,8 +175,8 @@ def test_a_newer_perf_and_deferred_chains(code, order):
     def sample(cookie, tid=PID):
         recording.sample(KERNEL + 1, mode=IN_KERNEL, tid=tid,
                          chain=[KERNEL_PART, KERNEL + 1, DEFERRED_PART, cookie])
-        for kind in (63, 68, 68, 99, 40000):  # the ends of rounds among types that are not known
-            recording.add(kind, b"\xff" * 8 * (kind != 68), misc=3)
+        for kind in (63, FINISHED_ROUND, FINISHED_ROUND, 99, 40000):  # the rest are not known
+            recording.add(kind, b"\xff" * 8 * (kind != FINISHED_ROUND), misc=3)
 
     def chain(cookie, *entries, tid=PID):
         recording.add_timed(22, recording.words([cookie, len(entries), *entries]), tid=tid)
@@ -319,3 +320,20 @@ def test_unpacking_is_bounded():
         recording.add(81, block * 16000)
     recording.write()
     assert "far more than any recording" in plumb("report", status=1).stderr
+
+
+@pytest.mark.threaded
+def test_a_large_file_is_read_whole_but_never_all_in_memory():
+    def peak_megabytes(rounds):
+        made = Recording()
+        made.event()
+        for _ in range(rounds):
+            for _ in range(32):
+                made.sample(0x1000, tail=[0] * 4096)
+            made.add(FINISHED_ROUND)
+        made.write()
+        done = run("time", "-f", "%M", "-o", "peak", PLUMB, "report", "-n", "--sort", "comm")
+        assert re.search(rf"100.00% +{32 * rounds} ", done.stdout)
+        return int(Path("peak").read_text()) / 1024
+
+    assert peak_megabytes(256) - peak_megabytes(1) < 128
