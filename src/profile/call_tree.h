@@ -12,14 +12,15 @@ struct call_node {
 	uint32_t first_child, child_count; /* heaviest first */
 	struct weight total;
 	struct weight ending; /* of the stacks that end with this node */
-	size_t first_path, path_count; /* the builder's own */
+
+	/* The builder's own. */
+	struct sorted_path *paths, *spare;
+	size_t path_count;
+	uint32_t depth; /* of its first frame in its paths; 0 if it has to sort them */
 };
 
 struct call_tree {
 	ARRAY(struct call_node) nodes; /* the first has no frames, and is the parent of all roots */
-	ARRAY(struct path) paths, sorted;
-	ARRAY(struct call_node) candidates;
-	uint32_t *candidate_by_branch; /* one more than its index, or 0 */
 };
 
 /* The threshold is a share of `whole`, unless the graph is fractal. */

@@ -157,6 +157,7 @@ static inline void credit(struct profile *profile, struct row *row, struct path 
 {
 	if (pass == ADD_WEIGHTS) {
 		row->period += profile->tally.entries.items[path.entry].weight.period;
+		row->most_paths++;
 		if (path.length > row->longest_path)
 			row->longest_path = path.length;
 	} else if (row->shows_tree && path.length) {
@@ -269,7 +270,8 @@ struct profile *profile_of_tally(const struct tally *samples, struct session *se
 	visit_entries(&builder, ADD_WEIGHTS);
 	if (settings->graph.style != GRAPH_NONE) {
 		array_for_each (row, &profile->rows)
-			row->shows_tree = shows_tree(profile, row);
+			if ((row->shows_tree = shows_tree(profile, row)))
+				array_reserve(&row->paths, row->most_paths);
 		visit_entries(&builder, ADD_PATHS);
 	}
 	qsort_r(array_reserve(&profile->rows, 1), profile->rows.count, sizeof(struct row),

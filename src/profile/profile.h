@@ -20,7 +20,7 @@ struct row {
 	uint32_t place_id;
 	struct weight self;
 	uint64_t period; /* with that of its callees, if the profile has children */
-	uint32_t longest_path;
+	uint32_t longest_path, most_paths;
 	bool shows_tree;
 	ARRAY(struct path) paths; /* empty unless it does */
 };
