@@ -1,10 +1,12 @@
 """How report's time and memory grow with ten times as much of one thing."""
 
+import os
 import random
 from collections.abc import Callable, Iterator
+from statistics import mean, median
 
 from made_up import CODE, PID, chain_of, fork, mapping, random_stacks, sample, write_records
-from measure import cost_of
+from measure import Cost, cost_of
 
 FUNCTIONS, PAGE = 2000, 4096
 CHAINS = [chain_of(stack) for stack in random_stacks(1000, 30, FUNCTIONS)]
@@ -39,12 +41,21 @@ def processes(count: int) -> Iterator[bytes]:
 
 
 def grow(plumb: str, records: Callable[[int], Iterator[bytes]], count: int) -> None:
-    costs = []
-    for size in (count, 10 * count):
+    """A machine's speed drifts, so each long run stands between short ones that take as long."""
+    def cost(name: str) -> Cost:
+        return cost_of([plumb, "report", "--stdio", "--symfs", ".", "-i", name])
+
+    for name, size in (("small.data", count), ("large.data", 10 * count)):
         write_records(records(size), FUNCTIONS)
-        costs.append(cost_of([plumb, "report", "--stdio", "--symfs", ".", "-i", "perf.data"], 5))
-    print(f"  {count:,} {records.__name__}: {costs[1].seconds / costs[0].seconds:.1f} times as long"
-          f" ({costs[0]}, then {costs[1]})")
+        os.rename("perf.data", name)
+    os.sync()
+    ratios = []
+    for _ in range(5):
+        costs = [cost("large.data" if turn == 5 else "small.data") for turn in range(11)]
+        large = costs.pop(5)
+        ratios.append(large.seconds / mean(small.seconds for small in costs))
+    print(f"  {count:,} {records.__name__}: {median(ratios):.1f} times as long"
+          f" ({costs[0]}, then {large})")
 
 
 def run(plumb: str) -> None:

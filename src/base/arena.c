@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 8, SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 1024 * 1024 };
+enum { ALIGNMENT = 8, SMALLEST_BLOCK = 128, LARGEST_BLOCK = 1024 * 1024 };
 
 struct arena_block {
 	struct arena_block *older;
