@@ -79,8 +79,9 @@ def endurance(plumb: str) -> None:
             status = Path(f"/proc/{recorder.pid}/status").read_text()
             megabytes.append(int(re.findall(r"VmRSS:\s+(\d+)", status)[0]) / 1024)
         said = recorder.communicate()[1]
+    cause = ", with no ring full" if "no ring full" in said else ""
     print(f"record -g of two busy cores at 10 kHz for 60 s: {sample_count(plumb):,} samples,"
-          f" {lost_samples(said)} lost; every 11 s it had",
+          f" {lost_samples(said)} lost{cause}; every 11 s it had",
           ", ".join(f"{each:.1f}" for each in megabytes), "MB")
 
 

@@ -23,7 +23,6 @@ struct channel {
 
 	/* The collector's. */
 	uint64_t latest_time; /* of the records that it has handed over */
-	unsigned long last_empty_at; /* a position in the ring */
 	bool has_lost; /* records, since that time */
 };
 

@@ -106,6 +106,7 @@ static void tell_gap(struct collector *collector, struct channel *channel, uint6
 	record_encode_gap(&collector->rewritten, event,
 			  (struct time_span){ channel->latest_time, until }, &origin);
 	tell(collector, event);
+	collector->losses.had_full_ring = true;
 	channel->has_lost = false;
 	channel->latest_time = until;
 }
@@ -113,12 +114,9 @@ static void tell_gap(struct collector *collector, struct channel *channel, uint6
 /* The kernel tells of a loss with the next record that fits, which may not come for long. */
 static bool may_have_lost(const struct collector *collector, struct channel *channel)
 {
-	bool was_well_filled =
-		channel->ring.tail - channel->last_empty_at >= channel->ring.size / 2;
-
-	channel->last_empty_at = channel->ring.tail;
-	if (!was_well_filled || !channel->has_samples)
+	if (!channel->ring.was_half_full || !channel->has_samples)
 		return false;
+	channel->ring.was_half_full = false;
 	array_for_each (event, &collector->events->events) {
 		uint64_t lost;
 

@@ -19,6 +19,7 @@ struct record_sink {
 struct collector_losses {
 	uint64_t samples;
 	uint64_t other_records; /* mappings, names, forks and exits */
+	bool had_full_ring; /* some kernels also lose samples when their timer is late */
 };
 
 struct collector;

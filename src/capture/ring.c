@@ -27,9 +27,17 @@ static unsigned long *low_word(__u64 *position)
 	return (unsigned long *)position + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? words - 1 : 0);
 }
 
+static unsigned long look_at_head(struct ring *ring)
+{
+	unsigned long head = __atomic_load_n(low_word(&ring->control->data_head), __ATOMIC_ACQUIRE);
+
+	ring->was_half_full |= head - ring->released >= ring->size / 2;
+	return head;
+}
+
 void ring_refresh(struct ring *ring)
 {
-	ring->head = __atomic_load_n(low_word(&ring->control->data_head), __ATOMIC_ACQUIRE);
+	ring->head = look_at_head(ring);
 }
 
 static size_t oldest_offset(const struct ring *ring)
@@ -64,8 +72,9 @@ void ring_release(struct ring *ring)
 {
 	if (ring->tail - ring->released < ring->size / STEPS_OF_RELEASE)
 		return;
-	ring->released = ring->tail;
 	__atomic_store_n(low_word(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
+	look_at_head(ring); /* as the ring is fullest just before a release */
+	ring->released = ring->tail;
 }
 
 void ring_unmap(struct ring *ring)

@@ -12,6 +12,7 @@ struct ring {
 	const uint8_t *data;
 	size_t size;
 	unsigned long head, tail, released;
+	bool was_half_full; /* at any time since its user last cleared this */
 	struct buffer unwrapped;
 };
 

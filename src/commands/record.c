@@ -21,6 +21,7 @@ static void print_summary(const struct recorder *recorder)
 		.totals = recorder->totals,
 		.lost_samples = recorder->losses.samples,
 		.lost_other_records = recorder->losses.other_records,
+		.had_full_ring = recorder->losses.had_full_ring,
 		.has_stop_reasons = sampling_best_method(sampling) > STACKS_FRAME_POINTERS &&
 				    !sampling->keeps_copies,
 		.most_bytes_copied = samplers->most_bytes_copied,

@@ -13,11 +13,11 @@ static void print_losses(FILE *out, const struct record_summary *summary)
 	uint64_t lost = summary->lost_samples;
 
 	if (lost)
-		fprintf(out,
-			OPEN
-			"Lost %" PRIu64
-			" samples (%.1f%%). Use a lower frequency (-F), or larger rings (-m)" CLOSE,
-			lost, percent_of(lost, lost + summary->totals.samples));
+		fprintf(out, OPEN "Lost %" PRIu64 " samples (%.1f%%)%s" CLOSE, lost,
+			percent_of(lost, lost + summary->totals.samples),
+			summary->had_full_ring
+				? ". Use a lower frequency (-F), or larger rings (-m)"
+				: " in the kernel, with no ring full. Use a lower frequency (-F)");
 	if (summary->totals.unsure_waits)
 		fprintf(out,
 			OPEN "Left out %" PRIu64 " waits whose ends may be among the lost" CLOSE,

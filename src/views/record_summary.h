@@ -10,6 +10,7 @@ struct record_summary {
 	uint64_t bytes;
 	struct store_totals totals;
 	uint64_t lost_samples, lost_other_records;
+	bool had_full_ring;
 	bool has_stop_reasons; /* frame-pointer chains are judged only when they are read */
 	uint32_t most_bytes_copied;
 	const char *why_no_bpf; /* NULL unless it was wanted and could not be had */

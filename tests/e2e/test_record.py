@@ -192,6 +192,7 @@ def test_losses_are_counted():
     script = f"kill -STOP $PPID; {build('deep.c')} 3 0.3; kill -CONT $PPID"
     said = record("sh", "-c", script, flags=["-m", 1]).stderr
     lost = int(re.search(r"Lost (\d+) samples", said)[1])
+    assert "larger rings (-m)" in said
     done = plumb("report")
     assert 400 < lost + sample_count() < 900 and lost > sample_count()
     assert f"# Total Lost Samples: {lost}\n" in done.stdout and f"{lost} samples" in done.stderr
