@@ -10,18 +10,35 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { STEP = 4 << 20, STEPS_AHEAD = 4, STEPS_BEHIND = 1, FEWEST_STEPS = 8 };
+enum { STEP = 4 << 20, STEPS_AHEAD = 4, STEPS_BEHIND = 1, MOST_STEPS_BEHIND = 8, FEWEST_STEPS = 8 };
 enum { MAPPED_BY_ONE_FAULT = 64 << 10 };
 
 /* Positions are counted in steps. */
 struct pager {
 	const uint8_t *mapped;
 	size_t whole_steps;
-	atomic_size_t from, until;
+	atomic_size_t from, until, next_to_release;
 	atomic_bool is_stopping;
 	sem_t moved;
 	pthread_t thread;
 };
+
+static void release_step(const struct pager *pager, size_t step)
+{
+	madvise((void *)(pager->mapped + step * STEP), STEP, MADV_DONTNEED);
+}
+
+/* Either thread may call this. Returns false if no more than `kept` steps lie behind the reader. */
+static bool release_oldest(struct pager *pager, size_t kept)
+{
+	size_t step = pager->next_to_release;
+
+	if (step + kept >= pager->from)
+		return false;
+	if (atomic_compare_exchange_strong(&pager->next_to_release, &step, step + 1))
+		release_step(pager, step);
+	return true;
+}
 
 static void map_step(const struct pager *pager, size_t step)
 {
@@ -29,22 +46,23 @@ static void map_step(const struct pager *pager, size_t step)
 
 	for (size_t offset = 0; offset < STEP; offset += MAPPED_BY_ONE_FAULT)
 		(void)bytes[offset];
+	/* The reader may have passed it and let it go meanwhile. */
+	if (step < pager->next_to_release)
+		release_step(pager, step);
 }
 
 static void *follow_reader(void *argument)
 {
 	struct pager *pager = argument;
-	size_t next_to_map = 0, next_to_release = 0;
+	size_t next_to_map = 0;
 
 	while (!pager->is_stopping) {
 		size_t until = pager->until;
 
 		next_to_map = size_max(next_to_map, until + 1);
-		/* Releasing comes first, so that memory stays small even if this falls behind. */
-		if (next_to_release + STEPS_BEHIND < pager->from)
-			madvise((void *)(pager->mapped + next_to_release++ * STEP), STEP,
-				MADV_DONTNEED);
-		else if (next_to_map <= until + STEPS_AHEAD && next_to_map < pager->whole_steps)
+		if (release_oldest(pager, STEPS_BEHIND))
+			continue;
+		if (next_to_map <= until + STEPS_AHEAD && next_to_map < pager->whole_steps)
 			map_step(pager, next_to_map++);
 		else
 			sem_wait(&pager->moved);
@@ -84,6 +102,9 @@ void pager_move(struct pager *pager, size_t from, size_t until)
 	pager->from = size_max(pager->from, from / STEP);
 	pager->until = size_max(pager->until, until / STEP);
 	sem_post(&pager->moved);
+	/* Memory must stay small even if the thread gets no CPU. */
+	while (release_oldest(pager, MOST_STEPS_BEHIND))
+		continue;
 }
 
 void pager_stop(struct pager *pager)

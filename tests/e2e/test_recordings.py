@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -323,7 +324,13 @@ def test_unpacking_is_bounded():
 
 
 @pytest.mark.threaded
-def test_a_large_file_is_read_whole_but_never_all_in_memory():
+@pytest.mark.parametrize("is_starved", [False, True])
+def test_a_large_file_is_read_whole_but_never_all_in_memory(is_starved):
+    # On one CPU at a real-time priority, no other thread runs until the reader waits.
+    starving = ["chrt", "-f", "1", "taskset", "-c", str(max(os.sched_getaffinity(0)))] * is_starved
+    if subprocess.run([*starving, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("a real-time priority is not allowed here")
+
     def peak_megabytes(rounds):
         made = Recording()
         made.event()
@@ -332,7 +339,8 @@ def test_a_large_file_is_read_whole_but_never_all_in_memory():
                 made.sample(0x1000, tail=[0] * 4096)
             made.add(FINISHED_ROUND)
         made.write()
-        done = run("time", "-f", "%M", "-o", "peak", PLUMB, "report", "-n", "--sort", "comm")
+        done = run(*starving, "time", "-f", "%M", "-o", "peak",
+                   PLUMB, "report", "-n", "--sort", "comm")
         assert re.search(rf"100.00% +{32 * rounds} ", done.stdout)
         return int(Path("peak").read_text()) / 1024
 
