@@ -188,13 +188,15 @@ def ask(server):
 @pytest.mark.parametrize("target", ["-p", "-t", "-a", "-C"])
 def test_running_targets(target):
     cpu = max(os.sched_getaffinity(0))
-    with running("taskset", "-c", cpu, build("traced.c"), "serve") as server:
-        assert server.stdout.readline() == "ready\n"
+    serve = ("taskset", "-c", cpu, build("traced.c"), "serve")
+    with running(*serve) as server, running(*serve) as bystander:
+        assert server.stdout.readline() == bystander.stdout.readline() == "ready\n"
         flags = {"-a": [], "-C": [cpu]}.get(target, [server.pid])
         with running(PLUMB, "trace", "-e", "fsync,read", "-o", "calls", target, *flags,
                      "sh", "-c", "echo; exec cat") as tracer:
             assert tracer.stdout.readline() == "\n"
             ask(server)
+            ask(bystander)
             ask(server)
             tracer.send_signal(signal.SIGINT)
             assert tracer.wait(60) == 0
@@ -202,7 +204,10 @@ def test_running_targets(target):
     own = [call for call in calls if call.tid == server.pid]
     assert [call.arguments for call in named(own, "fsync")] == [f"fd: 3<{os.getcwd()}/held>"] * 2
     assert tracer.pid not in {call.tid for call in calls}
-    assert (own == calls) == (target in ("-p", "-t"))
+    if target in ("-p", "-t"):
+        assert own == calls
+    else:
+        assert bystander.pid in {call.tid for call in named(calls, "fsync")}
 
 
 @needs_root
