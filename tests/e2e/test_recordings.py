@@ -339,8 +339,8 @@ def test_a_large_file_is_read_whole_but_never_all_in_memory(is_starved):
                 made.sample(0x1000, tail=[0] * 4096)
             made.add(FINISHED_ROUND)
         made.write()
-        done = run(*starving, "time", "-f", "%M", "-o", "peak",
-                   PLUMB, "report", "-n", "--sort", "comm")
+        done = run("time", "-f", "%M", "-o", "peak",
+                   *starving, PLUMB, "report", "-n", "--sort", "comm")
         assert re.search(rf"100.00% +{32 * rounds} ", done.stdout)
         return int(Path("peak").read_text()) / 1024
 
