@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from harness import (
     IS_ROOT, PARANOID, PLUMB, SHAPES, SHAPES_WITHOUT_INLINES, as_ordinary_user, assert_true, build,
-    build_id, descent, is_cut, needs_root, parse_stacks, plumb, record, run, sample_count, stacks,
-    with_leaf,
+    build_id, descent, is_cut, needs_bpf, needs_root, parse_stacks, plumb, record, run,
+    sample_count, stacks, with_leaf,
 )
 
 
@@ -46,6 +46,17 @@ def test_an_ordinary_user_gets_true_stacks():
     assert_true(stacks(), SHAPES)
     assert said.count("BPF copies whole stacks, but it needs root") == 1
     assert re.search(r"\d+\.\d% of stacks are whole; cut: \d+ copy ended", said.splitlines()[-1])
+
+
+@needs_bpf
+@pytest.mark.parametrize("capabilities", ["+bpf,+perfmon", "+bpf", "+perfmon"])
+def test_bpf_needs_two_capabilities_and_not_root(capabilities):
+    *as_user, tool = as_ordinary_user()
+    said = run(*as_user, f"--inh-caps={capabilities}", f"--ambient-caps={capabilities}", tool,
+               "record", "-g", "-F", 499, build("deep.c"), 1024, 0.2).stderr
+    has_both = "," in capabilities
+    assert_true(stacks("--no-inline"), descent(1024), may_be_cut=not has_both)
+    assert ("it needs root, or CAP_BPF and CAP_PERFMON" in said) != has_both
 
 
 @pytest.mark.parametrize("flags", [[], ["-z"], ["-o", "-"], ["-o", "-", "-z"]])
