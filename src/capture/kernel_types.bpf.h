@@ -16,6 +16,7 @@ struct mm_struct {
 };
 struct task_struct {
 	struct mm_struct *mm;
+	int pid;
 	int *clear_child_tid;
 	struct perf_event_context *perf_event_ctxp;
 };

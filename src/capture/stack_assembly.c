@@ -20,14 +20,17 @@ static void append(struct stack_assembly *assembly, struct memory_span span)
 		array_push(&assembly->pieces, span);
 }
 
-static void append_unchanged(struct stack_assembly *assembly,
-			     const struct stack_piece_header *header)
+static void append_piece(struct stack_assembly *assembly, const struct stack_piece_header *header,
+			 const uint8_t *plain)
 {
-	for (unsigned below = header->unchanged_pages; below; below--)
+	uint64_t address = header->address + header->plain_size;
+
+	append(assembly, (struct memory_span){ header->address, plain, header->plain_size });
+	for (unsigned i = 0; i < header->page_count; i++, address += STACK_PAGE_SIZE)
 		append(assembly,
-		       (struct memory_span){ header->address - (uint64_t)below * STACK_PAGE_SIZE,
-					     kept_page(assembly, header->slot - below),
-					     STACK_PAGE_SIZE });
+		       (struct memory_span){ address, kept_page(assembly, header->first_slot + i),
+					     i + 1 < header->page_count ? STACK_PAGE_SIZE
+									: header->last_page_size });
 }
 
 bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
@@ -42,13 +45,16 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 		return false;
 	memcpy(&header, stored, sizeof header);
 
-	const uint8_t *bytes = cursor_take(&raw, header.is_kept ? STACK_PAGE_SIZE : header.size);
+	const uint8_t *plain = cursor_take(&raw, header.plain_size);
+	const uint8_t *changed = cursor_take(&raw, (size_t)header.changed_count * STACK_PAGE_SIZE);
 
-	if (!bytes)
+	if (raw.overrun || header.changed_count > MOST_CHANGED_PAGES ||
+	    header.last_page_size > STACK_PAGE_SIZE)
 		return false;
-	/* Later stacks rely on it, even if this one is broken. */
-	if (header.is_kept)
-		bytes = memcpy(kept_page(assembly, header.slot), bytes, STACK_PAGE_SIZE);
+	/* Later stacks rely on them, even if this one is broken. */
+	for (size_t i = 0; i < header.changed_count; i++)
+		memcpy(kept_page(assembly, header.first_slot + header.changed[i]),
+		       changed + i * STACK_PAGE_SIZE, STACK_PAGE_SIZE);
 	if (header.number == 0) {
 		stack_assembly_drop(assembly);
 		assembly->holds_stack = true;
@@ -58,8 +64,7 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 	}
 	if (assembly->holds_stack && header.sp == assembly->sp &&
 	    header.number == assembly->next_number) {
-		append_unchanged(assembly, &header);
-		append(assembly, (struct memory_span){ header.address, bytes, header.size });
+		append_piece(assembly, &header, plain);
 		assembly->next_number++;
 	}
 	return header.number == 0;

@@ -10,8 +10,9 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 enum {
 	PAGE = STACK_PAGE_SIZE,
 	ALWAYS_CHANGING = 2 * PAGE, /* above sp, comparing would be a waste */
+	LARGEST_UNKEPT_STACK = 4 * PAGE,
 	SLOTS_BETWEEN_THREADS = 97,
-	WORDS_COMPARED_AT_ONCE = 16,
+	COMPARED_AT_ONCE = 128,
 	MAIN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
 	SURELY_OWN_STACK = 256 << 10,
 	ARM_SP = 13,
@@ -26,19 +27,17 @@ struct page_words {
 struct progress {
 	__u64 sp, end;
 	__u64 address; /* of what comes next */
-	__u64 kept_from, kept_until;
+	__u64 kept_from; /* `end` if nothing is kept */
 	__u64 by_pages_until;
 	__u32 slot_shift; /* so that threads seldom take each other's slots */
-	__u32 unchanged_pages; /* since the last piece */
-	__u32 pieces_sent;
-	__u32 program_is_gone;
 };
 
 struct workspace {
 	__u64 users;
 	struct progress progress; /* on the stack, the verifier would take long to follow it */
-	struct stack_piece_header header;
-	struct page_words pages[STACK_PIECE_SIZE / PAGE];
+	struct stack_piece_header piece; /* as far as it has been gathered */
+	__u8 bytes[STACK_PIECE_SIZE];
+	__u8 never_touched[STACK_PIECE_SIZE]; /* the verifier bounds an offset and a size apart */
 };
 
 struct {
@@ -87,12 +86,14 @@ static long note_end(struct task_struct *task, struct vm_area_struct *area, __u6
 static __u64 live_size(struct task_struct *task, __u64 sp)
 {
 	__u64 to_arguments = task->mm->start_stack - sp;
-	/* glibc keeps a thread's id, which the kernel clears when it exits, on top of its stack. */
-	__u64 to_thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) - sp;
 	__u64 end = 0;
 
 	if (to_arguments < MAIN_STACK_REACH)
 		return to_arguments + sizeof(__u64);
+
+	/* glibc keeps a thread's id, which the kernel clears when it exits, on top of its stack. */
+	__u64 to_thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) - sp;
+
 	if (to_thread_id < SURELY_OWN_STACK)
 		return to_thread_id;
 
@@ -108,124 +109,171 @@ static __u64 live_size(struct task_struct *task, __u64 sp)
 		      : lower(end - sp, limits.most_bytes_without_top);
 }
 
-struct copy {
-	void *event;
-	struct workspace *space;
-};
-
-static __always_inline __u32 next_slot(const struct progress *at)
+/* For a value that the verifier must know to be within its limit. */
+static __always_inline __u64 at_most(__u64 value, __u64 limit)
 {
-	return (at->address / PAGE + at->slot_shift) % KEPT_PAGES_A_CPU;
+	barrier_var(value); /* or the compiler drops a check that it can prove needless */
+	return lower(value, limit);
 }
 
-static __always_inline long send(struct copy *copy, __u64 size, int is_kept)
+static __always_inline __u64 round_down(__u64 value, __u64 unit)
 {
-	struct progress *at = &copy->space->progress;
-	struct stack_piece_header *header = &copy->space->header;
-
-	*header = (struct stack_piece_header){ .sp = at->sp,
-					       .address = at->address,
-					       .size = size,
-					       .number = at->pieces_sent++,
-					       .slot = next_slot(at),
-					       .unchanged_pages = at->unchanged_pages,
-					       .is_kept = is_kept,
-					       .program_is_gone = at->program_is_gone };
-	at->unchanged_pages = 0;
-	return bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, header,
-				     sizeof *header + size);
+	return value / unit * unit;
 }
 
-/* Large frames have pages that were never touched. */
-static __always_inline long skip(struct copy *copy, __u64 size)
+static __always_inline struct page_words *kept_page(const struct stack_piece_header *piece,
+						    __u32 index)
 {
-	struct progress *at = &copy->space->progress;
+	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU +
+		    (piece->first_slot + index) % KEPT_PAGES_A_CPU;
 
-	if (at->unchanged_pages && send(copy, 0, 0))
-		return LOOP_STOP;
-	at->address += size;
-	return LOOP_GO_ON;
+	return bpf_map_lookup_elem(&kept_pages, &key);
 }
 
-/* It is not static, so that the verifier goes through it only once. */
-__noinline int pages_are_equal(const struct page_words *a, const struct page_words *b)
+/* Of the piece's bytes up to one of its changed pages. */
+static __always_inline __u64 size_before(const struct stack_piece_header *piece, __u64 changed)
+{
+	return at_most(piece->plain_size + changed * PAGE, STACK_PIECE_SIZE);
+}
+
+static __always_inline __u64 gathered_size(const struct stack_piece_header *piece)
+{
+	return size_before(piece, piece->changed_count);
+}
+
+/* The verifier goes through a function that is not static only once. It asks for checks of NULL. */
+__noinline int pages_start_alike(const struct page_words *a, const struct page_words *b, __u64 size)
 {
 	if (!a || !b)
 		return 0;
-	for (int i = 0; i < PAGE / 8; i += WORDS_COMPARED_AT_ONCE) {
+	for (__u64 i = 0; i < PAGE / 8 && i < size / 8; i += COMPARED_AT_ONCE / 8) {
 		__u64 difference = 0;
 
 #pragma unroll
-		for (int j = i; j < i + WORDS_COMPARED_AT_ONCE; j++)
-			difference |= a->words[j] ^ b->words[j];
+		for (int j = 0; j < COMPARED_AT_ONCE / 8; j++)
+			difference |= a->words[i + j] ^ b->words[i + j];
 		if (difference)
 			return 0;
 	}
 	return 1;
 }
 
-static __always_inline long copy_if_changed(struct copy *copy)
+/* The next page is read over an unchanged one, so the compared bytes stay in the CPU's cache. */
+static __always_inline void gather_kept_page(struct workspace *space)
 {
-	struct progress *at = &copy->space->progress;
-	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU + next_slot(at);
-	struct page_words *kept = bpf_map_lookup_elem(&kept_pages, &key);
-	struct page_words *page = copy->space->pages;
+	struct progress *at = &space->progress;
+	struct stack_piece_header *piece = &space->piece;
+	void *page = space->bytes + gathered_size(piece);
+	__u64 address = at->address, size = at_most(at->end - address, PAGE);
 
-	if (!kept || bpf_probe_read_user(page, PAGE, (void *)at->address))
-		return skip(copy, PAGE);
-	if (pages_are_equal(page, kept))
-		at->unchanged_pages++;
-	else if (send(copy, PAGE, 1) == 0) /* only what the recorder will have may be kept */
-		bpf_probe_read_kernel(kept, PAGE, page);
-	else
-		return LOOP_STOP;
-	at->address += PAGE;
-	return LOOP_GO_ON;
-}
-
-static __always_inline long copy_up_to(struct copy *copy, __u64 end)
-{
-	struct progress *at = &copy->space->progress;
-	__u64 address = at->address;
-	int by_pages = address < at->by_pages_until;
-	__u64 size = lower(end - address, by_pages ? PAGE - address % PAGE : STACK_PIECE_SIZE);
-
-	barrier_var(size); /* or the compiler drops the check that the verifier needs */
-	if (size == 0 || size > STACK_PIECE_SIZE)
-		return LOOP_STOP;
-	if (bpf_probe_read_user(copy->space->pages, size, (void *)address)) {
-		if (by_pages)
-			return skip(copy, size);
-		at->by_pages_until = address + size;
-		return LOOP_GO_ON;
-	}
-	if (send(copy, size, 0))
-		return LOOP_STOP;
 	at->address += size;
-	return LOOP_GO_ON;
+	if (bpf_probe_read_user(page, size, (void *)address))
+		return;
+	if (!piece->page_count)
+		piece->first_slot = (address / PAGE + at->slot_shift) % KEPT_PAGES_A_CPU;
+	if (!pages_start_alike(page, kept_page(piece, piece->page_count), size))
+		piece->changed[piece->changed_count++ % MOST_CHANGED_PAGES] = piece->page_count;
+	piece->page_count++;
+	piece->last_page_size = size;
 }
 
-static long copy_piece(__u32 turn, struct copy *copy)
+/* Large frames have pages that were never touched, and cannot be read. */
+static __always_inline void gather_plain_bytes(struct workspace *space)
 {
-	struct progress *at = &copy->space->progress;
+	struct progress *at = &space->progress;
+	__u64 address = at->address, gathered = gathered_size(&space->piece);
+	int by_pages = address < at->by_pages_until;
+	__u64 size = lower(at->kept_from - address,
+			   (by_pages ? PAGE : round_down(STACK_PIECE_SIZE - gathered, PAGE)) -
+				   address % PAGE);
+
+	if (bpf_probe_read_user(space->bytes + gathered, at_most(size, STACK_PIECE_SIZE),
+				(void *)address) == 0) {
+		space->piece.plain_size += size;
+		at->address += size;
+	} else if (by_pages) {
+		at->address += size;
+	} else {
+		at->by_pages_until = address + size;
+	}
+}
+
+static __always_inline int has_gathered(const struct stack_piece_header *piece)
+{
+	return piece->plain_size || piece->page_count;
+}
+
+static __always_inline int can_gather_more(const struct workspace *space)
+{
+	const struct stack_piece_header *piece = &space->piece;
+	const struct progress *at = &space->progress;
+
+	return piece->address + piece->plain_size + (__u64)piece->page_count * PAGE ==
+		       at->address &&
+	       gathered_size(piece) + PAGE <= STACK_PIECE_SIZE;
+}
+
+__noinline int keep_changed_pages(const struct workspace *space)
+{
+	for (int i = 0; space && i < MOST_CHANGED_PAGES && i < space->piece.changed_count; i++) {
+		struct page_words *kept = kept_page(&space->piece, space->piece.changed[i]);
+
+		if (kept)
+			bpf_probe_read_kernel(kept, PAGE,
+					      space->bytes + size_before(&space->piece, i));
+	}
+	return 0;
+}
+
+struct copy {
+	void *event;
+	struct workspace *space;
+};
+
+/* Returns whether the ring had room. Only what the recorder will have may be kept. */
+static __always_inline int send(struct copy *copy)
+{
+	struct stack_piece_header *piece = &copy->space->piece;
+	int was_sent = !bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, piece,
+					      sizeof *piece + gathered_size(piece));
+
+	if (was_sent && piece->changed_count)
+		keep_changed_pages(copy->space);
+	piece->number++;
+	piece->plain_size = piece->page_count = piece->changed_count = 0;
+	return was_sent;
+}
+
+static long copy_more(__u32 turn, struct copy *copy)
+{
+	struct workspace *space = copy->space;
+	struct progress *at = &space->progress;
 
 	(void)turn;
-	if (at->kept_from <= at->address && at->address < at->kept_until)
-		return copy_if_changed(copy);
-	return copy_up_to(copy, at->address < at->kept_from ? at->kept_from : at->end);
+	if (has_gathered(&space->piece) && !can_gather_more(space) && !send(copy))
+		return LOOP_STOP;
+	if (!has_gathered(&space->piece))
+		space->piece.address = at->address;
+	if (at->address >= at->kept_from)
+		gather_kept_page(space);
+	else
+		gather_plain_bytes(space);
+	return at->address == at->end ? LOOP_STOP : LOOP_GO_ON;
 }
 
-/* The outermost whole pages, and no more of them than have a slot each. */
-static __always_inline void choose_kept_pages(struct progress *at)
+/* The outermost pages, and no more of them than have a slot each. */
+static __always_inline void choose_kept_pages(struct progress *at, __u32 thread)
 {
-	__u64 from = (at->sp + ALWAYS_CHANGING + PAGE - 1) / PAGE * PAGE;
-
-	if (at->end - at->sp <= STACK_PIECE_SIZE)
+	if (at->end - at->sp <= LARGEST_UNKEPT_STACK)
 		return;
-	at->kept_until = at->end / PAGE * PAGE;
-	at->kept_from =
-		at->kept_until - lower(at->kept_until - from, (__u64)KEPT_PAGES_A_CPU * PAGE);
-	at->slot_shift = (__u32)bpf_get_current_pid_tgid() * SLOTS_BETWEEN_THREADS;
+	at->end = round_down(lower(at->end + COMPARED_AT_ONCE - 1, at->sp + limits.most_bytes),
+			     COMPARED_AT_ONCE);
+
+	__u64 top = round_down(at->end + PAGE - 1, PAGE);
+	__u64 from = round_down(at->sp + ALWAYS_CHANGING, PAGE);
+
+	at->kept_from = top - lower(top - from, (__u64)KEPT_PAGES_A_CPU * PAGE);
+	at->slot_shift = thread * SLOTS_BETWEEN_THREADS;
 }
 
 /* It always returns 1. With 0, the kernel would drop the sample, and a tracepoint's for everyone.
@@ -244,13 +292,19 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 		struct progress *at = &space->progress;
 		__u64 sp = user_sp(task), size = lower(live_size(task, sp), limits.most_bytes);
 
-		*at = (struct progress){ .sp = sp, .end = sp + size, .address = sp };
-		at->program_is_gone = !task->mm->start_stack; /* a new program has none at first */
+		*at = (struct progress){
+			.sp = sp, .end = sp + size, .address = sp, .kept_from = sp + size
+		};
+		space->piece = (struct stack_piece_header){
+			.sp = sp,
+			.program_is_gone = !task->mm->start_stack, /* a new one has none at first */
+		};
 		if (workspace == MAIN_WORKSPACE) /* which guards the slots too */
-			choose_kept_pages(at);
-		bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_piece, &copy, 0);
-		if (!at->pieces_sent || at->unchanged_pages)
-			send(&copy, 0, 0);
+			choose_kept_pages(at, task->pid);
+		if (size)
+			bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_more, &copy, 0);
+		if (has_gathered(&space->piece) || !space->piece.number)
+			send(&copy);
 	}
 	__sync_fetch_and_add(&space->users, -1);
 	return 1;

@@ -78,6 +78,30 @@ def test_processes_that_share_a_cpu_get_none_of_each_others_pages(ring):
         assert_true(found, descent(depth), may_be_cut=ring == "1M")
 
 
+def restless_routes(depth):
+    def function_of(level, period):
+        return "hollow" if level % 50 == 0 else "straight" if level % period else "detour"
+
+    return [" ".join([f"burn_{route}", *(function_of(level + 1, period) for level in range(depth)),
+                      "main"]) for route, period in enumerate([2, 7, 23])]
+
+
+@needs_bpf
+@pytest.mark.parametrize("depth", [12, 49, 300, 900])  # the last has more pages than a CPU keeps
+def test_stacks_that_change_in_scattered_pages(depth):
+    record(build("restless.c"), depth, 0.3, flags=["-g", "-F", 499])
+    assert_true(stacks("--no-inline"), restless_routes(depth))
+
+
+@needs_bpf
+def test_pages_that_a_full_ring_refused_are_sent_again():
+    program = build("restless.c")
+    script = f"kill -STOP $PPID; {program} 100 0.1 & sleep 0.05; kill -CONT $PPID; wait;"
+    said = record("sh", "-c", 4 * script, flags=["-g", "-m", "512K"]).stderr
+    assert_true(stacks("--no-inline"), restless_routes(100), may_be_cut=True)
+    assert "lost" in said.lower()
+
+
 @needs_bpf
 def test_a_frame_with_untouched_pages_is_whole():
     record(build("shapes.c"), 0.3)

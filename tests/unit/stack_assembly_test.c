@@ -16,12 +16,12 @@ struct outlet {
 static void send(struct outlet *outlet, struct stack_piece_header header, uint8_t fill)
 {
 	struct buffer *record = &outlet->records[outlet->count++];
-	uint32_t raw_size = sizeof header + header.size;
+	size_t size = sizeof header + header.plain_size + header.changed_count * (size_t)PAGE;
 
 	header.sp = SP;
-	buffer_add(record, &raw_size, sizeof raw_size);
+	buffer_add_u32(record, (uint32_t)size);
 	buffer_add(record, &header, sizeof header);
-	for (size_t i = 0; i < header.size; i++)
+	for (size_t i = sizeof header; i < size; i++)
 		array_push(record, fill);
 	stack_assembly_add(&outlet->assembly, cursor_over(record->items, record->count, false));
 }
@@ -30,10 +30,11 @@ static void send_page(struct outlet *outlet, uint32_t number, uint16_t slot, uin
 {
 	send(outlet,
 	     (struct stack_piece_header){ .address = SP + number * PAGE,
-					  .size = PAGE,
 					  .number = number,
-					  .slot = slot,
-					  .is_kept = 1 },
+					  .page_count = 1,
+					  .first_slot = slot,
+					  .last_page_size = PAGE,
+					  .changed_count = 1 },
 	     fill);
 }
 
@@ -66,14 +67,20 @@ TEST(unchanged_pages_come_from_slots_that_wrap_and_start_as_zeroes)
 	send_page(&outlet, 0, LAST_SLOT, 1);
 	send_page(&outlet, 1, 0, 2);
 	send(&outlet,
-	     (struct stack_piece_header){
-		     .address = SP + 3 * PAGE, .size = 8, .slot = 2, .unchanged_pages = 3 },
+	     (struct stack_piece_header){ .address = SP - 8,
+					  .plain_size = 8,
+					  .page_count = 4,
+					  .first_slot = LAST_SLOT,
+					  .last_page_size = 128,
+					  .changed_count = 1,
+					  .changed = { 3 } },
 	     3);
+	assert_int_equal(byte_at(&outlet, SP - 1), 3);
 	assert_int_equal(byte_at(&outlet, SP + PAGE - 1), 1);
 	assert_int_equal(byte_at(&outlet, SP + PAGE), 2);
 	assert_int_equal(byte_at(&outlet, SP + 2 * PAGE), 0);
-	assert_int_equal(byte_at(&outlet, SP + 3 * PAGE + 7), 3);
-	assert_int_equal(byte_at(&outlet, SP + 3 * PAGE + 8), -1);
+	assert_int_equal(byte_at(&outlet, SP + 3 * PAGE + 127), 3);
+	assert_int_equal(byte_at(&outlet, SP + 3 * PAGE + 128), -1);
 	outlet_free(&outlet);
 }
 
@@ -87,7 +94,7 @@ TEST(a_page_of_a_broken_stack_is_kept_for_later_ones)
 	assert_int_equal(byte_at(&outlet, SP + PAGE), -1);
 	send(&outlet,
 	     (struct stack_piece_header){
-		     .address = SP + 2 * PAGE, .slot = 9, .unchanged_pages = 2 },
+		     .address = SP, .page_count = 2, .first_slot = 7, .last_page_size = PAGE },
 	     0);
 	assert_int_equal(byte_at(&outlet, SP), 1);
 	assert_int_equal(byte_at(&outlet, SP + PAGE), 2);
