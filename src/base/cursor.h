@@ -34,6 +34,12 @@ static inline uint64_t load_u64(const void *bytes, bool swapped)
 	return swapped ? __builtin_bswap64(value) : value;
 }
 
+/* Of 4 or 8 bytes. */
+static inline uint64_t load_word(const void *bytes, size_t size, bool swapped)
+{
+	return size == 8 ? load_u64(bytes, swapped) : load_u32(bytes, swapped);
+}
+
 static inline struct cursor cursor_over(const void *bytes, size_t size, bool swapped)
 {
 	return (struct cursor){ .at = bytes, .left = size, .swapped = swapped };

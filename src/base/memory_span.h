@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,3 +10,8 @@ struct memory_span {
 	const uint8_t *bytes;
 	size_t size;
 };
+
+static inline bool memory_span_holds(const struct memory_span *span, uint64_t address, size_t size)
+{
+	return address - span->start < span->size && span->size - (address - span->start) >= size;
+}

@@ -6,7 +6,7 @@
 
 static const struct unwind_rule *rule_at(const struct chained_code *code, uint64_t address)
 {
-	return rule_cache_find(code->cache, code->space, address);
+	return rule_cache_find(code->cache, code->space, address)->rule;
 }
 
 static bool has_row(const struct unwind_rule *rule)

@@ -1,7 +1,6 @@
 #include "unwind/stack_copy.h"
 
-const uint8_t *stack_copy_find_further(const struct stack_copy *stack, uint64_t address,
-				       size_t size)
+struct memory_span stack_copy_further_piece_at(const struct stack_copy *stack, uint64_t address)
 {
 	size_t low = 0, high = stack->further_count;
 
@@ -14,9 +13,7 @@ const uint8_t *stack_copy_find_further(const struct stack_copy *stack, uint64_t 
 		else if (address - span->start >= span->size)
 			low = middle + 1;
 		else
-			return span->size - (address - span->start) < size
-				       ? NULL
-				       : span->bytes + (address - span->start);
+			return *span;
 	}
-	return NULL;
+	return (struct memory_span){ 0 };
 }

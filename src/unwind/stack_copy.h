@@ -12,18 +12,25 @@ struct stack_copy {
 	size_t further_count;
 };
 
-const uint8_t *stack_copy_find_further(const struct stack_copy *stack, uint64_t address,
-				       size_t size);
+/* The piece that has the byte at `address`, or an empty one. */
+struct memory_span stack_copy_further_piece_at(const struct stack_copy *stack, uint64_t address);
+
+static inline struct memory_span stack_copy_piece_at(const struct stack_copy *stack,
+						     uint64_t address)
+{
+	if (address - stack->start < stack->bytes.left)
+		return (struct memory_span){ stack->start, stack->bytes.at, stack->bytes.left };
+	return stack_copy_further_piece_at(stack, address);
+}
 
 /* Where the bytes at `address` are in the copy, or NULL. */
 static inline const uint8_t *stack_copy_find(const struct stack_copy *stack, uint64_t address,
 					     size_t size)
 {
-	uint64_t offset = address - stack->start;
+	struct memory_span piece = stack_copy_piece_at(stack, address);
 
-	if (offset < stack->bytes.left && stack->bytes.left - offset >= size)
-		return stack->bytes.at + offset;
-	return stack_copy_find_further(stack, address, size);
+	return memory_span_holds(&piece, address, size) ? piece.bytes + (address - piece.start)
+							: NULL;
 }
 
 /* Reads a word of 4 or 8 bytes. Fails if it is not in the copy. */
@@ -34,7 +41,6 @@ static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t addr
 
 	if (!word)
 		return false;
-	*value = size == 8 ? load_u64(word, stack->bytes.swapped)
-			   : load_u32(word, stack->bytes.swapped);
+	*value = load_word(word, size, stack->bytes.swapped);
 	return true;
 }

@@ -4,49 +4,7 @@
 #include "unwind/row_step.h"
 #include "unwind/walk.h"
 
-#include <stdlib.h>
-
-enum { CACHE_LINE = 64, INNERMOST_BYTES = 2048, STACK_SPACING_BITS = 23 };
-
-struct rule_cache *rule_cache_new(void)
-{
-	return allocate_zeroed(1, sizeof(struct rule_cache));
-}
-
-void rule_cache_free(struct rule_cache *cache)
-{
-	free(cache);
-}
-
-static inline enum stop_reason step_simply(struct walk *walk, const struct unwind_rule *rule)
-{
-	const struct arch *arch = walk->arch;
-	struct registers *registers = &walk->registers;
-	unsigned base = rule->kind == RULE_FROM_FP ? arch->fp : arch->sp;
-	uint64_t sp = registers->values[arch->sp];
-	uint64_t return_address, fp;
-
-	if (!register_is_known(registers, base))
-		return STOP_BAD_FRAME;
-
-	uint64_t cfa = registers->values[base] + (uint64_t)rule->cfa_offset;
-	uint64_t fp_slot = cfa + (uint64_t)rule->fp_offset;
-
-	if (cfa < sp || (cfa == sp && !walk->interrupted))
-		return STOP_BAD_FRAME;
-	if (!walk_read(walk, cfa + (uint64_t)rule->return_offset, &return_address))
-		return STOP_COPY_ENDED;
-	if (walk->trail->count < TRAIL_LENGTH)
-		walk->trail->slots[walk->trail->count++] = cfa + (uint64_t)rule->return_offset;
-	/* In an epilogue, GCC's tables go on listing an fp that has been popped. */
-	if (rule->fp_offset && fp_slot >= sp) {
-		if (!walk_read(walk, fp_slot, &fp))
-			return STOP_COPY_ENDED;
-		register_set(registers, arch->fp, fp);
-	}
-	walk_enter_caller(walk, return_address, cfa);
-	return GO_ON;
-}
+enum { INNERMOST_BYTES = 2048, STACK_SPACING_BITS = 23 };
 
 static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *row)
 {
@@ -93,13 +51,11 @@ static enum stop_reason step_by_inferred_row(struct walk *walk, const struct fra
 	return stop;
 }
 
-static inline enum stop_reason step(struct walk *walk, const struct unwind_rule *rule)
+static enum stop_reason step(struct walk *walk, const struct unwind_rule *rule)
 {
 	switch (rule->kind) {
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
-		return walk->keeps_all_registers ? step_by_row(walk, &rule->row)
-						 : step_simply(walk, rule);
 	case RULE_FROM_ROW:
 		return step_by_row(walk, &rule->row);
 	case RULE_INFERRED:
@@ -121,34 +77,42 @@ static inline enum stop_reason step(struct walk *walk, const struct unwind_rule 
 	}
 }
 
-static struct unwind_result walk_to_root(struct walk *walk, uint64_t *addresses, size_t capacity)
+/* Adds a frame of any kind. */
+static enum stop_reason walk_one_frame(struct walk *walk)
 {
-	for (size_t count = 0;;) {
-		uint64_t pc = walk->registers.pc &= walk->address_mask;
-		uint64_t address = walk->interrupted ? pc : pc - 1;
-		const struct unwind_rule *rule = walk_rule_at(walk, address);
+	uint64_t pc = walk->registers.pc &= walk->address_mask;
+	uint64_t address = walk->interrupted ? pc : pc - 1;
+	const struct unwind_rule *rule = walk_rule_at(walk, address);
 
-		/* Not every trampoline's table starts a byte early, to allow for the subtraction.
-		 */
-		if (!walk->interrupted && rule->planted &&
-		    walk_rule_at(walk, pc)->row.is_signal_frame)
-			rule = walk_rule_at(walk, pc);
-		if (!walk->interrupted && (pc == 0 || rule->planted))
-			return (struct unwind_result){ .count = count, .stop = STOP_ROOT };
-		if (!walk->interrupted && rule->kind == RULE_NOT_CODE)
-			return (struct unwind_result){ .count = count, .stop = STOP_BAD_FRAME };
-		if (count == capacity)
-			return (struct unwind_result){ .count = count, .stop = STOP_DEPTH_LIMIT };
-		/* A handler returns to the first instruction of a trampoline that never called it.
-		 */
-		addresses[count++] =
-			rule->kind == RULE_FROM_ROW && rule->row.is_signal_frame ? pc : address;
+	/* Not every trampoline's table starts a byte early, to allow for the subtraction. */
+	if (!walk->interrupted && rule->planted && walk_rule_at(walk, pc)->row.is_signal_frame)
+		rule = walk_rule_at(walk, pc);
+	if (!walk->interrupted && (pc == 0 || rule->planted))
+		return STOP_ROOT;
+	if (!walk->interrupted && rule->kind == RULE_NOT_CODE)
+		return STOP_BAD_FRAME;
+	if (walk->count == walk->capacity)
+		return STOP_DEPTH_LIMIT;
+	/* A handler returns to the first instruction of a trampoline that never called it. */
+	walk->addresses[walk->count++] =
+		rule->kind == RULE_FROM_ROW && rule->row.is_signal_frame ? pc : address;
+	return step(walk, rule);
+}
 
-		enum stop_reason stop = step(walk, rule);
+static enum stop_reason walk_to_root(struct walk *walk, const struct registers *start)
+{
+	enum stop_reason stop = GO_ON;
 
-		if (stop != GO_ON)
-			return (struct unwind_result){ .count = count, .stop = stop };
+	walk->registers = *start;
+	walk->interrupted = true;
+	walk->count = 0;
+	while (stop == GO_ON) {
+		if (!walk->keeps_all_registers)
+			stop = walk_simple_frames(walk);
+		if (stop == GO_ON)
+			stop = walk_one_frame(walk);
 	}
+	return stop;
 }
 
 /* Copies would otherwise push the rules out of the CPU's cache. */
@@ -159,8 +123,8 @@ static inline void prefetch_for_one_use(const void *bytes)
 
 /* A copy is seldom in the CPU's cache, and each frame's place follows from the one before, so a
  * walk would wait for memory at every frame. But most frames are where they were in the last walk
- * on the same stack, and those can all be fetched at once, and then their rules. This changes no
- * result. */
+ * on the same stack, and those can all be fetched at once, and then their rules. Further pieces are
+ * mostly pages that every walk reads. This changes no result. */
 static void prefetch(struct walk *walk)
 {
 	const struct stack_copy *stack = walk->stack;
@@ -170,13 +134,17 @@ static void prefetch(struct walk *walk)
 	for (size_t offset = 0; offset < size_min(stack->bytes.left, INNERMOST_BYTES);
 	     offset += CACHE_LINE)
 		prefetch_for_one_use(stack->bytes.at + offset);
-	for (size_t i = 0; i < trail->count; i++)
-		prefetch_for_one_use(stack_copy_find(stack, trail->slots[i], 1));
-	for (size_t i = 0; i < trail->count; i++) {
+
+	size_t count = 0;
+
+	for (; count < trail->count && trail->slots[count] < stack->start + stack->bytes.left;
+	     count++)
+		prefetch_for_one_use(stack_copy_find(stack, trail->slots[count], 1));
+	for (size_t i = 0; i < count; i++) {
 		uint64_t return_address;
 
 		if (walk_read(walk, trail->slots[i], &return_address))
-			__builtin_prefetch(rule_cache_slot(
+			__builtin_prefetch(rule_cache_set(
 				walk->cache, (return_address & walk->address_mask) - 1));
 	}
 	trail->count = 0;
@@ -192,20 +160,17 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 		.space = request->space,
 		.stack = request->stack,
 		.address_mask = arch_address_mask(request->arch, request->space->end_of_code),
-		.registers = *request->start,
-		.interrupted = true,
+		.addresses = addresses,
+		.capacity = capacity,
 	};
 	prefetch(&walk);
 
-	struct unwind_result result = walk_to_root(&walk, addresses, capacity);
+	enum stop_reason stop = walk_to_root(&walk, request->start);
 
 	/* Some frame is based on a register other than sp and fp, as the lazy binder's is. */
 	if (walk.missed_a_register) {
-		walk.registers = *request->start;
-		walk.interrupted = true;
 		walk.keeps_all_registers = true;
-		result = walk_to_root(&walk, addresses, capacity);
+		stop = walk_to_root(&walk, request->start);
 	}
-	result.last_pc = walk.registers.pc;
-	return result;
+	return (struct unwind_result){ walk.count, stop, walk.registers.pc };
 }

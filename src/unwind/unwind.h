@@ -20,7 +20,7 @@ struct address_space {
 	uint64_t end_of_code; /* of the highest mapping */
 };
 
-/* Remembers rules by address, so that most frames take one lookup in one small table. */
+/* What one walk leaves behind to make later ones quick. */
 struct rule_cache;
 
 struct rule_cache *rule_cache_new(void);

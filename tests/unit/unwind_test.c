@@ -151,6 +151,20 @@ TEST(a_call_that_ends_a_function_belongs_to_that_function)
 	check_walk(&scene, STOP_ROOT, LIST(LEAF, OUTER - 1, START + 8));
 }
 
+TEST(a_frame_too_large_for_the_cache_keeps_the_frame_pointer)
+{
+	enum { WORDS = 5000 };
+	static uint64_t words[WORDS + 2] = { [WORDS - 1] = MIDDLE + 9, [WORDS + 1] = START + 9 };
+	struct scene scene;
+
+	set_scene(&scene, EM_X86_64);
+	define(&scene, LEAF, row_from(&scene, RSP, 8 * WORDS));
+	define(&scene, MIDDLE, row_with_frame_pointer(&scene));
+	register_set(&scene.registers, RBP, STACK + 8 * WORDS);
+	set_stack(&scene, words, COUNT_OF(words));
+	check_walk(&scene, STOP_ROOT, LIST(LEAF, MIDDLE + 8, START + 8));
+}
+
 TEST(stops_where_the_copy_ends)
 {
 	struct scene scene;
@@ -386,6 +400,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(walks_frames_of_both_kinds_at_either_width_and_byte_order),
 		cmocka_unit_test(a_call_that_ends_a_function_belongs_to_that_function),
+		cmocka_unit_test(a_frame_too_large_for_the_cache_keeps_the_frame_pointer),
 		cmocka_unit_test(stops_where_the_copy_ends),
 		cmocka_unit_test(keeps_the_frame_in_a_missing_binary_and_stops),
 		cmocka_unit_test(leaves_out_a_return_address_that_is_not_code),
