@@ -171,6 +171,7 @@ struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *m
 
 	struct binary *binary = find_of_kind(catalog, kind_of(mapping), mapping);
 
+	catalog->has_generated_code |= binary->kind == BINARY_GENERATED;
 	if (catalog->settings.live && binary_has_file_offsets(binary))
 		locate_in_process(binary, mapping);
 	return binary;

@@ -23,6 +23,7 @@ struct catalog_settings {
 struct catalog {
 	struct catalog_settings settings;
 	ARRAY(struct binary *) binaries;
+	bool has_generated_code;
 
 	/* For this folder only. */
 	struct interner keys;

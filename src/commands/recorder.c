@@ -10,10 +10,13 @@
 
 #include <sys/utsname.h>
 
-/* A recorder that is killed loses at most this, and the output's own interval. */
-enum { DRAIN_INTERVAL_MS = 200 };
-/* Someone is watching. */
-enum { FEED_INTERVAL_MS = 50 };
+/* The rings are drained this often. Each time starts with cold caches, so less often is cheaper. */
+enum {
+	WATCHED_INTERVAL_MS = 50,
+	PROMPT_INTERVAL_MS = 200,
+	/* A recorder that is killed loses at most this, and the output's own interval. */
+	USUAL_INTERVAL_MS = 500,
+};
 
 void recorder_init(struct recorder *recorder, const struct global_options *global)
 {
@@ -165,11 +168,25 @@ static bool is_over(struct recorder *recorder)
 	       (recorder->has_command && workload_has_ended(&recorder->workload));
 }
 
+static uint64_t drain_interval(const struct recorder *recorder)
+{
+	const char *output = recorder->settings.output;
+
+	if (!output)
+		return WATCHED_INTERVAL_MS;
+	/* A pipe's reader is waiting, tasks that we did not start may end without a signal, and
+	 * generated code must be read while it is there. */
+	if (text_equals(output, "-") || recorder->target.kind == TARGET_TASKS ||
+	    store_catalog(recorder->output.store)->has_generated_code)
+		return PROMPT_INTERVAL_MS;
+	return USUAL_INTERVAL_MS;
+}
+
 /* Starts the events if their delay is over. Returns how long the next wait may be. */
 static int start_when_due(struct recorder *recorder)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS, *due = &recorder->start_at_ms;
-	uint64_t longest = recorder->settings.output ? DRAIN_INTERVAL_MS : FEED_INTERVAL_MS;
+	uint64_t longest = drain_interval(recorder);
 
 	if (*due && now >= *due) {
 		start_events(recorder);
