@@ -129,6 +129,16 @@ void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 	}
 }
 
+bool elf_symbols_export(const struct elf_file *file, uint64_t address)
+{
+	struct symbol_reader reader = start_reading(file, SHT_DYNSYM);
+
+	for (GElf_Sym symbol; read_symbol(&reader, &symbol);)
+		if (address - symbol.st_value < symbol.st_size)
+			return true;
+	return false;
+}
+
 uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name)
 {
 	struct symbol_reader reader = start_reading(file, SHT_SYMTAB);

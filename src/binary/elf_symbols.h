@@ -8,6 +8,9 @@
 void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, uint32_t type,
 		     const struct elf_file *code);
 
+/* Whether `address` is within the stated size of a symbol in SHT_DYNSYM. */
+bool elf_symbols_export(const struct elf_file *file, uint64_t address);
+
 /* Where a function's code starts. On big-endian 64-bit PowerPC, its address is that of a
  * descriptor. */
 uint64_t elf_symbols_entry_of(const struct elf_file *code, uint64_t function);

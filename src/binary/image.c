@@ -9,8 +9,8 @@
 
 #include <unistd.h>
 
-/* The subkeys of `known`. */
-enum question { WHICH_RULE, FOLLOWS_CALL };
+/* Most functions that are hit at all are hit at a few addresses this close. */
+enum { X86_BLOCK_BITS = 10 };
 
 static size_t read_at_address(void *context, uint64_t address, uint8_t *bytes, size_t size)
 {
@@ -39,6 +39,8 @@ static struct image *open_image(struct binary *binary)
 	image->binary = binary;
 	image->code = code;
 	image->arch = arch_of_elf(code->header.e_machine);
+	if (image->arch && !arch_has_link_register(image->arch))
+		image->rules.block_bits = X86_BLOCK_BITS;
 	segments_read(&image->segments, code);
 	image->tables = (struct unwind_tables){ .binary = binary,
 						.code = code,
@@ -58,6 +60,20 @@ static struct image *image_of(struct binary *binary)
 	return binary->image;
 }
 
+static const struct unwind_rule *decode(struct image *image, uint64_t offset)
+{
+	struct unwind_rule rule = { .kind = RULE_NOT_CODE };
+	struct code_place place = { .offset = offset };
+	struct rule_reach reach = { 0 };
+	bool is_loaded = segments_address_of(&image->segments, offset, &place.address);
+
+	if (is_loaded && arch_has_link_register(image->arch))
+		link_rules_decode(image, place, &rule);
+	else if (is_loaded)
+		reach = x86_rules_decode(image, place, &rule);
+	return known_rules_add(&image->rules, offset, reach, &rule);
+}
+
 const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset)
 {
 	static const struct unwind_rule generated = { .kind = RULE_GENERATED_CODE };
@@ -70,19 +86,9 @@ const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset)
 	if (!image->arch)
 		return &foreign;
 
-	uint32_t *id = map_slot(&image->known, offset, WHICH_RULE);
+	const struct unwind_rule *known = known_rules_find(&image->rules, offset);
 
-	if (*id == MAP_ABSENT) {
-		struct unwind_rule rule = { .kind = RULE_NOT_CODE };
-		struct code_place place = { .offset = offset };
-
-		if (segments_address_of(&image->segments, offset, &place.address))
-			(arch_has_link_register(image->arch)
-				 ? link_rules_decode
-				 : x86_rules_decode)(image, place, &rule);
-		*id = intern(&image->rules, &rule, sizeof rule);
-	}
-	return image->rules.values.items[*id].bytes;
+	return known ? known : decode(image, offset);
 }
 
 bool image_follows_call(struct binary *binary, uint64_t offset)
@@ -95,7 +101,7 @@ bool image_follows_call(struct binary *binary, uint64_t offset)
 		return false;
 	place.address++;
 
-	uint32_t *answer = map_slot(&image->known, offset, FOLLOWS_CALL);
+	uint32_t *answer = map_slot(&image->follows_call, offset, 0);
 
 	if (*answer == MAP_ABSENT)
 		*answer = arch_has_link_register(image->arch)
@@ -152,7 +158,7 @@ void image_free(struct image *image)
 	segments_free(&image->segments);
 	unwind_tables_free(&image->tables);
 	code_reader_free(&image->reader);
-	interner_free(&image->rules);
-	map_free(&image->known);
+	known_rules_free(&image->rules);
+	map_free(&image->follows_call);
 	free(image);
 }

@@ -1,7 +1,7 @@
 /* Works out the rule for an address, from a binary's tables and its code. For image.c only. */
 #pragma once
 
-#include "base/interner.h"
+#include "binary/known_rules.h"
 #include "binary/unwind_tables.h"
 #include "unwind/code_reader.h"
 
@@ -12,8 +12,9 @@ struct image {
 	struct segments segments;
 	struct unwind_tables tables;
 	struct code_reader reader; /* for an architecture with a link register */
-	struct interner rules; /* few are distinct */
-	struct map known;
+	struct known_rules rules;
+	struct map follows_call; /* by offset */
+	unsigned symbol_searches;
 };
 
 /* One byte of a binary, by both its numbers. */
@@ -24,7 +25,8 @@ struct code_place {
 /* Copies the CODE_CONTEXT bytes on each side of `offset`. */
 bool image_read_around(const struct image *image, uint64_t offset, uint8_t *bytes);
 
-void x86_rules_decode(struct image *image, struct code_place place, struct unwind_rule *rule);
+struct rule_reach x86_rules_decode(struct image *image, struct code_place place,
+				   struct unwind_rule *rule);
 bool x86_rules_follows_call(struct image *image, struct code_place place);
 
 void link_rules_decode(struct image *image, struct code_place place, struct unwind_rule *rule);

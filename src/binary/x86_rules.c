@@ -1,11 +1,15 @@
 #include "binary/image_rules.h"
 
+#include "binary/elf_symbols.h"
+#include "binary/locate.h"
 #include "binary/names.h"
 #include "binary/plt.h"
 #include "unwind/x86_code.h"
 
 /* The dynamic loader's entry code, which has no unwind information, is well under this. */
 enum { LONGEST_ENTRY_CODE = 256 };
+
+enum { MOST_SYMBOL_SEARCHES = 8 };
 
 static bool inspect(const struct image *image, uint64_t offset,
 		    bool (*question)(const struct code_view *code, uint64_t address))
@@ -28,6 +32,18 @@ static bool is_entry_code(struct image *image, uint64_t address)
 	uint64_t end = unwind_tables_next_start(&image->tables, entry - 1);
 
 	return entry && entry <= address && address < end && end - entry <= LONGEST_ENTRY_CODE;
+}
+
+/* Most libraries have a little start-up and exit code with no table, which in a stripped one has no
+ * symbol either. Going through the symbols to see that costs a small part of sorting them. */
+static bool surely_lacks_symbol(struct image *image, uint64_t address)
+{
+	if (image->binary->names || image->symbol_searches == MOST_SYMBOL_SEARCHES)
+		return false;
+	image->symbol_searches++;
+	return !locate_part(image->binary, PART_SYMBOLS) &&
+	       !elf_file_has_section(image->code, ".gnu_debugdata") &&
+	       !elf_symbols_export(image->code, address);
 }
 
 static void describe_function(struct image *image, uint64_t offset, struct unwind_rule *rule)
@@ -56,12 +72,22 @@ static void decode_unlisted(struct image *image, struct code_place place, struct
 		rule->kind = RULE_CLONE;
 	} else if (is_entry_code(image, place.address)) {
 		rule->kind = RULE_ROOT;
-	} else {
+	} else if (!surely_lacks_symbol(image, place.address)) {
 		describe_function(image, place.offset, rule);
 	}
 }
 
-void x86_rules_decode(struct image *image, struct code_place place, struct unwind_rule *rule)
+/* Only at its two ends can a listed function turn out to be more than its table says. */
+static struct rule_reach reach_within(const struct fde *fde, uint64_t address)
+{
+	uint64_t first = fde->row_start + (fde->row_start == fde->start);
+	uint64_t last = fde->row_end - 1 - (fde->row_end == fde->end);
+
+	return (struct rule_reach){ address - first, last - address };
+}
+
+struct rule_reach x86_rules_decode(struct image *image, struct code_place place,
+				   struct unwind_rule *rule)
 {
 	uint64_t address = place.address, next = place.offset + 1;
 	struct fde fde;
@@ -71,8 +97,10 @@ void x86_rules_decode(struct image *image, struct code_place place, struct unwin
 		unwind_rule_reduce(rule, image->arch);
 	else
 		decode_unlisted(image, place, rule);
+	if (listed && fde.start < address && address + 1 < fde.end)
+		return reach_within(&fde, address);
 	if (rule->row.is_signal_frame)
-		return;
+		return (struct rule_reach){ 0 };
 	if ((!listed || address == fde.start) &&
 	    inspect(image, place.offset, x86_returns_from_signal)) {
 		x86_describe_signal_frame(&rule->row);
@@ -83,4 +111,5 @@ void x86_rules_decode(struct image *image, struct code_place place, struct unwin
 			(unwind_tables_next_loaded_start(&image->tables, address) == address + 1 &&
 			 !inspect(image, next, x86_ends_with_call));
 	}
+	return (struct rule_reach){ 0 };
 }

@@ -23,6 +23,7 @@ struct cie {
 struct fde {
 	struct cie cie;
 	uint64_t start, end;
+	uint64_t row_start, row_end; /* the part that has the row which was last found in it */
 	struct cursor instructions;
 };
 

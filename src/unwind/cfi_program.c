@@ -9,7 +9,7 @@ struct program {
 	const struct cfi_section *section;
 	const struct cie *cie;
 	struct cursor code;
-	uint64_t location;
+	uint64_t location, row_start;
 	struct frame_row *row;
 	struct frame_row initial;
 	size_t remembered_count;
@@ -189,6 +189,8 @@ static bool run(struct program *program, struct cursor code, uint64_t address)
 		uint8_t byte = cursor_u8(&program->code);
 		uint8_t operand = byte & 0x3f;
 
+		if (program->location > program->row_start)
+			program->row_start = program->location;
 		switch (byte & 0xc0) {
 		case DW_CFA_advance_loc:
 			advance(program, operand);
@@ -207,7 +209,7 @@ static bool run(struct program *program, struct cursor code, uint64_t address)
 	return !program->code.overrun;
 }
 
-bool cfi_program_run(const struct cfi_section *section, const struct fde *fde, uint64_t address,
+bool cfi_program_run(const struct cfi_section *section, struct fde *fde, uint64_t address,
 		     struct frame_row *row)
 {
 	struct program program; /* set field by field, as `remembered` is large */
@@ -219,12 +221,17 @@ bool cfi_program_run(const struct cfi_section *section, const struct fde *fde, u
 	};
 	program.section = section;
 	program.cie = &fde->cie;
-	program.location = fde->start;
+	program.location = program.row_start = fde->start;
 	program.row = row;
 	program.initial = *row;
 	program.remembered_count = 0;
 	if (!run(&program, fde->cie.instructions, address))
 		return false;
 	program.initial = *row;
-	return run(&program, fde->instructions, address) && row->cfa.recovery != RECOVER_SAME;
+	if (!run(&program, fde->instructions, address))
+		return false;
+	fde->row_start = program.row_start;
+	fde->row_end = address < program.location && program.location < fde->end ? program.location
+										 : fde->end;
+	return row->cfa.recovery != RECOVER_SAME;
 }

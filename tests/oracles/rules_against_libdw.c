@@ -1,6 +1,7 @@
 /* Compares plumb's unwind rules for a real binary with libdw's: rules_against_libdw BINARY */
 #include "binary/elf_file.h"
 #include "binary/image.h"
+#include "binary/image_rules.h"
 #include "subject.h"
 
 #include <dwarf.h>
@@ -130,6 +131,18 @@ static const char *difference(const struct frame_row *row, Dwarf_Frame *frame, i
 	return NULL;
 }
 
+/* On x86, a rule may have been remembered from a nearby address. */
+static bool is_as_if_decoded_here(const struct unwind_rule *rule, struct image *image,
+				  struct place place)
+{
+	struct unwind_rule fresh = { 0 };
+
+	if (arch_has_link_register(image->arch))
+		return true;
+	x86_rules_decode(image, (struct code_place){ place.offset, place.address }, &fresh);
+	return memcmp(rule, &fresh, sizeof fresh) == 0;
+}
+
 /* Returns how many bytes from `place` on have the same rule. */
 static uint64_t compare_at(struct comparison *comparison, struct place place)
 {
@@ -153,6 +166,8 @@ static uint64_t compare_at(struct comparison *comparison, struct place place)
 		    rule->kind != RULE_CLONE && !place.section->holds_stubs)
 			differs = "having a rule";
 	}
+	if (!differs && !is_as_if_decoded_here(rule, subject->binary->image, place))
+		differs = "a rule that was remembered";
 	if (differs && comparison->mismatches++ < MOST_SHOWN)
 		printf("%#" PRIx64 ": plumb and libdw differ in %s\n", place.address, differs);
 	return end > place.address ? end - place.address : 1;
