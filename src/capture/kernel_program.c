@@ -56,7 +56,7 @@ static bool configure(struct bpf_object *object, const struct kernel_program_set
 {
 	struct bpf_program *entry_point;
 
-	bpf_object__for_each_program(entry_point, object)
+	bpf_object__for_each_program (entry_point, object)
 		bpf_program__set_autoload(entry_point, false);
 	for (size_t i = 0; i < settings->entry_point_count; i++)
 		if (settings->entry_points[i])
@@ -76,9 +76,10 @@ static void make_context(struct kernel_program *program)
 	struct bpf_program *entry_point;
 	struct bpf_map *map;
 
-	bpf_object__for_each_map(map, program->object) program->map_count++;
-	bpf_object__for_each_program(entry_point, program->object) program->entry_point_count +=
-		bpf_program__autoload(entry_point);
+	bpf_object__for_each_map (map, program->object)
+		program->map_count++;
+	bpf_object__for_each_program (entry_point, program->object)
+		program->entry_point_count += bpf_program__autoload(entry_point);
 
 	size_t size = sizeof *program->context + program->map_count * sizeof *program->maps +
 		      program->entry_point_count * sizeof *program->entry_points;
@@ -162,8 +163,7 @@ static int descriptor_of_map(const struct kernel_program *program, const char *n
 	const struct bpf_map_desc *loaded = program->maps;
 	struct bpf_map *map;
 
-	bpf_object__for_each_map(map, program->object)
-	{
+	bpf_object__for_each_map (map, program->object) {
 		if (text_equals(bpf_map__name(map), name))
 			return loaded->map_fd;
 		loaded++;
@@ -177,8 +177,7 @@ static int descriptor_of_entry_point(const struct kernel_program *program,
 	const struct bpf_prog_desc *loaded = program->entry_points;
 	struct bpf_program *entry_point;
 
-	bpf_object__for_each_program(entry_point, program->object)
-	{
+	bpf_object__for_each_program (entry_point, program->object) {
 		if (entry_point == wanted && bpf_program__autoload(entry_point))
 			return loaded->prog_fd;
 		loaded += bpf_program__autoload(entry_point);
@@ -211,9 +210,9 @@ int kernel_program_open_outlet(struct kernel_program *program, int cpu)
 bool kernel_program_attach(struct kernel_program *program, const char *entry_point, int event_fd)
 {
 	struct bpf_program *code = bpf_object__find_program_by_name(program->object, entry_point);
+	int fd = descriptor_of_entry_point(program, code);
 
-	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, descriptor_of_entry_point(program, code)) ==
-		       0 ||
+	return ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, fd) == 0 ||
 	       (errno == EEXIST && bpf_program__type(code) != BPF_PROG_TYPE_PERF_EVENT);
 }
 
