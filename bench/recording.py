@@ -21,6 +21,10 @@ class Overhead:
     megabytes: float
     said: str
 
+    @property
+    def share(self) -> float:
+        return (self.bpf_seconds + self.recorder_seconds) / self.seconds
+
 
 def lost_samples(said: str) -> int:
     return sum(map(int, re.findall(r"Lost (\d+)", said)))
@@ -42,16 +46,16 @@ def overhead_of(plumb: str, workload: list[str]) -> Overhead:
 
 
 def overhead(plumb: str, name: str, workload: list[str], set_up_seconds: float) -> None:
-    runs = [overhead_of(plumb, workload) for _ in range(3)]
-    runs.sort(key=lambda run: (run.bpf_seconds + run.recorder_seconds) / run.seconds)
-    middle = runs[1]
+    runs = sorted((overhead_of(plumb, workload) for _ in range(9)), key=lambda run: run.share)
+    middle = runs[len(runs) // 2]
     bpf, recorder = middle.bpf_seconds / middle.seconds, middle.recorder_seconds / middle.seconds
     lost = sum(lost_samples(run.said) for run in runs)
     print(
-        f"  {name}: {bpf + recorder:.2%} of one core for {middle.seconds:.1f} s"
+        f"  {name}: {middle.share:.2%} of one core for {middle.seconds:.1f} s"
         f" (BPF {bpf:.2%}, recorder {recorder:.2%}),"
-        f" or {bpf + recorder - set_up_seconds / middle.seconds:.2%} without the set-up;\n"
-        f"    {middle.megabytes:.0f} MB resident, {lost} lost,"
+        f" or {middle.share - set_up_seconds / middle.seconds:.2%} without the set-up;\n"
+        f"    from {runs[0].share:.2%} to {runs[-1].share:.2%} in {len(runs)} runs,"
+        f" {middle.megabytes:.0f} MB resident, {lost} lost,"
         f" {re.findall(r'([0-9.]+%) of stacks', middle.said)[0]} whole"
     )
 
