@@ -45,6 +45,15 @@ static void add_file_symbols(struct names *names, struct binary *binary)
 		elf_symbols_add(&names->symbols, code, SHT_DYNSYM, code);
 }
 
+/* It must know all the places that add_file_symbols does. */
+bool names_search_rules_out(struct binary *binary, uint64_t address)
+{
+	const struct elf_file *code = locate_part(binary, PART_CODE);
+
+	return !binary->names && !locate_part(binary, PART_SYMBOLS) &&
+	       !elf_file_has_section(code, ".gnu_debugdata") && !elf_symbols_export(code, address);
+}
+
 static void add_kernel_symbols(struct names *names, struct binary *binary)
 {
 	const struct catalog_settings *settings = &binary->catalog->settings;

@@ -38,6 +38,10 @@ struct symbol_place {
 
 struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset);
 
+/* Whether one pass over a stripped file's symbols shows that none is at `address`. The binary must
+ * have code. Once its symbols are sorted, names_symbol_at is quicker, and this says no. */
+bool names_search_rules_out(struct binary *binary, uint64_t address);
+
 /* At most `size` bytes of code, from the binary's file. They last as long as the binary. */
 struct cursor names_code_at(struct binary *binary, uint64_t offset, uint64_t size);
 

@@ -1,7 +1,5 @@
 #include "binary/image_rules.h"
 
-#include "binary/elf_symbols.h"
-#include "binary/locate.h"
 #include "binary/names.h"
 #include "binary/plt.h"
 #include "unwind/x86_code.h"
@@ -38,12 +36,10 @@ static bool is_entry_code(struct image *image, uint64_t address)
  * symbol either. Going through the symbols to see that costs a small part of sorting them. */
 static bool surely_lacks_symbol(struct image *image, uint64_t address)
 {
-	if (image->binary->names || image->symbol_searches == MOST_SYMBOL_SEARCHES)
+	if (image->symbol_searches == MOST_SYMBOL_SEARCHES)
 		return false;
 	image->symbol_searches++;
-	return !locate_part(image->binary, PART_SYMBOLS) &&
-	       !elf_file_has_section(image->code, ".gnu_debugdata") &&
-	       !elf_symbols_export(image->code, address);
+	return names_search_rules_out(image->binary, address);
 }
 
 static void describe_function(struct image *image, uint64_t offset, struct unwind_rule *rule)

@@ -25,8 +25,8 @@ struct page_words {
 };
 
 struct progress {
-	__u64 sp, end;
 	__u64 address; /* of what comes next */
+	__u64 end;
 	__u64 kept_from; /* `end` if nothing is kept */
 	__u64 by_pages_until;
 	__u32 slot_shift; /* so that threads seldom take each other's slots */
@@ -262,15 +262,15 @@ static long copy_more(__u32 turn, struct copy *copy)
 }
 
 /* The outermost pages, and no more of them than have a slot each. */
-static __always_inline void choose_kept_pages(struct progress *at, __u32 thread)
+static __always_inline void choose_kept_pages(struct progress *at, __u64 sp, __u32 thread)
 {
-	if (at->end - at->sp <= LARGEST_UNKEPT_STACK)
+	if (at->end - sp <= LARGEST_UNKEPT_STACK)
 		return;
-	at->end = round_down(lower(at->end + COMPARED_AT_ONCE - 1, at->sp + limits.most_bytes),
+	at->end = round_down(lower(at->end + COMPARED_AT_ONCE - 1, sp + limits.most_bytes),
 			     COMPARED_AT_ONCE);
 
 	__u64 top = round_down(at->end + PAGE - 1, PAGE);
-	__u64 from = round_down(at->sp + ALWAYS_CHANGING, PAGE);
+	__u64 from = round_down(sp + ALWAYS_CHANGING, PAGE);
 
 	at->kept_from = top - lower(top - from, (__u64)KEPT_PAGES_A_CPU * PAGE);
 	at->slot_shift = thread * SLOTS_BETWEEN_THREADS;
@@ -292,15 +292,13 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 		struct progress *at = &space->progress;
 		__u64 sp = user_sp(task), size = lower(live_size(task, sp), limits.most_bytes);
 
-		*at = (struct progress){
-			.sp = sp, .end = sp + size, .address = sp, .kept_from = sp + size
-		};
+		*at = (struct progress){ .address = sp, .end = sp + size, .kept_from = sp + size };
 		space->piece = (struct stack_piece_header){
 			.sp = sp,
 			.program_is_gone = !task->mm->start_stack, /* a new one has none at first */
 		};
 		if (workspace == MAIN_WORKSPACE) /* which guards the slots too */
-			choose_kept_pages(at, task->pid);
+			choose_kept_pages(at, sp, task->pid);
 		if (size)
 			bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_more, &copy, 0);
 		if (has_gathered(&space->piece) || !space->piece.number)
