@@ -17,7 +17,8 @@ endif()
 set(bpf_includes ${libbpf-dev_INCLUDE_DIR} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
 list(TRANSFORM bpf_includes PREPEND -idirafter)
 
-file(GLOB bpf_headers src/capture/*.bpf.h src/capture/*_piece.h src/syscalls/call.h)
+file(GLOB bpf_headers src/capture/*.bpf.h src/capture/*_piece.h src/syscalls/call.h
+	src/base/go_thread.h src/base/walk_hints.h)
 foreach(name stack_copier memory_noter)
 	set(source ${PROJECT_SOURCE_DIR}/src/capture/${name}.bpf.c)
 	set(object ${PROJECT_BINARY_DIR}/${name}.bpf.o)

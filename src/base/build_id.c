@@ -1,5 +1,6 @@
 #include "base/build_id.h"
 
+#include "base/elf_note.h"
 #include "base/memory.h"
 
 #include <elf.h>
@@ -15,18 +16,9 @@ struct build_id build_id_from(const void *bytes, size_t size)
 
 struct build_id build_id_from_notes(struct cursor notes)
 {
-	while (notes.left) {
-		uint64_t name_size = cursor_u32(&notes);
-		uint64_t size = cursor_u32(&notes);
-		uint32_t type = cursor_u32(&notes);
-		const uint8_t *name = cursor_take(&notes, (name_size + 3) & ~UINT64_C(3));
-		const uint8_t *bytes = cursor_take(&notes, (size + 3) & ~UINT64_C(3));
+	struct cursor id = elf_note_find(notes, ELF_NOTE_GNU, NT_GNU_BUILD_ID);
 
-		if (name && bytes && type == NT_GNU_BUILD_ID && name_size == sizeof ELF_NOTE_GNU &&
-		    memcmp(name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
-			return build_id_from(bytes, (size_t)size);
-	}
-	return (struct build_id){ 0 };
+	return id.left ? build_id_from(id.at, id.left) : (struct build_id){ 0 };
 }
 
 bool build_id_equals(const struct build_id *a, const struct build_id *b)

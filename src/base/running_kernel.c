@@ -1,6 +1,31 @@
 #include "base/running_kernel.h"
 
+#include "base/elf_note.h"
 #include "base/file.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+/* The vDSO has it in a note. */
+uint32_t running_kernel_version(void)
+{
+	const ElfW(Ehdr) *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	for (size_t i = 0; vdso && i < vdso->e_phnum; i++) {
+		const char *start = (const char *)vdso;
+		const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(const void *)(start + vdso->e_phoff) + i;
+
+		if (segment->p_type != PT_NOTE)
+			continue;
+
+		struct cursor version = elf_note_find(
+			cursor_over(start + segment->p_offset, segment->p_filesz, false), "Linux", 0);
+
+		if (version.left)
+			return cursor_u32(&version);
+	}
+	return 0;
+}
 
 static struct build_id read_notes(const char *path)
 {

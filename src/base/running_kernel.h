@@ -3,5 +3,8 @@
 
 #include "base/build_id.h"
 
+/* As LINUX_VERSION_CODE, or 0. Distributions give uname numbers of their own. */
+uint32_t running_kernel_version(void);
+
 struct build_id running_kernel_build_id(void);
 struct build_id running_module_build_id(const char *module);

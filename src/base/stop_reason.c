@@ -14,6 +14,8 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_LBR_ENDED] = "LBR ended",
 		[STOP_CHAIN_LOST] = "chain lost",
 		[STOP_RETURN_PROBE] = "return probe",
+		[STOP_SWITCHING] = "switching stacks",
+		[STOP_SKID] = "skid",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

@@ -17,6 +17,8 @@ enum stop_reason {
 	STOP_LBR_ENDED = 10,
 	STOP_CHAIN_LOST = 11,
 	STOP_RETURN_PROBE = 12,
+	STOP_SWITCHING = 13,
+	STOP_SKID = 14,
 	STOP_REASON_COUNT = 16, /* all that a recording has room for */
 };
 

@@ -1,7 +1,6 @@
 #include "binary/image.h"
 
-#include "base/process_memory.h"
-#include "binary/catalog.h"
+#include "base/text.h"
 #include "binary/image_rules.h"
 #include "binary/locate.h"
 #include "binary/plt.h"
@@ -11,6 +10,10 @@
 
 /* Most functions that are hit at all are hit at a few addresses this close. */
 enum { X86_BLOCK_BITS = 10 };
+
+enum { MOST_SYMBOL_SEARCHES = 8 };
+
+#define NOT_INFERRED (MAP_ABSENT - 1)
 
 static size_t read_at_address(void *context, uint64_t address, uint8_t *bytes, size_t size)
 {
@@ -60,6 +63,20 @@ static struct image *image_of(struct binary *binary)
 	return binary->image;
 }
 
+bool image_has_code(struct binary *binary)
+{
+	return image_of(binary);
+}
+
+/* Fails unless the binary has code there that plumb can unwind. */
+static bool find_place(struct binary *binary, uint64_t offset, struct code_place *place)
+{
+	const struct image *image = image_of(binary);
+
+	place->offset = offset;
+	return image && image->arch && segments_address_of(&image->segments, offset, &place->address);
+}
+
 static const struct unwind_rule *decode(struct image *image, uint64_t offset)
 {
 	struct unwind_rule rule = { .kind = RULE_NOT_CODE };
@@ -94,12 +111,11 @@ const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset)
 bool image_follows_call(struct binary *binary, uint64_t offset)
 {
 	struct image *image = image_of(binary);
-	struct code_place place = { .offset = offset };
+	struct code_place place;
 
-	if (!image || !image->arch ||
-	    !segments_address_of(&image->segments, offset - 1, &place.address))
+	if (!find_place(binary, offset - 1, &place))
 		return false;
-	place.address++;
+	place = (struct code_place){ offset, place.address + 1 };
 
 	uint32_t *answer = map_slot(&image->follows_call, offset, 0);
 
@@ -117,14 +133,114 @@ bool image_read_around(const struct image *image, uint64_t offset, uint8_t *byte
 	       pread(image->code->fd, bytes, 2 * CODE_CONTEXT, (off_t)(offset - CODE_CONTEXT)) > 0;
 }
 
-bool image_read_code(struct binary *binary, uint64_t offset, uint8_t *bytes)
+const struct unwind_rule *image_infer_rule(struct binary *binary, uint64_t offset, bool after_call)
 {
-	const struct image *image = image_of(binary);
+	struct image *image = image_of(binary);
+	struct unwind_rule rule;
+	struct code_place place;
 
-	if (binary->kind == BINARY_GENERATED && binary->catalog->settings.live)
-		return process_memory_read(binary->origin.pid, offset - CODE_CONTEXT, bytes,
-					   2 * CODE_CONTEXT);
-	return image && image_read_around(image, offset, bytes);
+	if (!find_place(binary, offset, &place) || arch_has_link_register(image->arch))
+		return NULL;
+
+	uint32_t *number = map_slot(&image->inferred, offset, after_call);
+
+	if (*number == MAP_ABSENT)
+		*number = x86_rules_infer(image, place, after_call, &rule)
+				  ? intern(&image->rules.distinct, &rule, sizeof rule)
+				  : NOT_INFERRED;
+	return *number == NOT_INFERRED ? NULL : image->rules.distinct.values.items[*number].bytes;
+}
+
+/* Most libraries have a little start-up and exit code with no table, which in a stripped one has no
+ * symbol either. Going through the symbols to see that costs a small part of sorting them. */
+struct symbol_place image_symbol_at(struct image *image, struct code_place place)
+{
+	if (image->symbol_searches < MOST_SYMBOL_SEARCHES) {
+		image->symbol_searches++;
+		if (names_search_rules_out(image->binary, place.address))
+			return (struct symbol_place){ 0 };
+	}
+	return names_symbol_at(image->binary, place.offset);
+}
+
+static bool is_fiber_entry(const char *symbol)
+{
+	static const char *const names[] = {
+		"make_fcontext", /* Boost.Context, and folly, PHP and HPX with it */
+		"bthread_make_fcontext",
+		"__start_context", /* glibc */
+		"__startcontext",
+		"libucontext_trampoline",
+		"_mco_main", /* minicoro */
+		"marl_fiber_trampoline",
+		"coro_init", /* libcoro */
+		"_st_thread_main", /* State Threads */
+		"_ZL13CoRoutineFuncP13stCoRoutine_tPv", /* Tencent's libco */
+	};
+
+	return symbol && text_is_among(symbol, names, COUNT_OF(names));
+}
+
+bool image_starts_fiber(struct binary *binary, uint64_t offset)
+{
+	struct image *image = image_of(binary);
+	struct code_place place;
+
+	if (!find_place(binary, offset, &place))
+		return false;
+
+	uint32_t *answer = map_slot(&image->starts_fiber, offset, 0);
+
+	if (*answer == MAP_ABSENT)
+		*answer = is_fiber_entry(image_symbol_at(image, place).name);
+	return *answer;
+}
+
+uint64_t image_function_start(struct binary *binary, uint64_t offset)
+{
+	struct code_place place;
+	uint64_t start = find_place(binary, offset, &place)
+				 ? x86_rules_function_start(binary->image, place)
+				 : 0;
+
+	return start ? offset - (place.address - start) : 0;
+}
+
+uint64_t image_call_target(struct binary *binary, uint64_t offset)
+{
+	enum { DIRECT_CALL_SIZE = 5 };
+	struct code_place place;
+	struct stub stub;
+
+	if (!find_place(binary, offset - DIRECT_CALL_SIZE, &place))
+		return 0;
+	code_reader_allow(&binary->image->reader);
+
+	struct instruction call = code_reader_decode(&binary->image->reader, place.address);
+
+	if (call.flow != FLOW_CALL || call.size != DIRECT_CALL_SIZE || !call.target ||
+	    image_follow_stub(binary, call.target, &stub))
+		return 0;
+	return place.offset + (call.target - place.address);
+}
+
+struct go_table *image_go_table(struct binary *binary)
+{
+	struct image *image = image_of(binary);
+
+	return image ? unwind_tables_go(&image->tables) : NULL;
+}
+
+struct go_layout image_go_layout(struct binary *binary)
+{
+	struct image *image = image_of(binary);
+
+	if (!image || !image->arch)
+		return (struct go_layout){ 0 };
+	if (!image->has_read_go_layout)
+		image->go_layout = go_rules_layout(image);
+	image->has_read_go_layout = true;
+	return image->go_layout;
 }
 
 bool image_address_of(struct binary *binary, uint64_t offset, uint64_t *address)
@@ -160,5 +276,7 @@ void image_free(struct image *image)
 	code_reader_free(&image->reader);
 	known_rules_free(&image->rules);
 	map_free(&image->follows_call);
+	map_free(&image->inferred);
+	map_free(&image->starts_fiber);
 	free(image);
 }

@@ -1,7 +1,9 @@
 /* Works out the rule for an address, from a binary's tables and its code. For image.c only. */
 #pragma once
 
+#include "base/go_thread.h"
 #include "binary/known_rules.h"
+#include "binary/names.h"
 #include "binary/unwind_tables.h"
 #include "unwind/code_reader.h"
 
@@ -11,10 +13,14 @@ struct image {
 	const struct arch *arch;
 	struct segments segments;
 	struct unwind_tables tables;
-	struct code_reader reader; /* for an architecture with a link register */
+	struct code_reader reader;
 	struct known_rules rules;
 	struct map follows_call; /* by offset */
+	struct map inferred; /* by offset, the number of a distinct rule or NOT_INFERRED */
+	struct map starts_fiber; /* by offset */
 	unsigned symbol_searches;
+	bool has_read_go_layout;
+	struct go_layout go_layout;
 };
 
 /* One byte of a binary, by both its numbers. */
@@ -25,9 +31,20 @@ struct code_place {
 /* Copies the CODE_CONTEXT bytes on each side of `offset`. */
 bool image_read_around(const struct image *image, uint64_t offset, uint8_t *bytes);
 
+/* As names_symbol_at, but quick if there is none. */
+struct symbol_place image_symbol_at(struct image *image, struct code_place place);
+
+/* Fails outside Go's code. `extent` gets the bounds of the function and of the rule. */
+bool go_rules_decode(struct image *image, uint64_t address, struct unwind_rule *rule,
+		     struct fde *extent);
+struct go_layout go_rules_layout(struct image *image);
+
 struct rule_reach x86_rules_decode(struct image *image, struct code_place place,
 				   struct unwind_rule *rule);
 bool x86_rules_follows_call(struct image *image, struct code_place place);
+uint64_t x86_rules_function_start(struct image *image, struct code_place inside);
+bool x86_rules_infer(struct image *image, struct code_place inside, bool after_call,
+		     struct unwind_rule *rule);
 
 void link_rules_decode(struct image *image, struct code_place place, struct unwind_rule *rule);
 bool link_rules_follows_call(struct image *image, struct code_place place);

@@ -3,13 +3,7 @@
 #include "base/map.h"
 #include "base/merge_sort.h"
 
-enum {
-	MAGIC = 0x4a695444, /* "JiTD" */
-	FLAG_CPU_TIMESTAMPS = 1,
-	RECORD_PREFIX_SIZE = 8,
-	CODE_LOAD = 0,
-	CODE_MOVE = 1,
-};
+enum { MAGIC = 0x4a695444 /* "JiTD" */, FLAG_CPU_TIMESTAMPS = 1 };
 
 struct parser {
 	const uint8_t *start;
@@ -52,34 +46,45 @@ static void parse_move(struct parser *parser, struct cursor body, struct jit_loa
 	array_push(parser->loads, load);
 }
 
+bool jitdump_read_header(struct cursor file, struct jitdump_header *header)
+{
+	file.swapped = file.left >= sizeof(uint32_t) && load_u32(file.at, true) == MAGIC;
+
+	bool has_magic = cursor_u32(&file) == MAGIC;
+
+	cursor_u32(&file); /* the version */
+
+	uint32_t size = cursor_u32(&file);
+
+	cursor_take(&file, 3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, padding, pid, time */
+
+	bool has_usable_times = !(cursor_u64(&file) & FLAG_CPU_TIMESTAMPS);
+
+	if (!has_magic || file.overrun)
+		return false;
+	*header = (struct jitdump_header){ size, file.swapped, has_usable_times };
+	return true;
+}
+
 bool jitdump_parse(struct cursor file, struct symbol_table *symbols, struct jit_loads *loads)
 {
 	struct parser parser = { .start = file.at, .symbols = symbols, .loads = loads };
+	struct jitdump_header header;
 
-	file.swapped = file.left >= sizeof(uint32_t) && load_u32(file.at, true) == MAGIC;
-
-	struct cursor header = file;
-	bool has_magic = cursor_u32(&header) == MAGIC;
-
-	cursor_u32(&header); /* the version */
-	cursor_take(&file, cursor_u32(&header));
-	cursor_take(&header,
-		    3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, padding, pid, time */
-
-	bool has_usable_times = !(cursor_u64(&header) & FLAG_CPU_TIMESTAMPS);
-
-	if (!has_magic || header.overrun)
+	if (!jitdump_read_header(file, &header))
 		return false;
+	file.swapped = header.swapped;
+	cursor_take(&file, header.size);
 	while (file.left) {
 		uint32_t type = cursor_u32(&file);
 		struct cursor body =
-			cursor_split(&file, 1, (uint64_t)cursor_u32(&file) - RECORD_PREFIX_SIZE);
-		struct jit_load load = { .time = cursor_u64(&body) * has_usable_times };
+			cursor_split(&file, 1, (uint64_t)cursor_u32(&file) - JITDUMP_RECORD_PREFIX_SIZE);
+		struct jit_load load = { .time = cursor_u64(&body) * header.has_usable_times };
 
 		cursor_take(&body, 2 * sizeof(uint32_t) + sizeof(uint64_t));
-		if (type == CODE_LOAD)
+		if (type == JITDUMP_CODE_LOAD)
 			parse_load(&parser, body, load);
-		else if (type == CODE_MOVE)
+		else if (type == JITDUMP_CODE_MOVE)
 			parse_move(&parser, body, load);
 	}
 	map_free(&parser.load_by_index);

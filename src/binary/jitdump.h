@@ -5,6 +5,18 @@
 #include "base/cursor.h"
 #include "binary/symbol_table.h"
 
+/* A record starts with its type and its size. */
+enum { JITDUMP_RECORD_PREFIX_SIZE = 8 };
+enum { JITDUMP_CODE_LOAD = 0, JITDUMP_CODE_MOVE = 1, JITDUMP_UNWINDING_INFO = 4 };
+
+struct jitdump_header {
+	uint32_t size;
+	bool swapped, has_usable_times;
+};
+
+/* Fails if it is not a jitdump. */
+bool jitdump_read_header(struct cursor file, struct jitdump_header *header);
+
 struct jit_load {
 	uint64_t time; /* on CLOCK_MONOTONIC, or 0 if the file uses another clock */
 	uint64_t address, size, offset;

@@ -9,6 +9,7 @@
 #include "unwind/code_paths.h"
 #include "unwind/link_code.h"
 #include "unwind/prologue.h"
+#include "unwind/throwing.h"
 
 /* Sets the lowest bit of the address of Thumb code. No register that is sampled tells which it is.
  */
@@ -239,6 +240,28 @@ static void decode_from_tables_alone(struct image *image, uint64_t address,
 		*rule = (struct unwind_rule){ .kind = RULE_NO_INFO };
 }
 
+static bool is_half_switched(struct image *image, uint64_t address, uint64_t pc)
+{
+	struct frame_row row;
+	struct fde fde;
+
+	return unwind_tables_find(&image->tables, address, &row, &fde) &&
+	       throwing_delivers(&fde, image->arch) && throwing_has_begun(&image->reader, pc);
+}
+
+/* Go's table says nothing of a function that changes stacks. */
+static bool decode_go(struct image *image, uint64_t address, struct unwind_rule *rule)
+{
+	struct fde extent;
+
+	if (!go_rules_decode(image, address, rule, &extent))
+		return false;
+	if (rule->kind == RULE_NO_INFO && !(address & 1) &&
+	    read_ahead(image, address, false, &rule->row) == PATH_FOUND)
+		set_inferred(rule, image->arch);
+	return true;
+}
+
 void link_rules_decode(struct image *image, struct code_place place, struct unwind_rule *rule)
 {
 	bool at_call = place.address & 1;
@@ -247,6 +270,8 @@ void link_rules_decode(struct image *image, struct code_place place, struct unwi
 
 	code_reader_allow(&image->reader);
 	rule->kind = RULE_NO_INFO;
+	if (decode_go(image, place.address, rule))
+		return;
 	if (!at_call && plt_follow(image->code, &image->reader, pc, &stub)) {
 		frame_row_of_frameless_code(&rule->row, image->arch, 0);
 		if (!stub.is_binder || pc == stub.start)
@@ -256,7 +281,9 @@ void link_rules_decode(struct image *image, struct code_place place, struct unwi
 
 	bool knows_mode = add_mode(image, place, &pc);
 
-	if (knows_mode)
+	if (knows_mode && is_half_switched(image, place.address, pc))
+		rule->kind = RULE_HALF_SWITCHED;
+	else if (knows_mode)
 		(at_call ? decode_at_call : decode_interrupted)(image, place, pc, rule);
 	if (!knows_mode || !image->reader.allowance)
 		decode_from_tables_alone(image, place.address, rule);

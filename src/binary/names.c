@@ -6,6 +6,7 @@
 #include "binary/demangle.h"
 #include "binary/elf_symbols.h"
 #include "binary/frame_cache.h"
+#include "binary/go_table.h"
 #include "binary/image.h"
 #include "binary/kallsyms.h"
 #include "binary/locate.h"
@@ -41,6 +42,8 @@ static void add_file_symbols(struct names *names, struct binary *binary)
 #endif
 	if (full)
 		elf_symbols_add(&names->symbols, full, SHT_SYMTAB, code);
+	else
+		go_table_add_symbols(image_go_table(binary), &names->symbols);
 	if (code)
 		elf_symbols_add(&names->symbols, code, SHT_DYNSYM, code);
 }
@@ -50,7 +53,7 @@ bool names_search_rules_out(struct binary *binary, uint64_t address)
 {
 	const struct elf_file *code = locate_part(binary, PART_CODE);
 
-	return !binary->names && !locate_part(binary, PART_SYMBOLS) &&
+	return !binary->names && !locate_part(binary, PART_SYMBOLS) && !image_go_table(binary) &&
 	       !elf_file_has_section(code, ".gnu_debugdata") && !elf_symbols_export(code, address);
 }
 
@@ -193,6 +196,8 @@ static void find_source(struct binary *binary, uint64_t address, bool with_lines
 	struct names *names = binary->names;
 
 	if (!binary_has_file_offsets(binary) && binary->kind != BINARY_KERNEL)
+		return;
+	if (go_table_frames(image_go_table(binary), address, with_lines, found))
 		return;
 	address -= names->vmlinux_shift;
 	if (!names->has_opened_cache)

@@ -41,6 +41,19 @@ const GElf_Phdr *segments_holding(const struct segments *segments, uint64_t addr
 	return NULL;
 }
 
+struct cursor segments_bytes(const struct segments *segments, const struct elf_file *file,
+			     uint64_t address, uint64_t size)
+{
+	const GElf_Phdr *segment = segments_holding(segments, address);
+
+	if (!segment)
+		return (struct cursor){ 0 };
+
+	uint64_t skipped = address - segment->p_vaddr, rest = segment->p_filesz - skipped;
+
+	return elf_file_bytes(file, segment->p_offset + skipped, size < rest ? size : rest);
+}
+
 void segments_free(struct segments *segments)
 {
 	array_free(&segments->loaded);

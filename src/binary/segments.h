@@ -13,4 +13,7 @@ void segments_read(struct segments *segments, const struct elf_file *file);
 bool segments_address_of(const struct segments *segments, uint64_t offset, uint64_t *address);
 /* The segment whose bytes in the file include `address`, or NULL. */
 const GElf_Phdr *segments_holding(const struct segments *segments, uint64_t address);
+/* At most `size` bytes of the file from that address on. They last as long as the file. */
+struct cursor segments_bytes(const struct segments *segments, const struct elf_file *file,
+			     uint64_t address, uint64_t size);
 void segments_free(struct segments *segments);

@@ -7,17 +7,11 @@
 static struct cfi_section loaded_section(const struct unwind_tables *tables, uint64_t address,
 					 uint64_t size)
 {
-	const GElf_Phdr *segment = segments_holding(tables->segments, address);
-	struct cfi_section section = { .address = address,
-				       .word_size = elf_file_word_size(tables->code) };
-
-	if (segment) {
-		uint64_t skipped = address - segment->p_vaddr, rest = segment->p_filesz - skipped;
-
-		section.bytes = elf_file_bytes(tables->code, segment->p_offset + skipped,
-					       size < rest ? size : rest);
-	}
-	return section;
+	return (struct cfi_section){
+		.bytes = segments_bytes(tables->segments, tables->code, address, size),
+		.address = address,
+		.word_size = elf_file_word_size(tables->code),
+	};
 }
 
 /* A static binary may have only the section, and one without section headers only the segment. */
@@ -80,6 +74,14 @@ static const struct cfi_table *debug_frame_of(struct unwind_tables *tables)
 	return &tables->debug_frame;
 }
 
+struct go_table *unwind_tables_go(struct unwind_tables *tables)
+{
+	if (!tables->has_read_go && !elf_file_was_overwritten(tables->code))
+		tables->go = go_table_open(tables->code, tables->segments);
+	tables->has_read_go = true;
+	return tables->go;
+}
+
 bool unwind_tables_find(struct unwind_tables *tables, uint64_t address, struct frame_row *row,
 			struct fde *fde)
 {
@@ -118,6 +120,7 @@ uint64_t unwind_tables_next_start(struct unwind_tables *tables, uint64_t address
 
 void unwind_tables_free(struct unwind_tables *tables)
 {
+	go_table_free(tables->go);
 	cfi_table_free(&tables->eh_frame);
 	cfi_table_free(&tables->debug_frame);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "binary/go_table.h"
 #include "binary/segments.h"
 #include "unwind/cfi_table.h"
 #include "unwind/exidx.h"
@@ -13,10 +14,14 @@ struct unwind_tables {
 	const struct elf_file *code;
 	const struct segments *segments;
 
-	bool has_read_loaded, has_read_debug_frame;
+	bool has_read_loaded, has_read_debug_frame, has_read_go;
 	struct cfi_table eh_frame, debug_frame;
 	struct exidx_table exidx;
+	struct go_table *go;
 };
+
+/* NULL unless it is a Go program. */
+struct go_table *unwind_tables_go(struct unwind_tables *tables);
 
 /* From .eh_frame, or else .debug_frame. */
 bool unwind_tables_find(struct unwind_tables *tables, uint64_t address, struct frame_row *row,

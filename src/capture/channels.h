@@ -17,7 +17,7 @@ struct channel {
 	int owner_fd;
 	struct ring ring;
 	/* Of the events through which BPF writes here; 0 when there is none. */
-	uint64_t stacks_id, notes_id;
+	uint64_t stacks_id, urgent_stacks_id, notes_id;
 	struct stack_assembly assembly;
 	struct note_assembly notes;
 

@@ -12,6 +12,14 @@ struct source {
 	struct record next;
 };
 
+/* Of one event. */
+struct taken {
+	uint64_t ticks, period;
+};
+
+/* A machine that is busy with others also makes a clock miss a tick here and there. */
+enum { UNREMARKABLE_PERCENT = 2, MOST_CPUS_OF_A_THREAD = 4 };
+
 struct collector {
 	const struct samplers *samplers;
 	struct channels *channels;
@@ -22,6 +30,8 @@ struct collector {
 	uint64_t clock_offset;
 	struct collector_losses losses;
 	uint64_t *lost_by_event; /* as far as the sink has been told */
+	struct taken *taken_by_event;
+	uint64_t forks;
 	uint64_t dropped_since_told; /* records of any kind, in rings of samples */
 	struct map copy_by_thread, generation_by_tid; /* ids are reused */
 	uint32_t generations;
@@ -43,6 +53,7 @@ struct collector *collector_new(const struct samplers *samplers, struct record_s
 	collector->sink = sink;
 	collector->clock_offset = host_monotonic_offset();
 	collector->lost_by_event = allocate_zeroed(events->events.count, sizeof(uint64_t));
+	collector->taken_by_event = allocate_zeroed(events->events.count, sizeof(struct taken));
 	array_push(&collector->polled, (struct pollfd){ .fd = wake_fd, .events = POLLIN });
 	array_for_each (channel, &channels->all)
 		array_push(&collector->polled,
@@ -73,12 +84,13 @@ static bool absorb(struct collector *collector, struct channel *channel,
 		return false;
 
 	uint64_t id = cursor_u64(&body);
+	bool is_of_stack = id == channel->stacks_id || id == channel->urgent_stacks_id;
 
 	if (id == channel->notes_id)
 		note_assembly_add(&channel->notes, body);
-	else if (id == channel->stacks_id && stack_assembly_add(&channel->assembly, body))
+	else if (is_of_stack && stack_assembly_add(&channel->assembly, body))
 		ring_release(&channel->ring);
-	return id == channel->notes_id || id == channel->stacks_id;
+	return id == channel->notes_id || is_of_stack;
 }
 
 uint64_t collector_now(const struct collector *collector)
@@ -134,7 +146,7 @@ static bool find_next(struct collector *collector, struct source *source, uint64
 	struct ring *ring = &channel->ring;
 
 	for (const uint8_t *bytes;; ring_pop(ring)) {
-		if (!channel->assembly.pieces.count)
+		if (!channel->assembly.spans.count)
 			ring_release(ring);
 		if (ring->tail == ring->head)
 			ring_refresh(ring);
@@ -218,6 +230,8 @@ static void deliver_sample(struct collector *collector, struct channel *channel,
 					 sink->stack_pointer_of(sink->context, &sample));
 	else
 		stack_assembly_drop(&channel->assembly);
+	collector->taken_by_event[sample.event->index].ticks += sample_stride(&sample);
+	collector->taken_by_event[sample.event->index].period += sample.period;
 	if (!is_duplicate(collector, channel, &sample, record))
 		sink->take_sample(sink->context, &sample, record);
 }
@@ -227,6 +241,7 @@ static void deliver(struct collector *collector, struct channel *channel, struct
 	collector->latest_time = channel->latest_time = record->time;
 	if (record->type == PERF_RECORD_LOST)
 		collector->losses.other_records += record_lost_count(record);
+	collector->forks += record->type == PERF_RECORD_FORK;
 	if (record->type == PERF_RECORD_FORK && collector->samplers->first_late_id)
 		note_new_thread(collector, record);
 	if (record->type == PERF_RECORD_SAMPLE)
@@ -259,6 +274,27 @@ static void tell_losses(struct collector *collector, uint64_t time)
 		if (lost > told)
 			tell_loss(collector, *event, lost - told, time);
 	}
+}
+
+/* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the samples
+ * that have a program, and does not count them. They show only in the event's own count. That also
+ * has the part of a period with which each thread ends on each CPU. */
+static void tell_unsampled(struct collector *collector, struct event *event, uint64_t time)
+{
+	const struct samplers *samplers = collector->samplers;
+	const struct taken *taken = &collector->taken_by_event[event->index];
+
+	if (!companions_copy_stacks_of(&samplers->companions, event) || !taken->ticks ||
+	    taken->period < taken->ticks || samplers->list->terms.items[event->index].filter)
+		return;
+
+	uint64_t due = samplers_count_sampled(samplers, event) / (taken->period / taken->ticks);
+	uint64_t explained =
+		taken->ticks + collector->lost_by_event[event->index] + samplers->open.count +
+		collector->forks * size_min(samplers->target->cpus.count, MOST_CPUS_OF_A_THREAD);
+
+	if (due > explained && due - explained > due / 100 * UNREMARKABLE_PERCENT)
+		tell_loss(collector, event, due - explained, time);
 }
 
 static void drain_until(struct collector *collector, uint64_t latest)
@@ -297,6 +333,8 @@ struct collector_losses collector_finish(struct collector *collector)
 	samplers_stop(collector->samplers);
 	drain_until(collector, UINT64_MAX);
 	tell_losses(collector, collector_now(collector));
+	array_for_each (event, &collector->events->events)
+		tell_unsampled(collector, *event, collector_now(collector));
 	return collector->losses;
 }
 
@@ -310,5 +348,6 @@ void collector_free(struct collector *collector)
 	map_free(&collector->copy_by_thread);
 	map_free(&collector->generation_by_tid);
 	free(collector->lost_by_event);
+	free(collector->taken_by_event);
 	free(collector);
 }

@@ -25,11 +25,26 @@ bool companions_note_memory_for(const struct companions *companions, const struc
 	return companions->noter && terms_of(companions, event)->call_half;
 }
 
+static struct served_event served_as(const struct companions *companions, const struct event *event)
+{
+	const struct event_terms *terms = terms_of(companions, event);
+
+	return (struct served_event){
+		.terms = terms,
+		/* The counts that come with a sample are those since the one before. */
+		.frequency = terms->reads_group
+				     ? 0
+				     : sampling_frequency_of(companions->sampling, terms, event),
+		.is_precise = event->attr.precise_ip,
+	};
+}
+
 /* One program serves all events, so it copies as much as any of them asks for. */
 static void load_copier(struct companions *companions, int cpu_limit)
 {
-	ARRAY(const struct event_terms *) served = { 0 };
-	size_t limit = companions->channels->ring_size / 2, most = 0;
+	ARRAY(struct served_event) served = { 0 };
+	size_t most = 0;
+	bool all_have_sizes = true;
 
 	array_for_each (event, &companions->list->recording->events) {
 		size_t chosen =
@@ -37,26 +52,34 @@ static void load_copier(struct companions *companions, int cpu_limit)
 
 		if (!companions_copy_stacks_of(companions, *event))
 			continue;
-		array_push(&served, terms_of(companions, *event));
-		most = size_max(most, size_min(chosen ? chosen : limit, limit));
+		array_push(&served, served_as(companions, *event));
+		most = size_max(most, chosen ? chosen : USUAL_MOST_BYTES);
+		all_have_sizes &= chosen != 0;
 	}
 
 	const struct stack_copier_settings settings = {
-		cpu_limit,    (uint32_t)most,	served.items,
-		served.count, companions->mark, companions->sampling->calls,
+		.cpu_limit = cpu_limit,
+		.most_bytes = (uint32_t)size_min(most, companions->channels->ring_size / 2),
+		.copies_all = all_have_sizes,
+		.events = served.items,
+		.event_count = served.count,
+		.mark = companions->mark,
+		.calls = companions->sampling->calls,
 	};
 
 	if (served.count)
 		companions->copier = stack_copier_load(&settings, &companions->why_no_copier);
 	if (companions->copier)
 		companions->most_bytes_copied = settings.most_bytes;
+	if (!settings.copies_all)
+		companions->hints = stack_copier_hints(companions->copier);
 	array_free(&served);
 }
 
 void companions_load(struct companions *companions, const struct target *target,
 		     const struct notices *notices)
 {
-	int cpu_limit = *array_last(&target->cpus) + 1;
+	int cpu_limit = companions->cpu_limit = *array_last(&target->cpus) + 1;
 	struct error why;
 
 	if (target->kind != TARGET_CPUS)
@@ -82,7 +105,7 @@ void companions_mark(const struct companions *companions, struct event *event)
 static bool attach_copier(const struct companions *companions, const struct event *event, int fd,
 			  struct error *error)
 {
-	const char *entry_point = stack_copier_entry_point(terms_of(companions, event));
+	const char *entry_point = stack_copier_entry_point(served_as(companions, event));
 
 	return (fd >= 0 && kernel_program_attach(companions->copier, entry_point, fd)) ||
 	       fail(error,
@@ -135,12 +158,12 @@ static bool hook_probe(struct companions *companions, const struct event *event,
 }
 
 static bool open_outlet(struct companions *companions, struct kernel_program *program,
-			const struct channel *channel, uint64_t *id, struct error *error)
+			const struct channel *channel, bool wakes_recorder, uint64_t *id, struct error *error)
 {
 	if (!program)
 		return true;
 
-	int fd = kernel_program_open_outlet(program, channel->cpu);
+	int fd = kernel_program_open_outlet(program, (struct outlet_place){ channel->cpu, channel->cpu + wakes_recorder * companions->cpu_limit, wakes_recorder });
 
 	if (fd < 0)
 		return fail(error, "cannot open BPF's way to CPU %d: %s", channel->cpu,
@@ -150,6 +173,13 @@ static bool open_outlet(struct companions *companions, struct kernel_program *pr
 	return channel_take_output(channel, fd, error);
 }
 
+static bool open_outlets(struct companions *companions, struct channel *channel, struct error *error)
+{
+	return open_outlet(companions, companions->copier, channel, false, &channel->stacks_id, error) &&
+	       open_outlet(companions, companions->copier, channel, true, &channel->urgent_stacks_id, error) &&
+	       open_outlet(companions, companions->noter, channel, false, &channel->notes_id, error);
+}
+
 bool companions_connect(struct companions *companions, struct error *error)
 {
 	array_for_each (event, &companions->list->recording->events)
@@ -157,10 +187,7 @@ bool companions_connect(struct companions *companions, struct error *error)
 		    !hook_probe(companions, *event, error))
 			return false;
 	array_for_each (channel, &companions->channels->all)
-		if (channel->has_samples && (!open_outlet(companions, companions->copier, channel,
-							  &channel->stacks_id, error) ||
-					     !open_outlet(companions, companions->noter, channel,
-							  &channel->notes_id, error)))
+		if (channel->has_samples && !open_outlets(companions, channel, error))
 			return false;
 	return true;
 }
@@ -191,4 +218,5 @@ void companions_close(struct companions *companions)
 	kernel_program_free(companions->copier);
 	kernel_program_free(companions->noter);
 	companions->copier = companions->noter = NULL;
+	companions->hints = NULL;
 }

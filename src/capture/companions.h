@@ -12,7 +12,9 @@ struct companions {
 
 	struct kernel_program *copier, *noter; /* NULL if not wanted, or not to be had */
 	struct error why_no_copier; /* empty unless it was wanted */
+	struct walk_hints *hints; /* for the copier; NULL if it takes none */
 	uint32_t most_bytes_copied;
+	int cpu_limit;
 	uint64_t mark;
 	struct id_list hooks, outlets;
 };

@@ -21,7 +21,6 @@ struct kernel_program_settings {
 	size_t constants_size;
 	const struct map_size *maps;
 	size_t map_count;
-	int cpu_limit;
 };
 
 struct kernel_program;
@@ -30,9 +29,17 @@ struct kernel_program;
 struct kernel_program *kernel_program_load(const struct kernel_program_settings *settings,
 					   struct error *error);
 
-/* Opens the event through which the program writes on one CPU, disabled. Returns it, or -1 with
- * errno set. */
-int kernel_program_open_outlet(struct kernel_program *program, int cpu);
+/* Maps the one value of a map into this process, until the program is freed. NULL on failure. */
+void *kernel_program_share(struct kernel_program *program, const char *map_name);
+
+struct outlet_place {
+	int cpu;
+	int index; /* in "rings" */
+	bool wakes_recorder; /* with every record */
+};
+
+/* Opens an event through which the program writes, disabled. Returns it, or -1 with errno set. */
+int kernel_program_open_outlet(struct kernel_program *program, struct outlet_place place);
 
 /* Makes it run at each sample of an event, and of those that inherit it or share its tracepoint.
  * On failure, errno says why. */

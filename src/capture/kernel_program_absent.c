@@ -12,10 +12,17 @@ struct kernel_program *kernel_program_load(const struct kernel_program_settings 
 	return NULL;
 }
 
-int kernel_program_open_outlet(struct kernel_program *program, int cpu)
+void *kernel_program_share(struct kernel_program *program, const char *map_name)
 {
 	(void)program;
-	(void)cpu;
+	(void)map_name;
+	return NULL;
+}
+
+int kernel_program_open_outlet(struct kernel_program *program, struct outlet_place place)
+{
+	(void)program;
+	(void)place;
 	return -1;
 }
 

@@ -16,7 +16,8 @@ struct mm_struct {
 };
 struct task_struct {
 	struct mm_struct *mm;
-	int pid;
+	int pid, tgid;
+	__u64 self_exec_id;
 	int *clear_child_tid;
 	struct perf_event_context *perf_event_ctxp;
 };
@@ -28,6 +29,16 @@ struct thread_info___x86 {
 };
 struct task_struct___x86 {
 	struct thread_info___x86 thread_info;
+	struct thread_struct___x86 {
+		unsigned long fsbase;
+	} thread;
+};
+struct task_struct___arm64 {
+	struct thread_struct___arm64 {
+		struct {
+			unsigned long tp_value;
+		} uw;
+	} thread;
 };
 struct list_head {
 	struct list_head *next;
@@ -41,15 +52,12 @@ struct perf_event {
 		__u64 sig_data;
 	} attr;
 };
-struct vm_area_struct {
-	unsigned long vm_end;
-};
 struct pt_regs {
-	unsigned long sp;
+	unsigned long sp, ip, bp, r14, cs;
 };
 struct pt_regs___arm64 {
 	__u64 regs[31];
-	__u64 pstate;
+	__u64 pc, pstate;
 };
 struct trace_event_raw_sys_enter {
 	long id;
@@ -60,7 +68,7 @@ struct trace_event_raw_sys_exit {
 };
 #pragma clang attribute pop
 
-enum { ARM64_IN_32_BIT_MODE = 0x10, X86_IN_32_BIT_CALL = 0x2 };
+enum { ARM64_IN_32_BIT_MODE = 0x10, X86_IN_32_BIT_CALL = 0x2, X86_32_BIT_CODE = 0x23 };
 
 /* What the functions that bpf_loop calls return. */
 enum { LOOP_GO_ON, LOOP_STOP };

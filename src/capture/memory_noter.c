@@ -55,6 +55,7 @@ struct kernel_program *memory_noter_load(struct call_table *calls, uint64_t mark
 	struct memory_noter_rules *rules = allocate_zeroed(1, sizeof *rules);
 	const char *entry_points[] = { memory_noter_entry_point(CALL_ENTRY),
 				       memory_noter_entry_point(CALL_EXIT) };
+	const struct map_size rings = { "rings", (uint32_t)cpu_limit };
 
 	rules->mark = mark;
 	make_rules(rules, calls, ABI_NATIVE);
@@ -66,7 +67,8 @@ struct kernel_program *memory_noter_load(struct call_table *calls, uint64_t mark
 						   .entry_point_count = COUNT_OF(entry_points),
 						   .constants = rules,
 						   .constants_size = sizeof *rules,
-						   .cpu_limit = cpu_limit },
+						   .maps = &rings,
+ .map_count = 1 },
 		error);
 
 	free(rules);

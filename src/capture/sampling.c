@@ -1,15 +1,10 @@
 #include "capture/sampling.h"
 
 #include "capture/event_open.h"
+#include "perfdata/sample.h"
 
 #include <inttypes.h>
 #include <time.h>
-
-enum {
-	USUAL_FREQUENCY = 4000,
-	/* Beside a frame-pointer chain, enough for the innermost frames, which often have none. */
-	FRAME_POINTER_COPY = 1024,
-};
 
 static void check_frequency(const struct sampling *sampling, uint64_t chosen,
 			    const struct notices *notices)
@@ -163,9 +158,10 @@ static void configure_stacks(const struct sampling *sampling, const struct stack
 		attr->sample_max_stack = choice->chain_depth;
 		if (!size)
 			return;
-	} else {
-		attr->exclude_callchain_user = 1;
 	}
+	/* Where the kernel's copy ends, its chain of frame pointers may go on. */
+	attr->exclude_callchain_user = choice->method == STACKS_BPF_COPY ||
+				       (choice->method == STACKS_KERNEL_COPY && sampling->keeps_copies);
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = sampling->register_mask;
 	if (choice->method != STACKS_BPF_COPY) {
@@ -175,29 +171,45 @@ static void configure_stacks(const struct sampling *sampling, const struct stack
 	}
 }
 
+static bool samples_every_hit(const struct event_terms *terms, const struct event *event)
+{
+	return terms->kind != EVENT_OTHER || event->attr.type == PERF_TYPE_BREAKPOINT ||
+	       event_is_off_cpu(event);
+}
+
+static uint64_t chosen_period(const struct sampling *sampling, const struct event_terms *terms)
+{
+	return terms->period || terms->frequency ? terms->period : sampling->period;
+}
+
+uint64_t sampling_frequency_of(const struct sampling *sampling, const struct event_terms *terms,
+			       const struct event *event)
+{
+	uint64_t frequency = terms->frequency ? terms->frequency : sampling->frequency;
+
+	if (chosen_period(sampling, terms) || (!frequency && samples_every_hit(terms, event)))
+		return 0;
+	if (!frequency)
+		frequency = USUAL_FREQUENCY;
+	return frequency < sampling->highest_frequency ? frequency : sampling->highest_frequency;
+}
+
 /* With a fixed period, asking for it in each sample makes a software event ignore it. But that is
  * how a tracepoint gives one sample for each hit, with its own weight. */
 static void configure_rate(const struct sampling *sampling, const struct event_terms *terms,
-			   bool every_hit, struct perf_event_attr *attr)
+			   struct event *event)
 {
-	bool has_own = terms->period || terms->frequency;
-	uint64_t period = has_own ? terms->period : sampling->period;
-	uint64_t frequency = has_own ? terms->frequency : sampling->frequency;
+	struct perf_event_attr *attr = &event->attr;
+	uint64_t period = chosen_period(sampling, terms);
+	uint64_t frequency = sampling_frequency_of(sampling, terms, event);
 
-	if (period > 1 || (period && !every_hit)) {
+	if (period > 1 || (period && !samples_every_hit(terms, event))) {
 		attr->sample_period = period;
 		return;
 	}
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
-	attr->freq = frequency || !every_hit;
-	if (!frequency)
-		frequency = USUAL_FREQUENCY;
-	if (attr->freq)
-		attr->sample_freq = frequency < sampling->highest_frequency
-					    ? frequency
-					    : sampling->highest_frequency;
-	else
-		attr->sample_period = 1;
+	attr->freq = frequency != 0;
+	attr->sample_freq = frequency ? frequency : 1; /* which is the period too */
 }
 
 /* Kernels before 6.12 cannot give an inherited event's count with a sample. */
@@ -222,10 +234,7 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 	configure_shared(sampling, attr);
 	attr->read_format = PERF_FORMAT_LOST;
 	attr->context_switch = event_is_off_cpu(event);
-	configure_rate(sampling, terms,
-		       terms->kind != EVENT_OTHER || attr->type == PERF_TYPE_BREAKPOINT ||
-			       attr->context_switch,
-		       attr);
+	configure_rate(sampling, terms, event);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (sampling->branch_filter)

@@ -5,6 +5,8 @@
 #include "capture/stack_choice.h"
 #include "syscalls/call_table.h"
 
+enum { USUAL_FREQUENCY = 4000 };
+
 struct event_stacks {
 	struct stack_choice choice;
 	uint64_t max_stack; /* 0 for no limit */
@@ -38,6 +40,10 @@ bool sampling_settle(struct sampling *sampling, const struct event_list *list,
 
 /* The costliest method that any event uses. */
 enum stack_method sampling_best_method(const struct sampling *sampling);
+
+/* How many times a second the event is sampled, or 0 if it has a period. */
+uint64_t sampling_frequency_of(const struct sampling *sampling, const struct event_terms *terms,
+			       const struct event *event);
 
 /* Completes the attributes of an event, which starts disabled. */
 void sampling_configure(const struct sampling *sampling, const struct event_list *list,

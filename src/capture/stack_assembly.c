@@ -1,36 +1,47 @@
 #include "capture/stack_assembly.h"
 
+#include "base/merge_sort.h"
 #include "capture/stack_piece.h"
 
-static uint8_t *kept_page(struct stack_assembly *assembly, unsigned slot)
+static void add_spans(struct stack_assembly *assembly, struct cursor spans)
 {
-	if (!assembly->kept_pages)
-		assembly->kept_pages = allocate_zeroed(KEPT_PAGES_A_CPU, STACK_PAGE_SIZE);
-	return assembly->kept_pages + (size_t)(slot % KEPT_PAGES_A_CPU) * STACK_PAGE_SIZE;
+	while (spans.left) {
+		uint64_t address = cursor_u64(&spans), size = cursor_u64(&spans);
+		const uint8_t *bytes = cursor_take(&spans, size);
+
+		cursor_take(&spans, -size % sizeof(uint64_t));
+		if (bytes && size)
+			array_push(&assembly->spans, (struct memory_span){ address, bytes, (size_t)size });
+	}
 }
 
-static void append(struct stack_assembly *assembly, struct memory_span span)
+static bool is_in_order(const struct stack_assembly *assembly)
 {
-	struct memory_span *last = assembly->pieces.count ? array_last(&assembly->pieces) : NULL;
+	const struct memory_span *spans = assembly->spans.items;
 
-	if (last && last->start + last->size == span.start &&
-	    last->bytes + last->size == span.bytes)
-		last->size += span.size;
-	else if (span.size && (!last || last->start + last->size <= span.start))
-		array_push(&assembly->pieces, span);
+	for (size_t i = 1; i < assembly->spans.count; i++)
+		if (spans[i].start < spans[i - 1].start + spans[i - 1].size)
+			return false;
+	return true;
 }
 
-static void append_piece(struct stack_assembly *assembly, const struct stack_piece_header *header,
-			 const uint8_t *plain)
+static void put_in_order(struct stack_assembly *assembly)
 {
-	uint64_t address = header->address + header->plain_size;
+	size_t kept = 0;
+	uint64_t end = 0;
 
-	append(assembly, (struct memory_span){ header->address, plain, header->plain_size });
-	for (unsigned i = 0; i < header->page_count; i++, address += STACK_PAGE_SIZE)
-		append(assembly,
-		       (struct memory_span){ address, kept_page(assembly, header->first_slot + i),
-					     i + 1 < header->page_count ? STACK_PAGE_SIZE
-									: header->last_page_size });
+	sort_by_leading_u64(assembly->spans.items, assembly->spans.count, sizeof(struct memory_span));
+	array_for_each (span, &assembly->spans) {
+		uint64_t overlap = end > span->start ? end - span->start : 0;
+
+		if (overlap >= span->size)
+			continue;
+		end = span->start + span->size;
+		assembly->spans.items[kept++] =
+			(struct memory_span){ span->start + overlap, span->bytes + overlap,
+					      span->size - (size_t)overlap };
+	}
+	assembly->spans.count = kept;
 }
 
 bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
@@ -44,55 +55,56 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 	if (!stored)
 		return false;
 	memcpy(&header, stored, sizeof header);
-
-	const uint8_t *plain = cursor_take(&raw, header.plain_size);
-	const uint8_t *changed = cursor_take(&raw, (size_t)header.changed_count * STACK_PAGE_SIZE);
-
-	if (raw.overrun || header.changed_count > MOST_CHANGED_PAGES ||
-	    header.last_page_size > STACK_PAGE_SIZE)
-		return false;
-	/* Later stacks rely on them, even if this one is broken. */
-	for (size_t i = 0; i < header.changed_count; i++)
-		memcpy(kept_page(assembly, header.first_slot + header.changed[i]),
-		       changed + i * STACK_PAGE_SIZE, STACK_PAGE_SIZE);
-	if (header.number == 0) {
+	if (header.number == 0)
 		stack_assembly_drop(assembly);
-		assembly->holds_stack = true;
-		assembly->sp = header.sp;
-		assembly->next_number = 0;
-		assembly->program_is_gone = header.program_is_gone;
-	}
-	if (assembly->holds_stack && header.sp == assembly->sp &&
-	    header.number == assembly->next_number) {
-		append_piece(assembly, &header, plain);
-		assembly->next_number++;
-	}
+	else if (header.number != assembly->next_number || header.report.sp != assembly->report.sp)
+		return false;
+	add_spans(assembly, cursor_split(&raw, 1, header.size));
+	assembly->report = header.report;
+	assembly->next_number++;
+	assembly->is_complete = header.is_last;
 	return header.number == 0;
 }
 
 void stack_assembly_drop(struct stack_assembly *assembly)
 {
-	assembly->pieces.count = 0;
-	assembly->holds_stack = assembly->was_handed_over = false;
+	assembly->spans.count = assembly->next_number = 0;
+	assembly->is_complete = assembly->was_handed_over = false;
+}
+
+/* A precise event's registers can be from before the interrupt. But each of its samples has a stack
+ * of its own, just ahead of it. */
+static bool belongs_to(const struct stack_assembly *assembly, const struct sample *sample,
+		       uint64_t sp)
+{
+	if (sample->event->attr.precise_ip)
+		return !assembly->was_handed_over;
+	return sp == assembly->report.sp &&
+	       (!assembly->was_handed_over || sample->tid == assembly->tid);
 }
 
 void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sample, uint64_t sp)
 {
-	if (sp != assembly->sp || (assembly->was_handed_over && sample->tid != assembly->tid))
+	if (!belongs_to(assembly, sample, sp))
 		stack_assembly_drop(assembly);
+	if (!is_in_order(assembly))
+		put_in_order(assembly);
 	sample->separate_copy = (struct separate_copy){
 		.was_tried = true,
-		.was_lost = !assembly->holds_stack,
-		.program_is_gone = assembly->holds_stack && assembly->program_is_gone,
-		.pieces = assembly->pieces.items,
-		.count = assembly->pieces.count,
+		.was_lost = !assembly->is_complete,
+		.report = assembly->next_number ? &assembly->report : NULL,
+		.pieces = assembly->spans.items,
+		.count = assembly->spans.count,
 	};
-	assembly->was_handed_over = assembly->holds_stack;
+	if (assembly->next_number) {
+		sample->period <<= assembly->report.stride_bits;
+		sample->misc |= (uint16_t)(assembly->report.stride_bits << STRIDE_SHIFT);
+	}
+	assembly->was_handed_over = assembly->next_number;
 	assembly->tid = sample->tid;
 }
 
 void stack_assembly_free(struct stack_assembly *assembly)
 {
-	array_free(&assembly->pieces);
-	free(assembly->kept_pages);
+	array_free(&assembly->spans);
 }

@@ -1,18 +1,15 @@
-/* Gathers the pieces of a stack that the BPF program writes to one ring. Most are not copied,
- * so the ring must keep them for as long as they are held. All zeroes is empty. */
+/* Gathers the pieces of a stack that the BPF program writes to one ring. They are not copied, so the
+ * ring must keep them for as long as they are held. All zeroes is empty. */
 #pragma once
 
 #include "base/array.h"
 #include "perfdata/sample.h"
 
 struct stack_assembly {
-	ARRAY(struct memory_span) pieces;
-	uint8_t *kept_pages; /* the same as the program's for this CPU; NULL until it needs them */
-	uint32_t next_number;
-	bool holds_stack; /* maybe with no pieces, if none of it could be read */
-	bool program_is_gone;
-	bool was_handed_over;
-	uint64_t sp;
+	ARRAY(struct memory_span) spans; /* once it is complete, ascending and apart */
+	struct walk_report report;
+	uint32_t next_number; /* 0 if it holds no stack */
+	bool is_complete, was_handed_over;
 	int32_t tid; /* once it has been handed over */
 };
 
@@ -24,7 +21,8 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw);
 void stack_assembly_drop(struct stack_assembly *assembly);
 
 /* Gives a sample the stack that came before it, if that is its own. The stack stays, as one hit of
- * a tracepoint can give several samples, and an interrupt's can come in between. */
+ * a tracepoint can give several samples, and an interrupt's can come in between.
+ * A sample that stands for several ticks gets the period of them all. */
 void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sample, uint64_t sp);
 
 void stack_assembly_free(struct stack_assembly *assembly);

@@ -1,43 +1,37 @@
-/* Runs in the kernel at each sample, and copies the thread's user stack from sp to its top. */
-#include "capture/stack_piece.h"
+/* Runs in the kernel at each sample, and copies what the unwinder needs of the thread's stacks. */
+#include "capture/go_thread.bpf.h"
 #include "capture/wanted_tasks.bpf.h"
-
-#include <linux/errno.h>
 
 /* The kernel lets only programs with a GPL-compatible licence read user memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
 enum {
-	PAGE = STACK_PAGE_SIZE,
-	ALWAYS_CHANGING = 2 * PAGE, /* above sp, comparing would be a waste */
-	LARGEST_UNKEPT_STACK = 4 * PAGE,
-	SLOTS_BETWEEN_THREADS = 97,
-	COMPARED_AT_ONCE = 128,
-	MAIN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
-	SURELY_OWN_STACK = 256 << 10,
-	ARM_SP = 13,
+	OWN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
+	MOST_TURNS = 1 << 15,
+	PLACE_BITS = 8,
+	PLACE_SIZE_BITS = 15,
+	MOST_STRIDE_BITS = 7,
+	SAMPLES_FOR_AN_ALARM = 64,
+	MOST_ALARMS_AT_ONCE = 32,
 };
 
 enum { MAIN_WORKSPACE, UPROBE_WORKSPACE };
 
-struct page_words {
-	__u64 words[PAGE / 8];
-};
+/* In the order in which they are copied. */
+enum part { PART_SAMPLED, PART_GOROUTINE, PART_G0, PART_OUTER };
 
-struct progress {
-	__u64 address; /* of what comes next */
-	__u64 end;
-	__u64 kept_from; /* `end` if nothing is kept */
-	__u64 by_pages_until;
-	__u32 slot_shift; /* so that threads seldom take each other's slots */
-};
+/* What the kernel is to do with the sample. */
+enum { DROP, KEEP };
 
 struct workspace {
 	__u64 users;
-	struct progress progress; /* on the stack, the verifier would take long to follow it */
-	struct stack_piece_header piece; /* as far as it has been gathered */
-	__u8 bytes[STACK_PIECE_SIZE];
-	__u8 never_touched[STACK_PIECE_SIZE]; /* the verifier bounds an offset and a size apart */
+	__u64 latest_space;
+	__u32 alarm_debt;
+	__u32 phase;
+	__u8 stride_bits[1 << PLACE_BITS]; /* by a hash of where sp is */
+
+	__u32 part, outer_size;
+	struct walk walk;
 };
 
 struct {
@@ -46,12 +40,7 @@ struct {
 	__uint(value_size, sizeof(struct workspace));
 } workspaces SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct page_words));
-} kept_pages SEC(".maps");
-
+/* For each CPU a way into its ring, and then for each one that also wakes the recorder. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
 	__uint(key_size, sizeof(__u32));
@@ -60,169 +49,133 @@ struct {
 
 const volatile struct stack_copier_limits limits;
 
-static __u64 lower(__u64 a, __u64 b)
+/* Returns the register in which Go keeps g. */
+static __always_inline __u64 read_registers(struct task_struct *task, struct walk *walk)
 {
-	return a < b ? a : b;
-}
+	struct walk_report *report = &walk->output.piece.report;
+	struct pt_regs *x86 = (void *)bpf_task_pt_regs(task);
+	struct pt_regs___arm64 *arm64 = (void *)x86;
 
-static __u64 user_sp(struct task_struct *task)
-{
-	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
-	struct pt_regs___arm64 *arm64 = (void *)registers;
-
-	if (bpf_core_field_exists(arm64->pstate) && (arm64->pstate & ARM64_IN_32_BIT_MODE))
-		return (__u32)arm64->regs[ARM_SP];
-	return registers->sp;
-}
-
-static long note_end(struct task_struct *task, struct vm_area_struct *area, __u64 *end)
-{
-	(void)task;
-	*end = area->vm_end;
-	return 0;
-}
-
-/* How many bytes above `sp` may be stack. */
-static __u64 live_size(struct task_struct *task, __u64 sp)
-{
-	__u64 to_arguments = task->mm->start_stack - sp;
-	__u64 end = 0;
-
-	if (to_arguments < MAIN_STACK_REACH)
-		return to_arguments + sizeof(__u64);
-
-	/* glibc keeps a thread's id, which the kernel clears when it exits, on top of its stack. */
-	__u64 to_thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) - sp;
-
-	if (to_thread_id < SURELY_OWN_STACK)
-		return to_thread_id;
-
-	/* This costs an interrupt, and fails while the process is changing its mappings. */
-	long result = bpf_find_vma(task, sp, note_end, &end, 0);
-
-	if (result == -ENOENT)
+	if (bpf_core_field_exists(x86->bp)) {
+		walk->word_size = (__u16)BPF_CORE_READ_BITFIELD(x86, cs) == X86_32_BIT_CODE ? sizeof(__u32) : sizeof(__u64);
+		report->pc = x86->ip;
+		report->sp = x86->sp;
+		report->fp = x86->bp;
+		return x86->r14;
+	}
+	walk->word_size = sizeof(__u64);
+	report->sp = x86->sp; /* which has that name on most */
+	if (!bpf_core_field_exists(arm64->pstate))
 		return 0;
-	if (to_thread_id < (result ? limits.most_bytes : end - sp))
-		return to_thread_id;
-	/* A stack that the program allocated, maybe in the middle of its heap. */
-	return result ? limits.most_bytes_without_top
-		      : lower(end - sp, limits.most_bytes_without_top);
-}
-
-/* For a value that the verifier must know to be within its limit. */
-static __always_inline __u64 at_most(__u64 value, __u64 limit)
-{
-	barrier_var(value); /* or the compiler drops a check that it can prove needless */
-	return lower(value, limit);
-}
-
-static __always_inline __u64 round_down(__u64 value, __u64 unit)
-{
-	return value / unit * unit;
-}
-
-static __always_inline struct page_words *kept_page(const struct stack_piece_header *piece,
-						    __u32 index)
-{
-	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU +
-		    (piece->first_slot + index) % KEPT_PAGES_A_CPU;
-
-	return bpf_map_lookup_elem(&kept_pages, &key);
-}
-
-/* Of the piece's bytes up to one of its changed pages. */
-static __always_inline __u64 size_before(const struct stack_piece_header *piece, __u64 changed)
-{
-	return at_most(piece->plain_size + changed * PAGE, STACK_PIECE_SIZE);
-}
-
-static __always_inline __u64 gathered_size(const struct stack_piece_header *piece)
-{
-	return size_before(piece, piece->changed_count);
-}
-
-/* The verifier goes through a function that is not static only once. It asks for checks of NULL. */
-__noinline int pages_start_alike(const struct page_words *a, const struct page_words *b, __u64 size)
-{
-	if (!a || !b)
+	report->pc = arm64->pc;
+	if (arm64->pstate & ARM64_IN_32_BIT_MODE) {
+		walk->word_size = sizeof(__u32);
+		report->sp = (__u32)arm64->regs[13];
+		report->fp = (__u32)arm64->regs[7];
+		walk->link = (__u32)arm64->regs[14];
 		return 0;
-	for (__u64 i = 0; i < PAGE / 8 && i < size / 8; i += COMPARED_AT_ONCE / 8) {
-		__u64 difference = 0;
+	}
+	report->fp = arm64->regs[29];
+	walk->link = arm64->regs[30];
+	return arm64->regs[28];
+}
 
-#pragma unroll
-		for (int j = 0; j < COMPARED_AT_ONCE / 8; j++)
-			difference |= a->words[i + j] ^ b->words[i + j];
-		if (difference)
-			return 0;
+static __always_inline __u64 thread_pointer(struct task_struct *task)
+{
+	struct task_struct___x86 *x86 = (void *)task;
+	struct task_struct___arm64 *arm64 = (void *)task;
+
+	if (bpf_core_field_exists(x86->thread.fsbase))
+		return x86->thread.fsbase;
+	return bpf_core_field_exists(arm64->thread.uw.tp_value) ? arm64->thread.uw.tp_value : 0;
+}
+
+/* glibc keeps a thread's id, which the kernel clears when it exits, on top of its stack. A forked
+ * process goes on with the stack of the thread that forked. */
+static __always_inline struct stack_bounds own_stack(struct task_struct *task, __u64 sp)
+{
+	__u64 main_top = task->mm->start_stack + sizeof(__u64);
+	__u64 top = (__u64)BPF_CORE_READ(task, clear_child_tid) & ~7ULL;
+
+	if (main_top - sp < OWN_STACK_REACH || (task->pid == task->tgid && top - sp > 8 << 20))
+		top = main_top;
+	return (struct stack_bounds){ top - lower(top, OWN_STACK_REACH), top };
+}
+
+static __always_inline void start_walk(struct workspace *space, struct task_struct *task,
+				       const struct walk_hints *all, __u64 g_register)
+{
+	struct walk *walk = &space->walk;
+	const struct walk_report *report = &walk->output.piece.report;
+	const struct process_hint *process =
+		&all->processes[hint_slot(report->space, PROCESS_HINT_BITS)];
+
+	walk->stacks[OWN_STACK] = own_stack(task, report->sp);
+	walk->fp = report->fp;
+	walk->bytes_left = limits.most_bytes;
+	walk->steps_left = MOST_STEPS;
+	space->part = PART_SAMPLED;
+	space->outer_size = USUAL_OUTER_SIZE;
+	if (process->space == report->space) {
+		__u64 tls = thread_pointer(task);
+
+		walk->nests_stacks = process->nests_stacks;
+		space->outer_size = higher(process->outer_size, USUAL_OUTER_SIZE);
+		if (process->go.goroutine_in_m)
+			go_read_thread(walk,
+				       tls && process->go.g_in_tls
+					       ? user_word(tls + process->go.g_in_tls)
+					       : 0,
+				       g_register, process->go.goroutine_in_m);
+	}
+	start_at_leaf(walk, all, limits.below_sp);
+	if (limits.copies_all) {
+		want(walk, walk->copied_from, report->sp + limits.most_bytes);
+		walk->state = WALK_DONE;
+		space->part = PART_OUTER;
+	}
+}
+
+/* A walk that has not met a root may have lost its way in a large frame, or at a switch of stacks.
+ * What it then lacks is most likely the outer end of the thread's own stack. */
+__noinline int start_next_part(struct workspace *space)
+{
+	if (!space || space->part == PART_OUTER)
+		return 0;
+
+	struct walk *walk = &space->walk;
+	const struct walk_report *report = &walk->output.piece.report;
+	int is_on_goroutine = is_on(&walk->stacks[GOROUTINE_STACK], report->sp);
+	__u64 start = 0, top = walk->stacks[OWN_STACK].high;
+
+	space->part = report->knows_go ? space->part + 1 : PART_OUTER;
+	walk->state = WALK_DONE;
+	walk->wanted_to = walk->copied_to;
+	if (space->part == PART_GOROUTINE && !is_on_goroutine)
+		start = go_left_goroutine_at(walk);
+	if (space->part == PART_G0 && is_on_goroutine) /* C may have called back */
+		start = report->go.g0_sp;
+	if (start)
+		start_search(walk, start, 0);
+	if (space->part == PART_OUTER && top > space->outer_size && !walk->has_met_own_top &&
+	    (!walk->has_met_root || walk->has_met_opaque)) {
+		walk->top = top;
+		walk->bytes_left = 2 * (__s64)space->outer_size;
+		walk->steps_left = 1;
+		want(walk, top - space->outer_size, top);
 	}
 	return 1;
 }
 
-/* The next page is read over an unchanged one, so the compared bytes stay in the CPU's cache. */
-static __always_inline void gather_kept_page(struct workspace *space)
+/* Returns whether the ring had room. */
+static __always_inline int send(void *event, struct output *output, __u64 outlet)
 {
-	struct progress *at = &space->progress;
-	struct stack_piece_header *piece = &space->piece;
-	void *page = space->bytes + gathered_size(piece);
-	__u64 address = at->address, size = at_most(at->end - address, PAGE);
+	long failed = bpf_perf_event_output(event, &rings, outlet, &output->piece,
+					    sizeof output->piece + gathered_size(output));
 
-	at->address += size;
-	if (bpf_probe_read_user(page, size, (void *)address))
-		return;
-	if (!piece->page_count)
-		piece->first_slot = (address / PAGE + at->slot_shift) % KEPT_PAGES_A_CPU;
-	if (!pages_start_alike(page, kept_page(piece, piece->page_count), size))
-		piece->changed[piece->changed_count++ % MOST_CHANGED_PAGES] = piece->page_count;
-	piece->page_count++;
-	piece->last_page_size = size;
-}
-
-/* Large frames have pages that were never touched, and cannot be read. */
-static __always_inline void gather_plain_bytes(struct workspace *space)
-{
-	struct progress *at = &space->progress;
-	__u64 address = at->address, gathered = gathered_size(&space->piece);
-	int by_pages = address < at->by_pages_until;
-	__u64 size = lower(at->kept_from - address,
-			   (by_pages ? PAGE : round_down(STACK_PIECE_SIZE - gathered, PAGE)) -
-				   address % PAGE);
-
-	if (bpf_probe_read_user(space->bytes + gathered, at_most(size, STACK_PIECE_SIZE),
-				(void *)address) == 0) {
-		space->piece.plain_size += size;
-		at->address += size;
-	} else if (by_pages) {
-		at->address += size;
-	} else {
-		at->by_pages_until = address + size;
-	}
-}
-
-static __always_inline int has_gathered(const struct stack_piece_header *piece)
-{
-	return piece->plain_size || piece->page_count;
-}
-
-static __always_inline int can_gather_more(const struct workspace *space)
-{
-	const struct stack_piece_header *piece = &space->piece;
-	const struct progress *at = &space->progress;
-
-	return piece->address + piece->plain_size + (__u64)piece->page_count * PAGE ==
-		       at->address &&
-	       gathered_size(piece) + PAGE <= STACK_PIECE_SIZE;
-}
-
-__noinline int keep_changed_pages(const struct workspace *space)
-{
-	for (int i = 0; space && i < MOST_CHANGED_PAGES && i < space->piece.changed_count; i++) {
-		struct page_words *kept = kept_page(&space->piece, space->piece.changed[i]);
-
-		if (kept)
-			bpf_probe_read_kernel(kept, PAGE,
-					      space->bytes + size_before(&space->piece, i));
-	}
-	return 0;
+	output->piece.number++;
+	output->piece.size = 0;
+	return !failed;
 }
 
 struct copy {
@@ -230,113 +183,159 @@ struct copy {
 	struct workspace *space;
 };
 
-/* Returns whether the ring had room. Only what the recorder will have may be kept. */
-static __always_inline int send(struct copy *copy)
+static long take_turn(__u32 turn, struct copy *copy)
 {
-	struct stack_piece_header *piece = &copy->space->piece;
-	int was_sent = !bpf_perf_event_output(copy->event, &rings, BPF_F_CURRENT_CPU, piece,
-					      sizeof *piece + gathered_size(piece));
-
-	if (was_sent && piece->changed_count)
-		keep_changed_pages(copy->space);
-	piece->number++;
-	piece->plain_size = piece->page_count = piece->changed_count = 0;
-	return was_sent;
-}
-
-static long copy_more(__u32 turn, struct copy *copy)
-{
-	struct workspace *space = copy->space;
-	struct progress *at = &space->progress;
+	struct walk *walk = &copy->space->walk;
+	int is_spent = walk->bytes_left <= 0 || walk->steps_left <= 0;
 
 	(void)turn;
-	if (has_gathered(&space->piece) && !can_gather_more(space) && !send(copy))
+	if (is_nearly_full(&walk->output) && !send(copy->event, &walk->output, BPF_F_CURRENT_CPU))
 		return LOOP_STOP;
-	if (!has_gathered(&space->piece))
-		space->piece.address = at->address;
-	if (at->address >= at->kept_from)
-		gather_kept_page(space);
-	else
-		gather_plain_bytes(space);
-	return at->address == at->end ? LOOP_STOP : LOOP_GO_ON;
+	if (!is_spent && walk->copied_to < walk->wanted_to)
+		copy_more(walk);
+	else if (!is_spent && walk->state == WALK_STEPPING)
+		step(walk, limits.below_sp);
+	else if (!is_spent && walk->state == WALK_SEARCHING)
+		search_more(walk);
+	else if (!start_next_part(copy->space))
+		return LOOP_STOP;
+	return LOOP_GO_ON;
 }
 
-/* The outermost pages, and no more of them than have a slot each. */
-static __always_inline void choose_kept_pages(struct progress *at, __u64 sp, __u32 thread)
+/* The sooner the recorder sees such a stack, the fewer there are before it has given hints. But
+ * some stacks never get any. */
+static __always_inline int should_wake_recorder(struct workspace *space)
 {
-	if (at->end - sp <= LARGEST_UNKEPT_STACK)
-		return;
-	at->end = round_down(lower(at->end + COMPARED_AT_ONCE - 1, sp + limits.most_bytes),
-			     COMPARED_AT_ONCE);
+	const struct walk *walk = &space->walk;
+	const struct walk_report *report = &walk->output.piece.report;
+	int is_new = report->space != space->latest_space;
+	int went_badly = report->has_walked &&
+			 (!walk->has_met_root ||
+			  (report->lacked_hints && walk->output.cost > limits.allowance_ns));
 
-	__u64 top = round_down(at->end + PAGE - 1, PAGE);
-	__u64 from = round_down(sp + ALWAYS_CHANGING, PAGE);
-
-	at->kept_from = top - lower(top - from, (__u64)KEPT_PAGES_A_CPU * PAGE);
-	at->slot_shift = thread * SLOTS_BETWEEN_THREADS;
+	space->latest_space = report->space;
+	space->alarm_debt -= space->alarm_debt != 0;
+	if (!(went_badly || (is_new && !space->alarm_debt)) ||
+	    space->alarm_debt > MOST_ALARMS_AT_ONCE * SAMPLES_FOR_AN_ALARM)
+		return 0;
+	space->alarm_debt += SAMPLES_FOR_AN_ALARM;
+	return 1;
 }
 
-/* It always returns 1. With 0, the kernel would drop the sample, and a tracepoint's for everyone.
- */
-static __always_inline int copy_stack(void *event, struct task_struct *task, __u32 workspace)
+/* Where stacks have been costly, one tick in 2, 4, 8... is sampled, and stands for them all. The
+ * choice is made before anything is known of this stack but its place, and by a phase that all
+ * places share. So whatever is at that place, it gets its true share on average. */
+static __always_inline int skips_tick(struct workspace *space, __u8 stride_bits)
+{
+	if (!stride_bits)
+		return 0;
+	space->phase += (1 << MOST_STRIDE_BITS) >> (stride_bits & MOST_STRIDE_BITS);
+	if (space->phase < 1 << MOST_STRIDE_BITS)
+		return 1;
+	space->phase -= 1 << MOST_STRIDE_BITS;
+	return 0;
+}
+
+/* It comes down slowly, as cheap and costly stacks may take turns at one place. */
+static __always_inline __u8 next_stride_bits(__u8 before, __u64 cost)
+{
+	__u8 bits = before ? before - 1 : 0;
+
+	for (int i = 0; i < MOST_STRIDE_BITS; i++)
+		bits += bits < MOST_STRIDE_BITS && cost >> bits > limits.allowance_ns;
+	return bits;
+}
+
+static __always_inline int sample_stack(void *event, struct task_struct *task,
+					struct workspace *space, int is_tick)
+{
+	const struct walk_hints *all = all_hints();
+	struct copy copy = { .event = event, .space = space };
+	struct walk *walk = &space->walk;
+	struct walk_report *report = &walk->output.piece.report;
+
+	if (!all)
+		return KEEP;
+	__builtin_memset(walk, 0, __builtin_offsetof(struct walk, output.spans));
+
+	__u64 g_register = read_registers(task, walk), start_stack = task->mm->start_stack;
+
+	report->space = ((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
+	report->program_is_gone = !start_stack; /* a new one has none at first */
+
+	__u8 *stride_bits = &space->stride_bits[hint_slot(
+		report->space ^ report->sp >> PLACE_SIZE_BITS, PLACE_BITS)];
+
+	if (is_tick && skips_tick(space, report->stride_bits = *stride_bits))
+		return DROP;
+	start_walk(space, task, all, g_register);
+	if (start_stack)
+		bpf_loop(MOST_TURNS, take_turn, &copy, 0);
+	if (is_tick)
+		*stride_bits = next_stride_bits(report->stride_bits, walk->output.cost);
+	walk->output.piece.is_last = 1;
+	send(event, &walk->output,
+	     should_wake_recorder(space) ? limits.cpu_limit + bpf_get_smp_processor_id()
+					 : BPF_F_CURRENT_CPU);
+	return KEEP;
+}
+
+/* Only a tick may be dropped. A tracepoint's sample would be dropped for everyone. */
+static __always_inline int copy_stack(void *event, struct task_struct *task, __u32 workspace,
+				      int is_tick)
 {
 	__u32 key = bpf_get_smp_processor_id() * WORKSPACES_A_CPU + workspace;
 	struct workspace *space = bpf_map_lookup_elem(&workspaces, &key);
-	struct copy copy = { .event = event, .space = space };
+	int verdict = KEEP;
 
 	if (!space || !task->mm)
-		return 1;
+		return KEEP;
 	__sync_fetch_and_add(&space->users, 1);
 	/* Another task may have been preempted in a uprobe. */
-	if (*(volatile __u64 *)&space->users == 1) {
-		struct progress *at = &space->progress;
-		__u64 sp = user_sp(task), size = lower(live_size(task, sp), limits.most_bytes);
-
-		*at = (struct progress){ .address = sp, .end = sp + size, .kept_from = sp + size };
-		space->piece = (struct stack_piece_header){
-			.sp = sp,
-			.program_is_gone = !task->mm->start_stack, /* a new one has none at first */
-		};
-		if (workspace == MAIN_WORKSPACE) /* which guards the slots too */
-			choose_kept_pages(at, sp, task->pid);
-		if (size)
-			bpf_loop(2 * (limits.most_bytes / PAGE + 2), copy_more, &copy, 0);
-		if (has_gathered(&space->piece) || !space->piece.number)
-			send(&copy);
-	}
+	if (*(volatile __u64 *)&space->users == 1)
+		verdict = sample_stack(event, task, space, is_tick);
 	__sync_fetch_and_add(&space->users, -1);
-	return 1;
+	return verdict;
+}
+
+/* For an event that is sampled at some frequency, and not every so many times. */
+SEC("perf_event")
+int at_tick(void *event)
+{
+	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, 1);
 }
 
 SEC("perf_event")
 int at_overflow(void *event)
 {
-	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE);
+	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, 0);
+}
+
+static __always_inline int at_probe(void *event, __u32 workspace)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return is_wanted(task, limits.mark) ? copy_stack(event, task, workspace, 0) : KEEP;
 }
 
 SEC("tracepoint")
 int at_tracepoint(void *event)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-
-	return is_wanted(task, limits.mark) ? copy_stack(event, task, MAIN_WORKSPACE) : 1;
+	return at_probe(event, MAIN_WORKSPACE);
 }
 
 SEC("tracepoint")
 int at_call_entry(struct trace_event_raw_sys_enter *event)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 number = event->id;
 
 	if (number < USUAL_CALL_NUMBERS && limits.skips_call[number])
-		return 1;
-	return is_wanted(task, limits.mark) ? copy_stack(event, task, MAIN_WORKSPACE) : 1;
+		return KEEP;
+	return at_probe(event, MAIN_WORKSPACE);
 }
 
 SEC("uprobe")
 int at_uprobe(void *event)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-
-	return is_wanted(task, limits.mark) ? copy_stack(event, task, UPROBE_WORKSPACE) : 1;
+	return at_probe(event, UPROBE_WORKSPACE);
 }

@@ -46,8 +46,9 @@ static bool open_destination(struct record_output *output, const char *path, str
 }
 
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
-			const struct event_list *list, char **command_line, struct error *error)
+			const struct samplers *samplers, char **command_line, struct error *error)
 {
+	const struct event_list *list = samplers->list;
 	const struct recording *opened = list->recording;
 	struct recording *stored = &output->stored;
 	bool has_kernel = false;
@@ -72,7 +73,7 @@ bool record_output_open(struct record_output *output, const struct record_settin
 		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
 	output->store =
 		store_new(stored, output->records,
-			  &(struct store_settings){ output->buildid_root, output->max_stack });
+			  &(struct store_settings){ output->buildid_root, output->max_stack, samplers->companions.hints });
 	if (has_kernel)
 		snapshot_kernel(output);
 	return true;
@@ -135,7 +136,7 @@ bool record_output_finish(struct record_output *output, struct error *error)
 static struct store_totals finish_store(struct record_output *output, const struct notices *notices)
 {
 	struct progress progress = { .step = "Keeping copies of the binaries" };
-	struct store_totals totals = *store_totals(output->store);
+	struct store_totals totals = store_totals(output->store);
 	struct error error;
 
 	if (notices)

@@ -19,9 +19,9 @@ struct record_output {
 	uint64_t bytes_written; /* once it is closed */
 };
 
-/* `list` has the events as the kernel took them. */
+/* `samplers` has the events as the kernel took them. */
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
-			const struct event_list *list, char **command_line, struct error *error);
+			const struct samplers *samplers, char **command_line, struct error *error);
 
 struct record_sink record_output_sink(struct record_output *output);
 

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/event_open.h"
+#include "capture/priority.h"
 #include "commands/record_snapshot.h"
 #include "commands/signals.h"
 #include "unwind/arch.h"
@@ -48,7 +50,14 @@ static uint64_t registers_to_record(void)
 
 	const struct arch *arch = arch_of_machine(host.machine, PERF_SAMPLE_REGS_ABI_64);
 
-	return arch ? arch->perf_mask : 0;
+	if (!arch || !arch->optional_perf_mask)
+		return arch ? arch->perf_mask : 0;
+
+	struct perf_event_attr attr = event_modest(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+
+	attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	attr.sample_regs_user = arch->perf_mask | arch->optional_perf_mask;
+	return event_refusal_of(attr, 0, -1) ? arch->perf_mask : attr.sample_regs_user;
 }
 
 /* It samples each time that a thread gives up its CPU, and the store makes waits of those. */
@@ -172,12 +181,11 @@ static uint64_t drain_interval(const struct recorder *recorder)
 {
 	const char *output = recorder->settings.output;
 
-	if (!output)
+	/* Generated code must be read while it is there. */
+	if (!output || store_catalog(recorder->output.store)->has_generated_code)
 		return WATCHED_INTERVAL_MS;
-	/* A pipe's reader is waiting, tasks that we did not start may end without a signal, and
-	 * generated code must be read while it is there. */
-	if (text_equals(output, "-") || recorder->target.kind == TARGET_TASKS ||
-	    store_catalog(recorder->output.store)->has_generated_code)
+	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
+	if (text_equals(output, "-") || recorder->target.kind == TARGET_TASKS)
 		return PROMPT_INTERVAL_MS;
 	return USUAL_INTERVAL_MS;
 }
@@ -197,6 +205,7 @@ static int start_when_due(struct recorder *recorder)
 
 static void collect_last(struct recorder *recorder)
 {
+	store_start_batch(recorder->output.store);
 	recorder->losses = collector_finish(recorder->collector);
 	store_end_waits(recorder->output.store, collector_now(recorder->collector));
 
@@ -216,6 +225,7 @@ static void collect(struct recorder *recorder)
 	}
 	if (collector_wait(recorder->collector, start_when_due(recorder)))
 		recorder->ending_signal = signals_take(recorder->signals);
+	store_start_batch(recorder->output.store);
 	collector_drain(recorder->collector);
 }
 
@@ -244,7 +254,7 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 		return false;
 	if (recorder->settings.counts_threads)
 		open_counters(recorder);
-	if (!record_output_open(output, &recorder->settings, &recorder->events,
+	if (!record_output_open(output, &recorder->settings, &recorder->samplers,
 				recorder->command_line, error))
 		return false;
 	recorder->collector =
@@ -252,6 +262,7 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 	snapshot_tasks(output, &recorder->target);
 	if (recorder->target.kind == TARGET_COMMAND)
 		store_command(output->store, workload->pid, text_base_name(workload->name));
+	priority_raise(recorder->settings.output);
 	if (!delay)
 		start_events(recorder);
 	if (recorder->has_command && !workload_start(workload, error)) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binary/names.h"
+#include "machine/generated_code.h"
 
 #include <stdio.h>
 
@@ -21,16 +22,18 @@ struct machine *machine_new(struct catalog *catalog, const struct recording *rec
 	struct machine *machine = allocate_zeroed(1, sizeof *machine);
 
 	machine->catalog = catalog;
+	machine->era = 1;
 	machine->recording = recording;
 	carried_names_start(&machine->carried_names, recording, catalog->settings.keep_mangled);
 	note_change(machine, &machine->modules);
 	return machine;
 }
 
-static struct process *add_process(struct machine *machine)
+static struct process *add_process(struct machine *machine, int32_t pid)
 {
 	struct process *process = allocate_zeroed(1, sizeof *process);
 
+	*process = (struct process){ .machine = machine, .pid = pid, .jit_time = UINT64_MAX };
 	note_change(machine, &process->mappings);
 	array_push(&machine->processes, process);
 	return process;
@@ -72,7 +75,7 @@ static struct thread *main_thread(struct machine *machine, int32_t pid)
 {
 	struct thread *thread = find_thread(machine, pid, pid);
 
-	return thread ? thread : add_thread(machine, pid, pid, add_process(machine));
+	return thread ? thread : add_thread(machine, pid, pid, add_process(machine, pid));
 }
 
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
@@ -88,7 +91,7 @@ struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
 static void apply_fork(struct machine *machine, const struct task_record *task, uint16_t misc)
 {
 	const struct thread *parent = machine_thread(machine, task->parent_pid, task->parent_tid);
-	struct process *process = task->pid == task->tid ? add_process(machine)
+	struct process *process = task->pid == task->tid ? add_process(machine, task->pid)
 							 : main_thread(machine, task->pid)->process;
 	struct thread *child = add_thread(machine, task->pid, task->tid, process);
 
@@ -106,6 +109,7 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 static void set_jitdump(struct machine *machine, struct process *process, struct binary *jitdump)
 {
 	note_change(machine, &process->mappings);
+	generated_code_forget(process);
 	process->jitdump = jitdump;
 	process->jit_loads_applied = 0;
 	mappings_clear(&process->jit_functions);
@@ -118,6 +122,7 @@ void machine_load_jit_functions(struct machine *machine, struct process *process
 
 	const struct jit_loads *loads = names_jit_loads(process->jitdump);
 
+	process->jit_time = time;
 	for (; process->jit_loads_applied < loads->count; process->jit_loads_applied++) {
 		const struct jit_load *load = &loads->items[process->jit_loads_applied];
 
@@ -142,7 +147,7 @@ static void apply_exec(struct machine *machine, struct process *process)
 	machine_forget_old_program(process);
 	/* A recorder has the registers, by which the walker tells that exec is not over. */
 	if (!machine->catalog->settings.live && process->mappings.root) {
-		process->before_exec = add_process(machine);
+		process->before_exec = add_process(machine, process->pid);
 		process->before_exec->mappings = process->mappings;
 		process->mappings = (struct mappings){ 0 };
 	}
@@ -309,6 +314,7 @@ static void free_process(struct process *process)
 {
 	mappings_clear(&process->mappings);
 	mappings_clear(&process->jit_functions);
+	generated_code_forget(process);
 	free(process);
 }
 

@@ -7,10 +7,15 @@
 #include "perfdata/record.h"
 
 struct process {
+	struct machine *machine;
+	int32_t pid;
+	const struct arch *arch; /* that its latest sample was in */
 	struct mappings mappings;
+	struct generated_code *generated; /* NULL until a walk has met some */
 	/* The jitdump that the process has announced, and what of it has been loaded so far. */
 	struct binary *jitdump;
 	size_t jit_loads_applied;
+	uint64_t jit_time;
 	struct mappings jit_functions;
 	/* Until execve returns, the saved user registers are still those of the old program. */
 	bool may_be_in_exec;
@@ -44,6 +49,7 @@ struct machine {
 	ARRAY(struct build_id) recorded_ids;
 	size_t recorded_binaries_seen;
 	uint64_t latest_version;
+	uint64_t era; /* while recording: generated code is read again when this has changed */
 };
 
 /* Both arguments must outlast the machine. */

@@ -1,6 +1,7 @@
 #include "machine/process_code.h"
 
 #include "binary/image.h"
+#include "machine/generated_code.h"
 
 static const struct mapping *mapping_at(void *process, uint64_t address)
 {
@@ -15,30 +16,67 @@ static const struct unwind_rule *find_rule(void *process, uint64_t address)
 	return mapping ? image_rule_at(mapping->binary, address + mapping->to_offset) : &unmapped;
 }
 
-static bool follows_call(void *process, uint64_t address)
+static bool follows_call(void *context, uint64_t address)
 {
+	struct process *process = context;
 	const struct mapping *mapping = mapping_at(process, address - 1);
 
+	if (mapping && !image_has_code(mapping->binary))
+		return generated_code_follows_call(process, process->arch, address);
 	return mapping && image_follows_call(mapping->binary, address + mapping->to_offset);
 }
 
-static bool read_code(void *process, uint64_t address, uint8_t *bytes)
+static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool after_call)
+{
+	struct process *process = context;
+	const struct mapping *mapping = mapping_at(process, pc - after_call);
+
+	if (mapping && !image_has_code(mapping->binary))
+		return generated_code_infer_rule(process, process->arch, pc, after_call);
+	return mapping ? image_infer_rule(mapping->binary, pc - after_call + mapping->to_offset,
+					  after_call)
+		       : NULL;
+}
+
+static bool starts_fiber(void *process, uint64_t address)
 {
 	const struct mapping *mapping = mapping_at(process, address);
 
-	return mapping && image_read_code(mapping->binary, address + mapping->to_offset, bytes);
+	return mapping && image_starts_fiber(mapping->binary, address + mapping->to_offset);
 }
 
-struct address_space process_code(struct process *process)
+static uint64_t function_start(void *process, uint64_t address)
+{
+	const struct mapping *mapping = mapping_at(process, address);
+	uint64_t start =
+		mapping ? image_function_start(mapping->binary, address + mapping->to_offset) : 0;
+
+	return start ? start - mapping->to_offset : 0;
+}
+
+static uint64_t call_target(void *process, uint64_t return_address)
+{
+	const struct mapping *mapping = mapping_at(process, return_address - 1);
+	uint64_t target =
+		mapping ? image_call_target(mapping->binary, return_address + mapping->to_offset) : 0;
+
+	return target ? target - mapping->to_offset : 0;
+}
+
+struct address_space process_code(struct process *process, const struct arch *arch)
 {
 	const struct mappings *mappings = &process->mappings;
 
+	process->arch = arch;
 	return (struct address_space){
 		.version = mappings->version,
 		.context = process,
 		.find_rule = find_rule,
 		.follows_call = follows_call,
-		.read_code = read_code,
+		.infer_rule = infer_rule,
+		.starts_fiber = starts_fiber,
+		.function_start = function_start,
+		.call_target = call_target,
 		.end_of_code = mappings_end(mappings),
 	};
 }

@@ -5,4 +5,4 @@
 #include "unwind/unwind.h"
 
 /* It lasts until the process's mappings change. */
-struct address_space process_code(struct process *process);
+struct address_space process_code(struct process *process, const struct arch *arch);

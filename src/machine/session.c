@@ -54,7 +54,7 @@ static void start_machine(struct session *session, struct catalog *catalog, cons
 {
 	session->catalog = catalog;
 	session->machine = machine_new(catalog, session->recording);
-	session->walker = walker_new(arch);
+	session->walker = walker_new(arch, NULL);
 	session->locations = locations_new(session->machine, (struct name_detail){ 0 });
 	session->arch = arch;
 }

@@ -8,6 +8,11 @@
 
 enum { EXITS_BETWEEN_SWEEPS = 1024 };
 
+struct event_totals {
+	uint64_t samples;
+	double period, period_by_stop[STOP_REASON_COUNT];
+};
+
 struct store {
 	struct recording *recording;
 	struct buffer *out;
@@ -22,6 +27,7 @@ struct store {
 	struct waits waits;
 	uint64_t exits;
 	struct store_totals totals;
+	struct event_totals *by_event;
 };
 
 static void keep(void *context, struct binary *binary)
@@ -42,11 +48,12 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 
 	store->recording = recording;
 	store->out = out;
+	store->by_event = allocate_zeroed(recording->events.count, sizeof *store->by_event);
 	store->max_stack = settings->max_stack;
 	store->catalog = catalog_new(&(struct catalog_settings){
 		.buildid_dir = settings->buildid_dir, .live = true, .same_kernel_release = true });
 	store->machine = machine_new(store->catalog, recording);
-	store->walker = walker_new(recording->arch);
+	store->walker = walker_new(recording->arch, settings->hints);
 	store->used =
 		(struct used_binaries){ .machine = store->machine, .take = keep, .context = store };
 	array_for_each (event, &recording->events) {
@@ -72,8 +79,13 @@ static void note_time(struct recording *recording, uint64_t time)
 		recording->last_sample_time = time;
 }
 
-static void count_sample(struct store *store, uint64_t time, enum stop_reason stop)
+static void count_sample(struct store *store, const struct event *event, uint64_t time, uint64_t period, enum stop_reason stop)
 {
+	struct event_totals *totals = &store->by_event[event->index];
+
+	totals->samples++;
+	totals->period += (double)period;
+	totals->period_by_stop[stop] += (double)period;
 	store->totals.samples++;
 	store->totals.stacks_by_stop[stop]++;
 	note_time(store->recording, time);
@@ -98,7 +110,7 @@ static enum stop_reason encode_sample(struct store *store, struct buffer *out,
 {
 	struct process *process = machine_thread(store->machine, sample->pid, sample->tid)->process;
 	const struct event *stored = store->recording->events.items[sample->event->index];
-	size_t id_at = out->count + RECORD_HEADER_SIZE;
+	size_t start = out->count;
 	enum stop_reason stop = STOP_UNKNOWN;
 
 	used_binaries_add_sample(&store->used, process, sample);
@@ -106,17 +118,20 @@ static enum stop_reason encode_sample(struct store *store, struct buffer *out,
 		stop = encode_unwound(store, out, sample, process);
 	else
 		record_copy(out, record);
+	if (sample_stride(sample) > 1)
+		sample_set_period(out, start, &stored->attr, sample->period);
 	/* An event has an id for each thread and CPU, more than a pipe's header holds. One is
 	 * stored. */
 	if (stored->ids.count == 1)
-		buffer_set_u64(out, id_at, stored->ids.items[0]);
+		buffer_set_u64(out, start + RECORD_HEADER_SIZE, stored->ids.items[0]);
 	return stop;
 }
 
 void store_sample(struct store *store, const struct sample *sample, const struct record *record)
 {
 	if (!store->off_cpu || sample->event->index != store->off_cpu->index) {
-		count_sample(store, sample->time, encode_sample(store, store->out, sample, record));
+		store->totals.skipped_ticks += sample_stride(sample) - 1;
+		count_sample(store, sample->event, sample->time, sample->period, encode_sample(store, store->out, sample, record));
 		return;
 	}
 
@@ -158,7 +173,7 @@ static void store_wait(struct store *store, struct wait *wait, uint64_t end)
 	buffer_add(store->out, wait->record.items, wait->record.count);
 	sample_set_time(store->out, start, &store->off_cpu->attr, end);
 	sample_set_period(store->out, start, &store->off_cpu->attr, end - wait->since);
-	count_sample(store, end, wait->stop);
+	count_sample(store, store->off_cpu, end, end - wait->since, wait->stop);
 	wait->record.count = 0;
 }
 
@@ -241,9 +256,23 @@ uint64_t store_stack_pointer(const struct store *store, const struct sample *sam
 	return walker_stack_pointer(store->walker, sample);
 }
 
-const struct store_totals *store_totals(const struct store *store)
+void store_start_batch(struct store *store)
 {
-	return &store->totals;
+	store->machine->era++;
+}
+
+struct store_totals store_totals(const struct store *store)
+{
+	struct store_totals totals = store->totals;
+
+	for (size_t i = 0; i < store->recording->events.count; i++) {
+		const struct event_totals *event = &store->by_event[i];
+
+		for (size_t stop = 0; event->period > 0 && stop < STOP_REASON_COUNT; stop++)
+			totals.weight_by_stop[stop] +=
+				event->period_by_stop[stop] / event->period * (double)event->samples;
+	}
+	return totals;
 }
 
 bool store_finish(struct store *store, struct error *error)
@@ -255,6 +284,7 @@ bool store_finish(struct store *store, struct error *error)
 	walker_free(store->walker);
 	machine_free(store->machine);
 	catalog_free(store->catalog);
+	free(store->by_event);
 	free(store);
 	return cached;
 }

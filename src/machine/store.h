@@ -8,11 +8,15 @@
 struct store_settings {
 	const char *buildid_dir; /* NULL to keep no copies */
 	const uint64_t *max_stack; /* for each event; 0 for no limit */
+	struct walk_hints *hints; /* may be NULL */
 };
 
 struct store_totals {
 	uint64_t samples;
 	uint64_t stacks_by_stop[STOP_REASON_COUNT];
+	/* The same by period. Each event's weights add up to the number of its samples. */
+	double weight_by_stop[STOP_REASON_COUNT];
+	uint64_t skipped_ticks; /* which other samples stand for */
 	uint64_t unsure_waits; /* see struct waits */
 };
 
@@ -46,7 +50,10 @@ struct catalog *store_catalog(const struct store *store);
 
 uint64_t store_stack_pointer(const struct store *store, const struct sample *sample);
 
-const struct store_totals *store_totals(const struct store *store);
+/* Generated code may have changed since the records before. */
+void store_start_batch(struct store *store);
+
+struct store_totals store_totals(const struct store *store);
 
 /* Waits until the cache has all binaries, and frees the store. Fails if it could not take them. */
 bool store_finish(struct store *store, struct error *error);

@@ -1,8 +1,9 @@
 #include "machine/walker.h"
 
 #include "base/text.h"
+#include "machine/hint_writer.h"
 #include "machine/process_code.h"
-#include "unwind/chain.h"
+#include "unwind/precise.h"
 
 /* What the kernel allows when a recording does not say. */
 enum { DEFAULT_KERNEL_DEPTH = 127 };
@@ -10,10 +11,12 @@ enum { DEFAULT_KERNEL_DEPTH = 127 };
 struct walker {
 	const struct arch *narrow_arch, *wide_arch;
 	struct rule_cache *rules;
+	struct walk_hints *hints; /* may be NULL */
 	uint64_t kernel[MOST_STORED_FRAMES];
 	uint64_t stored[MOST_STORED_FRAMES];
 	uint64_t chained[MOST_STORED_FRAMES + 1];
 	uint64_t unwound[2 * MOST_STORED_FRAMES]; /* a copy has room for this many 32-bit frames */
+	uint64_t at_interrupt[MOST_STORED_FRAMES];
 };
 
 /* One sample, on its way to a stack. */
@@ -26,13 +29,14 @@ struct subject {
 	bool has_copy, can_unwind;
 };
 
-struct walker *walker_new(const char *machine_name)
+struct walker *walker_new(const char *machine_name, struct walk_hints *hints)
 {
 	struct walker *walker = allocate_zeroed(1, sizeof *walker);
 
 	walker->narrow_arch = arch_of_machine(machine_name, PERF_SAMPLE_REGS_ABI_32);
 	walker->wide_arch = arch_of_machine(machine_name, PERF_SAMPLE_REGS_ABI_64);
 	walker->rules = rule_cache_new();
+	walker->hints = hints;
 	return walker;
 }
 
@@ -42,14 +46,14 @@ static void describe_subject(struct walker *walker, struct subject *subject)
 	const struct sample_registers *stored = &sample->user_registers;
 	uint64_t abi = stored->abi;
 
-	subject->space = process_code(subject->process);
 	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
-		abi = subject->space.end_of_code > UINT32_MAX ? PERF_SAMPLE_REGS_ABI_64
+		abi = mappings_end(&subject->process->mappings) > UINT32_MAX ? PERF_SAMPLE_REGS_ABI_64
 							      : PERF_SAMPLE_REGS_ABI_32;
 
 	const struct arch *arch =
 		abi == PERF_SAMPLE_REGS_ABI_64 ? walker->wide_arch : walker->narrow_arch;
 
+	subject->space = process_code(subject->process, arch);
 	subject->code = (struct chained_code){ walker->rules, arch, &subject->space };
 	subject->has_copy = sample->separate_copy.was_tried ||
 			    (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
@@ -85,7 +89,7 @@ static uint64_t innermost_link(const struct subject *subject)
 		return 0;
 
 	struct stack_copy copy = stack_copy_of(subject->sample, registers->values[arch->sp]);
-	struct unwind_request request = { arch, &subject->space, registers, &copy };
+	struct unwind_request request = { arch, &subject->space, registers, &copy, NULL };
 	uint64_t frames[2];
 
 	return unwind_stack(subject->code.cache, &request, frames, 2).count == 2 ? frames[1] + 1
@@ -149,7 +153,7 @@ static bool is_inside_exec(const struct sample *sample, struct process *process,
 {
 	if (!sample_in_kernel(sample))
 		process->may_be_in_exec = false;
-	else if (sample->separate_copy.program_is_gone)
+	else if (sample->separate_copy.report && sample->separate_copy.report->program_is_gone)
 		return true;
 	return process->may_be_in_exec &&
 	       ((!sample->user_stack.left && !sample->separate_copy.count) ||
@@ -166,6 +170,62 @@ static void notice_return_probe(const struct process *process, uint64_t pc, stru
 	if (unwound->count > 1 && unwound->addresses[unwound->count - 1] == pc - 1)
 		unwound->count--;
 	unwound->stop = STOP_RETURN_PROBE;
+}
+
+static struct chain unwind_from(struct walker *walker, const struct subject *subject,
+				const struct registers *start, uint64_t *addresses, size_t limit)
+{
+	const struct separate_copy *separate = &subject->sample->separate_copy;
+	const struct walk_report *report = separate->report;
+	const struct arch *arch = subject->code.arch;
+	struct stack_copy copy = stack_copy_of(subject->sample, start->values[arch->sp]);
+	struct unwind_request request = { arch, &subject->space, start, &copy,
+					  report && report->knows_go ? &report->go : NULL };
+	struct unwind_result result = unwind_stack(walker->rules, &request, addresses, limit);
+	struct chain unwound = { addresses, result.count, result.stop };
+
+	if (stop_reason_is_cut(result.stop))
+		notice_return_probe(subject->process, result.last_pc, &unwound);
+	if (separate->was_lost && result.stop != STOP_ROOT)
+		unwound.stop = STOP_COPY_LOST;
+	if (walker->hints && report && report->pc == start->pc)
+		hint_writer_learn(walker->hints, report, subject->process, &subject->code, &unwound,
+				  result.last_pc);
+	return unwound;
+}
+
+/* The copy is of the moment of the interrupt, so only the registers of that moment fit it. */
+static void allow_for_skid(struct walker *walker, const struct subject *subject, size_t limit,
+			   struct chain *unwound)
+{
+	const struct walk_report *report = subject->sample->separate_copy.report;
+	const struct arch *arch = subject->code.arch;
+	struct registers later = subject->registers;
+	bool has_own_sp = later.values[arch->sp] != report->sp;
+
+	if (arch_has_link_register(arch) || (!has_own_sp && later.pc == report->pc))
+		return;
+	later.pc = report->pc;
+	register_set(&later, arch->sp, report->sp);
+	register_set(&later, arch->fp, report->fp);
+
+	struct chain at_interrupt = unwind_from(walker, subject, &later, walker->at_interrupt,
+						size_min(limit, COUNT_OF(walker->at_interrupt)));
+
+	precise_reconcile(&subject->space, unwound, &at_interrupt, has_own_sp, limit);
+}
+
+/* Beside a whole copy, the chain is only a second way, and the first one's reason for a cut stands.
+ */
+static void go_on_by_chain(const struct subject *subject, const struct chain *chain, size_t limit,
+			   struct chain *unwound)
+{
+	const struct chain before = *unwound;
+
+	chain_continue(&subject->code, chain, limit, unwound);
+	if (unwound->count == before.count && unwound->stop == STOP_UNKNOWN &&
+	    subject->sample->event->attr.sample_stack_user > FRAME_POINTER_COPY)
+		unwound->stop = before.stop;
 }
 
 static void unwind_user_part(struct walker *walker, const struct subject *subject, size_t limit,
@@ -190,21 +250,15 @@ static void unwind_user_part(struct walker *walker, const struct subject *subjec
 		stack->stop = STOP_ROOT;
 		return;
 	}
-
-	struct stack_copy copy = stack_copy_of(sample, subject->registers.values[arch->sp]);
-	struct unwind_request request = { arch, &subject->space, &subject->registers, &copy };
-
 	limit = size_min(limit, COUNT_OF(walker->unwound));
 
-	struct unwind_result result = unwind_stack(walker->rules, &request, walker->unwound, limit);
-	struct chain unwound = { walker->unwound, result.count, result.stop };
+	struct chain unwound =
+		unwind_from(walker, subject, &subject->registers, walker->unwound, limit);
 
-	if (stop_reason_is_cut(result.stop))
-		notice_return_probe(subject->process, result.last_pc, &unwound);
-	if (sample->separate_copy.was_lost && result.stop != STOP_ROOT)
-		unwound.stop = STOP_COPY_LOST;
-	if (chain.count && result.stop != STOP_ROOT && result.stop != STOP_DEPTH_LIMIT)
-		chain_continue(&subject->code, &chain, limit, &unwound);
+	if (sample->event->attr.precise_ip && sample->separate_copy.report)
+		allow_for_skid(walker, subject, limit, &unwound);
+	if (chain.count && unwound.stop != STOP_ROOT && unwound.stop != STOP_DEPTH_LIMIT)
+		go_on_by_chain(subject, &chain, limit, &unwound);
 	stack->user = unwound.addresses;
 	stack->user_count = unwound.count;
 	stack->user_has_lookup_addresses = true;

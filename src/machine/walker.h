@@ -18,8 +18,9 @@ struct walked_stack {
 
 struct walker;
 
-/* `machine_name` is as uname gave it where the samples were taken. */
-struct walker *walker_new(const char *machine_name);
+/* `machine_name` is as uname gave it where the samples were taken. `hints`, unless NULL, gets what
+ * the walks teach. */
+struct walker *walker_new(const char *machine_name, struct walk_hints *hints);
 
 /* Gives at most `limit` frames. */
 struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,

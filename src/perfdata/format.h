@@ -103,6 +103,8 @@ enum {
 	/* Where in a sample's misc field the stop reason is. */
 	STOP_REASON_SHIFT = 4,
 	STOP_REASON_MASK = 0xf << STOP_REASON_SHIFT,
+	STRIDE_SHIFT = 8,
+	STRIDE_MASK = 0xf << STRIDE_SHIFT,
 };
 
 #define FIELDS_BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)

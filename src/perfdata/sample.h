@@ -3,6 +3,7 @@
 
 #include "base/memory_span.h"
 #include "base/stop_reason.h"
+#include "base/walk_hints.h"
 #include "perfdata/branch.h"
 #include "perfdata/counter_values.h"
 #include "perfdata/record.h"
@@ -13,10 +14,13 @@ struct sample_registers {
 	struct cursor values; /* 8 bytes for each bit of the mask */
 };
 
+/* Beside a frame-pointer chain, enough for the innermost frames, which often have none. */
+enum { FRAME_POINTER_COPY = 1024 };
+
 /* A stack that the recorder copied by other means than the sample itself. */
 struct separate_copy {
 	bool was_tried, was_lost;
-	bool program_is_gone; /* the registers are still those from before an execve */
+	const struct walk_report *report; /* NULL unless BPF made the copy */
 	const struct memory_span *pieces;
 	size_t count;
 };
@@ -66,6 +70,14 @@ static inline enum stop_reason sample_stop_reason(const struct sample *sample)
 	if (!sample->event->resolved_chains)
 		return STOP_UNKNOWN;
 	return (enum stop_reason)((sample->misc & STOP_REASON_MASK) >> STOP_REASON_SHIFT);
+}
+
+/* For how many of the event's ticks it stands. Its period is that of them all. */
+static inline uint64_t sample_stride(const struct sample *sample)
+{
+	bool is_plumbs = sample->event->resolved_chains || sample->separate_copy.report;
+
+	return is_plumbs ? UINT64_C(1) << ((sample->misc & STRIDE_MASK) >> STRIDE_SHIFT) : 1;
 }
 
 /* How many chain entries fit in one record beside the sample's other fields. */

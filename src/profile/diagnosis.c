@@ -20,7 +20,8 @@ static void note_address(struct event_evidence *event, enum address_verdict verd
 		event->not_code.last = address;
 }
 
-static void note_cut(struct diagnosis *diagnosis, struct stack stack)
+/* Returns the reason. */
+static enum stop_reason note_cut(struct diagnosis *diagnosis, struct stack stack)
 {
 	const struct location *all = diagnosis->session->locations->all.items;
 	struct cut_evidence cut = {
@@ -38,6 +39,7 @@ static void note_cut(struct diagnosis *diagnosis, struct stack stack)
 	if (index == diagnosis->cuts.count)
 		array_push(&diagnosis->cuts, cut);
 	diagnosis->cuts.items[index].samples++;
+	return cut.reason;
 }
 
 /* Returns the bit of the binary's fault. */
@@ -85,10 +87,19 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 
 	diagnosis->samples++;
 	extend_with_zeroes(&diagnosis->events, event->index + (size_t)1);
-	diagnosis->events.items[event->index].samples++;
+
+	struct event_evidence *evidence = &diagnosis->events.items[event->index];
+	double period = (double)resolved->sample.period;
+
+	evidence->samples++;
+	evidence->period += period;
+	if (sample_stride(&resolved->sample) > 1) {
+		evidence->thinned_samples++;
+		evidence->thinned_period += period;
+	}
 	/* All else that is wrong with such a sample follows from its address. */
 	if (verdict != ADDRESS_PLAUSIBLE) {
-		note_address(&diagnosis->events.items[event->index], verdict, resolved->sample.ip);
+		note_address(evidence, verdict, resolved->sample.ip);
 		return;
 	}
 	/* An event that leaves out the kernel gets there only by skid. */
@@ -97,7 +108,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 	extend_with_zeroes(&diagnosis->samples_by_location, resolved->location + (size_t)1);
 	diagnosis->samples_by_location.items[resolved->location]++;
 	if (stack.count && all[stack.locations[stack.count - 1]].is_cut)
-		note_cut(diagnosis, stack);
+		evidence->period_by_stop[note_cut(diagnosis, stack)] += period;
 	if (diagnosis->counts_missing_binaries)
 		note_binaries(diagnosis, resolved->location, stack);
 }

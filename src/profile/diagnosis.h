@@ -5,7 +5,8 @@
 #include "profile/finding.h"
 
 struct event_evidence {
-	uint64_t samples;
+	uint64_t samples, thinned_samples;
+	double period, thinned_period, period_by_stop[STOP_REASON_COUNT];
 	uint64_t by_verdict[ADDRESS_VERDICT_COUNT];
 	struct number_range not_code; /* the lowest and highest such address */
 };
@@ -17,7 +18,7 @@ struct binary_evidence {
 
 struct cut_evidence {
 	enum stop_reason reason;
-	const struct binary *binary; /* where the stacks end, or NULL */
+	struct binary *binary; /* where the stacks end, or NULL */
 	uint64_t samples;
 };
 

@@ -1,6 +1,9 @@
 /* Turns the evidence of a diagnosis into findings. docs/doctor.md lists them. */
 #include "profile/diagnosis_conclusion.h"
 
+#include "binary/image.h"
+#include "profile/runtime_advice.h"
+
 #include <inttypes.h>
 
 enum { WORTH_A_WARNING_PERCENT = 5 };
@@ -27,7 +30,7 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 			      "with a larger -m or --call-graph dwarf,SIZE." },
 	[STOP_NO_UNWIND_INFO] = { "cut-no-unwind-info", "some code has no unwind table",
 				  "Build it with -fasynchronous-unwind-tables or "
-				  "-fno-omit-frame-pointer, and Java with -XX:+PreserveFramePointer." },
+				  "-fno-omit-frame-pointer, and give assembly .cfi directives." },
 	[STOP_BINARY_MISSING] = { "cut-binary-missing",
 				  "a binary was missing when they were unwound",
 				  "If the recording holds stack copies, give the binary with --symfs "
@@ -52,6 +55,10 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 			      "Record with larger rings (-m), or with `plumb record -g`." },
 	[STOP_RETURN_PROBE] = { "cut-return-probe", "a uretprobe had replaced a return address",
 				"Record stacks and uretprobes in separate runs." },
+	[STOP_SWITCHING] = { "cut-switching-stacks", "a throw or a switch of stacks was half done",
+			     "Nothing will help: for those few instructions there is no true caller." },
+	[STOP_SKID] = { "cut-skid", "their functions had returned before the stack could be copied",
+			"The addresses are exact. For whole stacks instead, record without :p or :P." },
 };
 
 static const struct wording unknown_cut_wording = {
@@ -95,6 +102,28 @@ static void conclude_addresses(struct conclusion *conclusion, const struct event
 	}
 }
 
+/* How many of the event's samples would have that period, if all had the same. */
+static double weight_of(const struct event_evidence *event, double period)
+{
+	return event->period > 0 ? period / event->period * (double)event->samples : 0;
+}
+
+static const char *remedy_for(struct conclusion *conclusion, const struct cut_evidence *cut,
+			      const char *usual)
+{
+	bool is_about_code = cut->reason == STOP_NO_UNWIND_INFO || cut->reason == STOP_BAD_FRAME;
+	const char *advice = NULL;
+
+	if (!cut->binary || binary_is_in_kernel(cut->binary))
+		return usual;
+	if (is_about_code && cut->binary->kind == BINARY_GENERATED)
+		return runtime_advice_for_generated_code(conclusion->session->catalog,
+							 ADVICE_ON_STACKS, &conclusion->findings.text);
+	if (is_about_code || (cut->reason == STOP_COPY_ENDED && image_go_table(cut->binary)))
+		advice = runtime_advice_for_binary(cut->binary);
+	return advice ? advice : usual;
+}
+
 static void conclude_cut(struct conclusion *conclusion, const struct cut_evidence *cut)
 {
 	struct wording wording =
@@ -102,19 +131,45 @@ static void conclude_cut(struct conclusion *conclusion, const struct cut_evidenc
 
 	wording.fault = arena_format(&conclusion->findings.text, "have cut stacks, because %s",
 				     wording.fault);
+	wording.remedy = remedy_for(conclusion, cut, wording.remedy);
 
 	struct finding *finding = conclusion_charge(conclusion, &wording, cut->samples);
 
+	if (!strstr(finding->remedy, wording.remedy))
+		finding->remedy = arena_format(&conclusion->findings.text, "%s %s", finding->remedy,
+					       wording.remedy);
+	finding->weight = 0;
+	array_for_each (event, &conclusion->diagnosis->events)
+		finding->weight += weight_of(event, event->period_by_stop[cut->reason]);
 	finding_add_part(finding, cut->binary ? cut->binary->long_name : "[unknown]", cut->samples);
 	if (cut->reason == STOP_BINARY_MISSING && cut->binary && cut->binary->problem)
 		finding->is_told_as_gap = true;
+}
+
+static void conclude_thinning(struct conclusion *conclusion, const struct event_evidence *event)
+{
+	static const struct wording wording = {
+		"samples-thinned", "stand for several ticks each, as their stacks were costly to take",
+		"Their periods are longer to match, so shares are right, but coarser. Tools that count "
+		"samples will show too little. With a lower frequency (-F), fewer ticks are skipped."
+	};
+
+	if (!event->thinned_samples)
+		return;
+
+	struct finding *finding = conclusion_charge(conclusion, &wording, event->thinned_samples);
+
+	finding->weight += weight_of(event, event->thinned_period);
+	finding->is_harmless = true;
 }
 
 static void conclude_losses(struct conclusion *conclusion)
 {
 	static const struct wording lost_wording = {
 		"samples-lost", "were lost while recording",
-		"Record with a lower frequency (-F) or, if the rings were full, larger ones (-m)."
+		"Record with a lower frequency (-F) or, if the rings were full, larger ones (-m). The "
+		"kernel also drops samples while other BPF programs or their maps are in use, which "
+		"`--call-graph dwarf,65528` avoids."
 	};
 	static const struct wording throttled_wording = {
 		"samples-throttled",
@@ -167,6 +222,8 @@ struct findings diagnosis_conclude(const struct diagnosis *diagnosis)
 				   &diagnosis->events.items[i]);
 	array_for_each (cut, &diagnosis->cuts)
 		conclude_cut(&conclusion, cut);
+	array_for_each (event, &diagnosis->events)
+		conclude_thinning(&conclusion, event);
 	conclusion_add_names(&conclusion);
 	conclude_losses(&conclusion);
 	conclude_file(&conclusion);
@@ -179,8 +236,8 @@ static bool is_worth_a_warning(const struct diagnosis *diagnosis, const struct f
 	bool was_asked_for = diagnosis->session->max_stack != SIZE_MAX &&
 			     finding->id == cut_wordings[STOP_DEPTH_LIMIT].id;
 
-	return !finding->is_told_as_gap && !was_asked_for &&
-	       (double)finding->samples * 100 > (double)finding->out_of * WORTH_A_WARNING_PERCENT;
+	return !finding->is_told_as_gap && !finding->is_harmless && !was_asked_for &&
+	       finding->out_of && finding_share(finding) > WORTH_A_WARNING_PERCENT;
 }
 
 static bool is_a_lie(const struct finding *finding)

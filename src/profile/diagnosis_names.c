@@ -2,8 +2,10 @@
  */
 #include "profile/diagnosis_conclusion.h"
 
+#include "binary/image.h"
 #include "binary/kallsyms.h"
 #include "binary/locate.h"
+#include "profile/runtime_advice.h"
 
 static const struct wording fault_wordings[BINARY_FAULT_COUNT] = {
 	[BINARY_NOT_FOUND] = { "binary-missing", "have frames in binaries that were not found",
@@ -24,8 +26,7 @@ static const struct wording gap_wordings[] = {
 			  "Install the debug packages (-dbgsym or -debuginfo), set "
 			  "DEBUGINFOD_URLS, or give unstripped copies with --symfs." },
 	[GAP_JIT] = { "jit-names-missing", "are in generated code that no file names",
-		      "Have the runtime write its map: `node --perf-basic-prof`, or `jcmd PID "
-		      "Compiler.perfmap`. Keep the file, or take it along with `plumb archive`." },
+		      "Keep the file, or take it along with `plumb archive`." },
 	[GAP_DWARF] = { "debug-info-missing",
 			"lack lines and inlined functions, as their binaries have no debug info",
 			"Build with -g, install the debug packages (-dbgsym or -debuginfo), or set "
@@ -74,6 +75,12 @@ static void charge_gap(struct conclusion *conclusion, enum name_gap gap, const c
 
 	struct finding *finding = conclusion_charge(conclusion, &gap_wordings[gap], samples);
 
+	if (gap == GAP_JIT && !finding->parts.count)
+		finding->remedy = arena_format(
+			&conclusion->findings.text, "%s %s",
+			runtime_advice_for_generated_code(conclusion->session->catalog,
+							  ADVICE_ON_NAMES, &conclusion->findings.text),
+			finding->remedy);
 	finding_add_part(finding, text, samples);
 	finding->is_told_as_gap |= binary->problem != NULL;
 }
@@ -93,7 +100,8 @@ static void conclude_names(struct conclusion *conclusion, struct binary *binary,
 		return;
 	if (binary->problem) {
 		charge_gap(conclusion, GAP_DWARF_PART, binary->problem, all, binary);
-	} else if (elf_file_has_section(locate_part(binary, PART_DWARF), ".debug_info")) {
+	} else if (elf_file_has_section(locate_part(binary, PART_DWARF), ".debug_info") ||
+ image_go_table(binary)) {
 		return;
 	} else if (binary->rejected_debug_file) {
 		charge_gap(conclusion, GAP_OTHER_DWARF, binary->rejected_debug_file, all, binary);

@@ -33,13 +33,19 @@ void findings_sort(struct findings *findings)
 		array_sort(&finding->parts, compare_parts);
 }
 
+double finding_share(const struct finding *finding)
+{
+	return finding->weight > 0 ? 100 * finding->weight / (double)finding->out_of
+				   : percent_of(finding->samples, finding->out_of);
+}
+
 const char *finding_headline(const struct finding *finding, struct arena *arena)
 {
 	if (!finding->out_of)
 		return finding->fault;
 	return arena_format(arena, "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) %s",
 			    finding->samples, finding->out_of,
-			    percent_of(finding->samples, finding->out_of), finding->fault);
+			    finding_share(finding), finding->fault);
 }
 
 void findings_free(struct findings *findings)

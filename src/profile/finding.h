@@ -17,10 +17,12 @@ struct finding {
 	const char *id; /* scripts depend on it, so it never changes */
 	uint64_t samples;
 	uint64_t out_of; /* 0 when it is not about samples */
+	double weight; /* if not 0, what they count for by their periods, out of the same */
 	/* When it is about samples, what follows "N samples". One line without a full stop. */
 	const char *fault;
 	const char *remedy; /* whole sentences */
 	bool is_told_as_gap; /* session_tell_gaps says the same */
+	bool is_harmless; /* to what plumb itself shows */
 	ARRAY(struct finding_part) parts;
 };
 
@@ -40,6 +42,9 @@ static inline void finding_add_part(struct finding *finding, const char *text, u
 
 /* Orders findings, and the parts of each, by descending samples. */
 void findings_sort(struct findings *findings);
+
+/* In percent, by period where that is known. */
+double finding_share(const struct finding *finding);
 
 /* "12 of 40 samples (30.0%) were lost", without the parts. */
 const char *finding_headline(const struct finding *finding, struct arena *arena);

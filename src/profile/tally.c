@@ -3,7 +3,7 @@
 #include "profile/diagnosis.h"
 
 struct needs {
-	bool comm, thread, process, cpu, stack, history, cycles, trace, timeline;
+	bool comm, thread, process, cpu, stack, history, cycles, trace, timeline, ticks;
 	int marks;
 };
 
@@ -64,11 +64,17 @@ static struct needs needs_of(const struct profile_settings *settings)
 		.history = settings->graph.shows_history,
 		.cycles = sort_order_has(sort, SORT_CYCLES),
 		.trace = sort_order_has(sort, SORT_TRACE),
+		.ticks = settings->counts_ticks,
 		.timeline = settings->keeps_timeline,
 		.marks = (sort_order_has(sort, SORT_MISPREDICT) ? MARK_MISPREDICTED : 0) |
 			 (sort_order_has(sort, SORT_ABORT) ? MARK_ABORTED : 0) |
 			 (sort_order_has(sort, SORT_IN_TX) ? MARK_IN_TRANSACTION : 0),
 	};
+}
+
+static struct weight weight_of(const struct needs *needs, const struct sample *sample)
+{
+	return (struct weight){ sample->period, needs->ticks ? sample_stride(sample) : 1 };
 }
 
 /* Most samples have the context of the one before. */
@@ -96,13 +102,13 @@ static struct stack add_sample(struct tally *tally, struct session *session,
 						  .stack = intern(&tally->stacks, stack.locations,
 								  stack.count * sizeof(uint32_t)),
 						  .leaf = resolved->location,
-						  .weight = { resolved->sample.period, 1 },
+						  .weight = weight_of(needs, &resolved->sample),
 					  });
 
 	if (needs->timeline)
 		array_push(&tally->timeline,
 			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
-						  entry });
+						  entry, (uint32_t)sample_stride(&resolved->sample) });
 	return stack;
 }
 
@@ -194,7 +200,7 @@ bool tally_samples(struct tally *tally, struct session *session,
 	enum read_result result;
 
 	while ((result = session_next(session, &resolved, error)) == READ_ONE) {
-		struct weight weight = { resolved.sample.period, 1 };
+		struct weight weight = weight_of(&needs, &resolved.sample);
 		uint32_t event = resolved.event;
 
 		if (settings->counts_branches)

@@ -52,6 +52,7 @@ struct branch_statistics {
 struct timed_sample {
 	uint64_t time, period;
 	uint32_t entry;
+	uint32_t ticks; /* that it stands for */
 };
 
 /* Code that ran straight from the target of one recorded branch to the source of the next. */

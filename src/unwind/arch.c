@@ -21,9 +21,10 @@ static const uint8_t i386_from_perf[] = { 0, 3, 1, 2, 6, 7, 5, 4, 8 };
 static const uint8_t arm_from_perf[] = {
 	EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_UNUSED, EIGHT_UNUSED, 15,
 };
-/* x0...x30 sp pc */
+/* x0...x30 sp pc, and at 46 vg */
 static const uint8_t arm64_from_perf[] = {
-	EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16), EIGHT_FROM(24), EXTRA_PC,
+	EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16), EIGHT_FROM(24), EXTRA_PC, EIGHT_UNUSED,
+	NONE, NONE, NONE, NONE, NONE, EXTRA_VG,
 };
 /* r0...r31 nip msr orig_r3 ctr link */
 static const uint8_t powerpc_from_perf[] = {
@@ -42,6 +43,8 @@ static const struct arch x86_64 = {
 	.fp = 6,
 	.pc = 16,
 	.link = NO_REGISTER,
+	.preserved = REGISTER_BIT(3) | FROM_TO(6, 7) | FROM_TO(12, 15),
+	.red_zone = 128,
 	.perf_mask = FROM_TO(0, 8) | FROM_TO(16, 23),
 	PERF_REGISTERS(x86_64_from_perf),
 };
@@ -53,6 +56,7 @@ static const struct arch x86_32 = {
 	.fp = 5,
 	.pc = 8,
 	.link = NO_REGISTER,
+	.preserved = FROM_TO(3, 7),
 	.perf_mask = FROM_TO(0, 8),
 	PERF_REGISTERS(i386_from_perf),
 };
@@ -83,6 +87,7 @@ static const struct arch arm64 = {
 	.signs_return_addresses = true,
 	.chain = CHAIN_OF_RECORDS,
 	.perf_mask = FROM_TO(0, 32),
+	.optional_perf_mask = REGISTER_BIT(ARM64_VG),
 	PERF_REGISTERS(arm64_from_perf),
 	.instructions = &arm64_instructions,
 };

@@ -4,14 +4,18 @@
 
 #include "base/cursor.h"
 
-/* Registers go by their DWARF numbers. Of the higher ones, a stack walk needs at most two. */
+/* Registers go by their DWARF numbers. Of the higher ones, a stack walk needs at most three. */
 enum {
 	NUMBERED_REGISTERS = 32,
 	EXTRA_LINK = NUMBERED_REGISTERS,
 	EXTRA_PC,
+	EXTRA_VG,
 	REGISTER_COUNT,
 	NO_REGISTER = 0xff,
 };
+
+/* The length of SVE's vectors, which frames that hold them depend on. DWARF and perf agree. */
+enum { ARM64_VG = 46 };
 
 #define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
@@ -40,6 +44,7 @@ struct arch {
 	uint8_t link; /* where a call leaves its return address; NO_REGISTER if on the stack */
 	uint8_t result; /* of a system call */
 	uint64_t preserved; /* the registers that a call does not change */
+	uint8_t red_zone; /* how many bytes below sp no signal handler overwrites */
 	bool has_thumb; /* the lowest bit of a code address chooses the instruction set */
 	bool signs_return_addresses; /* in the bits above those of any address */
 	enum chain_kind chain;
@@ -47,6 +52,7 @@ struct arch {
 	uint8_t link_slot; /* in a chain of stack pointers, how far above each one it is saved */
 
 	uint64_t perf_mask; /* the registers to ask the kernel for */
+	uint64_t optional_perf_mask; /* more, which only some CPUs and kernels have */
 	const uint8_t *from_perf; /* for each of perf's registers, ours or NO_REGISTER */
 	uint8_t perf_register_count;
 

@@ -1,5 +1,5 @@
-/* Code without a table may keep a frame pointer. If it does not, or has not set it up yet, fp is
- * rubbish or that of an outer function, and following it would silently leave out frames. In that
+/* Code without a table is left by the rule that its instructions show, or else by its frame pointer.
+ * If it keeps none, or has not set it up yet, fp is rubbish or that of an outer function, and following it would silently leave out frames. In that
  * case the code's own return address lies below fp:
  *
  *      |  outer's return address  |
@@ -10,24 +10,9 @@
  *
  * So fp is followed only when nothing below it can be that address. Otherwise the stack is cut. */
 #include "unwind/walk.h"
-#include "unwind/x86_code.h"
 
 /* How far from its start the pc may be in a generated function, whose size is not known. */
 enum { LARGEST_GENERATED_FUNCTION = 64 * 1024 };
-
-struct code_window {
-	struct code_view view;
-	uint8_t bytes[2 * CODE_CONTEXT];
-};
-
-static bool read_around(const struct walk *walk, uint64_t address, struct code_window *window)
-{
-	const struct address_space *space = walk->space;
-
-	window->view = (struct code_view){ walk->arch, address - CODE_CONTEXT, window->bytes,
-					   sizeof window->bytes };
-	return space->read_code && space->read_code(space->context, address, window->bytes);
-}
 
 bool walk_could_be_return_address(const struct walk *walk, uint64_t value)
 {
@@ -35,96 +20,27 @@ bool walk_could_be_return_address(const struct walk *walk, uint64_t value)
 
 	const struct unwind_rule *rule = walk_rule_at(walk, value - 1);
 
-	switch (rule->kind) {
-	case RULE_NOT_CODE:
-		return false;
-	case RULE_GENERATED_CODE:
-	case RULE_BINARY_MISSING:
-		return true;
-	default:
-		return rule->row.is_signal_frame || rule->planted ||
-		       walk->space->follows_call(walk->space->context, value);
-	}
+	return rule->kind != RULE_NOT_CODE &&
+	       (rule->row.is_signal_frame || rule->planted ||
+		walk->space->follows_call(walk->space->context, value));
 }
 
-enum call_site { CALLS_ELSEWHERE, MAY_CALL_HERE, CALLS_HERE };
-
-/* Whether the call that ends at `value` leads to the function that the pc is in. */
-static enum call_site judge_call_site(const struct walk *walk, const struct unwind_rule *rule,
-				      uint64_t value)
+/* A pointer to a function looks like a planted return address, and frames are full of those. */
+static bool may_hide_return_address(const struct walk *walk, uint64_t from, uint64_t to)
 {
-	uint64_t pc = walk->registers.pc, target;
-	struct code_window code;
-
-	if (!walk_could_be_return_address(walk, value))
-		return CALLS_ELSEWHERE;
-	if (!read_around(walk, value, &code) || walk_rule_at(walk, value - 1)->row.is_signal_frame)
-		return MAY_CALL_HERE;
-	if (!x86_find_call_target(&code.view, value, &target))
-		return x86_ends_with_call(&code.view, value) ? MAY_CALL_HERE : CALLS_ELSEWHERE;
-	if (rule->in_known_function && target == pc - rule->function_offset)
-		return CALLS_HERE;
-	return !rule->in_known_function && pc - target < LARGEST_GENERATED_FUNCTION
-		       ? MAY_CALL_HERE
-		       : CALLS_ELSEWHERE;
-}
-
-/* What interrupted code has on the stack, if it is certain that fp does not lead there. */
-static struct unfinished_frame find_unfinished_frame(const struct walk *walk,
-						     const struct unwind_rule *rule)
-{
-	uint64_t pc = walk->registers.pc, top;
-	struct unfinished_frame frame = { 0 };
-	struct code_window code;
-
-	if (read_around(walk, pc, &code))
-		frame = x86_unfinished_frame(&code.view, pc);
-	if (frame.size || !rule->in_known_function ||
-	    (rule->sets_frame_pointer && rule->function_offset) ||
-	    !walk_read(walk, walk->registers.values[walk->arch->sp], &top))
-		return frame;
-	/* At a function's first instruction, any call that could lead there will do. */
-	enum call_site needed = rule->function_offset ? CALLS_HERE : MAY_CALL_HERE;
-
-	if (judge_call_site(walk, rule, top) >= needed)
-		frame.size = walk->arch->word_size;
-	return frame;
-}
-
-static bool may_hide_own_return_address(const struct walk *walk, const struct unwind_rule *rule,
-					uint64_t sp, uint64_t fp)
-{
-	const uint64_t word = walk->arch->word_size;
-	/* Such code lacks its frame only on the way in and out, with at most fp pushed. Further up,
-	 * its frame is free to hold return addresses left over from earlier calls. */
-	bool keeps_frame = rule->kind == RULE_GENERATED_CODE || rule->sets_frame_pointer;
 	uint64_t value;
 
-	if (keeps_frame && (!walk->interrupted || arch_has_link_register(walk->arch)))
-		return false;
-	for (uint64_t at = sp; at < fp && walk_read(walk, at, &value); at += word) {
-		if (keeps_frame ? judge_call_site(walk, rule, value) != CALLS_ELSEWHERE
-				: walk_could_be_return_address(walk, value))
+	for (uint64_t at = from; at < to; at += walk->arch->word_size)
+		if (!walk_read(walk, at, &value) ||
+		    (walk_could_be_return_address(walk, value) &&
+		     (!walk_rule_at(walk, (value & walk->address_mask) - 1)->planted ||
+		      walk_rule_at(walk, value & walk->address_mask)->row.is_signal_frame)))
 			return true;
-		if (keeps_frame && (at > sp || value != fp))
-			break;
-	}
 	return false;
 }
 
-static enum stop_reason return_from(struct walk *walk, uint64_t slot)
-{
-	uint64_t return_address;
-
-	if (!walk_read(walk, slot, &return_address) ||
-	    !walk_could_be_return_address(walk, return_address))
-		return STOP_NO_UNWIND_INFO;
-	walk_enter_caller(walk, return_address, slot + walk->arch->word_size);
-	return GO_ON;
-}
-
-static bool reaches_frame_pointer(const struct walk *walk, const struct unwind_rule *rule,
-				  uint64_t *saved_fp)
+/* The code's own return address cannot be below `lowest`. */
+static bool reaches_frame_pointer(const struct walk *walk, uint64_t lowest, uint64_t *saved_fp)
 {
 	const struct arch *arch = walk->arch;
 	uint64_t sp = walk->registers.values[arch->sp];
@@ -132,7 +48,7 @@ static bool reaches_frame_pointer(const struct walk *walk, const struct unwind_r
 
 	return register_is_known(&walk->registers, arch->fp) && fp >= sp &&
 	       !(fp & (arch->word_size - 1U)) && walk_read(walk, fp, saved_fp) &&
-	       !may_hide_own_return_address(walk, rule, sp, fp);
+	       !may_hide_return_address(walk, lowest, fp);
 }
 
 /* Whether interrupted code may have its own return address in the link register only. After a call,
@@ -153,13 +69,13 @@ static bool may_be_leaf(const struct walk *walk, uint64_t saved_link)
 
 /* A record can be anywhere in its frame, so it does not give the caller's sp. But the caller's own
  * record does, with the caller's table. */
-static enum stop_reason follow_record(struct walk *walk, const struct unwind_rule *rule)
+static enum stop_reason follow_record(struct walk *walk)
 {
 	const struct arch *arch = walk->arch;
 	uint64_t record = walk->registers.values[arch->fp] + (uint64_t)arch->record_offset;
 	uint64_t saved_fp, saved_link;
 
-	if (!reaches_frame_pointer(walk, rule, &saved_fp) ||
+	if (!reaches_frame_pointer(walk, walk->registers.values[arch->sp], &saved_fp) ||
 	    !walk_read(walk, record + arch->word_size, &saved_link) ||
 	    (walk->interrupted && may_be_leaf(walk, saved_link)))
 		return STOP_NO_UNWIND_INFO;
@@ -183,41 +99,58 @@ static enum stop_reason follow_record(struct walk *walk, const struct unwind_rul
 	return GO_ON;
 }
 
-static enum stop_reason leave_unfinished_frame(struct walk *walk, struct unfinished_frame frame)
+static enum stop_reason follow_frame_base(struct walk *walk, uint64_t lowest)
 {
 	const struct arch *arch = walk->arch;
-	uint64_t return_slot = walk->registers.values[arch->sp] + frame.size - arch->word_size;
-	uint64_t saved_fp;
+	uint64_t slot = walk->registers.values[arch->fp] + arch->word_size;
+	uint64_t saved_fp, return_address;
 
-	if (frame.has_saved_fp) {
-		if (!walk_read(walk, return_slot - arch->word_size, &saved_fp))
-			return STOP_NO_UNWIND_INFO;
-		register_set(&walk->registers, arch->fp, saved_fp);
-	}
-	return return_from(walk, return_slot);
+	if (lowest > slot || !reaches_frame_pointer(walk, lowest, &saved_fp) ||
+	    !walk_read(walk, slot, &return_address) ||
+	    !walk_could_be_return_address(walk, return_address))
+		return STOP_NO_UNWIND_INFO;
+	register_set(&walk->registers, arch->fp, saved_fp);
+	walk_enter_caller(walk, return_address, slot + arch->word_size);
+	return GO_ON;
 }
 
 static enum stop_reason bridge_on_x86(struct walk *walk, const struct unwind_rule *rule)
 {
-	const struct arch *arch = walk->arch;
-	struct registers *registers = &walk->registers;
-	struct unfinished_frame frame = { 0 };
-	uint64_t fp = registers->values[arch->fp], saved_fp;
+	const struct address_space *space = walk->space;
+	const struct place place = walk_place(walk);
+	const struct unwind_rule *inferred =
+		space->infer_rule(space->context, place.pc, !place.interrupted);
+	bool is_from_sp = inferred && inferred->kind == RULE_FROM_SP;
+	enum stop_reason stop = STOP_NO_UNWIND_INFO;
 
-	if (walk->interrupted)
-		frame = find_unfinished_frame(walk, rule);
-	if (frame.size)
-		return leave_unfinished_frame(walk, frame);
-	if (!reaches_frame_pointer(walk, rule, &saved_fp))
-		return STOP_NO_UNWIND_INFO;
-	register_set(registers, arch->fp, saved_fp);
-	return return_from(walk, fp + arch->word_size);
+	if (is_from_sp && walk->sp_is_unsure_at == walk->count) {
+		is_from_sp = false;
+		stop = follow_frame_base(walk, place.sp + (uint64_t)inferred->cfa_offset -
+						       walk->arch->word_size);
+	} else if (!inferred || (stop = walk_step_by_inferred_row(walk, &inferred->row)) ==
+					STOP_NO_UNWIND_INFO) {
+		is_from_sp = false;
+		stop = follow_frame_base(walk, place.sp);
+	}
+	if (!is_from_sp && rule->kind == RULE_GENERATED_CODE)
+		walk->sp_is_unsure_at = walk->count + 1;
+	/* The ABI has the outermost frame clear fp. Others can too, but they return. */
+	if (stop != GO_ON && rule->never_returns && place.knows_fp && !place.fp)
+		return STOP_ROOT;
+	return stop;
 }
 
 enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *rule)
 {
+	const struct address_space *space = walk->space;
+
 	if (!arch_has_link_register(walk->arch))
 		return bridge_on_x86(walk, rule);
-	return walk->arch->chain == CHAIN_OF_RECORDS ? follow_record(walk, rule)
-						     : STOP_NO_UNWIND_INFO;
+
+	const struct unwind_rule *logged =
+		space->infer_rule(space->context, walk->registers.pc, !walk->interrupted);
+
+	if (logged && walk_step_by_inferred_row(walk, &logged->row) == GO_ON)
+		return GO_ON;
+	return walk->arch->chain == CHAIN_OF_RECORDS ? follow_record(walk) : STOP_NO_UNWIND_INFO;
 }

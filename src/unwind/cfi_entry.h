@@ -24,6 +24,7 @@ struct fde {
 	struct cie cie;
 	uint64_t start, end;
 	uint64_t row_start, row_end; /* the part that has the row which was last found in it */
+	uint64_t ever_saved; /* a bit for each register that a row up to that one has in memory */
 	struct cursor instructions;
 };
 

@@ -12,6 +12,7 @@ struct program {
 	uint64_t location, row_start;
 	struct frame_row *row;
 	struct frame_row initial;
+	uint64_t ever_saved; /* a bit for each register */
 	size_t remembered_count;
 	struct frame_row remembered[MOST_REMEMBERED];
 };
@@ -57,8 +58,11 @@ static void set_rule(struct program *program, uint64_t target, struct register_r
 {
 	uint8_t number = register_of(program->cie, target);
 
-	if (number != NO_REGISTER)
-		program->row->registers[number] = rule;
+	if (number == NO_REGISTER)
+		return;
+	program->row->registers[number] = rule;
+	if (rule.recovery == RECOVER_AT_OFFSET)
+		program->ever_saved |= REGISTER_BIT(number);
 }
 
 static struct register_rule initial_rule(const struct program *program, uint64_t target)
@@ -224,12 +228,14 @@ bool cfi_program_run(const struct cfi_section *section, struct fde *fde, uint64_
 	program.location = program.row_start = fde->start;
 	program.row = row;
 	program.initial = *row;
+	program.ever_saved = 0;
 	program.remembered_count = 0;
 	if (!run(&program, fde->cie.instructions, address))
 		return false;
 	program.initial = *row;
 	if (!run(&program, fde->instructions, address))
 		return false;
+	fde->ever_saved = program.ever_saved;
 	fde->row_start = program.row_start;
 	fde->row_end = address < program.location && program.location < fde->end ? program.location
 										 : fde->end;

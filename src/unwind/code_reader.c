@@ -1,13 +1,14 @@
 #include "unwind/code_reader.h"
 
 #include "base/memory.h"
+#include "unwind/x86_encoding.h"
 
 #include <stdlib.h>
 
 struct code_block {
 	uint64_t start;
 	size_t size;
-	uint8_t bytes[CODE_BLOCK + 4]; /* an instruction may reach into the next */
+	uint8_t bytes[CODE_BLOCK + X86_LONGEST_INSTRUCTION]; /* an instruction may reach into the next */
 };
 
 static bool holds(const struct code_block *block, uint64_t address)
@@ -42,7 +43,22 @@ static struct cursor bytes_at(struct code_reader *reader, uint64_t address, bool
 
 static bool instructions_are_big_endian(const struct code_reader *reader)
 {
-	return reader->arch->instructions->has_byte_order_of_data && reader->data_is_big_endian;
+	return reader->data_is_big_endian && reader->arch->instructions &&
+	       reader->arch->instructions->has_byte_order_of_data;
+}
+
+static void decode_word(const struct arch *arch, uint64_t address, struct cursor bytes,
+			struct instruction *instruction)
+{
+	size_t available = bytes.left;
+	struct encoding code = { arch, address,
+				 available < 4 ? cursor_u16(&bytes) : cursor_u32(&bytes) };
+
+	arch->instructions->decode(code, instruction);
+	if (available < (instruction->size == 2 ? 2 : 4)) {
+		instruction->flow = FLOW_STOP;
+		instruction->condition = CONDITION_ALWAYS;
+	}
 }
 
 struct instruction code_reader_decode(struct code_reader *reader, uint64_t address)
@@ -50,20 +66,15 @@ struct instruction code_reader_decode(struct code_reader *reader, uint64_t addre
 	const struct arch *arch = reader->arch;
 	struct cursor bytes = bytes_at(reader, address & ~(uint64_t)arch->has_thumb,
 				       instructions_are_big_endian(reader));
-	size_t available = reader->allowance ? bytes.left : 0;
-	struct encoding code = { arch, address,
-				 available < 4 ? cursor_u16(&bytes) : cursor_u32(&bytes) };
 	struct instruction instruction = { .size = 4,
 					   .condition = CONDITION_ALWAYS,
 					   .sum.to = NO_REGISTER };
 
-	reader->allowance -= available != 0;
-	arch->instructions->decode(code, &instruction);
+	if (!reader->allowance)
+		bytes.left = 0;
+	reader->allowance -= bytes.left != 0;
+	(arch->instructions ? decode_word : x86_decode)(arch, address, bytes, &instruction);
 	instruction.target = arch_truncate(arch, instruction.target);
-	if (available < (instruction.size == 2 ? 2 : 4)) {
-		instruction.flow = FLOW_STOP;
-		instruction.condition = CONDITION_ALWAYS;
-	}
 	return instruction;
 }
 
@@ -79,6 +90,12 @@ uint16_t code_reader_number(struct code_reader *reader, uint64_t address, size_t
 	struct cursor bytes = bytes_at(reader, address, reader->data_is_big_endian);
 
 	return size == 1 ? cursor_u8(&bytes) : cursor_u16(&bytes);
+}
+
+void code_reader_forget(struct code_reader *reader)
+{
+	for (size_t i = 0; reader->blocks && i < CODE_BLOCKS_KEPT; i++)
+		reader->blocks[i].size = 0;
 }
 
 void code_reader_free(struct code_reader *reader)

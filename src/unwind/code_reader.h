@@ -1,4 +1,4 @@
-/* Decodes the instructions of one binary of an architecture with a link register, in any order. */
+/* Decodes the instructions of one binary, in any order. */
 #pragma once
 
 #include "base/map.h"
@@ -27,6 +27,9 @@ static inline void code_reader_allow(struct code_reader *reader)
 {
 	reader->allowance = 200000;
 }
+
+/* For code that may have changed since it was read. */
+void code_reader_forget(struct code_reader *reader);
 
 void code_reader_free(struct code_reader *reader);
 

@@ -49,6 +49,8 @@ static uint64_t register_plus_offset(struct evaluator *evaluator, uint64_t numbe
 {
 	const struct registers *registers = evaluator->frame->registers;
 
+	if (number == ARM64_VG)
+		number = EXTRA_VG;
 	if (!register_is_known(registers, number))
 		return give_up(evaluator, NEEDS_REGISTER);
 	return registers->values[number] + (uint64_t)cursor_sleb(&evaluator->code);

@@ -1,5 +1,4 @@
-/* Instructions of the architectures with a link register, decoded only as far as a stack walk
- * needs: where control goes, and what becomes of the registers. A decoder may call more registers
+/* Instructions, decoded only as far as a stack walk needs: where control goes, and what becomes of the registers. A decoder may call more registers
  * clobbered than are, but never fewer. */
 #pragma once
 
@@ -46,6 +45,7 @@ struct instruction {
 	uint8_t jump_register, entry_size;
 	uint8_t compared_with; /* Thumb: the constant in a comparison, if it is that small */
 	uint64_t target;
+	uint64_t slot; /* x86: the fixed address from which a jump or call takes its target */
 	struct sum sum;
 	struct transfer transfer;
 	uint64_t clobbered;
@@ -78,6 +78,10 @@ struct instruction_set {
 
 extern const struct instruction_set arm_instructions, arm64_instructions, powerpc_instructions,
 	riscv_instructions;
+
+/* As their `decode`, for instructions of any length. */
+void x86_decode(const struct arch *arch, uint64_t address, struct cursor bytes,
+		struct instruction *instruction);
 
 /* The rest is for the decoders. */
 

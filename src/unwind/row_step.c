@@ -44,13 +44,16 @@ static enum evaluation read_saved(const struct step *step, unsigned number, uint
 				  uint64_t *value)
 {
 	const struct arch *arch = step->frame->arch;
+	uint64_t sp = step->frame->registers->values[arch->sp], depth = sp - address;
+	/* In an epilogue, GCC's tables go on listing registers that have been popped. A caller on
+	 * another stack has nothing to do with this sp. */
+	bool may_be_popped = address < sp && step->cfa >= sp &&
+			     (number != step->row->return_register || number == arch->link);
 
-	/* In an epilogue, GCC's tables go on listing registers that have been popped. */
-	if (address < step->frame->registers->values[arch->sp] &&
-	    (number != step->row->return_register || number == arch->link))
-		return read_register(step, number, value);
-	return stack_copy_read(step->frame->stack, address, arch->word_size, value) ? EVALUATED
-										    : NEEDS_MEMORY;
+	if ((!may_be_popped || depth <= arch->red_zone) &&
+	    stack_copy_read(step->frame->stack, address, arch->word_size, value))
+		return EVALUATED;
+	return may_be_popped ? read_register(step, number, value) : NEEDS_MEMORY;
 }
 
 static enum evaluation recover(const struct step *step, unsigned number, uint64_t *value)

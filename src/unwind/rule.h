@@ -46,23 +46,34 @@ enum rule_kind {
 	RULE_INFERRED, /* as RULE_FROM_ROW, but read from the code, so its result is checked */
 	RULE_ROOT, /* a thread starts here */
 	RULE_CLONE, /* the root in the child, where the result is 0; else as RULE_FROM_ROW */
+	RULE_GO_SWITCH, /* as RULE_FROM_ROW before the switch of stacks that its role names */
 	/* The rest have no row. */
 	RULE_NO_INFO, /* a binary has code here, but does not say how to unwind it */
 	RULE_GENERATED_CODE, /* code that no file holds */
 	RULE_BINARY_MISSING,
+	RULE_HALF_SWITCHED, /* a throw is replacing the saved registers with the handler's */
 	RULE_NOT_CODE,
+};
+
+/* The functions of Go's runtime that a walk must know. g0 is the stack of the thread itself. */
+enum go_role {
+	GO_ORDINARY,
+	GO_SYSTEMSTACK, /* runs a function on g0, and comes back */
+	GO_ASMCGOCALL, /* the same for C */
+	GO_CGOCALLBACK, /* goes back from C to the goroutine */
+	GO_MORESTACK, /* these two leave the goroutine as if they had returned */
+	GO_MCALL,
+	GO_SCHEDULE, /* whatever goroutine the thread has now is not the one that called this */
 };
 
 struct unwind_rule {
 	uint8_t kind;
-	/* A function starts at the next address, and no call ends here. So a return address that
-	 * leads here was planted, by the kernel for a signal handler or by makecontext. */
+	/* No call ends here, and a function or a fiber's exit starts at the next address. So a
+	 * return address that leads here was planted, for a signal handler or a new fiber. */
 	bool planted;
-	/* For RULE_NO_INFO: whether a symbol says where the function starts, how far back that is,
-	 * and whether it starts by setting up a frame pointer. */
-	bool in_known_function, sets_frame_pointer;
-	uint32_t function_offset;
-	uint32_t unused; /* rules are compared as bytes, so there is no padding */
+	/* A call ends here, and the code after it leads straight to a trap. */
+	bool never_returns;
+	uint8_t go_role; /* rules are compared as bytes, so there is no padding */
 	int32_t cfa_offset;
 	int32_t return_offset;
 	int32_t fp_offset; /* 0 when fp is unchanged */

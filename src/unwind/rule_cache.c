@@ -20,7 +20,7 @@ static struct simple_frame simplify(const struct unwind_rule *rule)
 {
 	struct simple_frame frame = { (int16_t)rule->cfa_offset, (int16_t)rule->return_offset,
 				      (int16_t)rule->fp_offset, BASE_NOT_SIMPLE };
-	bool says_all = !rule->planted && frame.cfa_offset == rule->cfa_offset &&
+	bool says_all = !rule->planted && !rule->go_role && frame.cfa_offset == rule->cfa_offset &&
 			frame.return_offset == rule->return_offset &&
 			frame.fp_offset == rule->fp_offset;
 

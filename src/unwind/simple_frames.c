@@ -20,13 +20,8 @@ static inline bool read_word(struct word_reader *reader, uint64_t address, uint6
 	return true;
 }
 
-/* All the registers that outlive a simple frame. */
-struct place {
-	uint64_t pc, sp, fp;
-	bool knows_fp, interrupted;
-};
-
-static inline enum stop_reason step(struct place *place, struct simple_frame frame,
+/* Where this fails, the complete step says why. */
+static inline bool step(struct place *place, struct simple_frame frame,
 				    struct word_reader *reader, struct trail *trail)
 {
 	uint64_t cfa = (frame.base == BASE_FP ? place->fp : place->sp) + (uint64_t)frame.cfa_offset;
@@ -38,46 +33,44 @@ static inline enum stop_reason step(struct place *place, struct simple_frame fra
 
 	if ((frame.base == BASE_FP && !place->knows_fp) || cfa < place->sp ||
 	    (cfa == place->sp && !place->interrupted))
-		return STOP_BAD_FRAME;
+		return false;
 	/* Reading some word either way spares a branch that cannot be predicted. */
 	if (!read_word(reader, restores_fp ? fp_slot : return_slot, &saved_fp) ||
 	    !read_word(reader, return_slot, &return_address))
-		return STOP_COPY_ENDED;
+		return false;
 	if (trail->count < TRAIL_LENGTH)
 		trail->slots[trail->count++] = return_slot;
 	*place = (struct place){ .pc = return_address,
 				 .sp = cfa,
 				 .fp = restores_fp ? saved_fp : place->fp,
 				 .knows_fp = place->knows_fp | restores_fp };
-	return GO_ON;
+	return true;
 }
 
-enum stop_reason walk_simple_frames(struct walk *walk)
+void walk_simple_frames(struct walk *walk)
 {
 	const struct arch *arch = walk->arch;
 	struct registers *registers = &walk->registers;
 	struct word_reader reader = { .stack = walk->stack, .word_size = arch->word_size };
-	struct place place = { registers->pc, registers->values[arch->sp],
-			       registers->values[arch->fp], register_is_known(registers, arch->fp),
-			       walk->interrupted };
-	enum stop_reason stop = GO_ON;
+	struct place place = walk_place(walk), callee = walk->callee;
 	size_t count = walk->count;
 
-	while (stop == GO_ON && count < walk->capacity) {
+	while (count < walk->capacity) {
 		uint64_t address = (place.pc &= walk->address_mask) - !place.interrupted;
 		struct simple_frame frame =
 			rule_cache_find(walk->cache, walk->space, address)->frame;
+		struct place before = place;
 
-		if (frame.base == BASE_NOT_SIMPLE)
+		if (frame.base == BASE_NOT_SIMPLE || !step(&place, frame, &reader, walk->trail))
 			break;
 		walk->addresses[count++] = address;
-		stop = step(&place, frame, &reader, walk->trail);
+		callee = before;
 	}
 	if (count == walk->count)
-		return GO_ON;
+		return;
 	walk->count = count;
+	walk->callee = callee;
 	if (place.knows_fp)
 		register_set(registers, arch->fp, place.fp);
 	walk_enter_caller(walk, place.pc, place.sp);
-	return stop;
 }

@@ -38,7 +38,7 @@ static bool is_same_place(struct value a, struct value b)
 	return a.base == b.base && a.offset == b.offset;
 }
 
-static struct value load(const struct symbolic *state, struct value address)
+struct value symbolic_load(const struct symbolic *state, struct value address)
 {
 	const struct arch *arch = state->arch;
 
@@ -126,7 +126,7 @@ static void run_transfer(struct symbolic *state, const struct transfer *transfer
 		struct value address = plus(state, base, offset);
 
 		if (transfer->loads)
-			write_register(state, transfer->registers[i], load(state, address));
+			write_register(state, transfer->registers[i], symbolic_load(state, address));
 		else
 			store(state, address, symbolic_register(state, transfer->registers[i]));
 	}
@@ -168,7 +168,7 @@ static struct value recover(const struct symbolic *state, const struct frame_row
 	case RECOVER_SAME:
 		return number == state->arch->sp ? cfa : state->registers[number];
 	case RECOVER_AT_OFFSET:
-		return load(state, plus(state, cfa, (uint64_t)rule->number));
+		return symbolic_load(state, plus(state, cfa, (uint64_t)rule->number));
 	case RECOVER_IS_OFFSET:
 		return plus(state, cfa, (uint64_t)rule->number);
 	case RECOVER_IN_REGISTER:
@@ -187,7 +187,7 @@ bool symbolic_unwind(struct symbolic *state, const struct frame_row *row)
 	if (row->is_signal_frame || row->cfa.recovery == RECOVER_IS_EXPRESSION)
 		return false;
 	if (row->cfa.recovery == RECOVER_AT_OFFSET)
-		cfa = load(state, cfa);
+		cfa = symbolic_load(state, cfa);
 	for (unsigned number = 0; number < REGISTER_COUNT; number++)
 		caller[number] = recover(state, row, cfa, number);
 	caller[state->arch->link] = caller[row->return_register];
@@ -195,7 +195,7 @@ bool symbolic_unwind(struct symbolic *state, const struct frame_row *row)
 	return true;
 }
 
-static struct register_rule rule_for(struct value value, unsigned number, struct value cfa)
+struct register_rule symbolic_rule_for(struct value value, unsigned number, struct value cfa)
 {
 	uint64_t distance = (uint64_t)value.offset - (uint64_t)cfa.offset;
 
@@ -235,7 +235,7 @@ bool symbolic_to_row(const struct symbolic *state, struct frame_row *row)
 		unsigned number = (unsigned)__builtin_ctzll(left);
 
 		if (number != arch->sp || sp.is_loaded)
-			row->registers[number] = rule_for(state->registers[number], number, cfa);
+			row->registers[number] = symbolic_rule_for(state->registers[number], number, cfa);
 	}
 
 	const struct register_rule *link = &row->registers[arch->link];
@@ -260,7 +260,7 @@ bool symbolic_has_saved(const struct symbolic *state, unsigned number)
 }
 
 /* A saved copy goes first, since other paths may have changed the register. */
-static struct register_rule where_saved(const struct symbolic *state, unsigned number)
+struct register_rule symbolic_where_saved(const struct symbolic *state, unsigned number)
 {
 	for (const struct stack_store *saved = state->stores;
 	     saved < state->stores + state->store_count; saved++)
@@ -284,7 +284,7 @@ bool symbolic_to_row_from_entry(const struct symbolic *state, struct frame_row *
 	for (uint64_t left = (arch->preserved | REGISTER_BIT(arch->link)) & ~REGISTER_BIT(arch->sp);
 	     left; left &= left - 1)
 		row->registers[__builtin_ctzll(left)] =
-			where_saved(state, (unsigned)__builtin_ctzll(left));
+			symbolic_where_saved(state, (unsigned)__builtin_ctzll(left));
 	for (size_t i = 0; i < sizeof bases && !frame_row_is_root(row); i++) {
 		struct value base = state->registers[bases[i]];
 

@@ -60,5 +60,13 @@ bool symbolic_to_row(const struct symbolic *state, struct frame_row *row);
 /* The row for now, if the start was that of the function. */
 bool symbolic_to_row_from_entry(const struct symbolic *state, struct frame_row *row);
 
+/* The rule for a register that ends up as `value`, in a frame whose CFA is `cfa`. */
+struct register_rule symbolic_rule_for(struct value value, unsigned number, struct value cfa);
+
+/* Where what a register held at the start is now. An offset is from the sp at the start. */
+struct register_rule symbolic_where_saved(const struct symbolic *state, unsigned number);
+
+struct value symbolic_load(const struct symbolic *state, struct value address);
+
 /* Unknown for a number that is no register's. */
 struct value symbolic_register(const struct symbolic *state, unsigned number);

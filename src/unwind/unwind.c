@@ -6,7 +6,28 @@
 
 enum { INNERMOST_BYTES = 2048, STACK_SPACING_BITS = 23 };
 
-static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *row)
+/* No stack lies this close below another, or at an address this low. */
+enum { CLOSEST_OTHER_STACK = 256, LOWEST_STACK = 4096 };
+
+/* Only code that was interrupted can be without a frame, and a handler can run on any stack. Other
+ * code gets to a lower one only by keeping the old sp somewhere. */
+static bool can_be_caller(const struct walk *walk, const struct frame_row *row, uint64_t caller_sp)
+{
+	uint64_t sp = walk->registers.values[walk->arch->sp];
+	bool is_from_sp =
+		row->cfa.recovery == RECOVER_IS_OFFSET && row->cfa_register == walk->arch->sp;
+
+	return caller_sp > sp || (caller_sp == sp && walk->interrupted) || row->is_signal_frame ||
+	       (!is_from_sp && sp - caller_sp > CLOSEST_OTHER_STACK);
+}
+
+/* A row that leads down may describe a switch of stacks, or have been given rubbish. */
+static bool needs_check(const struct walk *walk, const struct frame_row *row, uint64_t caller_sp)
+{
+	return caller_sp < walk->registers.values[walk->arch->sp] && !row->is_signal_frame;
+}
+
+static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *row, bool is_inferred)
 {
 	const struct arch *arch = walk->arch;
 	struct frame_state frame = { arch, &walk->registers, walk->stack };
@@ -17,7 +38,11 @@ static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *r
 	case EVALUATED:
 		break;
 	case NEEDS_MEMORY:
-		return STOP_COPY_ENDED;
+		return register_is_known(&walk->registers, row->cfa_register) &&
+				       !row->cfa.expression &&
+				       walk->registers.values[row->cfa_register] < LOWEST_STACK
+			       ? STOP_BAD_FRAME
+			       : STOP_COPY_ENDED;
 	case NEEDS_REGISTER:
 		walk->missed_a_register = true;
 		return STOP_BAD_FRAME;
@@ -25,12 +50,13 @@ static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *r
 		return STOP_BAD_FRAME;
 	}
 
-	uint64_t sp = walk->registers.values[arch->sp], caller_sp = caller.values[arch->sp];
-	/* Only code that was interrupted can be without a frame, and a handler can run on any
-	 * stack. */
-	bool moves_up = caller_sp > sp || (caller_sp == sp && walk->interrupted);
+	uint64_t caller_sp = caller.values[arch->sp];
+	/* Where calls leave a link, code that starts a thread clears it. On a stack, 0 is common. */
+	bool is_cleared_link = !caller.pc && arch_has_link_register(arch);
 
-	if (!moves_up && !row->is_signal_frame)
+	if (!can_be_caller(walk, row, caller_sp) ||
+	    ((is_inferred || needs_check(walk, row, caller_sp)) && !is_cleared_link &&
+	     !walk_could_be_return_address(walk, caller.pc)))
 		return STOP_BAD_FRAME;
 	walk->registers = caller;
 	walk->interrupted = row->is_signal_frame;
@@ -40,15 +66,16 @@ static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *r
 	return GO_ON;
 }
 
-static enum stop_reason step_by_inferred_row(struct walk *walk, const struct frame_row *row)
+enum stop_reason walk_step_by_row(struct walk *walk, const struct frame_row *row)
 {
-	enum stop_reason stop = step_by_row(walk, row);
-	uint64_t caller = walk->registers.pc;
+	return step_by_row(walk, row, false);
+}
 
-	if (stop == STOP_BAD_FRAME ||
-	    (stop == GO_ON && caller && !walk_could_be_return_address(walk, caller)))
-		return STOP_NO_UNWIND_INFO;
-	return stop;
+enum stop_reason walk_step_by_inferred_row(struct walk *walk, const struct frame_row *row)
+{
+	enum stop_reason stop = step_by_row(walk, row, true);
+
+	return stop == STOP_BAD_FRAME ? STOP_NO_UNWIND_INFO : stop;
 }
 
 static enum stop_reason step(struct walk *walk, const struct unwind_rule *rule)
@@ -57,24 +84,67 @@ static enum stop_reason step(struct walk *walk, const struct unwind_rule *rule)
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
 	case RULE_FROM_ROW:
-		return step_by_row(walk, &rule->row);
+		return walk_step_by_row(walk, &rule->row);
 	case RULE_INFERRED:
-		return step_by_inferred_row(walk, &rule->row);
+		return walk_step_by_inferred_row(walk, &rule->row);
 	case RULE_CLONE:
 		if (!register_is_known(&walk->registers, walk->arch->result))
 			return STOP_NO_UNWIND_INFO;
-		return walk->registers.values[walk->arch->result] ? step_by_row(walk, &rule->row)
-								  : STOP_ROOT;
+		return walk->registers.values[walk->arch->result]
+			       ? walk_step_by_row(walk, &rule->row)
+			       : STOP_ROOT;
+	case RULE_GO_SWITCH:
+		return walk_cross_go_switch(walk, rule);
 	case RULE_NO_INFO:
 	case RULE_GENERATED_CODE:
 		return walk_bridge_gap(walk, rule);
+	case RULE_BINARY_MISSING:
+		return walk_bridge_gap(walk, rule) == GO_ON ? GO_ON : STOP_BINARY_MISSING;
 	case RULE_ROOT:
 		return STOP_ROOT;
-	case RULE_BINARY_MISSING:
-		return STOP_BINARY_MISSING;
+	case RULE_HALF_SWITCHED:
+		return STOP_SWITCHING;
 	default:
 		return STOP_BAD_FRAME;
 	}
+}
+
+static void go_back_to_callee(struct walk *walk)
+{
+	const struct place *callee = &walk->callee;
+
+	walk->registers.known = 0;
+	if (callee->knows_fp)
+		register_set(&walk->registers, walk->arch->fp, callee->fp);
+	walk_enter_caller(walk, callee->pc, callee->sp);
+	walk->interrupted = callee->interrupted;
+}
+
+/* The last step has led to no caller. That is how a fiber starts, but also what a wrong table
+ * gives, as assembly often has for some of its instructions. So the code has its say. */
+static enum stop_reason judge_end(struct walk *walk, enum stop_reason by_table)
+{
+	const struct address_space *space = walk->space;
+	const uint64_t end = walk->registers.pc;
+
+	if (arch_has_link_register(walk->arch))
+		return by_table;
+
+	const struct unwind_rule *inferred =
+		space->infer_rule(space->context, walk->callee.pc, !walk->callee.interrupted);
+
+	/* At calls, exceptions have tested the tables. */
+	if (!inferred)
+		return walk->callee.interrupted ? STOP_BAD_FRAME : by_table;
+	go_back_to_callee(walk);
+	if (walk_step_by_row(walk, &inferred->row) != GO_ON)
+		return STOP_BAD_FRAME;
+	if (walk->registers.pc == end)
+		return by_table;
+	return walk_could_be_return_address(walk, walk->registers.pc) &&
+			       !walk_rule_at(walk, walk->registers.pc - 1)->planted
+		       ? GO_ON
+		       : STOP_BAD_FRAME;
 }
 
 /* Adds a frame of any kind. */
@@ -88,30 +158,39 @@ static enum stop_reason walk_one_frame(struct walk *walk)
 	if (!walk->interrupted && rule->planted && walk_rule_at(walk, pc)->row.is_signal_frame)
 		rule = walk_rule_at(walk, pc);
 	if (!walk->interrupted && (pc == 0 || rule->planted))
-		return STOP_ROOT;
+		return judge_end(walk, STOP_ROOT);
 	if (!walk->interrupted && rule->kind == RULE_NOT_CODE)
-		return STOP_BAD_FRAME;
+		return judge_end(walk, STOP_BAD_FRAME);
 	if (walk->count == walk->capacity)
 		return STOP_DEPTH_LIMIT;
 	/* A handler returns to the first instruction of a trampoline that never called it. */
 	walk->addresses[walk->count++] =
 		rule->kind == RULE_FROM_ROW && rule->row.is_signal_frame ? pc : address;
+	walk->callee = walk_place(walk);
+	walk->is_in_go_scheduler |= rule->go_role == GO_SCHEDULE;
 	return step(walk, rule);
 }
 
-static enum stop_reason walk_to_root(struct walk *walk, const struct registers *start)
+static enum stop_reason walk_to_root(struct walk *walk, const struct unwind_request *request)
 {
+	const struct address_space *space = walk->space;
 	enum stop_reason stop = GO_ON;
 
-	walk->registers = *start;
+	walk->registers = *request->start;
 	walk->interrupted = true;
-	walk->count = 0;
+	walk->count = walk->sp_is_unsure_at = 0;
+	walk->knows_go = request->go;
+	walk->go = request->go ? *request->go : (struct go_thread){ 0 };
+	walk->is_in_go_scheduler = walk->is_in_go_callback = false;
 	while (stop == GO_ON) {
 		if (!walk->keeps_all_registers)
-			stop = walk_simple_frames(walk);
-		if (stop == GO_ON)
-			stop = walk_one_frame(walk);
+			walk_simple_frames(walk);
+		stop = walk_one_frame(walk);
 	}
+	/* Some libraries leave any value in place of the first return address. */
+	if ((stop == STOP_BAD_FRAME || stop == STOP_NO_UNWIND_INFO) &&
+	    space->starts_fiber(space->context, walk->addresses[walk->count - 1]))
+		return STOP_ROOT;
 	return stop;
 }
 
@@ -165,12 +244,25 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 	};
 	prefetch(&walk);
 
-	enum stop_reason stop = walk_to_root(&walk, request->start);
+	enum stop_reason stop = walk_to_root(&walk, request);
 
 	/* Some frame is based on a register other than sp and fp, as the lazy binder's is. */
 	if (walk.missed_a_register) {
 		walk.keeps_all_registers = true;
-		stop = walk_to_root(&walk, request->start);
+		stop = walk_to_root(&walk, request);
 	}
 	return (struct unwind_result){ walk.count, stop, walk.registers.pc };
+}
+
+const struct unwind_rule *unwind_rule_in_use(struct rule_cache *cache,
+					     const struct address_space *space, uint64_t address,
+					     bool after_call)
+{
+	const struct unwind_rule *rule = rule_cache_find(cache, space, address)->rule;
+	const struct unwind_rule *inferred =
+		rule->kind >= RULE_NO_INFO && rule->kind <= RULE_BINARY_MISSING
+			? space->infer_rule(space->context, address + after_call, after_call)
+			: NULL;
+
+	return inferred ? inferred : rule;
 }

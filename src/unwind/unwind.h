@@ -1,6 +1,7 @@
 /* Registers, a copy of the stack and unwind rules in; addresses and a stop reason out. */
 #pragma once
 
+#include "base/go_thread.h"
 #include "base/stop_reason.h"
 #include "unwind/rule.h"
 #include "unwind/stack_copy.h"
@@ -12,11 +13,16 @@ struct address_space {
 	void *context;
 	/* Never NULL. The rule must last as long as any cache that has seen it. */
 	const struct unwind_rule *(*find_rule)(void *context, uint64_t address);
-	/* Whether a call can end at `address`, which is in a binary. */
+	/* Whether a call can end at `address`. It can, in code that cannot be read. */
 	bool (*follows_call)(void *context, uint64_t address);
-	/* Copies the CODE_CONTEXT bytes on each side of `address`, if they can be had. Only code
-	 * without unwind information needs it, and it may be NULL. */
-	bool (*read_code)(void *context, uint64_t address, uint8_t *bytes);
+	/* The rule that the instructions show, or NULL. It lasts until the next call. */
+	const struct unwind_rule *(*infer_rule)(void *context, uint64_t pc, bool after_call);
+	/* Whether `address` is in a function with which some library starts its fibers. */
+	bool (*starts_fiber)(void *context, uint64_t address);
+	/* Only precise samples need these two. Each gives 0 if it is not known: the start of the
+	 * function at an address, and the function that the call before one names. */
+	uint64_t (*function_start)(void *context, uint64_t address);
+	uint64_t (*call_target)(void *context, uint64_t return_address);
 	uint64_t end_of_code; /* of the highest mapping */
 };
 
@@ -31,6 +37,7 @@ struct unwind_request {
 	const struct address_space *space;
 	const struct registers *start;
 	const struct stack_copy *stack;
+	const struct go_thread *go; /* NULL if the runtime's state was not read */
 };
 
 struct unwind_result {
@@ -45,3 +52,8 @@ struct unwind_result {
  * owns `cache`. */
 struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_request *request,
 				  uint64_t *addresses, size_t capacity);
+
+/* The rule by which a walk leaves the frame at a lookup address, as far as the code alone says. */
+const struct unwind_rule *unwind_rule_in_use(struct rule_cache *cache,
+					     const struct address_space *space, uint64_t address,
+					     bool after_call);

@@ -3,6 +3,12 @@
 
 #include "unwind/rule_cache.h"
 
+/* All the registers that outlive a simple frame. */
+struct place {
+	uint64_t pc, sp, fp;
+	bool knows_fp, interrupted;
+};
+
 struct walk {
 	struct rule_cache *cache;
 	const struct arch *arch;
@@ -14,6 +20,12 @@ struct walk {
 	size_t count, capacity;
 	struct registers registers;
 	bool interrupted; /* the pc is not a return address */
+	struct place callee; /* where the last step was from */
+	/* A runtime may put more between two frames than their code shows, as HotSpot's adapters do.
+	 * So when the walk has this many frames, sp may be too low. */
+	size_t sp_is_unsure_at;
+	struct go_thread go; /* as it was when the frames that are still to come were running */
+	bool knows_go, is_in_go_scheduler, is_in_go_callback;
 	bool keeps_all_registers; /* else only the pc, sp and fp outlive a simple frame */
 	bool missed_a_register;
 };
@@ -31,6 +43,15 @@ static inline bool walk_read(const struct walk *walk, uint64_t address, uint64_t
 	return stack_copy_read(walk->stack, address, walk->arch->word_size, value);
 }
 
+static inline struct place walk_place(const struct walk *walk)
+{
+	const struct registers *registers = &walk->registers;
+
+	return (struct place){ registers->pc, registers->values[walk->arch->sp],
+			       registers->values[walk->arch->fp],
+			       register_is_known(registers, walk->arch->fp), walk->interrupted };
+}
+
 static inline void walk_enter_caller(struct walk *walk, uint64_t pc, uint64_t sp)
 {
 	walk->registers.known &= UINT64_C(1) << walk->arch->fp;
@@ -40,10 +61,18 @@ static inline void walk_enter_caller(struct walk *walk, uint64_t pc, uint64_t sp
 }
 
 /* Adds frames for as long as they are simple, and there is room. */
-enum stop_reason walk_simple_frames(struct walk *walk);
+void walk_simple_frames(struct walk *walk);
 
-/* Whether a function could return to `value`, as far as can be told. */
-bool walk_could_be_return_address(const struct walk *walk, uint64_t value);
+/* The complete step, by a row. These others too leave the walk as it was if they fail. */
+enum stop_reason walk_step_by_row(struct walk *walk, const struct frame_row *row);
+
+/* The same for a row that may be wrong, so that it has to lead to a return address. */
+enum stop_reason walk_step_by_inferred_row(struct walk *walk, const struct frame_row *row);
 
 /* Steps out of code that has no unwind information, if the way out can be checked. */
 enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *rule);
+
+enum stop_reason walk_cross_go_switch(struct walk *walk, const struct unwind_rule *rule);
+
+/* Whether a function could return to `value`, as far as can be told. */
+bool walk_could_be_return_address(const struct walk *walk, uint64_t value);

@@ -1,10 +1,7 @@
 #include "unwind/x86_code.h"
 
-#include <string.h>
-
 #define ENDBR "\xf3\x0f\x1e"
 
-enum { PUSH_FP = 0x55, RET_AND_POP = 0xc2, RET = 0xc3 };
 enum { MOST_STUB_INSTRUCTIONS = 12 };
 
 static uint8_t code_byte(const struct code_view *code, uint64_t address)
@@ -54,86 +51,6 @@ bool x86_ends_with_call(const struct code_view *code, uint64_t address)
 		if (indirect_call_length(code, address - length) == length)
 			return true;
 	return code_byte(code, address - 5) == 0xe8;
-}
-
-bool x86_find_call_target(const struct code_view *code, uint64_t address, uint64_t *target)
-{
-	*target = arch_truncate(code->arch, address + (uint64_t)read_int32(code, address - 4));
-	return code_byte(code, address - 5) == 0xe8;
-}
-
-/* mov %rsp,%rbp in either encoding */
-static bool copies_sp_to_fp(const struct code_view *code, uint64_t address)
-{
-	if (code->arch->word_size == 8 && code_byte(code, address++) != 0x48)
-		return false;
-	return starts_with(code, address, "\x89\xe5") || starts_with(code, address, "\x8b\xec");
-}
-
-bool x86_sets_frame_pointer(const struct code_view *code, uint64_t address)
-{
-	if (starts_with(code, address, ENDBR))
-		address += 4;
-	return code_byte(code, address) == PUSH_FP && copies_sp_to_fp(code, address + 1);
-}
-
-/* HotSpot touches the stack before it makes a frame, and polls for a safepoint after it. */
-static uint64_t skip_checks(const struct code_view *code, uint64_t address)
-{
-	while (starts_with(code, address, "\x89\x84\x24")) /* mov %eax,-N(%rsp) */
-		address += 7;
-	if (code->arch->word_size == 8 &&
-	    starts_with(code, address, "\x49\x3b\xa7")) /* cmp N(%r15),%rsp */
-		address += 7;
-	return starts_with(code, address, "\x0f\x87") ? address + 6 : address; /* ja */
-}
-
-/* The positive operand of an instruction that has it in one byte or four, and what follows. */
-struct operand {
-	uint64_t value, next;
-};
-
-static struct operand operand_of(const struct code_view *code, uint64_t address,
-				 const char *short_form, const char *long_form)
-{
-	uint64_t at = address + strlen(short_form);
-
-	if (starts_with(code, address, short_form) && code_byte(code, at) <= INT8_MAX)
-		return (struct operand){ code_byte(code, at), at + 1 };
-	if (starts_with(code, address, long_form) && read_int32(code, at) > 0)
-		return (struct operand){ (uint64_t)read_int32(code, at), at + 4 };
-	return (struct operand){ 0 };
-}
-
-/* HotSpot starts a leaf with: sub $N+8,%rsp; mov %rbp,N(%rsp); mov %rsp,%rbp; add $N,%rbp */
-static struct unfinished_frame place_in_leaf_start(const struct code_view *code, uint64_t address)
-{
-	struct operand room = operand_of(code, address, "\x48\x83\xec", "\x48\x81\xec");
-	struct operand save = operand_of(code, room.value ? room.next : address, "\x48\x89\x6c\x24",
-					 "\x48\x89\xac\x24");
-	bool is_at_copy = copies_sp_to_fp(code, address);
-	struct operand add = operand_of(code, is_at_copy ? address + 3 : address, "\x48\x83\xc5",
-					"\x48\x81\xc5");
-
-	if (save.value && room.value == save.value + 8 && copies_sp_to_fp(code, save.next))
-		return (struct unfinished_frame){ .size = 8 };
-	if (save.value && !room.value && copies_sp_to_fp(code, save.next))
-		return (struct unfinished_frame){ .size = save.value + 16 };
-	if (add.value && (is_at_copy || copies_sp_to_fp(code, address - 3)))
-		return (struct unfinished_frame){ add.value + 16, .has_saved_fp = !is_at_copy };
-	return (struct unfinished_frame){ 0 };
-}
-
-struct unfinished_frame x86_unfinished_frame(const struct code_view *code, uint64_t address)
-{
-	uint64_t word = code->arch->word_size, next = skip_checks(code, address);
-	uint8_t opcode = code_byte(code, next);
-
-	if (opcode == RET || opcode == RET_AND_POP || x86_sets_frame_pointer(code, next))
-		return (struct unfinished_frame){ .size = word };
-	if (x86_sets_frame_pointer(code, address - 1))
-		return (struct unfinished_frame){ .size = 2 * word };
-	return word == 8 ? place_in_leaf_start(code, address) : (struct unfinished_frame){ 0 };
 }
 
 /* syscall; test %rax,%rax; jl error; jz child; ret */

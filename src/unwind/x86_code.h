@@ -17,20 +17,6 @@ enum { CODE_CONTEXT = 16 };
 
 /* Whether the instruction that ends at `address` can be a call. */
 bool x86_ends_with_call(const struct code_view *code, uint64_t address);
-/* Fails unless that instruction is a call that names its target. */
-bool x86_find_call_target(const struct code_view *code, uint64_t address, uint64_t *target);
-
-/* Whether the function that starts at `address` first sets up a frame pointer. */
-bool x86_sets_frame_pointer(const struct code_view *code, uint64_t address);
-
-/* A frame that the frame pointer does not lead to. */
-struct unfinished_frame {
-	uint64_t size; /* with the return address; 0 if there is no such frame */
-	bool has_saved_fp; /* the caller's is only there, just below the return address */
-};
-
-/* For an instruction that is part of such a start, or that leads straight to a return. */
-struct unfinished_frame x86_unfinished_frame(const struct code_view *code, uint64_t address);
 
 /* Whether `address` is in the few instructions around the clone system call for which glibc has no
  * table, because parent and child run them on different stacks. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define OPEN "[ plumb record: "
 #define CLOSE " ]\n"
@@ -14,10 +15,10 @@ static void print_losses(FILE *out, const struct record_summary *summary)
 
 	if (lost)
 		fprintf(out, OPEN "Lost %" PRIu64 " samples (%.1f%%)%s" CLOSE, lost,
-			percent_of(lost, lost + summary->totals.samples),
+			percent_of(lost, lost + summary->totals.samples + summary->totals.skipped_ticks),
 			summary->had_full_ring
 				? ". Use a lower frequency (-F), or larger rings (-m)"
-				: " in the kernel, with no ring full. Use a lower frequency (-F)");
+				: " in the kernel, with no ring full. See `plumb doctor -i FILE`");
 	if (summary->totals.unsure_waits)
 		fprintf(out,
 			OPEN "Left out %" PRIu64 " waits whose ends may be among the lost" CLOSE,
@@ -45,20 +46,29 @@ static void print_how_to_copy_more(FILE *out, const struct record_summary *summa
 		fputs("  Plain -g copies as much as it can.\n", out);
 }
 
+static void print_skipping(FILE *out, const struct store_totals *totals)
+{
+	if (totals->skipped_ticks)
+		fprintf(out,
+			OPEN "Costly stacks were sampled less often, with longer periods: %.1f%% fewer"
+			     " samples" CLOSE,
+			percent_of(totals->skipped_ticks, totals->skipped_ticks + totals->samples));
+}
+
 static void print_stacks(FILE *out, const struct store_totals *totals)
 {
-	uint64_t judged = 0;
+	double whole = totals->weight_by_stop[STOP_ROOT], cut = 0;
 
-	for (enum stop_reason reason = STOP_ROOT; reason < STOP_REASON_COUNT; reason++)
-		judged += totals->stacks_by_stop[reason];
-	if (!judged)
+	for (enum stop_reason reason = STOP_ROOT + 1; reason < STOP_REASON_COUNT; reason++)
+		cut += totals->weight_by_stop[reason];
+	if (whole + cut == 0)
 		return;
 
 	/* Rounded down, so that 100% means all. */
-	uint64_t thousandths = totals->stacks_by_stop[STOP_ROOT] * 1000 / judged;
+	double thousandths = cut > 0 ? fmin(floor(1000 * whole / (whole + cut)), 999) : 1000;
 	const char *separator = "; cut: ";
 
-	fprintf(out, OPEN "%.1f%% of stacks are whole", (double)thousandths / 10);
+	fprintf(out, OPEN "%.1f%% of stacks are whole", thousandths / 10);
 	for (enum stop_reason reason = 0; reason < STOP_REASON_COUNT; reason++) {
 		if (stop_reason_is_cut(reason) && totals->stacks_by_stop[reason]) {
 			fprintf(out, "%s%" PRIu64 " %s", separator, totals->stacks_by_stop[reason],
@@ -78,6 +88,7 @@ void record_summary_print(FILE *out, const struct record_summary *summary)
 		(double)summary->bytes / (1024 * 1024), text_printable(&arena, summary->output),
 		summary->totals.samples);
 	print_losses(out, summary);
+	print_skipping(out, &summary->totals);
 	if (summary->has_stop_reasons)
 		print_stacks(out, &summary->totals);
 	arena_free(&arena);

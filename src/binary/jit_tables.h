@@ -1,0 +1,35 @@
+/* What a jitdump has for the unwinder: each function's code and, from some runtimes, an .eh_frame.
+ * The file may still be growing. */
+#pragma once
+
+#include "binary/binary.h"
+#include "unwind/rule.h"
+
+struct jit_function {
+	uint64_t time; /* as in struct jit_load */
+	uint64_t address, size;
+	uint64_t name_offset, table_offset; /* in the file. The code follows the name. */
+	uint32_t table_size; /* 0 if it has none */
+};
+
+struct jit_tables;
+
+/* NULL if the file cannot be opened. */
+struct jit_tables *jit_tables_open(struct binary *jitdump);
+
+/* Takes in the records that have been written since the last call. */
+void jit_tables_catch_up(struct jit_tables *tables);
+
+/* The function that was at `address` at that time, or NULL. It lasts until the next catching up. */
+const struct jit_function *jit_tables_find(const struct jit_tables *tables, uint64_t address,
+					   uint64_t time);
+
+/* The row lasts as long as the tables. */
+bool jit_tables_find_row(struct jit_tables *tables, const struct jit_function *function,
+			 const struct arch *arch, uint64_t address, struct frame_row *row);
+
+/* Copies up to `size` bytes of the function's code, and returns how many. */
+size_t jit_tables_read_code(const struct jit_tables *tables, const struct jit_function *function,
+			    uint64_t address, uint8_t *bytes, size_t size);
+
+void jit_tables_free(struct jit_tables *tables);

@@ -1,0 +1,15 @@
+/* The code of a process that no binary describes. It is read from the process while that runs, and
+ * else from its jitdump. Such code is replaced without a word, so answers are checked again. */
+#pragma once
+
+#include "unwind/rule.h"
+
+struct process;
+
+/* As in struct address_space. */
+const struct unwind_rule *generated_code_infer_rule(struct process *process, const struct arch *arch,
+						    uint64_t pc, bool after_call);
+bool generated_code_follows_call(struct process *process, const struct arch *arch, uint64_t address);
+
+/* Frees all that is known of it. */
+void generated_code_forget(struct process *process);
