@@ -78,6 +78,7 @@ struct walk_report {
 	/* As the interrupt found them. A precise event's sample has earlier ones. */
 	__u64 pc, sp, fp;
 	struct go_thread go;
+	__u32 missed_ticks; /* which the kernel has dropped since the sample before */
 	__u8 knows_go;
 	__u8 has_walked; /* and not only copied all up to a top that it knew */
 	__u8 lacked_hints;

@@ -12,13 +12,13 @@ struct source {
 	struct record next;
 };
 
-/* Of one event. */
-struct taken {
-	uint64_t ticks, period;
+/* Of one event, as BPF has counted them. */
+struct ticks {
+	uint64_t seen, missed;
 };
 
-/* A machine that is busy with others also makes a clock miss a tick here and there. */
-enum { UNREMARKABLE_PERCENT = 2, MOST_CPUS_OF_A_THREAD = 4 };
+/* A busy host makes a virtual machine's clock miss a tick here and there. */
+enum { TICKS_FOR_A_STRAY_MISS = 100, FEWEST_TOLD_MISSES = 10 };
 
 struct collector {
 	const struct samplers *samplers;
@@ -30,8 +30,7 @@ struct collector {
 	uint64_t clock_offset;
 	struct collector_losses losses;
 	uint64_t *lost_by_event; /* as far as the sink has been told */
-	struct taken *taken_by_event;
-	uint64_t forks;
+	struct ticks *ticks_by_event;
 	uint64_t dropped_since_told; /* records of any kind, in rings of samples */
 	struct map copy_by_thread, generation_by_tid; /* ids are reused */
 	uint32_t generations;
@@ -53,7 +52,7 @@ struct collector *collector_new(const struct samplers *samplers, struct record_s
 	collector->sink = sink;
 	collector->clock_offset = host_monotonic_offset();
 	collector->lost_by_event = allocate_zeroed(events->events.count, sizeof(uint64_t));
-	collector->taken_by_event = allocate_zeroed(events->events.count, sizeof(struct taken));
+	collector->ticks_by_event = allocate_zeroed(events->events.count, sizeof(struct ticks));
 	array_push(&collector->polled, (struct pollfd){ .fd = wake_fd, .events = POLLIN });
 	array_for_each (channel, &channels->all)
 		array_push(&collector->polled,
@@ -214,6 +213,18 @@ static void add_notes(struct collector *collector, struct channel *channel, stru
 	channel->notes.notes.count = 0;
 }
 
+/* A clock goes on counting in the modes that it does not sample. */
+static void count_ticks(struct ticks *ticks, const struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+
+	ticks->seen += sample_stride(sample);
+	if (sample->separate_copy.report &&
+	    !(is_clock && (attr->exclude_kernel || attr->exclude_user)))
+		ticks->missed += sample->separate_copy.report->missed_ticks;
+}
+
 static void deliver_sample(struct collector *collector, struct channel *channel,
 			   struct record *record)
 {
@@ -230,8 +241,7 @@ static void deliver_sample(struct collector *collector, struct channel *channel,
 					 sink->stack_pointer_of(sink->context, &sample));
 	else
 		stack_assembly_drop(&channel->assembly);
-	collector->taken_by_event[sample.event->index].ticks += sample_stride(&sample);
-	collector->taken_by_event[sample.event->index].period += sample.period;
+	count_ticks(&collector->ticks_by_event[sample.event->index], &sample);
 	if (!is_duplicate(collector, channel, &sample, record))
 		sink->take_sample(sink->context, &sample, record);
 }
@@ -241,7 +251,6 @@ static void deliver(struct collector *collector, struct channel *channel, struct
 	collector->latest_time = channel->latest_time = record->time;
 	if (record->type == PERF_RECORD_LOST)
 		collector->losses.other_records += record_lost_count(record);
-	collector->forks += record->type == PERF_RECORD_FORK;
 	if (record->type == PERF_RECORD_FORK && collector->samplers->first_late_id)
 		note_new_thread(collector, record);
 	if (record->type == PERF_RECORD_SAMPLE)
@@ -276,25 +285,14 @@ static void tell_losses(struct collector *collector, uint64_t time)
 	}
 }
 
-/* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the samples
- * that have a program, and does not count them. They show only in the event's own count. That also
- * has the part of a period with which each thread ends on each CPU. */
-static void tell_unsampled(struct collector *collector, struct event *event, uint64_t time)
+/* Recent kernels count the ticks that a late timer has missed as lost, and BPF sees those too. */
+static void tell_missed_ticks(struct collector *collector, struct event *event, uint64_t time)
 {
-	const struct samplers *samplers = collector->samplers;
-	const struct taken *taken = &collector->taken_by_event[event->index];
+	const struct ticks *ticks = &collector->ticks_by_event[event->index];
+	uint64_t told = collector->losses.had_full_ring ? 0 : collector->lost_by_event[event->index];
 
-	if (!companions_copy_stacks_of(&samplers->companions, event) || !taken->ticks ||
-	    taken->period < taken->ticks || samplers->list->terms.items[event->index].filter)
-		return;
-
-	uint64_t due = samplers_count_sampled(samplers, event) / (taken->period / taken->ticks);
-	uint64_t explained =
-		taken->ticks + collector->lost_by_event[event->index] + samplers->open.count +
-		collector->forks * size_min(samplers->target->cpus.count, MOST_CPUS_OF_A_THREAD);
-
-	if (due > explained && due - explained > due / 100 * UNREMARKABLE_PERCENT)
-		tell_loss(collector, event, due - explained, time);
+	if (ticks->missed >= told + FEWEST_TOLD_MISSES + ticks->seen / TICKS_FOR_A_STRAY_MISS)
+		tell_loss(collector, event, ticks->missed - told, time);
 }
 
 static void drain_until(struct collector *collector, uint64_t latest)
@@ -334,7 +332,7 @@ struct collector_losses collector_finish(struct collector *collector)
 	drain_until(collector, UINT64_MAX);
 	tell_losses(collector, collector_now(collector));
 	array_for_each (event, &collector->events->events)
-		tell_unsampled(collector, *event, collector_now(collector));
+		tell_missed_ticks(collector, *event, collector_now(collector));
 	return collector->losses;
 }
 
@@ -348,6 +346,6 @@ void collector_free(struct collector *collector)
 	map_free(&collector->copy_by_thread);
 	map_free(&collector->generation_by_tid);
 	free(collector->lost_by_event);
-	free(collector->taken_by_event);
+	free(collector->ticks_by_event);
 	free(collector);
 }

@@ -18,6 +18,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	int pid, tgid;
 	__u64 self_exec_id;
+	unsigned long nvcsw, nivcsw;
 	int *clear_child_tid;
 	struct perf_event_context *perf_event_ctxp;
 };
@@ -46,11 +47,21 @@ struct list_head {
 struct perf_event_context {
 	struct list_head event_list;
 };
+typedef struct {
+	long opaque;
+} local64_t;
 struct perf_event {
 	struct list_head event_entry;
+	local64_t count;
+	struct hw_perf_event {
+		__u64 last_period;
+	} hw;
 	struct perf_event_attr {
 		__u64 sig_data;
 	} attr;
+};
+struct bpf_perf_event_data_kern {
+	struct perf_event *event;
 };
 struct pt_regs {
 	unsigned long sp, ip, bp, r14, cs;

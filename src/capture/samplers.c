@@ -13,11 +13,6 @@
 /* Threads that were not yet attached can start others. Each pass leaves fewer of those. */
 enum { MOST_PASSES = 8, ALL_TASKS = -1 };
 
-/* As the kernel gives them. */
-struct event_totals {
-	uint64_t count, lost;
-};
-
 enum outcome { OPENED, FAILED, GONE, FORBIDDEN };
 
 static enum outcome outcome_of_refusal(void)
@@ -246,37 +241,19 @@ void samplers_stop(const struct samplers *samplers)
 	companions_stop(&samplers->companions);
 }
 
-static struct event_totals add_up(const struct samplers *samplers, const struct event *event)
-{
-	struct event_totals sum = { 0 }, one = { 0 };
-
-	array_for_each (open, &samplers->open) {
-		if (open->index == event->index && read(open->fd, &one, sizeof one) > 0) {
-			sum.count += one.count;
-			sum.lost += one.lost;
-		}
-	}
-	return sum;
-}
-
 bool samplers_count_lost(const struct samplers *samplers, const struct event *event, uint64_t *lost)
 {
-	bool is_counted = event->attr.read_format & PERF_FORMAT_LOST;
+	*lost = 0;
+	if (!(event->attr.read_format & PERF_FORMAT_LOST))
+		return false;
+	array_for_each (open, &samplers->open) {
+		uint64_t count_and_lost[2];
 
-	*lost = is_counted ? add_up(samplers, event).lost : 0;
-	return is_counted;
-}
-
-/* A clock goes on counting in the modes that it does not sample. */
-uint64_t samplers_count_sampled(const struct samplers *samplers, const struct event *event)
-{
-	const struct perf_event_attr *attr = &event->attr;
-	bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-
-	if ((attr->read_format & ~(uint64_t)PERF_FORMAT_LOST) ||
-	    (is_clock && (attr->exclude_kernel || attr->exclude_user || attr->exclude_idle)))
-		return 0;
-	return add_up(samplers, event).count;
+		if (open->index == event->index &&
+		    read(open->fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
+			*lost += count_and_lost[1];
+	}
+	return true;
 }
 
 void samplers_close(struct samplers *samplers)

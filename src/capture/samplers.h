@@ -38,7 +38,4 @@ void samplers_stop(const struct samplers *samplers);
 bool samplers_count_lost(const struct samplers *samplers, const struct event *event,
 			 uint64_t *lost);
 
-/* What the periods of all the event's samples should add up to, or 0 if that is not known. */
-uint64_t samplers_count_sampled(const struct samplers *samplers, const struct event *event);
-
 void samplers_close(struct samplers *samplers);

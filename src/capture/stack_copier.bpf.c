@@ -1,5 +1,6 @@
 /* Runs in the kernel at each sample, and copies what the unwinder needs of the thread's stacks. */
 #include "capture/go_thread.bpf.h"
+#include "capture/ticks.bpf.h"
 #include "capture/wanted_tasks.bpf.h"
 
 /* The kernel lets only programs with a GPL-compatible licence read user memory. */
@@ -8,9 +9,6 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 enum {
 	OWN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
 	MOST_TURNS = 1 << 15,
-	PLACE_BITS = 8,
-	PLACE_SIZE_BITS = 15,
-	MOST_STRIDE_BITS = 7,
 	SAMPLES_FOR_AN_ALARM = 64,
 	MOST_ALARMS_AT_ONCE = 32,
 };
@@ -20,6 +18,9 @@ enum { MAIN_WORKSPACE, UPROBE_WORKSPACE };
 /* In the order in which they are copied. */
 enum part { PART_SAMPLED, PART_GOROUTINE, PART_G0, PART_OUTER };
 
+/* A tick is of an event that is sampled at some frequency, and not every so many times. */
+enum cause { CAUSE_TICK, CAUSE_OVERFLOW, CAUSE_PROBE };
+
 /* What the kernel is to do with the sample. */
 enum { DROP, KEEP };
 
@@ -27,8 +28,7 @@ struct workspace {
 	__u64 users;
 	__u64 latest_space;
 	__u32 alarm_debt;
-	__u32 phase;
-	__u8 stride_bits[1 << PLACE_BITS]; /* by a hash of where sp is */
+	struct ticks ticks;
 
 	__u32 part, outer_size;
 	struct walk walk;
@@ -222,32 +222,8 @@ static __always_inline int should_wake_recorder(struct workspace *space)
 	return 1;
 }
 
-/* Where stacks have been costly, one tick in 2, 4, 8... is sampled, and stands for them all. The
- * choice is made before anything is known of this stack but its place, and by a phase that all
- * places share. So whatever is at that place, it gets its true share on average. */
-static __always_inline int skips_tick(struct workspace *space, __u8 stride_bits)
-{
-	if (!stride_bits)
-		return 0;
-	space->phase += (1 << MOST_STRIDE_BITS) >> (stride_bits & MOST_STRIDE_BITS);
-	if (space->phase < 1 << MOST_STRIDE_BITS)
-		return 1;
-	space->phase -= 1 << MOST_STRIDE_BITS;
-	return 0;
-}
-
-/* It comes down slowly, as cheap and costly stacks may take turns at one place. */
-static __always_inline __u8 next_stride_bits(__u8 before, __u64 cost)
-{
-	__u8 bits = before ? before - 1 : 0;
-
-	for (int i = 0; i < MOST_STRIDE_BITS; i++)
-		bits += bits < MOST_STRIDE_BITS && cost >> bits > limits.allowance_ns;
-	return bits;
-}
-
 static __always_inline int sample_stack(void *event, struct task_struct *task,
-					struct workspace *space, int is_tick)
+					struct workspace *space, enum cause cause)
 {
 	const struct walk_hints *all = all_hints();
 	struct copy copy = { .event = event, .space = space };
@@ -263,16 +239,21 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	report->space = ((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
 	report->program_is_gone = !start_stack; /* a new one has none at first */
 
-	__u8 *stride_bits = &space->stride_bits[hint_slot(
-		report->space ^ report->sp >> PLACE_SIZE_BITS, PLACE_BITS)];
+	__u8 *stride_bits = stride_bits_at(&space->ticks, report);
+	struct tick_count *count =
+		cause != CAUSE_PROBE ? count_tick(&space->ticks, event, task) : NULL;
 
-	if (is_tick && skips_tick(space, report->stride_bits = *stride_bits))
+	if (cause == CAUSE_TICK && skips_tick(&space->ticks, report->stride_bits = *stride_bits))
 		return DROP;
+	if (count) {
+		report->missed_ticks = count->missed;
+		count->missed = 0;
+	}
 	start_walk(space, task, all, g_register);
 	if (start_stack)
 		bpf_loop(MOST_TURNS, take_turn, &copy, 0);
-	if (is_tick)
-		*stride_bits = next_stride_bits(report->stride_bits, walk->output.cost);
+	if (cause == CAUSE_TICK)
+		*stride_bits = next_stride_bits(report->stride_bits, walk->output.cost, limits.allowance_ns);
 	walk->output.piece.is_last = 1;
 	send(event, &walk->output,
 	     should_wake_recorder(space) ? limits.cpu_limit + bpf_get_smp_processor_id()
@@ -282,7 +263,7 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 
 /* Only a tick may be dropped. A tracepoint's sample would be dropped for everyone. */
 static __always_inline int copy_stack(void *event, struct task_struct *task, __u32 workspace,
-				      int is_tick)
+				      enum cause cause)
 {
 	__u32 key = bpf_get_smp_processor_id() * WORKSPACES_A_CPU + workspace;
 	struct workspace *space = bpf_map_lookup_elem(&workspaces, &key);
@@ -293,29 +274,28 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 	__sync_fetch_and_add(&space->users, 1);
 	/* Another task may have been preempted in a uprobe. */
 	if (*(volatile __u64 *)&space->users == 1)
-		verdict = sample_stack(event, task, space, is_tick);
+		verdict = sample_stack(event, task, space, cause);
 	__sync_fetch_and_add(&space->users, -1);
 	return verdict;
 }
 
-/* For an event that is sampled at some frequency, and not every so many times. */
 SEC("perf_event")
 int at_tick(void *event)
 {
-	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, 1);
+	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, CAUSE_TICK);
 }
 
 SEC("perf_event")
 int at_overflow(void *event)
 {
-	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, 0);
+	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, CAUSE_OVERFLOW);
 }
 
 static __always_inline int at_probe(void *event, __u32 workspace)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	return is_wanted(task, limits.mark) ? copy_stack(event, task, workspace, 0) : KEEP;
+	return is_wanted(task, limits.mark) ? copy_stack(event, task, workspace, CAUSE_PROBE) : KEEP;
 }
 
 SEC("tracepoint")

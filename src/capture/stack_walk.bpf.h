@@ -20,6 +20,8 @@ enum {
 	COPIED_PAST_FIND = 8 << 10,
 	COPIED_OF_KNOWN_LEAF = 256,
 	SEARCHED_PAST_OPAQUE = 16 << 10,
+	SEARCHED_PAST_ROOT = 1 << 10,
+	STEPS_TO_TRUST = 3,
 	MOST_STEPS = 8448, /* a little more than the frames that a record holds */
 	LOWEST_CODE = 1 << 15,
 };
@@ -218,10 +220,21 @@ __noinline int search_more(struct walk *walk)
 static __always_inline void lose_track(struct walk *walk)
 {
 	walk->output.piece.report.lacked_hints = 1;
-	if (walk->steps_since_find < 2 && walk->sp - walk->searched_to < COPIED_PAST_FIND)
+	if (walk->steps_since_find < STEPS_TO_TRUST && walk->sp - walk->searched_to < COPIED_PAST_FIND)
 		walk->state = WALK_SEARCHING;
 	else
 		start_search(walk, walk->sp, 0);
+}
+
+/* One that is met right after a find may be left over too, and then the true frames come soon. */
+static __always_inline void meet_root(struct walk *walk)
+{
+	int is_in_doubt = walk->steps_since_find < STEPS_TO_TRUST && (walk->top || !walk->has_met_root);
+
+	walk->has_met_root = 1;
+	walk->state = is_in_doubt ? WALK_SEARCHING : WALK_DONE;
+	if (!walk->top)
+		walk->search_limit = walk->searched_to + SEARCHED_PAST_ROOT;
 }
 
 /* Returns where the words are, or NULL. */
@@ -261,10 +274,8 @@ static __always_inline int leave_frame(struct walk *walk, const struct frame_hin
 					     : base + hint->cfa_offset;
 	walk->key = return_address_key(walk->output.piece.report.space, pc);
 	walk->steps_since_find++;
-	if (!pc && walk->steps_since_find > 1) { /* as some fibers start */
-		walk->has_met_root = 1;
-		walk->state = WALK_DONE;
-	}
+	if (!pc && walk->steps_since_find > 1) /* as some fibers start */
+		meet_root(walk);
 	return 1;
 }
 
@@ -280,8 +291,7 @@ __noinline int step(struct walk *walk, __u64 below_sp)
 	walk->steps_left--;
 	walk->output.cost += COST_OF_LOOKUP;
 	if (hint && hint->kind == HINT_ROOT) {
-		walk->has_met_root = 1;
-		walk->state = WALK_DONE;
+		meet_root(walk);
 	} else if (hint && hint->kind == HINT_OPAQUE) {
 		walk->has_met_opaque = 1;
 		start_search(walk, walk->sp, 0);
@@ -304,7 +314,7 @@ static __always_inline void start_at_leaf(struct walk *walk, const struct walk_h
 	walk->key = interrupted_key(report->space, report->pc);
 	if (walk->state == WALK_SEARCHING && find_hint(all, walk->key)) {
 		walk->wanted_to = report->sp + COPIED_OF_KNOWN_LEAF;
-		walk->steps_since_find = 1;
+		walk->steps_since_find = STEPS_TO_TRUST;
 		walk->state = WALK_STEPPING;
 	}
 }

@@ -3,15 +3,14 @@
 #include "base/process_memory.h"
 #include "binary/jit_tables.h"
 #include "machine/machine.h"
-#include "unwind/x86_code.h"
 #include "unwind/x86_paths.h"
 
-enum { PAGE = 4096, MOST_ANSWERS = 1 << 18 };
+enum { PAGE = 4096, COMPARED_BYTES = 32, MOST_ANSWERS = 1 << 18 };
 
 /* For one address. */
 struct answer {
 	uint64_t era; /* in which the code was last looked at */
-	uint8_t code[2 * CODE_CONTEXT]; /* around the address */
+	uint8_t code[COMPARED_BYTES]; /* from the address on */
 	bool was_read, has_looked_for_rule;
 	const struct unwind_rule *rule;
 };
@@ -86,16 +85,6 @@ static struct generated_code *code_of(struct process *process, const struct arch
 	return code;
 }
 
-/* Code can start or end anywhere, so it takes what there is on each side. */
-static bool read_around(struct generated_code *code, uint64_t address, uint8_t *bytes)
-{
-	for (size_t before = CODE_CONTEXT; before; before--)
-		if (read_code(code, address - before, bytes + CODE_CONTEXT - before,
-			      before + CODE_CONTEXT) >= before)
-			return true;
-	return read_code(code, address, bytes + CODE_CONTEXT, CODE_CONTEXT);
-}
-
 /* Once the process has ended, what was read before still stands. */
 static struct answer *answer_for(struct generated_code *code, uint64_t pc, bool after_call)
 {
@@ -106,7 +95,7 @@ static struct answer *answer_for(struct generated_code *code, uint64_t pc, bool 
 	struct answer *answer = &code->answers.items[index];
 	struct answer now = { .era = code->era, .was_read = true };
 
-	if (answer->era != code->era && read_around(code, pc, now.code) &&
+	if (answer->era != code->era && read_code(code, pc - after_call, now.code, sizeof now.code) &&
 	    (!answer->was_read || memcmp(answer->code, now.code, sizeof now.code) != 0))
 		*answer = now;
 	else if (answer->era != code->era && !answer->rule && code->process->jitdump)
@@ -147,17 +136,6 @@ const struct unwind_rule *generated_code_infer_rule(struct process *process, con
 		answer->rule = find_rule(code, pc, after_call);
 	answer->has_looked_for_rule = true;
 	return answer->rule;
-}
-
-bool generated_code_follows_call(struct process *process, const struct arch *arch, uint64_t address)
-{
-	if (arch_has_link_register(arch))
-		return true;
-
-	const struct answer *answer = answer_for(code_of(process, arch), address, true);
-	struct code_view view = { arch, address - CODE_CONTEXT, answer->code, sizeof answer->code };
-
-	return !answer->was_read || x86_ends_with_call(&view, address);
 }
 
 void generated_code_forget(struct process *process)

@@ -9,7 +9,6 @@ struct process;
 /* As in struct address_space. */
 const struct unwind_rule *generated_code_infer_rule(struct process *process, const struct arch *arch,
 						    uint64_t pc, bool after_call);
-bool generated_code_follows_call(struct process *process, const struct arch *arch, uint64_t address);
 
 /* Frees all that is known of it. */
 void generated_code_forget(struct process *process);

@@ -16,13 +16,13 @@ static const struct unwind_rule *find_rule(void *process, uint64_t address)
 	return mapping ? image_rule_at(mapping->binary, address + mapping->to_offset) : &unmapped;
 }
 
-static bool follows_call(void *context, uint64_t address)
+/* Generated code may push any address to return to, as HotSpot's interpreter does. */
+static bool follows_call(void *process, uint64_t address)
 {
-	struct process *process = context;
 	const struct mapping *mapping = mapping_at(process, address - 1);
 
 	if (mapping && !image_has_code(mapping->binary))
-		return generated_code_follows_call(process, process->arch, address);
+		return true;
 	return mapping && image_follows_call(mapping->binary, address + mapping->to_offset);
 }
 

@@ -25,14 +25,15 @@ bool walk_could_be_return_address(const struct walk *walk, uint64_t value)
 		walk->space->follows_call(walk->space->context, value));
 }
 
-/* A pointer to a function looks like a planted return address, and frames are full of those. */
+/* A pointer to a function looks like a planted return address, and frames are full of those. The
+ * code's own pc hides nothing: if it has called itself, something else has called it too. */
 static bool may_hide_return_address(const struct walk *walk, uint64_t from, uint64_t to)
 {
 	uint64_t value;
 
 	for (uint64_t at = from; at < to; at += walk->arch->word_size)
 		if (!walk_read(walk, at, &value) ||
-		    (walk_could_be_return_address(walk, value) &&
+		    (value != walk->registers.pc && walk_could_be_return_address(walk, value) &&
 		     (!walk_rule_at(walk, (value & walk->address_mask) - 1)->planted ||
 		      walk_rule_at(walk, value & walk->address_mask)->row.is_signal_frame)))
 			return true;

@@ -77,8 +77,12 @@ static enum stop_reason resume_goroutine(struct walk *walk, const struct unwind_
 enum stop_reason walk_cross_go_switch(struct walk *walk, const struct unwind_rule *rule)
 {
 	bool gives_up_goroutine = rule->go_role == GO_MCALL || rule->go_role == GO_MORESTACK;
-	bool is_on_goroutine = sp_of(walk) - walk->go.low < walk->go.high - walk->go.low;
+	uint64_t size = walk->go.high - walk->go.low;
+	bool is_on_goroutine = sp_of(walk) - walk->go.low < size;
 
+	/* The runtime moves a stack by setting one bound and then the other. */
+	if (size & (size - 1))
+		return STOP_SWITCHING;
 	/* Once a thread has let its goroutine go, this is the outermost frame that it has. */
 	if (gives_up_goroutine && (walk->is_in_go_scheduler || (walk->knows_go && !walk->go.high)))
 		return STOP_ROOT;

@@ -132,19 +132,19 @@ static enum stop_reason judge_end(struct walk *walk, enum stop_reason by_table)
 
 	const struct unwind_rule *inferred =
 		space->infer_rule(space->context, walk->callee.pc, !walk->callee.interrupted);
-
 	/* At calls, exceptions have tested the tables. */
-	if (!inferred)
-		return walk->callee.interrupted ? STOP_BAD_FRAME : by_table;
+	enum stop_reason in_doubt = walk->callee.interrupted ? STOP_BAD_FRAME : by_table;
+
 	go_back_to_callee(walk);
-	if (walk_step_by_row(walk, &inferred->row) != GO_ON)
-		return STOP_BAD_FRAME;
-	if (walk->registers.pc == end)
-		return by_table;
-	return walk_could_be_return_address(walk, walk->registers.pc) &&
-			       !walk_rule_at(walk, walk->registers.pc - 1)->planted
-		       ? GO_ON
-		       : STOP_BAD_FRAME;
+
+	bool has_stepped = inferred && walk_step_by_row(walk, &inferred->row) == GO_ON;
+	uint64_t found = walk->registers.pc;
+
+	if (has_stepped && found != end && walk_could_be_return_address(walk, found) &&
+	    !walk_rule_at(walk, found - 1)->planted)
+		return GO_ON;
+	walk->registers.pc = end;
+	return has_stepped && found == end ? by_table : in_doubt;
 }
 
 /* Adds a frame of any kind. */

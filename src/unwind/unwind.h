@@ -13,7 +13,7 @@ struct address_space {
 	void *context;
 	/* Never NULL. The rule must last as long as any cache that has seen it. */
 	const struct unwind_rule *(*find_rule)(void *context, uint64_t address);
-	/* Whether a call can end at `address`. It can, in code that cannot be read. */
+	/* Whether a call can end at `address`. Outside a binary's code, one always can. */
 	bool (*follows_call)(void *context, uint64_t address);
 	/* The rule that the instructions show, or NULL. It lasts until the next call. */
 	const struct unwind_rule *(*infer_rule)(void *context, uint64_t pc, bool after_call);

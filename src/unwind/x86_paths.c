@@ -9,7 +9,7 @@ enum {
 	MOST_INSTRUCTIONS_TO_CONFIRM = 256,
 	MOST_INSTRUCTIONS_TO_TRAP = 8,
 	LONGEST_SEARCH_FOR_START = 8192,
-	MOST_FALSE_STARTS = 8,
+	MOST_FALSE_STARTS = 16,
 	CALL_ALIGNMENT = 16,
 };
 
@@ -18,7 +18,7 @@ struct path {
 	bool is_past_call;
 	bool has_left_frame; /* the last change of sp took a saved register back */
 	bool may_have_left_function; /* by way of a call that never returns */
-	struct value sp_at_call;
+	struct value sp_at_call; /* the highest at any such call */
 	struct value sp_slot; /* from which sp was loaded, once it is based on BASE_BACK_CHAIN */
 	struct symbolic state;
 };
@@ -121,7 +121,7 @@ static bool describe_return(const struct path *path, struct value slot, struct f
 static bool has_run_into_next_function(const struct path *path, struct value slot)
 {
 	return path->may_have_left_function && slot.base == path->sp_at_call.base &&
-	       slot.offset == path->sp_at_call.offset;
+	       slot.offset <= path->sp_at_call.offset;
 }
 
 /* Other jumps stay in the function, or cannot be told from those that do. */
@@ -175,23 +175,31 @@ static bool return_from_call(const struct search *search, struct path *path)
 	symbolic_clobber(&path->state, ~path->state.arch->preserved);
 	path->is_past_call = true;
 	path->has_left_frame = false;
-	path->sp_at_call = sp_of(path);
-	path->may_have_left_function =
+	if (!path->may_have_left_function || sp_of(path).offset > path->sp_at_call.offset)
+		path->sp_at_call = sp_of(path);
+	path->may_have_left_function |=
 		path->address <= question->start || path->address > question->end;
 	return path->address != question->end;
+}
+
+/* Whether it pushes one, with a `direction` of -1, or pops one. */
+static bool moves_preserved_register(const struct instruction *instruction, const struct arch *arch,
+				     int direction)
+{
+	const struct transfer *transfer = &instruction->transfer;
+
+	return transfer->writeback * direction > 0 && transfer->registers[0] < REGISTER_COUNT &&
+	       arch->preserved & REGISTER_BIT(transfer->registers[0]);
 }
 
 static void run(struct path *path, const struct instruction *instruction)
 {
 	const struct arch *arch = path->state.arch;
-	const struct transfer *transfer = &instruction->transfer;
 	struct value *sp = &path->state.registers[arch->sp];
 
 	symbolic_run(&path->state, instruction);
 	if (instruction_outputs(instruction) & REGISTER_BIT(arch->sp))
-		path->has_left_frame = transfer->writeback > 0 &&
-				       transfer->registers[0] < REGISTER_COUNT &&
-				       arch->preserved & REGISTER_BIT(transfer->registers[0]);
+		path->has_left_frame = moves_preserved_register(instruction, arch, 1);
 	/* Code that aligns its frame keeps the old sp in it. */
 	if (sp->is_loaded && (sp->base == arch->sp || sp->base == arch->fp)) {
 		path->sp_slot = *sp;
@@ -215,7 +223,10 @@ static bool advance(struct search *search, struct path *path)
 	path->address = instruction.flow == FLOW_JUMP ? instruction.target : next;
 	switch (instruction.flow) {
 	case FLOW_ON:
-		return true;
+		/* On i386, that is how most arguments are passed. */
+		return search->reads_ahead || !path->may_have_left_function ||
+		       path->state.arch->word_size == 4 ||
+		       !moves_preserved_register(&instruction, path->state.arch, -1);
 	case FLOW_JUMP:
 		if (instruction.condition == CONDITION_ALWAYS)
 			return visit(search, path);
@@ -290,16 +301,16 @@ static bool is_aligned_for_call(const struct frame_row *row, const struct arch *
 	return row->cfa_register == arch->fp || row->cfa.number % CALL_ALIGNMENT == 0;
 }
 
-/* As prologue_find_row does. A function before this one can have a path to here, through a call
- * that never returns, but that leaves the stack out of alignment. */
+/* A frame is made in steps, and half an instruction can look like one. So the furthest candidate
+ * counts. A function before this one can have a path to here too, through a call that never
+ * returns, but that saves registers twice or leaves the stack out of alignment. */
 static bool search_for_start(struct code_reader *code, struct x86_question question,
 			     struct frame_row *row)
 {
 	bool found = false;
 	int failures = 0;
 
-	for (uint64_t behind = 1;
-	     behind < LONGEST_SEARCH_FOR_START && behind < question.pc && failures < MOST_FALSE_STARTS;
+	for (uint64_t behind = 1; behind < LONGEST_SEARCH_FOR_START && behind < question.pc && failures < MOST_FALSE_STARTS;
 	     behind++) {
 		struct frame_row candidate;
 
@@ -308,9 +319,10 @@ static bool search_for_start(struct code_reader *code, struct x86_question quest
 		if (!read_from(code, question, question.pc - behind, &candidate)) {
 			failures++;
 		} else if (is_aligned_for_call(&candidate, code->arch) &&
-			   !(found && row->cfa_register == code->arch->fp)) {
+		    !(found && row->cfa_register == code->arch->fp)) {
 			*row = candidate;
 			found = true;
+			failures = 0;
 		}
 	}
 	return found;

@@ -21,6 +21,8 @@ add_oracle(rules.llvm rules_against_libdw ${libraries}/libLLVM-14.so.1)
 add_oracle(rules.python rules_against_libdw /usr/bin/python3.11-dbg)
 
 set(compare_code ${CMAKE_CURRENT_SOURCE_DIR}/rules_from_code.sh $<TARGET_FILE:rules_from_code>)
+add_oracle(code.x86_64 ${compare_code} x86_64-linux-gnu 95)
+add_oracle(code.i386 ${compare_code} x86_64-linux-gnu 95 -O2 -m32)
 add_oracle(code.thumb ${compare_code} arm-linux-gnueabihf 99 -O2 -mthumb)
 add_oracle(code.arm ${compare_code} arm-linux-gnueabihf 99 -Os -marm)
 add_oracle(code.arm64 ${compare_code} aarch64-linux-gnu 97)

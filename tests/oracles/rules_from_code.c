@@ -1,5 +1,5 @@
-/* Compares the rules that plumb reads from the code of ARM, arm64, PowerPC or RISC-V with the
- * compiler's tables, at every instruction:
+/* Compares the rules that plumb reads from the code with the compiler's tables, at every
+ * instruction:
  *
  *      rules_from_code WITH_TABLES WITHOUT_THEM LEAST_PERCENT_KNOWN
  */
@@ -82,6 +82,16 @@ static bool contradicts(const struct frame_row *ours, const struct frame_row *th
 	return false;
 }
 
+/* On x86, an address alone does not show whether it is in a call. */
+static const struct unwind_rule *rule_from_code(struct binary *bare, uint64_t offset, bool at_call)
+{
+	const struct unwind_rule *rule = image_rule_at(bare, offset);
+	const struct unwind_rule *inferred =
+		rule->kind == RULE_NO_INFO ? image_infer_rule(bare, offset, at_call) : NULL;
+
+	return inferred ? inferred : rule;
+}
+
 static void compare_at(struct comparison *comparison, struct place place, struct tally *tally)
 {
 	struct image *image = comparison->truth.binary->image;
@@ -92,7 +102,7 @@ static void compare_at(struct comparison *comparison, struct place place, struct
 	    theirs.is_signal_frame || frame_row_is_root(&theirs))
 		return;
 
-	const struct unwind_rule *ours = image_rule_at(comparison->bare.binary, place.offset);
+	const struct unwind_rule *ours = rule_from_code(comparison->bare.binary, place.offset, tally == &comparison->at_calls);
 	const struct arch *arch = image->arch;
 
 	tally->compared++;
@@ -100,7 +110,7 @@ static void compare_at(struct comparison *comparison, struct place place, struct
 		return;
 	tally->known++;
 	if ((ours->kind == RULE_ROOT ||
-	     contradicts(&ours->row, &theirs, REGISTER_BIT(arch->fp) | REGISTER_BIT(arch->link))) &&
+	     contradicts(&ours->row, &theirs, REGISTER_BIT(arch->fp) | REGISTER_BIT(theirs.return_register))) &&
 	    tally->differing++ < MOST_SHOWN)
 		printf("%#" PRIx64 ": the code gives r%u%+d, and the table r%u%+d\n", place.address,
 		       ours->row.cfa_register, ours->row.cfa.number, theirs.cfa_register,
@@ -115,6 +125,13 @@ static uint64_t rest_of_function(struct comparison *comparison, uint64_t address
 	return unwind_tables_find(&comparison->truth.binary->image->tables, address, &row, &fde)
 		       ? fde.end - address
 		       : 0;
+}
+
+/* i386 is padded with these. */
+static bool adds_nothing(const struct sum *sum)
+{
+	return sum->to != NO_REGISTER && sum->to == sum->from && sum->other == NO_REGISTER &&
+	       !sum->constant;
 }
 
 static void compare_all(struct comparison *comparison)
@@ -132,7 +149,7 @@ static void compare_all(struct comparison *comparison)
 		struct instruction instruction =
 			code_reader_decode(reader, place.address | (kind == 't'));
 		bool does_nothing = instruction.flow == FLOW_ON &&
-				    !instruction_outputs(&instruction) &&
+				    (!instruction_outputs(&instruction) || adds_nothing(&instruction.sum)) &&
 				    !instruction.transfer.count;
 
 		at += kind == 'd' ? 1 : instruction.size;

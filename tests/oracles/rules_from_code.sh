@@ -11,6 +11,7 @@ fi
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 subject=/usr/$triple/lib/libc.so.6
+[ -e "$subject" ] || subject=/usr/lib/$triple/libc.so.6
 if [ $# -gt 0 ]; then
 	subject=$scratch/subject
 	source=$(dirname "$0")/../../src

@@ -1,0 +1,68 @@
+/* Which of one CPU's ticks are sampled, and which never came. */
+#pragma once
+
+#include "base/walk_hints.h"
+#include "capture/kernel_types.bpf.h"
+
+enum { PLACE_BITS = 8, PLACE_SIZE_BITS = 15, MOST_STRIDE_BITS = 7, COUNTED_EVENT_BITS = 3 };
+
+/* Of one event, at its latest tick. */
+struct tick_count {
+	__u64 stint; /* stands for the event and for one stretch of a thread on the CPU */
+	__u64 count;
+	__u32 missed;
+};
+
+struct ticks {
+	struct tick_count counts[1 << COUNTED_EVENT_BITS];
+	__u32 phase;
+	__u8 stride_bits[1 << PLACE_BITS]; /* by a hash of where sp is */
+};
+
+/* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the samples
+ * that have a program, and does not count them. They show as a gap in the event's own count. Across
+ * a switch of threads, a clock has such gaps anyway. */
+static __always_inline struct tick_count *count_tick(struct ticks *ticks, void *context,
+						     struct task_struct *task)
+{
+	struct perf_event *event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)context, event);
+	struct tick_count *latest = &ticks->counts[hint_slot((__u64)event, COUNTED_EVENT_BITS)];
+	__u64 stint = (__u64)event ^ (__u64)task->pid << 32 ^ (task->nvcsw + task->nivcsw);
+	__u64 period = BPF_CORE_READ(event, hw.last_period), count = 0;
+
+	bpf_core_read(&count, sizeof count, &event->count);
+	if (latest->stint == stint && period && count > latest->count + period)
+		latest->missed += (count - latest->count - period + period / 4) / period;
+	latest->stint = stint;
+	latest->count = count;
+	return latest;
+}
+
+static __always_inline __u8 *stride_bits_at(struct ticks *ticks, const struct walk_report *report)
+{
+	return &ticks->stride_bits[hint_slot(report->space ^ report->sp >> PLACE_SIZE_BITS, PLACE_BITS)];
+}
+
+/* Where stacks have been costly, one tick in 2, 4, 8... is sampled, and stands for them all. The
+ * choice is made before anything is known of this stack but its place, and by a phase that all
+ * places share. So whatever is at that place, it gets its true share on average. */
+static __always_inline int skips_tick(struct ticks *ticks, __u8 stride_bits)
+{
+	if (!stride_bits)
+		return 0;
+	ticks->phase += (1 << MOST_STRIDE_BITS) >> (stride_bits & MOST_STRIDE_BITS);
+	if (ticks->phase < 1 << MOST_STRIDE_BITS)
+		return 1;
+	ticks->phase -= 1 << MOST_STRIDE_BITS;
+	return 0;
+}
+
+/* It comes down slowly, as cheap and costly stacks may take turns at one place. */
+static __always_inline __u8 next_stride_bits(__u8 before, __u64 cost, __u64 allowance)
+{
+	__u8 bits = before ? before - 1 : 0;
+
+	for (int i = 0; i < MOST_STRIDE_BITS; i++)
+		bits += bits < MOST_STRIDE_BITS && cost >> bits > allowance;
+	return bits;
+}
