@@ -31,7 +31,8 @@ foreach(name stack_copier memory_noter)
 		VERBATIM)
 	list(APPEND bpf_objects ${object})
 endforeach()
-target_sources(plumb_core PRIVATE src/capture/kernel_program.c)
+target_sources(plumb_core PRIVATE src/capture/kernel_program.c
+	src/capture/kernel_program_types.c)
 set_source_files_properties(src/capture/kernel_program.c PROPERTIES
 	OBJECT_DEPENDS "${bpf_objects}"
 	COMPILE_DEFINITIONS BPF_OBJECT_FOLDER="${PROJECT_BINARY_DIR}")

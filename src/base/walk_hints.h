@@ -42,7 +42,7 @@ struct process_hint {
 	__u64 space;
 	struct go_layout go;
 	__u32 outer_size; /* how much to copy from the top of a thread's own stack; 0 for the usual */
-	__u32 nests_stacks; /* one stack can lie within another, so a top proves nothing */
+	__u32 dense_limit; /* stacks of this size or more are walked, even if their top is known */
 };
 
 enum { FRAME_HINT_BITS = 14, FRAME_HINT_WAYS = 2, PROCESS_HINT_BITS = 10 };
@@ -53,8 +53,11 @@ struct walk_hints {
 	struct process_hint processes[1 << PROCESS_HINT_BITS];
 };
 
-/* The dense copy that most stacks get, and the usual `outer_size`. */
-enum { LARGEST_DENSE_STACK = 64 << 10, USUAL_OUTER_SIZE = 32 << 10 };
+/* Copying is several times as quick as walking where frames are small, and needs no hints. So that
+ * is what a process gets until it has shown a stack that is neither small nor dense. */
+enum { SMALL_STACK = 128 << 10, LARGEST_DENSE_STACK = 1 << 20, LARGEST_DENSE_FRAME = 1024 };
+
+enum { USUAL_OUTER_SIZE = 32 << 10 };
 
 static inline __u64 hint_slot(__u64 key, unsigned bits)
 {
@@ -78,6 +81,7 @@ struct walk_report {
 	/* As the interrupt found them. A precise event's sample has earlier ones. */
 	__u64 pc, sp, fp;
 	struct go_thread go;
+	__u32 copied_size; /* with what could not be read */
 	__u32 missed_ticks; /* which the kernel has dropped since the sample before */
 	__u8 knows_go;
 	__u8 has_walked; /* and not only copied all up to a top that it knew */

@@ -86,7 +86,7 @@ bool go_rules_decode(struct image *image, uint64_t address, struct unwind_rule *
 
 	enum go_role role = role_of(function.name);
 
-	*rule = (struct unwind_rule){ .go_role = (uint8_t)role };
+	*rule = (struct unwind_rule){ .go_role = (uint8_t)role, .keeps_fp = size.value && arch->word_size == 8 };
 	*extent = (struct fde){ .start = function.start,
 				.end = function.end,
 				.row_start = size.start,

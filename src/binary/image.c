@@ -5,6 +5,7 @@
 #include "binary/locate.h"
 #include "binary/plt.h"
 #include "unwind/x86_code.h"
+#include "unwind/x86_paths.h"
 
 #include <unistd.h>
 
@@ -208,20 +209,18 @@ uint64_t image_function_start(struct binary *binary, uint64_t offset)
 
 uint64_t image_call_target(struct binary *binary, uint64_t offset)
 {
-	enum { DIRECT_CALL_SIZE = 5 };
 	struct code_place place;
 	struct stub stub;
 
-	if (!find_place(binary, offset - DIRECT_CALL_SIZE, &place))
+	if (!find_place(binary, offset - 1, &place))
 		return 0;
 	code_reader_allow(&binary->image->reader);
 
-	struct instruction call = code_reader_decode(&binary->image->reader, place.address);
+	uint64_t callee = x86_paths_callee_before(&binary->image->reader, place.address + 1);
 
-	if (call.flow != FLOW_CALL || call.size != DIRECT_CALL_SIZE || !call.target ||
-	    image_follow_stub(binary, call.target, &stub))
-		return 0;
-	return place.offset + (call.target - place.address);
+	return callee && !image_follow_stub(binary, callee, &stub)
+		       ? place.offset + (callee - place.address)
+		       : 0;
 }
 
 struct go_table *image_go_table(struct binary *binary)

@@ -3,14 +3,13 @@
 #include "base/file.h"
 #include "base/interner.h"
 #include "binary/jitdump.h"
-#include "binary/locate.h"
 #include "unwind/cfi_program.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { FIXED_FIELDS = 56, TABLE_FIELDS = 40, LARGEST_TABLE = 1 << 20, PAGE_BITS = 12 };
-enum { LARGEST_FUNCTION = 64 << 20 };
+enum { LARGEST_FUNCTION = 16 << 20 };
 
 /* One of the functions that touch a page. */
 struct page_entry {
@@ -28,9 +27,9 @@ struct jit_tables {
 	struct interner tables; /* which rows point into */
 };
 
-struct jit_tables *jit_tables_open(struct binary *jitdump)
+struct jit_tables *jit_tables_open(int fd)
 {
-	struct jit_tables tables = { .fd = file_open_regular(locate_jit_file(jitdump)) };
+	struct jit_tables tables = { .fd = fd };
 
 	return tables.fd < 0 ? NULL : copy_bytes(&tables, sizeof tables);
 }

@@ -2,7 +2,6 @@
  * The file may still be growing. */
 #pragma once
 
-#include "binary/binary.h"
 #include "unwind/rule.h"
 
 struct jit_function {
@@ -14,8 +13,8 @@ struct jit_function {
 
 struct jit_tables;
 
-/* NULL if the file cannot be opened. */
-struct jit_tables *jit_tables_open(struct binary *jitdump);
+/* Takes over `fd`. NULL if that is -1. */
+struct jit_tables *jit_tables_open(int fd);
 
 /* Takes in the records that have been written since the last call. */
 void jit_tables_catch_up(struct jit_tables *tables);

@@ -56,6 +56,9 @@ static void decode_unlisted(struct image *image, struct code_place place, struct
 	} else if (inspect(image, place.offset, x86_is_in_clone)) {
 		frame_row_of_frameless_code(&rule->row, arch, arch->word_size);
 		rule->kind = RULE_CLONE;
+	} else if (inspect(image, place.offset, x86_is_past_signal_return)) {
+		x86_describe_signal_frame(&rule->row);
+		rule->kind = RULE_FROM_ROW;
 	} else if (is_entry_code(image, place.address)) {
 		rule->kind = RULE_ROOT;
 	} else if (x86_paths_ends_in_trap(&image->reader, place.address + 1, 1)) {

@@ -36,7 +36,13 @@ static size_t ample_ring_size(const struct sampling *sampling, size_t cpus)
 		return 512 * KIB;
 	if (method <= STACKS_FRAME_POINTERS && !sampling->calls)
 		return 2 * MIB;
-	return size_min(size_max(power_of_two_below(128 * MIB / cpus), 4 * MIB), 16 * MIB);
+
+	/* BPF holds the ticks of a clock to so much time, and with that to so many bytes. */
+	bool is_held_down = method == STACKS_BPF_COPY && sampling->by_event.count == 1 &&
+			    !sampling->has_probes && !sampling->period;
+
+	return size_min(size_max(power_of_two_below(128 * MIB / cpus), 4 * MIB),
+			is_held_down ? 8 * MIB : 16 * MIB);
 }
 
 /* Rings are locked in memory. On a small board, ample ones would have processes killed for room. */

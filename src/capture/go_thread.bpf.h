@@ -14,7 +14,7 @@ struct go_g {
 	} sched;
 };
 
-enum { MOST_FRAMES_OFF_GOROUTINE = 6, ROOM_BELOW_FP = 256 };
+enum { MOST_FRAMES_OFF_GOROUTINE = 12, ROOM_BELOW_FP = 256 };
 
 static __always_inline __u64 user_word(__u64 address)
 {
@@ -51,7 +51,7 @@ __noinline int go_read_thread(struct walk *walk, __u64 in_tls, __u64 in_register
 
 	report->knows_go = 1;
 	report->go.g0_sp = g.sched.sp;
-	walk->stacks[G0_STACK] = g.stack;
+	walk->stacks[OTHER_STACK] = g.stack;
 	if (!read_g(user_word(m + goroutine_in_m), &g))
 		return 0;
 	walk->stacks[GOROUTINE_STACK] = g.stack;
@@ -64,7 +64,7 @@ __noinline int go_read_thread(struct walk *walk, __u64 in_tls, __u64 in_register
 }
 
 /* Where the goroutine's frames start while the thread is on another stack, or 0. The runtime calls
- * the vDSO on g0 without noting that, but the frame pointers lead back. */
+ * the vDSO and has its signals without noting that, but the frame pointers lead back. */
 __noinline __u64 go_left_goroutine_at(const struct walk *walk)
 {
 	if (!walk)
@@ -74,7 +74,7 @@ __noinline __u64 go_left_goroutine_at(const struct walk *walk)
 	const struct walk_report *report = &walk->output.piece.report;
 	__u64 fp = report->fp, left = is_on(goroutine, report->go.left_sp) ? report->go.left_sp : 0;
 
-	for (int i = 0; i < MOST_FRAMES_OFF_GOROUTINE && is_on(&walk->stacks[G0_STACK], fp); i++)
+	for (int i = 0; i < MOST_FRAMES_OFF_GOROUTINE && fp >= PAGE && !is_on(goroutine, fp); i++)
 		fp = user_word(fp);
 	if (!is_on(goroutine, fp))
 		return left;

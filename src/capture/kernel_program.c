@@ -3,6 +3,7 @@
 #include "base/embed.h"
 #include "base/file.h"
 #include "capture/event_open.h"
+#include "capture/kernel_program_types.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -17,13 +18,15 @@
 EMBED(stack_copier, BPF_OBJECT_FOLDER "/stack_copier.bpf.o");
 EMBED(memory_noter, BPF_OBJECT_FOLDER "/memory_noter.bpf.o");
 
+#define NEEDS_PRIVILEGE "it needs root, or CAP_BPF and CAP_PERFMON"
+
 struct kernel_program {
 	struct bpf_object *object;
 	void *shared; /* or NULL */
 	size_t shared_size;
 };
 
-static struct bpf_object *open_object(enum kernel_object which)
+static struct bpf_object *open_object(enum kernel_object which, const char *types_path)
 {
 	static const struct {
 		const char *start, *end;
@@ -31,10 +34,12 @@ static struct bpf_object *open_object(enum kernel_object which)
 		[OBJECT_STACK_COPIER] = { stack_copier_start, stack_copier_end },
 		[OBJECT_MEMORY_NOTER] = { memory_noter_start, memory_noter_end },
 	};
+	const struct bpf_object_open_opts options = { .sz = sizeof options,
+ .btf_custom_path = types_path };
 
 	return bpf_object__open_mem(objects[which].start,
 				    (uintptr_t)objects[which].end - (uintptr_t)objects[which].start,
-				    NULL);
+&options);
 }
 
 static bool resize(struct bpf_object *object, struct map_size size)
@@ -61,7 +66,22 @@ static bool configure(struct bpf_object *object, const struct kernel_program_set
 					   settings->constants, settings->constants_size);
 }
 
-/* With CAP_BPF alone, the kernel calls the program invalid and not forbidden. */
+/* Returns 0, or an error number. */
+static int load(struct kernel_program *program, const struct kernel_program_settings *settings)
+{
+	int types = memfd_create("types", MFD_CLOEXEC);
+	char *types_path = format_string("/proc/self/fd/%d", types);
+	struct bpf_object *object = program->object = open_object(settings->object, types_path);
+	bool loaded = object && configure(object, settings) &&
+		      kernel_program_write_types(bpf_object__btf(object), types) &&
+		      bpf_object__load(object) == 0;
+	int refusal = loaded ? 0 : errno;
+
+	free(types_path);
+	file_close(types);
+	return refusal;
+}
+
 static bool may_trace(void)
 {
 	struct __user_cap_header_struct self = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -77,17 +97,21 @@ struct kernel_program *kernel_program_load(const struct kernel_program_settings 
 {
 	struct kernel_program *program = allocate_zeroed(1, sizeof *program);
 
+	/* Finding that out from the kernel would first cost reading its types. */
+	if (!may_trace()) {
+		error_set(error, NEEDS_PRIVILEGE);
+		free(program);
+		return NULL;
+	}
 	if (!getenv("PLUMB_DEBUG_BPF"))
 		libbpf_set_print(NULL);
-	program->object = open_object(settings->object);
-	if (program->object && configure(program->object, settings) &&
-	    bpf_object__load(program->object) == 0)
+
+	int refusal = load(program, settings);
+
+	if (!refusal)
 		return program;
-
-	int refusal = errno;
-
-	if (refusal == EPERM || !may_trace())
-		error_set(error, "it needs root, or CAP_BPF and CAP_PERFMON");
+	if (refusal == EPERM)
+		error_set(error, NEEDS_PRIVILEGE);
 	else
 		error_set(error, "this kernel refused it (%s); it needs Linux 5.17 with BTF",
 			  strerror(refusal));

@@ -19,6 +19,7 @@ struct task_struct {
 	int pid, tgid;
 	__u64 self_exec_id;
 	unsigned long nvcsw, nivcsw;
+	unsigned long sas_ss_sp, sas_ss_size;
 	int *clear_child_tid;
 	struct perf_event_context *perf_event_ctxp;
 };

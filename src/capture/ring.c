@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { STEPS_OF_RELEASE = 256 };
+enum { STEPS_OF_RELEASE = 256, CACHE_LINE = 64, PREFETCHED_BYTES = 5 * CACHE_LINE };
 
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
@@ -55,6 +55,9 @@ const uint8_t *ring_peek(struct ring *ring)
 	size_t size = record_stated_size(record, false),
 	       until_end = ring->size - oldest_offset(ring);
 
+	/* Another CPU has written them, so the next record is fetched while this one is dealt with. */
+	for (size_t ahead = size; ahead < size + PREFETCHED_BYTES; ahead += CACHE_LINE)
+		__builtin_prefetch(ring->data + ((ring->tail + ahead) & (ring->size - 1)));
 	if (size <= until_end)
 		return record;
 	ring->unwrapped.count = 0;

@@ -3,15 +3,42 @@
 #include "base/merge_sort.h"
 #include "capture/stack_piece.h"
 
-static void add_spans(struct stack_assembly *assembly, struct cursor spans)
+static uint8_t *kept_page(struct stack_assembly *assembly, unsigned slot)
 {
-	while (spans.left) {
-		uint64_t address = cursor_u64(&spans), size = cursor_u64(&spans);
-		const uint8_t *bytes = cursor_take(&spans, size);
+	if (!assembly->kept_pages)
+		assembly->kept_pages = allocate_zeroed(KEPT_PAGES_A_CPU, STACK_PAGE_SIZE);
+	return assembly->kept_pages + (size_t)(slot % KEPT_PAGES_A_CPU) * STACK_PAGE_SIZE;
+}
 
-		cursor_take(&spans, -size % sizeof(uint64_t));
-		if (bytes && size)
-			array_push(&assembly->spans, (struct memory_span){ address, bytes, (size_t)size });
+static void append(struct stack_assembly *assembly, struct memory_span span)
+{
+	struct memory_span *last = assembly->spans.count ? array_last(&assembly->spans) : NULL;
+
+	if (last && last->start + last->size == span.start && last->bytes + last->size == span.bytes)
+		last->size += span.size;
+	else if (span.size)
+		array_push(&assembly->spans, span);
+}
+
+/* Later stacks rely on the pages to keep, even if this one is broken. */
+static void take_spans(struct stack_assembly *assembly, struct cursor spans, bool are_wanted)
+{
+	struct stack_span_header span;
+
+	for (const uint8_t *stored; (stored = cursor_take(&spans, sizeof span));) {
+		memcpy(&span, stored, sizeof span);
+
+		const uint8_t *bytes =
+			cursor_take(&spans, span.kind == SPAN_AS_KEPT ? 0 : (span.size + 7) & ~7U);
+
+		if (!bytes || (span.kind != SPAN_PLAIN && span.size > STACK_PAGE_SIZE))
+			return;
+		if (span.kind == SPAN_TO_KEEP)
+			memcpy(kept_page(assembly, span.slot), bytes, span.size);
+		if (span.kind != SPAN_PLAIN)
+			bytes = kept_page(assembly, span.slot);
+		if (are_wanted)
+			append(assembly, (struct memory_span){ span.address, bytes, span.size });
 	}
 }
 
@@ -57,9 +84,13 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 	memcpy(&header, stored, sizeof header);
 	if (header.number == 0)
 		stack_assembly_drop(assembly);
-	else if (header.number != assembly->next_number || header.report.sp != assembly->report.sp)
+
+	bool is_next = header.number == 0 || (header.number == assembly->next_number &&
+					      header.report.sp == assembly->report.sp);
+
+	take_spans(assembly, cursor_split(&raw, 1, header.size), is_next);
+	if (!is_next)
 		return false;
-	add_spans(assembly, cursor_split(&raw, 1, header.size));
 	assembly->report = header.report;
 	assembly->next_number++;
 	assembly->is_complete = header.is_last;
@@ -107,4 +138,5 @@ void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sa
 void stack_assembly_free(struct stack_assembly *assembly)
 {
 	array_free(&assembly->spans);
+	free(assembly->kept_pages);
 }

@@ -1,4 +1,4 @@
-/* Gathers the pieces of a stack that the BPF program writes to one ring. They are not copied, so the
+/* Gathers the pieces of a stack that the BPF program writes to one ring. Most are not copied, so the
  * ring must keep them for as long as they are held. All zeroes is empty. */
 #pragma once
 
@@ -6,7 +6,8 @@
 #include "perfdata/sample.h"
 
 struct stack_assembly {
-	ARRAY(struct memory_span) spans; /* once it is complete, ascending and apart */
+	ARRAY(struct memory_span) spans; /* once it has been handed over, ascending and apart */
+	uint8_t *kept_pages; /* the same as the program's for this CPU; NULL until it needs them */
 	struct walk_report report;
 	uint32_t next_number; /* 0 if it holds no stack */
 	bool is_complete, was_handed_over;

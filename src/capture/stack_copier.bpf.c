@@ -13,13 +13,11 @@ enum {
 	MOST_ALARMS_AT_ONCE = 32,
 };
 
-enum { MAIN_WORKSPACE, UPROBE_WORKSPACE };
-
 /* In the order in which they are copied. */
 enum part { PART_SAMPLED, PART_GOROUTINE, PART_G0, PART_OUTER };
 
 /* A tick is of an event that is sampled at some frequency, and not every so many times. */
-enum cause { CAUSE_TICK, CAUSE_OVERFLOW, CAUSE_PROBE };
+enum cause { CAUSE_TICK, CAUSE_OVERFLOW, CAUSE_TRACEPOINT, CAUSE_UPROBE };
 
 /* What the kernel is to do with the sample. */
 enum { DROP, KEEP };
@@ -90,36 +88,42 @@ static __always_inline __u64 thread_pointer(struct task_struct *task)
 	return bpf_core_field_exists(arm64->thread.uw.tp_value) ? arm64->thread.uw.tp_value : 0;
 }
 
+static __always_inline struct stack_bounds below(__u64 top, __u64 reach)
+{
+	return (struct stack_bounds){ top - lower(top, reach), top };
+}
+
 /* glibc keeps a thread's id, which the kernel clears when it exits, on top of its stack. A forked
  * process goes on with the stack of the thread that forked. */
-static __always_inline struct stack_bounds own_stack(struct task_struct *task, __u64 sp)
+static __always_inline void find_stacks(struct task_struct *task, struct walk *walk, __u64 sp)
 {
-	__u64 main_top = task->mm->start_stack + sizeof(__u64);
-	__u64 top = (__u64)BPF_CORE_READ(task, clear_child_tid) & ~7ULL;
+	struct stack_bounds main = below(task->mm->start_stack + sizeof(__u64), OWN_STACK_REACH);
+	__u64 thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) & ~7ULL;
 
-	if (main_top - sp < OWN_STACK_REACH || (task->pid == task->tgid && top - sp > 8 << 20))
-		top = main_top;
-	return (struct stack_bounds){ top - lower(top, OWN_STACK_REACH), top };
+	walk->dense_limit = sp - task->sas_ss_sp < task->sas_ss_size ? 0 : LARGEST_DENSE_STACK;
+	walk->stacks[OWN_STACK] = task->pid == task->tgid ? main : below(thread_id, OWN_STACK_REACH);
+	walk->stacks[OTHER_STACK] = below(thread_id, SMALL_STACK);
 }
 
 static __always_inline void start_walk(struct workspace *space, struct task_struct *task,
-				       const struct walk_hints *all, __u64 g_register)
+				       const struct walk_hints *all, __u64 g_register, int may_keep_pages)
 {
 	struct walk *walk = &space->walk;
 	const struct walk_report *report = &walk->output.piece.report;
 	const struct process_hint *process =
 		&all->processes[hint_slot(report->space, PROCESS_HINT_BITS)];
 
-	walk->stacks[OWN_STACK] = own_stack(task, report->sp);
+	find_stacks(task, walk, report->sp);
 	walk->fp = report->fp;
 	walk->bytes_left = limits.most_bytes;
 	walk->steps_left = MOST_STEPS;
+	walk->searches_left = MOST_SEARCHED_WORDS;
 	space->part = PART_SAMPLED;
 	space->outer_size = USUAL_OUTER_SIZE;
 	if (process->space == report->space) {
 		__u64 tls = thread_pointer(task);
 
-		walk->nests_stacks = process->nests_stacks;
+		walk->dense_limit = lower(walk->dense_limit, process->dense_limit);
 		space->outer_size = higher(process->outer_size, USUAL_OUTER_SIZE);
 		if (process->go.goroutine_in_m)
 			go_read_thread(walk,
@@ -133,6 +137,8 @@ static __always_inline void start_walk(struct workspace *space, struct task_stru
 		want(walk, walk->copied_from, report->sp + limits.most_bytes);
 		walk->state = WALK_DONE;
 		space->part = PART_OUTER;
+	} else if (may_keep_pages) {
+		choose_kept_pages(walk, task->pid);
 	}
 }
 
@@ -173,6 +179,7 @@ static __always_inline int send(void *event, struct output *output, __u64 outlet
 	long failed = bpf_perf_event_output(event, &rings, outlet, &output->piece,
 					    sizeof output->piece + gathered_size(output));
 
+	output->refusals += failed != 0;
 	output->piece.number++;
 	output->piece.size = 0;
 	return !failed;
@@ -211,7 +218,7 @@ static __always_inline int should_wake_recorder(struct workspace *space)
 	int is_new = report->space != space->latest_space;
 	int went_badly = report->has_walked &&
 			 (!walk->has_met_root ||
-			  (report->lacked_hints && walk->output.cost > limits.allowance_ns));
+			  (report->lacked_hints && report->copied_size > SMALL_STACK));
 
 	space->latest_space = report->space;
 	space->alarm_debt -= space->alarm_debt != 0;
@@ -239,33 +246,44 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	report->space = ((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
 	report->program_is_gone = !start_stack; /* a new one has none at first */
 
-	__u8 *stride_bits = stride_bits_at(&space->ticks, report);
+	__u32 *usual_cost = cost_at(&space->ticks, report);
 	struct tick_count *count =
-		cause != CAUSE_PROBE ? count_tick(&space->ticks, event, task) : NULL;
+		cause <= CAUSE_OVERFLOW ? count_tick(&space->ticks, event, task) : NULL;
 
-	if (cause == CAUSE_TICK && skips_tick(&space->ticks, report->stride_bits = *stride_bits))
+	if (cause == CAUSE_TICK)
+		report->stride_bits = stride_bits_for(*usual_cost, limits.allowance_ns);
+	if (skips_tick(&space->ticks, report->stride_bits))
 		return DROP;
 	if (count) {
 		report->missed_ticks = count->missed;
 		count->missed = 0;
 	}
-	start_walk(space, task, all, g_register);
+
+	__u64 start = bpf_ktime_get_ns();
+
+	start_walk(space, task, all, g_register, cause != CAUSE_UPROBE);
 	if (start_stack)
 		bpf_loop(MOST_TURNS, take_turn, &copy, 0);
-	if (cause == CAUSE_TICK)
-		*stride_bits = next_stride_bits(report->stride_bits, walk->output.cost, limits.allowance_ns);
+	report->lacked_hints |= report->has_walked && !walk->has_met_root;
 	walk->output.piece.is_last = 1;
 	send(event, &walk->output,
 	     should_wake_recorder(space) ? limits.cpu_limit + bpf_get_smp_processor_id()
 					 : BPF_F_CURRENT_CPU);
+
+	__u64 cost = bpf_ktime_get_ns() - start;
+
+	if (cause == CAUSE_TICK)
+		add_cost(usual_cost, cost, limits.allowance_ns);
+	/* A tick that falls in this program's own time is none of the thread's. */
+	if (count && cost > 4 * (__u64)limits.allowance_ns)
+		count->stint = 0;
 	return KEEP;
 }
 
 /* Only a tick may be dropped. A tracepoint's sample would be dropped for everyone. */
-static __always_inline int copy_stack(void *event, struct task_struct *task, __u32 workspace,
-				      enum cause cause)
+static __always_inline int copy_stack(void *event, struct task_struct *task, enum cause cause)
 {
-	__u32 key = bpf_get_smp_processor_id() * WORKSPACES_A_CPU + workspace;
+	__u32 key = bpf_get_smp_processor_id() * WORKSPACES_A_CPU + (cause == CAUSE_UPROBE);
 	struct workspace *space = bpf_map_lookup_elem(&workspaces, &key);
 	int verdict = KEEP;
 
@@ -282,26 +300,26 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, __u
 SEC("perf_event")
 int at_tick(void *event)
 {
-	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, CAUSE_TICK);
+	return copy_stack(event, bpf_get_current_task_btf(), CAUSE_TICK);
 }
 
 SEC("perf_event")
 int at_overflow(void *event)
 {
-	return copy_stack(event, bpf_get_current_task_btf(), MAIN_WORKSPACE, CAUSE_OVERFLOW);
+	return copy_stack(event, bpf_get_current_task_btf(), CAUSE_OVERFLOW);
 }
 
-static __always_inline int at_probe(void *event, __u32 workspace)
+static __always_inline int at_probe(void *event, enum cause cause)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	return is_wanted(task, limits.mark) ? copy_stack(event, task, workspace, CAUSE_PROBE) : KEEP;
+	return is_wanted(task, limits.mark) ? copy_stack(event, task, cause) : KEEP;
 }
 
 SEC("tracepoint")
 int at_tracepoint(void *event)
 {
-	return at_probe(event, MAIN_WORKSPACE);
+	return at_probe(event, CAUSE_TRACEPOINT);
 }
 
 SEC("tracepoint")
@@ -311,11 +329,11 @@ int at_call_entry(struct trace_event_raw_sys_enter *event)
 
 	if (number < USUAL_CALL_NUMBERS && limits.skips_call[number])
 		return KEEP;
-	return at_probe(event, MAIN_WORKSPACE);
+	return at_probe(event, CAUSE_TRACEPOINT);
 }
 
 SEC("uprobe")
 int at_uprobe(void *event)
 {
-	return at_probe(event, UPROBE_WORKSPACE);
+	return at_probe(event, CAUSE_UPROBE);
 }

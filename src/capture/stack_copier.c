@@ -12,7 +12,7 @@ enum { AT_CALL_ENTRY = EVENT_UPROBE + 1, AT_TICK, ENTRY_POINT_COUNT };
 enum { BELOW_SP = 128, BELOW_PRECISE_SP = 2048 };
 
 /* Of a thread's time, at the usual frequency or below. */
-enum { ALLOWED_PERCENT = 6 };
+enum { ALLOWED_PERCENT = 7 };
 
 static const char *const entry_points[ENTRY_POINT_COUNT] = {
 	[EVENT_OTHER] = "at_overflow", [EVENT_TRACEPOINT] = "at_tracepoint",
@@ -69,6 +69,7 @@ struct kernel_program *stack_copier_load(const struct stack_copier_settings *set
 {
 	struct stack_copier_limits limits = limits_for(settings);
 	const struct map_size maps[] = { { "workspaces", limits.cpu_limit * WORKSPACES_A_CPU },
+{ "kept_pages", limits.cpu_limit * KEPT_PAGES_A_CPU },
 					 { "rings", 2 * limits.cpu_limit } };
 	const char *needed[ENTRY_POINT_COUNT] = { 0 };
 

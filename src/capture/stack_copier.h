@@ -6,7 +6,7 @@
 #include "capture/sampling.h"
 
 /* The most that one sample copies without hints, unless the user has asked for more. */
-enum { USUAL_MOST_BYTES = 1024 * 1024 };
+enum { USUAL_MOST_BYTES = LARGEST_DENSE_STACK + 4096 };
 
 struct served_event {
 	const struct event_terms *terms;

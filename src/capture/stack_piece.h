@@ -20,8 +20,16 @@ struct stack_piece_header {
 	__u16 is_last;
 };
 
+/* A stack's outer pages seldom change. For each CPU, the program and the recorder both keep the
+ * pages last sent. A page that equals its slot is not sent again. */
+enum { STACK_PAGE_SIZE = 4096, KEPT_PAGES_A_CPU = 256 };
+
+enum span_kind { SPAN_PLAIN, SPAN_TO_KEEP, SPAN_AS_KEPT /* which has no bytes */ };
+
 struct stack_span_header {
-	__u64 address, size;
+	__u64 address;
+	__u32 size;
+	__u16 kind, slot;
 };
 
 struct stack_copier_limits {

@@ -16,7 +16,7 @@ struct tick_count {
 struct ticks {
 	struct tick_count counts[1 << COUNTED_EVENT_BITS];
 	__u32 phase;
-	__u8 stride_bits[1 << PLACE_BITS]; /* by a hash of where sp is */
+	__u32 costs[1 << PLACE_BITS]; /* of recent samples in nanoseconds, by a hash of where sp was */
 };
 
 /* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the samples
@@ -38,9 +38,9 @@ static __always_inline struct tick_count *count_tick(struct ticks *ticks, void *
 	return latest;
 }
 
-static __always_inline __u8 *stride_bits_at(struct ticks *ticks, const struct walk_report *report)
+static __always_inline __u32 *cost_at(struct ticks *ticks, const struct walk_report *report)
 {
-	return &ticks->stride_bits[hint_slot(report->space ^ report->sp >> PLACE_SIZE_BITS, PLACE_BITS)];
+	return &ticks->costs[hint_slot(report->space ^ report->sp >> PLACE_SIZE_BITS, PLACE_BITS)];
 }
 
 /* Where stacks have been costly, one tick in 2, 4, 8... is sampled, and stands for them all. The
@@ -57,12 +57,19 @@ static __always_inline int skips_tick(struct ticks *ticks, __u8 stride_bits)
 	return 0;
 }
 
-/* It comes down slowly, as cheap and costly stacks may take turns at one place. */
-static __always_inline __u8 next_stride_bits(__u8 before, __u64 cost, __u64 allowance)
+__noinline __u32 stride_bits_for(__u32 cost, __u32 allowance)
 {
-	__u8 bits = before ? before - 1 : 0;
+	__u32 bits = 0;
 
-	for (int i = 0; i < MOST_STRIDE_BITS; i++)
-		bits += bits < MOST_STRIDE_BITS && cost >> bits > allowance;
+	while (bits < MOST_STRIDE_BITS && cost >> bits > allowance)
+		bits++;
 	return bits;
+}
+
+/* One sample that a busy host has held up must not count for much. */
+static __always_inline void add_cost(__u32 *average, __u64 cost, __u32 allowance)
+{
+	__u64 most = 3 * (__u64)(*average > allowance ? *average : allowance);
+
+	*average = (7 * (__u64)*average + (cost < most ? cost : most)) / 8;
 }

@@ -14,6 +14,7 @@
 
 /* The rings are drained this often. Each time starts with cold caches, so less often is cheaper. */
 enum {
+	FIRST_INTERVAL_MS = 8,
 	WATCHED_INTERVAL_MS = 50,
 	PROMPT_INTERVAL_MS = 200,
 	/* A recorder that is killed loses at most this, and the output's own interval. */
@@ -194,8 +195,11 @@ static uint64_t drain_interval(const struct recorder *recorder)
 static int start_when_due(struct recorder *recorder)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS, *due = &recorder->start_at_ms;
-	uint64_t longest = drain_interval(recorder);
+	/* The first stacks have the most to teach BPF. */
+	uint64_t longest = FIRST_INTERVAL_MS + now - recorder->started_at_ms;
 
+	if (longest > drain_interval(recorder))
+		longest = drain_interval(recorder);
 	if (*due && now >= *due) {
 		start_events(recorder);
 		*due = 0;
@@ -270,7 +274,8 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 			writer_undo(output->writer);
 		return false;
 	}
-	recorder->start_at_ms = delay ? clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + delay : 0;
+	recorder->started_at_ms = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
+	recorder->start_at_ms = delay ? recorder->started_at_ms + delay : 0;
 	return true;
 }
 

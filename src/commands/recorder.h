@@ -26,6 +26,7 @@ struct recorder {
 	struct collector *collector; /* NULL before the start, and after the last record */
 	const struct event *off_cpu; /* or NULL */
 	uint64_t start_at_ms; /* of the events, while their delay lasts */
+	uint64_t started_at_ms;
 	int signals;
 
 	/* From recorder_close. */

@@ -1,7 +1,9 @@
 #include "machine/generated_code.h"
 
+#include "base/file.h"
 #include "base/process_memory.h"
 #include "binary/jit_tables.h"
+#include "binary/locate.h"
 #include "machine/machine.h"
 #include "unwind/x86_paths.h"
 
@@ -20,6 +22,7 @@ struct generated_code {
 	uint64_t era;
 	struct code_reader reader;
 	struct jit_tables *jitdump; /* may be NULL */
+	bool has_looked_for_jitdump;
 	bool has_caught_up; /* with it, in this era */
 	struct interner rules;
 	struct map answer_by_address;
@@ -31,8 +34,9 @@ static const struct jit_function *logged_function(struct generated_code *code, u
 {
 	struct process *process = code->process;
 
-	if (!code->has_caught_up && !code->jitdump && process->jitdump)
-		code->jitdump = jit_tables_open(process->jitdump);
+	if (!code->has_looked_for_jitdump && process->jitdump)
+		code->jitdump = jit_tables_open(file_open_regular(locate_jit_file(process->jitdump)));
+	code->has_looked_for_jitdump = true;
 	if (!code->has_caught_up && code->jitdump)
 		jit_tables_catch_up(code->jitdump);
 	code->has_caught_up = true;

@@ -82,7 +82,7 @@ static struct process_hint *hint_for_process(struct walk_hints *hints, uint64_t 
 	struct process_hint *hint = &hints->processes[hint_slot(space, PROCESS_HINT_BITS)];
 
 	if (hint->space != space)
-		*hint = (struct process_hint){ .space = space };
+		*hint = (struct process_hint){ .space = space, .dense_limit = LARGEST_DENSE_STACK };
 	return hint;
 }
 
@@ -99,6 +99,12 @@ static bool publish_go(struct walk_hints *hints, const struct walk_report *repor
 	return layout.goroutine_in_m;
 }
 
+static bool is_sparse(const struct walk_report *report, const struct chain *unwound)
+{
+	return !report->has_walked && unwound->stop == STOP_ROOT && report->copied_size > SMALL_STACK &&
+	       report->copied_size / LARGEST_DENSE_FRAME > unwound->count;
+}
+
 void hint_writer_learn(struct walk_hints *hints, const struct walk_report *report,
 		       struct process *process, const struct chained_code *code,
 		       const struct chain *unwound, uint64_t last_pc)
@@ -110,7 +116,12 @@ void hint_writer_learn(struct walk_hints *hints, const struct walk_report *repor
 		return;
 	if (!report->knows_go && (report->has_walked || unwound->stop != STOP_ROOT))
 		has_news = publish_go(hints, report, process, unwound->addresses[unwound->count - 1]);
-	if (report->lacked_hints || lacked_bytes)
+	if (is_sparse(report, unwound)) {
+		struct process_hint *hint = hint_for_process(hints, report->space);
+
+		hint->dense_limit = hint->dense_limit ? SMALL_STACK : 0;
+	}
+	if (report->lacked_hints || lacked_bytes || is_sparse(report, unwound))
 		has_news |= publish_frames(hints, report, code, unwound, last_pc);
 	if (!lacked_bytes || has_news || report->knows_go)
 		return;
@@ -119,7 +130,7 @@ void hint_writer_learn(struct walk_hints *hints, const struct walk_report *repor
 	struct process_hint *hint = hint_for_process(hints, report->space);
 
 	if (!report->has_walked)
-		hint->nests_stacks = true;
+		hint->dense_limit = 0; /* one stack lies within another, so a top proves nothing */
 	else if (hint->outer_size < LARGEST_OUTER_SIZE && !report->lacked_hints)
 		hint->outer_size = 2 * (hint->outer_size ? hint->outer_size : USUAL_OUTER_SIZE);
 }

@@ -54,7 +54,8 @@ static void describe_subject(struct walker *walker, struct subject *subject)
 		abi == PERF_SAMPLE_REGS_ABI_64 ? walker->wide_arch : walker->narrow_arch;
 
 	subject->space = process_code(subject->process, arch);
-	subject->code = (struct chained_code){ walker->rules, arch, &subject->space };
+	subject->code = (struct chained_code){ walker->rules, arch, &subject->space,
+ sample->event->attr.sample_stack_user > FRAME_POINTER_COPY };
 	subject->has_copy = sample->separate_copy.was_tried ||
 			    (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
 	subject->registers.known = 0;
@@ -215,17 +216,24 @@ static void allow_for_skid(struct walker *walker, const struct subject *subject,
 	precise_reconcile(&subject->space, unwound, &at_interrupt, has_own_sp, limit);
 }
 
-/* Beside a whole copy, the chain is only a second way, and the first one's reason for a cut stands.
- */
+/* Beside a large copy, the chain is only a second way, for when that ends. */
 static void go_on_by_chain(const struct subject *subject, const struct chain *chain, size_t limit,
 			   struct chain *unwound)
 {
 	const struct chain before = *unwound;
+	bool is_second_way = subject->code.doubts_unlisted;
 
+	if (is_second_way && before.stop != STOP_COPY_ENDED)
+		return;
 	chain_continue(&subject->code, chain, limit, unwound);
-	if (unwound->count == before.count && unwound->stop == STOP_UNKNOWN &&
-	    subject->sample->event->attr.sample_stack_user > FRAME_POINTER_COPY)
-		unwound->stop = before.stop;
+	if (!is_second_way || unwound->stop == STOP_DEPTH_LIMIT)
+		return;
+
+	const struct unwind_rule *last = unwind_rule_in_use(
+		subject->code.cache, &subject->space, unwound->addresses[unwound->count - 1], true);
+
+	unwound->stop = unwound->count > before.count && last->kind == RULE_ROOT ? STOP_ROOT
+										 : STOP_COPY_ENDED;
 }
 
 static void unwind_user_part(struct walker *walker, const struct subject *subject, size_t limit,

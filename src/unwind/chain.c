@@ -85,12 +85,16 @@ void chain_mend(const struct chained_code *code, struct chain *chain, size_t fir
 }
 
 /* Whether the chain has the return address of the function at `address`. */
-static bool is_chained(const struct chained_code *code, uint64_t address)
+static bool is_chained(const struct chained_code *code, uint64_t address, bool after_call)
 {
-	const struct unwind_rule *rule = rule_at(code, address);
+	const struct unwind_rule *rule =
+		code->doubts_unlisted ? unwind_rule_in_use(code->cache, code->space, address, after_call)
+				      : rule_at(code, address);
 
+	if (rule->keeps_fp)
+		return true;
 	if (rule->kind >= RULE_NO_INFO)
-		return rule->kind != RULE_NOT_CODE;
+		return rule->kind != RULE_NOT_CODE && !code->doubts_unlisted;
 	switch (code->arch->chain) {
 	case CHAIN_OF_FRAME_BASES:
 		return rule->kind == RULE_FROM_FP;
@@ -112,7 +116,7 @@ void chain_continue(const struct chained_code *code, const struct chain *chain, 
 
 	unwound->stop = STOP_UNKNOWN;
 	for (size_t i = 0; i + 1 < unwound->count; i++) {
-		if (!is_chained(code, frames[i]))
+		if (!is_chained(code, frames[i], i))
 			continue;
 		/* PowerPC's kernel leaves the signal trampoline out. */
 		if (code->arch->chain == CHAIN_OF_STACK_POINTERS &&
@@ -125,7 +129,7 @@ void chain_continue(const struct chained_code *code, const struct chain *chain, 
 	for (; next < chain->count; next++) {
 		uint64_t caller = chain->addresses[next] - 1;
 
-		if (!is_chained(code, frames[unwound->count - 1]) ||
+		if (!is_chained(code, frames[unwound->count - 1], unwound->count > 1) ||
 		    rule_at(code, caller)->kind == RULE_NOT_CODE)
 			return;
 		if (unwound->count == limit) {

@@ -15,6 +15,7 @@ struct chained_code {
 	struct rule_cache *cache;
 	const struct arch *arch;
 	const struct address_space *space;
+	bool doubts_unlisted; /* code, unless its instructions show a frame pointer */
 };
 
 /* Leaves only plain return addresses after entry `first`, which is an interrupted instruction.

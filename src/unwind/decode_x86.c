@@ -9,6 +9,7 @@ enum { AX, CX, DX, BX, SP, BP, SI, DI };
  *      E  ModRM's second operand     G  its first     X  both     .  none
  *      e, g and x: the same, if only a byte of them
  *      a  any of ax, cx, dx, si and di     A  those, bx and the second operand
+ *      V  VEX's own operand     W  that and the first
  *      !  it traps, or leaves the stack or the code in a state that is not followed */
 static const char outputs[] = "eEgGaa!!eEgGaa!!"
 			      "eEgGaa!!eEgGaa!!"
@@ -115,15 +116,16 @@ static void change_outputs(const struct decoder *decoder)
 	static const uint8_t implied[] = { AX, CX, DX, SI, DI };
 	const struct x86_encoding *code = &decoder->code;
 	char output = output_of(code);
-	bool is_byte = strchr("egx", output);
+	bool is_byte = output == 'e' || output == 'g' || output == 'x';
+	char word_form = is_byte ? (char)(output - 'a' + 'A') : output;
 
-	if (strchr("eExXA", output) && !code->is_in_memory)
+	if ((word_form == 'E' || word_form == 'X' || output == 'A') && !code->is_in_memory)
 		change(decoder, code->rm, is_byte);
-	if (strchr("gGxXW", output))
+	if (word_form == 'G' || word_form == 'X' || output == 'W')
 		change(decoder, code->reg, is_byte);
-	if (strchr("VW", output))
+	if (output == 'V' || output == 'W')
 		change(decoder, code->vex_register, false);
-	for (size_t i = 0; strchr("aA", output) && i < sizeof implied; i++)
+	for (size_t i = 0; (output == 'a' || output == 'A') && i < sizeof implied; i++)
 		change(decoder, implied[i], false);
 	if (code->opcode == (MAP_0F | 0xa2)) /* cpuid */
 		change(decoder, BX, false);
@@ -197,6 +199,7 @@ static bool decode_flow(const struct decoder *decoder)
 	} else if (opcode == 0xc2 || opcode == 0xc3) {
 		move_over_stack(decoder, true, decoder->arch->pc);
 		jump_to_register(instruction, decoder->arch->pc);
+		instruction->released = (uint16_t)code->immediate;
 	} else if (opcode == 0xff && operation >= 2 && operation <= 5) {
 		decode_indirect_flow(decoder, operation == 2   ? FLOW_CALL
 					      : operation == 4 ? FLOW_JUMP_TO_REGISTER

@@ -32,6 +32,8 @@ static enum stop_reason leave_call_on_g0(struct walk *walk, const struct unwind_
 
 	if (inferred && inferred->row.cfa.recovery == RECOVER_AT_OFFSET)
 		return walk_step_by_inferred_row(walk, &inferred->row);
+	if (!walk->knows_go)
+		return STOP_COPY_ENDED;
 	if (walk->go.left_sp && (walk->is_in_go_callback || walk->go.g0_sp - sp_of(walk) <= room)) {
 		walk->is_in_go_callback = false;
 		return step_from(walk, walk->go.left_sp, &rule->row);
@@ -86,7 +88,7 @@ enum stop_reason walk_cross_go_switch(struct walk *walk, const struct unwind_rul
 	/* Once a thread has let its goroutine go, this is the outermost frame that it has. */
 	if (gives_up_goroutine && (walk->is_in_go_scheduler || (walk->knows_go && !walk->go.high)))
 		return STOP_ROOT;
-	if (!walk->knows_go)
+	if (!walk->knows_go && rule->go_role != GO_ASMCGOCALL)
 		return rule->go_role == GO_MCALL && !walk->interrupted ? STOP_ROOT : STOP_COPY_ENDED;
 	if (rule->go_role == GO_CGOCALLBACK)
 		return is_on_goroutine ? leave_callback(walk, rule)

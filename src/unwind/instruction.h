@@ -46,6 +46,7 @@ struct instruction {
 	uint8_t compared_with; /* Thumb: the constant in a comparison, if it is that small */
 	uint64_t target;
 	uint64_t slot; /* x86: the fixed address from which a jump or call takes its target */
+	uint16_t released; /* x86: the bytes of arguments that a return takes off the stack */
 	struct sum sum;
 	struct transfer transfer;
 	uint64_t clobbered;

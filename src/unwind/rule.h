@@ -73,7 +73,9 @@ struct unwind_rule {
 	bool planted;
 	/* A call ends here, and the code after it leads straight to a trap. */
 	bool never_returns;
-	uint8_t go_role; /* rules are compared as bytes, so there is no padding */
+	bool keeps_fp; /* though its row does without */
+	uint8_t go_role;
+	uint8_t unused[7]; /* rules are compared as bytes, so there is no padding */
 	int32_t cfa_offset;
 	int32_t return_offset;
 	int32_t fp_offset; /* 0 when fp is unchanged */

@@ -73,6 +73,14 @@ bool x86_returns_from_signal(const struct code_view *code, uint64_t address)
 	       read_int32(code, number) == 15 && starts_with(code, number + 4, "\x0f\x05");
 }
 
+bool x86_is_past_signal_return(const struct code_view *code, uint64_t address)
+{
+	uint8_t next = code_byte(code, address);
+
+	return x86_returns_from_signal(code, address - 9) &&
+	       (next == 0x0f || next == 0x66 || next == 0x90 || next == 0xcc || next == 0xcd);
+}
+
 /* sp points to a ucontext_t, which has r8...r15, di, si, bp, bx, dx, ax, cx, sp and ip. */
 void x86_describe_signal_frame(struct frame_row *row)
 {

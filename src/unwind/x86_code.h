@@ -25,6 +25,8 @@ bool x86_is_in_clone(const struct code_view *code, uint64_t address);
 /* Whether the code at `address` returns from a signal handler, and the row for that. Some C
  * libraries have no table for it. */
 bool x86_returns_from_signal(const struct code_view *code, uint64_t address);
+/* Where the pc of a thread is while the kernel does that, if only padding follows. */
+bool x86_is_past_signal_return(const struct code_view *code, uint64_t address);
 void x86_describe_signal_frame(struct frame_row *row);
 
 /* Follows the code at `address` through a PLT, all of which is in `code`. */

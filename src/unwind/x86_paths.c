@@ -32,6 +32,7 @@ struct search {
 	struct code_reader *code;
 	struct x86_question question;
 	bool reads_ahead; /* to a return; else from the start of the function to the pc */
+	bool allows_bare_calls; /* from a function that has no frame */
 	bool found, is_contradicted;
 	struct frame_row row;
 	struct map sp_by_address;
@@ -118,10 +119,11 @@ static bool describe_return(const struct path *path, struct value slot, struct f
 
 /* A function makes room below its return address before it calls. So a return from just where a
  * call left sp belongs to the next function. */
-static bool has_run_into_next_function(const struct path *path, struct value slot)
+static bool has_run_into_next_function(const struct search *search, const struct path *path,
+				       struct value slot)
 {
 	return path->may_have_left_function && slot.base == path->sp_at_call.base &&
-	       slot.offset <= path->sp_at_call.offset;
+	       slot.offset < path->sp_at_call.offset + !search->allows_bare_calls;
 }
 
 /* Other jumps stay in the function, or cannot be told from those that do. */
@@ -140,7 +142,7 @@ static void reach_indirect_jump(struct search *search, const struct path *path,
 	if (!takes_popped_word && is_tail_call)
 		slot = symbolic_load(&path->state, sp);
 	if (search->reads_ahead && (takes_popped_word || is_tail_call) && slot.is_loaded &&
-	    !has_run_into_next_function(path, slot) && describe_return(path, slot, &row))
+	    !has_run_into_next_function(search, path, slot) && describe_return(path, slot, &row))
 		accept(search, &row);
 }
 
@@ -167,10 +169,34 @@ static void reach_pc(struct search *search, const struct path *path)
 	accept(search, &row);
 }
 
-/* Returns whether the path can be in the same function after the call. */
-static bool return_from_call(const struct search *search, struct path *path)
+/* On i386, a function that returns a structure takes its address off the stack. */
+static int32_t bytes_released_by(struct code_reader *code, uint64_t function)
+{
+	enum { MOST_SEARCHED = 1024 };
+
+	for (int i = 0; function && code->arch->word_size == 4 && i < MOST_SEARCHED; i++) {
+		struct instruction instruction = code_reader_decode(code, function);
+
+		if (instruction.flow == FLOW_JUMP_TO_REGISTER || instruction.flow == FLOW_STOP)
+			return instruction.released;
+		function += instruction.size;
+	}
+	return 0;
+}
+
+static bool is_padding(struct code_reader *code, uint64_t address)
+{
+	uint32_t bytes = code_reader_bits(code, address);
+
+	return (uint8_t)bytes == 0x90 || (uint16_t)bytes == 0x1f0f ||
+	       ((uint8_t)bytes == 0x66 && (uint8_t)(bytes >> 8) != 0x0f && (uint8_t)(bytes >> 8) != 0x48);
+}
+
+/* Returns whether the path can be in the same function after the call, of `callee` or of 0. */
+static bool return_from_call(const struct search *search, struct path *path, uint64_t callee)
 {
 	const struct x86_question *question = &search->question;
+	struct value *sp = &path->state.registers[path->state.arch->sp];
 
 	symbolic_clobber(&path->state, ~path->state.arch->preserved);
 	path->is_past_call = true;
@@ -179,7 +205,10 @@ static bool return_from_call(const struct search *search, struct path *path)
 		path->sp_at_call = sp_of(path);
 	path->may_have_left_function |=
 		path->address <= question->start || path->address > question->end;
-	return path->address != question->end;
+	if (is_sum(*sp) && (search->reads_ahead || path->address != question->pc))
+		sp->offset += bytes_released_by(search->code, callee);
+	return path->address != question->end &&
+	       (!search->allows_bare_calls || (callee && !is_padding(search->code, path->address)));
 }
 
 /* Whether it pushes one, with a `direction` of -1, or pops one. */
@@ -237,12 +266,20 @@ static bool advance(struct search *search, struct path *path)
 		reach_indirect_jump(search, path, &instruction);
 		return false;
 	case FLOW_CALL:
-		if (return_from_call(search, path) || next == search->question.pc)
+		if (return_from_call(search, path, instruction.target) || next == search->question.pc)
 			keep_for_later(search, &search->after_calls, path);
 		return false;
 	default:
 		return false;
 	}
+}
+
+uint64_t x86_paths_callee_before(struct code_reader *code, uint64_t return_address)
+{
+	enum { DIRECT_CALL_SIZE = 5 };
+	struct instruction call = code_reader_decode(code, return_address - DIRECT_CALL_SIZE);
+
+	return call.flow == FLOW_CALL && call.size == DIRECT_CALL_SIZE ? call.target : 0;
 }
 
 static bool take_next_path(struct search *search, struct path *path)
@@ -264,7 +301,7 @@ static bool search_from(struct search search, uint64_t start, struct frame_row *
 
 	symbolic_start(&path.state, search.code->arch);
 	if (search.reads_ahead && search.question.after_call)
-		goes_on = return_from_call(&search, &path);
+		goes_on = return_from_call(&search, &path, x86_paths_callee_before(search.code, start));
 	for (size_t left = MOST_INSTRUCTIONS; left && (goes_on || take_next_path(&search, &path));
 	     left--) {
 		goes_on = advance(&search, &path);
@@ -351,9 +388,8 @@ bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 			struct frame_row *row)
 {
 	const struct arch *arch = code->arch;
-	bool found = search_from(
-		(struct search){ .code = code, .question = question, .reads_ahead = true },
-		question.pc, row);
+	struct search ahead = { .code = code, .question = question, .reads_ahead = true };
+	bool found = search_from(ahead, question.pc, row);
 
 	if (found && (row->cfa_register == arch->sp || row->cfa_register == arch->fp))
 		return true;
@@ -362,10 +398,13 @@ bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 		return true;
 	if (found)
 		return arch->preserved & REGISTER_BIT(row->cfa_register);
-	if (!question.after_call)
-		return false;
-	return question.start ? starts_with_frame_pointer(code, question, row)
-			      : question.may_search && search_for_start(code, question, row);
+	if (question.start)
+		return question.after_call && starts_with_frame_pointer(code, question, row);
+	if (question.after_call && question.may_search && search_for_start(code, question, row))
+		return true;
+	/* GCC does not align the stack for a callee that it knows to have no need of that. */
+	ahead.allows_bare_calls = true;
+	return search_from(ahead, question.pc, row);
 }
 
 bool x86_paths_moves_sp(struct code_reader *code, uint64_t start, uint64_t end)

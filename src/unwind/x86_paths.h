@@ -16,6 +16,9 @@ struct x86_question {
 bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 			struct frame_row *row);
 
+/* The function that the call before that address names, or 0. */
+uint64_t x86_paths_callee_before(struct code_reader *code, uint64_t return_address);
+
 /* Whether any instruction in that range changes the stack pointer. */
 bool x86_paths_moves_sp(struct code_reader *code, uint64_t start, uint64_t end);
 

@@ -200,3 +200,67 @@ def sample_count(tool=PLUMB, data="perf.data"):
 
 def build_id(program):
     return re.search(r"Build ID: (\w+)", run("readelf", "-n", program).stdout)[1]
+
+
+# The true stacks of awkward.c, by its kinds.
+AWKWARD = {kind: f"second_half {truth}".strip() for kind, truth in {
+    "buffer": "buffer main",
+    "huge": "buffer third huge main",
+    "deep": f"{'descend ' * 4000}deep main",
+    "middling": f"{'descend ' * 1000}middling main",
+    "wide": f"{'descend_widely ' * 4000}wide main",
+    "coroutine": "",
+    "deep_coroutine": f"{'descend ' * 4000}deep",
+    "signal_stack": "handler ... interrupted signal_stack main",
+    "inner_signal_stack": "handler ... interrupted inner_signal_stack main",
+    "signal_in_coroutine": "handler ... interrupted",
+    "by_fp": "switch_by_fp by_fp main",
+    "by_rbx": "switch_by_rbx by_rbx main",
+    "by_link": "switch_by_link by_link main",
+    "nested": "switch_by_fp lower_fiber switch_by_link nested main",
+}.items()}
+
+
+def assert_mostly_true(found, truth, most_cut=0.03):
+    """The first few of such stacks are cut, until BPF has its hints."""
+    if not truth.endswith("main"):  # a fiber has nothing beyond its first function
+        found = [stack if is_cut(stack) else [*stack, "END", OTHERS] for stack in found]
+        truth += " END"
+    verdict = judge(found, [truth])[truth.split()[0]]
+    assert verdict["whole"] >= 10 and not verdict["wrong"], verdict
+    assert verdict["cut"] <= 3 + most_cut * verdict.total(), verdict
+
+
+# For kinds of goroutines.go: a function, and what is beyond it in any stack that has it.
+_GO_MAIN = "main.outer main.main runtime.main runtime.goexit"
+GO_STACKS = {
+    "plain": ("main.plain", _GO_MAIN),
+    "callers": ("runtime.callers.func1",
+                f"runtime.systemstack runtime.callers runtime.Callers main.callers {_GO_MAIN}"),
+    "clock": ("time.Now", f"main.clock {_GO_MAIN}"),
+    "grow": ("runtime.copystack",
+             r"runtime.newstack runtime.morestack (main.descend )+main.newcomer \S+ runtime.goexit"
+             r"|(runtime\.\S+ )+main.main .*|(runtime\.\S+ ?)+"),
+    "fault": ("runtime.sighandler",
+              rf"runtime.sigtrampgo runtime.sigtramp (\S+ )*?(main.fault {_GO_MAIN}|runtime\.\S+)"),
+}
+
+
+def build_go(*flags, sources=(), name="goroutines", **environment):
+    """Its cache outlasts the test, as filling one takes long."""
+    cache = Path(PLUMB).parent / "go-cache" if IS_ROOT else Path("go-cache").absolute()
+    run("go", "build", "-o", name, *flags, *(WORKLOADS / each for each in ["goroutines.go", *sources]),
+        env={**os.environ, "GOCACHE": str(cache), "GOFLAGS": "-buildvcs=false", **environment})
+    return os.path.abspath(name)
+
+
+def go_stacks(*flags):
+    return [[name.removesuffix(".abi0") for name in stack] for stack in stacks(*flags)]
+
+
+def assert_go_stacks(found, function, beyond, least=0.95):
+    chosen = [stack[stack.index(function) + 1:] for stack in found if function in stack]
+    whole = [" ".join(callers) for callers in chosen if not is_cut(callers)]
+    assert len(chosen) >= 10 and len(whole) >= least * len(chosen) - 3, (len(whole), len(chosen))
+    assert {callers for callers in whole if not re.fullmatch(beyond, callers)} == set()
+    assert not any("runtime.newproc" in callers for callers in chosen)

@@ -187,7 +187,7 @@ def test_a_signal_trampoline_without_unwind_information():
     assert_true(hard_case("own_restorer"), ["spin inner_handler ... own_restorer main"])
 
 
-def test_a_handler_on_another_stack_is_cut_and_not_wrong():
+def test_a_handler_on_another_stack_is_never_wrong():
     truth = "spin inner_handler ... outer_handler ... nest_signals other_stack main"
     assert_true(hard_case("other_stack"), [truth], may_be_cut=True)
 
@@ -197,8 +197,7 @@ def test_a_handler_on_another_stack_is_cut_and_not_wrong():
 def test_code_without_unwind_information(flags):
     assert_true(hard_case("call_framed", *flags), ["spin framed call_framed main"])
     assert_true(hard_case("call_generated", *flags), ["spin ... call_generated main"])
-    for stack in with_leaf(hard_case("call_bare", *flags), "spin"):
-        assert stack == ["spin", "bare", "[cut: no unwind info]"]
+    assert_true(hard_case("call_bare", *flags), ["spin bare call_bare main"])
 
 
 def test_libraries_that_reuse_an_address():

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "binary/catalog.h"
+#include "binary/go_table.h"
 #include "binary/image.h"
 #include "binary/locate.h"
 #include "binary/names.h"
@@ -21,9 +22,14 @@ static bool follows_call(void *binary, uint64_t address)
 	return image_follows_call(binary, address);
 }
 
-static bool read_code(void *binary, uint64_t address, uint8_t *bytes)
+static const struct unwind_rule *infer_rule(void *binary, uint64_t pc, bool after_call)
 {
-	return image_read_code(binary, address, bytes);
+	return image_infer_rule(binary, pc - after_call, after_call);
+}
+
+static bool starts_fiber(void *binary, uint64_t address)
+{
+	return image_starts_fiber(binary, address);
 }
 
 static void visit(struct binary *binary, const struct arch *arch, struct cursor file)
@@ -33,12 +39,18 @@ static void visit(struct binary *binary, const struct arch *arch, struct cursor 
 				       .context = binary,
 				       .find_rule = find_rule,
 				       .follows_call = follows_call,
-				       .read_code = read_code,
+				       .infer_rule = infer_rule,
+.starts_fiber = starts_fiber,
 				       .end_of_code = file.left };
+	static struct source_frames frames;
+	uint64_t base = 0;
 
+	image_address_of(binary, 0, &base);
+	image_go_layout(binary);
 	for (size_t offset = 0; offset < file.left;
 	     offset += 2 * (1 + file.left / 2 / MOST_PLACES)) {
 		require(names_describe(binary, offset, (struct name_detail){ 0 }).count == 1);
+		go_table_frames(image_go_table(binary), offset + base, true, &frames);
 		follows_call(binary, offset);
 		find_rule(binary, offset + 1);
 		if (arch)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "unwind/chain.h"
+#include "unwind/hint.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -91,6 +92,7 @@ void fuzzing_walk(const struct arch *arch, const struct address_space *space, ui
 	struct stack_copy copy = { .start = FUZZING_STACK_START, .bytes = stack };
 	struct registers registers = { .pc = pc };
 	struct cursor words = stack;
+	const struct go_thread go = { .low = 1, .high = 2, .left_sp = FUZZING_STACK_START, .left_pc = pc, .g0_sp = FUZZING_STACK_START };
 	uint64_t addresses[MOST_FRAMES];
 
 	if (!cache)
@@ -101,11 +103,12 @@ void fuzzing_walk(const struct arch *arch, const struct address_space *space, ui
 	register_set(&registers, arch->sp, FUZZING_STACK_START);
 	register_set(&registers, arch->pc, pc);
 
-	struct unwind_request request = { arch, space, &registers, &copy };
+	struct unwind_request request = { arch, space, &registers, &copy, stack.left % 2 ? &go : NULL };
 	struct unwind_result result = unwind_stack(cache, &request, addresses, MOST_FRAMES);
 
+	hint_of_rule(unwind_rule_in_use(cache, space, pc, false), arch);
 	require(result.count >= 1 && result.count <= MOST_FRAMES);
 	require(result.stop != STOP_UNKNOWN && result.stop < STOP_REASON_COUNT);
-	walk_chain(&(struct chained_code){ cache, arch, space }, stack,
+	walk_chain(&(struct chained_code){ cache, arch, space, stack.left % 3 == 0 }, stack,
 		   (struct chain){ addresses, size_min(result.count, 2), STOP_COPY_ENDED });
 }

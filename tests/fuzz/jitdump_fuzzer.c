@@ -1,8 +1,29 @@
 /* A jit-PID.dump, and the mappings that its functions become. */
 #include "fuzzing.h"
 
+#include "binary/jit_tables.h"
 #include "binary/jitdump.h"
 #include "machine/mappings.h"
+
+#include <elf.h>
+
+static void read_tables(const uint8_t *data, size_t size, const struct jit_loads *loads)
+{
+	struct jit_tables *tables = jit_tables_open(fuzzing_file(data, size));
+	struct frame_row row;
+	uint8_t code[16];
+
+	jit_tables_catch_up(tables);
+	array_for_each (load, loads) {
+		const struct jit_function *function = jit_tables_find(tables, load->address, UINT64_MAX);
+
+		if (!function)
+			continue;
+		jit_tables_find_row(tables, function, arch_of_elf(EM_X86_64), load->address, &row);
+		require(jit_tables_read_code(tables, function, load->address, code, sizeof code) <= function->size);
+	}
+	jit_tables_free(tables);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -23,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		require(!found || load->address + found->to_offset < size);
 	}
+	read_tables(data, size, &loads);
 	symbol_table_finish(&table);
 	fuzzing_check_symbols(&table);
 	symbol_table_free(&table);

@@ -11,7 +11,9 @@
 #include "unwind/expression.h"
 #include "unwind/link_code.h"
 #include "unwind/prologue.h"
+#include "unwind/throwing.h"
 #include "unwind/x86_code.h"
+#include "unwind/x86_paths.h"
 
 #include <elf.h>
 
@@ -28,6 +30,7 @@ struct subject {
 	struct code_reader reader;
 	struct code_view view;
 	struct interner rules;
+	struct unwind_rule inferred;
 };
 
 static size_t read_instructions(void *context, uint64_t address, uint8_t *bytes, size_t size)
@@ -38,12 +41,6 @@ static size_t read_instructions(void *context, uint64_t address, uint8_t *bytes,
 		return 0;
 	memcpy(bytes, code.at, size_min(size, code.left));
 	return size_min(size, code.left);
-}
-
-static bool read_around(void *context, uint64_t address, uint8_t *bytes)
-{
-	memset(bytes, 0, 2 * CODE_CONTEXT);
-	return read_instructions(context, address - CODE_CONTEXT, bytes, 2 * CODE_CONTEXT);
 }
 
 static bool find_listed_row(void *context, uint64_t address, struct frame_row *row)
@@ -61,13 +58,13 @@ static bool find_listed_row(void *context, uint64_t address, struct frame_row *r
 static void question_x86(struct subject *subject, uint64_t address, struct unwind_rule *rule)
 {
 	struct stub stub;
-	uint64_t target;
 
-	x86_find_call_target(&subject->view, address, &target);
-	x86_unfinished_frame(&subject->view, address);
+	code_reader_allow(&subject->reader);
+	rule->never_returns = x86_paths_ends_in_trap(&subject->reader, address, 1);
+	x86_paths_moves_sp(&subject->reader, CODE_START, address);
+	throwing_has_begun(&subject->reader, address);
 	x86_is_in_clone(&subject->view, address);
 	x86_follow_stub(&subject->view, address, &stub);
-	rule->sets_frame_pointer = x86_sets_frame_pointer(&subject->view, address);
 	if (x86_returns_from_signal(&subject->view, address)) {
 		x86_describe_signal_frame(&rule->row);
 		rule->kind = RULE_FROM_ROW;
@@ -136,6 +133,26 @@ static bool follows_call(void *context, uint64_t address)
 		link_code_ends_with_call(&subject->reader, address | 1));
 }
 
+static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool after_call)
+{
+	struct subject *subject = context;
+	struct x86_question question = { pc, after_call, .start = pc % 4 ? 0 : CODE_START,
+					 .may_search = true };
+
+	code_reader_allow(&subject->reader);
+	if (arch_has_link_register(subject->arch) ||
+	    !x86_paths_find_row(&subject->reader, question, &subject->inferred.row))
+		return NULL;
+	unwind_rule_reduce(&subject->inferred, subject->arch);
+	return &subject->inferred;
+}
+
+static bool starts_fiber(void *context, uint64_t address)
+{
+	(void)context;
+	return address == CODE_START;
+}
+
 static void evaluate(const struct subject *subject)
 {
 	struct stack_copy stack = { .start = FUZZING_STACK_START,
@@ -156,7 +173,8 @@ static void walk_from_all_over(struct subject *subject)
 				       .context = subject,
 				       .find_rule = find_rule,
 				       .follows_call = follows_call,
-				       .read_code = read_around,
+				       .infer_rule = infer_rule,
+.starts_fiber = starts_fiber,
 				       .end_of_code = CODE_START + SPACING };
 	size_t size = subject->parts[CODE].bytes.left;
 

@@ -1,7 +1,7 @@
 # Tests of plumb against other tools, on real binaries. One that lacks its binary or tool is skipped.
 add_library(oracle_subject STATIC subject.c)
 target_link_libraries(oracle_subject PUBLIC plumb_core)
-foreach(program rules_against_libdw rules_from_code names_probe)
+foreach(program rules_against_libdw rules_from_code names_probe rows_probe)
 	add_executable(${program} ${program}.c)
 	target_link_libraries(${program} PRIVATE oracle_subject)
 endforeach()
@@ -20,9 +20,12 @@ add_oracle(rules.libstdcxx rules_against_libdw ${libraries}/libstdc++.so.6)
 add_oracle(rules.llvm rules_against_libdw ${libraries}/libLLVM-14.so.1)
 add_oracle(rules.python rules_against_libdw /usr/bin/python3.11-dbg)
 
+add_oracle(rules.readelf python3 ${CMAKE_CURRENT_SOURCE_DIR}/rules_against_readelf.py
+	$<TARGET_FILE:rows_probe> ${libraries}/libcrypto.so.3 ${libraries}/libm.so.6)
+
 set(compare_code ${CMAKE_CURRENT_SOURCE_DIR}/rules_from_code.sh $<TARGET_FILE:rules_from_code>)
-add_oracle(code.x86_64 ${compare_code} x86_64-linux-gnu 95)
-add_oracle(code.i386 ${compare_code} x86_64-linux-gnu 95 -O2 -m32)
+add_oracle(code.x86_64 ${compare_code} x86_64-linux-gnu 97 -O2)
+add_oracle(code.i386 ${compare_code} x86_64-linux-gnu 97 -O2 -m32)
 add_oracle(code.thumb ${compare_code} arm-linux-gnueabihf 99 -O2 -mthumb)
 add_oracle(code.arm ${compare_code} arm-linux-gnueabihf 99 -Os -marm)
 add_oracle(code.arm64 ${compare_code} aarch64-linux-gnu 97)

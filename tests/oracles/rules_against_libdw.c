@@ -143,6 +143,18 @@ static bool is_as_if_decoded_here(const struct unwind_rule *rule, struct image *
 	return memcmp(rule, &fresh, sizeof fresh) == 0;
 }
 
+/* plumb sets a table aside where the code shows it to be wrong. */
+static const struct frame_row *listed_row(const struct subject *subject, struct place place,
+					  const struct unwind_rule *rule, struct frame_row *row)
+{
+	struct fde fde;
+
+	return (rule->kind == RULE_NO_INFO || rule->kind == RULE_HALF_SWITCHED) &&
+			       unwind_tables_find(&subject->binary->image->tables, place.address, row, &fde)
+		       ? row
+		       : &rule->row;
+}
+
 /* Returns how many bytes from `place` on have the same rule. */
 static uint64_t compare_at(struct comparison *comparison, struct place place)
 {
@@ -150,12 +162,13 @@ static uint64_t compare_at(struct comparison *comparison, struct place place)
 	const struct unwind_rule *rule = image_rule_at(subject->binary, place.offset);
 	const char *differs = NULL;
 	Dwarf_Addr end = place.address + 1;
+	struct frame_row row;
 	Dwarf_Frame *frame;
 
 	if (dwarf_cfi_addrframe(comparison->cfi, place.address, &frame) == 0) {
 		comparison->compared++;
 		comparison->with_expressions += rule->row.cfa.recovery == RECOVER_IS_EXPRESSION;
-		differs = difference(&rule->row, frame,
+		differs = difference(listed_row(subject, place, rule, &row), frame,
 				     arch_of_elf(subject->file->header.e_machine)->sp);
 		dwarf_frame_info(frame, NULL, &end, NULL);
 		free(frame);
@@ -163,7 +176,7 @@ static uint64_t compare_at(struct comparison *comparison, struct place place)
 		/* plumb also knows stubs, entry points and clone, from their code. */
 		comparison->without_table++;
 		if (rule->kind != RULE_NO_INFO && rule->kind != RULE_ROOT &&
-		    rule->kind != RULE_CLONE && !place.section->holds_stubs)
+		    rule->kind != RULE_CLONE && !rule->row.is_signal_frame && !place.section->holds_stubs)
 			differs = "having a rule";
 	}
 	if (!differs && !is_as_if_decoded_here(rule, subject->binary->image, place))

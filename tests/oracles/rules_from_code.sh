@@ -11,11 +11,11 @@ fi
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 subject=/usr/$triple/lib/libc.so.6
-[ -e "$subject" ] || subject=/usr/lib/$triple/libc.so.6
 if [ $# -gt 0 ]; then
 	subject=$scratch/subject
 	source=$(dirname "$0")/../../src
-	"$triple-gcc" -g -shared -fPIC -fvisibility=hidden -I"$source" -idirafter /usr/include "$@" \
+	"$triple-gcc" -g -shared -fPIC -fvisibility=hidden -I"$source" -idirafter /usr/include \
+		-idirafter "/usr/include/$(gcc -print-multiarch)" "$@" \
 		"$source"/unwind/c*.c "$source"/unwind/[es]*.c -o "$subject"
 fi
 "$triple-objcopy" --strip-all -R '.eh_frame*' -R .note.gnu.build-id -R .gnu_debuglink "$subject" \

@@ -25,7 +25,7 @@ static void check(const struct place *place, uint64_t known_caller)
 	const struct arch *arch = arch_of_machine("ppc", PERF_SAMPLE_REGS_ABI_32);
 	struct unwind_rule rule = { .kind = RULE_FROM_ROW };
 	struct address_space space = { .version = 1, .context = &rule, .find_rule = the_rule };
-	struct chained_code code = { rule_cache_new(), arch, &space };
+	struct chained_code code = { rule_cache_new(), arch, &space, false };
 	uint64_t entries[MOST_ENTRIES];
 	struct chain chain = { entries, 0, STOP_UNKNOWN };
 

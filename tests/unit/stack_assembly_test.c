@@ -2,55 +2,67 @@
 
 #include "base/buffer.h"
 #include "capture/stack_assembly.h"
+#include "capture/stack_copier.h"
 #include "capture/stack_piece.h"
 
-enum { PAGE = STACK_PAGE_SIZE, SP = 16 * PAGE, LAST_SLOT = KEPT_PAGES_A_CPU - 1 };
+#include <linux/version.h>
+
+enum { PAGE = STACK_PAGE_SIZE, SP = 16 * PAGE, PERIOD = 1000 };
 
 struct outlet {
 	struct stack_assembly assembly;
-	struct buffer records[4];
+	struct buffer records[4], spans;
 	size_t count;
+	struct event event;
+	struct sample sample;
 };
 
-/* Every byte of the piece is `fill`. */
-static void send(struct outlet *outlet, struct stack_piece_header header, uint8_t fill)
+/* Every byte of it is `fill`. */
+static void add_span(struct outlet *outlet, struct stack_span_header header, uint8_t fill)
+{
+	buffer_add(&outlet->spans, &header, sizeof header);
+	buffer_fill(&outlet->spans, fill, header.kind == SPAN_AS_KEPT ? 0 : (header.size + 7) & ~7U);
+}
+
+static void send(struct outlet *outlet, struct stack_piece_header header)
 {
 	struct buffer *record = &outlet->records[outlet->count++];
-	size_t size = sizeof header + header.plain_size + header.changed_count * (size_t)PAGE;
 
-	header.sp = SP;
-	buffer_add_u32(record, (uint32_t)size);
+	header.report.sp = SP;
+	header.size = (uint32_t)outlet->spans.count;
+	buffer_add_u32(record, (uint32_t)sizeof header + header.size);
 	buffer_add(record, &header, sizeof header);
-	for (size_t i = sizeof header; i < size; i++)
-		array_push(record, fill);
+	buffer_add(record, outlet->spans.items, header.size);
+	array_free(&outlet->spans);
 	stack_assembly_add(&outlet->assembly, cursor_over(record->items, record->count, false));
 }
 
-static void send_page(struct outlet *outlet, uint32_t number, uint16_t slot, uint8_t fill)
+static void send_page(struct outlet *outlet, uint16_t number, uint16_t slot, uint8_t fill)
 {
-	send(outlet,
-	     (struct stack_piece_header){ .address = SP + number * PAGE,
-					  .number = number,
-					  .page_count = 1,
-					  .first_slot = slot,
-					  .last_page_size = PAGE,
-					  .changed_count = 1 },
-	     fill);
+	add_span(outlet, (struct stack_span_header){ SP + (uint64_t)number * PAGE, PAGE, SPAN_TO_KEEP, slot },
+		 fill);
+	send(outlet, (struct stack_piece_header){ .number = number });
+}
+
+static const struct separate_copy *hand_over(struct outlet *outlet, uint64_t sp)
+{
+	outlet->sample = (struct sample){ .event = &outlet->event, .period = PERIOD };
+	stack_assembly_hand_over(&outlet->assembly, &outlet->sample, sp);
+	return &outlet->sample.separate_copy;
 }
 
 /* The byte in the stack that a sample would be given, or -1. */
 static int byte_at(struct outlet *outlet, uint64_t address)
 {
-	struct sample sample = { 0 };
+	const struct separate_copy *copy = hand_over(outlet, SP);
+	int byte = -1;
 
-	stack_assembly_hand_over(&outlet->assembly, &sample, SP);
-	for (size_t i = 0; i < sample.separate_copy.count; i++) {
-		const struct memory_span *span = &sample.separate_copy.pieces[i];
-
+	for (const struct memory_span *span = copy->pieces; copy->count && span < copy->pieces + copy->count; span++) {
+		expect(span == copy->pieces || span[-1].start + span[-1].size <= span->start, "order");
 		if (address - span->start < span->size)
-			return span->bytes[address - span->start];
+			byte = span->bytes[address - span->start];
 	}
-	return -1;
+	return byte;
 }
 
 static void outlet_free(struct outlet *outlet)
@@ -60,27 +72,20 @@ static void outlet_free(struct outlet *outlet)
 		array_free(&outlet->records[i]);
 }
 
-TEST(unchanged_pages_come_from_slots_that_wrap_and_start_as_zeroes)
+TEST(spans_of_several_stacks_are_put_in_order_and_apart)
 {
 	struct outlet outlet = { 0 };
 
-	send_page(&outlet, 0, LAST_SLOT, 1);
-	send_page(&outlet, 1, 0, 2);
-	send(&outlet,
-	     (struct stack_piece_header){ .address = SP - 8,
-					  .plain_size = 8,
-					  .page_count = 4,
-					  .first_slot = LAST_SLOT,
-					  .last_page_size = 128,
-					  .changed_count = 1,
-					  .changed = { 3 } },
-	     3);
-	assert_int_equal(byte_at(&outlet, SP - 1), 3);
-	assert_int_equal(byte_at(&outlet, SP + PAGE - 1), 1);
-	assert_int_equal(byte_at(&outlet, SP + PAGE), 2);
-	assert_int_equal(byte_at(&outlet, SP + 2 * PAGE), 0);
-	assert_int_equal(byte_at(&outlet, SP + 3 * PAGE + 127), 3);
-	assert_int_equal(byte_at(&outlet, SP + 3 * PAGE + 128), -1);
+	add_span(&outlet, (struct stack_span_header){ .address = SP, .size = 12 }, 1);
+	add_span(&outlet, (struct stack_span_header){ .address = PAGE + 8, .size = 64 }, 2);
+	add_span(&outlet, (struct stack_span_header){ .address = PAGE, .size = 16 }, 2);
+	add_span(&outlet, (struct stack_span_header){ .address = PAGE + 16, .size = 8 }, 2);
+	send(&outlet, (struct stack_piece_header){ .is_last = true });
+	assert_int_equal(byte_at(&outlet, SP + 11), 1);
+	assert_int_equal(byte_at(&outlet, SP + 12), -1);
+	assert_int_equal(byte_at(&outlet, PAGE), 2);
+	assert_int_equal(byte_at(&outlet, PAGE + 71), 2);
+	assert_false(outlet.sample.separate_copy.was_lost);
 	outlet_free(&outlet);
 }
 
@@ -92,12 +97,12 @@ TEST(a_page_of_a_broken_stack_is_kept_for_later_ones)
 	stack_assembly_drop(&outlet.assembly);
 	send_page(&outlet, 1, 8, 2);
 	assert_int_equal(byte_at(&outlet, SP + PAGE), -1);
-	send(&outlet,
-	     (struct stack_piece_header){
-		     .address = SP, .page_count = 2, .first_slot = 7, .last_page_size = PAGE },
-	     0);
+	add_span(&outlet, (struct stack_span_header){ SP, PAGE, SPAN_AS_KEPT, 7 }, 0);
+	add_span(&outlet, (struct stack_span_header){ SP + PAGE, 128, SPAN_AS_KEPT, 8 }, 0);
+	send(&outlet, (struct stack_piece_header){ .is_last = true });
 	assert_int_equal(byte_at(&outlet, SP), 1);
-	assert_int_equal(byte_at(&outlet, SP + PAGE), 2);
+	assert_int_equal(byte_at(&outlet, SP + PAGE + 127), 2);
+	assert_int_equal(byte_at(&outlet, SP + PAGE + 128), -1);
 	outlet_free(&outlet);
 }
 
@@ -109,15 +114,59 @@ TEST(a_stack_ends_at_a_missing_piece)
 	send_page(&outlet, 2, 2, 3);
 	assert_int_equal(byte_at(&outlet, SP), 1);
 	assert_int_equal(byte_at(&outlet, SP + 2 * PAGE), -1);
+	assert_true(outlet.sample.separate_copy.was_lost);
 	outlet_free(&outlet);
+}
+
+TEST(a_sample_that_stands_for_several_ticks_has_their_period)
+{
+	struct outlet outlet = { 0 };
+
+	send(&outlet, (struct stack_piece_header){ .report.stride_bits = 3, .is_last = true });
+	hand_over(&outlet, SP);
+	assert_int_equal(outlet.sample.period, 8 * PERIOD);
+	assert_int_equal(sample_stride(&outlet.sample), 8);
+	outlet_free(&outlet);
+}
+
+TEST(only_a_precise_sample_gets_a_stack_with_another_sp_and_only_once)
+{
+	struct outlet outlet = { 0 };
+
+	send(&outlet, (struct stack_piece_header){ .is_last = true });
+	assert_true(hand_over(&outlet, SP - 64)->was_lost);
+	outlet.event.attr.precise_ip = 2;
+	send(&outlet, (struct stack_piece_header){ .is_last = true });
+	assert_false(hand_over(&outlet, SP - 64)->was_lost);
+	assert_true(hand_over(&outlet, SP)->was_lost);
+	outlet_free(&outlet);
+}
+
+TEST(kernels_that_can_deadlock_are_known)
+{
+	static const struct {
+		uint32_t version;
+		bool can;
+	} kernels[] = {
+		{ KERNEL_VERSION(5, 18, 19), false }, { KERNEL_VERSION(5, 19, 0), true },
+		{ KERNEL_VERSION(6, 1, 35), true },   { KERNEL_VERSION(6, 1, 36), false },
+		{ KERNEL_VERSION(6, 2, 16), true },   { KERNEL_VERSION(6, 3, 9), true },
+		{ KERNEL_VERSION(6, 3, 10), false },  { KERNEL_VERSION(6, 4, 0), false },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(kernels); i++)
+		expect(stack_copier_can_deadlock(kernels[i].version) == kernels[i].can, "%zu", i);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(unchanged_pages_come_from_slots_that_wrap_and_start_as_zeroes),
+		cmocka_unit_test(spans_of_several_stacks_are_put_in_order_and_apart),
 		cmocka_unit_test(a_page_of_a_broken_stack_is_kept_for_later_ones),
 		cmocka_unit_test(a_stack_ends_at_a_missing_piece),
+		cmocka_unit_test(a_sample_that_stands_for_several_ticks_has_their_period),
+		cmocka_unit_test(only_a_precise_sample_gets_a_stack_with_another_sp_and_only_once),
+		cmocka_unit_test(kernels_that_can_deadlock_are_known),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

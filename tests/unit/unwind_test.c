@@ -15,6 +15,8 @@ enum { STACK = 0x7000, JUNK = 0xdead00, MOST_FRAMES = 16 };
 struct scene {
 	const struct arch *arch;
 	struct unwind_rule rules[CODE_END >> 8];
+	struct unwind_rule inferred; /* for LEAF, if it has a row */
+	uint64_t fiber_entry;
 	struct registers registers;
 	struct encoder stack;
 	size_t capacity;
@@ -31,6 +33,24 @@ static struct unwind_rule *rule_of(struct scene *scene, uint64_t function)
 static const struct unwind_rule *find_rule(void *context, uint64_t address)
 {
 	return rule_of(context, address < CODE_END ? address : 0);
+}
+
+static bool follows_call(void *context, uint64_t address)
+{
+	(void)context;
+	return address % 0x100 == 9;
+}
+
+static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool after_call)
+{
+	struct scene *scene = context;
+
+	return (pc - after_call) >> 8 == LEAF >> 8 && scene->inferred.cfa_offset ? &scene->inferred : NULL;
+}
+
+static bool starts_fiber(void *context, uint64_t address)
+{
+	return address >> 8 == ((struct scene *)context)->fiber_entry >> 8;
 }
 
 static struct register_rule saved_at(int32_t offset)
@@ -96,7 +116,10 @@ static struct unwind_result walk(struct scene *scene, struct rule_cache *cache, 
 {
 	struct address_space space = { .version = version,
 				       .context = scene,
-				       .find_rule = find_rule };
+				       .find_rule = find_rule,
+.follows_call = follows_call,
+.infer_rule = infer_rule,
+.starts_fiber = starts_fiber };
 	struct stack_copy stack = { .start = STACK, .bytes = encoder_cursor(&scene->stack) };
 	struct unwind_request request = {
 		.arch = scene->arch, .space = &space, .start = &scene->registers, .stack = &stack
@@ -228,6 +251,52 @@ TEST(a_null_or_planted_return_address_is_the_root)
 	rule_of(&scene, OUTER)->planted = true;
 	set_stack(&scene, LIST(MIDDLE + 9, START, JUNK));
 	check_walk(&scene, STOP_ROOT, LIST(LEAF, MIDDLE + 8));
+}
+
+static void infer_size(struct scene *scene, int32_t size)
+{
+	scene->inferred.row = row_from(scene, RSP, size);
+	unwind_rule_reduce(&scene->inferred, scene->arch);
+}
+
+TEST(interrupted_code_has_no_caller_only_if_its_instructions_agree)
+{
+	struct scene scene;
+
+	set_scene(&scene, EM_X86_64);
+	set_stack(&scene, LIST(0, MIDDLE + 9, START + 9));
+	check_walk(&scene, STOP_BAD_FRAME, LIST(LEAF));
+	infer_size(&scene, 8);
+	set_stack(&scene, LIST(0, MIDDLE + 9, START + 9));
+	check_walk(&scene, STOP_ROOT, LIST(LEAF));
+	infer_size(&scene, 16);
+	set_stack(&scene, LIST(0, MIDDLE + 9, START + 9));
+	check_walk(&scene, STOP_ROOT, LIST(LEAF, MIDDLE + 8, START + 8));
+	set_stack(&scene, LIST(0, JUNK));
+	check_walk(&scene, STOP_BAD_FRAME, LIST(LEAF));
+}
+
+TEST(a_known_entry_of_fibers_needs_no_return_address)
+{
+	struct scene scene;
+
+	set_scene(&scene, EM_X86_64);
+	scene.fiber_entry = MIDDLE;
+	set_stack(&scene, LIST(MIDDLE + 9, JUNK));
+	check_walk(&scene, STOP_ROOT, LIST(LEAF, MIDDLE + 8));
+}
+
+TEST(generated_code_is_left_by_fp_only_if_that_is_its_own)
+{
+	struct scene scene;
+
+	set_scene(&scene, EM_X86_64);
+	rule_of(&scene, MIDDLE)->kind = RULE_GENERATED_CODE;
+	register_set(&scene.registers, RBP, STACK + 16);
+	set_stack(&scene, LIST(MIDDLE + 9, JUNK, 0, START + 9));
+	check_walk(&scene, STOP_ROOT, LIST(LEAF, MIDDLE + 8, START + 8));
+	set_stack(&scene, LIST(MIDDLE + 9, OUTER + 9, 0, START + 9));
+	check_walk(&scene, STOP_NO_UNWIND_INFO, LIST(LEAF, MIDDLE + 8));
 }
 
 TEST(the_result_of_clone_tells_the_child_from_the_parent)
@@ -407,6 +476,9 @@ int main(void)
 		cmocka_unit_test(stops_at_a_frame_pointer_that_leads_back_down),
 		cmocka_unit_test(a_stack_that_just_fits_is_whole),
 		cmocka_unit_test(a_null_or_planted_return_address_is_the_root),
+		cmocka_unit_test(interrupted_code_has_no_caller_only_if_its_instructions_agree),
+		cmocka_unit_test(a_known_entry_of_fibers_needs_no_return_address),
+		cmocka_unit_test(generated_code_is_left_by_fp_only_if_that_is_its_own),
 		cmocka_unit_test(the_result_of_clone_tells_the_child_from_the_parent),
 		cmocka_unit_test(an_interrupted_pc_is_looked_up_as_it_is),
 		cmocka_unit_test(a_handler_on_another_stack_still_shows_what_it_interrupted),

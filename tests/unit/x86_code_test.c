@@ -66,74 +66,6 @@ TEST(knows_the_instructions_around_clone)
 		assert_int_equal(x86_is_in_clone(&code, START + at), at >= 1 && at <= 10);
 }
 
-/* An instruction, and the frame when it is about to run. */
-struct step {
-	struct literal instruction;
-	struct unfinished_frame frame;
-};
-
-static void expect_frames(const struct step *steps, size_t count)
-{
-	char bytes[64];
-	size_t size = 0;
-
-	for (size_t i = 0; i < count; size += steps[i++].instruction.size)
-		memcpy(bytes + size, steps[i].instruction.bytes, steps[i].instruction.size);
-
-	struct code_view code = view(EM_X86_64, (struct literal){ bytes, size });
-	uint64_t address = START;
-
-	for (size_t i = 0; i < count; address += steps[i++].instruction.size) {
-		struct unfinished_frame frame = x86_unfinished_frame(&code, address);
-
-		expect(frame.size == steps[i].frame.size, "size %d at %zu", (int)frame.size, i);
-		expect(frame.has_saved_fp == steps[i].frame.has_saved_fp, "saved fp at %zu", i);
-	}
-}
-
-TEST(knows_the_frame_at_each_step_of_a_java_method)
-{
-	static const struct step steps[] = {
-		{ LITERAL("\x89\x84\x24\x00\xc0\xfe\xff"), { 8, false } }, /* mov %eax,-N(%rsp) */
-		{ LITERAL("\x55"), { 8, false } }, /* push %rbp */
-		{ LITERAL("\x48\x8b\xec"), { 16, false } }, /* mov %rsp,%rbp */
-		{ LITERAL("\x48\x83\xec\x20"), { 0 } }, /* sub $32,%rsp */
-		{ LITERAL("\x48\x83\xc4\x20"), { 0 } }, /* add $32,%rsp */
-		{ LITERAL("\x5d"), { 0 } }, /* pop %rbp */
-		{ LITERAL("\x49\x3b\xa7\x40\x03\x00\x00"), { 8, false } }, /* cmp N(%r15),%rsp */
-		{ LITERAL("\x0f\x87\x01\x00\x00\x00"), { 8, false } }, /* ja */
-		{ LITERAL("\xc3"), { 8, false } }, /* ret */
-	};
-
-	expect_frames(steps, COUNT_OF(steps));
-}
-
-TEST(knows_the_frame_at_each_step_of_a_java_leaf)
-{
-	static const struct step steps[] = {
-		{ LITERAL("\x48\x81\xec\x18\x00\x00\x00"), { 8, false } }, /* sub $24,%rsp */
-		{ LITERAL("\x48\x89\x6c\x24\x10"), { 32, false } }, /* mov %rbp,16(%rsp) */
-		{ LITERAL("\x48\x8b\xec"), { 32, false } }, /* mov %rsp,%rbp */
-		{ LITERAL("\x48\x83\xc5\x10"), { 32, true } }, /* add $16,%rbp */
-		{ LITERAL("\x31\xc0"), { 0 } }, /* xor %eax,%eax */
-	};
-
-	expect_frames(steps, COUNT_OF(steps));
-}
-
-TEST(takes_the_same_instructions_inside_a_frame_for_no_start_or_end)
-{
-	static const struct step steps[] = {
-		{ LITERAL("\x89\x84\x24\x00\x01\x00\x00"), { 0 } }, /* mov %eax,256(%rsp) */
-		{ LITERAL("\x0f\x87\x01\x00\x00\x00"), { 0 } }, /* ja */
-		{ LITERAL("\x48\x83\xec\x18"), { 0 } }, /* sub $24,%rsp */
-		{ LITERAL("\x48\x89\x6c\x24\x10"), { 0 } }, /* mov %rbp,16(%rsp) */
-		{ LITERAL("\x48\x83\xc5\x10"), { 0 } }, /* add $16,%rbp */
-	};
-
-	expect_frames(steps, COUNT_OF(steps));
-}
-
 static struct stub follow(const struct code_view *code, uint64_t offset, int32_t stack_size)
 {
 	struct stub stub;
@@ -223,9 +155,6 @@ int main(void)
 		cmocka_unit_test(knows_where_each_form_of_call_ends),
 		cmocka_unit_test(does_not_take_its_neighbours_for_calls),
 		cmocka_unit_test(knows_the_instructions_around_clone),
-		cmocka_unit_test(knows_the_frame_at_each_step_of_a_java_method),
-		cmocka_unit_test(knows_the_frame_at_each_step_of_a_java_leaf),
-		cmocka_unit_test(takes_the_same_instructions_inside_a_frame_for_no_start_or_end),
 		cmocka_unit_test(follows_a_lazy_stub_into_the_binder),
 		cmocka_unit_test(follows_stubs_with_branch_tracking),
 		cmocka_unit_test(follows_32_bit_stubs),
