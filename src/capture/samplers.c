@@ -187,9 +187,12 @@ static void configure(struct samplers *samplers, struct event *event)
 
 	if (choice->method == STACKS_BPF_COPY && !samplers->companions.copier)
 		choice->method = STACKS_KERNEL_COPY;
-	if (choice->method == STACKS_KERNEL_COPY && !choice->copy_size)
+	if (choice->method == STACKS_KERNEL_COPY && !choice->copy_size) {
 		choice->copy_size =
 			(uint32_t)size_min(samplers->channels->ring_size / 4, LARGEST_KERNEL_COPY);
+		choice->adds_chain =
+			!samplers->sampling->keeps_copies && choice->copy_size > FRAME_POINTER_COPY;
+	}
 	sampling_configure(samplers->sampling, samplers->list, event);
 	event->attr.enable_on_exec = event->attr.disabled && starts_at_exec(samplers);
 	companions_mark(&samplers->companions, event);

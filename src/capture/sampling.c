@@ -158,10 +158,9 @@ static void configure_stacks(const struct sampling *sampling, const struct stack
 		attr->sample_max_stack = choice->chain_depth;
 		if (!size)
 			return;
+	} else {
+		attr->exclude_callchain_user = !choice->adds_chain;
 	}
-	/* Where the kernel's copy ends, its chain of frame pointers may go on. */
-	attr->exclude_callchain_user = choice->method == STACKS_BPF_COPY ||
-				       (choice->method == STACKS_KERNEL_COPY && sampling->keeps_copies);
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = sampling->register_mask;
 	if (choice->method != STACKS_BPF_COPY) {

@@ -246,13 +246,13 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	report->space = ((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
 	report->program_is_gone = !start_stack; /* a new one has none at first */
 
-	__u32 *usual_cost = cost_at(&space->ticks, report);
+	struct place *place = place_of(&space->ticks, report);
 	struct tick_count *count =
 		cause <= CAUSE_OVERFLOW ? count_tick(&space->ticks, event, task) : NULL;
 
 	if (cause == CAUSE_TICK)
-		report->stride_bits = stride_bits_for(*usual_cost, limits.allowance_ns);
-	if (skips_tick(&space->ticks, report->stride_bits))
+		report->stride_bits = stride_bits_for(place->cost, limits.allowance_ns);
+	if (skips_tick(place, report->stride_bits))
 		return DROP;
 	if (count) {
 		report->missed_ticks = count->missed;
@@ -273,7 +273,7 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	__u64 cost = bpf_ktime_get_ns() - start;
 
 	if (cause == CAUSE_TICK)
-		add_cost(usual_cost, cost, limits.allowance_ns);
+		add_cost(&place->cost, cost, limits.allowance_ns);
 	/* A tick that falls in this program's own time is none of the thread's. */
 	if (count && cost > 4 * (__u64)limits.allowance_ns)
 		count->stint = 0;

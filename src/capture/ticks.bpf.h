@@ -13,10 +13,15 @@ struct tick_count {
 	__u32 missed;
 };
 
+/* Where sp is, as far as a hash of it tells. */
+struct place {
+	__u32 cost; /* of recent samples, in nanoseconds */
+	__u32 phase;
+};
+
 struct ticks {
 	struct tick_count counts[1 << COUNTED_EVENT_BITS];
-	__u32 phase;
-	__u32 costs[1 << PLACE_BITS]; /* of recent samples in nanoseconds, by a hash of where sp was */
+	struct place places[1 << PLACE_BITS];
 };
 
 /* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the samples
@@ -38,23 +43,23 @@ static __always_inline struct tick_count *count_tick(struct ticks *ticks, void *
 	return latest;
 }
 
-static __always_inline __u32 *cost_at(struct ticks *ticks, const struct walk_report *report)
+static __always_inline struct place *place_of(struct ticks *ticks, const struct walk_report *report)
 {
-	return &ticks->costs[hint_slot(report->space ^ report->sp >> PLACE_SIZE_BITS, PLACE_BITS)];
+	return &ticks->places[hint_slot(report->space ^ report->sp >> PLACE_SIZE_BITS, PLACE_BITS)];
 }
 
 /* Where stacks have been costly, one tick in 2, 4, 8... is sampled, and stands for them all. The
- * choice is made before anything is known of this stack but its place, and by a phase that all
- * places share. So whatever is at that place, it gets its true share on average. */
-static __always_inline int skips_tick(struct ticks *ticks, __u8 stride_bits)
+ * choice is made before anything is known of this stack but its place, and each place starts at a
+ * random phase. So whatever is at that place, it gets its true share on average. */
+static __always_inline int skips_tick(struct place *place, __u8 stride_bits)
 {
 	if (!stride_bits)
 		return 0;
-	ticks->phase += (1 << MOST_STRIDE_BITS) >> (stride_bits & MOST_STRIDE_BITS);
-	if (ticks->phase < 1 << MOST_STRIDE_BITS)
-		return 1;
-	ticks->phase -= 1 << MOST_STRIDE_BITS;
-	return 0;
+
+	__u32 before = place->phase ? place->phase : bpf_get_prandom_u32() | 1;
+
+	place->phase = before + (1U << (-stride_bits & 31));
+	return place->phase > before;
 }
 
 __noinline __u32 stride_bits_for(__u32 cost, __u32 allowance)
@@ -69,7 +74,7 @@ __noinline __u32 stride_bits_for(__u32 cost, __u32 allowance)
 /* One sample that a busy host has held up must not count for much. */
 static __always_inline void add_cost(__u32 *average, __u64 cost, __u32 allowance)
 {
-	__u64 most = 3 * (__u64)(*average > allowance ? *average : allowance);
+	__u64 most = *average > allowance ? 8 * (__u64)*average : 3 * (__u64)allowance;
 
 	*average = (7 * (__u64)*average + (cost < most ? cost : most)) / 8;
 }

@@ -142,6 +142,15 @@ const struct unwind_rule *generated_code_infer_rule(struct process *process, con
 	return answer->rule;
 }
 
+uint64_t generated_code_call_target(struct process *process, const struct arch *arch,
+				    uint64_t return_address)
+{
+	struct code_reader *reader = &code_of(process, arch)->reader;
+
+	code_reader_allow(reader);
+	return x86_paths_callee_before(reader, return_address);
+}
+
 void generated_code_forget(struct process *process)
 {
 	struct generated_code *code = process->generated;

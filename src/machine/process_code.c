@@ -54,9 +54,14 @@ static uint64_t function_start(void *process, uint64_t address)
 	return start ? start - mapping->to_offset : 0;
 }
 
-static uint64_t call_target(void *process, uint64_t return_address)
+static uint64_t call_target(void *context, uint64_t return_address)
 {
+	struct process *process = context;
 	const struct mapping *mapping = mapping_at(process, return_address - 1);
+
+	if (mapping && !image_has_code(mapping->binary))
+		return generated_code_call_target(process, process->arch, return_address);
+
 	uint64_t target =
 		mapping ? image_call_target(mapping->binary, return_address + mapping->to_offset) : 0;
 

@@ -14,6 +14,8 @@
 /* How far from its start the pc may be in a generated function, whose size is not known. */
 enum { LARGEST_GENERATED_FUNCTION = 64 * 1024 };
 
+enum { LONGEST_STUB = 256, MOST_BYTES_OF_LOCALS = 64 * 1024 };
+
 bool walk_could_be_return_address(const struct walk *walk, uint64_t value)
 {
 	value &= walk->address_mask;
@@ -40,8 +42,7 @@ static bool may_hide_return_address(const struct walk *walk, uint64_t from, uint
 	return false;
 }
 
-/* The code's own return address cannot be below `lowest`. */
-static bool reaches_frame_pointer(const struct walk *walk, uint64_t lowest, uint64_t *saved_fp)
+static bool reaches_frame_pointer(const struct walk *walk, uint64_t *saved_fp)
 {
 	const struct arch *arch = walk->arch;
 	uint64_t sp = walk->registers.values[arch->sp];
@@ -49,7 +50,7 @@ static bool reaches_frame_pointer(const struct walk *walk, uint64_t lowest, uint
 
 	return register_is_known(&walk->registers, arch->fp) && fp >= sp &&
 	       !(fp & (arch->word_size - 1U)) && walk_read(walk, fp, saved_fp) &&
-	       !may_hide_return_address(walk, lowest, fp);
+	       !may_hide_return_address(walk, sp, fp);
 }
 
 /* Whether interrupted code may have its own return address in the link register only. After a call,
@@ -76,7 +77,7 @@ static enum stop_reason follow_record(struct walk *walk)
 	uint64_t record = walk->registers.values[arch->fp] + (uint64_t)arch->record_offset;
 	uint64_t saved_fp, saved_link;
 
-	if (!reaches_frame_pointer(walk, walk->registers.values[arch->sp], &saved_fp) ||
+	if (!reaches_frame_pointer(walk, &saved_fp) ||
 	    !walk_read(walk, record + arch->word_size, &saved_link) ||
 	    (walk->interrupted && may_be_leaf(walk, saved_link)))
 		return STOP_NO_UNWIND_INFO;
@@ -100,13 +101,13 @@ static enum stop_reason follow_record(struct walk *walk)
 	return GO_ON;
 }
 
-static enum stop_reason follow_frame_base(struct walk *walk, uint64_t lowest)
+static enum stop_reason follow_frame_base(struct walk *walk)
 {
 	const struct arch *arch = walk->arch;
 	uint64_t slot = walk->registers.values[arch->fp] + arch->word_size;
 	uint64_t saved_fp, return_address;
 
-	if (lowest > slot || !reaches_frame_pointer(walk, lowest, &saved_fp) ||
+	if (!reaches_frame_pointer(walk, &saved_fp) ||
 	    !walk_read(walk, slot, &return_address) ||
 	    !walk_could_be_return_address(walk, return_address))
 		return STOP_NO_UNWIND_INFO;
@@ -115,26 +116,54 @@ static enum stop_reason follow_frame_base(struct walk *walk, uint64_t lowest)
 	return GO_ON;
 }
 
+/* A stub that dispatches a call only jumps on. It is known by the call that names it. */
+static enum stop_reason leave_stub(struct walk *walk)
+{
+	const struct address_space *space = walk->space;
+	uint64_t sp = walk->registers.values[walk->arch->sp], top, callee;
+
+	if (!walk->interrupted || !walk_read(walk, sp, &top) ||
+	    !(callee = space->call_target(space->context, top)) ||
+	    walk->registers.pc - callee >= LONGEST_STUB)
+		return STOP_NO_UNWIND_INFO;
+	walk_enter_caller(walk, top, sp + walk->arch->word_size);
+	return GO_ON;
+}
+
+/* HotSpot's interpreter puts a method's locals above its return address, and keeps the caller's sp
+ * just below its fp. */
+static void note_sender_sp(struct walk *walk, uint64_t fp)
+{
+	uint64_t sp = walk->registers.values[walk->arch->sp];
+
+	if (sp == fp + 2 * walk->arch->word_size &&
+	    walk_read(walk, fp - walk->arch->word_size, &walk->sender_sp) &&
+	    walk->sender_sp - sp < MOST_BYTES_OF_LOCALS)
+		walk->sender_sp_is_for = walk->count + 1;
+}
+
 static enum stop_reason bridge_on_x86(struct walk *walk, const struct unwind_rule *rule)
 {
 	const struct address_space *space = walk->space;
 	const struct place place = walk_place(walk);
 	const struct unwind_rule *inferred =
 		space->infer_rule(space->context, place.pc, !place.interrupted);
+	bool is_generated = rule->kind == RULE_GENERATED_CODE;
 	bool is_from_sp = inferred && inferred->kind == RULE_FROM_SP;
-	enum stop_reason stop = STOP_NO_UNWIND_INFO;
 
-	if (is_from_sp && walk->sp_is_unsure_at == walk->count) {
+	if (is_generated && is_from_sp && walk->sender_sp_is_for == walk->count)
+		register_set(&walk->registers, walk->arch->sp, walk->sender_sp);
+
+	enum stop_reason stop =
+		inferred ? walk_step_by_inferred_row(walk, &inferred->row) : leave_stub(walk);
+
+	if (stop == STOP_NO_UNWIND_INFO) {
+		register_set(&walk->registers, walk->arch->sp, place.sp);
+		stop = follow_frame_base(walk);
 		is_from_sp = false;
-		stop = follow_frame_base(walk, place.sp + (uint64_t)inferred->cfa_offset -
-						       walk->arch->word_size);
-	} else if (!inferred || (stop = walk_step_by_inferred_row(walk, &inferred->row)) ==
-					STOP_NO_UNWIND_INFO) {
-		is_from_sp = false;
-		stop = follow_frame_base(walk, place.sp);
 	}
-	if (!is_from_sp && rule->kind == RULE_GENERATED_CODE)
-		walk->sp_is_unsure_at = walk->count + 1;
+	if (stop == GO_ON && is_generated && !is_from_sp)
+		note_sender_sp(walk, place.fp);
 	/* The ABI has the outermost frame clear fp. Others can too, but they return. */
 	if (stop != GO_ON && rule->never_returns && place.knows_fp && !place.fp)
 		return STOP_ROOT;

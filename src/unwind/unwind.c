@@ -178,7 +178,7 @@ static enum stop_reason walk_to_root(struct walk *walk, const struct unwind_requ
 
 	walk->registers = *request->start;
 	walk->interrupted = true;
-	walk->count = walk->sp_is_unsure_at = 0;
+	walk->count = walk->sender_sp_is_for = 0;
 	walk->knows_go = request->go;
 	walk->go = request->go ? *request->go : (struct go_thread){ 0 };
 	walk->is_in_go_scheduler = walk->is_in_go_callback = false;

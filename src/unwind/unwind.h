@@ -19,7 +19,7 @@ struct address_space {
 	const struct unwind_rule *(*infer_rule)(void *context, uint64_t pc, bool after_call);
 	/* Whether `address` is in a function with which some library starts its fibers. */
 	bool (*starts_fiber)(void *context, uint64_t address);
-	/* Only precise samples need these two. Each gives 0 if it is not known: the start of the
+	/* Each of these gives 0 if it is not known: the start of the
 	 * function at an address, and the function that the call before one names. */
 	uint64_t (*function_start)(void *context, uint64_t address);
 	uint64_t (*call_target)(void *context, uint64_t return_address);

@@ -21,9 +21,9 @@ struct walk {
 	struct registers registers;
 	bool interrupted; /* the pc is not a return address */
 	struct place callee; /* where the last step was from */
-	/* A runtime may put more between two frames than their code shows, as HotSpot's adapters do.
-	 * So when the walk has this many frames, sp may be too low. */
-	size_t sp_is_unsure_at;
+	/* What the last frame says its caller's sp is, if that is more than its fp shows. */
+	uint64_t sender_sp;
+	size_t sender_sp_is_for; /* that many frames */
 	struct go_thread go; /* as it was when the frames that are still to come were running */
 	bool knows_go, is_in_go_scheduler, is_in_go_callback;
 	bool keeps_all_registers; /* else only the pc, sp and fp outlive a simple frame */

@@ -34,6 +34,7 @@ struct search {
 	bool reads_ahead; /* to a return; else from the start of the function to the pc */
 	bool allows_bare_calls; /* from a function that has no frame */
 	bool found, is_contradicted;
+	bool uses_fp; /* to reach what is below it, as it is at the start */
 	struct frame_row row;
 	struct map sp_by_address;
 	/* What follows a call may be another function, so those paths wait for all the others. */
@@ -237,6 +238,15 @@ static void run(struct path *path, const struct instruction *instruction)
 	}
 }
 
+static bool reaches_below_fp(const struct path *path, const struct instruction *instruction)
+{
+	uint8_t fp = path->state.arch->fp;
+	struct value now = path->state.registers[fp];
+
+	return instruction->transfer.count && instruction->transfer.base == fp &&
+	       instruction->transfer.offset < 0 && now.base == fp && !now.offset && !now.is_loaded;
+}
+
 /* Returns whether the path goes on. */
 static bool advance(struct search *search, struct path *path)
 {
@@ -248,6 +258,7 @@ static bool advance(struct search *search, struct path *path)
 	struct instruction instruction = code_reader_decode(search->code, path->address);
 	uint64_t next = path->address + instruction.size;
 
+	search->uses_fp |= reaches_below_fp(path, &instruction);
 	run(path, &instruction);
 	path->address = instruction.flow == FLOW_JUMP ? instruction.target : next;
 	switch (instruction.flow) {
@@ -294,8 +305,9 @@ static bool take_next_path(struct search *search, struct path *path)
 }
 
 /* It goes on for a while after the first answer, to see that other paths agree. */
-static bool search_from(struct search search, uint64_t start, struct frame_row *row)
+static bool search_from(struct search *asked, uint64_t start, struct frame_row *row)
 {
+	struct search search = *asked;
 	struct path path = { .address = start };
 	bool goes_on = true;
 
@@ -311,6 +323,7 @@ static bool search_from(struct search search, uint64_t start, struct frame_row *
 	map_free(&search.sp_by_address);
 	array_free(&search.branches);
 	array_free(&search.after_calls);
+	asked->uses_fp = search.uses_fp;
 	if (!search.found || search.is_contradicted)
 		return false;
 	*row = search.row;
@@ -320,7 +333,7 @@ static bool search_from(struct search search, uint64_t start, struct frame_row *
 static bool read_from(struct code_reader *code, struct x86_question question, uint64_t start,
 		      struct frame_row *row)
 {
-	return search_from((struct search){ .code = code, .question = question }, start, row);
+	return search_from(&(struct search){ .code = code, .question = question }, start, row);
 }
 
 static bool grows_frame(struct code_reader *code, uint64_t address)
@@ -389,7 +402,7 @@ bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 {
 	const struct arch *arch = code->arch;
 	struct search ahead = { .code = code, .question = question, .reads_ahead = true };
-	bool found = search_from(ahead, question.pc, row);
+	bool found = search_from(&ahead, question.pc, row);
 
 	if (found && (row->cfa_register == arch->sp || row->cfa_register == arch->fp))
 		return true;
@@ -402,9 +415,16 @@ bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 		return question.after_call && starts_with_frame_pointer(code, question, row);
 	if (question.after_call && question.may_search && search_for_start(code, question, row))
 		return true;
+	/* An interpreter goes on by a table, but no code keeps its values by another's frame pointer. */
+	if (question.after_call && ahead.uses_fp) {
+		frame_row_of_frameless_code(row, arch, 2 * arch->word_size);
+		row->cfa_register = arch->fp;
+		row->registers[arch->fp] = at_offset(-2 * arch->word_size);
+		return true;
+	}
 	/* GCC does not align the stack for a callee that it knows to have no need of that. */
 	ahead.allows_bare_calls = true;
-	return search_from(ahead, question.pc, row);
+	return search_from(&ahead, question.pc, row);
 }
 
 bool x86_paths_moves_sp(struct code_reader *code, uint64_t start, uint64_t end)

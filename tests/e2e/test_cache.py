@@ -1,6 +1,7 @@
 """What makes reports quick must not change them: the cache, and threads."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,6 +18,7 @@ def truth():
     """A report of a program with much DWARF, made with an empty cache."""
     need("python3.11-dbg")
     record("python3.11-dbg", "-c", "sum(i * i for i in range(300000))")
+    shutil.rmtree(CACHE, ignore_errors=True)  # which has what the recorder keeps
     text = plumb(*REPORT).stdout
     assert "(inlined)" in text and "ceval.c:" in text and any(CACHE.iterdir())
     return text

@@ -72,7 +72,7 @@ def test_folded(scene):
 
 
 def test_folded_stacks_are_script_s():
-    record(build("shapes.c"), 0.02)
+    plumb("record", "-g", "-e", "cpu-clock", "-c", 500000, build("shapes.c"), 0.02)
     folded = Counter()
     for line in plumb("export").stdout.splitlines():
         names, _, count = line.rpartition(" ")

@@ -27,6 +27,11 @@ static const struct unwind_rule *infer_rule(void *binary, uint64_t pc, bool afte
 	return image_infer_rule(binary, pc - after_call, after_call);
 }
 
+static uint64_t call_target(void *context, uint64_t return_address)
+{
+	return image_call_target(context, return_address);
+}
+
 static bool starts_fiber(void *binary, uint64_t address)
 {
 	return image_starts_fiber(binary, address);
@@ -40,6 +45,7 @@ static void visit(struct binary *binary, const struct arch *arch, struct cursor 
 				       .find_rule = find_rule,
 				       .follows_call = follows_call,
 				       .infer_rule = infer_rule,
+.call_target = call_target,
 .starts_fiber = starts_fiber,
 				       .end_of_code = file.left };
 	static struct source_frames frames;

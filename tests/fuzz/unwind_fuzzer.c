@@ -147,6 +147,11 @@ static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool aft
 	return &subject->inferred;
 }
 
+static uint64_t call_target(void *context, uint64_t return_address)
+{
+	return x86_paths_callee_before(&((struct subject *)context)->reader, return_address);
+}
+
 static bool starts_fiber(void *context, uint64_t address)
 {
 	(void)context;
@@ -174,6 +179,7 @@ static void walk_from_all_over(struct subject *subject)
 				       .find_rule = find_rule,
 				       .follows_call = follows_call,
 				       .infer_rule = infer_rule,
+.call_target = call_target,
 .starts_fiber = starts_fiber,
 				       .end_of_code = CODE_START + SPACING };
 	size_t size = subject->parts[CODE].bytes.left;

@@ -48,6 +48,13 @@ static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool aft
 	return (pc - after_call) >> 8 == LEAF >> 8 && scene->inferred.cfa_offset ? &scene->inferred : NULL;
 }
 
+static uint64_t call_target(void *context, uint64_t return_address)
+{
+	(void)context;
+	(void)return_address;
+	return 0;
+}
+
 static bool starts_fiber(void *context, uint64_t address)
 {
 	return address >> 8 == ((struct scene *)context)->fiber_entry >> 8;
@@ -119,6 +126,7 @@ static struct unwind_result walk(struct scene *scene, struct rule_cache *cache, 
 				       .find_rule = find_rule,
 .follows_call = follows_call,
 .infer_rule = infer_rule,
+.call_target = call_target,
 .starts_fiber = starts_fiber };
 	struct stack_copy stack = { .start = STACK, .bytes = encoder_cursor(&scene->stack) };
 	struct unwind_request request = {
