@@ -2,6 +2,7 @@
 #include "binary/image_rules.h"
 
 #include "base/text.h"
+#include "unwind/x86_code.h"
 #include "unwind/x86_encoding.h"
 
 enum { LONGEST_SYSTEMSTACK = 256, INJECTED_FRAME = 16 };
@@ -98,6 +99,8 @@ bool go_rules_decode(struct image *image, uint64_t address, struct unwind_rule *
 	if (text_equals(function.name, "runtime.asyncPreempt") ||
 	    text_equals(function.name, "runtime.sigpanic"))
 		describe_injected_call(arch, size.value, &rule->row);
+	if (arch->elf_machine == EM_X86_64 && text_starts_with(function.name, "runtime.sigreturn"))
+		x86_describe_signal_frame(&rule->row);
 
 	bool is_described = !function.writes_sp || frame_row_is_root(&rule->row) || role ||
 			    describe_moved_frame(arch, address, size.value, &rule->row);
