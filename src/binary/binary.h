@@ -9,6 +9,7 @@
 
 #include "base/arena.h"
 #include "base/mapped_file.h"
+#include "base/text.h"
 
 enum binary_kind {
 	BINARY_FILE,
@@ -48,6 +49,13 @@ struct binary {
 static inline bool binary_is_in_kernel(const struct binary *binary)
 {
 	return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
+}
+
+/* Code that no ELF file describes. .NET's compiled assemblies are among it. */
+static inline bool binary_is_a_runtimes(const struct binary *binary)
+{
+	return binary->kind == BINARY_GENERATED || binary->kind == BINARY_JITDUMP ||
+	       (binary->kind == BINARY_FILE && text_ends_with(binary->origin.path, ".dll"));
 }
 
 static inline bool binary_has_file_offsets(const struct binary *binary)

@@ -100,7 +100,7 @@ const struct unwind_rule *image_rule_at(struct binary *binary, uint64_t offset)
 	struct image *image = image_of(binary);
 
 	if (!image)
-		return binary->kind == BINARY_GENERATED ? &generated : &missing;
+		return binary_is_a_runtimes(binary) ? &generated : &missing;
 	if (!image->arch)
 		return &foreign;
 

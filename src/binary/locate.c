@@ -150,7 +150,7 @@ static bool should_have_a_file(const struct binary *binary)
 {
 	const char *path = binary->origin.path;
 
-	return binary->kind == BINARY_FILE && *path == '/' &&
+	return binary->kind == BINARY_FILE && *path == '/' && !binary_is_a_runtimes(binary) &&
 	       (binary->build_id.size || !text_starts_with(path, "/memfd:"));
 }
 

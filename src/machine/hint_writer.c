@@ -28,18 +28,19 @@ static struct frame_hint hint_at(const struct chained_code *code, uint64_t addre
 }
 
 /* A search gets out of a small frame quickly, and there are too many addresses that a sample can
- * have. But it cannot tell where a caller's frame starts if the return address is saved anywhere. */
+ * have. But what is left over in the frame can mislead it, and it cannot tell where a caller's frame
+ * starts if the return address may be saved anywhere. */
 static bool publish_leaf(struct walk_hints *hints, const struct walk_report *report,
 			 const struct chained_code *code, const struct chain *unwound)
 {
 	struct frame_hint hint = hint_at(code, report->pc, false);
+	bool is_small = hint.kind == HINT_FROM_SP ? hint.cfa_offset < SMALLEST_HINTED_LEAF
+						  : report->fp - report->sp < SMALLEST_HINTED_LEAF;
+	bool search_will_do = is_small && unwound->stop != STOP_COPY_ENDED && !arch_has_link_register(code->arch);
 
 	if (unwound->count == 1 && unwound->stop == STOP_ROOT)
 		hint = (struct frame_hint){ .kind = HINT_ROOT };
-	else if (hint.kind == HINT_OPAQUE ||
-		 (hint.kind == HINT_FROM_SP && hint.cfa_offset < SMALLEST_HINTED_LEAF &&
-		  !arch_has_link_register(code->arch)) ||
-		 (hint.kind == HINT_FROM_FP && report->fp - report->sp < SMALLEST_HINTED_LEAF))
+	else if (hint.kind == HINT_OPAQUE || search_will_do)
 		return false;
 	return publish(hints, interrupted_key(report->space, report->pc), hint);
 }

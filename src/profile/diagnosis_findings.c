@@ -116,7 +116,7 @@ static const char *remedy_for(struct conclusion *conclusion, const struct cut_ev
 
 	if (!cut->binary || binary_is_in_kernel(cut->binary))
 		return usual;
-	if (is_about_code && !binary_has_file_offsets(cut->binary))
+	if (is_about_code && binary_is_a_runtimes(cut->binary))
 		return runtime_advice_for_generated_code(conclusion->session->catalog,
 							 ADVICE_ON_STACKS, &conclusion->findings.text);
 	if (is_about_code || (cut->reason == STOP_COPY_ENDED && image_go_table(cut->binary)))
