@@ -169,16 +169,18 @@ static bool decode_stack_operation(const struct decoder *decoder)
 }
 
 
-static void decode_indirect_flow(const struct decoder *decoder, enum flow flow)
+/* A jump through a fixed address is a stub's. Compilers for Windows' ABI, .NET's too, mark any other
+ * tail call with a prefix that means nothing else. */
+static void decode_indirect_jump(const struct decoder *decoder)
 {
 	const struct x86_encoding *code = &decoder->code;
 	struct instruction *instruction = decoder->instruction;
 
-	instruction->flow = flow;
-	instruction->jump_register = code->is_in_memory ? NO_REGISTER : in_dwarf(decoder, code->rm);
-	if (code->is_in_memory && !code->is_indexed && code->rm >= X86_BASE_IS_PC)
-		instruction->slot = (uint64_t)code->displacement +
-				    (code->rm == X86_BASE_IS_PC ? decoder->next : 0);
+	jump_to_register(instruction, code->is_in_memory ? NO_REGISTER : in_dwarf(decoder, code->rm));
+	if (code->is_in_memory && code->is_indexed)
+		instruction->flow = FLOW_JUMP_THROUGH_TABLE;
+	instruction->is_tail_call =
+		code->operand_size == 8 || (code->is_in_memory && code->rm >= X86_BASE_IS_PC);
 }
 
 static bool decode_flow(const struct decoder *decoder)
@@ -200,10 +202,10 @@ static bool decode_flow(const struct decoder *decoder)
 		move_over_stack(decoder, true, decoder->arch->pc);
 		jump_to_register(instruction, decoder->arch->pc);
 		instruction->released = (uint16_t)code->immediate;
+	} else if (opcode == 0xff && operation == 4) {
+		decode_indirect_jump(decoder);
 	} else if (opcode == 0xff && operation >= 2 && operation <= 5) {
-		decode_indirect_flow(decoder, operation == 2   ? FLOW_CALL
-					      : operation == 4 ? FLOW_JUMP_TO_REGISTER
-							       : FLOW_STOP);
+		instruction->flow = operation == 2 ? FLOW_CALL : FLOW_STOP;
 	} else {
 		return false;
 	}

@@ -45,7 +45,7 @@ struct instruction {
 	uint8_t jump_register, entry_size;
 	uint8_t compared_with; /* Thumb: the constant in a comparison, if it is that small */
 	uint64_t target;
-	uint64_t slot; /* x86: the fixed address from which a jump or call takes its target */
+	bool is_tail_call; /* x86: a jump to a register or memory that is sure to be one */
 	uint16_t released; /* x86: the bytes of arguments that a return takes off the stack */
 	struct sum sum;
 	struct transfer transfer;

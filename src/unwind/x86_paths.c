@@ -135,9 +135,8 @@ static void reach_indirect_jump(struct search *search, const struct path *path,
 	struct value sp = sp_of(path), slot = symbolic_register(&path->state, instruction->jump_register);
 	bool takes_popped_word = slot.is_loaded && is_sum(sp) && slot.base == sp.base &&
 				 slot.offset + arch->word_size == sp.offset;
-	bool is_tail_call = instruction->slot ||
-			    (path->has_left_frame && instruction->jump_register != NO_REGISTER &&
-			     instruction->jump_register != arch->pc);
+	bool is_tail_call = instruction->is_tail_call ||
+ (path->has_left_frame && instruction->jump_register != arch->pc);
 	struct frame_row row;
 
 	if (!takes_popped_word && is_tail_call)
