@@ -13,13 +13,15 @@ uint32_t running_kernel_version(void)
 
 	for (size_t i = 0; vdso && i < vdso->e_phnum; i++) {
 		const char *start = (const char *)vdso;
-		const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(const void *)(start + vdso->e_phoff) + i;
+		const ElfW(Phdr) *segment =
+			(const ElfW(Phdr) *)(const void *)(start + vdso->e_phoff) + i;
 
 		if (segment->p_type != PT_NOTE)
 			continue;
 
 		struct cursor version = elf_note_find(
-			cursor_over(start + segment->p_offset, segment->p_filesz, false), "Linux", 0);
+			cursor_over(start + segment->p_offset, segment->p_filesz, false), "Linux",
+			0);
 
 		if (version.left)
 			return cursor_u32(&version);

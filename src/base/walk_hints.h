@@ -41,7 +41,8 @@ struct frame_hint {
 struct process_hint {
 	__u64 space;
 	struct go_layout go;
-	__u32 outer_size; /* how much to copy from the top of a thread's own stack; 0 for the usual */
+	__u32 outer_size; /* how much to copy from the top of a thread's own stack; 0 for the usual
+			   */
 	__u32 dense_limit; /* stacks of this size or more are walked, even if their top is known */
 };
 

@@ -41,8 +41,9 @@ static uint64_t find_function_data(const uint64_t *words)
 		if (!words[i + 1] || words[i + 1] != words[i + 2] ||
 		    words[i + 1] > MOST_TEXT_SECTIONS)
 			continue;
-		return words[i - 2] > words[FUNCTIONS] && words[i - 2] < words[i - 1] ? words[i - 2]
-										      : words[i - 1];
+		return words[i - 2] > words[FUNCTIONS] && words[i - 2] < words[i - 1]
+			       ? words[i - 2]
+			       : words[i - 1];
 	}
 	return 0;
 }
@@ -114,8 +115,8 @@ bool go_module_read(const struct elf_file *file, const struct segments *segments
 
 	buffer_add(&data, stored.at, stored.left);
 	relocate(file, section.header.sh_addr, &data);
-	for (struct cursor at = cursor_over(data.items, data.count, data.swapped); at.left && !found;
-	     cursor_take(&at, word_size)) {
+	for (struct cursor at = cursor_over(data.items, data.count, data.swapped);
+	     at.left && !found; cursor_take(&at, word_size)) {
 		struct cursor first = at;
 		uint64_t header = cursor_word(&first, word_size);
 

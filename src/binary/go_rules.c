@@ -56,9 +56,9 @@ static void describe_injected_call(const struct arch *arch, int32_t size, struct
 		return;
 	row->cfa.number += INJECTED_FRAME;
 	row->return_register = arch->pc;
-	row->registers[arch->pc] =
-		size ? saved_at(-size - INJECTED_FRAME)
-		     : (struct register_rule){ .recovery = RECOVER_IN_REGISTER, .number = arch->link };
+	row->registers[arch->pc] = size ? saved_at(-size - INJECTED_FRAME)
+					: (struct register_rule){ .recovery = RECOVER_IN_REGISTER,
+								  .number = arch->link };
 	row->registers[arch->link] = saved_at(-INJECTED_FRAME);
 }
 
@@ -87,13 +87,15 @@ bool go_rules_decode(struct image *image, uint64_t address, struct unwind_rule *
 
 	enum go_role role = role_of(function.name);
 
-	*rule = (struct unwind_rule){ .go_role = (uint8_t)role, .keeps_fp = size.value && arch->word_size == 8 };
+	*rule = (struct unwind_rule){ .go_role = (uint8_t)role,
+				      .keeps_fp = size.value && arch->word_size == 8 };
 	*extent = (struct fde){ .start = function.start,
 				.end = function.end,
 				.row_start = size.start,
 				.row_end = size.end < function.end ? size.end : function.end };
 	describe_frame(arch, size.value, &rule->row);
-	/* The runtime's own traces stop at a signal handler, but the kernel's frame is beyond it. */
+	/* The runtime's own traces stop at a signal handler, but the kernel's frame is beyond it.
+	 */
 	if (function.is_outermost && !text_equals(function.name, "runtime.sigtramp"))
 		frame_row_of_root(&rule->row, arch);
 	if (text_equals(function.name, "runtime.asyncPreempt") ||
@@ -128,7 +130,8 @@ static struct go_layout read_x86_layout(struct cursor code)
 			layout.g_in_tls = (int32_t)at.displacement;
 		if (at.opcode == SET && !at.is_in_memory)
 			layout.g_in_tls = (int32_t)at.immediate;
-		if ((at.opcode | 2) == COMPARE_WITH && at.is_in_memory && at.displacement > INT8_MAX)
+		if ((at.opcode | 2) == COMPARE_WITH && at.is_in_memory &&
+		    at.displacement > INT8_MAX)
 			layout.goroutine_in_m = (uint32_t)at.displacement;
 	}
 	return layout;
@@ -156,7 +159,8 @@ struct go_layout go_rules_layout(struct image *image)
 {
 	struct go_function function;
 
-	if (!go_table_find_named(unwind_tables_go(&image->tables), "runtime.systemstack", &function))
+	if (!go_table_find_named(unwind_tables_go(&image->tables), "runtime.systemstack",
+				 &function))
 		return (struct go_layout){ 0 };
 
 	uint64_t size = function.end - function.start;

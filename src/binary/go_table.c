@@ -65,7 +65,8 @@ static struct go_function function_at(const struct go_module *module, size_t ind
 	uint8_t bits = cursor_u8(&flags);
 
 	return (struct go_function){ start_of(module, index), start_of(module, index + 1),
-				     name ? name : "", bits & IS_OUTERMOST, bits & WRITES_SP, record };
+				     name ? name : "",	      bits & IS_OUTERMOST,
+				     bits & WRITES_SP,	      record };
 }
 
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function)
@@ -109,7 +110,8 @@ static bool find_stretch(const struct go_module *module, const struct go_functio
 
 		if ((!change && !is_first) || pairs.overrun)
 			return false;
-		stretch->value = (int32_t)((uint32_t)stretch->value + (-(change & 1) ^ change >> 1));
+		stretch->value =
+			(int32_t)((uint32_t)stretch->value + (-(change & 1) ^ change >> 1));
 		stretch->start = stretch->end;
 		stretch->end += (uint64_t)(uint32_t)cursor_uleb(&pairs) * module->quantum;
 	}
@@ -128,8 +130,8 @@ static int32_t value_at(const struct go_module *module, const struct go_function
 bool go_table_frame_size(const struct go_table *table, const struct go_function *function,
 			 uint64_t address, struct go_stretch *size)
 {
-	return find_stretch(&table->module, function, u32_at(function->record, FRAME_SIZES), address,
-			    size) &&
+	return find_stretch(&table->module, function, u32_at(function->record, FRAME_SIZES),
+			    address, size) &&
 	       size->value >= 0 && size->value < INT32_MAX / 2;
 }
 
@@ -201,12 +203,13 @@ bool go_table_frames(struct go_table *table, uint64_t address, bool with_lines,
 	do {
 		struct source_frame *frame = &found->items[found->count++];
 
-		call = found->count < MOST_SOURCE_FRAMES ? inlined_call_at(table, &function, address)
-							 : (struct cursor){ 0 };
+		call = found->count < MOST_SOURCE_FRAMES
+			       ? inlined_call_at(table, &function, address)
+			       : (struct cursor){ 0 };
 		*frame = with_lines ? place_of(module, &function, address)
 				    : (struct source_frame){ 0 };
-		frame->function =
-			call.left ? text_at(module->names, u32_at(call, name_field)) : function.name;
+		frame->function = call.left ? text_at(module->names, u32_at(call, name_field))
+					    : function.name;
 		/* An instruction of the caller's that has the line of the call. */
 		address = function.start + u32_at(call, name_field + 1);
 	} while (call.left);

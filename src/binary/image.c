@@ -12,7 +12,7 @@
 /* Most functions that are hit at all are hit at a few addresses this close. */
 enum { X86_BLOCK_BITS = 10 };
 
-enum { MOST_SYMBOL_SEARCHES = 8 };
+enum { MOST_SYMBOL_SEARCHES = 8, LONG_SEARCH = 512 /* instructions */ };
 
 #define NOT_INFERRED (MAP_ABSENT - 1)
 
@@ -75,7 +75,8 @@ static bool find_place(struct binary *binary, uint64_t offset, struct code_place
 	const struct image *image = image_of(binary);
 
 	place->offset = offset;
-	return image && image->arch && segments_address_of(&image->segments, offset, &place->address);
+	return image && image->arch &&
+	       segments_address_of(&image->segments, offset, &place->address);
 }
 
 static const struct unwind_rule *decode(struct image *image, uint64_t offset)
@@ -134,10 +135,32 @@ bool image_read_around(const struct image *image, uint64_t offset, uint8_t *byte
 	       pread(image->code->fd, bytes, 2 * CODE_CONTEXT, (off_t)(offset - CODE_CONTEXT)) > 0;
 }
 
+/* Unrolled assembly can have thousands of instructions between a sample and the return, and samples
+ * at each of them. So a rule that took long to find is kept for all the code that it holds in. */
+static uint32_t infer(struct image *image, struct code_place place, bool after_call)
+{
+	struct unwind_rule rule;
+
+	for (size_t i = 0; i < STRETCHES_KEPT && !after_call; i++)
+		if (place.offset - image->stretches[i].offset < image->stretches[i].size)
+			return image->stretches[i].rule_number;
+	if (!x86_rules_infer(image, place, after_call, &rule))
+		return NOT_INFERRED;
+
+	uint32_t number = intern(&image->rules.distinct, &rule, sizeof rule);
+
+	if (!after_call && CODE_ALLOWANCE - image->reader.allowance > LONG_SEARCH) {
+		uint64_t end = x86_paths_end_of_row(&image->reader, place.address, &rule.row);
+
+		image->stretches[image->stretches_made++ % STRETCHES_KEPT] =
+			(struct stretch){ place.offset, end - place.address, number };
+	}
+	return number;
+}
+
 const struct unwind_rule *image_infer_rule(struct binary *binary, uint64_t offset, bool after_call)
 {
 	struct image *image = image_of(binary);
-	struct unwind_rule rule;
 	struct code_place place;
 
 	if (!find_place(binary, offset, &place) || arch_has_link_register(image->arch))
@@ -146,9 +169,7 @@ const struct unwind_rule *image_infer_rule(struct binary *binary, uint64_t offse
 	uint32_t *number = map_slot(&image->inferred, offset, after_call);
 
 	if (*number == MAP_ABSENT)
-		*number = x86_rules_infer(image, place, after_call, &rule)
-				  ? intern(&image->rules.distinct, &rule, sizeof rule)
-				  : NOT_INFERRED;
+		*number = infer(image, place, after_call);
 	return *number == NOT_INFERRED ? NULL : image->rules.distinct.values.items[*number].bytes;
 }
 

@@ -7,6 +7,14 @@
 #include "binary/unwind_tables.h"
 #include "unwind/code_reader.h"
 
+/* Code with one inferred rule. */
+struct stretch {
+	uint64_t offset, size;
+	uint32_t rule_number;
+};
+
+enum { STRETCHES_KEPT = 32 };
+
 struct image {
 	struct binary *binary;
 	struct elf_file *code;
@@ -17,6 +25,8 @@ struct image {
 	struct known_rules rules;
 	struct map follows_call; /* by offset */
 	struct map inferred; /* by offset, the number of a distinct rule or NOT_INFERRED */
+	struct stretch stretches[STRETCHES_KEPT];
+	unsigned stretches_made;
 	struct map starts_fiber; /* by offset */
 	unsigned symbol_searches;
 	bool has_read_go_layout;

@@ -56,7 +56,8 @@ bool jitdump_read_header(struct cursor file, struct jitdump_header *header)
 
 	uint32_t size = cursor_u32(&file);
 
-	cursor_take(&file, 3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, padding, pid, time */
+	cursor_take(&file,
+		    3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, padding, pid, time */
 
 	bool has_usable_times = !(cursor_u64(&file) & FLAG_CPU_TIMESTAMPS);
 
@@ -77,8 +78,8 @@ bool jitdump_parse(struct cursor file, struct symbol_table *symbols, struct jit_
 	cursor_take(&file, header.size);
 	while (file.left) {
 		uint32_t type = cursor_u32(&file);
-		struct cursor body =
-			cursor_split(&file, 1, (uint64_t)cursor_u32(&file) - JITDUMP_RECORD_PREFIX_SIZE);
+		struct cursor body = cursor_split(
+			&file, 1, (uint64_t)cursor_u32(&file) - JITDUMP_RECORD_PREFIX_SIZE);
 		struct jit_load load = { .time = cursor_u64(&body) * header.has_usable_times };
 
 		cursor_take(&body, 2 * sizeof(uint32_t) + sizeof(uint64_t));

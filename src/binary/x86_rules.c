@@ -75,9 +75,9 @@ static bool is_empty_and_wrong(struct image *image, const struct fde *fde,
 
 	return fde->row_start == fde->start && fde->row_end == fde->end &&
 	       rule->kind == RULE_FROM_SP && rule->cfa_offset == image->arch->word_size &&
-	       x86_paths_moves_sp(&image->reader, fde->start,
-				  fde->start +
-					  (size < LONGEST_CHECKED_LEAF ? size : LONGEST_CHECKED_LEAF));
+	       x86_paths_moves_sp(
+		       &image->reader, fde->start,
+		       fde->start + (size < LONGEST_CHECKED_LEAF ? size : LONGEST_CHECKED_LEAF));
 }
 
 static bool decode_listed(struct image *image, struct code_place place, struct unwind_rule *rule,
@@ -91,9 +91,8 @@ static bool decode_listed(struct image *image, struct code_place place, struct u
 	if (is_empty_and_wrong(image, fde, rule))
 		*rule = (struct unwind_rule){ .kind = RULE_NO_INFO };
 	else if (throwing_delivers(fde, image->arch) &&
-		 throwing_has_begun(&image->reader,
-				    place.address +
-					    inspect(image, place.offset + 1, x86_ends_with_call)))
+		 throwing_has_begun(&image->reader, place.address + inspect(image, place.offset + 1,
+									    x86_ends_with_call)))
 		*rule = (struct unwind_rule){ .kind = RULE_HALF_SWITCHED };
 	return true;
 }

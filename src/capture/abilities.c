@@ -125,14 +125,17 @@ static void probe_stacks(struct prober *prober)
 
 	struct ability *whole = add(prober, "no-whole-stacks", "stacks of any size, with BPF");
 	int last_cpu = *array_last(&prober->cpus);
-	const struct served_event ordinary = { .terms = &(struct event_terms){ .kind = EVENT_OTHER },
+	const struct served_event ordinary = { .terms =
+						       &(struct event_terms){ .kind = EVENT_OTHER },
 					       .frequency = USUAL_FREQUENCY };
 	const struct stack_copier_settings settings = { .cpu_limit = last_cpu + 1,
 							.most_bytes = AMPLE_RING,
 							.events = &ordinary,
 							.event_count = 1 };
 	struct kernel_program *copier = stack_copier_load(&settings, &why);
-	int outlet = copier ? kernel_program_open_outlet(copier, (struct outlet_place){ .cpu = last_cpu }) : -1;
+	int outlet = copier ? kernel_program_open_outlet(copier,
+							 (struct outlet_place){ .cpu = last_cpu })
+			    : -1;
 
 	if (!copier)
 		deny(whole, "the BPF program cannot be loaded",

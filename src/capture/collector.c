@@ -217,7 +217,8 @@ static void add_notes(struct collector *collector, struct channel *channel, stru
 static void count_ticks(struct ticks *ticks, const struct sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
-	bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 
 	ticks->seen += sample_stride(sample);
 	if (sample->separate_copy.report &&
@@ -289,7 +290,8 @@ static void tell_losses(struct collector *collector, uint64_t time)
 static void tell_missed_ticks(struct collector *collector, struct event *event, uint64_t time)
 {
 	const struct ticks *ticks = &collector->ticks_by_event[event->index];
-	uint64_t told = collector->losses.had_full_ring ? 0 : collector->lost_by_event[event->index];
+	uint64_t told =
+		collector->losses.had_full_ring ? 0 : collector->lost_by_event[event->index];
 
 	if (ticks->missed >= told + FEWEST_TOLD_MISSES + ticks->seen / TICKS_FOR_A_STRAY_MISS)
 		tell_loss(collector, event, ticks->missed - told, time);

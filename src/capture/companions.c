@@ -158,12 +158,17 @@ static bool hook_probe(struct companions *companions, const struct event *event,
 }
 
 static bool open_outlet(struct companions *companions, struct kernel_program *program,
-			const struct channel *channel, bool wakes_recorder, uint64_t *id, struct error *error)
+			const struct channel *channel, bool wakes_recorder, uint64_t *id,
+			struct error *error)
 {
 	if (!program)
 		return true;
 
-	int fd = kernel_program_open_outlet(program, (struct outlet_place){ channel->cpu, channel->cpu + wakes_recorder * companions->cpu_limit, wakes_recorder });
+	int fd = kernel_program_open_outlet(
+		program,
+		(struct outlet_place){ channel->cpu,
+				       channel->cpu + wakes_recorder * companions->cpu_limit,
+				       wakes_recorder });
 
 	if (fd < 0)
 		return fail(error, "cannot open BPF's way to CPU %d: %s", channel->cpu,
@@ -173,11 +178,15 @@ static bool open_outlet(struct companions *companions, struct kernel_program *pr
 	return channel_take_output(channel, fd, error);
 }
 
-static bool open_outlets(struct companions *companions, struct channel *channel, struct error *error)
+static bool open_outlets(struct companions *companions, struct channel *channel,
+			 struct error *error)
 {
-	return open_outlet(companions, companions->copier, channel, false, &channel->stacks_id, error) &&
-	       open_outlet(companions, companions->copier, channel, true, &channel->urgent_stacks_id, error) &&
-	       open_outlet(companions, companions->noter, channel, false, &channel->notes_id, error);
+	return open_outlet(companions, companions->copier, channel, false, &channel->stacks_id,
+			   error) &&
+	       open_outlet(companions, companions->copier, channel, true,
+			   &channel->urgent_stacks_id, error) &&
+	       open_outlet(companions, companions->noter, channel, false, &channel->notes_id,
+			   error);
 }
 
 bool companions_connect(struct companions *companions, struct error *error)

@@ -35,11 +35,11 @@ static struct bpf_object *open_object(enum kernel_object which, const char *type
 		[OBJECT_MEMORY_NOTER] = { memory_noter_start, memory_noter_end },
 	};
 	const struct bpf_object_open_opts options = { .sz = sizeof options,
- .btf_custom_path = types_path };
+						      .btf_custom_path = types_path };
 
 	return bpf_object__open_mem(objects[which].start,
 				    (uintptr_t)objects[which].end - (uintptr_t)objects[which].start,
-&options);
+				    &options);
 }
 
 static bool resize(struct bpf_object *object, struct map_size size)

@@ -81,7 +81,9 @@ static int copy_type(struct copier *copier, uint32_t id)
 static void extract(struct btf *own, struct buffer *contents)
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
-	struct copier copier = { .kernel = kernel, .own = own, .copy = allocated(btf__new_empty()) };
+	struct copier copier = { .kernel = kernel,
+				 .own = own,
+				 .copy = allocated(btf__new_empty()) };
 	uint32_t size = 0;
 
 	for (uint32_t id = 1; kernel && id < btf__type_cnt(kernel); id++) {

@@ -68,7 +68,7 @@ struct kernel_program *memory_noter_load(struct call_table *calls, uint64_t mark
 						   .constants = rules,
 						   .constants_size = sizeof *rules,
 						   .maps = &rings,
- .map_count = 1 },
+						   .map_count = 1 },
 		error);
 
 	free(rules);

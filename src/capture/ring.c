@@ -55,7 +55,8 @@ const uint8_t *ring_peek(struct ring *ring)
 	size_t size = record_stated_size(record, false),
 	       until_end = ring->size - oldest_offset(ring);
 
-	/* Another CPU has written them, so the next record is fetched while this one is dealt with. */
+	/* Another CPU has written them, so the next record is fetched while this one is dealt with.
+	 */
 	for (size_t ahead = size; ahead < size + PREFETCHED_BYTES; ahead += CACHE_LINE)
 		__builtin_prefetch(ring->data + ((ring->tail + ahead) & (ring->size - 1)));
 	if (size <= until_end)

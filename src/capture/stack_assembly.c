@@ -14,7 +14,8 @@ static void append(struct stack_assembly *assembly, struct memory_span span)
 {
 	struct memory_span *last = assembly->spans.count ? array_last(&assembly->spans) : NULL;
 
-	if (last && last->start + last->size == span.start && last->bytes + last->size == span.bytes)
+	if (last && last->start + last->size == span.start &&
+	    last->bytes + last->size == span.bytes)
 		last->size += span.size;
 	else if (span.size)
 		array_push(&assembly->spans, span);
@@ -57,7 +58,8 @@ static void put_in_order(struct stack_assembly *assembly)
 	size_t kept = 0;
 	uint64_t end = 0;
 
-	sort_by_leading_u64(assembly->spans.items, assembly->spans.count, sizeof(struct memory_span));
+	sort_by_leading_u64(assembly->spans.items, assembly->spans.count,
+			    sizeof(struct memory_span));
 	array_for_each (span, &assembly->spans) {
 		uint64_t overlap = end > span->start ? end - span->start : 0;
 

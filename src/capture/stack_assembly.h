@@ -1,5 +1,5 @@
-/* Gathers the pieces of a stack that the BPF program writes to one ring. Most are not copied, so the
- * ring must keep them for as long as they are held. All zeroes is empty. */
+/* Gathers the pieces of a stack that the BPF program writes to one ring. Most are not copied, so
+ * the ring must keep them for as long as they are held. All zeroes is empty. */
 #pragma once
 
 #include "base/array.h"

@@ -55,7 +55,9 @@ static __always_inline __u64 read_registers(struct task_struct *task, struct wal
 	struct pt_regs___arm64 *arm64 = (void *)x86;
 
 	if (bpf_core_field_exists(x86->bp)) {
-		walk->word_size = (__u16)BPF_CORE_READ_BITFIELD(x86, cs) == X86_32_BIT_CODE ? sizeof(__u32) : sizeof(__u64);
+		walk->word_size = (__u16)BPF_CORE_READ_BITFIELD(x86, cs) == X86_32_BIT_CODE
+					  ? sizeof(__u32)
+					  : sizeof(__u64);
 		report->pc = x86->ip;
 		report->sp = x86->sp;
 		report->fp = x86->bp;
@@ -101,12 +103,14 @@ static __always_inline void find_stacks(struct task_struct *task, struct walk *w
 	__u64 thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) & ~7ULL;
 
 	walk->dense_limit = sp - task->sas_ss_sp < task->sas_ss_size ? 0 : LARGEST_DENSE_STACK;
-	walk->stacks[OWN_STACK] = task->pid == task->tgid ? main : below(thread_id, OWN_STACK_REACH);
+	walk->stacks[OWN_STACK] =
+		task->pid == task->tgid ? main : below(thread_id, OWN_STACK_REACH);
 	walk->stacks[OTHER_STACK] = below(thread_id, SMALL_STACK);
 }
 
 static __always_inline void start_walk(struct workspace *space, struct task_struct *task,
-				       const struct walk_hints *all, __u64 g_register, int may_keep_pages)
+				       const struct walk_hints *all, __u64 g_register,
+				       int may_keep_pages)
 {
 	struct walk *walk = &space->walk;
 	const struct walk_report *report = &walk->output.piece.report;
@@ -216,9 +220,9 @@ static __always_inline int should_wake_recorder(struct workspace *space)
 	const struct walk *walk = &space->walk;
 	const struct walk_report *report = &walk->output.piece.report;
 	int is_new = report->space != space->latest_space;
-	int went_badly = report->has_walked &&
-			 (!walk->has_met_root ||
-			  (report->lacked_hints && report->copied_size > SMALL_STACK));
+	int went_badly =
+		report->has_walked && (!walk->has_met_root ||
+				       (report->lacked_hints && report->copied_size > SMALL_STACK));
 
 	space->latest_space = report->space;
 	space->alarm_debt -= space->alarm_debt != 0;
@@ -243,7 +247,8 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 
 	__u64 g_register = read_registers(task, walk), start_stack = task->mm->start_stack;
 
-	report->space = ((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
+	report->space =
+		((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
 	report->program_is_gone = !start_stack; /* a new one has none at first */
 
 	struct place *place = place_of(&space->ticks, report);

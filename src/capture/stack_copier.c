@@ -32,8 +32,8 @@ const char *stack_copier_entry_point(struct served_event event)
 	return entry_points[index_for(event)];
 }
 
-/* With hardened usercopy, those kernels take vmap_area_lock to check the buffer, and the interrupted
- * code may hold it. Trying is no way to find out. */
+/* With hardened usercopy, those kernels take vmap_area_lock to check the buffer, and the
+ * interrupted code may hold it. Trying is no way to find out. */
 bool stack_copier_can_deadlock(uint32_t version)
 {
 	return (version >= KERNEL_VERSION(5, 19, 0) && version < KERNEL_VERSION(6, 1, 36)) ||
@@ -69,7 +69,7 @@ struct kernel_program *stack_copier_load(const struct stack_copier_settings *set
 {
 	struct stack_copier_limits limits = limits_for(settings);
 	const struct map_size maps[] = { { "workspaces", limits.cpu_limit * WORKSPACES_A_CPU },
-{ "kept_pages", limits.cpu_limit * KEPT_PAGES_A_CPU },
+					 { "kept_pages", limits.cpu_limit * KEPT_PAGES_A_CPU },
 					 { "rings", 2 * limits.cpu_limit } };
 	const char *needed[ENTRY_POINT_COUNT] = { 0 };
 
@@ -78,7 +78,8 @@ struct kernel_program *stack_copier_load(const struct stack_copier_settings *set
 		return NULL;
 	}
 	for (size_t i = 0; i < settings->event_count; i++)
-		needed[index_for(settings->events[i])] = stack_copier_entry_point(settings->events[i]);
+		needed[index_for(settings->events[i])] =
+			stack_copier_entry_point(settings->events[i]);
 	return kernel_program_load(
 		&(struct kernel_program_settings){ OBJECT_STACK_COPIER, needed, COUNT_OF(needed),
 						   &limits, sizeof limits, maps, COUNT_OF(maps) },

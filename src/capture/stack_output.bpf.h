@@ -64,8 +64,8 @@ static __always_inline struct stack_span_header *next_span(struct output *output
 	return (void *)(output->spans + (gathered_size(output) & ~7ULL));
 }
 
-/* Reads into the next span, which the next read replaces unless it is kept. The verifier goes through
- * a function that is not static only once, and asks for checks of NULL. */
+/* Reads into the next span, which the next read replaces unless it is kept. The verifier goes
+ * through a function that is not static only once, and asks for checks of NULL. */
 __noinline int read_span(struct output *output, __u64 address, __u64 size)
 {
 	if (!output)
@@ -112,7 +112,8 @@ __noinline int keep_page(struct output *output, __u32 first_slot)
 	struct page_words *kept = bpf_map_lookup_elem(&kept_pages, &key);
 
 	span->slot = slot;
-	if (output->kept_as[slot] == identity && pages_start_alike((void *)(span + 1), kept, size)) {
+	if (output->kept_as[slot] == identity &&
+	    pages_start_alike((void *)(span + 1), kept, size)) {
 		span->kind = SPAN_AS_KEPT;
 		size = 0;
 	} else if (kept) {

@@ -1,9 +1,9 @@
 /* Chooses the bytes of a stack that its frames need.
  *
- * A small or dense stack with a known top is copied whole. Of any other, the innermost bytes are copied and
- * searched for a return address that has a hint. From there the hints lead from frame to frame, and
- * only the saved registers of each are copied. At an address without a hint, the search starts
- * again.
+ * A small or dense stack with a known top is copied whole. Of any other, the innermost bytes are
+ * copied and searched for a return address that has a hint. From there the hints lead from frame to
+ * frame, and only the saved registers of each are copied. At an address without a hint, the search
+ * starts again.
  *
  *      sp                                                                              root
  *      |==== copied, and searched ====|   |=|      |=|         large frame          |=|  |=|
@@ -109,7 +109,8 @@ __noinline int start_search(struct walk *walk, __u64 sp, __u64 below)
 							: 0;
 	walk->sp = walk->searched_to = sp;
 	walk->search_limit = walk->top ? walk->top : ~0ULL;
-	if (walk->top - sp < walk->dense_limit && (__s64)(walk->top - sp + below) < walk->bytes_left) {
+	if (walk->top - sp < walk->dense_limit &&
+	    (__s64)(walk->top - sp + below) < walk->bytes_left) {
 		want(walk, sp - below, walk->top);
 		walk->state = WALK_DONE;
 		walk->has_met_root = 1;
@@ -122,8 +123,8 @@ __noinline int start_search(struct walk *walk, __u64 sp, __u64 below)
 	return 0;
 }
 
-/* Large frames have pages that were never touched, and cannot be read. Where no top is known, such a
- * page is taken for the end of the stack. */
+/* Large frames have pages that were never touched, and cannot be read. Where no top is known, such
+ * a page is taken for the end of the stack. */
 __noinline int copy_more(struct walk *walk)
 {
 	if (!walk)
@@ -132,8 +133,9 @@ __noinline int copy_more(struct walk *walk)
 	__u64 address = walk->copied_to, page_end = (address | (PAGE - 1)) + 1;
 	int is_kept = walk->kept_from && address >= walk->kept_from;
 	int by_pages = is_kept || address < walk->by_pages_until;
-	__u64 size = lower((walk->kept_from > address ? walk->kept_from : walk->wanted_to) - address,
-			   by_pages ? page_end - address : room_for_span(&walk->output));
+	__u64 size =
+		lower((walk->kept_from > address ? walk->kept_from : walk->wanted_to) - address,
+		      by_pages ? page_end - address : room_for_span(&walk->output));
 
 	if (read_span(&walk->output, address, size)) {
 		if (is_kept)
@@ -161,7 +163,8 @@ static __always_inline __u64 word_at(const struct walk *walk, const void *words,
 						: ((const __u32 *)words)[index];
 }
 
-/* The index of the next span's first word that has a hint, which becomes the key; or else `count`. */
+/* The index of the next span's first word that has a hint, which becomes the key; or else `count`.
+ */
 __noinline __u32 find_known_word(struct walk *walk, __u64 count)
 {
 	const struct walk_hints *all = all_hints();
@@ -233,7 +236,8 @@ __noinline int search_more(struct walk *walk)
 static __always_inline void lose_track(struct walk *walk)
 {
 	walk->output.piece.report.lacked_hints = 1;
-	if (walk->steps_since_find < STEPS_TO_TRUST && walk->sp - walk->searched_to < COPIED_PAST_FIND)
+	if (walk->steps_since_find < STEPS_TO_TRUST &&
+	    walk->sp - walk->searched_to < COPIED_PAST_FIND)
 		walk->state = WALK_SEARCHING;
 	else
 		start_search(walk, walk->sp, 0);
@@ -242,7 +246,8 @@ static __always_inline void lose_track(struct walk *walk)
 /* One that is met right after a find may be left over too, and then the true frames come soon. */
 static __always_inline void meet_root(struct walk *walk)
 {
-	int is_in_doubt = walk->steps_since_find < STEPS_TO_TRUST && (walk->top || !walk->has_met_root);
+	int is_in_doubt =
+		walk->steps_since_find < STEPS_TO_TRUST && (walk->top || !walk->has_met_root);
 
 	walk->has_met_root = 1;
 	walk->state = is_in_doubt ? WALK_SEARCHING : WALK_DONE;
@@ -283,8 +288,8 @@ static __always_inline int leave_frame(struct walk *walk, const struct frame_hin
 		pc = word_at(walk, words, return_word);
 	if (fp_word < HINT_MOST_WORDS)
 		walk->fp = word_at(walk, words, fp_word);
-	walk->sp = sp_word < HINT_MOST_WORDS ? word_at(walk, words, sp_word)
-					     : base + hint->cfa_offset;
+	walk->sp =
+		sp_word < HINT_MOST_WORDS ? word_at(walk, words, sp_word) : base + hint->cfa_offset;
 	walk->key = return_address_key(walk->output.piece.report.space, pc);
 	walk->steps_since_find++;
 	if (!pc && walk->steps_since_find > 1) /* as some fibers start */

@@ -24,9 +24,9 @@ struct ticks {
 	struct place places[1 << PLACE_BITS];
 };
 
-/* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the samples
- * that have a program, and does not count them. They show as a gap in the event's own count. Across
- * a switch of threads, a clock has such gaps anyway. */
+/* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the
+ * samples that have a program, and does not count them. They show as a gap in the event's own
+ * count. Across a switch of threads, a clock has such gaps anyway. */
 static __always_inline struct tick_count *count_tick(struct ticks *ticks, void *context,
 						     struct task_struct *task)
 {

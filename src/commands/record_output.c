@@ -71,9 +71,9 @@ bool record_output_open(struct record_output *output, const struct record_settin
 		return false;
 	output->buildid_root =
 		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
-	output->store =
-		store_new(stored, output->records,
-			  &(struct store_settings){ output->buildid_root, output->max_stack, samplers->companions.hints });
+	output->store = store_new(stored, output->records,
+				  &(struct store_settings){ output->buildid_root, output->max_stack,
+							    samplers->companions.hints });
 	if (has_kernel)
 		snapshot_kernel(output);
 	return true;

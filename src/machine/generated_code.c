@@ -35,7 +35,8 @@ static const struct jit_function *logged_function(struct generated_code *code, u
 	struct process *process = code->process;
 
 	if (!code->has_looked_for_jitdump && process->jitdump)
-		code->jitdump = jit_tables_open(file_open_regular(locate_jit_file(process->jitdump)));
+		code->jitdump =
+			jit_tables_open(file_open_regular(locate_jit_file(process->jitdump)));
 	code->has_looked_for_jitdump = true;
 	if (!code->has_caught_up && code->jitdump)
 		jit_tables_catch_up(code->jitdump);
@@ -49,7 +50,8 @@ static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t 
 	const struct process *process = code->process;
 	size_t in_page = size_min(size, (size_t)(PAGE - address % PAGE));
 
-	if (process->machine->catalog->settings.live && mappings_find(&process->mappings, address)) {
+	if (process->machine->catalog->settings.live &&
+	    mappings_find(&process->mappings, address)) {
 		if (process_memory_read(process->pid, address, bytes, size))
 			return size;
 		if (in_page < size && process_memory_read(process->pid, address, bytes, in_page))
@@ -99,7 +101,8 @@ static struct answer *answer_for(struct generated_code *code, uint64_t pc, bool 
 	struct answer *answer = &code->answers.items[index];
 	struct answer now = { .era = code->era, .was_read = true };
 
-	if (answer->era != code->era && read_code(code, pc - after_call, now.code, sizeof now.code) &&
+	if (answer->era != code->era &&
+	    read_code(code, pc - after_call, now.code, sizeof now.code) &&
 	    (!answer->was_read || memcmp(answer->code, now.code, sizeof now.code) != 0))
 		*answer = now;
 	else if (answer->era != code->era && !answer->rule && code->process->jitdump)
@@ -109,14 +112,16 @@ static struct answer *answer_for(struct generated_code *code, uint64_t pc, bool 
 }
 
 /* The instructions go first: where they answer, they are right, and tables are not always. */
-static const struct unwind_rule *find_rule(struct generated_code *code, uint64_t pc, bool after_call)
+static const struct unwind_rule *find_rule(struct generated_code *code, uint64_t pc,
+					   bool after_call)
 {
 	const struct arch *arch = code->reader.arch;
 	struct x86_question question = { .pc = pc, .after_call = after_call };
 	struct unwind_rule rule = { 0 };
 
 	code_reader_allow(&code->reader);
-	if (arch_has_link_register(arch) || !x86_paths_find_row(&code->reader, question, &rule.row)) {
+	if (arch_has_link_register(arch) ||
+	    !x86_paths_find_row(&code->reader, question, &rule.row)) {
 		const struct jit_function *function = logged_function(code, pc - after_call);
 
 		if (!function ||
@@ -130,8 +135,9 @@ static const struct unwind_rule *find_rule(struct generated_code *code, uint64_t
 	return code->rules.values.items[id].bytes;
 }
 
-const struct unwind_rule *generated_code_infer_rule(struct process *process, const struct arch *arch,
-						    uint64_t pc, bool after_call)
+const struct unwind_rule *generated_code_infer_rule(struct process *process,
+						    const struct arch *arch, uint64_t pc,
+						    bool after_call)
 {
 	struct generated_code *code = code_of(process, arch);
 	struct answer *answer = answer_for(code, pc, after_call);

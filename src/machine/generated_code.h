@@ -7,9 +7,11 @@
 struct process;
 
 /* As in struct address_space. */
-const struct unwind_rule *generated_code_infer_rule(struct process *process, const struct arch *arch,
-						    uint64_t pc, bool after_call);
-uint64_t generated_code_call_target(struct process *process, const struct arch *arch, uint64_t return_address);
+const struct unwind_rule *generated_code_infer_rule(struct process *process,
+						    const struct arch *arch, uint64_t pc,
+						    bool after_call);
+uint64_t generated_code_call_target(struct process *process, const struct arch *arch,
+				    uint64_t return_address);
 
 /* Frees all that is known of it. */
 void generated_code_forget(struct process *process);

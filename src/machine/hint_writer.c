@@ -28,15 +28,16 @@ static struct frame_hint hint_at(const struct chained_code *code, uint64_t addre
 }
 
 /* A search gets out of a small frame quickly, and there are too many addresses that a sample can
- * have. But what is left over in the frame can mislead it, and it cannot tell where a caller's frame
- * starts if the return address may be saved anywhere. */
+ * have. But what is left over in the frame can mislead it, and it cannot tell where a caller's
+ * frame starts if the return address may be saved anywhere. */
 static bool publish_leaf(struct walk_hints *hints, const struct walk_report *report,
 			 const struct chained_code *code, const struct chain *unwound)
 {
 	struct frame_hint hint = hint_at(code, report->pc, false);
 	bool is_small = hint.kind == HINT_FROM_SP ? hint.cfa_offset < SMALLEST_HINTED_LEAF
 						  : report->fp - report->sp < SMALLEST_HINTED_LEAF;
-	bool search_will_do = is_small && unwound->stop != STOP_COPY_ENDED && !arch_has_link_register(code->arch);
+	bool search_will_do =
+		is_small && unwound->stop != STOP_COPY_ENDED && !arch_has_link_register(code->arch);
 
 	if (unwound->count == 1 && unwound->stop == STOP_ROOT)
 		hint = (struct frame_hint){ .kind = HINT_ROOT };
@@ -66,10 +67,11 @@ static bool publish_frames(struct walk_hints *hints, const struct walk_report *r
 		if (i == last && unwound->stop == STOP_ROOT && !is_planted && last_pc)
 			hint = (struct frame_hint){ .kind = HINT_ROOT };
 		if (!is_interrupted)
-			has_news |= publish(hints,
-					    return_address_key(report->space,
-							       addresses[i] + !hint.is_signal_frame),
-					    hint);
+			has_news |=
+				publish(hints,
+					return_address_key(report->space,
+							   addresses[i] + !hint.is_signal_frame),
+					hint);
 		is_interrupted = hint.is_signal_frame;
 	}
 	if (is_planted)
@@ -102,7 +104,8 @@ static bool publish_go(struct walk_hints *hints, const struct walk_report *repor
 
 static bool is_sparse(const struct walk_report *report, const struct chain *unwound)
 {
-	return !report->has_walked && unwound->stop == STOP_ROOT && report->copied_size > SMALL_STACK &&
+	return !report->has_walked && unwound->stop == STOP_ROOT &&
+	       report->copied_size > SMALL_STACK &&
 	       report->copied_size / LARGEST_DENSE_FRAME > unwound->count;
 }
 
@@ -116,7 +119,8 @@ void hint_writer_learn(struct walk_hints *hints, const struct walk_report *repor
 	if (!unwound->count)
 		return;
 	if (!report->knows_go && (report->has_walked || unwound->stop != STOP_ROOT))
-		has_news = publish_go(hints, report, process, unwound->addresses[unwound->count - 1]);
+		has_news =
+			publish_go(hints, report, process, unwound->addresses[unwound->count - 1]);
 	if (is_sparse(report, unwound)) {
 		struct process_hint *hint = hint_for_process(hints, report->space);
 

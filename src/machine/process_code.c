@@ -63,7 +63,8 @@ static uint64_t call_target(void *context, uint64_t return_address)
 		return generated_code_call_target(process, process->arch, return_address);
 
 	uint64_t target =
-		mapping ? image_call_target(mapping->binary, return_address + mapping->to_offset) : 0;
+		mapping ? image_call_target(mapping->binary, return_address + mapping->to_offset)
+			: 0;
 
 	return target ? target - mapping->to_offset : 0;
 }

@@ -79,7 +79,8 @@ static void note_time(struct recording *recording, uint64_t time)
 		recording->last_sample_time = time;
 }
 
-static void count_sample(struct store *store, const struct event *event, uint64_t time, uint64_t period, enum stop_reason stop)
+static void count_sample(struct store *store, const struct event *event, uint64_t time,
+			 uint64_t period, enum stop_reason stop)
 {
 	struct event_totals *totals = &store->by_event[event->index];
 
@@ -131,7 +132,8 @@ void store_sample(struct store *store, const struct sample *sample, const struct
 {
 	if (!store->off_cpu || sample->event->index != store->off_cpu->index) {
 		store->totals.skipped_ticks += sample_stride(sample) - 1;
-		count_sample(store, sample->event, sample->time, sample->period, encode_sample(store, store->out, sample, record));
+		count_sample(store, sample->event, sample->time, sample->period,
+			     encode_sample(store, store->out, sample, record));
 		return;
 	}
 
@@ -269,8 +271,8 @@ struct store_totals store_totals(const struct store *store)
 		const struct event_totals *event = &store->by_event[i];
 
 		for (size_t stop = 0; event->period > 0 && stop < STOP_REASON_COUNT; stop++)
-			totals.weight_by_stop[stop] +=
-				event->period_by_stop[stop] / event->period * (double)event->samples;
+			totals.weight_by_stop[stop] += event->period_by_stop[stop] / event->period *
+						       (double)event->samples;
 	}
 	return totals;
 }

@@ -47,15 +47,17 @@ static void describe_subject(struct walker *walker, struct subject *subject)
 	uint64_t abi = stored->abi;
 
 	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
-		abi = mappings_end(&subject->process->mappings) > UINT32_MAX ? PERF_SAMPLE_REGS_ABI_64
-							      : PERF_SAMPLE_REGS_ABI_32;
+		abi = mappings_end(&subject->process->mappings) > UINT32_MAX
+			      ? PERF_SAMPLE_REGS_ABI_64
+			      : PERF_SAMPLE_REGS_ABI_32;
 
 	const struct arch *arch =
 		abi == PERF_SAMPLE_REGS_ABI_64 ? walker->wide_arch : walker->narrow_arch;
 
 	subject->space = process_code(subject->process, arch);
-	subject->code = (struct chained_code){ walker->rules, arch, &subject->space,
- sample->event->attr.sample_stack_user > FRAME_POINTER_COPY };
+	subject->code =
+		(struct chained_code){ walker->rules, arch, &subject->space,
+				       sample->event->attr.sample_stack_user > FRAME_POINTER_COPY };
 	subject->has_copy = sample->separate_copy.was_tried ||
 			    (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
 	subject->registers.known = 0;

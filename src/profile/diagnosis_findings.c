@@ -117,8 +117,8 @@ static const char *remedy_for(struct conclusion *conclusion, const struct cut_ev
 	if (!cut->binary || binary_is_in_kernel(cut->binary))
 		return usual;
 	if (is_about_code && binary_is_a_runtimes(cut->binary))
-		return runtime_advice_for_generated_code(conclusion->session->catalog,
-							 ADVICE_ON_STACKS, &conclusion->findings.text);
+		return runtime_advice_for_generated_code(
+			conclusion->session->catalog, ADVICE_ON_STACKS, &conclusion->findings.text);
 	if (is_about_code || (cut->reason == STOP_COPY_ENDED && image_go_table(cut->binary)))
 		advice = runtime_advice_for_binary(cut->binary);
 	return advice ? advice : usual;
@@ -149,7 +149,8 @@ static void conclude_cut(struct conclusion *conclusion, const struct cut_evidenc
 static void conclude_thinning(struct conclusion *conclusion, const struct event_evidence *event)
 {
 	static const struct wording wording = {
-		"samples-thinned", "stand for several ticks each, as their stacks were costly to take",
+		"samples-thinned",
+		"stand for several ticks each, as their stacks were costly to take",
 		"Their periods are longer to match, so shares are right, but coarser. Tools that count "
 		"samples will show too little. With a lower frequency (-F), fewer ticks are skipped."
 	};

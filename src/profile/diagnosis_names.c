@@ -76,11 +76,11 @@ static void charge_gap(struct conclusion *conclusion, enum name_gap gap, const c
 	struct finding *finding = conclusion_charge(conclusion, &gap_wordings[gap], samples);
 
 	if (gap == GAP_JIT && !finding->parts.count)
-		finding->remedy = arena_format(
-			&conclusion->findings.text, "%s %s",
-			runtime_advice_for_generated_code(conclusion->session->catalog,
-							  ADVICE_ON_NAMES, &conclusion->findings.text),
-			finding->remedy);
+		finding->remedy = arena_format(&conclusion->findings.text, "%s %s",
+					       runtime_advice_for_generated_code(
+						       conclusion->session->catalog,
+						       ADVICE_ON_NAMES, &conclusion->findings.text),
+					       finding->remedy);
 	finding_add_part(finding, text, samples);
 	finding->is_told_as_gap |= binary->problem != NULL;
 }
@@ -101,7 +101,7 @@ static void conclude_names(struct conclusion *conclusion, struct binary *binary,
 	if (binary->problem) {
 		charge_gap(conclusion, GAP_DWARF_PART, binary->problem, all, binary);
 	} else if (elf_file_has_section(locate_part(binary, PART_DWARF), ".debug_info") ||
- image_go_table(binary)) {
+		   image_go_table(binary)) {
 		return;
 	} else if (binary->rejected_debug_file) {
 		charge_gap(conclusion, GAP_OTHER_DWARF, binary->rejected_debug_file, all, binary);

@@ -44,8 +44,8 @@ const char *finding_headline(const struct finding *finding, struct arena *arena)
 	if (!finding->out_of)
 		return finding->fault;
 	return arena_format(arena, "%" PRIu64 " of %" PRIu64 " samples (%.1f%%) %s",
-			    finding->samples, finding->out_of,
-			    finding_share(finding), finding->fault);
+			    finding->samples, finding->out_of, finding_share(finding),
+			    finding->fault);
 }
 
 void findings_free(struct findings *findings)

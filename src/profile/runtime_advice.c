@@ -14,7 +14,8 @@ static const struct runtime {
 	{ { "libcoreclr.so" },
 	  { ".NET has no setting that helps.", "Run .NET with DOTNET_PerfMapEnabled=1." } },
 	{ { "node", "libnode.so" },
-	  { "Run `node --perf-prof --perf-prof-unwinding-info`.", "Run `node --perf-basic-prof`." } },
+	  { "Run `node --perf-prof --perf-prof-unwinding-info`.",
+	    "Run `node --perf-basic-prof`." } },
 	{ { "python3", "libpython3" },
 	  { "Run Python 3.13 or later with `-X perf_jit`.", "Run Python with `-X perf`." } },
 	{ { "luajit", "libluajit" },
@@ -50,7 +51,8 @@ const char *runtime_advice_for_generated_code(const struct catalog *catalog,
 	for (const struct runtime *runtime = runtimes; runtime < runtimes + COUNT_OF(runtimes);
 	     runtime++)
 		if (is_in(runtime, catalog))
-			advice = advice ? arena_format(arena, "%s %s", advice, runtime->advice[topic])
+			advice = advice ? arena_format(arena, "%s %s", advice,
+						       runtime->advice[topic])
 					: runtime->advice[topic];
 	return advice ? advice : for_any[topic];
 }

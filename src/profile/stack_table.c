@@ -18,7 +18,7 @@ bool stack_table_read(struct stack_table *table, struct session *session,
 {
 	const struct profile_settings needs = { .children = true,
 						.keeps_threads = true,
-.counts_ticks = true,
+						.counts_ticks = true,
 						.keeps_timeline = settings->keeps_timeline,
 						.diagnosis = settings->diagnosis };
 	struct frame_ref frame;

@@ -108,7 +108,8 @@ static struct stack add_sample(struct tally *tally, struct session *session,
 	if (needs->timeline)
 		array_push(&tally->timeline,
 			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
-						  entry, (uint32_t)sample_stride(&resolved->sample) });
+						  entry,
+						  (uint32_t)sample_stride(&resolved->sample) });
 	return stack;
 }
 

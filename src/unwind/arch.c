@@ -24,7 +24,7 @@ static const uint8_t arm_from_perf[] = {
 /* x0...x30 sp pc, and at 46 vg */
 static const uint8_t arm64_from_perf[] = {
 	EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16), EIGHT_FROM(24), EXTRA_PC, EIGHT_UNUSED,
-	NONE, NONE, NONE, NONE, NONE, EXTRA_VG,
+	NONE,	       NONE,	      NONE,	      NONE,	      NONE,	EXTRA_VG,
 };
 /* r0...r31 nip msr orig_r3 ctr link */
 static const uint8_t powerpc_from_perf[] = {

@@ -1,6 +1,7 @@
-/* Code without a table is left by the rule that its instructions show, or else by its frame pointer.
- * If it keeps none, or has not set it up yet, fp is rubbish or that of an outer function, and following it would silently leave out frames. In that
- * case the code's own return address lies below fp:
+/* Code without a table is left by the rule that its instructions show, or else by its frame
+ * pointer. If it keeps none, or has not set it up yet, fp is rubbish or that of an outer function,
+ * and following it would silently leave out frames. In that case the code's own return address lies
+ * below fp:
  *
  *      |  outer's return address  |
  *      |  saved fp                | <- fp
@@ -107,8 +108,7 @@ static enum stop_reason follow_frame_base(struct walk *walk)
 	uint64_t slot = walk->registers.values[arch->fp] + arch->word_size;
 	uint64_t saved_fp, return_address;
 
-	if (!reaches_frame_pointer(walk, &saved_fp) ||
-	    !walk_read(walk, slot, &return_address) ||
+	if (!reaches_frame_pointer(walk, &saved_fp) || !walk_read(walk, slot, &return_address) ||
 	    !walk_could_be_return_address(walk, return_address))
 		return STOP_NO_UNWIND_INFO;
 	register_set(&walk->registers, arch->fp, saved_fp);

@@ -88,8 +88,9 @@ void chain_mend(const struct chained_code *code, struct chain *chain, size_t fir
 static bool is_chained(const struct chained_code *code, uint64_t address, bool after_call)
 {
 	const struct unwind_rule *rule =
-		code->doubts_unlisted ? unwind_rule_in_use(code->cache, code->space, address, after_call)
-				      : rule_at(code, address);
+		code->doubts_unlisted
+			? unwind_rule_in_use(code->cache, code->space, address, after_call)
+			: rule_at(code, address);
 
 	if (rule->keeps_fp)
 		return true;

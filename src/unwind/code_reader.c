@@ -8,7 +8,8 @@
 struct code_block {
 	uint64_t start;
 	size_t size;
-	uint8_t bytes[CODE_BLOCK + X86_LONGEST_INSTRUCTION]; /* an instruction may reach into the next */
+	uint8_t bytes[CODE_BLOCK +
+		      X86_LONGEST_INSTRUCTION]; /* an instruction may reach into the next */
 };
 
 static bool holds(const struct code_block *block, uint64_t address)

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "unwind/instruction.h"
 
-enum { CODE_BLOCK = 1024, CODE_BLOCKS_KEPT = 16 };
+enum { CODE_BLOCK = 1024, CODE_BLOCKS_KEPT = 16, CODE_ALLOWANCE = 200000 };
 
 /* Set the first four, and leave the rest as zeroes. */
 
@@ -25,7 +25,7 @@ struct code_reader {
 /* Starts on a new question. */
 static inline void code_reader_allow(struct code_reader *reader)
 {
-	reader->allowance = 200000;
+	reader->allowance = CODE_ALLOWANCE;
 }
 
 /* For code that may have changed since it was read. */

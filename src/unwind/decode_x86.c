@@ -168,15 +168,15 @@ static bool decode_stack_operation(const struct decoder *decoder)
 	return true;
 }
 
-
-/* A jump through a fixed address is a stub's. Compilers for Windows' ABI, .NET's too, mark any other
- * tail call with a prefix that means nothing else. */
+/* A jump through a fixed address is a stub's. Compilers for Windows' ABI, .NET's too, mark any
+ * other tail call with a prefix that means nothing else. */
 static void decode_indirect_jump(const struct decoder *decoder)
 {
 	const struct x86_encoding *code = &decoder->code;
 	struct instruction *instruction = decoder->instruction;
 
-	jump_to_register(instruction, code->is_in_memory ? NO_REGISTER : in_dwarf(decoder, code->rm));
+	jump_to_register(instruction,
+			 code->is_in_memory ? NO_REGISTER : in_dwarf(decoder, code->rm));
 	if (code->is_in_memory && code->is_indexed)
 		instruction->flow = FLOW_JUMP_THROUGH_TABLE;
 	instruction->is_tail_call =
@@ -188,8 +188,8 @@ static bool decode_flow(const struct decoder *decoder)
 	const struct x86_encoding *code = &decoder->code;
 	struct instruction *instruction = decoder->instruction;
 	unsigned opcode = code->opcode, operation = code->reg & 7;
-	bool is_conditional = opcode >> 4 == 7 || opcode >> 4 == (MAP_0F | 0x80) >> 4 ||
-			      opcode >> 2 == 0xe0 >> 2;
+	bool is_conditional =
+		opcode >> 4 == 7 || opcode >> 4 == (MAP_0F | 0x80) >> 4 || opcode >> 2 == 0xe0 >> 2;
 
 	if (is_conditional || opcode == 0xe9 || opcode == 0xeb) {
 		set_flow(instruction, FLOW_JUMP, decoder->next, code->immediate);

@@ -89,7 +89,8 @@ enum stop_reason walk_cross_go_switch(struct walk *walk, const struct unwind_rul
 	if (gives_up_goroutine && (walk->is_in_go_scheduler || (walk->knows_go && !walk->go.high)))
 		return STOP_ROOT;
 	if (!walk->knows_go && rule->go_role != GO_ASMCGOCALL)
-		return rule->go_role == GO_MCALL && !walk->interrupted ? STOP_ROOT : STOP_COPY_ENDED;
+		return rule->go_role == GO_MCALL && !walk->interrupted ? STOP_ROOT
+								       : STOP_COPY_ENDED;
 	if (rule->go_role == GO_CGOCALLBACK)
 		return is_on_goroutine ? leave_callback(walk, rule)
 				       : walk_step_by_inferred_row(walk, &rule->row);

@@ -97,7 +97,8 @@ static bool describe_row(const struct frame_row *row, const struct arch *arch,
 	hint->base_is_loaded = cfa.is_loaded && sp->recovery != RECOVER_AT_EXPRESSION;
 	hint->base_offset = (int32_t)cfa.offset;
 	hint->cfa_offset = (int32_t)(cfa.is_loaded ? cfa.addend : cfa.offset);
-	if ((cfa.base != arch->sp && cfa.base != arch->fp) || !find_places(row, hint, cfa, &places) ||
+	if ((cfa.base != arch->sp && cfa.base != arch->fp) ||
+	    !find_places(row, hint, cfa, &places) ||
 	    places.highest - places.lowest >= HINT_MOST_WORDS * arch->word_size)
 		return false;
 	if (sp->recovery == RECOVER_IS_OFFSET)

@@ -1,5 +1,5 @@
-/* Instructions, decoded only as far as a stack walk needs: where control goes, and what becomes of the registers. A decoder may call more registers
- * clobbered than are, but never fewer. */
+/* Instructions, decoded only as far as a stack walk needs: where control goes, and what becomes of
+ * the registers. A decoder may call more registers clobbered than are, but never fewer. */
 #pragma once
 
 #include "unwind/arch.h"

@@ -30,7 +30,8 @@ void precise_reconcile(const struct address_space *space, struct chain *precise,
 		       const struct chain *later, bool has_own_sp, size_t limit)
 {
 	for (size_t count = 1; count <= precise->count; count++) {
-		uint64_t function = space->function_start(space->context, precise->addresses[count - 1]);
+		uint64_t function =
+			space->function_start(space->context, precise->addresses[count - 1]);
 		size_t shared = find_function(space, later, function);
 
 		if (shared < later->count) {

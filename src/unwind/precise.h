@@ -1,6 +1,7 @@
 /* A precise event tells where it happened, and the interrupt that copies the stack comes some
- * instructions later. By then the code may have called or returned. With Intel's PEBS the sample has
- * the registers of the event. With AMD's IBS it has only its pc, beside the interrupt's others. */
+ * instructions later. By then the code may have called or returned. With Intel's PEBS the sample
+ * has the registers of the event. With AMD's IBS it has only its pc, beside the interrupt's others.
+ */
 #pragma once
 
 #include "unwind/chain.h"

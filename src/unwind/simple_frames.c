@@ -21,8 +21,8 @@ static inline bool read_word(struct word_reader *reader, uint64_t address, uint6
 }
 
 /* Where this fails, the complete step says why. */
-static inline bool step(struct place *place, struct simple_frame frame,
-				    struct word_reader *reader, struct trail *trail)
+static inline bool step(struct place *place, struct simple_frame frame, struct word_reader *reader,
+			struct trail *trail)
 {
 	uint64_t cfa = (frame.base == BASE_FP ? place->fp : place->sp) + (uint64_t)frame.cfa_offset;
 	uint64_t return_slot = cfa + (uint64_t)frame.return_offset;

@@ -126,7 +126,8 @@ static void run_transfer(struct symbolic *state, const struct transfer *transfer
 		struct value address = plus(state, base, offset);
 
 		if (transfer->loads)
-			write_register(state, transfer->registers[i], symbolic_load(state, address));
+			write_register(state, transfer->registers[i],
+				       symbolic_load(state, address));
 		else
 			store(state, address, symbolic_register(state, transfer->registers[i]));
 	}
@@ -235,7 +236,8 @@ bool symbolic_to_row(const struct symbolic *state, struct frame_row *row)
 		unsigned number = (unsigned)__builtin_ctzll(left);
 
 		if (number != arch->sp || sp.is_loaded)
-			row->registers[number] = symbolic_rule_for(state->registers[number], number, cfa);
+			row->registers[number] =
+				symbolic_rule_for(state->registers[number], number, cfa);
 	}
 
 	const struct register_rule *link = &row->registers[arch->link];

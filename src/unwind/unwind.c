@@ -27,7 +27,8 @@ static bool needs_check(const struct walk *walk, const struct frame_row *row, ui
 	return caller_sp < walk->registers.values[walk->arch->sp] && !row->is_signal_frame;
 }
 
-static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *row, bool is_inferred)
+static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *row,
+				    bool is_inferred)
 {
 	const struct arch *arch = walk->arch;
 	struct frame_state frame = { arch, &walk->registers, walk->stack };
@@ -51,7 +52,8 @@ static enum stop_reason step_by_row(struct walk *walk, const struct frame_row *r
 	}
 
 	uint64_t caller_sp = caller.values[arch->sp];
-	/* Where calls leave a link, code that starts a thread clears it. On a stack, 0 is common. */
+	/* Where calls leave a link, code that starts a thread clears it. On a stack, 0 is common.
+	 */
 	bool is_cleared_link = !caller.pc && arch_has_link_register(arch);
 
 	if (!can_be_caller(walk, row, caller_sp) ||

@@ -154,7 +154,8 @@ static void take_modrm(struct splitter *splitter)
 	encoding->rm = (uint8_t)(base | (splitter->rex & REX_B ? 8 : 0));
 	encoding->is_in_memory = mode != 3;
 	if (mode == 0 && base == 5)
-		encoding->rm = splitter->is_64_bit && !has_index_byte ? X86_BASE_IS_PC : X86_NO_BASE;
+		encoding->rm =
+			splitter->is_64_bit && !has_index_byte ? X86_BASE_IS_PC : X86_NO_BASE;
 	if (mode == 1 || mode == 2 || (mode == 0 && base == 5))
 		encoding->displacement = take_number(&splitter->bytes, mode == 1 ? 1 : 4);
 	if (splitter->has_short_address && !splitter->is_64_bit)

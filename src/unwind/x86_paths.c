@@ -132,11 +132,12 @@ static void reach_indirect_jump(struct search *search, const struct path *path,
 				const struct instruction *instruction)
 {
 	const struct arch *arch = path->state.arch;
-	struct value sp = sp_of(path), slot = symbolic_register(&path->state, instruction->jump_register);
+	struct value sp = sp_of(path),
+		     slot = symbolic_register(&path->state, instruction->jump_register);
 	bool takes_popped_word = slot.is_loaded && is_sum(sp) && slot.base == sp.base &&
 				 slot.offset + arch->word_size == sp.offset;
 	bool is_tail_call = instruction->is_tail_call ||
- (path->has_left_frame && instruction->jump_register != arch->pc);
+			    (path->has_left_frame && instruction->jump_register != arch->pc);
 	struct frame_row row;
 
 	if (!takes_popped_word && is_tail_call)
@@ -155,7 +156,8 @@ static void reach_pc(struct search *search, const struct path *path)
 	struct value base = has_fp ? fp : sp_of(path);
 	struct frame_row row;
 
-	if (!is_sum(base) || base.base != arch->sp || base.offset > 0 || base.offset < -INT32_MAX / 2)
+	if (!is_sum(base) || base.base != arch->sp || base.offset > 0 ||
+	    base.offset < -INT32_MAX / 2)
 		return;
 	frame_row_of_frameless_code(&row, arch, arch->word_size - (int32_t)base.offset);
 	row.cfa_register = has_fp ? arch->fp : arch->sp;
@@ -189,7 +191,8 @@ static bool is_padding(struct code_reader *code, uint64_t address)
 	uint32_t bytes = code_reader_bits(code, address);
 
 	return (uint8_t)bytes == 0x90 || (uint16_t)bytes == 0x1f0f ||
-	       ((uint8_t)bytes == 0x66 && (uint8_t)(bytes >> 8) != 0x0f && (uint8_t)(bytes >> 8) != 0x48);
+	       ((uint8_t)bytes == 0x66 && (uint8_t)(bytes >> 8) != 0x0f &&
+		(uint8_t)(bytes >> 8) != 0x48);
 }
 
 /* Returns whether the path can be in the same function after the call, of `callee` or of 0. */
@@ -276,7 +279,8 @@ static bool advance(struct search *search, struct path *path)
 		reach_indirect_jump(search, path, &instruction);
 		return false;
 	case FLOW_CALL:
-		if (return_from_call(search, path, instruction.target) || next == search->question.pc)
+		if (return_from_call(search, path, instruction.target) ||
+		    next == search->question.pc)
 			keep_for_later(search, &search->after_calls, path);
 		return false;
 	default:
@@ -312,7 +316,8 @@ static bool search_from(struct search *asked, uint64_t start, struct frame_row *
 
 	symbolic_start(&path.state, search.code->arch);
 	if (search.reads_ahead && search.question.after_call)
-		goes_on = return_from_call(&search, &path, x86_paths_callee_before(search.code, start));
+		goes_on = return_from_call(&search, &path,
+					   x86_paths_callee_before(search.code, start));
 	for (size_t left = MOST_INSTRUCTIONS; left && (goes_on || take_next_path(&search, &path));
 	     left--) {
 		goes_on = advance(&search, &path);
@@ -359,7 +364,8 @@ static bool search_for_start(struct code_reader *code, struct x86_question quest
 	bool found = false;
 	int failures = 0;
 
-	for (uint64_t behind = 1; behind < LONGEST_SEARCH_FOR_START && behind < question.pc && failures < MOST_FALSE_STARTS;
+	for (uint64_t behind = 1; behind < LONGEST_SEARCH_FOR_START && behind < question.pc &&
+				  failures < MOST_FALSE_STARTS;
 	     behind++) {
 		struct frame_row candidate;
 
@@ -368,7 +374,7 @@ static bool search_for_start(struct code_reader *code, struct x86_question quest
 		if (!read_from(code, question, question.pc - behind, &candidate)) {
 			failures++;
 		} else if (is_aligned_for_call(&candidate, code->arch) &&
-		    !(found && row->cfa_register == code->arch->fp)) {
+			   !(found && row->cfa_register == code->arch->fp)) {
 			*row = candidate;
 			found = true;
 			failures = 0;
@@ -389,8 +395,8 @@ static bool starts_with_frame_pointer(struct code_reader *code, struct x86_quest
 
 		address += instruction.size;
 		if (instruction.sum.to == code->arch->fp)
-			return read_from(code, (struct x86_question){ .pc = address }, question.start,
-					 row) &&
+			return read_from(code, (struct x86_question){ .pc = address },
+					 question.start, row) &&
 			       row->cfa_register == code->arch->fp;
 	}
 	return false;
@@ -414,7 +420,8 @@ bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 		return question.after_call && starts_with_frame_pointer(code, question, row);
 	if (question.after_call && question.may_search && search_for_start(code, question, row))
 		return true;
-	/* An interpreter goes on by a table, but no code keeps its values by another's frame pointer. */
+	/* An interpreter goes on by a table, but no code keeps its values by another's frame
+	 * pointer. */
 	if (question.after_call && ahead.uses_fp) {
 		frame_row_of_frameless_code(row, arch, 2 * arch->word_size);
 		row->cfa_register = arch->fp;
@@ -424,6 +431,43 @@ bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 	/* GCC does not align the stack for a callee that it knows to have no need of that. */
 	ahead.allows_bare_calls = true;
 	return search_from(&ahead, question.pc, row);
+}
+
+static uint64_t registers_used_by(const struct frame_row *row, const struct arch *arch)
+{
+	uint64_t used = REGISTER_BIT(arch->sp) | REGISTER_BIT(row->cfa_register);
+
+	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+		const struct register_rule *rule = &row->registers[number];
+
+		if (rule->recovery == RECOVER_SAME)
+			used |= REGISTER_BIT(number) & arch->preserved;
+		if (rule->recovery == RECOVER_IN_REGISTER)
+			used |= REGISTER_BIT(rule->number);
+	}
+	return used;
+}
+
+uint64_t x86_paths_end_of_row(struct code_reader *code, uint64_t pc, const struct frame_row *row)
+{
+	uint64_t used = registers_used_by(row, code->arch);
+	struct map targets = { 0 };
+
+	for (bool is_reached = true;;) {
+		struct instruction instruction = code_reader_decode(code, pc);
+
+		is_reached |= map_get(&targets, pc, 0) != MAP_ABSENT;
+		if ((!is_reached && !is_padding(code, pc)) || instruction.flow > FLOW_JUMP ||
+		    instruction_outputs(&instruction) & used)
+			break;
+		if (instruction.flow == FLOW_JUMP) {
+			*map_slot(&targets, instruction.target, 0) = true;
+			is_reached = instruction.condition != CONDITION_ALWAYS;
+		}
+		pc += instruction.size;
+	}
+	map_free(&targets);
+	return pc;
 }
 
 bool x86_paths_moves_sp(struct code_reader *code, uint64_t start, uint64_t end)

@@ -16,6 +16,9 @@ struct x86_question {
 bool x86_paths_find_row(struct code_reader *code, struct x86_question question,
 			struct frame_row *row);
 
+/* The row that holds at `pc` holds from there up to the address returned. */
+uint64_t x86_paths_end_of_row(struct code_reader *code, uint64_t pc, const struct frame_row *row);
+
 /* The function that the call before that address names, or 0. */
 uint64_t x86_paths_callee_before(struct code_reader *code, uint64_t return_address);
 

@@ -174,10 +174,11 @@ void export_firefox(struct buffer *out, struct stack_table *table)
 		struct track *track = &exporter.tracks.items[place.track];
 
 		track->context = stack_table_context(table, sample->entry);
-		for (uint32_t tick = 0; tick < sample->ticks; tick++) /* the format has no weights */
-		buffer_format(&track->samples, "%s[%u,%" PRIu64 ".%06" PRIu64 ",0]",
-			      track->samples.count ? "," : "", place.stack, time / NS_PER_MS,
-			      time % NS_PER_MS);
+		for (uint32_t tick = 0; tick < sample->ticks;
+		     tick++) /* the format has no weights */
+			buffer_format(&track->samples, "%s[%u,%" PRIu64 ".%06" PRIu64 ",0]",
+				      track->samples.count ? "," : "", place.stack,
+				      time / NS_PER_MS, time % NS_PER_MS);
 	}
 	buffer_add_text(out, "{");
 	add_meta(out, table);

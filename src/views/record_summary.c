@@ -15,7 +15,8 @@ static void print_losses(FILE *out, const struct record_summary *summary)
 
 	if (lost)
 		fprintf(out, OPEN "Lost %" PRIu64 " samples (%.1f%%)%s" CLOSE, lost,
-			percent_of(lost, lost + summary->totals.samples + summary->totals.skipped_ticks),
+			percent_of(lost,
+				   lost + summary->totals.samples + summary->totals.skipped_ticks),
 			summary->had_full_ring
 				? ". Use a lower frequency (-F), or larger rings (-m)"
 				: " in the kernel, with no ring full. See `plumb doctor -i FILE`");
@@ -50,8 +51,9 @@ static void print_skipping(FILE *out, const struct store_totals *totals)
 {
 	if (totals->skipped_ticks)
 		fprintf(out,
-			OPEN "Costly stacks were sampled less often, with longer periods: %.1f%% fewer"
-			     " samples" CLOSE,
+			OPEN
+			"Costly stacks were sampled less often, with longer periods: %.1f%% fewer"
+			" samples" CLOSE,
 			percent_of(totals->skipped_ticks, totals->skipped_ticks + totals->samples));
 }
 

@@ -45,8 +45,8 @@ static void visit(struct binary *binary, const struct arch *arch, struct cursor 
 				       .find_rule = find_rule,
 				       .follows_call = follows_call,
 				       .infer_rule = infer_rule,
-.call_target = call_target,
-.starts_fiber = starts_fiber,
+				       .call_target = call_target,
+				       .starts_fiber = starts_fiber,
 				       .end_of_code = file.left };
 	static struct source_frames frames;
 	uint64_t base = 0;

@@ -92,7 +92,11 @@ void fuzzing_walk(const struct arch *arch, const struct address_space *space, ui
 	struct stack_copy copy = { .start = FUZZING_STACK_START, .bytes = stack };
 	struct registers registers = { .pc = pc };
 	struct cursor words = stack;
-	const struct go_thread go = { .low = 1, .high = 2, .left_sp = FUZZING_STACK_START, .left_pc = pc, .g0_sp = FUZZING_STACK_START };
+	const struct go_thread go = { .low = 1,
+				      .high = 2,
+				      .left_sp = FUZZING_STACK_START,
+				      .left_pc = pc,
+				      .g0_sp = FUZZING_STACK_START };
 	uint64_t addresses[MOST_FRAMES];
 
 	if (!cache)
@@ -103,7 +107,8 @@ void fuzzing_walk(const struct arch *arch, const struct address_space *space, ui
 	register_set(&registers, arch->sp, FUZZING_STACK_START);
 	register_set(&registers, arch->pc, pc);
 
-	struct unwind_request request = { arch, space, &registers, &copy, stack.left % 2 ? &go : NULL };
+	struct unwind_request request = { arch, space, &registers, &copy,
+					  stack.left % 2 ? &go : NULL };
 	struct unwind_result result = unwind_stack(cache, &request, addresses, MOST_FRAMES);
 
 	hint_of_rule(unwind_rule_in_use(cache, space, pc, false), arch);

@@ -15,12 +15,14 @@ static void read_tables(const uint8_t *data, size_t size, const struct jit_loads
 
 	jit_tables_catch_up(tables);
 	array_for_each (load, loads) {
-		const struct jit_function *function = jit_tables_find(tables, load->address, UINT64_MAX);
+		const struct jit_function *function =
+			jit_tables_find(tables, load->address, UINT64_MAX);
 
 		if (!function)
 			continue;
 		jit_tables_find_row(tables, function, arch_of_elf(EM_X86_64), load->address, &row);
-		require(jit_tables_read_code(tables, function, load->address, code, sizeof code) <= function->size);
+		require(jit_tables_read_code(tables, function, load->address, code, sizeof code) <=
+			function->size);
 	}
 	jit_tables_free(tables);
 }

@@ -179,8 +179,8 @@ static void walk_from_all_over(struct subject *subject)
 				       .find_rule = find_rule,
 				       .follows_call = follows_call,
 				       .infer_rule = infer_rule,
-.call_target = call_target,
-.starts_fiber = starts_fiber,
+				       .call_target = call_target,
+				       .starts_fiber = starts_fiber,
 				       .end_of_code = CODE_START + SPACING };
 	size_t size = subject->parts[CODE].bytes.left;
 

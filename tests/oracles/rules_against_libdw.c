@@ -150,7 +150,8 @@ static const struct frame_row *listed_row(const struct subject *subject, struct 
 	struct fde fde;
 
 	return (rule->kind == RULE_NO_INFO || rule->kind == RULE_HALF_SWITCHED) &&
-			       unwind_tables_find(&subject->binary->image->tables, place.address, row, &fde)
+			       unwind_tables_find(&subject->binary->image->tables, place.address,
+						  row, &fde)
 		       ? row
 		       : &rule->row;
 }
@@ -176,7 +177,8 @@ static uint64_t compare_at(struct comparison *comparison, struct place place)
 		/* plumb also knows stubs, entry points and clone, from their code. */
 		comparison->without_table++;
 		if (rule->kind != RULE_NO_INFO && rule->kind != RULE_ROOT &&
-		    rule->kind != RULE_CLONE && !rule->row.is_signal_frame && !place.section->holds_stubs)
+		    rule->kind != RULE_CLONE && !rule->row.is_signal_frame &&
+		    !place.section->holds_stubs)
 			differs = "having a rule";
 	}
 	if (!differs && !is_as_if_decoded_here(rule, subject->binary->image, place))

@@ -102,7 +102,8 @@ static void compare_at(struct comparison *comparison, struct place place, struct
 	    theirs.is_signal_frame || frame_row_is_root(&theirs))
 		return;
 
-	const struct unwind_rule *ours = rule_from_code(comparison->bare.binary, place.offset, tally == &comparison->at_calls);
+	const struct unwind_rule *ours = rule_from_code(comparison->bare.binary, place.offset,
+							tally == &comparison->at_calls);
 	const struct arch *arch = image->arch;
 
 	tally->compared++;
@@ -110,7 +111,8 @@ static void compare_at(struct comparison *comparison, struct place place, struct
 		return;
 	tally->known++;
 	if ((ours->kind == RULE_ROOT ||
-	     contradicts(&ours->row, &theirs, REGISTER_BIT(arch->fp) | REGISTER_BIT(theirs.return_register))) &&
+	     contradicts(&ours->row, &theirs,
+			 REGISTER_BIT(arch->fp) | REGISTER_BIT(theirs.return_register))) &&
 	    tally->differing++ < MOST_SHOWN)
 		printf("%#" PRIx64 ": the code gives r%u%+d, and the table r%u%+d\n", place.address,
 		       ours->row.cfa_register, ours->row.cfa.number, theirs.cfa_register,
@@ -148,9 +150,10 @@ static void compare_all(struct comparison *comparison)
 
 		struct instruction instruction =
 			code_reader_decode(reader, place.address | (kind == 't'));
-		bool does_nothing = instruction.flow == FLOW_ON &&
-				    (!instruction_outputs(&instruction) || adds_nothing(&instruction.sum)) &&
-				    !instruction.transfer.count;
+		bool does_nothing =
+			instruction.flow == FLOW_ON &&
+			(!instruction_outputs(&instruction) || adds_nothing(&instruction.sum)) &&
+			!instruction.transfer.count;
 
 		at += kind == 'd' ? 1 : instruction.size;
 		if (instruction.flow == FLOW_STOP && reader->arch->elf_machine == EM_PPC64)

@@ -50,31 +50,52 @@ TEST(a_precise_address_gets_its_true_callers_or_none)
 					     .call_target = call_target,
 					     .follows_call = follows_call };
 	struct skid skids[] = {
-		{ "IBS, in one function but with another sp", false,
-		  { LEAF + INSIDE, OTHER + INSIDE }, { LEAF + 9, CALLER + TO_LEAF, MAIN + TO_CALLER },
-		  { LEAF + INSIDE, CALLER + TO_LEAF, MAIN + TO_CALLER }, STOP_ROOT },
-		{ "IBS, after a call", false,
-		  { CALLER + INSIDE, CALLER + TO_LEAF }, { LEAF + 9, CALLER + TO_LEAF, MAIN + TO_CALLER },
-		  { CALLER + INSIDE, MAIN + TO_CALLER }, STOP_ROOT },
-		{ "IBS, after a return", false,
-		  { LEAF + INSIDE, MAIN + TO_CALLER }, { CALLER + 9, MAIN + TO_CALLER },
-		  { LEAF + INSIDE }, STOP_SKID },
-		{ "IBS, with a word that could be any call's", false,
-		  { LEAF + INSIDE, MAIN }, { CALLER + 9, MAIN }, { LEAF + INSIDE }, STOP_SKID },
-		{ "PEBS, after a return", true,
-		  { LEAF + INSIDE, CALLER, MAIN + TO_CALLER }, { CALLER + 9, MAIN + TO_CALLER },
-		  { LEAF + INSIDE, CALLER, MAIN + TO_CALLER }, STOP_ROOT },
-		{ "PEBS, after a return and another call", true,
-		  { LEAF + INSIDE, CALLER + TO_OTHER, MAIN }, { OTHER + 9, CALLER + TO_OTHER, MAIN },
-		  { LEAF + INSIDE }, STOP_SKID },
+		{ "IBS, in one function but with another sp",
+		  false,
+		  { LEAF + INSIDE, OTHER + INSIDE },
+		  { LEAF + 9, CALLER + TO_LEAF, MAIN + TO_CALLER },
+		  { LEAF + INSIDE, CALLER + TO_LEAF, MAIN + TO_CALLER },
+		  STOP_ROOT },
+		{ "IBS, after a call",
+		  false,
+		  { CALLER + INSIDE, CALLER + TO_LEAF },
+		  { LEAF + 9, CALLER + TO_LEAF, MAIN + TO_CALLER },
+		  { CALLER + INSIDE, MAIN + TO_CALLER },
+		  STOP_ROOT },
+		{ "IBS, after a return",
+		  false,
+		  { LEAF + INSIDE, MAIN + TO_CALLER },
+		  { CALLER + 9, MAIN + TO_CALLER },
+		  { LEAF + INSIDE },
+		  STOP_SKID },
+		{ "IBS, with a word that could be any call's",
+		  false,
+		  { LEAF + INSIDE, MAIN },
+		  { CALLER + 9, MAIN },
+		  { LEAF + INSIDE },
+		  STOP_SKID },
+		{ "PEBS, after a return",
+		  true,
+		  { LEAF + INSIDE, CALLER, MAIN + TO_CALLER },
+		  { CALLER + 9, MAIN + TO_CALLER },
+		  { LEAF + INSIDE, CALLER, MAIN + TO_CALLER },
+		  STOP_ROOT },
+		{ "PEBS, after a return and another call",
+		  true,
+		  { LEAF + INSIDE, CALLER + TO_OTHER, MAIN },
+		  { OTHER + 9, CALLER + TO_OTHER, MAIN },
+		  { LEAF + INSIDE },
+		  STOP_SKID },
 	};
 
 	for (struct skid *skid = skids; skid < skids + COUNT_OF(skids); skid++) {
 		struct chain precise = chain_of(skid->precise), later = chain_of(skid->later);
 
 		precise_reconcile(&space, &precise, &later, skid->has_own_sp, MOST_FRAMES);
-		expect(precise.stop == skid->stop && precise.count == chain_of(skid->result).count &&
-			       !memcmp(skid->precise, skid->result, precise.count * sizeof(uint64_t)),
+		expect(precise.stop == skid->stop &&
+			       precise.count == chain_of(skid->result).count &&
+			       !memcmp(skid->precise, skid->result,
+				       precise.count * sizeof(uint64_t)),
 		       "%s", skid->name);
 	}
 }

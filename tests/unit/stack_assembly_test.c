@@ -21,7 +21,8 @@ struct outlet {
 static void add_span(struct outlet *outlet, struct stack_span_header header, uint8_t fill)
 {
 	buffer_add(&outlet->spans, &header, sizeof header);
-	buffer_fill(&outlet->spans, fill, header.kind == SPAN_AS_KEPT ? 0 : (header.size + 7) & ~7U);
+	buffer_fill(&outlet->spans, fill,
+		    header.kind == SPAN_AS_KEPT ? 0 : (header.size + 7) & ~7U);
 }
 
 static void send(struct outlet *outlet, struct stack_piece_header header)
@@ -39,7 +40,9 @@ static void send(struct outlet *outlet, struct stack_piece_header header)
 
 static void send_page(struct outlet *outlet, uint16_t number, uint16_t slot, uint8_t fill)
 {
-	add_span(outlet, (struct stack_span_header){ SP + (uint64_t)number * PAGE, PAGE, SPAN_TO_KEEP, slot },
+	add_span(outlet,
+		 (struct stack_span_header){ SP + (uint64_t)number * PAGE, PAGE, SPAN_TO_KEEP,
+					     slot },
 		 fill);
 	send(outlet, (struct stack_piece_header){ .number = number });
 }
@@ -57,8 +60,10 @@ static int byte_at(struct outlet *outlet, uint64_t address)
 	const struct separate_copy *copy = hand_over(outlet, SP);
 	int byte = -1;
 
-	for (const struct memory_span *span = copy->pieces; copy->count && span < copy->pieces + copy->count; span++) {
-		expect(span == copy->pieces || span[-1].start + span[-1].size <= span->start, "order");
+	for (const struct memory_span *span = copy->pieces;
+	     copy->count && span < copy->pieces + copy->count; span++) {
+		expect(span == copy->pieces || span[-1].start + span[-1].size <= span->start,
+		       "order");
 		if (address - span->start < span->size)
 			byte = span->bytes[address - span->start];
 	}

@@ -45,7 +45,8 @@ static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool aft
 {
 	struct scene *scene = context;
 
-	return (pc - after_call) >> 8 == LEAF >> 8 && scene->inferred.cfa_offset ? &scene->inferred : NULL;
+	return (pc - after_call) >> 8 == LEAF >> 8 && scene->inferred.cfa_offset ? &scene->inferred
+										 : NULL;
 }
 
 static uint64_t call_target(void *context, uint64_t return_address)
@@ -124,10 +125,10 @@ static struct unwind_result walk(struct scene *scene, struct rule_cache *cache, 
 	struct address_space space = { .version = version,
 				       .context = scene,
 				       .find_rule = find_rule,
-.follows_call = follows_call,
-.infer_rule = infer_rule,
-.call_target = call_target,
-.starts_fiber = starts_fiber };
+				       .follows_call = follows_call,
+				       .infer_rule = infer_rule,
+				       .call_target = call_target,
+				       .starts_fiber = starts_fiber };
 	struct stack_copy stack = { .start = STACK, .bytes = encoder_cursor(&scene->stack) };
 	struct unwind_request request = {
 		.arch = scene->arch, .space = &space, .start = &scene->registers, .stack = &stack

@@ -5,7 +5,7 @@
 
 #include <elf.h>
 
-enum { START = 0x1000, RBP = 6, RSP = 7, R12 = 12 };
+enum { START = 0x1000, RBX = 3, RBP = 6, RSP = 7, R12 = 12 };
 
 /* An instruction, and the CFA when it is about to run. */
 struct step {
@@ -28,7 +28,9 @@ static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t 
 static void expect_frames(const struct step *steps, size_t count, bool knows_function)
 {
 	struct buffer code = { 0 };
-	struct code_reader reader = { .arch = arch_of_elf(EM_X86_64), .context = &code, .read = read_code };
+	struct code_reader reader = { .arch = arch_of_elf(EM_X86_64),
+				      .context = &code,
+				      .read = read_code };
 	struct x86_question question = { .pc = START, .may_search = true };
 
 	for (size_t i = 0; i < count; i++)
@@ -48,6 +50,32 @@ static void expect_frames(const struct step *steps, size_t count, bool knows_fun
 		       "r%u%+d at %zu", row.cfa_register, row.cfa.number, i);
 		question.after_call = code_reader_decode(&reader, question.pc).flow == FLOW_CALL;
 	}
+	code_reader_free(&reader);
+	array_free(&code);
+}
+
+TEST(a_row_holds_along_branches_until_a_register_that_it_uses_changes)
+{
+	static const char bytes[] = "\x48\xff\xc8" /* dec %rax */
+				    "\x74\x03" /* je 1f */
+				    "\xeb\xf9" /* jmp to the start */
+				    "\x90" /* padding */
+				    "\x31\xc9" /* 1: xor %ecx,%ecx */
+				    "\x31\xdb" /* xor %ebx,%ebx */
+				    "\xeb\xf2" /* jmp to the start */
+				    "\x31\xc0\xc3"; /* another function */
+	struct buffer code = { 0 };
+	struct code_reader reader = { .arch = arch_of_elf(EM_X86_64),
+				      .context = &code,
+				      .read = read_code };
+	struct frame_row row;
+
+	buffer_add(&code, bytes, sizeof bytes - 1);
+	code_reader_allow(&reader);
+	frame_row_of_frameless_code(&row, reader.arch, 16);
+	expect(x86_paths_end_of_row(&reader, START, &row) == START + 10, "rbx is the caller's");
+	row.registers[RBX] = (struct register_rule){ .recovery = RECOVER_AT_OFFSET, .number = -16 };
+	expect(x86_paths_end_of_row(&reader, START, &row) == START + 14, "rbx is saved");
 	code_reader_free(&reader);
 	array_free(&code);
 }
@@ -139,10 +167,12 @@ TEST(a_jump_through_a_table_is_no_return)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_row_holds_along_branches_until_a_register_that_it_uses_changes),
 		cmocka_unit_test(knows_the_frame_at_each_step_of_a_java_method),
 		cmocka_unit_test(an_aligned_frame_is_found_by_the_register_that_keeps_sp),
 		cmocka_unit_test(a_loop_that_moves_sp_gives_no_answer),
-		cmocka_unit_test(the_function_after_a_call_that_never_returns_is_not_taken_for_its_rest),
+		cmocka_unit_test(
+			the_function_after_a_call_that_never_returns_is_not_taken_for_its_rest),
 		cmocka_unit_test(a_switch_of_contexts_has_its_own_caller_until_sp_changes),
 		cmocka_unit_test(a_jump_through_a_table_is_no_return),
 	};

@@ -237,12 +237,20 @@ struct kind {
 int main(int argc, char **argv)
 {
 	const struct kind kinds[] = {
-		KIND(buffer),	      KIND(huge),	  KIND(deep),
-		KIND(middling),	      KIND(wide),	  KIND(coroutine),
-		KIND(deep_coroutine), KIND(signal_stack), KIND(inner_signal_stack),
+		KIND(buffer),
+		KIND(huge),
+		KIND(deep),
+		KIND(middling),
+		KIND(wide),
+		KIND(coroutine),
+		KIND(deep_coroutine),
+		KIND(signal_stack),
+		KIND(inner_signal_stack),
 		KIND(signal_in_coroutine),
 #ifdef __x86_64__
-		KIND(by_fp),	      KIND(by_rbx),	  KIND(by_link),
+		KIND(by_fp),
+		KIND(by_rbx),
+		KIND(by_link),
 		KIND(nested),
 #endif
 	};
@@ -254,7 +262,8 @@ int main(int argc, char **argv)
 		if (strcmp(argv[1], kinds[i].name) != 0)
 			continue;
 		for (unsigned long round = 0; round < strtoul(argv[2], NULL, 10); round++) {
-			turns = 4000000 + round * 2472133 % 4000000; /* not in step with the samples */
+			turns = 4000000 +
+				round * 2472133 % 4000000; /* not in step with the samples */
 			first_half();
 			kinds[i].run();
 		}

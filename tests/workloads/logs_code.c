@@ -18,8 +18,9 @@ static const uint8_t code[] = { 0x48, 0x83, 0xec, 0x18, 0x48, 0x89, 0x34, 0x24, 
 enum { EPILOGUE = 13 };
 
 /* A CIE, and an FDE that has a frame of 32 bytes from the second instruction to the last. */
-static const char table[] = "\x14\0\0\0\0\0\0\0\x01zR\0\x01\x78\x10\x01\x1b\x0c\x07\x08\x90\x01\0\0"
-			    "\x14\0\0\0\x1c\0\0\0\xc8\xff\xff\xff\x12\0\0\0\0\x44\x0e\x20\x4d\x0e\x08";
+static const char table[] =
+	"\x14\0\0\0\0\0\0\0\x01zR\0\x01\x78\x10\x01\x1b\x0c\x07\x08\x90\x01\0\0"
+	"\x14\0\0\0\x1c\0\0\0\xc8\xff\xff\xff\x12\0\0\0\0\x44\x0e\x20\x4d\x0e\x08";
 
 static volatile int sink;
 

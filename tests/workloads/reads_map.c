@@ -14,7 +14,8 @@ int main(void)
 			       .key_size = sizeof key,
 			       .value_size = sizeof value,
 			       .max_entries = 1 };
-	union bpf_attr lookup = { .map_fd = (uint32_t)syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof map),
+	union bpf_attr lookup = { .map_fd = (uint32_t)syscall(SYS_bpf, BPF_MAP_CREATE, &map,
+							      sizeof map),
 				  .key = (uintptr_t)&key,
 				  .value = (uintptr_t)value };
 
