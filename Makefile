@@ -61,7 +61,8 @@ test-boards: static-armhf static-arm64 static-powerpc
 
 test-peers:
 	@scripts/install-packages build peers
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS='-DPLUMB_TESTS=ON $(CMAKE_FLAGS)'
+	@cmake --build $(BUILD) --parallel $(JOBS) --target rows_probe -- --no-print-directory
 	@tests/peers/install $(BUILD)/peers
 	@PLUMB=$(BUILD)/plumb $(PYTEST) tests/peers $(PYTEST_FLAGS)
 

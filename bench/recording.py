@@ -6,9 +6,10 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from measure import (
-    COMPILE, INTERPRET, cost_of, cpu_seconds_until_exit, on_two_cores, sample_count,
+    COMPILE, INTERPRET, WORKLOADS, cost_of, cpu_seconds_until_exit, on_two_cores, sample_count,
     start_timing_bpf,
 )
 
@@ -60,6 +61,31 @@ def overhead(plumb: str, name: str, workload: list[str], set_up_seconds: float) 
     )
 
 
+def slowdown(plumb: str, name: str, workload: list[str]) -> None:
+    """The workload prints its own CPU time last, which takes in the interrupts."""
+    def seconds(*recorder: str) -> float:
+        return float(subprocess.run([*recorder, *workload], capture_output=True, text=True,
+                                    check=True).stdout.split()[-1])
+
+    ratios = []
+    for _ in range(9):
+        alone = seconds()
+        ratios.append((seconds(plumb, "record", "-g") / alone,
+                       seconds("perf", "record", "-g", "--no-bpf-event") / alone))
+    ours, perf = (median(column) - 1 for column in zip(*ratios))
+    print(f"  {name}: {ours:.1%}, and {perf:.1%} under perf")
+
+
+def slowdowns(plumb: str) -> None:
+    subprocess.run(["gcc", "-O2", "-o", "awkward", WORKLOADS / "awkward.c"], check=True)
+    subprocess.run(["go", "build", "-o", "goroutines", WORKLOADS / "goroutines.go"], check=True)
+    print("How much longer record -g makes a program take")
+    slowdown(plumb, "Go", ["./goroutines", "plain", "1000"])
+    slowdown(plumb, "a coroutine in the heap", ["./awkward", "coroutine", "100"])
+    slowdown(plumb, "under a frame of 2 MiB", ["./awkward", "buffer", "100"])
+    slowdown(plumb, "under 4,000 frames", ["./awkward", "deep", "100"])
+
+
 def start_up(plumb: str) -> None:
     ours, perf = (cost_of([tool, "record", "-g", "-o", "perf.data", "true"], 3)
                   for tool in (plumb, "perf"))
@@ -96,6 +122,7 @@ def run(plumb: str) -> None:
     if os.geteuid() != 0:
         print("The cost of recording: skipped, as it needs root")
         return
+    slowdowns(plumb)
     print("record -g at 999 Hz")
     timing = start_timing_bpf()
     set_up = min(overhead_of(plumb, ["true"]).recorder_seconds for _ in range(5))

@@ -1,18 +1,21 @@
 """Boots a real kernel in QEMU, runs a script there, and brings back the files that it wrote."""
 
+import re
 import shutil
 import subprocess
 from collections import namedtuple
 from pathlib import Path
 
-from harness import PLUMB, run
+from harness import PLUMB, build, build_go, run
 
 BUILD = Path(PLUMB).parent
 TRIPLETS = {
     "armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu", "powerpc": "powerpc-linux-gnu",
 }
 
-# `arch` is the kernel's, and `uname` what that calls itself.
+HOST = "x86_64"  # its programs and its plumb are built here, and have this machine's libraries
+
+# `arch` names the kernel's folder, and `uname` what that calls itself.
 Machine = namedtuple("Machine", "arch uname qemu kernel_flags megabytes", defaults=[1024])
 
 CORTEX_A9 = Machine(
@@ -30,6 +33,9 @@ CORTEX_A57 = Machine(
 WITH_POINTER_AUTHENTICATION = CORTEX_A57._replace(
     qemu=CORTEX_A57.qemu.replace("cortex-a57", "max,pauth-impdef=on,sve=off,sme=off")
 )
+WITH_SVE = CORTEX_A57._replace(
+    qemu=CORTEX_A57.qemu.replace("cortex-a57", "max,pauth=off,sve512=on,sme=off")
+)
 # QEMU lacks this CPU's counters, and the kernel's driver for them would crash.
 E500MC = Machine(
     "powerpc", "ppc",
@@ -38,14 +44,30 @@ E500MC = Machine(
 )
 
 
+def pc(suite):
+    """With Debian's kernel of that suite."""
+    return Machine(f"x86-{suite}", HOST,
+                   "qemu-system-x86_64 -cpu Nehalem -device virtio-blk-pci,drive=out",
+                   "console=ttyS0")
+
+
+def add_libraries_of(root, program):
+    for library in re.findall(r"/\S+", run("ldd", program).stdout):
+        copy = root / library.lstrip("/")
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(library, copy)
+
+
 def make_root(root, machine, plumb_arch):
-    """All that the guest has but programs to profile. In particular, it has no libraries."""
+    """All that the guest has but programs to profile. A board has no libraries."""
     parts = BUILD / "guests" / machine.arch
     for name in ("bin", "dev", "out", "proc", "sys"):
         (root / name).mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("init"), root)
     shutil.copy(parts / "busybox", root / "bin")
-    shutil.copy(BUILD / plumb_arch / "plumb", root / "bin")
+    shutil.copy(PLUMB if plumb_arch == HOST else BUILD / plumb_arch / "plumb", root / "bin")
+    if plumb_arch == HOST:
+        add_libraries_of(root, PLUMB)
     for module in parts.glob("*.ko"):
         shutil.copy(module, root)
 
@@ -57,6 +79,16 @@ def add_libc(root, arch):
         shutil.copy(source / name, lib / TRIPLETS[arch])
     for loader in source.glob("ld*.so.*"):
         shutil.copy(loader, lib)
+
+
+def add_program(root, name, source, arch, cflags):
+    if source.endswith(".go"):
+        build_go("-ldflags=-s -w", name=root / name, GOARCH="amd64" if arch == HOST else arch)
+    elif arch == HOST:
+        add_libraries_of(root, build(source, *cflags.split(), name=root / name))
+    else:
+        add_libc(root, arch)
+        build(source, *cflags.split(), cc=f"{TRIPLETS[arch]}-gcc", name=root / name)
 
 
 def boot(folder, machine, script):

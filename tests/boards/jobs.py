@@ -3,7 +3,7 @@
 from collections import namedtuple
 
 import guest
-from harness import SHAPES, SHAPES_WITHOUT_INLINES, descent
+from harness import AWKWARD, GO_STACKS, SHAPES, SHAPES_WITHOUT_INLINES, descent
 
 # `whole` stacks must be true to the root. `true_so_far` ones may also be marked as cut.
 Job = namedtuple(
@@ -34,6 +34,24 @@ def deep(arch, depth, cflags="", flags="-g"):
 
 def system_calls(arch, **settings):
     return Job(arch, "system_calls.c", "", [], [], **settings)
+
+
+def awkward(arch):
+    """These need BPF, and are judged by the kind that their arguments start with."""
+    kinds = [kind for kind in AWKWARD if arch == guest.HOST or "switch_by" not in AWKWARD[kind]]
+    in_c = {f"awkward-{kind}": Job(arch, "awkward.c", f"{kind} 30", [], [], "-g0")
+            for kind in kinds}
+    in_go = {f"go-{kind}": Job(arch, "goroutines.go", f"{kind} 100", [], [], flags="-g -F 999")
+             for kind in GO_STACKS}
+    return in_c | in_go
+
+
+def on_a_pc(suite, bpf=True):
+    jobs = {"shapes": shapes(guest.HOST, bpf=bpf), "deep": deep(guest.HOST, 300),
+            "system": system_calls(guest.HOST)}
+    if bpf:
+        jobs |= awkward(guest.HOST) | {"bpf-deep": deep(guest.HOST, 4000, flags="-g -F 49")}
+    return Board(guest.pc(suite), guest.HOST, jobs)
 
 
 def on_every_board(arch, bpf=False):
@@ -78,6 +96,11 @@ BOARDS = {
         "no-unwind": shapes("arm64", SIGNED, "-g --no-unwind"),
         "fp": deep("arm64", 50, f"{SIGNED} -fno-omit-frame-pointer", "--call-graph fp"),
     }),
+    "arm64-awkward": Board(guest.CORTEX_A57, "arm64", awkward("arm64")),
+    "arm64-sve": Board(guest.WITH_SVE, "arm64", {
+        "vectors": Job("arm64", "vectors.c", "", ["spin under_vectors main"], [],
+                       "-march=armv8.2-a+sve"),
+    }),
     "armhf-on-arm64": Board(guest.CORTEX_A57, "armhf", {
         "shapes": shapes("armhf"),
         "64-bit": shapes("arm64"),
@@ -87,4 +110,8 @@ BOARDS = {
         # Each sample takes 64 KiB of the ring, so this goes past where its positions wrap.
         "4-gib": Job("powerpc", "deep.c", "1 70", descent(1), [], flags="-g -F 4000"),
     }),
+    "x86-bullseye": on_a_pc("bullseye", bpf=False),  # Linux 5.10
+    "x86-bookworm": on_a_pc("bookworm"),  # 6.1
+    "x86-trixie": on_a_pc("trixie"),  # 6.12
+    "x86-backports": on_a_pc("trixie-backports"),
 }

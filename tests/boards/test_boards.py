@@ -1,4 +1,4 @@
-"""The static plumb on real kernels. Each board boots once, and its files stay in build/runs."""
+"""plumb on real kernels. Each board boots once, and its files stay in build/runs."""
 
 import re
 import shutil
@@ -7,7 +7,8 @@ from functools import cache
 import guest
 import pytest
 from harness import (
-    assert_true, build, is_cut, parse_stacks, plumb, run, sample_count, stacks,
+    AWKWARD, GO_STACKS, assert_go_stacks, assert_mostly_true, assert_true, is_cut, parse_stacks,
+    plumb, run, sample_count, stacks,
 )
 from jobs import BOARDS, TO_A_PIPE
 
@@ -41,9 +42,7 @@ def try_to_boot(board):
     try:
         guest.make_root(root, machine, plumb_arch)
         for name, job in jobs.items():
-            guest.add_libc(root, job.arch)
-            build(job.source, *job.cflags.split(), cc=f"{guest.TRIPLETS[job.arch]}-gcc",
-                  name=root / name)
+            guest.add_program(root, name, job.source, job.arch, job.cflags)
         guest.boot(root.parent, machine, "".join(commands(*item) for item in jobs.items()))
     except Exception as error:
         return error
@@ -104,6 +103,16 @@ def test_stacks_are_true(board, name, read):
     needs_vdso = [truth for truth in job.whole if lacks_vdso and "handler" in truth]
     assert_true(found, job.whole + job.true_so_far, may_be_cut=True)
     assert_true(found, [truth for truth in job.whole if truth not in needs_vdso])
+
+
+@each(lambda name, job: job.source == "awkward.c")
+def test_awkward_stacks_are_true(board, name):
+    assert_mostly_true(in_guest(board, name), AWKWARD[name.removeprefix("awkward-")])
+
+
+@each(lambda name, job: job.source == "goroutines.go")
+def test_go_stacks_are_true(board, name):
+    assert_go_stacks(in_guest(board, name), *GO_STACKS[name.removeprefix("go-")])
 
 
 @pytest.mark.parametrize("read", [in_guest, on_host_from_cache])

@@ -249,16 +249,14 @@ GO_STACKS = {
 def build_go(*flags, sources=(), name="goroutines", **environment):
     """Its cache outlasts the test, as filling one takes long."""
     cache = Path(PLUMB).parent / "go-cache" if IS_ROOT else Path("go-cache").absolute()
-    run("go", "build", "-o", name, *flags, *(WORKLOADS / each for each in ["goroutines.go", *sources]),
+    files = [WORKLOADS / each for each in ["goroutines.go", *sources]]
+    run("go", "build", "-o", name, *flags, *files,
         env={**os.environ, "GOCACHE": str(cache), "GOFLAGS": "-buildvcs=false", **environment})
     return os.path.abspath(name)
 
 
-def go_stacks(*flags):
-    return [[name.removesuffix(".abi0") for name in stack] for stack in stacks(*flags)]
-
-
 def assert_go_stacks(found, function, beyond, least=0.95):
+    found = [[name.removesuffix(".abi0") for name in stack] for stack in found]
     chosen = [stack[stack.index(function) + 1:] for stack in found if function in stack]
     whole = [" ".join(callers) for callers in chosen if not is_cut(callers)]
     assert len(chosen) >= 10 and len(whole) >= least * len(chosen) - 3, (len(whole), len(chosen))

@@ -92,4 +92,4 @@ def test_the_middle_of_a_switch_is_no_root():
     found = [stack[1:] for stack in switches("swap") if stack and stack[0].endswith("swapcontext")]
     ends = Counter(" ".join(callers[:2]) for callers in found)
     assert ends["go_away main"] > 3 and ends["go_home stay_away"] > 3
-    assert all(end in ("go_away main", "go_home stay_away") or end.startswith("[cut") for end in ends)
+    assert {end for end in ends if "[cut" not in end[:4]} == {"go_away main", "go_home stay_away"}

@@ -4,8 +4,8 @@ import re
 
 import pytest
 from harness import (
-    GO_STACKS, WORKLOADS, as_ordinary_user, assert_go_stacks, build_go, go_stacks, needs_bpf,
-    needs_x86, plumb, run, stacks, whole_share,
+    GO_STACKS, WORKLOADS, as_ordinary_user, assert_go_stacks, build_go, needs_bpf, needs_x86,
+    plumb, run, stacks, whole_share,
 )
 
 pytestmark = needs_x86
@@ -18,7 +18,7 @@ FROM_C = r"(\S+ )+?runtime.cgocallback crosscall2 calledBack"
 @pytest.mark.parametrize("kind", GO_STACKS)
 def test_stacks_cross_the_runtimes_switches(kind):
     plumb("record", "-g", build_go(STRIPPED), kind, 300)
-    assert_go_stacks(go_stacks(), *GO_STACKS[kind])
+    assert_go_stacks(stacks(), *GO_STACKS[kind])
 
 
 @needs_bpf
@@ -29,14 +29,14 @@ def test_stacks_cross_the_runtimes_switches(kind):
 ])
 def test_stacks_go_through_c_both_ways(kind, truth):
     plumb("record", "-g", build_go(sources=["calls_c.go"]), kind, 400)
-    assert_go_stacks(go_stacks("--no-inline"), "c_spin", truth)
+    assert_go_stacks(stacks("--no-inline"), "c_spin", truth)
 
 
 @pytest.mark.parametrize("flags", [[], [STRIPPED], [STRIPPED, "-buildmode=pie"],
                                    ["-buildmode=pie", "-ldflags=-s -linkmode=external"]])
 def test_names_lines_and_inlined_functions(flags):
     plumb("record", "-g", build_go(*flags), "plain", 200)
-    assert_go_stacks(go_stacks(), "main.mix", "main.plain main.outer main.main .* runtime.goexit")
+    assert_go_stacks(stacks(), "main.mix", "main.plain main.outer main.main .* runtime.goexit")
     source = (WORKLOADS / "goroutines.go").read_text().splitlines()
     hot = next(number for number, line in enumerate(source, 1) if "the hot line" in line)
     lines = plumb("report", "--sort", "srcline", "--no-children", "-g", "none").stdout
@@ -47,12 +47,13 @@ def test_names_lines_and_inlined_functions(flags):
 @needs_bpf
 def test_the_scheduler_is_a_root_and_has_no_goroutines_frames():
     plumb("record", "-g", build_go(STRIPPED), "yield", 300)
-    assert_go_stacks(go_stacks(), "runtime.schedule", r"(runtime\.\S+ )*runtime.m(call|orestack|start)")
+    assert_go_stacks(stacks(), "runtime.schedule",
+                     r"(runtime\.\S+ )*runtime.m(call|orestack|start)")
 
 
 def test_an_ordinary_user_gets_no_invented_frame():
     run(*as_ordinary_user(), "record", "-g", "-F", 999, build_go(STRIPPED), "callers", 300)
-    assert_go_stacks(go_stacks(), *GO_STACKS["callers"], least=0)
+    assert_go_stacks(stacks(), *GO_STACKS["callers"], least=0)
 
 
 @needs_bpf

@@ -71,8 +71,8 @@ def test_java_without_frame_pointers_hides_no_caller():
     Path(f"/tmp/perf-{pid}.map").unlink()
     assert len(found) > 100 and whole_share(found) > 0.8
     for stack in found:
-        assert is_cut(stack) or re.search(
-            r"innerSpin.*;.*(outerSpin|Interpreter).*;.*(main|Interpreter).*;.*Stub", ";".join(stack))
+        truth = r"innerSpin.*;.*(outerSpin|Interpreter).*;.*(main|Interpreter).*;.*Stub"
+        assert is_cut(stack) or re.search(truth, ";".join(stack))
 
 
 def test_frame_pointers_go_on_where_the_kernels_copy_ends():
