@@ -84,6 +84,7 @@ struct walk_report {
 	struct go_thread go;
 	__u32 copied_size; /* with what could not be read */
 	__u32 missed_ticks; /* which the kernel has dropped since the sample before */
+	__u8 vector_granules; /* arm64's VG, which software events cannot have; or 0 */
 	__u8 knows_go;
 	__u8 has_walked; /* and not only copied all up to a top that it knew */
 	__u8 lacked_hints;

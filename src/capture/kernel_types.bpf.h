@@ -40,6 +40,7 @@ struct task_struct___arm64 {
 		struct {
 			unsigned long tp_value;
 		} uw;
+		unsigned int vl[1]; /* the bytes in a vector: SVE's first */
 	} thread;
 };
 struct list_head {

@@ -163,6 +163,9 @@ static void configure_stacks(const struct sampling *sampling, const struct stack
 	}
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = sampling->register_mask;
+	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	    attr->type == PERF_TYPE_RAW)
+		attr->sample_regs_user |= sampling->extended_register_mask;
 	if (choice->method != STACKS_BPF_COPY) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user =

@@ -27,6 +27,7 @@ struct sampling {
 
 	bool events_were_chosen; /* by the user, who is then told of any that is replaced */
 	uint64_t register_mask; /* what to record beside a copy; 0 where plumb cannot unwind */
+	uint64_t extended_register_mask; /* and also, for the CPU's own events */
 
 	/* From sampling_settle. */
 	ARRAY(struct event_stacks) by_event;

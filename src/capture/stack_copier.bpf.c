@@ -75,6 +75,8 @@ static __always_inline __u64 read_registers(struct task_struct *task, struct wal
 		walk->link = (__u32)arm64->regs[14];
 		return 0;
 	}
+	report->vector_granules =
+		((struct task_struct___arm64 *)task)->thread.vl[0] / sizeof(__u64);
 	report->fp = arm64->regs[29];
 	walk->link = arm64->regs[30];
 	return arm64->regs[28];

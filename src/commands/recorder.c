@@ -43,22 +43,22 @@ static bool choose_branches(struct record_settings *settings, struct error *erro
 	return true;
 }
 
-static uint64_t registers_to_record(void)
+static void choose_registers(struct sampling *sampling)
 {
 	struct utsname host;
 
 	uname(&host);
 
 	const struct arch *arch = arch_of_machine(host.machine, PERF_SAMPLE_REGS_ABI_64);
+	struct perf_event_attr attr = event_modest(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 
-	if (!arch || !arch->optional_perf_mask)
-		return arch ? arch->perf_mask : 0;
-
-	struct perf_event_attr attr = event_modest(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-
+	if (!arch)
+		return;
+	sampling->register_mask = arch->perf_mask;
 	attr.sample_type |= PERF_SAMPLE_REGS_USER;
-	attr.sample_regs_user = arch->perf_mask | arch->optional_perf_mask;
-	return event_refusal_of(attr, 0, -1) ? arch->perf_mask : attr.sample_regs_user;
+	attr.sample_regs_user = arch->perf_mask | arch->extended_perf_mask;
+	if (arch->extended_perf_mask && !event_refusal_of(attr, 0, -1))
+		sampling->extended_register_mask = arch->extended_perf_mask;
 }
 
 /* It samples each time that a thread gives up its CPU, and the store makes waits of those. */
@@ -92,7 +92,7 @@ static bool settle(struct recorder *recorder, struct error *error)
 	if (!target_settle(target, recorder->has_command, recorder->opened.events.count, error))
 		return false;
 	sampling->with_cpu |= target->kind == TARGET_CPUS || target->cpus_were_chosen;
-	sampling->register_mask = registers_to_record();
+	choose_registers(sampling);
 	return choose_branches(&recorder->settings, error) &&
 	       sampling_settle(sampling, &recorder->events, recorder->notices, error);
 }

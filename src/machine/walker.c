@@ -63,6 +63,11 @@ static void describe_subject(struct walker *walker, struct subject *subject)
 	subject->registers.known = 0;
 	subject->can_unwind = arch && arch_load_registers(arch, stored->mask, stored->values,
 							  &subject->registers);
+
+	const struct walk_report *report = sample->separate_copy.report;
+
+	if (report && report->vector_granules && !register_is_known(&subject->registers, EXTRA_VG))
+		register_set(&subject->registers, EXTRA_VG, report->vector_granules);
 }
 
 static struct stack_copy stack_copy_of(const struct sample *sample, uint64_t sp)

@@ -87,7 +87,7 @@ static const struct arch arm64 = {
 	.signs_return_addresses = true,
 	.chain = CHAIN_OF_RECORDS,
 	.perf_mask = FROM_TO(0, 32),
-	.optional_perf_mask = REGISTER_BIT(ARM64_VG),
+	.extended_perf_mask = REGISTER_BIT(ARM64_VG),
 	PERF_REGISTERS(arm64_from_perf),
 	.instructions = &arm64_instructions,
 };

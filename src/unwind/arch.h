@@ -52,7 +52,7 @@ struct arch {
 	uint8_t link_slot; /* in a chain of stack pointers, how far above each one it is saved */
 
 	uint64_t perf_mask; /* the registers to ask the kernel for */
-	uint64_t optional_perf_mask; /* more, which only some CPUs and kernels have */
+	uint64_t extended_perf_mask; /* more, which only the counters of some CPUs give */
 	const uint8_t *from_perf; /* for each of perf's registers, ours or NO_REGISTER */
 	uint8_t perf_register_count;
 

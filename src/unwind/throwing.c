@@ -3,10 +3,12 @@
 /* After the call that writes, the only other is to a hook for debuggers. */
 enum { MOST_CALLS = 1, MOST_INSTRUCTIONS = 256, MOST_BRANCHES = 3 };
 
+/* Handlers get two to four registers. A lazy binder saves more: all that can hold arguments. */
 bool throwing_delivers(const struct fde *fde, const struct arch *arch)
 {
-	return (fde->ever_saved >> arch->result & 7) >= 3 && fde->ever_saved >> arch->result & 1 &&
-	       !fde->cie.is_signal_frame;
+	uint64_t saved = fde->ever_saved >> arch->result;
+
+	return (saved & 0x11) == 1 && saved & 6 && !fde->cie.is_signal_frame;
 }
 
 static bool goes_to_handler(const struct instruction *instruction, const struct arch *arch)

@@ -5,7 +5,7 @@
 #include "unwind/cfi_entry.h"
 #include "unwind/code_reader.h"
 
-/* Whether the function is one of those. No other saves the registers that hold a call's result. */
+/* Whether the function is one of those. Few others save the registers that hold a call's result. */
 bool throwing_delivers(const struct fde *fde, const struct arch *arch);
 
 /* Whether such a function may have begun to write them, when it is at `pc`. */

@@ -41,8 +41,8 @@ def awkward(arch):
     kinds = [kind for kind in AWKWARD if arch == guest.HOST or "switch_by" not in AWKWARD[kind]]
     in_c = {f"awkward-{kind}": Job(arch, "awkward.c", f"{kind} 30", [], [], "-g0")
             for kind in kinds}
-    in_go = {f"go-{kind}": Job(arch, "goroutines.go", f"{kind} 100", [], [], flags="-g -F 999")
-             for kind in GO_STACKS}
+    in_go = {f"go-{kind}": Job(arch, "goroutines.go", f"{kind} {500 if kind == 'fault' else 100}",
+                               [], [], flags="-g -F 999") for kind in GO_STACKS}
     return in_c | in_go
 
 
@@ -98,8 +98,9 @@ BOARDS = {
     }),
     "arm64-awkward": Board(guest.CORTEX_A57, "arm64", awkward("arm64")),
     "arm64-sve": Board(guest.WITH_SVE, "arm64", {
-        "vectors": Job("arm64", "vectors.c", "", ["spin under_vectors main"], [],
-                       "-march=armv8.2-a+sve"),
+        name: Job("arm64", "vectors.c", "", ["spin under_vectors main"], [],
+                  "-march=armv8.2-a+sve", flags)
+        for name, flags in {"bpf": "-g", "counter": "-g --no-unwind -e cycles"}.items()
     }),
     "armhf-on-arm64": Board(guest.CORTEX_A57, "armhf", {
         "shapes": shapes("armhf"),

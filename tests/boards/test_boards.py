@@ -112,7 +112,9 @@ def test_awkward_stacks_are_true(board, name):
 
 @each(lambda name, job: job.source == "goroutines.go")
 def test_go_stacks_are_true(board, name):
-    assert_go_stacks(in_guest(board, name), *GO_STACKS[name.removeprefix("go-")])
+    # A handler spends some of its time turning the fault into a call, which is half a switch.
+    assert_go_stacks(in_guest(board, name), *GO_STACKS[name.removeprefix("go-")],
+                     least=0.7 if name == "go-fault" else 0.95)
 
 
 @pytest.mark.parametrize("read", [in_guest, on_host_from_cache])
