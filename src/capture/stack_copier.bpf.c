@@ -55,9 +55,10 @@ static __always_inline __u64 read_registers(struct task_struct *task, struct wal
 	struct pt_regs___arm64 *arm64 = (void *)x86;
 
 	if (bpf_core_field_exists(x86->bp)) {
-		walk->word_size = (__u16)BPF_CORE_READ_BITFIELD(x86, cs) == X86_32_BIT_CODE
-					  ? sizeof(__u32)
-					  : sizeof(__u64);
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): in libbpf */
+		__u16 segment = BPF_CORE_READ_BITFIELD(x86, cs);
+
+		walk->word_size = segment == X86_32_BIT_CODE ? sizeof(__u32) : sizeof(__u64);
 		report->pc = x86->ip;
 		report->sp = x86->sp;
 		report->fp = x86->bp;

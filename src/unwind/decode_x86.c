@@ -117,7 +117,7 @@ static void change_outputs(const struct decoder *decoder)
 	const struct x86_encoding *code = &decoder->code;
 	char output = output_of(code);
 	bool is_byte = output == 'e' || output == 'g' || output == 'x';
-	char word_form = is_byte ? (char)(output - 'a' + 'A') : output;
+	int word_form = is_byte ? output - 'a' + 'A' : output;
 
 	if ((word_form == 'E' || word_form == 'X' || output == 'A') && !code->is_in_memory)
 		change(decoder, code->rm, is_byte);
@@ -239,13 +239,15 @@ static bool decode_sum(const struct decoder *decoder)
 	uint8_t to = code->opcode & 2 ? reg : rm, from = code->opcode & 2 ? rm : reg;
 	unsigned either_way = code->opcode & ~2U, operation = code->reg & 7;
 
-	if (code->opcode >> 3 == 0xb8 >> 3 && code->operand_size > 2 && code->immediate >= 0)
+	if (code->opcode >> 3 == 0xb8 >> 3 && code->operand_size > 2 && code->immediate >= 0) {
 		set_sum(instruction, rm, NO_REGISTER, code->immediate);
-	else if (code->operand_size != decoder->arch->word_size)
+		return true;
+	}
+	if (code->operand_size != decoder->arch->word_size)
 		return false;
-	else if (code->is_in_memory)
+	if (code->is_in_memory)
 		return decode_move_with_memory(decoder);
-	else if (either_way == 0x89)
+	if (either_way == 0x89)
 		set_sum(instruction, to, from, 0);
 	else if (either_way == 0x01 || either_way == 0x29)
 		instruction->sum = (struct sum){ to, to, from, either_way == 0x29, 0 };
