@@ -98,7 +98,7 @@ BOARDS = {
     }),
     "arm64-awkward": Board(guest.CORTEX_A57, "arm64", awkward("arm64")),
     "arm64-sve": Board(guest.WITH_SVE, "arm64", {
-        name: Job("arm64", "vectors.c", "", ["spin under_vectors main"], [],
+        name: Job("arm64", "sve_frame.c", "", ["spin under_vectors main"], [],
                   "-march=armv8.2-a+sve", flags)
         for name, flags in {"bpf": "-g", "counter": "-g --no-unwind -e cycles"}.items()
     }),

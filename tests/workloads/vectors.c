@@ -1,30 +1,21 @@
-/* Spins under a frame whose size depends on the length of SVE's vectors. */
-#include <time.h>
-
-#define KEEP __attribute__((noinline))
-
-KEEP void spin(void)
-{
-	while (clock() < 2 * CLOCKS_PER_SEC)
-		for (volatile int i = 0; i < 1000000;)
-			i++;
-}
-
-#ifdef __ARM_FEATURE_SVE
-/* Its table gives the CFA as sp + 16 + 16 * VG, as compilers' do. */
-void under_vectors(void);
-__asm__(".type under_vectors, %function\n"
-	"under_vectors: .cfi_startproc\n"
-	"str x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16\n"
-	"addvl sp, sp, -2\n"
-	".cfi_escape 0x0f, 8, 0x8f, 16, 0x92, 46, 0, 0x40, 0x1e, 0x22\n"
-	"bl spin; addvl sp, sp, 2; .cfi_def_cfa sp, 16\n"
-	"ldr x30, [sp], 16; .cfi_def_cfa_offset 0; .cfi_restore x30; ret\n"
-	".cfi_endproc; .size under_vectors, . - under_vectors\n");
+/* Never run. It has the kinds of AVX-512 that glibc's string functions use. */
+__asm__(".globl vectors\n"
+	".type vectors, @function\n"
+	"vectors:\n"
+	"	vpcmpeqb (%rdi), %ymm16, %k0\n"
+	"	vptestnmb %ymm17, %ymm17, %k1\n"
+	"	kmovd %k0, %eax\n"
+	"	vpcmpb $4, 0x20(%rsi,%rcx,2), %ymm18, %k2{%k1}\n"
+	"	kortestd %k1, %k2\n"
+	"	vpternlogd $0xde, 0x1234(%rip), %ymm17, %ymm19\n"
+	"	vpminub 0x12345(%rdi), %zmm17, %zmm18\n"
+	"	kunpckdq %k1, %k2, %k3\n"
+	"	vzeroupper\n"
+	"	addq $1, %rax\n"
+	"	ret\n"
+	".size vectors, . - vectors");
 
 int main(void)
 {
-	under_vectors();
 	return 0;
 }
-#endif
