@@ -51,11 +51,16 @@ static inline bool binary_is_in_kernel(const struct binary *binary)
 	return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
 }
 
-/* Code that no ELF file describes. .NET's compiled assemblies are among it. */
+/* Code that no ELF file describes. .NET's compiled assemblies are among it, and so is the memory
+ * that a runtime maps twice, to write in one place and to run in the other. */
 static inline bool binary_is_a_runtimes(const struct binary *binary)
 {
-	return binary->kind == BINARY_GENERATED || binary->kind == BINARY_JITDUMP ||
-	       (binary->kind == BINARY_FILE && text_ends_with(binary->origin.path, ".dll"));
+	const char *path = binary->origin.path;
+
+	if (binary->kind != BINARY_FILE)
+		return binary->kind == BINARY_GENERATED || binary->kind == BINARY_JITDUMP;
+	return text_ends_with(path, ".dll") ||
+	       (text_starts_with(path, "/memfd:") && !binary->build_id.size);
 }
 
 static inline bool binary_has_file_offsets(const struct binary *binary)

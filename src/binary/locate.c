@@ -145,13 +145,11 @@ static void set_code(struct binary *binary, struct elf_file *file)
 		binary->build_id = file->build_id;
 }
 
-/* Not [vsyscall] and its like, nor the memory files through which runtimes map generated code. */
+/* Not [vsyscall] and its like. */
 static bool should_have_a_file(const struct binary *binary)
 {
-	const char *path = binary->origin.path;
-
-	return binary->kind == BINARY_FILE && *path == '/' && !binary_is_a_runtimes(binary) &&
-	       (binary->build_id.size || !text_starts_with(path, "/memfd:"));
+	return binary->kind == BINARY_FILE && *binary->origin.path == '/' &&
+	       !binary_is_a_runtimes(binary);
 }
 
 static void look_for_code(struct binary *binary)

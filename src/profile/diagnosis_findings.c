@@ -26,8 +26,8 @@ static const struct wording address_wordings[ADDRESS_VERDICT_COUNT] = {
 
 static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 	[STOP_COPY_ENDED] = { "cut-copy-ended", "the stack goes on past its copy",
-			      "Record with `plumb record -g` as root, which copies whole stacks, or "
-			      "with a larger -m or --call-graph dwarf,SIZE." },
+			      "Record with `plumb record -g` as root, or with a larger --call-graph "
+			      "dwarf,SIZE. As root, the first few of an unusual stack are still cut." },
 	[STOP_NO_UNWIND_INFO] = { "cut-no-unwind-info", "some code has no unwind table",
 				  "Build it with -fasynchronous-unwind-tables or "
 				  "-fno-omit-frame-pointer, and give assembly .cfi directives." },

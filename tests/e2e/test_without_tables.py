@@ -63,6 +63,11 @@ def test_the_unwinding_records_of_a_jitdump_are_used(recorder):
     assert under_spin() == {"spin generated run_generated main"}
 
 
+def test_code_in_a_memory_file_is_no_missing_binary():
+    record(build("memory_file.c"))
+    assert under_spin() == {"spin [unknown] main __libc_start_call_main"}
+
+
 def test_java_without_frame_pointers_hides_no_caller():
     run("javac", "-d", ".", WORKLOADS / "Generated.java")
     pid = record("java", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Generated::*",
