@@ -5,6 +5,11 @@
 /* Compilers nest DW_CFA_remember_state one deep. */
 enum { MOST_REMEMBERED = 8 };
 
+struct state {
+	struct frame_row row;
+	int32_t cfa_offset;
+};
+
 struct program {
 	const struct cfi_section *section;
 	const struct cie *cie;
@@ -13,8 +18,9 @@ struct program {
 	struct frame_row *row;
 	struct frame_row initial;
 	uint64_t ever_saved; /* a bit for each register */
+	int32_t cfa_offset; /* it outlasts an expression, as it does for libgcc */
 	size_t remembered_count;
-	struct frame_row remembered[MOST_REMEMBERED];
+	struct state remembered[MOST_REMEMBERED];
 };
 
 static int32_t narrow(struct program *program, uint64_t number)
@@ -111,15 +117,20 @@ static void read_cfa_register(struct program *program)
 	struct frame_row *row = program->row;
 
 	row->cfa_register = (uint32_t)narrow(program, cursor_uleb(&program->code));
-	row->cfa = numbered(RECOVER_IS_OFFSET, row->cfa.expression ? 0 : row->cfa.number);
+	row->cfa = numbered(RECOVER_IS_OFFSET, program->cfa_offset);
 }
 
 static void read_cfa_offset(struct program *program, bool factored)
 {
-	int32_t offset = factored ? read_factored(program, true)
-				  : narrow(program, cursor_uleb(&program->code));
+	program->cfa_offset = factored ? read_factored(program, true)
+				       : narrow(program, cursor_uleb(&program->code));
+	program->row->cfa = numbered(RECOVER_IS_OFFSET, program->cfa_offset);
+}
 
-	program->row->cfa = numbered(RECOVER_IS_OFFSET, offset);
+static void restore_state(struct program *program, const struct state *state)
+{
+	*program->row = state->row;
+	program->cfa_offset = state->cfa_offset;
 }
 
 static void advance(struct program *program, uint64_t delta)
@@ -155,13 +166,14 @@ static void run_extended(struct program *program, uint8_t operation)
 		if (program->remembered_count == MOST_REMEMBERED)
 			cursor_fail(code);
 		else
-			program->remembered[program->remembered_count++] = *program->row;
+			program->remembered[program->remembered_count++] =
+				(struct state){ *program->row, program->cfa_offset };
 		break;
 	case DW_CFA_restore_state:
 		if (program->remembered_count == 0)
 			cursor_fail(code);
 		else
-			*program->row = program->remembered[--program->remembered_count];
+			restore_state(program, &program->remembered[--program->remembered_count]);
 		break;
 	case DW_CFA_def_cfa:
 	case DW_CFA_def_cfa_sf:
@@ -229,6 +241,7 @@ bool cfi_program_run(const struct cfi_section *section, struct fde *fde, uint64_
 	program.row = row;
 	program.initial = *row;
 	program.ever_saved = 0;
+	program.cfa_offset = 0;
 	program.remembered_count = 0;
 	if (!run(&program, fde->cie.instructions, address))
 		return false;

@@ -236,7 +236,8 @@ _GO_MAIN = "main.outer main.main runtime.main runtime.goexit"
 GO_STACKS = {
     "plain": ("main.plain", _GO_MAIN),
     "callers": ("runtime.callers.func1",
-                f"runtime.systemstack runtime.callers runtime.Callers main.callers {_GO_MAIN}"),
+                f"runtime.systemstack runtime.callers runtime.Callers main.callers {_GO_MAIN}"
+                "|runtime.systemstack runtime.callers runtime.mProf_Malloc .*"),
     "clock": ("time.Now", f"main.clock {_GO_MAIN}"),
     "grow": ("runtime.copystack",
              r"runtime.newstack runtime.morestack (main.descend )+main.newcomer \S+ runtime.goexit"

@@ -21,7 +21,8 @@ add_oracle(rules.llvm rules_against_libdw ${libraries}/libLLVM-14.so.1)
 add_oracle(rules.python rules_against_libdw /usr/bin/python3.11-dbg)
 
 add_oracle(rules.readelf python3 ${CMAKE_CURRENT_SOURCE_DIR}/rules_against_readelf.py
-	$<TARGET_FILE:rows_probe> ${libraries}/libcrypto.so.3 ${libraries}/libm.so.6)
+	$<TARGET_FILE:rows_probe> ${libraries}/libcrypto.so.3 ${libraries}/libm.so.6
+	${libraries}/libgcrypt.so.20)
 
 set(compare_code ${CMAKE_CURRENT_SOURCE_DIR}/rules_from_code.sh $<TARGET_FILE:rules_from_code>)
 add_oracle(code.x86_64 ${compare_code} x86_64-linux-gnu 97 -O2)

@@ -23,7 +23,7 @@ def tool(pattern):
 
 def test_pprof():
     program = build("shapes.c")
-    record(program, 0.1)
+    plumb("record", "-g", "-e", "cpu-clock", "-c", 500000, program, 0.1)  # skips no tick
     plumb("export", "--format", "pprof", "-o", "profile")
     built = build_id(program)
     Path(program).unlink()  # so that all names come from the file
