@@ -71,7 +71,7 @@ def slowdown(plumb: str, name: str, workload: list[str]) -> None:
     for _ in range(9):
         alone = seconds()
         ratios.append((seconds(plumb, "record", "-g") / alone,
-                       seconds("perf", "record", "-g", "--no-bpf-event") / alone))
+                       seconds("perf", "record", "-g", "--no-bpf-event", "-o", "perf.data") / alone))
     ours, perf = (median(column) - 1 for column in zip(*ratios))
     print(f"  {name}: {ours:.1%}, and {perf:.1%} under perf")
 

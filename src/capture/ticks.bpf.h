@@ -9,7 +9,7 @@ enum { PLACE_BITS = 8, PLACE_SIZE_BITS = 15, MOST_STRIDE_BITS = 7, COUNTED_EVENT
 /* Of one event, at its latest tick. */
 struct tick_count {
 	__u64 stint; /* stands for the event and for one stretch of a thread on the CPU */
-	__u64 count;
+	__u64 due; /* the count at which it was due */
 	__u32 missed;
 };
 
@@ -36,10 +36,16 @@ static __always_inline struct tick_count *count_tick(struct ticks *ticks, void *
 	__u64 period = BPF_CORE_READ(event, hw.last_period), count = 0;
 
 	bpf_core_read(&count, sizeof count, &event->count);
-	if (latest->stint == stint && period && count > latest->count + period)
-		latest->missed += (count - latest->count - period + period / 4) / period;
+
+	__u64 ticks_due = latest->stint == stint && period && count > latest->due
+				  ? (count - latest->due) / period
+				  : 0;
+
+	/* A tick that is only late is followed by one that is early, so the rest is carried over.
+	 */
+	latest->due = ticks_due ? latest->due + ticks_due * period : count;
+	latest->missed += ticks_due - (ticks_due != 0);
 	latest->stint = stint;
-	latest->count = count;
 	return latest;
 }
 
