@@ -12,7 +12,7 @@ enum { AT_CALL_ENTRY = EVENT_UPROBE + 1, AT_TICK, ENTRY_POINT_COUNT };
 enum { BELOW_SP = 128, BELOW_PRECISE_SP = 2048 };
 
 /* Of a thread's time, at the usual frequency or below. */
-enum { ALLOWED_PERCENT = 7 };
+enum { ALLOWED_PERCENT = 6 };
 
 static const char *const entry_points[ENTRY_POINT_COUNT] = {
 	[EVENT_OTHER] = "at_overflow", [EVENT_TRACEPOINT] = "at_tracepoint",
