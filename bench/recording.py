@@ -67,11 +67,11 @@ def slowdown(plumb: str, name: str, workload: list[str]) -> None:
         return float(subprocess.run([*recorder, *workload], capture_output=True, text=True,
                                     check=True).stdout.split()[-1])
 
+    perf_record = ["perf", "record", "-g", "--no-bpf-event", "-o", "perf.data"]
     ratios = []
     for _ in range(9):
         alone = seconds()
-        ratios.append((seconds(plumb, "record", "-g") / alone,
-                       seconds("perf", "record", "-g", "--no-bpf-event", "-o", "perf.data") / alone))
+        ratios.append((seconds(plumb, "record", "-g") / alone, seconds(*perf_record) / alone))
     ours, perf = (median(column) - 1 for column in zip(*ratios))
     print(f"  {name}: {ours:.1%}, and {perf:.1%} under perf")
 
