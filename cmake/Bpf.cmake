@@ -19,7 +19,7 @@ list(TRANSFORM bpf_includes PREPEND -idirafter)
 
 file(GLOB bpf_headers src/capture/*.bpf.h src/capture/*_piece.h src/syscalls/call.h
 	src/base/go_thread.h src/base/walk_hints.h)
-foreach(name stack_copier memory_noter)
+foreach(name stack_copier memory_noter scheduler)
 	set(source ${PROJECT_SOURCE_DIR}/src/capture/${name}.bpf.c)
 	set(object ${PROJECT_BINARY_DIR}/${name}.bpf.o)
 	# -g makes the type information with which libbpf fits the program to the running kernel.

@@ -110,6 +110,14 @@ void file_close(int fd)
 	errno = cause;
 }
 
+bool file_descriptors_are_scarce(int fd)
+{
+	enum { RESERVE = 32 };
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + RESERVE >= limit.rlim_cur;
+}
+
 void file_raise_open_limit(void)
 {
 	rlim_t most = (rlim_t)file_read_number("/proc/sys/fs/nr_open", 0);

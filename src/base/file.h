@@ -27,6 +27,8 @@ bool file_make_folders(const char *path);
 /* Does nothing for -1. */
 void file_close(int fd);
 
-/* Lets the process open as many files as it may: plumb holds one for each binary, and for each
- * event on each CPU. */
+/* Whether few descriptors are left above one that has just been opened. */
+bool file_descriptors_are_scarce(int fd);
+
+/* Lets the process open as many files as it may: plumb holds one for each event on each CPU. */
 void file_raise_open_limit(void);

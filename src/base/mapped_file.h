@@ -20,10 +20,22 @@ struct mapped_file {
 	const char *path;
 };
 
+/* For a file without a build id, plumb's recorder puts a hash of its contents in the place of the
+ * generation, which has 32 bits. A hash has the top bit set, and this one matches no file. */
+#define CONTENT_UNKNOWN (UINT64_C(1) << 63)
+
+/* 0 if it has none. */
+static inline uint64_t mapped_content_hash(const struct mapped_file *file)
+{
+	return file->node.generation & CONTENT_UNKNOWN ? file->node.generation : 0;
+}
+
 /* The kernel's own mapping is named this, followed by a symbol. Its file_offset is that symbol's
  * address, which tells how far the kernel was moved at boot. */
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
+/* What is mapped where the recorder cannot tell, since records were lost. */
+#define UNKNOWN_CODE_NAME "[unknown]"
 
 /* Without that symbol. */
 static inline size_t path_significant_length(const char *path)

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* In place of a descriptor: the process has threads that are not traced, and may replace any. */
+enum { FD_SHARED_WITH_UNTRACED = -1 };
+
 struct open_file {
 	uint64_t time; /* just after it was seen */
 	int32_t pid;

@@ -16,6 +16,8 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_RETURN_PROBE] = "return probe",
 		[STOP_SWITCHING] = "switching stacks",
 		[STOP_SKID] = "skid",
+		[STOP_MAPPINGS_UNKNOWN] = "mappings unknown",
+		[STOP_REGISTERS_UNKNOWN] = "registers unknown",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

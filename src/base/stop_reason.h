@@ -19,7 +19,9 @@ enum stop_reason {
 	STOP_RETURN_PROBE = 12,
 	STOP_SWITCHING = 13,
 	STOP_SKID = 14,
-	STOP_REASON_COUNT = 16, /* all that a recording has room for */
+	STOP_MAPPINGS_UNKNOWN = 15,
+	STOP_REGISTERS_UNKNOWN = 16,
+	STOP_REASON_COUNT = 32, /* all that a recording has room for */
 };
 
 static inline bool stop_reason_is_cut(enum stop_reason reason)

@@ -9,6 +9,8 @@
 #include "binary/locate.h"
 #include "binary/names.h"
 
+#include <errno.h>
+
 struct packer {
 	struct archive_writer *writer;
 	const struct archive_request *request;
@@ -46,7 +48,9 @@ static const char *folder_of_build(struct packer *packer, const char *name,
 
 static const char *folder_of_binary(struct packer *packer, const struct binary *binary)
 {
-	return folder_of_build(packer, buildid_cache_name(binary), &binary->build_id);
+	struct build_id id = buildid_cache_id(binary);
+
+	return folder_of_build(packer, buildid_cache_name(binary), &id);
 }
 
 /* With one byte, its link would be the folder that other links are in. */
@@ -55,18 +59,26 @@ static bool is_usable(const struct build_id *id)
 	return id->size > 1;
 }
 
+static bool has_content_hash(const struct binary *binary)
+{
+	return mapped_content_hash(&binary->origin) > CONTENT_UNKNOWN;
+}
+
 /* These return the file's name in the archive. */
-static const char *add_in(struct packer *packer, const char *folder, const char *name, int fd)
+static const char *add_in(struct packer *packer, const char *folder, const char *name,
+			  const struct elf_file *file)
 {
 	const char *path = arena_format(&packer->text, "%s/%s", folder, name);
+	int fd = elf_file_reopen(file);
 
 	archive_writer_add_file(packer->writer, path, fd);
+	file_close(fd);
 	return path;
 }
 
-static const char *add_by_path(struct packer *packer, const char *path, int fd)
+static const char *add_by_path(struct packer *packer, const char *path, const struct elf_file *file)
 {
-	return add_in(packer, packer->request->own_folder, path + 1, fd);
+	return add_in(packer, packer->request->own_folder, path + 1, file);
 }
 
 static const char *folder_of(struct packer *packer, const char *path)
@@ -79,7 +91,7 @@ static const char *folder_of(struct packer *packer, const char *path)
 struct companions {
 	struct packer *packer;
 	const struct binary *binary;
-	const char *folder; /* of the file with the DWARF */
+	const char *dwarf_name; /* in the archive */
 };
 
 static void add_companion(void *context, const struct dwarf_companion *companion)
@@ -91,11 +103,14 @@ static void add_companion(void *context, const struct dwarf_companion *companion
 
 	if (!file)
 		why = "was not found";
-	else if (companion->is_shared && is_usable(&file->build_id))
+	else if (companion->kind == COMPANION_PACKAGE)
+		add_in(packer, folder_of(packer, of->dwarf_name),
+		       arena_format(&packer->text, "%s.dwp", text_base_name(of->dwarf_name)), file);
+	else if (companion->kind == COMPANION_SHARED && is_usable(&file->build_id))
 		add_in(packer, folder_of_build(packer, "[dwz]", &file->build_id), "debug",
-		       file->fd);
-	else if (!companion->is_shared && path_only_descends(companion->name))
-		add_in(packer, of->folder, companion->name, file->fd);
+		       file);
+	else if (companion->kind == COMPANION_SPLIT && path_only_descends(companion->name))
+		add_in(packer, folder_of(packer, of->dwarf_name), companion->name, file);
 	else
 		why = "is looked for only at that path";
 	if (why)
@@ -108,6 +123,8 @@ static void add_companion(void *context, const struct dwarf_companion *companion
 static void add_debug_files(struct packer *packer, struct binary *binary,
 			    const struct elf_file *code, const char *code_name)
 {
+	locate_download_debug_file(binary);
+
 	const struct elf_file *symbols = locate_part(binary, PART_SYMBOLS);
 	const struct elf_file *dwarf = locate_part(binary, PART_DWARF);
 	const struct elf_file *files[] = { dwarf, symbols == dwarf ? NULL : symbols };
@@ -118,13 +135,13 @@ static void add_debug_files(struct packer *packer, struct binary *binary,
 
 		if (!files[i] || files[i] == code)
 			continue;
-		if (is_usable(&binary->build_id))
-			name = add_in(packer, folder_of_binary(packer, binary), part, files[i]->fd);
+		if (is_usable(&binary->build_id) || has_content_hash(binary))
+			name = add_in(packer, folder_of_binary(packer, binary), part, files[i]);
 		else if (code_name) /* where its debug link leads */
 			name = add_in(packer,
 				      arena_format(&packer->text, "%s/.debug",
 						   folder_of(packer, code_name)),
-				      text_base_name(files[i]->path), files[i]->fd);
+				      text_base_name(files[i]->path), files[i]);
 		if (files[i] == dwarf)
 			dwarf_name = name;
 		part = "symbols";
@@ -132,7 +149,7 @@ static void add_debug_files(struct packer *packer, struct binary *binary,
 	if (dwarf && dwarf_name)
 		dwarf_files_for_each(
 			binary, add_companion,
-			&(struct companions){ packer, binary, folder_of(packer, dwarf_name) });
+			&(struct companions){ packer, binary, dwarf_name });
 }
 
 /* By path alone, a file would be taken for both builds. */
@@ -156,7 +173,7 @@ static const char *add_code_by_id(struct packer *packer, struct binary *binary,
 {
 	const char *folder = folder_of_binary(packer, binary);
 	const char *name =
-		add_in(packer, folder, binary->kind == BINARY_VDSO ? "vdso" : "elf", (*code)->fd);
+		add_in(packer, folder, binary->kind == BINARY_VDSO ? "vdso" : "elf", *code);
 	uint32_t *first = map_slot(&packer->code_by_folder, (uintptr_t)folder, 0);
 
 	if (*first == MAP_ABSENT)
@@ -179,13 +196,13 @@ static void add_program(struct packer *packer, struct binary *binary)
 		leave_out(packer, binary->problem, "");
 	else if (!code)
 		return;
-	else if (is_usable(&binary->origin.build_id))
+	else if (is_usable(&binary->origin.build_id) || has_content_hash(binary))
 		name = add_code_by_id(packer, binary, &code);
 	else if (is_vdso)
-		name = add_by_path(packer, archive_layout_vdso(&binary->origin), code->fd);
+		name = add_by_path(packer, archive_layout_vdso(&binary->origin), code);
 	else if (buildid_cache_can_hold(binary->origin.path) &&
 		 !path_was_another_build(packer, binary))
-		name = add_by_path(packer, binary->origin.path, code->fd);
+		name = add_by_path(packer, binary->origin.path, code);
 	else
 		leave_out(packer, binary->long_name,
 			  " has neither a recorded build id nor a path that can stand for one");
@@ -212,10 +229,10 @@ static void add_kallsyms(struct packer *packer, struct binary *user, bool has_vm
 		return;
 	}
 	if (is_usable(&source.kernel_id)) {
-		const char *name =
-			add_in(packer, folder_of_build(packer, KERNEL_NAME, &source.kernel_id),
-			       "kallsyms", fd);
+		const char *name = arena_format(&packer->text, "%s/kallsyms",
+						folder_of_build(packer, KERNEL_NAME, &source.kernel_id));
 
+		archive_writer_add_file(packer->writer, name, fd);
 		if (is_of_this_boot)
 			archive_writer_add_alias(packer->writer, own, name);
 	} else {
@@ -242,9 +259,9 @@ static void add_kernel(struct packer *packer)
 	const char *name = NULL;
 
 	if (code && is_usable(&kernel->origin.build_id))
-		name = add_in(packer, folder_of_binary(packer, kernel), "elf", code->fd);
+		name = add_in(packer, folder_of_binary(packer, kernel), "elf", code);
 	else if (code)
-		name = add_by_path(packer, ARCHIVED_VMLINUX, code->fd);
+		name = add_by_path(packer, ARCHIVED_VMLINUX, code);
 	if (has_vmlinux) {
 		add_debug_files(packer, kernel, code, name);
 		packer->totals.added++;
@@ -256,19 +273,23 @@ static void add_kernel(struct packer *packer)
 static void add_jit_file(struct packer *packer, struct binary *binary)
 {
 	const char *path = binary_jit_path(binary);
-	int fd = file_open_regular(locate_jit_file(binary));
+	int fd = locate_open_jit_file(binary);
+	bool is_refused = fd < 0 && errno == EXDEV;
 
 	names_jit_loads(binary); /* finds out whether a jitdump is one */
 	if (binary->problem) {
 		leave_out(packer, binary->problem, "");
 	} else if (fd < 0) {
 		leave_out(packer, binary->long_name,
-			  ", which would name generated code, was not found");
+			  is_refused ? " is a link that another user could have made"
+				     : ", which would name generated code, was not found");
 	} else if (!buildid_cache_can_hold(path)) {
 		leave_out(packer, binary->long_name,
 			  " has a path that could lead out of the cache");
 	} else {
-		add_by_path(packer, path, fd);
+		archive_writer_add_file(
+			packer->writer,
+			arena_format(&packer->text, "%s%s", packer->request->own_folder, path), fd);
 		packer->totals.added++;
 	}
 	file_close(fd);

@@ -2,6 +2,7 @@
 
 #ifdef HAVE_LIBARCHIVE
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/interner.h"
 
@@ -21,8 +22,7 @@ static void *library;
 
 struct archive_writer {
 	struct archive *archive;
-	char *path, *draft;
-	int fd;
+	struct draft file;
 	struct interner names;
 	struct error error;
 };
@@ -47,7 +47,7 @@ static void check(struct archive_writer *writer, bool succeeded)
 
 	int cause = CALL(archive_errno, writer->archive);
 
-	error_set(&writer->error, "cannot write %s: %s", writer->path,
+	error_set(&writer->error, "cannot write %s: %s", writer->file.settings.path,
 		  cause > 0 ? strerror(cause) : CALL(archive_error_string, writer->archive));
 }
 
@@ -55,23 +55,16 @@ struct archive_writer *archive_writer_open(const char *path, struct error *error
 {
 	struct archive_writer *writer = allocate_zeroed(1, sizeof *writer);
 	struct archive *archive = writer->archive = allocated(CALL(archive_write_new));
-	struct stat status;
+	/* It may have the kernel's addresses. */
+	const struct draft_settings settings = { path, .is_private = true };
 
-	writer->path = copy_string(path);
-	writer->draft = format_string("%s.XXXXXX", path);
-	writer->fd = -1;
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		error_set(&writer->error, "cannot write %s: it is not a regular file", path);
-	/* Only its owner can read it, which suits the kernel's addresses. */
-	else if ((writer->fd = mkostemp(writer->draft, O_CLOEXEC)) < 0)
-		error_set(&writer->error, "cannot write %s: %s\n  Name another place with -o.",
-			  path, strerror(errno));
 	/* GNU's format takes names of any length as the bytes that they are. */
-	else
+	if (draft_open(&writer->file, settings, &writer->error))
 		check(writer,
 		      CALL(archive_write_add_filter_bzip2, archive) == ARCHIVE_OK &&
 			      CALL(archive_write_set_format_gnutar, archive) == ARCHIVE_OK &&
-			      CALL(archive_write_open_fd, archive, writer->fd) == ARCHIVE_OK);
+			      CALL(archive_write_set_bytes_in_last_block, archive, 1) == ARCHIVE_OK &&
+			      CALL(archive_write_open_fd, archive, writer->file.fd) == ARCHIVE_OK);
 	if (!has_failed(writer))
 		return writer;
 	archive_writer_close(writer, false, error);
@@ -178,22 +171,14 @@ bool archive_writer_close(struct archive_writer *writer, bool keep, struct error
 	if (keep)
 		check(writer, CALL(archive_write_close, writer->archive) == ARCHIVE_OK);
 	CALL(archive_write_free, writer->archive);
-	if (writer->fd >= 0) {
-		bool is_closed = close(writer->fd) == 0;
-
-		if (keep && !has_failed(writer) &&
-		    (!is_closed || rename(writer->draft, writer->path)))
-			error_set(&writer->error, "cannot write %s: %s", writer->path,
-				  strerror(errno));
-		unlink(writer->draft);
-	}
+	if (keep && !has_failed(writer))
+		draft_publish(&writer->file, &writer->error);
+	draft_close(&writer->file);
 
 	bool succeeded = !has_failed(writer);
 
 	*error = writer->error;
 	interner_free(&writer->names);
-	free(writer->path);
-	free(writer->draft);
 	free(writer);
 	return succeeded;
 }

@@ -1,7 +1,7 @@
 /* One code object: a program, a library, the kernel, a module or a process's generated code.
  *
  * Nothing is read until it is asked for. A binary belongs to one thread at a time, but different
- * binaries can be used at once. All that it returns lasts as long as its catalog.
+ * binaries can be used at once. All that it returns lasts as long as it does.
  *
  * An `offset` in a binary is a file offset, except in the kernel, modules and generated code,
  * where it is the address itself. */
@@ -36,14 +36,22 @@ struct binary {
 	const char *problem;
 	enum binary_fault fault;
 	const char *rejected_debug_file; /* one that was in its place, but is of another build */
+	bool is_listed; /* among a recording's build ids */
+
+	/* In a live catalog, its files stay open while it has users, such as mappings. It stays
+	 * itself, with the names that it has given, while it has holders. */
+	uint32_t users, holders;
 
 	/* For this folder only. */
+	uint64_t last_used;
+	bool is_forgotten;
 	struct catalog *catalog;
 	struct arena arena;
 	struct elf_file *parts[PART_COUNT];
-	bool looked_for_code, looked_for_debug_files;
+	bool looked_for_code, looked_for_debug_files, asked_for_debug_file;
 	struct image *image;
 	struct names *names;
+	struct functions *functions;
 };
 
 static inline bool binary_is_in_kernel(const struct binary *binary)
@@ -60,7 +68,13 @@ static inline bool binary_is_a_runtimes(const struct binary *binary)
 	if (binary->kind != BINARY_FILE)
 		return binary->kind == BINARY_GENERATED || binary->kind == BINARY_JITDUMP;
 	return text_ends_with(path, ".dll") ||
-	       (text_starts_with(path, "/memfd:") && !binary->build_id.size);
+	       (text_starts_with(path, "/memfd:") && !binary->build_id.size &&
+		mapped_content_hash(&binary->origin) <= CONTENT_UNKNOWN);
+}
+
+static inline bool binary_is_open(const struct binary *binary)
+{
+	return binary->users || binary->names || binary->parts[PART_CODE];
 }
 
 static inline bool binary_has_file_offsets(const struct binary *binary)

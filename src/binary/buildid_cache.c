@@ -1,5 +1,6 @@
 #include "binary/buildid_cache.h"
 
+#include <endian.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,13 @@ bool path_only_descends(const char *path)
 bool buildid_cache_can_hold(const char *path)
 {
 	return path[0] == '/' && path[1] != '.' && path[1] != '[' && path_only_descends(path + 1);
+}
+
+struct build_id buildid_cache_id(const struct binary *binary)
+{
+	uint64_t hash = mapped_content_hash(&binary->origin), bytes = htobe64(hash);
+
+	return hash > CONTENT_UNKNOWN ? build_id_from(&bytes, sizeof bytes) : binary->build_id;
 }
 
 const char *buildid_cache_name(const struct binary *binary)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "binary/buildid_cache.h"
+#include "binary/kallsyms.h"
 #include "binary/locate.h"
 
 #include <errno.h>
@@ -12,10 +13,11 @@
 #include <unistd.h>
 
 struct entry {
-	const char *name; /* of the folder under the root */
+	char *name; /* of the folder under the root */
 	const char *part;
 	struct build_id id;
 	int fd; /* -1 for the running kernel's symbols */
+	struct stat status; /* when that was opened */
 	bool is_packaged;
 };
 
@@ -27,8 +29,18 @@ struct cache_filler {
 	pthread_cond_t changed;
 	ARRAY(struct entry) queue;
 	bool closing;
-	struct error error; /* the thread's, until it ends */
+	struct error error;
 };
+
+static bool was_overwritten(const struct entry *entry)
+{
+	struct stat now;
+
+	errno = ESTALE;
+	return fstat(entry->fd, &now) != 0 || now.st_size != entry->status.st_size ||
+	       now.st_mtim.tv_sec != entry->status.st_mtim.tv_sec ||
+	       now.st_mtim.tv_nsec != entry->status.st_mtim.tv_nsec;
+}
 
 static bool copy_contents(const struct entry *entry, int to)
 {
@@ -38,7 +50,7 @@ static bool copy_contents(const struct entry *entry, int to)
 
 		while ((size = sendfile(to, entry->fd, &offset, INT32_MAX)) > 0)
 			;
-		return size == 0;
+		return size == 0 && !was_overwritten(entry);
 	}
 
 	struct buffer symbols = { 0 };
@@ -61,12 +73,8 @@ static bool link_packaged_file(const struct entry *entry, const char *path)
 static bool write_copy(const struct entry *entry, const char *path)
 {
 	/* Kernel addresses are for those who could read them. */
-	struct stat source = { .st_mode = 0600 };
-
-	if (entry->fd >= 0)
-		fstat(entry->fd, &source);
-
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, source.st_mode & 0755);
+	mode_t mode = entry->fd < 0 ? 0600 : entry->status.st_mode & 0755;
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	bool written = fd >= 0 && copy_contents(entry, fd);
 
 	file_close(fd);
@@ -88,13 +96,12 @@ static bool is_cached(const char *root, const struct entry *entry)
 {
 	char *path = buildid_cache_path(root, &entry->id, entry->part);
 	struct elf_file *file = entry->fd < 0 ? NULL : elf_file_open(path, ELF_COPIED);
-	struct stat ours;
-	bool cached = entry->fd < 0 && access(path, R_OK) == 0;
+	bool cached = entry->fd < 0 && kallsyms_copy_looks_whole(path);
 
 	/* A smaller file of the same build is a stripped one. */
-	if (file && fstat(entry->fd, &ours) == 0)
-		cached = build_id_equals(&file->build_id, &entry->id) &&
-			 file->status.st_size >= ours.st_size;
+	if (file)
+		cached = (!file->build_id.size || build_id_equals(&file->build_id, &entry->id)) &&
+			 file->status.st_size >= entry->status.st_size;
 	elf_file_close(file);
 	free(path);
 	return cached;
@@ -105,7 +112,7 @@ static bool store(const char *root, const struct entry *entry, struct arena *pat
 	struct build_id_text id = build_id_text(&entry->id);
 	const char *folder = arena_format(paths, "%s/%s/%s", root, entry->name, id.hex);
 	const char *index = arena_format(paths, "%s/.build-id/%.2s", root, id.hex);
-	const char *draft = arena_format(paths, "%s/.draft-%d", folder, getpid());
+	const char *draft = arena_format(paths, "%s/.draft-%d", folder, gettid());
 
 	if (!file_make_folders(folder) || !file_make_folders(index))
 		return false;
@@ -130,19 +137,26 @@ static bool wait_for_entry(struct cache_filler *filler, struct entry *entry)
 	return found;
 }
 
-static void *fill(void *argument)
+/* Takes over what the entry has. */
+static void take(struct cache_filler *filler, const struct entry *entry)
 {
-	struct cache_filler *filler = argument;
+	struct arena paths = { 0 };
+	int cause = is_cached(filler->root, entry) || store(filler->root, entry, &paths) ? 0 : errno;
 
-	for (struct entry entry; wait_for_entry(filler, &entry);) {
-		struct arena paths = { 0 };
+	pthread_mutex_lock(&filler->lock);
+	if (cause && cause != ESTALE && !*filler->error.message)
+		error_set(&filler->error, "cannot keep copies of the binaries in %s: %s",
+			  filler->root, strerror(cause));
+	pthread_mutex_unlock(&filler->lock);
+	arena_free(&paths);
+	file_close(entry->fd);
+	free(entry->name);
+}
 
-		if (!is_cached(filler->root, &entry) && !store(filler->root, &entry, &paths) &&
-		    !*filler->error.message)
-			error_set(&filler->error, "cannot keep copies of the binaries in %s: %s",
-				  filler->root, strerror(errno));
-		arena_free(&paths);
-	}
+static void *fill(void *filler)
+{
+	for (struct entry entry; wait_for_entry(filler, &entry);)
+		take(filler, &entry);
 	return NULL;
 }
 
@@ -159,22 +173,25 @@ struct cache_filler *cache_filler_new(const char *root)
 
 void cache_filler_add(struct cache_filler *filler, struct binary *binary)
 {
-	struct entry entry = { buildid_cache_name(binary), "kallsyms", binary->build_id, -1,
-			       false };
+	const struct elf_file *code =
+		binary_has_file_offsets(binary) ? locate_part(binary, PART_CODE) : NULL;
+	struct entry entry = { .part = "kallsyms", .id = buildid_cache_id(binary), .fd = -1 };
 
-	if (binary_has_file_offsets(binary)) {
-		const struct elf_file *code = locate_part(binary, PART_CODE);
-
-		if (!code || elf_file_was_overwritten(code))
+	if (!entry.id.size || (code ? elf_file_was_overwritten(code)
+				    : binary->kind != BINARY_KERNEL || !binary->origin.file_offset))
+		return;
+	if (code) {
+		entry.fd = elf_file_reopen(code);
+		if (entry.fd < 0 || fstat(entry.fd, &entry.status) != 0)
 			return;
-		entry.fd = code->fd;
 		entry.is_packaged = path_is_packaged(code->path);
 		entry.part = binary->kind == BINARY_FILE ? "elf" : "vdso";
-	} else if (binary->kind != BINARY_KERNEL || !binary->origin.file_offset) {
+	}
+	entry.name = copy_string(buildid_cache_name(binary));
+	if (code && file_descriptors_are_scarce(entry.fd)) {
+		take(filler, &entry);
 		return;
 	}
-	if (!entry.id.size)
-		return;
 	pthread_mutex_lock(&filler->lock);
 	array_push(&filler->queue, entry);
 	pthread_cond_signal(&filler->changed);

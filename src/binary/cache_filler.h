@@ -8,7 +8,7 @@
 struct cache_filler;
 
 struct cache_filler *cache_filler_new(const char *root);
-/* Queues a binary of a live catalog, unless it has no build id or its file was not found. */
+/* Queues a binary of a live catalog, unless it has no id or its file was not found. */
 void cache_filler_add(struct cache_filler *filler, struct binary *binary);
 /* Waits for the queue to empty and frees the filler. Fails with the first thing that went wrong. */
 bool cache_filler_finish(struct cache_filler *filler, struct error *error);

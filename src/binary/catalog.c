@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/functions.h"
 #include "binary/image.h"
 #include "binary/kallsyms.h"
 #include "binary/locate.h"
@@ -60,7 +61,7 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-static enum binary_kind kind_of(const struct mapped_file *mapping)
+enum binary_kind catalog_kind_of(const struct mapped_file *mapping)
 {
 	const char *path = mapping->path;
 
@@ -85,7 +86,7 @@ static void make_key(struct buffer *key, enum binary_kind kind, const struct map
 		return;
 	}
 	buffer_add(key, &mapping->build_id, sizeof mapping->build_id);
-	if (kind == BINARY_FILE && !mapping->build_id.size)
+	if ((kind == BINARY_FILE || kind == BINARY_JITDUMP) && !mapping->build_id.size)
 		buffer_add(key, &mapping->node, sizeof mapping->node);
 	if (kind == BINARY_VDSO)
 		buffer_add_u32(key, vdso_is_32_bit(mapping));
@@ -126,34 +127,50 @@ static void give_names(struct binary *binary)
 	}
 }
 
-static void add_binary(struct catalog *catalog, enum binary_kind kind,
-		       const struct mapped_file *mapping)
+static struct binary *add_binary(struct catalog *catalog, enum binary_kind kind,
+				 const struct mapped_file *mapping)
 {
-	struct binary *binary = allocate_zeroed(1, sizeof *binary);
+	struct binary *binary = catalog->forgotten.count
+					? catalog->forgotten.items[--catalog->forgotten.count]
+					: allocate_zeroed(1, sizeof *binary);
 
-	binary->id = (uint32_t)catalog->binaries.count;
+	if (!binary->is_forgotten) {
+		binary->id = (uint32_t)catalog->binaries.count;
+		array_push(&catalog->binaries, binary);
+	}
+	binary->is_forgotten = false;
 	binary->kind = kind;
 	binary->catalog = catalog;
 	binary->build_id = mapping->build_id;
 	binary->origin = *mapping;
 	binary->origin.path = arena_copy_string(&binary->arena, mapping->path);
 	give_names(binary);
-	array_push(&catalog->binaries, binary);
+	return binary;
 }
 
-static struct binary *find_of_kind(struct catalog *catalog, enum binary_kind kind,
-				   const struct mapped_file *mapping)
+static struct binary **slot_for(struct catalog *catalog, enum binary_kind kind,
+				const struct mapped_file *mapping)
 {
 	struct buffer key = { 0 };
 
 	make_key(&key, kind, mapping);
 
-	uint32_t id = intern(&catalog->keys, key.items, key.count);
+	uint32_t index = intern(&catalog->keys, key.items, key.count);
 
 	array_free(&key);
-	if (id == catalog->binaries.count)
-		add_binary(catalog, kind, mapping);
-	return catalog->binaries.items[id];
+	array_grow_zeroed(&catalog->by_key, index + (size_t)1);
+	return &catalog->by_key.items[index];
+}
+
+static struct binary *find_of_kind(struct catalog *catalog, enum binary_kind kind,
+				   const struct mapped_file *mapping)
+{
+	struct binary **slot = slot_for(catalog, kind, mapping);
+
+	if (!*slot)
+		*slot = add_binary(catalog, kind, mapping);
+	(*slot)->last_used = 0;
+	return *slot;
 }
 
 struct binary *catalog_find_kernel_code(struct catalog *catalog, const struct mapped_file *mapping)
@@ -164,33 +181,78 @@ struct binary *catalog_find_kernel_code(struct catalog *catalog, const struct ma
 	return binary;
 }
 
+void catalog_identify(struct catalog *catalog, struct mapped_file *mapping, uint64_t mapped_at)
+{
+	if (mapping->executable && catalog_kind_of(mapping) == BINARY_FILE)
+		identities_fill_in(&catalog->identities, mapping, mapped_at);
+}
+
 struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *mapping)
 {
 	if (!mapping->executable)
 		return NULL;
 
-	struct binary *binary = find_of_kind(catalog, kind_of(mapping), mapping);
+	struct binary *binary = find_of_kind(catalog, catalog_kind_of(mapping), mapping);
 
-	catalog->has_generated_code |= binary->kind == BINARY_GENERATED;
 	if (catalog->settings.live && binary_has_file_offsets(binary))
 		locate_in_process(binary, mapping);
 	return binary;
+}
+
+void catalog_close_binary(struct binary *binary)
+{
+	names_free(binary->names);
+	image_free(binary->image);
+	locate_close_parts(binary);
+	binary->names = NULL;
+	binary->image = NULL;
+}
+
+static void free_contents(struct binary *binary)
+{
+	catalog_close_binary(binary);
+	functions_free(binary->functions);
+	arena_free(&binary->arena);
+}
+
+static void drop_dead_keys(struct catalog *catalog)
+{
+	interner_free(&catalog->keys);
+	array_free(&catalog->by_key);
+	array_for_each (binary, &catalog->binaries)
+		if (!(*binary)->is_forgotten)
+			*slot_for(catalog, (*binary)->kind, &(*binary)->origin) = *binary;
+}
+
+void catalog_forget_binary(struct binary *binary)
+{
+	struct catalog *catalog = binary->catalog;
+
+	*slot_for(catalog, binary->kind, &binary->origin) = NULL;
+	free_contents(binary);
+	*binary = (struct binary){ .id = binary->id,
+				   .origin.path = "",
+				   .long_name = "",
+				   .short_name = "",
+				   .is_forgotten = true,
+				   .catalog = catalog };
+	array_push(&catalog->forgotten, binary);
+	if (catalog->by_key.count > 2 * catalog->binaries.count)
+		drop_dead_keys(catalog);
 }
 
 void catalog_free(struct catalog *catalog)
 {
 	if (!catalog)
 		return;
-	array_for_each (entry, &catalog->binaries) {
-		struct binary *binary = *entry;
-
-		names_free(binary->names);
-		image_free(binary->image);
-		locate_close_parts(binary);
-		arena_free(&binary->arena);
-		free(binary);
+	array_for_each (binary, &catalog->binaries) {
+		free_contents(*binary);
+		free(*binary);
 	}
 	array_free(&catalog->binaries);
+	array_free(&catalog->by_key);
+	array_free(&catalog->forgotten);
+	identities_free(&catalog->identities);
 	interner_free(&catalog->keys);
 	kallsyms_free(catalog->kallsyms);
 	pthread_mutex_destroy(&catalog->kallsyms_lock);

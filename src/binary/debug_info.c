@@ -2,9 +2,8 @@
 
 #include "base/range_index.h"
 #include "base/text.h"
+#include "binary/declarations.h"
 #include "binary/dwarf_files.h"
-#include "binary/elf_unpack.h"
-#include "binary/line_files.h"
 #include "binary/locate.h"
 
 #include <dwarf.h>
@@ -20,7 +19,7 @@ struct scope {
 	uint32_t parent, depth;
 };
 
-struct function {
+struct subprogram {
 	Dwarf_Die die;
 	bool is_indexed;
 	ARRAY(struct scope) scopes;
@@ -34,34 +33,35 @@ struct unit {
 	Dwarf_Die die;
 	uint8_t type;
 	enum search searched;
-	ARRAY(struct function) functions;
+	ARRAY(struct subprogram) functions;
 	struct range_index function_ranges;
-	bool lacks_split_file;
+	struct split_dwarf split; /* for a skeleton */
 	bool has_read_lines;
 	struct line_table lines;
-	struct line_files files;
 };
 
 struct debug_info {
 	struct binary *binary;
 	Dwarf *dwarf, *shared;
 	struct elf_file *shared_file;
-	const struct elf_file *file;
-	bool has_found_lines;
-	struct cursor line_section;
-	struct line_strings line_strings;
+	struct elf_file *package;
+	struct declarations declarations;
 	ARRAY(struct unit) units;
 	struct range_index unit_ranges;
 };
 
-static bool add_ranges(struct range_index *index, Dwarf_Die *die, size_t value)
+static bool add_ranges(const struct unit *unit, struct range_index *index, Dwarf_Die *die,
+		       size_t value)
 {
 	size_t before = index->ranges.count;
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (!code_was_dropped(start))
-			range_index_add(index, start, end, (uint32_t)value);
+	if (unit->split.unit && dwarf_hasattr(die, DW_AT_ranges))
+		split_unit_add_ranges(unit->split.unit, die, index, (uint32_t)value);
+	else
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+			if (!code_was_dropped(start))
+				range_index_add(index, start, end, (uint32_t)value);
 	return index->ranges.count > before;
 }
 
@@ -92,7 +92,7 @@ static void index_units(struct debug_info *info)
 	for (Dwarf_CU *at = NULL;
 	     !dwarf_get_units(info->dwarf, at, &at, NULL, &unit.type, &unit.die, NULL);)
 		if ((unit.type == DW_UT_compile || unit.type == DW_UT_skeleton) &&
-		    add_ranges(&info->unit_ranges, &unit.die, info->units.count))
+		    add_ranges(&unit, &info->unit_ranges, &unit.die, info->units.count))
 			array_push(&info->units, unit);
 	range_index_finish(&info->unit_ranges);
 }
@@ -107,7 +107,6 @@ struct debug_info *debug_info_open(struct binary *binary)
 	struct debug_info *info = allocate_zeroed(1, sizeof *info);
 
 	info->binary = binary;
-	info->file = file;
 	info->dwarf = dwarf_files_begin(file);
 	if (!info->dwarf)
 		binary->problem = arena_format(&binary->arena, "the DWARF of %s cannot be read: %s",
@@ -116,6 +115,10 @@ struct debug_info *debug_info_open(struct binary *binary)
 		debug_info_free(info);
 		return NULL;
 	}
+	info->declarations.own = (struct line_sections){ .file = file, .dwarf = info->dwarf };
+	info->declarations.shared =
+		(struct line_sections){ .file = info->shared_file, .dwarf = info->shared };
+	info->package = locate_package(binary);
 	index_units(info);
 	return info;
 }
@@ -130,8 +133,8 @@ static void find_functions(struct unit *unit, Dwarf_Die *parent, int nesting)
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram &&
-		    add_ranges(&unit->function_ranges, &die, unit->functions.count))
-			array_push(&unit->functions, (struct function){ .die = die });
+		    add_ranges(unit, &unit->function_ranges, &die, unit->functions.count))
+			array_push(&unit->functions, (struct subprogram){ .die = die });
 		if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
 		    unit->searched == SEARCHED_ALL)
 			find_functions(unit, &die, nesting + 1);
@@ -148,26 +151,28 @@ static void forget_functions(struct unit *unit)
 	range_index_free(&unit->function_ranges);
 }
 
+static bool lacks_split_unit(const struct unit *unit)
+{
+	return unit->type == DW_UT_skeleton && !unit->split.unit;
+}
+
 static void search_further(struct debug_info *info, struct unit *unit)
 {
-	Dwarf_Die top = unit->die;
+	struct binary *binary = info->binary;
 
 	forget_functions(unit);
-	unit->searched++;
-	if (unit->type == DW_UT_skeleton && !dwarf_files_open_split(info->file, &unit->die, &top)) {
-		unit->lacks_split_file = true;
-		if (!info->binary->problem)
-			info->binary->problem =
-				arena_format(&info->binary->arena,
-					     "%s lacks inlined frames: a .dwo file was not found",
-					     info->binary->long_name);
-		return;
-	}
-	find_functions(unit, &top, 0);
+	if (unit->searched++ == SEARCHED_NOTHING && unit->type == DW_UT_skeleton)
+		unit->split = dwarf_files_open_split(binary, info->package, &unit->die);
+	if (!lacks_split_unit(unit))
+		find_functions(unit, unit->split.unit ? &unit->split.top : &unit->die, 0);
+	else if (!binary->problem)
+		binary->problem = arena_format(
+			&binary->arena, "%s lacks inlined frames: a .dwo or .dwp file was not found",
+			binary->long_name);
 	range_index_finish(&unit->function_ranges);
 }
 
-static struct function *function_at(struct debug_info *info, struct unit *unit, uint64_t address)
+static struct subprogram *function_at(struct debug_info *info, struct unit *unit, uint64_t address)
 {
 	const struct range *range;
 
@@ -179,8 +184,8 @@ static struct function *function_at(struct debug_info *info, struct unit *unit, 
 	return &unit->functions.items[range->value];
 }
 
-static void find_scopes(struct function *function, Dwarf_Die *parent, uint32_t enclosing,
-			int nesting)
+static void find_scopes(const struct unit *unit, struct subprogram *function, Dwarf_Die *parent,
+			uint32_t enclosing, int nesting)
 {
 	struct scope scope = { .parent = enclosing };
 
@@ -193,14 +198,14 @@ static void find_scopes(struct function *function, Dwarf_Die *parent, uint32_t e
 
 		switch (dwarf_tag(&scope.die)) {
 		case DW_TAG_inlined_subroutine:
-			add_ranges(&function->scope_ranges, &scope.die, index);
+			add_ranges(unit, &function->scope_ranges, &scope.die, index);
 			array_push(&function->scopes, scope);
-			find_scopes(function, &scope.die, index, nesting + 1);
+			find_scopes(unit, function, &scope.die, index, nesting + 1);
 			break;
 		case DW_TAG_lexical_block:
 		case DW_TAG_try_block:
 		case DW_TAG_catch_block:
-			find_scopes(function, &scope.die, enclosing, nesting + 1);
+			find_scopes(unit, function, &scope.die, enclosing, nesting + 1);
 			break;
 		default:
 			break;
@@ -208,11 +213,11 @@ static void find_scopes(struct function *function, Dwarf_Die *parent, uint32_t e
 	} while (dwarf_siblingof(&scope.die, &scope.die) == 0);
 }
 
-static uint32_t scope_at(struct function *function, uint64_t address)
+static uint32_t scope_at(const struct unit *unit, struct subprogram *function, uint64_t address)
 {
 	if (!function->is_indexed) {
 		function->is_indexed = true;
-		find_scopes(function, &function->die, NO_SCOPE, 0);
+		find_scopes(unit, function, &function->die, NO_SCOPE, 0);
 		range_index_finish(&function->scope_ranges);
 	}
 
@@ -221,71 +226,22 @@ static uint32_t scope_at(struct function *function, uint64_t address)
 	return range ? range->value : NO_SCOPE;
 }
 
-static const char *function_name(Dwarf_Die *die)
+static void set_line_of_row(struct source_frame *frame, struct line_files *files,
+			    const struct line_row *row)
 {
-	static const unsigned attributes[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
-					       DW_AT_name };
-	const char *name = NULL;
-	Dwarf_Attribute attribute;
-
-	for (size_t i = 0; !name && i < COUNT_OF(attributes); i++)
-		name = dwarf_formstring(dwarf_attr_integrate(die, attributes[i], &attribute));
-	return name;
-}
-
-/* It is read as a plain number, since libdw refuses an offset into a section that it has not seen.
- */
-static bool find_line_table(struct unit *unit, Dwarf_Word *offset)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Die same;
-	uint8_t offset_size;
-
-	if (!dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute) ||
-	    !dwarf_diecu(&unit->die, &same, NULL, &offset_size))
-		return false;
-	attribute.code = DW_AT_const_value;
-	if (attribute.form == DW_FORM_sec_offset)
-		attribute.form = offset_size == 8 ? DW_FORM_data8 : DW_FORM_data4;
-	return dwarf_formudata(&attribute, offset) == 0;
-}
-
-static void read_lines(struct debug_info *info, struct unit *unit)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
-
-	if (!info->has_found_lines) {
-		info->has_found_lines = true;
-		info->line_section = elf_unpack_named(info->file, ".debug_line");
-		info->line_strings.own = elf_unpack_named(info->file, ".debug_line_str");
-		info->line_strings.common = elf_unpack_named(info->file, ".debug_str");
-	}
-	unit->has_read_lines = true;
-	if (!find_line_table(unit, &offset))
-		return;
-	line_table_read(&unit->lines, info->line_section, offset);
-	line_files_read(&unit->files, &unit->lines.file_lists, &info->line_strings,
-			dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)));
-}
-
-static void set_line_of_row(struct source_frame *frame, struct unit *unit, uint64_t address)
-{
-	const struct line_row *row = line_table_find(&unit->lines, address);
-
 	if (row) {
-		frame->file = line_files_path(&unit->files, row->file);
+		frame->file = line_files_path(files, row->file);
 		frame->line = row->line;
 	}
 }
 
-static void set_line_of_call(struct source_frame *frame, struct unit *unit, Dwarf_Die *call)
+static void set_line_of_call(struct source_frame *frame, struct line_files *files, Dwarf_Die *call)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word file, line = 0;
 
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0)
-		frame->file = line_files_path(&unit->files, file);
+		frame->file = line_files_path(files, file);
 	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
 	frame->line = (uint32_t)line;
 }
@@ -306,25 +262,29 @@ bool debug_info_frames(struct debug_info *info, uint64_t address, bool with_line
 		return true;
 
 	struct unit *unit = &info->units.items[range->value];
-	struct function *function = function_at(info, unit, address);
+	struct subprogram *function = function_at(info, unit, address);
 	struct source_frame *frame = add_frame(found);
+	struct declarations *declarations = &info->declarations;
+	struct line_files *files =
+		with_lines ? declarations_files_of(declarations, &unit->die) : NULL;
 
 	if (with_lines && !unit->has_read_lines)
-		read_lines(info, unit);
+		declarations_read_lines(declarations, &unit->die, &unit->lines);
+	unit->has_read_lines |= with_lines;
 	if (with_lines)
-		set_line_of_row(frame, unit, address);
+		set_line_of_row(frame, files, line_table_find(&unit->lines, address));
 	if (!function)
-		return !unit->lacks_split_file;
-	for (uint32_t at = scope_at(function, address); at != NO_SCOPE;) {
+		return !lacks_split_unit(unit);
+	for (uint32_t at = scope_at(unit, function, address); at != NO_SCOPE;) {
 		struct scope *scope = &function->scopes.items[at];
 
-		frame->function = function_name(&scope->die);
+		frame->function = declarations_find(declarations, &scope->die, &unit->die);
 		frame = add_frame(found);
 		if (with_lines)
-			set_line_of_call(frame, unit, &scope->die);
+			set_line_of_call(frame, files, &scope->die);
 		at = scope->parent;
 	}
-	frame->function = function_name(&function->die);
+	frame->function = declarations_find(declarations, &function->die, &unit->die);
 	return true;
 }
 
@@ -335,10 +295,12 @@ void debug_info_free(struct debug_info *info)
 	array_for_each (unit, &info->units) {
 		forget_functions(unit);
 		line_table_free(&unit->lines);
-		line_files_free(&unit->files);
+		dwarf_files_close_split(&unit->split);
 	}
 	array_free(&info->units);
 	range_index_free(&info->unit_ranges);
+	declarations_free(&info->declarations);
+	elf_file_close(info->package);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->shared);
 	elf_file_close(info->shared_file);

@@ -8,8 +8,17 @@
 
 struct debug_info;
 
+/* Texts that are not known are NULL, and numbers 0. */
+struct declaration {
+	const char *name; /* as stored, so maybe mangled */
+	const char *scope; /* to go before a name that says too little, such as operator() */
+	/* Where it is written, if another function may have its name. */
+	const char *file;
+	uint32_t line, column;
+};
+
 struct source_frame {
-	const char *function; /* as stored, so maybe mangled; NULL if not known */
+	struct declaration function;
 	const char *file; /* NULL if not known or not asked for */
 	uint32_t line;
 };

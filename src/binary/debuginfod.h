@@ -1,10 +1,14 @@
 /* Files from the debuginfod servers that DEBUGINFOD_URLS names. */
 #pragma once
 
-#include "base/build_id.h"
+#include "binary/binary.h"
 
 enum debuginfod_file { DEBUGINFOD_EXECUTABLE, DEBUGINFOD_DEBUG_FILE };
 
-/* The path of a local copy, which the caller frees, or NULL. Without DEBUGINFOD_URLS it does
- * nothing. */
-char *debuginfod_fetch(enum debuginfod_file wanted, const struct build_id *id);
+/* A build id tells the server what is being run, so the user's own programs are not asked for. */
+enum debuginfod_scope { DEBUGINFOD_FOR_THE_SYSTEM, DEBUGINFOD_FOR_ALL, DEBUGINFOD_FOR_NONE };
+
+/* Asks for a file of `binary`'s that has that build id. Returns the path of a local copy, which the
+ * caller frees, or NULL. */
+char *debuginfod_fetch(const struct binary *binary, enum debuginfod_file wanted,
+		       const struct build_id *id);

@@ -8,4 +8,8 @@
  * returned as it is. */
 const char *demangle(struct arena *arena, const char *name);
 
+/* The same with its parameters, in C++. */
+const char *demangle_signature(struct arena *arena, const char *name);
+
 bool demangle_applies_to(const char *name);
+bool demangle_is_rust(const char *name);

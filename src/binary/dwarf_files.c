@@ -7,7 +7,7 @@
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
 
-/* Where libdw looks for a .dwo file, in its order. A path may be NULL. */
+/* Where to look for a .dwo file. A path may be NULL. */
 struct split_places {
 	const char *name;
 	char *paths[2];
@@ -59,6 +59,26 @@ const char *dwarf_files_find_shared(struct binary *binary, const struct elf_file
 	return link;
 }
 
+/* libdw refuses an offset into a section that it has not seen, so it is told of a plain number. */
+unsigned dwarf_files_read_offset(Dwarf_Die *die, unsigned name, Dwarf_Word *offset)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit;
+	uint8_t offset_size;
+
+	if (!dwarf_attr(die, name, &attribute) || !dwarf_diecu(die, &unit, NULL, &offset_size))
+		return 0;
+
+	unsigned form = attribute.form;
+
+	attribute.code = DW_AT_const_value;
+	if (form == DW_FORM_sec_offset)
+		attribute.form = offset_size == 8 ? DW_FORM_data8 : DW_FORM_data4;
+	if (form == DW_FORM_rnglistx)
+		attribute.form = DW_FORM_udata;
+	return dwarf_formudata(&attribute, offset) == 0 ? form : 0;
+}
+
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
@@ -95,50 +115,31 @@ static void places_free(struct split_places *places)
 		free(places->paths[i]);
 }
 
-bool dwarf_files_open_split(const struct elf_file *file, Dwarf_Die *skeleton, Dwarf_Die *unit)
+struct split_dwarf dwarf_files_open_split(struct binary *binary, const struct elf_file *package,
+					  Dwarf_Die *skeleton)
 {
-	struct split_places places = places_of(file, skeleton);
-	bool is_safe = true;
-	struct stat status;
+	const struct elf_file *linked = locate_part(binary, PART_DWARF);
+	struct split_places places = places_of(linked, skeleton);
+	struct split_dwarf split = { .name = places.name };
 
-	/* libdw would open a device, and wait on a FIFO. */
-	for (size_t i = 0; i < COUNT_OF(places.paths); i++)
-		if (places.paths[i] && stat(places.paths[i], &status) == 0)
-			is_safe &= S_ISREG(status.st_mode);
-	places_free(&places);
-	return is_safe &&
-	       dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, unit, NULL, NULL, NULL) == 0 &&
-	       unit->addr;
-}
-
-static bool has_unit(const struct elf_file *file, uint64_t id)
-{
-	Dwarf *dwarf = dwarf_files_begin(file);
-	bool found = false;
-	uint64_t own;
-
-	for (Dwarf_CU *at = NULL;
-	     dwarf && !found && !dwarf_get_units(dwarf, at, &at, NULL, NULL, NULL, NULL);)
-		found = !dwarf_cu_info(at, NULL, NULL, NULL, NULL, &own, NULL, NULL) && own == id;
-	dwarf_end(dwarf);
-	return found;
-}
-
-/* NULL if there is none from this build. */
-static struct elf_file *open_split_file(const struct split_places *places, Dwarf_CU *skeleton)
-{
-	uint64_t id = 0;
-
-	dwarf_cu_info(skeleton, NULL, NULL, NULL, NULL, &id, NULL, NULL);
-	for (size_t i = 0; i < COUNT_OF(places->paths); i++) {
-		struct elf_file *file =
-			places->paths[i] ? elf_file_open(places->paths[i], ELF_MAPPED) : NULL;
-
-		if (file && has_unit(file, id))
-			return file;
-		elf_file_close(file);
+	if (package)
+		split.unit = split_unit_open(package, linked, skeleton, &split.top);
+	for (size_t i = 0; !split.unit && i < COUNT_OF(places.paths); i++) {
+		split.file = places.paths[i] ? elf_file_open(places.paths[i], ELF_MAPPED) : NULL;
+		if (split.file)
+			split.unit = split_unit_open(split.file, linked, skeleton, &split.top);
+		if (!split.unit)
+			dwarf_files_close_split(&split);
 	}
-	return NULL;
+	places_free(&places);
+	return split;
+}
+
+void dwarf_files_close_split(struct split_dwarf *split)
+{
+	split_unit_close(split->unit);
+	elf_file_close(split->file);
+	*split = (struct split_dwarf){ .name = split->name };
 }
 
 void dwarf_files_for_each(struct binary *binary,
@@ -149,25 +150,27 @@ void dwarf_files_for_each(struct binary *binary,
 	Dwarf *dwarf = file ? dwarf_files_begin(file) : NULL;
 	struct elf_file *shared = NULL;
 	const char *link = dwarf_files_find_shared(binary, file, dwarf, &shared);
+	struct elf_file *package = dwarf ? locate_package(binary) : NULL;
 	Dwarf_Die skeleton;
 	uint8_t type;
 
 	if (link)
-		take(context, &(struct dwarf_companion){ link, shared, true });
-	elf_file_close(shared);
+		take(context, &(struct dwarf_companion){ link, shared, COMPANION_SHARED });
+	if (package)
+		take(context, &(struct dwarf_companion){ package->path, package, COMPANION_PACKAGE });
 	/* dwz does not take split DWARF. */
 	for (Dwarf_CU *at = NULL;
 	     dwarf && !link && !dwarf_get_units(dwarf, at, &at, NULL, &type, &skeleton, NULL);) {
 		if (type != DW_UT_skeleton)
 			continue;
 
-		struct split_places places = places_of(file, &skeleton);
-		struct elf_file *split = open_split_file(&places, at);
+		struct split_dwarf split = dwarf_files_open_split(binary, package, &skeleton);
 
-		if (places.name)
-			take(context, &(struct dwarf_companion){ places.name, split, false });
-		elf_file_close(split);
-		places_free(&places);
+		if (split.name && (split.file || !split.unit))
+			take(context, &(struct dwarf_companion){ split.name, split.file, COMPANION_SPLIT });
+		dwarf_files_close_split(&split);
 	}
+	elf_file_close(shared);
+	elf_file_close(package);
 	dwarf_end(dwarf);
 }

@@ -1,8 +1,8 @@
-/* Opens DWARF, and the further files that it refers to: .dwo files, and the one that dwz shares. */
+/* Opens DWARF, and the further files that it refers to: .dwo and .dwp files, and dwz's. */
 #pragma once
 
 #include "binary/binary.h"
-#include "binary/elf_file.h"
+#include "binary/split_unit.h"
 
 #include <elfutils/libdw.h>
 
@@ -13,14 +13,28 @@ Dwarf *dwarf_files_begin(const struct elf_file *file);
 const char *dwarf_files_find_shared(struct binary *binary, const struct elf_file *file,
 				    Dwarf *dwarf, struct elf_file **shared);
 
-/* Finds the unit in a .dwo file that `skeleton`, a unit in `file`, stands for. */
-bool dwarf_files_open_split(const struct elf_file *file, Dwarf_Die *skeleton, Dwarf_Die *unit);
+/* Reads an attribute that is an offset in a section, or an index. Returns its form, or 0. */
+unsigned dwarf_files_read_offset(Dwarf_Die *die, unsigned name, Dwarf_Word *offset);
+
+struct split_dwarf {
+	const char *name; /* of its .dwo file, as the skeleton gives it; or NULL */
+	struct split_unit *unit; /* NULL if it was not found */
+	struct elf_file *file; /* NULL if it is in the package */
+	Dwarf_Die top;
+};
+
+/* Finds the unit that one of the binary's skeletons stands for. `package` may be NULL. */
+struct split_dwarf dwarf_files_open_split(struct binary *binary, const struct elf_file *package,
+					  Dwarf_Die *skeleton);
+void dwarf_files_close_split(struct split_dwarf *split);
+
+enum companion_kind { COMPANION_SHARED, COMPANION_PACKAGE, COMPANION_SPLIT };
 
 /* A further file that a binary's DWARF refers to. It lasts for one call. */
 struct dwarf_companion {
 	const char *name; /* as the DWARF gives it */
 	const struct elf_file *file; /* NULL if it was not found */
-	bool is_shared; /* made by dwz; else it is a .dwo */
+	enum companion_kind kind;
 };
 
 void dwarf_files_for_each(struct binary *binary,

@@ -1,15 +1,38 @@
 #include "binary/elf_file.h"
 
 #include "base/file.h"
+#include "base/mapped_file.h"
 #include "base/text.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <linux/fs.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 static void initialise_libelf(void)
 {
 	elf_version(EV_CURRENT);
+}
+
+/* libelf reads all of a file that it has not mapped. */
+static bool give_up_descriptor(struct elf_file *file)
+{
+	size_t size;
+	const char *bytes = elf_rawfile(file->elf, &size);
+
+	if (!bytes)
+		return false;
+	elf_cntl(file->elf, ELF_C_FDDONE);
+	file->whole = cursor_over(bytes, size, false);
+	file_close(file->fd);
+	file->fd = -1;
+	return true;
 }
 
 /* Takes over `fd`, which may be -1. */
@@ -37,6 +60,16 @@ static struct elf_file *adopt(int fd, const char *path, enum elf_access access)
 
 	if (id_size > 0)
 		file->build_id = build_id_from(id, (size_t)id_size);
+
+	union {
+		long room;
+		uint32_t value; /* file systems write only this much */
+	} generation = { 0 };
+
+	if (!file->build_id.size && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+		file->generation = generation.value;
+	if (access == ELF_MAPPED)
+		give_up_descriptor(file);
 	return file;
 }
 
@@ -50,14 +83,19 @@ struct elf_file *elf_file_open(const char *path, enum elf_access access)
 	return adopt(file_open_regular(path), path, path_is_packaged(path) ? ELF_MAPPED : access);
 }
 
-struct elf_file *elf_file_from_memory(const void *bytes, size_t size, const char *name)
+static int descriptor_for(const void *bytes, size_t size)
 {
 	int fd = memfd_create("elf", MFD_CLOEXEC);
 
 	if (fd >= 0 && file_write_all(fd, bytes, size))
-		return adopt(fd, name, ELF_MAPPED);
+		return fd;
 	file_close(fd);
-	return NULL;
+	return -1;
+}
+
+struct elf_file *elf_file_from_memory(const void *bytes, size_t size, const char *name)
+{
+	return adopt(descriptor_for(bytes, size), name, ELF_MAPPED);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -74,13 +112,82 @@ void elf_file_close(struct elf_file *file)
 	free(file);
 }
 
+static bool is_same_node(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 bool elf_file_was_overwritten(const struct elf_file *file)
 {
 	struct stat now;
 
-	return fstat(file->fd, &now) != 0 || now.st_size != file->status.st_size ||
-	       now.st_mtim.tv_sec != file->status.st_mtim.tv_sec ||
-	       now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec;
+	if (file->is_copy || (file->fd < 0 ? stat(file->path, &now) : fstat(file->fd, &now)) != 0)
+		return false;
+	return is_same_node(&now, &file->status) &&
+	       (now.st_size != file->status.st_size ||
+		now.st_mtim.tv_sec != file->status.st_mtim.tv_sec ||
+		now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec);
+}
+
+size_t elf_file_detach(struct elf_file *file)
+{
+	if (file->fd < 0 || elf_file_was_overwritten(file) || !give_up_descriptor(file))
+		return 0;
+	file->is_copy = true;
+	return file->whole.left;
+}
+
+size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)
+{
+	if (file->fd >= 0) {
+		ssize_t count = pread(file->fd, bytes, size, (off_t)offset);
+
+		return count < 0 ? 0 : (size_t)count;
+	}
+	if (offset >= file->whole.left)
+		return 0;
+	size = size_min(size, file->whole.left - (size_t)offset);
+	memcpy(bytes, file->whole.at + offset, size);
+	return size;
+}
+
+int elf_file_reopen(const struct elf_file *file)
+{
+	if (file->fd >= 0)
+		return fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+
+	int fd = file->is_copy ? -1 : file_open_regular(file->path);
+	struct stat now;
+
+	if (fd >= 0 && fstat(fd, &now) == 0 && is_same_node(&now, &file->status))
+		return fd;
+	file_close(fd);
+	fd = descriptor_for(file->whole.at, file->whole.left);
+	if (fd >= 0)
+		fchmod(fd, file->status.st_mode & 0777);
+	return fd;
+}
+
+/* Go's own id is a hash of the program too, unless the build has put a word in its place. */
+uint64_t elf_file_content_hash(const struct elf_file *file)
+{
+	enum { CHUNK = 64 * 1024, SHORTEST_GO_ID_NOTE = 96 };
+	struct elf_section go_id;
+	uint64_t offset = 0, end = (uint64_t)file->status.st_size, hash = 0;
+	void *chunk = reallocate(NULL, CHUNK, 1);
+
+	if (elf_file_find_section(file, ".note.go.buildid", &go_id) &&
+	    go_id.header.sh_size >= SHORTEST_GO_ID_NOTE && go_id.header.sh_size <= CHUNK) {
+		offset = go_id.header.sh_offset;
+		end = offset + go_id.header.sh_size;
+	}
+	for (size_t size = 1; size && offset < end; offset += size) {
+		size = elf_file_read(file, offset, chunk,
+				     end - offset < CHUNK ? (size_t)(end - offset) : CHUNK);
+		hash = XXH3_64bits_withSeed(chunk, size, hash);
+	}
+	free(chunk);
+	return hash | CONTENT_UNKNOWN;
 }
 
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)

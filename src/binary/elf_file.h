@@ -8,7 +8,10 @@
 #include <sys/stat.h>
 
 struct elf_file {
-	int fd;
+	int fd; /* -1 if all of it is in `whole` */
+	struct cursor whole;
+	bool is_copy; /* and not mapped */
+	uint32_t generation; /* of its inode, or 0 */
 	Elf *elf;
 	GElf_Ehdr header;
 	struct build_id build_id;
@@ -31,6 +34,18 @@ struct elf_file *elf_file_open(const char *path, enum elf_access access);
 /* The same for a file that is only in memory. The bytes are copied. */
 struct elf_file *elf_file_from_memory(const void *bytes, size_t size, const char *name);
 void elf_file_close(struct elf_file *file);
+
+/* Reads all of it into memory, and closes its descriptor. Returns the bytes that this takes. */
+size_t elf_file_detach(struct elf_file *file);
+
+/* Returns how many bytes it has copied. */
+size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
+
+/* A new descriptor for the same contents, or -1. */
+int elf_file_reopen(const struct elf_file *file);
+
+/* For a file that has no build id: see CONTENT_UNKNOWN. Recordings store it. */
+uint64_t elf_file_content_hash(const struct elf_file *file);
 
 /* Whether something has written to it since it was opened. */
 bool elf_file_was_overwritten(const struct elf_file *file);

@@ -100,10 +100,16 @@ void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 {
 	struct symbol_reader reader = start_reading(file, type);
 	struct descriptors descriptors = descriptors_of(code);
+	uint32_t source = 0;
 
 	for (GElf_Sym stored; read_symbol(&reader, &stored);) {
 		unsigned kind = GELF_ST_TYPE(stored.st_info);
 
+		/* Each file's local symbols follow its name. */
+		if (kind == STT_FILE) {
+			array_push(&table->sources, name_of(&reader, &stored));
+			source = (uint32_t)table->sources.count;
+		}
 		if ((kind != STT_FUNC && kind != STT_GNU_IFUNC && kind != STT_NOTYPE) ||
 		    stored.st_shndx == SHN_UNDEF)
 			continue;
@@ -113,6 +119,7 @@ void elf_symbols_add(struct symbol_table *table, const struct elf_file *file, ui
 			.start = start,
 			.end = start + stored.st_size,
 			.name = name_of(&reader, &stored),
+			.source = GELF_ST_BIND(stored.st_info) == STB_LOCAL ? source : 0,
 			.binding = binding_of(&stored),
 			.unsized = !stored.st_size,
 		};
@@ -147,6 +154,22 @@ uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name)
 		if (text_equals(name_of(&reader, &symbol), name))
 			return symbol.st_value;
 	return 0;
+}
+
+void elf_symbols_for_each_library(const struct elf_file *file, int64_t tag,
+				  void (*take)(void *context, const char *name), void *context)
+{
+	struct symbol_reader reader =
+		file ? start_reading(file, SHT_DYNAMIC) : (struct symbol_reader){ 0 };
+
+	for (GElf_Dyn entry; reader.data && gelf_getdyn(reader.data, reader.next++, &entry);) {
+		const char *name = entry.d_tag == tag ? elf_strptr(file->elf, reader.strings,
+								   (size_t)entry.d_un.d_val)
+						      : NULL;
+
+		if (name)
+			take(context, name);
+	}
 }
 
 #ifdef HAVE_LZMA

@@ -20,3 +20,7 @@ uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name);
 
 /* The small file of symbols that some distributions compress into .gnu_debugdata, or NULL. */
 struct elf_file *elf_symbols_unpack_embedded(const struct elf_file *file);
+
+/* Calls `take` with each name that has that tag in the dynamic section. `file` may be NULL. */
+void elf_symbols_for_each_library(const struct elf_file *file, int64_t tag,
+				  void (*take)(void *context, const char *name), void *context);

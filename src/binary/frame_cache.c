@@ -5,7 +5,7 @@
 #include "base/interner.h"
 
 /* Change it with the layout, or when the same DWARF would give other answers. */
-#define FORMAT "frames 1, plumb " PLUMB_VERSION
+#define FORMAT "frames 2, plumb " PLUMB_VERSION
 
 #define NO_TEXT UINT32_MAX
 
@@ -18,7 +18,8 @@ struct answer {
 };
 
 struct stored_frame {
-	uint32_t function, file, line;
+	uint32_t name, scope, declared_file, declared_line, declared_column;
+	uint32_t file, line;
 };
 
 struct frame_cache {
@@ -108,7 +109,9 @@ bool frame_cache_find(const struct frame_cache *cache, uint64_t address, bool wi
 	take(&rest, &answer, sizeof answer);
 	for (found->count = 0; found->count < answer.count && take(&rest, &frame, sizeof frame);)
 		found->items[found->count++] =
-			(struct source_frame){ text_of(cache, frame.function),
+			(struct source_frame){ { text_of(cache, frame.name), text_of(cache, frame.scope),
+						 text_of(cache, frame.declared_file),
+						 frame.declared_line, frame.declared_column },
 					       text_of(cache, frame.file), frame.line };
 	return true;
 }
@@ -129,9 +132,14 @@ void frame_cache_add(struct frame_cache *cache, uint64_t address, bool with_line
 	buffer_add(&cache->answers, &answer, sizeof answer);
 	for (const struct source_frame *frame = found->items; frame < found->items + found->count;
 	     frame++) {
-		struct stored_frame stored = { .function = number_of(cache, frame->function),
+		const struct declaration *function = &frame->function;
+		struct stored_frame stored = { .declared_line = function->line,
+					       .declared_column = function->column,
 					       .line = frame->line };
 
+		stored.name = number_of(cache, function->name);
+		stored.scope = number_of(cache, function->scope);
+		stored.declared_file = number_of(cache, function->file);
 		stored.file = number_of(cache, frame->file);
 		buffer_add(&cache->answers, &stored, sizeof stored);
 	}

@@ -208,8 +208,8 @@ bool go_table_frames(struct go_table *table, uint64_t address, bool with_lines,
 			       : (struct cursor){ 0 };
 		*frame = with_lines ? place_of(module, &function, address)
 				    : (struct source_frame){ 0 };
-		frame->function = call.left ? text_at(module->names, u32_at(call, name_field))
-					    : function.name;
+		frame->function.name = call.left ? text_at(module->names, u32_at(call, name_field))
+						 : function.name;
 		/* An instruction of the caller's that has the line of the call. */
 		address = function.start + u32_at(call, name_field + 1);
 	} while (call.left);

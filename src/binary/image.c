@@ -7,8 +7,6 @@
 #include "unwind/x86_code.h"
 #include "unwind/x86_paths.h"
 
-#include <unistd.h>
-
 /* Most functions that are hit at all are hit at a few addresses this close. */
 enum { X86_BLOCK_BITS = 10 };
 
@@ -25,10 +23,9 @@ static size_t read_at_address(void *context, uint64_t address, uint8_t *bytes, s
 		return 0;
 
 	uint64_t skipped = address - segment->p_vaddr, rest = segment->p_filesz - skipped;
-	ssize_t count = pread(image->code->fd, bytes, rest < size ? (size_t)rest : size,
-			      (off_t)(segment->p_offset + skipped));
 
-	return count < 0 ? 0 : (size_t)count;
+	return elf_file_read(image->code, segment->p_offset + skipped, bytes,
+			     rest < size ? (size_t)rest : size);
 }
 
 static struct image *open_image(struct binary *binary)
@@ -132,7 +129,7 @@ bool image_read_around(const struct image *image, uint64_t offset, uint8_t *byte
 {
 	memset(bytes, 0, 2 * CODE_CONTEXT);
 	return offset >= CODE_CONTEXT &&
-	       pread(image->code->fd, bytes, 2 * CODE_CONTEXT, (off_t)(offset - CODE_CONTEXT)) > 0;
+	       elf_file_read(image->code, offset - CODE_CONTEXT, bytes, 2 * CODE_CONTEXT);
 }
 
 /* Unrolled assembly can have thousands of instructions between a sample and the return, and samples
@@ -268,6 +265,13 @@ bool image_address_of(struct binary *binary, uint64_t offset, uint64_t *address)
 	struct image *image = image_of(binary);
 
 	return image && segments_address_of(&image->segments, offset, address);
+}
+
+uint64_t image_listed_start(struct binary *binary, uint64_t address)
+{
+	struct image *image = image_of(binary);
+
+	return image ? unwind_tables_function_start(&image->tables, address) : 0;
 }
 
 uint64_t image_next_function(struct binary *binary, uint64_t address)

@@ -34,6 +34,9 @@ struct go_layout image_go_layout(struct binary *binary);
 /* The address that the binary's own tables use for `offset`. Fails if its code was not found. */
 bool image_address_of(struct binary *binary, uint64_t offset, uint64_t *address);
 
+/* Where, by the unwind tables, the function at that address starts, or 0. */
+uint64_t image_listed_start(struct binary *binary, uint64_t address);
+
 /* Where, by the unwind tables, the first function after that address starts, or UINT64_MAX. */
 uint64_t image_next_function(struct binary *binary, uint64_t address);
 

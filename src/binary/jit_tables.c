@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIXED_FIELDS = 56, TABLE_FIELDS = 40, LARGEST_TABLE = 1 << 20, PAGE_BITS = 12 };
-enum { LARGEST_FUNCTION = 16 << 20 };
+enum { FIXED_FIELDS = 56, MOVE_FIELDS = 64, TABLE_FIELDS = 40, LARGEST_TABLE = 1 << 20, PAGE_BITS = 12 };
+enum { LARGEST_FUNCTION = 16 << 20, LONGEST_NAME = 4096 };
 
 /* One of the functions that touch a page. */
 struct page_entry {
@@ -23,7 +23,7 @@ struct jit_tables {
 	struct jit_function next; /* its table comes ahead of it */
 	ARRAY(struct jit_function) functions;
 	ARRAY(struct page_entry) entries;
-	struct map newest_by_page;
+	struct map newest_by_page, by_code_index;
 	struct interner tables; /* which rows point into */
 };
 
@@ -56,6 +56,26 @@ static void add_function(struct jit_tables *tables, struct jit_function function
 	array_push(&tables->functions, function);
 }
 
+static void add_move(struct jit_tables *tables, uint64_t time, struct cursor fields)
+{
+	cursor_take(&fields, 2 * sizeof(uint32_t) + 2 * sizeof(uint64_t));
+
+	uint64_t address = cursor_u64(&fields);
+
+	cursor_u64(&fields); /* its size */
+
+	uint32_t index = map_get(&tables->by_code_index, cursor_u64(&fields), 0);
+
+	if (fields.overrun || index == MAP_ABSENT)
+		return;
+
+	struct jit_function moved = tables->functions.items[index];
+
+	moved.time = time;
+	moved.address = address;
+	add_function(tables, moved);
+}
+
 static void take_record(struct jit_tables *tables, uint32_t type, uint32_t size,
 			struct cursor fields)
 {
@@ -74,15 +94,20 @@ static void take_record(struct jit_tables *tables, uint32_t type, uint32_t size,
 		next->address = cursor_u64(&fields);
 		next->size = cursor_u64(&fields);
 		next->name_offset = tables->next_record + FIXED_FIELDS;
-		if (next->size && next->size <= size && next->size <= LARGEST_FUNCTION)
+		if (next->size && next->size <= size && next->size <= LARGEST_FUNCTION) {
+			*map_slot(&tables->by_code_index, cursor_u64(&fields), 0) =
+				(uint32_t)tables->functions.count;
 			add_function(tables, *next);
+		}
 		next->table_size = 0;
+	} else if (type == JITDUMP_CODE_MOVE) {
+		add_move(tables, next->time, fields);
 	}
 }
 
 void jit_tables_catch_up(struct jit_tables *tables)
 {
-	uint8_t bytes[FIXED_FIELDS];
+	uint8_t bytes[MOVE_FIELDS];
 	struct stat status;
 
 	if (!tables->header.size &&
@@ -118,6 +143,20 @@ const struct jit_function *jit_tables_find(const struct jit_tables *tables, uint
 	return NULL;
 }
 
+const struct jit_function *jit_tables_function(const struct jit_tables *tables, size_t index)
+{
+	return index < tables->functions.count ? &tables->functions.items[index] : NULL;
+}
+
+const char *jit_tables_read_name(const struct jit_tables *tables,
+				 const struct jit_function *function, struct buffer *name)
+{
+	name->count = read_at(tables, function->name_offset, array_reserve(name, LONGEST_NAME + 1),
+			      LONGEST_NAME)
+			      .left;
+	return buffer_text(name);
+}
+
 /* The table has one function. Runtimes disagree on where it seems to be loaded, so its own start is
  * taken for the function's. */
 bool jit_tables_find_row(struct jit_tables *tables, const struct jit_function *function,
@@ -145,7 +184,6 @@ bool jit_tables_find_row(struct jit_tables *tables, const struct jit_function *f
 size_t jit_tables_read_code(const struct jit_tables *tables, const struct jit_function *function,
 			    uint64_t address, uint8_t *bytes, size_t size)
 {
-	enum { LONGEST_NAME = 4096 };
 	uint8_t name[LONGEST_NAME];
 	struct cursor after_name = read_at(tables, function->name_offset, name, sizeof name);
 	uint64_t skipped = address - function->address;
@@ -166,6 +204,7 @@ void jit_tables_free(struct jit_tables *tables)
 	array_free(&tables->functions);
 	array_free(&tables->entries);
 	map_free(&tables->newest_by_page);
+	map_free(&tables->by_code_index);
 	interner_free(&tables->tables);
 	free(tables);
 }

@@ -2,6 +2,7 @@
  * The file may still be growing. */
 #pragma once
 
+#include "base/buffer.h"
 #include "unwind/rule.h"
 
 struct jit_function {
@@ -22,6 +23,13 @@ void jit_tables_catch_up(struct jit_tables *tables);
 /* The function that was at `address` at that time, or NULL. It lasts until the next catching up. */
 const struct jit_function *jit_tables_find(const struct jit_tables *tables, uint64_t address,
 					   uint64_t time);
+
+/* In the order of the file, or NULL past the last. One that has moved comes again. */
+const struct jit_function *jit_tables_function(const struct jit_tables *tables, size_t index);
+
+/* Reads it into `name`. */
+const char *jit_tables_read_name(const struct jit_tables *tables,
+				 const struct jit_function *function, struct buffer *name);
 
 /* The row lasts as long as the tables. */
 bool jit_tables_find_row(struct jit_tables *tables, const struct jit_function *function,

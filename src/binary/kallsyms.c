@@ -1,5 +1,6 @@
 #include "binary/kallsyms.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/running_kernel.h"
 #include "base/text.h"
@@ -7,9 +8,11 @@
 #include "binary/catalog.h"
 
 #include <ctype.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* The list gives no sizes. This keeps the last symbol before a gap from claiming all of it. */
-enum { LARGEST_FUNCTION = 1024 * 1024, PAGE_SIZE_AT_LEAST = 4096 };
+enum { LARGEST_FUNCTION = 1024 * 1024, PAGE_SIZE_AT_LEAST = 4096, SHORTEST_LIST = 64 * 1024 };
 
 struct line {
 	uint64_t address;
@@ -21,7 +24,8 @@ struct line {
 struct kallsyms {
 	struct buffer text;
 	ARRAY(struct line) lines;
-	char *cached_path;
+	bool is_whole;
+	char *cached_path, *complaint;
 	struct kallsyms_source source;
 };
 
@@ -52,7 +56,10 @@ static bool parse_hex(const char *word, uint64_t *value)
 static void parse(struct kallsyms *kallsyms)
 {
 	char *rest = text_after_bom((char *)kallsyms->text.items);
-	bool hidden = false;
+	const struct buffer *all = &kallsyms->text;
+	bool hidden = false, has_end = false;
+	bool is_clean = all->count && all->items[all->count - 1] == '\n' &&
+			!memchr(all->items, 0, all->count);
 
 	for (char *text; (text = text_next_item(&rest, "\r\n"));) {
 		struct line line;
@@ -61,6 +68,8 @@ static void parse(struct kallsyms *kallsyms)
 
 		line.name = next_word(&text);
 		line.module = next_word(&text);
+		is_clean &= has_address && *line.name;
+		has_end |= text_equals(line.name, "_etext");
 		if (!has_address || !*line.name ||
 		    *line.name == '$') /* ARM's marks for kinds of code */
 			continue;
@@ -72,6 +81,7 @@ static void parse(struct kallsyms *kallsyms)
 		else
 			hidden = true;
 	}
+	kallsyms->is_whole = is_clean && has_end && kallsyms->lines.count;
 	kallsyms->source.is_hidden = hidden && !kallsyms->lines.count;
 	if (!kallsyms->lines.count)
 		kallsyms->source.problem =
@@ -80,27 +90,79 @@ static void parse(struct kallsyms *kallsyms)
 			       : "the kallsyms file has no lines of the form ADDRESS TYPE NAME";
 }
 
+static void forget(struct kallsyms *kallsyms)
+{
+	kallsyms->text.count = kallsyms->lines.count = 0;
+	kallsyms->source = (struct kallsyms_source){ .kernel_id = kallsyms->source.kernel_id };
+}
+
 static bool read_from(struct kallsyms *kallsyms, const char *path)
 {
+	forget(kallsyms);
 	if (!path || !file_read(path, &kallsyms->text))
 		return false;
 	kallsyms->source.path = path;
+	parse(kallsyms);
 	return true;
+}
+
+static bool read_cached(struct kallsyms *kallsyms)
+{
+	if (!read_from(kallsyms, kallsyms->cached_path))
+		return false;
+	if (!kallsyms->is_whole)
+		kallsyms->complaint = format_string(
+			"%s, the copy of the recorded kernel's symbols, is damaged\n"
+			"  Give them with --kallsyms or --vmlinux",
+			kallsyms->cached_path);
+	return kallsyms->source.is_from_cache = kallsyms->is_whole;
+}
+
+static void repair_cached(const struct kallsyms *kallsyms)
+{
+	const struct draft_settings settings = { kallsyms->cached_path, .is_private = true };
+	struct buffer text = { 0 };
+	struct error ignored;
+	struct draft draft;
+
+	if (draft_open(&draft, settings, &ignored) && file_read("/proc/kallsyms", &text) &&
+	    file_write_all(draft.fd, text.items, text.count))
+		draft_publish(&draft, &ignored);
+	draft_close(&draft);
+	array_free(&text);
+}
+
+/* Another build, or another boot, would not both start and end at the same addresses. */
+static bool fits_mapping(const struct kallsyms *kallsyms, const struct binary *kernel)
+{
+	const struct mapped_file *mapping = &kernel->origin;
+	const char *reference = kallsyms_reference_symbol(kernel);
+	bool starts = false, ends = false;
+
+	array_for_each (line, &kallsyms->lines) {
+		starts |= line->address == mapping->file_offset && text_equals(line->name, reference);
+		ends |= line->address == mapping->start + mapping->size &&
+			text_starts_with(line->name, "_e");
+	}
+	return starts && ends;
 }
 
 static bool read_first_choice(struct kallsyms *kallsyms, const struct catalog *catalog)
 {
 	const struct catalog_settings *settings = &catalog->settings;
 	struct build_id *recorded = &kallsyms->source.kernel_id;
+	const struct binary *kernel = NULL;
 	bool has_modules = false;
 
 	array_for_each (binary, &catalog->binaries) {
 		if ((*binary)->kind == BINARY_KERNEL)
-			*recorded = (*binary)->origin.build_id;
+			*recorded = (kernel = *binary)->origin.build_id;
 		has_modules |= (*binary)->kind == BINARY_MODULE;
 	}
 	if (settings->kallsyms)
 		return read_from(kallsyms, settings->kallsyms);
+	if (kernel && !recorded->size && settings->may_be_this_kernel)
+		return read_from(kallsyms, "/proc/kallsyms") && fits_mapping(kallsyms, kernel);
 
 	struct build_id running = running_kernel_build_id();
 	bool is_running = recorded->size ? build_id_equals(recorded, &running)
@@ -108,10 +170,22 @@ static bool read_first_choice(struct kallsyms *kallsyms, const struct catalog *c
 
 	kallsyms->cached_path = buildid_cache_path(settings->buildid_dir, recorded, "kallsyms");
 	/* The copy is ten times as quick to read, but lacks modules loaded since it was made. */
-	kallsyms->source.is_from_cache =
-		!(is_running && has_modules) && read_from(kallsyms, kallsyms->cached_path);
-	return kallsyms->source.is_from_cache ||
-	       (is_running && read_from(kallsyms, "/proc/kallsyms"));
+	if (!(is_running && has_modules) && read_cached(kallsyms))
+		return true;
+	if (!is_running || !read_from(kallsyms, "/proc/kallsyms"))
+		return false;
+	if (kallsyms->complaint && kallsyms->is_whole)
+		repair_cached(kallsyms);
+	return true;
+}
+
+static void explain_absence(struct kallsyms *kallsyms)
+{
+	forget(kallsyms);
+	kallsyms->source.problem = kallsyms->complaint
+					   ? kallsyms->complaint
+					   : "the recorded kernel is not the running one\n"
+					     "  Give its symbols with --kallsyms or --vmlinux";
 }
 
 static const struct kallsyms *kallsyms_of(struct catalog *catalog)
@@ -119,12 +193,8 @@ static const struct kallsyms *kallsyms_of(struct catalog *catalog)
 	pthread_mutex_lock(&catalog->kallsyms_lock);
 	if (!catalog->kallsyms) {
 		catalog->kallsyms = allocate_zeroed(1, sizeof *catalog->kallsyms);
-		if (read_first_choice(catalog->kallsyms, catalog))
-			parse(catalog->kallsyms);
-		else
-			catalog->kallsyms->source.problem =
-				"the recorded kernel is not the running one\n"
-				"  Give its symbols with --kallsyms or --vmlinux";
+		if (!read_first_choice(catalog->kallsyms, catalog))
+			explain_absence(catalog->kallsyms);
 	}
 	pthread_mutex_unlock(&catalog->kallsyms_lock);
 	return catalog->kallsyms;
@@ -210,6 +280,19 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 		binary->problem = kallsyms->source.problem;
 }
 
+bool kallsyms_copy_looks_whole(const char *path)
+{
+	int fd = file_open_regular(path);
+	struct stat status;
+	char first = 0, last = 0;
+	bool is_whole = fd >= 0 && fstat(fd, &status) == 0 && status.st_size > SHORTEST_LIST &&
+			pread(fd, &first, 1, 0) == 1 && isxdigit((unsigned char)first) &&
+			pread(fd, &last, 1, status.st_size - 1) == 1 && last == '\n';
+
+	file_close(fd);
+	return is_whole;
+}
+
 struct kallsyms_source kallsyms_source_of(struct catalog *catalog)
 {
 	return kallsyms_of(catalog)->source;
@@ -222,5 +305,6 @@ void kallsyms_free(struct kallsyms *kallsyms)
 	array_free(&kallsyms->text);
 	array_free(&kallsyms->lines);
 	free(kallsyms->cached_path);
+	free(kallsyms->complaint);
 	free(kallsyms);
 }

@@ -24,4 +24,7 @@ struct kallsyms_source {
 /* The list that the catalog uses. Its text lasts as long as the catalog. */
 struct kallsyms_source kallsyms_source_of(struct catalog *catalog);
 
+/* A quick look at its ends, for a recorder. Readers check all of a copy, and repair it. */
+bool kallsyms_copy_looks_whole(const char *path);
+
 void kallsyms_free(struct kallsyms *kallsyms);

@@ -114,11 +114,19 @@ static void run_special(struct line_table *table, struct line_program *program, 
 	array_push(&table->rows, program->state);
 }
 
+bool line_table_find_files(struct cursor section, uint64_t offset, struct file_lists *lists)
+{
+	struct line_program program;
+
+	return cursor_take(&section, offset) && read_header(&program, section, lists);
+}
+
 void line_table_read(struct line_table *table, struct cursor section, uint64_t offset)
 {
 	struct line_program program = { .state = initial_state };
+	struct file_lists lists;
 
-	if (!cursor_take(&section, offset) || !read_header(&program, section, &table->file_lists))
+	if (!cursor_take(&section, offset) || !read_header(&program, section, &lists))
 		return;
 	while (program.code.left) {
 		uint8_t operation = cursor_u8(&program.code);

@@ -23,7 +23,6 @@ struct file_lists {
 
 /* All zeroes is an empty table. */
 struct line_table {
-	struct file_lists file_lists;
 	ARRAY(struct line_row) rows;
 	ARRAY(size_t) sequence_ends; /* for each, the index after that of its last row */
 	struct range_index sequences;
@@ -37,6 +36,9 @@ static inline bool code_was_dropped(uint64_t address)
 
 /* Reads the table at `offset` in .debug_line. Of a malformed one, it keeps the whole sequences. */
 void line_table_read(struct line_table *table, struct cursor section, uint64_t offset);
+
+/* Reads only its header. */
+bool line_table_find_files(struct cursor section, uint64_t offset, struct file_lists *lists);
 
 /* The row that covers `address`, or NULL. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);

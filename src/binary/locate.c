@@ -1,16 +1,17 @@
 #include "binary/locate.h"
 
+#include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "binary/archive_layout.h"
 #include "binary/buildid_cache.h"
 #include "binary/catalog.h"
 #include "binary/debuginfod.h"
+#include "binary/release.h"
 #include "binary/vdso.h"
 
 #include <elfutils/libdwelf.h>
-#include <inttypes.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
+#include <fcntl.h>
 #include <sys/sysmacros.h>
 #include <zlib.h>
 
@@ -33,6 +34,8 @@ static struct elf_file *open_path(const struct binary *binary, char *path)
 	struct elf_file *file = path ? elf_file_open(path, access) : NULL;
 
 	free(path);
+	if (file && file->fd >= 0 && file_descriptors_are_scarce(file->fd))
+		elf_file_detach(file);
 	return file;
 }
 
@@ -51,11 +54,24 @@ static struct elf_file *open_build(const struct binary *binary, const struct bui
 	return keep_if(file, file && id->size && build_id_equals(&file->build_id, id));
 }
 
-static struct elf_file *open_cached(const struct binary *binary, const char *part)
+/* Takes over `path`, which may be NULL. */
+static struct elf_file *open_same_code(const struct binary *binary, char *path)
 {
-	return open_build(
-		binary, &binary->build_id,
-		buildid_cache_path(settings_of(binary)->buildid_dir, &binary->build_id, part));
+	uint64_t hash = mapped_content_hash(&binary->origin);
+
+	if (!hash)
+		return open_build(binary, &binary->build_id, path);
+
+	struct elf_file *file = open_path(binary, path);
+
+	return keep_if(file, file && elf_file_content_hash(file) == hash);
+}
+
+static char *cached_path(const struct binary *binary, const char *part)
+{
+	struct build_id id = buildid_cache_id(binary);
+
+	return buildid_cache_path(settings_of(binary)->buildid_dir, &id, part);
 }
 
 static char *build_id_path(const char *root, const struct build_id *id)
@@ -68,14 +84,23 @@ static char *build_id_path(const char *root, const struct build_id *id)
 
 static bool is_another_node(const struct elf_file *file, const struct file_node *node)
 {
-	long generation = 0;
-
 	/* Overlays and subvolumes show stat a device of their own, and then nothing compares. */
 	if (!node->inode || file->status.st_dev != makedev(node->major, node->minor))
 		return false;
+	/* `perf inject --jit` gives each of its files a generation of 1. */
 	return file->status.st_ino != node->inode ||
-	       (node->generation && ioctl(file->fd, FS_IOC_GETVERSION, &generation) == 0 &&
-		(uint32_t)generation != (uint32_t)node->generation);
+	       (node->generation > 1 && file->generation &&
+		file->generation != (uint32_t)node->generation);
+}
+
+/* Then a copy of what is at that path cannot stand for both. */
+static bool path_had_other_contents(const struct binary *binary)
+{
+	array_for_each (other, &binary->catalog->binaries)
+		if (text_equals((*other)->origin.path, binary->origin.path) &&
+		    mapped_content_hash(&(*other)->origin) != mapped_content_hash(&binary->origin))
+			return true;
+	return false;
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -96,8 +121,18 @@ static const char *objection_to(struct binary *binary, const struct elf_file *fi
 				    text_printable(&binary->arena, file->path),
 				    build_id_text(&binary->build_id).hex);
 	}
-	/* Without a build id there is only the file's history to go by, which a copy does not have.
-	 */
+
+	uint64_t hash = mapped_content_hash(&binary->origin);
+
+	/* The user's copy may have more symbols than what ran. */
+	if (hash && (elf_file_content_hash(file) == hash ||
+		     (settings->symfs && !archive_layout_is_adopted(settings) &&
+		      !path_had_other_contents(binary))))
+		return NULL;
+	if (hash)
+		return arena_format(&binary->arena, "%s has been replaced since it was recorded",
+				    binary->long_name);
+	/* There is only the file's history to go by, which a copy does not have. */
 	if (settings->symfs || binary->kind != BINARY_FILE)
 		return NULL;
 	if (is_another_node(file, &binary->origin.node) ||
@@ -113,7 +148,7 @@ static struct elf_file *open_at_recorded_place(struct binary *binary)
 {
 	const struct catalog_settings *settings = settings_of(binary);
 	/* An archive's folder has only what lacks a build id. */
-	const char *root = binary->build_id.size && archive_layout_is_adopted(settings)
+	const char *root = buildid_cache_id(binary).size && archive_layout_is_adopted(settings)
 				   ? ""
 				   : symfs_of(binary);
 	struct elf_file *file = NULL;
@@ -159,10 +194,11 @@ static void look_for_code(struct binary *binary)
 
 	file = keep_if(file, !objection);
 	if (!file)
-		file = open_cached(binary, binary->kind == BINARY_VDSO ? "vdso" : "elf");
-	if (!file && binary->kind == BINARY_FILE && !settings_of(binary)->live)
-		file = open_build(binary, &binary->build_id,
-				  debuginfod_fetch(DEBUGINFOD_EXECUTABLE, &binary->build_id));
+		file = open_same_code(
+			binary, cached_path(binary, binary->kind == BINARY_VDSO ? "vdso" : "elf"));
+	if (!file)
+		file = open_same_code(
+			binary, debuginfod_fetch(binary, DEBUGINFOD_EXECUTABLE, &binary->build_id));
 	set_code(binary, file);
 	if (file || binary->kind == BINARY_VDSO)
 		return;
@@ -176,37 +212,6 @@ static void look_for_code(struct binary *binary)
 	}
 }
 
-static bool is_what_was_mapped(const struct elf_file *file, const struct mapped_file *mapping)
-{
-	if (!file)
-		return false;
-	if (mapping->build_id.size)
-		return build_id_equals(&file->build_id, &mapping->build_id);
-	return file->status.st_ino == mapping->node.inode;
-}
-
-/* The process may have its own root, and the file may be gone from there already. */
-static struct elf_file *open_in_process(const struct mapped_file *mapping)
-{
-	char *paths[] = {
-		copy_string(mapping->path),
-		format_string("/proc/%d/root%s", mapping->pid, mapping->path),
-		format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-			      mapping->start, mapping->start + mapping->size),
-		format_string("/proc/%d/exe", mapping->pid),
-	};
-	struct elf_file *file = NULL;
-
-	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		if (!file && *mapping->path == '/') {
-			file = elf_file_open(paths[i], ELF_COPIED);
-			file = keep_if(file, is_what_was_mapped(file, mapping));
-		}
-		free(paths[i]);
-	}
-	return file;
-}
-
 void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
 {
 	struct elf_file *file = binary->parts[PART_CODE];
@@ -214,12 +219,13 @@ void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
 	if (file)
 		return;
 	if (binary->kind == BINARY_FILE)
-		file = open_in_process(mapping);
+		file = identities_open(&binary->catalog->identities, mapping);
 	else if (!(file = vdso_of_this_process(mapping)))
 		file = vdso_of_running_process(mapping);
+	release_descriptor(binary->catalog, file);
 	set_code(binary, file);
-	/* Later, only a build id could tell the right file from one that took its place. */
-	binary->looked_for_code = file || !binary->build_id.size;
+	/* Later, only an id could tell the right file from one that took its place. */
+	binary->looked_for_code = file || !buildid_cache_id(binary).size;
 }
 
 static bool has_debug_parts(const struct binary *binary)
@@ -293,34 +299,29 @@ static void follow_debug_link(struct binary *binary)
 static void look_for_debug_files(struct binary *binary)
 {
 	const struct build_id *id = &binary->build_id;
-	const char *symfs = symfs_of(binary);
+	const char *symfs = symfs_of(binary), *path = binary->origin.path;
 
 	offer(binary, binary->parts[PART_CODE]);
 	if (has_debug_parts(binary))
 		return;
-	if (id->size) {
-		char *paths[] = {
-			build_id_path(symfs, id),
-			build_id_path("", id),
-			format_string("%s" DEBUG_ROOT "%s.debug", symfs, binary->origin.path),
-			format_string("%s" DEBUG_ROOT "%s", symfs, binary->origin.path),
-			buildid_cache_path(settings_of(binary)->buildid_dir, id, "debug"),
-			buildid_cache_path(settings_of(binary)->buildid_dir, id, "symbols"),
-			/* It may have been stripped since it was recorded. */
-			buildid_cache_path(settings_of(binary)->buildid_dir, id, "elf"),
-		};
 
-		for (size_t i = 0; i < COUNT_OF(paths); i++) {
-			if (has_debug_parts(binary))
-				free(paths[i]);
-			else
-				offer_path(binary, paths[i]);
-		}
+	char *paths[] = {
+		id->size ? build_id_path(symfs, id) : NULL,
+		id->size ? build_id_path("", id) : NULL,
+		id->size ? format_string("%s" DEBUG_ROOT "%s.debug", symfs, path) : NULL,
+		id->size ? format_string("%s" DEBUG_ROOT "%s", symfs, path) : NULL,
+		cached_path(binary, "debug"),
+		cached_path(binary, "symbols"),
+		cached_path(binary, "elf"), /* it may have been stripped since it was recorded */
+	};
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		if (has_debug_parts(binary))
+			free(paths[i]);
+		else
+			offer_path(binary, paths[i]);
 	}
 	follow_debug_link(binary);
-	/* A download would stall a recorder, and a kernel's is gigabytes that nobody asked for. */
-	if (!binary->parts[PART_DWARF] && binary->kind == BINARY_FILE && !settings_of(binary)->live)
-		offer(binary, open_build(binary, id, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id)));
 }
 
 struct elf_file *locate_part(struct binary *binary, enum binary_part part)
@@ -334,6 +335,22 @@ struct elf_file *locate_part(struct binary *binary, enum binary_part part)
 		look_for_debug_files(binary);
 	}
 	return binary->parts[part];
+}
+
+bool locate_download_debug_file(struct binary *binary)
+{
+	const struct build_id *id = &binary->build_id;
+
+	if (binary->asked_for_debug_file || locate_part(binary, PART_DWARF))
+		return false;
+	binary->asked_for_debug_file = true;
+
+	struct elf_file *file =
+		open_build(binary, id, debuginfod_fetch(binary, DEBUGINFOD_DEBUG_FILE, id));
+	bool was_found = file;
+
+	offer(binary, file);
+	return was_found;
 }
 
 char *locate_beside(const char *file, const char *link)
@@ -363,8 +380,19 @@ struct elf_file *locate_shared_dwarf(struct binary *binary, const struct elf_fil
 			binary, id,
 			buildid_cache_path(settings_of(binary)->buildid_dir, id, "debug"));
 	if (!file)
-		file = open_build(binary, id, debuginfod_fetch(DEBUGINFOD_DEBUG_FILE, id));
+		file = open_build(binary, id, debuginfod_fetch(binary, DEBUGINFOD_DEBUG_FILE, id));
 	return file;
+}
+
+struct elf_file *locate_package(struct binary *binary)
+{
+	struct elf_file *file =
+		open_path(binary, format_string("%s.dwp", locate_part(binary, PART_DWARF)->path));
+
+	if (!file)
+		file = open_path(binary,
+				 format_string("%s%s.dwp", symfs_of(binary), binary->origin.path));
+	return keep_if(file, elf_file_has_section(file, ".debug_cu_index"));
 }
 
 void locate_close_parts(struct binary *binary)
@@ -377,6 +405,7 @@ void locate_close_parts(struct binary *binary)
 				binary->parts[other] = NULL;
 		elf_file_close(file);
 	}
+	binary->looked_for_code = binary->looked_for_debug_files = false;
 }
 
 const char *binary_jit_path(const struct binary *binary)
@@ -384,9 +413,14 @@ const char *binary_jit_path(const struct binary *binary)
 	return binary->kind == BINARY_JITDUMP ? binary->origin.path : binary->long_name;
 }
 
-const char *locate_jit_file(struct binary *binary)
+int locate_open_jit_file(const struct binary *binary)
 {
-	const char *symfs = binary->catalog->settings.symfs;
+	if (settings_of(binary)->live)
+		return binary->kind == BINARY_JITDUMP ? identity_open_by_inode(&binary->origin) : -1;
 
-	return arena_format(&binary->arena, "%s%s", symfs ? symfs : "", binary_jit_path(binary));
+	char *path = format_string("%s%s", symfs_of(binary), binary_jit_path(binary));
+	int fd = path_open_offered(AT_FDCWD, path);
+
+	free(path);
+	return fd;
 }

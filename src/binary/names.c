@@ -5,6 +5,7 @@
 #include "binary/catalog.h"
 #include "binary/demangle.h"
 #include "binary/elf_symbols.h"
+#include "binary/folding.h"
 #include "binary/frame_cache.h"
 #include "binary/go_table.h"
 #include "binary/image.h"
@@ -23,9 +24,11 @@ struct names {
 	bool has_opened_cache, has_opened_dwarf;
 	struct frame_cache *cache;
 	struct debug_info *dwarf;
-	/* Names as shown, by the address of the name as stored. Inlining repeats them a lot. */
-	struct map shown_by_stored;
-	ARRAY(const char *) shown;
+	bool linker_can_fold;
+	/* By the addresses of their texts, and by where their symbols start. */
+	struct interner declarations;
+	struct map by_symbol;
+	ARRAY(const struct function *) declared, of_symbols;
 };
 
 static void add_file_symbols(struct names *names, struct binary *binary)
@@ -33,6 +36,7 @@ static void add_file_symbols(struct names *names, struct binary *binary)
 	const struct elf_file *full = locate_part(binary, PART_SYMBOLS);
 	const struct elf_file *code = locate_part(binary, PART_CODE);
 
+	names->linker_can_fold = folding_is_possible_in(code);
 	if (!full && code)
 		full = names->embedded_symbols = elf_symbols_unpack_embedded(code);
 #ifndef HAVE_LZMA
@@ -77,6 +81,15 @@ static void add_kernel_symbols(struct names *names, struct binary *binary)
 	}
 }
 
+static bool read_jit_file(struct binary *binary, struct buffer *contents)
+{
+	int fd = locate_open_jit_file(binary);
+	bool was_read = fd >= 0 && file_read_rest(fd, contents);
+
+	file_close(fd);
+	return was_read;
+}
+
 static struct names *names_of(struct binary *binary)
 {
 	if (binary->names)
@@ -96,11 +109,11 @@ static struct names *names_of(struct binary *binary)
 		kallsyms_add_symbols(&names->symbols, binary);
 		break;
 	case BINARY_GENERATED:
-		if (file_read(locate_jit_file(binary), &names->jit_file))
+		if (read_jit_file(binary, &names->jit_file))
 			perf_map_add_symbols(&names->symbols, &names->jit_file);
 		break;
 	case BINARY_JITDUMP:
-		if (!file_read(locate_jit_file(binary), &names->jit_file) ||
+		if (!read_jit_file(binary, &names->jit_file) ||
 		    !jitdump_parse(cursor_over(names->jit_file.items, names->jit_file.count, false),
 				   &names->symbols, &names->jit_loads))
 			binary->problem = arena_format(&binary->arena,
@@ -112,29 +125,64 @@ static struct names *names_of(struct binary *binary)
 	return names;
 }
 
-static const char *show(struct binary *binary, const char *stored)
+static const struct function *declared_function(struct binary *binary,
+						const struct declaration *declared)
 {
 	struct names *names = binary->names;
 
-	if (!stored)
+	if (!declared->name)
 		return NULL;
 
-	uint32_t *index = map_slot(&names->shown_by_stored, (uintptr_t)stored, 0);
+	uint32_t index = intern(&names->declarations, declared, sizeof *declared);
 
-	if (*index == MAP_ABSENT) {
-		const char *name = binary->catalog->settings.keep_mangled
-					   ? stored
-					   : demangle(&binary->arena, stored);
+	if (index == names->declared.count)
+		array_push(&names->declared, functions_find(binary, declared, 0));
+	return names->declared.items[index];
+}
 
-#ifndef HAVE_LIBIBERTY
-		if (!binary->catalog->settings.keep_mangled && demangle_applies_to(stored))
-			binary->problem =
-				"this plumb was built without a demangler; libiberty-dev enables it";
-#endif
-		*index = (uint32_t)names->shown.count;
-		array_push(&names->shown, text_printable(&binary->arena, name));
+/* Without DWARF, only addresses tell some functions apart. But a compiler makes several symbols of
+ * one function, Go does too, and a runtime compiles one again and again. */
+static bool goes_by_address(struct binary *binary, const struct symbol *symbol)
+{
+	if (binary_is_a_runtimes(binary) || image_go_table(binary))
+		return false;
+	if (demangle_is_rust(symbol->name) || !demangle_applies_to(symbol->name))
+		return true;
+	return symbol->binding == BINDING_LOCAL && !strchr(symbol->name, '.');
+}
+
+/* `declared` is what the DWARF says of it, or NULL. */
+static const struct function *function_of_symbol(struct binary *binary, const struct symbol *symbol,
+						 const struct declaration *declared)
+{
+	struct names *names = binary->names;
+	uint32_t index = map_number(&names->by_symbol, symbol->start, 0, names->of_symbols.count);
+
+	if (index < names->of_symbols.count)
+		return names->of_symbols.items[index];
+
+	const struct folding folding = { &names->symbols, names->linker_can_fold,
+					 binary->catalog->settings.keep_mangled };
+	struct declaration facts = { .name = folding_name(&folding, symbol, &binary->arena) };
+	uint64_t address = 0;
+
+	if (!facts.name && declared) {
+		facts = *declared;
+		facts.name = symbol->name;
+		facts.scope = NULL;
+	} else if (!facts.name) {
+		facts.name = symbol->name;
+		facts.file = symbol->source ? names->symbols.sources.items[symbol->source - 1] : NULL;
+		address = goes_by_address(binary, symbol) ? symbol->start : 0;
 	}
-	return names->shown.items[*index];
+	array_push(&names->of_symbols, functions_find(binary, &facts, address));
+	return *array_last(&names->of_symbols);
+}
+
+static void set_function(struct frame *frame, const struct function *function)
+{
+	frame->identity = function;
+	frame->function = function ? function->shown : NULL;
 }
 
 /* The address in the terms of the binary's symbols. */
@@ -172,28 +220,70 @@ static bool name_stub(struct binary *binary, uint64_t address, struct frame *fra
 	const char *name = resolver ? resolver->name : target.symbol;
 
 	if (name)
-		frame->function = show(binary, arena_format(&binary->arena, "%s@plt", name));
+		set_function(frame, declared_function(binary, &(struct declaration){
+			.name = arena_format(&binary->arena, "%s@plt", name) }));
 	return true;
 }
 
-static struct frame symbol_frame(struct binary *binary, uint64_t address)
+/* The names that were given from the old table stay as they are. */
+static void take_downloaded_symbols(struct binary *binary)
+{
+	struct names *names = binary->names;
+
+	if (!names || !locate_part(binary, PART_SYMBOLS) || names->embedded_symbols)
+		return;
+	symbol_table_free(&names->symbols);
+	add_file_symbols(names, binary);
+	symbol_table_finish(&names->symbols);
+}
+
+static bool download(struct binary *binary)
+{
+	bool has_come = binary->kind == BINARY_FILE && !image_go_table(binary) &&
+			locate_download_debug_file(binary);
+
+	if (has_come)
+		take_downloaded_symbols(binary);
+	return has_come;
+}
+
+/* `declared` is what the DWARF says of the function there, or NULL. */
+static struct frame outer_frame(struct binary *binary, uint64_t address,
+				const struct declaration *declared)
 {
 	const struct symbol *symbol = symbol_at(binary, address);
 	struct frame frame = { 0 };
 
 	if ((!symbol || symbol->unsized) && name_stub(binary, address, &frame))
 		return frame;
+	if (!symbol && !locate_part(binary, PART_SYMBOLS) && download(binary))
+		symbol = symbol_at(binary, address);
 	if (symbol) {
-		frame.function = show(binary, symbol->name);
+		set_function(&frame, function_of_symbol(binary, symbol, declared));
 		frame.symbol_offset = address - symbol->start;
+	} else if (declared) {
+		set_function(&frame, declared_function(binary, declared));
+	} else {
+		uint64_t start = image_listed_start(binary, address);
+
+		frame.has_bounds = start;
+		frame.symbol_offset = start ? address - start : 0;
 	}
 	return frame;
+}
+
+/* A live binary's file may be closed before its frames are done with. */
+static const char *lasting_path(struct binary *binary, const char *path)
+{
+	return text_printable(&binary->arena, binary->catalog->settings.live
+						      ? arena_copy_string(&binary->arena, path)
+						      : path);
 }
 
 static void find_source(struct binary *binary, uint64_t address, bool with_lines,
 			struct source_frames *found)
 {
-	struct names *names = binary->names;
+	struct names *names = names_of(binary);
 
 	if (!binary_has_file_offsets(binary) && binary->kind != BINARY_KERNEL)
 		return;
@@ -222,30 +312,48 @@ struct frame_list names_describe(struct binary *binary, uint64_t offset, struct 
 	if (!address_of(binary, offset, &address))
 		return (struct frame_list){ &unknown, 1 };
 
-	struct frame outer = symbol_frame(binary, address);
-
 	sources.count = 0;
-	if (detail.inlines || detail.lines)
+	if (detail.inlines || detail.lines) {
+		download(binary);
 		find_source(binary, address, detail.lines, &sources);
+	}
 
 	size_t found = sources.count;
+	const struct declaration *declared =
+		found && source[found - 1].function.name ? &source[found - 1].function : NULL;
+	struct frame outer = outer_frame(binary, address, declared);
 	size_t count = detail.inlines && found ? found : 1;
 	struct frame *frames = arena_allocate(&binary->arena, count * sizeof *frames);
 
-	if (found && !outer.function)
-		outer.function = show(binary, source[found - 1].function);
 	for (size_t i = 0; i < count; i++) {
 		frames[i] = outer;
 		if (i + 1 < count) {
-			frames[i].function = show(binary, source[i].function);
+			set_function(&frames[i], declared_function(binary, &source[i].function));
 			frames[i].inlined = true;
 		}
 		if (found && source[i].file) {
-			frames[i].file = text_printable(&binary->arena, source[i].file);
+			frames[i].file = lasting_path(binary, source[i].file);
 			frames[i].line = source[i].line;
 		}
 	}
 	return (struct frame_list){ frames, count };
+}
+
+struct frame_list names_of_one_function(struct binary *binary, const char *stored,
+					uint64_t symbol_offset)
+{
+	struct frame frame = { .symbol_offset = stored ? symbol_offset : 0 };
+
+	if (stored)
+		set_function(&frame, functions_find(binary, &(struct declaration){ .name = stored }, 0));
+	return (struct frame_list){ arena_copy(&binary->arena, &frame, sizeof frame), 1 };
+}
+
+void names_refresh(struct frame_list names)
+{
+	for (size_t i = 0; i < names.count; i++)
+		if (names.frames[i].identity)
+			set_function((struct frame *)&names.frames[i], names.frames[i].identity);
 }
 
 struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset)
@@ -306,7 +414,9 @@ void names_free(struct names *names)
 	array_free(&names->jit_loads);
 	frame_cache_close(names->cache);
 	debug_info_free(names->dwarf);
-	map_free(&names->shown_by_stored);
-	array_free(&names->shown);
+	interner_free(&names->declarations);
+	map_free(&names->by_symbol);
+	array_free(&names->declared);
+	array_free(&names->of_symbols);
 	free(names);
 }

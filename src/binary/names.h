@@ -1,18 +1,20 @@
 /* What is at an offset in a binary: its function, the functions inlined there, and their lines. */
 #pragma once
 
-#include "binary/binary.h"
+#include "binary/functions.h"
 #include "binary/jitdump.h"
 #include "binary/symbol_table.h"
 #include "unwind/arch.h"
 
 /* Its text is safe to print. */
 struct frame {
-	const char *function; /* NULL if not known */
+	const char *function; /* as shown; NULL if not known */
+	const struct function *identity; /* may be NULL even so */
 	const char *file; /* the whole path; NULL if not known or not asked for */
 	uint64_t symbol_offset; /* how far into its symbol the address is */
 	uint32_t line;
 	bool inlined;
+	bool has_bounds; /* though it has no name: `symbol_offset` is how far into it the address is */
 };
 
 /* Innermost first. The last is the function that has a symbol, and the others are inlined in it. */
@@ -27,6 +29,13 @@ struct name_detail {
 };
 
 struct frame_list names_describe(struct binary *binary, uint64_t offset, struct name_detail detail);
+
+/* For a function whose name, which may be NULL, comes from elsewhere. */
+struct frame_list names_of_one_function(struct binary *binary, const char *stored,
+					uint64_t symbol_offset);
+
+/* Takes over what functions_tell_apart has changed. */
+void names_refresh(struct frame_list names);
 
 struct symbol_place {
 	const char *name; /* as stored, or NULL */

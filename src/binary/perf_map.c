@@ -21,7 +21,7 @@ static void drop_replaced(struct symbol_table *table)
 }
 
 /* START SIZE NAME */
-void perf_map_add_symbols(struct symbol_table *table, struct buffer *text)
+void perf_map_add_lines(struct symbol_table *table, struct buffer *text)
 {
 	char *rest = text_after_bom((char *)text->items);
 
@@ -30,10 +30,15 @@ void perf_map_add_symbols(struct symbol_table *table, struct buffer *text)
 		uint64_t size = strtoull(line, &line, 16);
 
 		line += strspn(line, " \t");
-		if (size && *line)
+		if (start + size > start && *line)
 			array_push(&table->symbols, (struct symbol){ .start = start,
 								     .end = start + size,
 								     .name = line });
 	}
+}
+
+void perf_map_add_symbols(struct symbol_table *table, struct buffer *text)
+{
+	perf_map_add_lines(table, text);
 	drop_replaced(table);
 }

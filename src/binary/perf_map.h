@@ -6,3 +6,6 @@
 
 /* Adds the functions in `text`, which is changed and then holds their names. */
 void perf_map_add_symbols(struct symbol_table *table, struct buffer *text);
+
+/* The same with all its lines, in their order. */
+void perf_map_add_lines(struct symbol_table *table, struct buffer *text);

@@ -25,9 +25,17 @@ static void drop_aliases(struct symbol_table *table)
 	struct symbol *kept = NULL;
 
 	array_for_each (symbol, &table->symbols) {
-		if (!kept || kept->start != symbol->start)
+		if (!kept || kept->start != symbol->start) {
 			*(kept = kept ? kept + 1 : table->symbols.items) = *symbol;
-		else if (is_better_name(symbol, kept))
+			continue;
+		}
+
+		bool is_better = is_better_name(symbol, kept);
+
+		/* .dynsym repeats .symtab. */
+		if (!symbol->unsized && !kept->unsized && strcmp(symbol->name, kept->name) != 0)
+			array_push(&table->aliases, is_better ? *kept : *symbol);
+		if (is_better)
 			*kept = *symbol;
 	}
 	table->symbols.count = kept ? (size_t)(kept - table->symbols.items) + 1 : 0;
@@ -62,8 +70,30 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
 	return range ? &table->symbols.items[range->value] : NULL;
 }
 
+const struct symbol *symbol_table_aliases(const struct symbol_table *table,
+					  const struct symbol *symbol, size_t *count)
+{
+	const struct symbol *aliases = table->aliases.items;
+	size_t low = 0, high = table->aliases.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (aliases[middle].start < symbol->start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (high < table->aliases.count && aliases[high].start == symbol->start)
+		high++;
+	*count = high - low;
+	return *count ? aliases + low : NULL;
+}
+
 void symbol_table_free(struct symbol_table *table)
 {
+	array_free(&table->aliases);
+	array_free(&table->sources);
 	array_free(&table->symbols);
 	range_index_free(&table->index);
 }

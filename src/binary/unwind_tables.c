@@ -60,6 +60,11 @@ static const struct cfi_table *debug_frame_of(struct unwind_tables *tables)
 		return &tables->debug_frame;
 	tables->has_read_debug_frame = true;
 
+	/* Elsewhere, the loaded tables cover all that the compiler made. */
+	if (tables->code->header.e_machine == EM_ARM ||
+	    !elf_file_has_section(tables->code, ".eh_frame_hdr"))
+		locate_download_debug_file(tables->binary);
+
 	const struct elf_file *file = locate_part(tables->binary, PART_DWARF);
 
 	if (elf_file_has_section(file, ".debug_frame") && !elf_file_was_overwritten(file)) {
@@ -91,6 +96,17 @@ bool unwind_tables_find(struct unwind_tables *tables, uint64_t address, struct f
 	return (cfi_table_find(table, address, fde) ||
 		cfi_table_find(table = debug_frame_of(tables), address, fde)) &&
 	       cfi_program_run(&table->frames, fde, address, row);
+}
+
+uint64_t unwind_tables_function_start(struct unwind_tables *tables, uint64_t address)
+{
+	struct fde fde;
+
+	read_loaded(tables);
+	return cfi_table_find(&tables->eh_frame, address, &fde) ||
+			       cfi_table_find(debug_frame_of(tables), address, &fde)
+		       ? fde.start
+		       : 0;
 }
 
 bool unwind_tables_find_in_exidx(struct unwind_tables *tables, uint64_t address,

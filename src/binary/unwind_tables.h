@@ -29,6 +29,9 @@ bool unwind_tables_find(struct unwind_tables *tables, uint64_t address, struct f
 bool unwind_tables_find_in_exidx(struct unwind_tables *tables, uint64_t address,
 				 struct frame_row *row);
 
+/* Where the function that holds `address` starts, by .eh_frame or .debug_frame; or 0. */
+uint64_t unwind_tables_function_start(struct unwind_tables *tables, uint64_t address);
+
 /* Where the first function after `address` starts, or UINT64_MAX. */
 uint64_t unwind_tables_next_start(struct unwind_tables *tables, uint64_t address);
 /* The same without .debug_frame, which can mean looking for another file. */

@@ -17,13 +17,14 @@ struct channel {
 	int owner_fd;
 	struct ring ring;
 	/* Of the events through which BPF writes here; 0 when there is none. */
-	uint64_t stacks_id, urgent_stacks_id, notes_id;
+	uint64_t stacks_id, urgent_stacks_id, notes_id, wakeups_id;
 	struct stack_assembly assembly;
 	struct note_assembly notes;
 
 	/* The collector's. */
 	uint64_t latest_time; /* of the records that it has handed over */
 	bool has_lost; /* records, since that time */
+	bool has_told_gap; /* in a tracker's ring, which the kernel has yet to */
 };
 
 struct channels {

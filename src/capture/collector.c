@@ -2,14 +2,17 @@
 
 #include "base/clock.h"
 #include "capture/host.h"
+#include "capture/scheduler_piece.h"
 #include "perfdata/memory_notes.h"
 
+#include <limits.h>
 #include <poll.h>
 
 /* A channel with a record to give. */
 struct source {
 	struct channel *channel;
 	struct record next;
+	int32_t woken; /* the thread, if that record is a wakeup; else 0 */
 };
 
 /* Of one event, as BPF has counted them. */
@@ -125,9 +128,9 @@ static void tell_gap(struct collector *collector, struct channel *channel, uint6
 /* The kernel tells of a loss with the next record that fits, which may not come for long. */
 static bool may_have_lost(const struct collector *collector, struct channel *channel)
 {
-	if (!channel->ring.was_half_full || !channel->has_samples)
+	if (channel->ring.fullest < channel->ring.size / 2)
 		return false;
-	channel->ring.was_half_full = false;
+	channel->ring.fullest = 0;
 	array_for_each (event, &collector->events->events) {
 		uint64_t lost;
 
@@ -136,6 +139,42 @@ static bool may_have_lost(const struct collector *collector, struct channel *cha
 			return true;
 	}
 	return false;
+}
+
+/* `next` is the ring's next record, or NULL if it is empty. A ring that had no room for the longest
+ * path may have lost records, though the kernel has not said so yet. */
+static void look_for_sideband_gap(struct collector *collector, struct channel *channel,
+				  const struct record *next)
+{
+	const struct record_sink *sink = &collector->sink;
+	struct ring *ring = &channel->ring;
+
+	if (!next && ring->fullest + size_min(2 * PATH_MAX, ring->size / 4) > ring->size) {
+		sink->take_sideband_gap(sink->context, collector_now(collector));
+		channel->has_told_gap = true;
+	} else if (next && next->type == PERF_RECORD_LOST && !channel->has_told_gap) {
+		sink->take_sideband_gap(sink->context, next->time);
+		channel->has_told_gap = true;
+	} else if (next && next->type != PERF_RECORD_LOST) {
+		channel->has_told_gap = false;
+	}
+	if (!next)
+		ring->fullest = 0;
+}
+
+static bool read_wakeup(struct source *source)
+{
+	struct cursor body = source->next.body;
+	struct wakeup_piece piece;
+
+	source->woken = 0;
+	if (!source->channel->wakeups_id || source->next.type != PERF_RECORD_SAMPLE ||
+	    cursor_u64(&body) != source->channel->wakeups_id || body.left < 4 + sizeof piece)
+		return false;
+	memcpy(&piece, body.at + sizeof(uint32_t), sizeof piece);
+	source->next.time = piece.time;
+	source->woken = piece.tid;
+	return true;
 }
 
 /* It looks one record ahead, so a gap is told before any record of another CPU that falls in it. */
@@ -153,13 +192,17 @@ static bool find_next(struct collector *collector, struct source *source, uint64
 			break;
 		source->next = record_view(bytes, false);
 		if (absorb(collector, channel, &source->next) ||
-		    !record_identify(&source->next, collector->events))
+		    (!read_wakeup(source) && !record_identify(&source->next, collector->events)))
 			continue;
+		if (!channel->has_samples)
+			look_for_sideband_gap(collector, channel, &source->next);
 		if (channel->has_lost)
 			tell_gap(collector, channel, source->next.time);
 		return source->next.time <= latest;
 	}
-	if (may_have_lost(collector, channel) || channel->has_lost) {
+	if (!channel->has_samples) {
+		look_for_sideband_gap(collector, channel, NULL);
+	} else if (may_have_lost(collector, channel) || channel->has_lost) {
 		tell_gap(collector, channel, collector_now(collector));
 		collector->may_have_untold_losses = true;
 	}
@@ -247,14 +290,19 @@ static void deliver_sample(struct collector *collector, struct channel *channel,
 		sink->take_sample(sink->context, &sample, record);
 }
 
-static void deliver(struct collector *collector, struct channel *channel, struct record *record)
+static void deliver(struct collector *collector, struct source *source)
 {
+	struct channel *channel = source->channel;
+	struct record *record = &source->next;
+
 	collector->latest_time = channel->latest_time = record->time;
 	if (record->type == PERF_RECORD_LOST)
 		collector->losses.other_records += record_lost_count(record);
 	if (record->type == PERF_RECORD_FORK && collector->samplers->first_late_id)
 		note_new_thread(collector, record);
-	if (record->type == PERF_RECORD_SAMPLE)
+	if (source->woken)
+		collector->sink.take_wakeup(collector->sink.context, source->woken, record->time);
+	else if (record->type == PERF_RECORD_SAMPLE)
 		deliver_sample(collector, channel, record);
 	else
 		collector->sink.take_record(collector->sink.context, record);
@@ -311,7 +359,7 @@ static void drain_until(struct collector *collector, uint64_t latest)
 		array_for_each (source, &collector->sources)
 			if (source->next.time < oldest->next.time)
 				oldest = source;
-		deliver(collector, oldest->channel, &oldest->next);
+		deliver(collector, oldest);
 		ring_pop(&oldest->channel->ring);
 		if (!find_next(collector, oldest, latest))
 			*oldest = collector->sources.items[--collector->sources.count];

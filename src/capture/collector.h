@@ -12,6 +12,9 @@ struct record_sink {
 	void (*take_sample)(void *context, const struct sample *sample,
 			    const struct record *record);
 	void (*take_record)(void *context, const struct record *record);
+	void (*take_wakeup)(void *context, int32_t tid, uint64_t time);
+	/* Records of mappings and tasks may be missing, from the latest record until that time. */
+	void (*take_sideband_gap)(void *context, uint64_t until);
 	/* Where the sample's thread had its user stack, or 0. */
 	uint64_t (*stack_pointer_of)(void *context, const struct sample *sample);
 };

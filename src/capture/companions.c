@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "capture/event_open.h"
 #include "capture/memory_noter.h"
+#include "capture/scheduler.h"
 #include "capture/stack_copier.h"
 
 #include <errno.h>
@@ -85,6 +86,8 @@ void companions_load(struct companions *companions, const struct target *target,
 	if (target->kind != TARGET_CPUS)
 		companions->mark = clock_ns(CLOCK_MONOTONIC); /* no other recorder has the same */
 	load_copier(companions, cpu_limit);
+	if (event_is_off_cpu(*array_last(&companions->list->recording->events)))
+		companions->wakeups = scheduler_load_wakeups(companions->mark, cpu_limit);
 	if (!companions->sampling->notes_memory)
 		return;
 	companions->noter =
@@ -96,9 +99,10 @@ void companions_load(struct companions *companions, const struct target *target,
 
 void companions_mark(const struct companions *companions, struct event *event)
 {
-	if (terms_of(companions, event)->kind != EVENT_OTHER &&
-	    (companions_copy_stacks_of(companions, event) ||
-	     companions_note_memory_for(companions, event)))
+	if (terms_of(companions, event)->kind == EVENT_OTHER
+		    ? companions->wakeups && event_is_off_cpu(event)
+		    : companions_copy_stacks_of(companions, event) ||
+			      companions_note_memory_for(companions, event))
 		event->attr.sig_data = companions->mark;
 }
 
@@ -186,6 +190,8 @@ static bool open_outlets(struct companions *companions, struct channel *channel,
 	       open_outlet(companions, companions->copier, channel, true,
 			   &channel->urgent_stacks_id, error) &&
 	       open_outlet(companions, companions->noter, channel, false, &channel->notes_id,
+			   error) &&
+	       open_outlet(companions, companions->wakeups, channel, false, &channel->wakeups_id,
 			   error);
 }
 
@@ -205,6 +211,7 @@ void companions_start(const struct companions *companions)
 {
 	array_for_each (fd, &companions->outlets)
 		ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+	scheduler_start_wakeups(companions->wakeups);
 }
 
 void companions_stop(const struct companions *companions)
@@ -226,6 +233,7 @@ void companions_close(struct companions *companions)
 	close_all(&companions->hooks);
 	kernel_program_free(companions->copier);
 	kernel_program_free(companions->noter);
-	companions->copier = companions->noter = NULL;
+	kernel_program_free(companions->wakeups);
+	companions->copier = companions->noter = companions->wakeups = NULL;
 	companions->hints = NULL;
 }

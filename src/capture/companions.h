@@ -10,7 +10,7 @@ struct companions {
 	const struct sampling *sampling;
 	struct channels *channels;
 
-	struct kernel_program *copier, *noter; /* NULL if not wanted, or not to be had */
+	struct kernel_program *copier, *noter, *wakeups; /* NULL if not wanted, or not to be had */
 	struct error why_no_copier; /* empty unless it was wanted */
 	struct walk_hints *hints; /* for the copier; NULL if it takes none */
 	uint32_t most_bytes_copied;

@@ -17,11 +17,13 @@
 
 EMBED(stack_copier, BPF_OBJECT_FOLDER "/stack_copier.bpf.o");
 EMBED(memory_noter, BPF_OBJECT_FOLDER "/memory_noter.bpf.o");
+EMBED(scheduler, BPF_OBJECT_FOLDER "/scheduler.bpf.o");
 
 #define NEEDS_PRIVILEGE "it needs root, or CAP_BPF and CAP_PERFMON"
 
 struct kernel_program {
 	struct bpf_object *object;
+	struct bpf_link *link; /* or NULL */
 	void *shared; /* or NULL */
 	size_t shared_size;
 };
@@ -33,6 +35,7 @@ static struct bpf_object *open_object(enum kernel_object which, const char *type
 	} objects[] = {
 		[OBJECT_STACK_COPIER] = { stack_copier_start, stack_copier_end },
 		[OBJECT_MEMORY_NOTER] = { memory_noter_start, memory_noter_end },
+		[OBJECT_SCHEDULER] = { scheduler_start, scheduler_end },
 	};
 	const struct bpf_object_open_opts options = { .sz = sizeof options,
 						      .btf_custom_path = types_path };
@@ -162,12 +165,32 @@ bool kernel_program_attach(struct kernel_program *program, const char *entry_poi
 	       (errno == EEXIST && bpf_program__type(code) != BPF_PROG_TYPE_PERF_EVENT);
 }
 
+bool kernel_program_start(struct kernel_program *program, const char *entry_point)
+{
+	program->link =
+		bpf_program__attach(bpf_object__find_program_by_name(program->object, entry_point));
+	return program->link;
+}
+
+bool kernel_program_iterate(struct kernel_program *program, const char *entry_point,
+			    struct buffer *out)
+{
+	int fd = kernel_program_start(program, entry_point)
+			 ? bpf_iter_create(bpf_link__fd(program->link))
+			 : -1;
+	bool was_read = fd >= 0 && file_read_rest(fd, out);
+
+	file_close(fd);
+	return was_read;
+}
+
 void kernel_program_free(struct kernel_program *program)
 {
 	if (!program)
 		return;
 	if (program->shared)
 		munmap(program->shared, program->shared_size);
+	bpf_link__destroy(program->link);
 	bpf_object__close(program->object);
 	free(program);
 }

@@ -2,11 +2,12 @@
  * named "rings", and has one structure of constants. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 #include <stdint.h>
 
-enum kernel_object { OBJECT_STACK_COPIER, OBJECT_MEMORY_NOTER };
+enum kernel_object { OBJECT_STACK_COPIER, OBJECT_MEMORY_NOTER, OBJECT_SCHEDULER };
 
 struct map_size {
 	const char *name;
@@ -44,5 +45,12 @@ int kernel_program_open_outlet(struct kernel_program *program, struct outlet_pla
 /* Makes it run at each sample of an event, and of those that inherit it or share its tracepoint.
  * On failure, errno says why. */
 bool kernel_program_attach(struct kernel_program *program, const char *entry_point, int event_fd);
+
+/* Hangs it where its section's name says, until the program is freed. Only one can be. */
+bool kernel_program_start(struct kernel_program *program, const char *entry_point);
+
+/* Runs an iterator to its end, and appends what it writes. */
+bool kernel_program_iterate(struct kernel_program *program, const char *entry_point,
+			    struct buffer *out);
 
 void kernel_program_free(struct kernel_program *program);

@@ -34,6 +34,20 @@ bool kernel_program_attach(struct kernel_program *program, const char *entry_poi
 	return false;
 }
 
+bool kernel_program_start(struct kernel_program *program, const char *entry_point)
+{
+	(void)program;
+	(void)entry_point;
+	return false;
+}
+
+bool kernel_program_iterate(struct kernel_program *program, const char *entry_point,
+			    struct buffer *out)
+{
+	(void)out;
+	return kernel_program_start(program, entry_point);
+}
+
 void kernel_program_free(struct kernel_program *program)
 {
 	free(program);

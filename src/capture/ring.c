@@ -31,7 +31,7 @@ static unsigned long look_at_head(struct ring *ring)
 {
 	unsigned long head = __atomic_load_n(low_word(&ring->control->data_head), __ATOMIC_ACQUIRE);
 
-	ring->was_half_full |= head - ring->released >= ring->size / 2;
+	ring->fullest = size_max(ring->fullest, head - ring->released);
 	return head;
 }
 

@@ -12,7 +12,7 @@ struct ring {
 	const uint8_t *data;
 	size_t size;
 	unsigned long head, tail, released;
-	bool was_half_full; /* at any time since its user last cleared this */
+	size_t fullest; /* that it has been since its user last cleared this */
 	struct buffer unwrapped;
 };
 

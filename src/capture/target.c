@@ -184,7 +184,8 @@ bool target_settle(struct target *target, bool has_command, size_t event_count, 
 		target->kind = TARGET_CPUS;
 	else
 		target->kind = TARGET_COMMAND;
-	return settle_cpus(target, error) && settle_tasks(target, error) &&
+	return (target->kind == TARGET_COMMAND || tasks_make_proc_our_own(error)) &&
+	       settle_cpus(target, error) && settle_tasks(target, error) &&
 	       (!target->cgroups.count || settle_cgroups(target, event_count, error));
 }
 

@@ -103,6 +103,7 @@ static bool diff(struct reading readings[SIDE_COUNT], const struct diff_settings
 		 struct error *error)
 {
 	struct profile *profiles[SIDE_COUNT] = { 0 };
+	struct tally tallies[SIDE_COUNT] = { 0 };
 	bool is_sound = true;
 
 	for (enum side side = 0; is_sound && side < SIDE_COUNT; side++) {
@@ -110,13 +111,22 @@ static bool diff(struct reading readings[SIDE_COUNT], const struct diff_settings
 
 		is_sound = reading_begin(reading, error);
 		if (is_sound) {
-			reading->session->locations->detail.lines =
-				profile_needs_lines(&settings->profile);
-			profiles[side] = profile_build(reading->session, &settings->profile,
-						       &reading->progress, error);
-			is_sound = profiles[side];
+			struct locations *locations = reading->session->locations;
+
+			locations->detail.lines = profile_needs_lines(&settings->profile);
+			locations->namesakes = readings[SIDE_BASE].session->locations->namesakes;
+			is_sound = tally_samples(&tallies[side], reading->session, &settings->profile,
+						 error);
+			locations_name_all(locations, &reading->progress);
 		}
 		terminal_hide_progress();
+	}
+	/* A function that has a namesake in either recording gets the same name in both. */
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		if (is_sound)
+			profiles[side] = profile_of_tally(&tallies[side], readings[side].session,
+							  &settings->profile, NULL);
+		tally_free(&tallies[side]);
 	}
 	is_sound = is_sound && print_all(readings, profiles, settings, error);
 	profile_free(profiles[SIDE_BASE]);

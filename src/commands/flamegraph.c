@@ -35,34 +35,52 @@ static bool is_picture(const struct flame_settings *settings)
 	return dot && strcasecmp(dot, ".svg") == 0;
 }
 
-static bool add_recording(struct flame *flame, struct reading *reading,
-			  const struct flame_settings *settings, bool is_base, struct error *error)
+/* `base` is the table that it will be compared with, which may be all zeroes. */
+static bool read_table(struct stack_table *table, struct reading *reading,
+		       const struct flame_settings *settings, const struct stack_table *base,
+		       struct error *error)
 {
 	const struct stack_table_settings needs = { true, settings->event, &reading->diagnosis,
 						    &reading->progress };
-	struct stack_table table;
 
 	if (!reading_begin(reading, error) ||
 	    !output_file_check(settings->output, reading, error) ||
 	    (settings->wall && !session_use_wall_clock(reading->session, error)))
 		return false;
 	reading->diagnosis.counts_missing_binaries = true;
+	if (base->session)
+		reading->session->locations->namesakes = base->session->locations->namesakes;
 
-	bool was_read = stack_table_read(&table, reading->session, &needs, error);
+	bool was_read = stack_table_read(table, reading->session, &needs, error);
 
 	if (was_read && is_picture(settings))
-		stack_table_keep_one_event(&table);
-	if (was_read && !table.shown.count)
+		stack_table_keep_one_event(table);
+	if (was_read && !table->shown.count)
 		was_read = fail(
 			error, "%s has no samples%s", reading_name(reading),
 			reader_totals(reading->session->reader)->records_by_type[PERF_RECORD_SAMPLE]
 				? " that pass the filters"
 				: "");
-	if (was_read)
-		flame_add(flame, &table, is_base);
-	stack_table_free(&table);
 	terminal_hide_progress();
 	return was_read;
+}
+
+static bool add_recordings(struct flame *flame, struct reading *base, struct reading *later,
+			   const struct flame_settings *settings, struct error *error)
+{
+	struct stack_table before = { 0 }, after = { 0 };
+	bool were_read = (!settings->base || read_table(&before, base, settings, &after, error)) &&
+			 read_table(&after, later, settings, &before, error);
+
+	if (were_read && settings->base) {
+		locations_name_all(base->session->locations, NULL); /* with the later namesakes */
+		flame_add(flame, &before, true);
+	}
+	if (were_read)
+		flame_add(flame, &after, false);
+	stack_table_free(&before);
+	stack_table_free(&after);
+	return were_read;
 }
 
 /* The command that ran, if the recorder's own line shows where that starts. */
@@ -108,8 +126,7 @@ static int flamegraph(struct reading *reading, const struct flame_settings *sett
 	struct flame flame = { 0 };
 	struct error error;
 	bool drawn = (is_picture(settings) || json_is_available(&error)) &&
-		     (!settings->base || add_recording(&flame, &base, settings, true, &error)) &&
-		     add_recording(&flame, reading, settings, false, &error) &&
+		     add_recordings(&flame, &base, reading, settings, &error) &&
 		     (!settings->base || flame_has_common_event(&flame) ||
 		      fail(&error, "%s and %s have samples of no event in common", settings->base,
 			   reading_name(reading))) &&

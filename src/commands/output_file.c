@@ -1,5 +1,6 @@
 #include "commands/output_file.h"
 
+#include "base/draft.h"
 #include "base/text.h"
 #include "commands/terminal.h"
 
@@ -19,23 +20,33 @@ bool output_file_check(const char *path, const struct reading *reading, struct e
 	       fail(error, "%s is the recording itself\n  Name another file with -o.", path);
 }
 
+static bool write_to(int fd, const struct buffer *contents, bool gzips)
+{
+	gzFile file = gzdopen(dup(fd), gzips ? "w" : "wT"); /* T leaves it as it is */
+	bool written =
+		file && gzfwrite(contents->items, 1, contents->count, file) == contents->count;
+
+	return gzclose(file) == Z_OK && written;
+}
+
 bool output_file_write(const char *path, const struct buffer *contents, bool gzips,
 		       struct error *error)
 {
 	bool is_standard = text_equals(path, "-");
-	const char *mode = gzips ? "we" : "weT"; /* T leaves it as it is */
 
 	terminal_hide_progress();
 	if (is_standard && gzips && isatty(STDOUT_FILENO))
 		return fail(error, "this format is not for a terminal\n  Name a file with -o.");
 	signal(SIGXFSZ, SIG_IGN);
 
-	gzFile file = is_standard ? gzdopen(dup(STDOUT_FILENO), mode) : gzopen(path, mode);
+	struct draft draft = { 0 };
 	bool written =
-		file && gzfwrite(contents->items, 1, contents->count, file) == contents->count;
+		(is_standard || draft_open(&draft, (struct draft_settings){ .path = path }, error)) &&
+		(write_to(is_standard ? STDOUT_FILENO : draft.fd, contents, gzips) ||
+		 fail(error, "cannot write %s: %s", is_standard ? "the output" : path,
+		      strerror(errno))) &&
+		draft_publish(&draft, error);
 
-	if (file && gzclose(file) != Z_OK)
-		written = false;
-	return written || fail(error, "cannot write %s: %s", is_standard ? "the output" : path,
-			       strerror(errno));
+	draft_close(&draft);
+	return written;
 }

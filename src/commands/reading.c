@@ -18,6 +18,13 @@ bool option_set_sort(void *member, const char *value, struct error *error)
 	return sort_order_parse(member, value, error);
 }
 
+static bool set_debuginfod(void *member, const char *value, struct error *error)
+{
+	(void)error;
+	*(enum debuginfod_scope *)member = value ? DEBUGINFOD_FOR_ALL : DEBUGINFOD_FOR_NONE;
+	return true;
+}
+
 #define AT(member) offsetof(struct reading, member)
 
 // clang-format off
@@ -35,7 +42,9 @@ bool option_set_sort(void *member, const char *value, struct error *error)
 	{ 'k', "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(search.vmlinux), \
 	  "the kernel's ELF file, for names, lines and inlines" }, \
 	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(search.buildid_dir), \
-	  "the build-id cache" }
+	  "the build-id cache" }, \
+	{ 0, "debuginfod", VALUE_NONE, NULL, set_debuginfod, AT(search.debuginfod), \
+	  "ask $DEBUGINFOD_URLS for all binaries, not only the system's;\nor --no-debuginfod for none" }
 
 #define READING_OPTIONS(dsos_letter) \
 	INPUT_OPTIONS, \

@@ -45,11 +45,19 @@ static int mirror_ending(int status, int ending_signal)
 static bool add_call_events(struct recorder *recorder, struct call_table *calls, bool has_command,
 			    struct error *error)
 {
+	struct target *target = &recorder->target;
+
 	recorder->settings.sampling.notes_memory = call_table_init_for_host(calls);
 	if (!call_events_add(&recorder->events, &recorder->settings.sampling, calls, error))
 		return false;
-	if (target_takes_all_tasks(&recorder->target, has_command))
+	if (!target_check_cpus(target, error))
+		return false;
+	if (target_takes_all_tasks(target, has_command)) {
 		event_list_exclude_self(&recorder->events);
+		target->all_cpus = true;
+	}
+	recorder->settings.call_cpus = target->cpus;
+	target->cpus = (struct id_list){ 0 };
 	return true;
 }
 

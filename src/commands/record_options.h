@@ -8,6 +8,7 @@ struct record_settings {
 	struct sampling sampling;
 	const char *output; /* NULL for a feed */
 	const char *buildid_dir;
+	struct id_list call_cpus; /* see call_cpus.h */
 	uint32_t compression_level;
 	bool any_branch;
 	bool counts_threads;

@@ -30,6 +30,21 @@ static void describe_event(struct record_output *output, const struct sampling *
 	output->max_stack[opened->index] = stacks->max_stack;
 }
 
+/* The kernel has no such event. The store makes its samples of those of the off-CPU event. */
+static void add_run_queue_event(struct recording *stored)
+{
+	const struct event *off_cpu = *array_last(&stored->events);
+	struct event *event = recording_add_event(stored, &off_cpu->attr);
+	uint64_t highest_id = 0;
+
+	array_for_each (other, &stored->events)
+		array_for_each (id, &(*other)->ids)
+			highest_id = *id > highest_id ? *id : highest_id;
+	recording_name_event(event, RUN_QUEUE_EVENT);
+	recording_add_event_id(stored, event, highest_id + (UINT64_C(1) << 40));
+	event->resolved_chains = off_cpu->resolved_chains;
+}
+
 static bool open_destination(struct record_output *output, const char *path, struct error *error)
 {
 	struct recording *stored = &output->stored;
@@ -61,6 +76,9 @@ bool record_output_open(struct record_output *output, const struct record_settin
 		describe_event(output, &settings->sampling, *event);
 		has_kernel |= !(*event)->attr.exclude_kernel;
 	}
+	if (settings->off_cpu)
+		add_run_queue_event(stored);
+	output->call_cpus = (struct call_cpus){ &settings->call_cpus, .events = list };
 	stored->version = "plumb " PLUMB_VERSION;
 	stored->made_by_plumb = true;
 	stored->is_about_branches = settings->sampling.branch_filter;
@@ -73,7 +91,8 @@ bool record_output_open(struct record_output *output, const struct record_settin
 		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
 	output->store = store_new(stored, output->records,
 				  &(struct store_settings){ output->buildid_root, output->max_stack,
-							    samplers->companions.hints });
+							    samplers->companions.hints,
+							    .lists_binaries = output->writer });
 	if (has_kernel)
 		snapshot_kernel(output);
 	return true;
@@ -87,6 +106,9 @@ void record_output_add_counts(struct record_output *output, const struct count_t
 		origin.pid = table->owners.items[row].pid;
 		origin.tid = table->owners.items[row].tid;
 		array_for_each (event, &output->stored.events) {
+			if ((*event)->index >= table->event_count)
+				break;
+
 			const struct count *count = &count_table_row(table, row)[(*event)->index];
 
 			origin.id = (*event)->ids.items[0];
@@ -97,24 +119,43 @@ void record_output_add_counts(struct record_output *output, const struct count_t
 	}
 }
 
-static void take_sample(void *store, const struct sample *sample, const struct record *record)
+static struct store *store_of(void *output)
 {
-	store_sample(store, sample, record);
+	return ((struct record_output *)output)->store;
 }
 
-static void take_record(void *store, const struct record *record)
+static void take_sample(void *context, const struct sample *sample, const struct record *record)
 {
-	store_record(store, record);
+	struct record_output *output = context;
+
+	if (call_cpus_take(&output->call_cpus, sample))
+		store_sample(output->store, sample, record);
 }
 
-static uint64_t stack_pointer_of(void *store, const struct sample *sample)
+static void take_record(void *output, const struct record *record)
 {
-	return store_stack_pointer(store, sample);
+	store_record(store_of(output), record);
+}
+
+static void take_wakeup(void *output, int32_t tid, uint64_t time)
+{
+	store_wakeup(store_of(output), tid, time);
+}
+
+static void take_sideband_gap(void *output, uint64_t until)
+{
+	sideband_add_gap(store_sideband(store_of(output)), until);
+}
+
+static uint64_t stack_pointer_of(void *output, const struct sample *sample)
+{
+	return store_stack_pointer(store_of(output), sample);
 }
 
 struct record_sink record_output_sink(struct record_output *output)
 {
-	return (struct record_sink){ output->store, take_sample, take_record, stack_pointer_of };
+	return (struct record_sink){ output,	  take_sample,	     take_record,
+				     take_wakeup, take_sideband_gap, stack_pointer_of };
 }
 
 bool record_output_flush(struct record_output *output, struct error *error)
@@ -157,6 +198,7 @@ struct store_totals record_output_close(struct record_output *output, const stru
 		totals = finish_store(output, notices);
 	if (output->writer)
 		output->bytes_written = writer_bytes_written(output->writer);
+	map_free(&output->call_cpus.is_in_stored_call);
 	array_free(&output->fed);
 	writer_free(output->writer);
 	free(output->buildid_root);

@@ -3,7 +3,8 @@
 
 #include "capture/collector.h"
 #include "commands/record_options.h"
-#include "machine/store.h"
+#include "record/call_cpus.h"
+#include "record/store.h"
 #include "perfdata/count_table.h"
 #include "perfdata/writer.h"
 
@@ -13,6 +14,7 @@ struct record_output {
 	struct writer *writer; /* NULL for a feed */
 	struct buffer *records, fed;
 	struct store *store;
+	struct call_cpus call_cpus;
 	uint64_t *max_stack;
 	char *buildid_root;
 	uint64_t flushed_at;

@@ -1,31 +1,19 @@
 #include "commands/record_snapshot.h"
 
 #include "capture/host.h"
+#include "capture/scheduler.h"
 #include "perfdata/metadata.h"
 
 #include <unistd.h>
 
-static void take_mapping(void *store, const struct mapped_file *mapping)
+static void take_mapping(void *sideband, const struct mapped_file *mapping)
 {
-	store_mapping(store, mapping);
+	sideband_add_kernel_mapping(sideband, mapping);
 }
 
 void snapshot_kernel(struct record_output *output)
 {
-	host_for_each_kernel_mapping(take_mapping, output->store);
-}
-
-static void describe_process(struct store *store, pid_t pid)
-{
-	struct id_list tids = { 0 };
-	struct task_status status;
-
-	tasks_list_threads(pid, &tids);
-	array_for_each (tid, &tids)
-		if (tasks_read_status(*tid, &status))
-			store_name(store, pid, *tid, status.name);
-	array_free(&tids);
-	tasks_for_each_mapping(pid, take_mapping, store);
+	host_for_each_kernel_mapping(take_mapping, store_sideband(output->store));
 }
 
 /* Those of the target's that are running. The caller frees them. */
@@ -48,39 +36,57 @@ static struct id_list list_processes(const struct target *target)
 void snapshot_tasks(struct record_output *output, const struct target *target)
 {
 	struct id_list pids = list_processes(target);
+	struct sideband *sideband = store_sideband(output->store);
 
+	if (target->kind == TARGET_CPUS && tasks_own_namespace() != OUTERMOST_PID_NAMESPACE)
+		sideband_add_name(sideband, 0, 0, OUTSIDE_TASKS);
 	array_for_each (pid, &pids)
-		describe_process(output->store, *pid);
+		sideband_add_process(sideband, *pid);
 	array_free(&pids);
 }
 
-static void take_open_file(void *context, const struct open_file *file)
-{
-	struct recording *stored = context;
+struct snapshot {
+	struct record_output *output;
+	const struct collector *collector;
+};
 
-	array_push(&stored->open_files, *file);
-	array_last(&stored->open_files)->path = arena_copy_string(&stored->arena, file->path);
+static void take_open_file(void *context, const struct open_file *seen)
+{
+	const struct snapshot *snapshot = context;
+	struct open_file file = *seen;
+
+	file.time = collector_now(snapshot->collector);
+	metadata_encode_open_file(&snapshot->output->stored, snapshot->output->records, &file);
+}
+
+static bool has_untraced_threads(const struct target *target, pid_t pid)
+{
+	struct task_status status;
+	long traced = 0;
+
+	array_for_each (thread, &target->named_threads)
+		traced += thread->pid == pid;
+	return traced && !id_list_has(&target->pids, pid) && tasks_read_status(pid, &status) &&
+	       status.thread_count > traced;
 }
 
 void snapshot_files(struct record_output *output, const struct target *target, pid_t command,
 		    const struct collector *collector)
 {
-	struct recording *stored = &output->stored;
+	struct snapshot snapshot = { output, collector };
 	struct id_list pids = list_processes(target);
 
 	/* After a delay, it may have started others, which are not known here. */
 	if (target->kind == TARGET_COMMAND)
 		array_push(&pids, command);
 	array_for_each (pid, &pids) {
-		size_t first = stored->open_files.count;
-
-		tasks_for_each_open_file(*pid, take_open_file, stored);
-		for (uint64_t time = collector_now(collector); first < stored->open_files.count;
-		     first++)
-			stored->open_files.items[first].time = time;
+		if (has_untraced_threads(target, *pid))
+			take_open_file(&snapshot, &(struct open_file){ .pid = *pid,
+								       .fd = FD_SHARED_WITH_UNTRACED,
+								       .path = "" });
+		else
+			tasks_for_each_open_file(*pid, take_open_file, &snapshot);
 	}
-	if (output->writer)
-		metadata_encode_open_files(stored, output->records);
 	array_free(&pids);
 }
 
@@ -94,28 +100,46 @@ static void list_all_threads(struct thread_list *threads)
 	array_free(&pids);
 }
 
-void snapshot_waits(struct record_output *output, const struct target *target,
-		    const struct event *off_cpu, const struct collector *collector)
+static void take_waiting_thread(void *context, const struct waiting_thread *thread)
+{
+	struct snapshot *snapshot = context;
+
+	if (thread->pid != getpid())
+		store_waiting_thread(snapshot->output->store, thread,
+				     collector_now(snapshot->collector));
+}
+
+/* /proc gives only two registers, of threads that are blocked. */
+static void take_threads_from_proc(struct snapshot *snapshot, const struct target *target)
 {
 	struct thread_list threads = { 0 };
-	struct blocked_thread blocked = { 0 };
 
 	if (target->kind == TARGET_TASKS)
 		target_list_threads(target, &threads);
-	else if (target->kind == TARGET_CPUS && !target->cgroups.count)
+	else if (target->kind == TARGET_CPUS)
 		list_all_threads(&threads);
-	array_for_each (thread, &threads) {
-		if (thread->pid == getpid() || !tasks_read_blocked_thread(thread->tid, &blocked))
-			continue;
+	array_for_each (listed, &threads) {
+		struct waiting_thread thread = { .pid = listed->pid, .tid = listed->tid };
 
-		/* If it woke while it was read, the record of that is older than this. */
-		const struct record_origin origin = { thread->pid, thread->tid,
-						      .time = collector_now(collector) };
-		const struct memory_span stack = { blocked.sp, blocked.stack.items,
-						   blocked.stack.count };
-
-		store_blocked_thread(output->store, off_cpu, &origin, blocked.pc, &stack);
+		if (tasks_read_blocked_thread(&thread))
+			take_waiting_thread(snapshot, &thread);
 	}
-	array_free(&blocked.stack);
 	array_free(&threads);
+}
+
+void snapshot_waits(struct record_output *output, const struct samplers *samplers,
+		    const struct event *off_cpu, const struct collector *collector)
+{
+	struct snapshot snapshot = { output, collector };
+	const struct companions *companions = &samplers->companions;
+	const struct target *target = samplers->target;
+
+	if (target->cgroups.count)
+		return;
+	store_start_waits(output->store, off_cpu, collector_now(collector));
+	if (target->kind == TARGET_COMMAND && !target->delay_ms)
+		return;
+	if (!companions->wakeups ||
+	    !scheduler_for_each_waiting_thread(companions->mark, take_waiting_thread, &snapshot))
+		take_threads_from_proc(&snapshot, target);
 }

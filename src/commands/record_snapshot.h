@@ -11,5 +11,5 @@ void snapshot_tasks(struct record_output *output, const struct target *target);
 /* These two are for when the events have just started. */
 void snapshot_files(struct record_output *output, const struct target *target, pid_t command,
 		    const struct collector *collector);
-void snapshot_waits(struct record_output *output, const struct target *target,
+void snapshot_waits(struct record_output *output, const struct samplers *samplers,
 		    const struct event *off_cpu, const struct collector *collector);

@@ -10,10 +10,12 @@
 #include "unwind/arch.h"
 #include "views/attr_text.h"
 
+#include <errno.h>
 #include <sys/utsname.h>
 
 /* The rings are drained this often. Each time starts with cold caches, so less often is cheaper. */
 enum {
+	HURRIED_INTERVAL_MS = 4,
 	FIRST_INTERVAL_MS = 8,
 	WATCHED_INTERVAL_MS = 50,
 	PROMPT_INTERVAL_MS = 200,
@@ -164,11 +166,12 @@ static void start_events(struct recorder *recorder)
 {
 	take_counts(recorder);
 	samplers_start(&recorder->samplers);
-	if (recorder->settings.sampling.notes_memory)
+	/* Without the calls on other CPUs, no descriptor's path would be sure. */
+	if (recorder->settings.sampling.notes_memory && !recorder->settings.call_cpus.count)
 		snapshot_files(&recorder->output, &recorder->target, recorder->workload.pid,
 			       recorder->collector);
 	if (recorder->off_cpu)
-		snapshot_waits(&recorder->output, &recorder->target, recorder->off_cpu,
+		snapshot_waits(&recorder->output, &recorder->samplers, recorder->off_cpu,
 			       recorder->collector);
 }
 
@@ -181,9 +184,11 @@ static bool is_over(struct recorder *recorder)
 static uint64_t drain_interval(const struct recorder *recorder)
 {
 	const char *output = recorder->settings.output;
+	enum store_haste haste = store_haste(recorder->output.store);
 
-	/* Generated code must be read while it is there. */
-	if (!output || store_catalog(recorder->output.store)->has_generated_code)
+	if (haste == HASTE_GREAT)
+		return HURRIED_INTERVAL_MS;
+	if (!output || haste == HASTE_SOME)
 		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
 	if (text_equals(output, "-") || recorder->target.kind == TARGET_TASKS)
@@ -209,9 +214,9 @@ static int start_when_due(struct recorder *recorder)
 
 static void collect_last(struct recorder *recorder)
 {
-	store_start_batch(recorder->output.store);
+	store_start_batch(recorder->output.store, collector_now(recorder->collector));
 	recorder->losses = collector_finish(recorder->collector);
-	store_end_waits(recorder->output.store, collector_now(recorder->collector));
+	store_end(recorder->output.store, collector_now(recorder->collector));
 
 	const struct count_table *counts = recorder->start_at_ms ? NULL : take_counts(recorder);
 
@@ -229,8 +234,9 @@ static void collect(struct recorder *recorder)
 	}
 	if (collector_wait(recorder->collector, start_when_due(recorder)))
 		recorder->ending_signal = signals_take(recorder->signals);
-	store_start_batch(recorder->output.store);
+	store_start_batch(recorder->output.store, collector_now(recorder->collector));
 	collector_drain(recorder->collector);
+	store_end_batch(recorder->output.store);
 }
 
 bool recorder_prepare(struct recorder *recorder, char **command, struct error *error)
@@ -242,6 +248,8 @@ bool recorder_prepare(struct recorder *recorder, char **command, struct error *e
 		return false;
 	if (recorder->has_command && !workload_prepare(&recorder->workload, command,
 						       output && text_equals(output, "-"), error))
+		return false;
+	if (!tasks_make_proc_our_own(error))
 		return false;
 	recorder->signals = signals_catch();
 	file_raise_open_limit();
@@ -263,17 +271,16 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 		return false;
 	recorder->collector =
 		collector_new(&recorder->samplers, record_output_sink(output), recorder->signals);
+	store_start_batch(output->store, collector_now(recorder->collector));
 	snapshot_tasks(output, &recorder->target);
 	if (recorder->target.kind == TARGET_COMMAND)
 		store_command(output->store, workload->pid, text_base_name(workload->name));
 	priority_raise(recorder->settings.output);
 	if (!delay)
 		start_events(recorder);
-	if (recorder->has_command && !workload_start(workload, error)) {
-		if (output->writer)
-			writer_undo(output->writer);
+	if ((recorder->has_command && !workload_start(workload, error)) ||
+	    (output->writer && !writer_publish(output->writer, error)))
 		return false;
-	}
 	recorder->started_at_ms = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 	recorder->start_at_ms = delay ? recorder->started_at_ms + delay : 0;
 	return true;
@@ -288,9 +295,27 @@ bool recorder_run(struct recorder *recorder, struct error *error)
 		collect(recorder);
 		written = record_output_flush(&recorder->output, &cause);
 	}
-	return (written && record_output_finish(&recorder->output, &cause)) ||
-	       fail(error, "%.800s\n  Recording has stopped. What was written before can be read.",
-		    cause.message);
+	if (written && record_output_finish(&recorder->output, &cause))
+		return true;
+
+	const struct workload *workload = &recorder->workload;
+	const char *fate = "";
+
+	/* A full disk is no reason to end the program. The end of a pipeline is. */
+	recorder->spares_command = recorder->target.kind == TARGET_COMMAND && errno != EPIPE;
+	if (recorder->has_command && !workload_has_ended(&recorder->workload))
+		fate = recorder->spares_command ? " goes on unrecorded" : " is ended";
+	return fail(error, "%.800s\n  Recording has stopped%s%.80s%s. What was written before can be read.",
+		    cause.message, *fate ? ", and " : "", *fate ? workload->name : "", fate);
+}
+
+bool recorder_collect(struct recorder *recorder)
+{
+	bool goes_on = recorder->collector;
+
+	if (goes_on)
+		collect(recorder);
+	return goes_on;
 }
 
 static enum read_result refill(void *context, struct cursor *records, struct error *error)
@@ -299,9 +324,8 @@ static enum read_result refill(void *context, struct cursor *records, struct err
 	struct buffer *gathered = recorder->output.records;
 
 	(void)error;
-	if (!recorder->collector)
+	if (!recorder_collect(recorder))
 		return READ_END;
-	collect(recorder);
 	*records = cursor_over(gathered->items, gathered->count, false);
 	gathered->count = 0;
 	return READ_ONE;
@@ -327,6 +351,8 @@ int recorder_end(struct recorder *recorder)
 {
 	/* From here a second Ctrl-C works, in case the command will not end. */
 	signals_release(recorder->signals);
+	if (recorder->spares_command)
+		workload_wait(&recorder->workload);
 	if (recorder->workload.name)
 		workload_end(&recorder->workload);
 	return recorder->ended_by_itself ? 0 : recorder->workload.status;
@@ -336,6 +362,7 @@ void recorder_free(struct recorder *recorder)
 {
 	event_list_free(&recorder->events);
 	sampling_free(&recorder->settings.sampling);
+	array_free(&recorder->settings.call_cpus);
 	target_free(&recorder->target);
 	recording_free(&recorder->opened);
 }

@@ -28,6 +28,7 @@ struct recorder {
 	uint64_t start_at_ms; /* of the events, while their delay lasts */
 	uint64_t started_at_ms;
 	int signals;
+	bool spares_command; /* which is left to run to its end, though the recording has failed */
 
 	/* From recorder_close. */
 	int ending_signal; /* that stopped it, or 0 */
@@ -49,13 +50,16 @@ bool recorder_start(struct recorder *recorder, struct error *error);
 /* Records to the end. */
 bool recorder_run(struct recorder *recorder, struct error *error);
 
-/* Or, with no output: the records as they come, which end when the target does. */
+/* Or, with no output: waits for more records, and adds them to the output's. Fails after the last. */
+bool recorder_collect(struct recorder *recorder);
+
+/* Or, for a reader on the same thread: the records as they come, which end when the target does. */
 struct feed recorder_feed(struct recorder *recorder);
 
 /* Closes the events and the output, whether or not they were opened. */
 void recorder_close(struct recorder *recorder, bool has_failed);
 
-/* Lets signals act again and waits for the command, after SIGTERM if it is still running. Returns
+/* Lets signals act again and waits for the command, after SIGTERM unless it is spared. Returns
  * its status as from wait, or 0 if it only said for how long and was no longer needed. */
 int recorder_end(struct recorder *recorder);
 

@@ -27,6 +27,7 @@ int signals_catch(void)
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, there is no exit status to be had */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGUSR2, SIG_IGN); /* scripts send it to perf, which goes on */
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 }

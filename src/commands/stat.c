@@ -8,7 +8,6 @@
 #include "commands/target_options.h"
 #include "commands/terminal.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <time.h>
@@ -76,19 +75,20 @@ static const struct stat_event *describe_events(struct stat_settings *settings)
 }
 
 /* Standard error gets a buffer this way, so that the command's output falls between lines. */
-static FILE *open_output(const struct stat_settings *settings, struct error *error)
+static bool open_output(struct stat_job *job, struct error *error)
 {
+	const struct stat_settings *settings = job->settings;
 	bool is_file = settings->output && !text_equals(settings->output, "-");
-	FILE *out = is_file ? fopen(settings->output, settings->appends ? "ae" : "we")
-			    : fdopen(fcntl(settings->log_fd, F_DUPFD_CLOEXEC, 3), "w");
+	const struct draft_settings file = { settings->output, .appends = settings->appends };
 
-	if (!out && is_file)
-		error_set(error, "cannot write to %s: %s", settings->output, strerror(errno));
-	else if (!out)
-		error_set(error, "descriptor %d is not open for writing", settings->log_fd);
-	else if (is_file && !settings->layout.json)
-		fprintf(out, "# started on %s\n", ctime(&(time_t){ time(NULL) }));
-	return out;
+	if (is_file && !draft_open(&job->file, file, error))
+		return false;
+	job->out = fdopen(fcntl(is_file ? job->file.fd : settings->log_fd, F_DUPFD_CLOEXEC, 3), "w");
+	if (!job->out)
+		return fail(error, "descriptor %d is not open for writing", settings->log_fd);
+	if (is_file && !settings->layout.json)
+		fprintf(job->out, "# started on %s\n", ctime(&(time_t){ time(NULL) }));
+	return true;
 }
 
 static bool print_totals(struct stat_job *job, struct error *error)
@@ -118,8 +118,7 @@ static bool count(struct stat_job *job, struct error *error)
 
 	if (!counter_set_settle_events(&settings->events, &settings->target, error))
 		return false;
-	job->out = open_output(settings, error);
-	if (!job->out)
+	if (!open_output(job, error))
 		return false;
 	if (settings->groups_digits && !settings->layout.separator && !settings->layout.json)
 		setlocale(LC_NUMERIC, "");
@@ -151,6 +150,7 @@ static int run_job(struct stat_settings *settings, int *ending_signal)
 		terminal_say(error.message);
 	if (job.out)
 		fclose(job.out);
+	draft_close(&job.file);
 	signals_release(job.signals);
 	*ending_signal = job.ending_signal;
 	return counted ? job.exit_status : EXIT_NOT_COUNTED;

@@ -155,7 +155,8 @@ static bool begin(struct run *run, struct error *error)
 
 	run->counting = counting_start(&what, settings->per_thread, &terminal_notices, error);
 	if (!run->counting || !start_the_clock(run, error) ||
-	    (settings->command && !workload_start(&run->workload, error)))
+	    (settings->command && !workload_start(&run->workload, error)) ||
+	    !draft_publish(&run->job->file, error))
 		return false;
 	if (!settings->target.delay_ms)
 		return true;

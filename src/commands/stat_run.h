@@ -1,6 +1,7 @@
 /* One run of stat: from opening the counters until the command or the target ends. */
 #pragma once
 
+#include "base/draft.h"
 #include "capture/workload.h"
 #include "commands/stat_options.h"
 
@@ -9,6 +10,7 @@ struct stat_job {
 	struct stat_settings *settings;
 	struct surroundings surroundings;
 	int signals;
+	struct draft file; /* all zeroes unless `out` is one */
 	FILE *out;
 
 	struct stat_totals totals;

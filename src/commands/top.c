@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 enum { KEPT_EIGHTHS = 7, FIRST_REFRESH_MS = 500, USUAL_ROWS = 15, TITLE_LINES = 10 };
+enum { REFRESHES_BETWEEN_SEARCHES = 8 };
 
 struct top {
 	struct top_settings settings;
@@ -51,7 +52,7 @@ static void forget_ended_threads(struct top *top, const struct thread *zoomed_to
 		machine_keep_thread(context->main_thread);
 	}
 	machine_keep_thread(zoomed_to);
-	machine_forget_ended(top->session->machine);
+	session_let_go(top->session);
 }
 
 /* The profile on show points to the tally's threads, so those are kept before any fade away. */
@@ -59,10 +60,13 @@ static void refresh(struct top *top)
 {
 	const struct thread *zoomed_to = NULL;
 
+	tally_drop_unused_locations(&top->tally, top->session->locations);
 	if (top->browser)
 		zoomed_to = browser_refresh(top->browser);
 	else
 		print_table(top);
+	if (top->refreshes % REFRESHES_BETWEEN_SEARCHES == 0)
+		machine_end_vanished(top->session->machine);
 	forget_ended_threads(top, zoomed_to);
 	tally_fade(&top->tally, top->settings.zeroes ? 0 : KEPT_EIGHTHS);
 	top->refreshes++;

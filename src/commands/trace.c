@@ -1,17 +1,20 @@
+#include "base/clock.h"
+#include "base/draft.h"
 #include "base/text.h"
 #include "binary/function_search.h"
 #include "capture/call_events.h"
 #include "commands/output_file.h"
 #include "commands/reading.h"
-#include "commands/recorder.h"
+#include "commands/spooled_feed.h"
 #include "commands/target_options.h"
 #include "commands/terminal.h"
 #include "commands/trace_selection.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
+
+enum { LET_GO_EVERY_MS = 100 };
 
 struct trace {
 	struct trace_settings settings;
@@ -19,9 +22,13 @@ struct trace {
 	struct reading reading;
 	struct call_table calls;
 	struct gaps gaps;
+	struct draft file;
 	FILE *output;
 	struct call_log *log;
-	struct feed recorded;
+	/* For a live one. */
+	struct spooled_feed spooled;
+	struct session *session;
+	uint64_t let_go_at;
 };
 
 static bool open_output(struct trace *trace, struct error *error)
@@ -33,14 +40,12 @@ static bool open_output(struct trace *trace, struct error *error)
 		return true;
 	}
 
-	if (!output_file_check(path, &trace->reading, error))
+	const struct draft_settings settings = { path, .is_private = true, .keeps_old = true };
+
+	if (!output_file_check(path, &trace->reading, error) ||
+	    !draft_open(&trace->file, settings, error))
 		return false;
-
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return fail(error, "cannot create %s: %s", path, strerror(errno));
-	trace->output = allocated(fdopen(fd, "w"));
+	trace->output = allocated(fdopen(fcntl(trace->file.fd, F_DUPFD_CLOEXEC, 0), "w"));
 	return true;
 }
 
@@ -52,12 +57,14 @@ static bool show(struct trace *trace, struct session *session, struct error *err
 	session->max_stack = settings->max_stack && settings->max_stack < SIZE_MAX
 				     ? (size_t)settings->max_stack
 				     : SIZE_MAX;
+	if (!draft_publish(&trace->file, error))
+		return false;
 	trace->log =
 		call_log_new(trace->output, session, settings->shows_calls ? &trace->calls : NULL,
 			     &trace->gaps, &settings->log);
 
 	bool shown = call_log_run(trace->log, error);
-	uint64_t lost = reader_lost_samples(reader_totals(session->reader));
+	uint64_t lost = reader_lost_samples(session->reader);
 
 	call_log_free(trace->log);
 	if (shown && lost)
@@ -186,9 +193,6 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 		tell_of_missing_names();
 	sampling->notes_memory = settings->shows_calls && has_names && !settings->log.only_summary;
 	trace->calls.ignores_descriptors = !sampling->notes_memory;
-	if (sampling->notes_memory && (target->tids.count || settings->no_inherit))
-		notify(recorder->notices,
-		       "a descriptor that an untraced thread replaces will keep its old path");
 	/* A call may end on another CPU than it began on, so all are recorded. */
 	target->all_cpus |= target->cpus.count && target_takes_all_tasks(target, *command);
 	sampling->with_cpu = target->cpus.count;
@@ -205,28 +209,31 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 static enum read_result flush_and_refill(void *context, struct cursor *records, struct error *error)
 {
 	struct trace *trace = context;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	return call_log_flush(trace->log)
-		       ? trace->recorded.refill(trace->recorded.context, records, error)
-		       : READ_END;
+	(void)error;
+	if (now >= trace->let_go_at) {
+		session_let_go(trace->session);
+		trace->let_go_at = now + LET_GO_EVERY_MS * NS_PER_MS;
+	}
+	return call_log_flush(trace->log) ? spooled_feed_refill(&trace->spooled, records) : READ_END;
 }
 
 static bool trace_live(struct trace *trace, char **command, struct error *error)
 {
 	struct recorder *recorder = &trace->recorder;
 	bool traced = plan_recording(trace, command, error) && open_output(trace, error) &&
-		      recorder_prepare(recorder, command, error) && recorder_start(recorder, error);
+		      recorder_prepare(recorder, command, error) && recorder_start(recorder, error) &&
+		      spooled_feed_start(&trace->spooled, recorder, error);
 
 	if (traced) {
-		trace->recorded = recorder_feed(recorder);
-
-		struct session *session = session_of_feed(
-			(struct feed){ trace->recorded.recording, trace, flush_and_refill },
-			store_catalog(recorder->output.store), recorder->notices);
-
-		traced = show(trace, session, error);
-		session_close(session);
+		trace->session = session_of_feed(
+			(struct feed){ &recorder->output.stored, trace, flush_and_refill },
+			trace->spooled.catalog, recorder->notices);
+		traced = show(trace, trace->session, error);
+		session_close(trace->session);
 	}
+	spooled_feed_end(&trace->spooled);
 	recorder_close(recorder, !traced);
 	recorder_end(recorder);
 	return traced;
@@ -283,5 +290,6 @@ int command_trace(int argc, char **argv, const struct global_options *global)
 	gaps_free(&trace.gaps);
 	if (trace.output && trace.output != stdout && trace.output != stderr)
 		fclose(trace.output);
+	draft_close(&trace.file);
 	return has_failed ? EXIT_FAILURE : status;
 }

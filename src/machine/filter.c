@@ -1,5 +1,7 @@
 #include "machine/filter.h"
 
+#include "binary/folding.h"
+
 #include <string.h>
 
 bool number_set_takes(const struct number_set *set, uint64_t number)
@@ -14,6 +16,50 @@ static bool has_name(const struct interner *names, const char *name)
 {
 	return !names->values.count ||
 	       (name && interner_find(names, name, strlen(name)) != MAP_ABSENT);
+}
+
+/* A plain name takes in all its namesakes, and the code that it shares with other functions. */
+static bool has_function(const struct interner *names, const struct frame *frame)
+{
+	if (has_name(names, frame->function))
+		return true;
+	for (const char *name = frame->identity ? frame->identity->name : NULL, *end; name;
+	     name = end ? end + strlen(FOLDED_SEPARATOR) : NULL) {
+		end = strstr(name, FOLDED_SEPARATOR);
+		if (interner_find(names, name, end ? (size_t)(end - name) : strlen(name)) != MAP_ABSENT)
+			return true;
+	}
+	return false;
+}
+
+void filter_clip_wait(const struct filter *filter, struct sample *wait)
+{
+	uint64_t start = wait->time - (wait->period < wait->time ? wait->period : wait->time);
+	uint64_t inside = 0, end = 0;
+
+	/* Ranges may overlap, so each turn takes the earliest that is left. */
+	for (uint64_t from = 0; from != UINT64_MAX;) {
+		uint64_t until = 0;
+
+		from = UINT64_MAX;
+		array_for_each (range, &filter->times.ranges) {
+			uint64_t first = range->first > start ? range->first : start;
+			uint64_t last = range->last < wait->time ? range->last : wait->time;
+
+			if (first < last && first < from) {
+				from = first;
+				until = last;
+			}
+		}
+		if (from != UINT64_MAX) {
+			inside += until - from;
+			start = end = until;
+		}
+	}
+	if (inside) {
+		wait->period = inside;
+		wait->time = end;
+	}
 }
 
 bool filter_takes_sample(const struct filter *filter, const struct sample *sample)
@@ -38,8 +84,8 @@ bool filter_takes_frame(const struct filter *filter, struct locations *locations
 	    !has_name(&filter->dsos, binary ? binary->long_name : NULL))
 		return false;
 	return !filter->symbols.values.count ||
-	       has_name(&filter->symbols,
-			locations_names(locations, frame.location).frames[frame.depth].function);
+	       has_function(&filter->symbols,
+			    &locations_names(locations, frame.location).frames[frame.depth]);
 }
 
 bool filter_first_frame(const struct filter *filter, struct locations *locations, uint32_t location,

@@ -20,6 +20,9 @@ struct filter {
 	struct number_set pids, tids, cpus, times;
 };
 
+/* Leaves of a wait only what lies in the chosen times, if anything does. */
+void filter_clip_wait(const struct filter *filter, struct sample *wait);
+
 /* Time and CPU. What fails these is not part of any total. */
 bool filter_takes_sample(const struct filter *filter, const struct sample *sample);
 /* What fails the rest is hidden, but counts towards 100%. */

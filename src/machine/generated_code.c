@@ -1,8 +1,6 @@
 #include "machine/generated_code.h"
 
-#include "base/file.h"
 #include "base/process_memory.h"
-#include "binary/jit_tables.h"
 #include "binary/locate.h"
 #include "machine/machine.h"
 #include "unwind/x86_paths.h"
@@ -29,19 +27,24 @@ struct generated_code {
 	ARRAY(struct answer) answers;
 };
 
-/* The function in the jitdump, or NULL. */
-static const struct jit_function *logged_function(struct generated_code *code, uint64_t address)
+static struct jit_tables *jitdump_of(struct generated_code *code)
 {
 	struct process *process = code->process;
 
 	if (!code->has_looked_for_jitdump && process->jitdump)
-		code->jitdump =
-			jit_tables_open(file_open_regular(locate_jit_file(process->jitdump)));
+		code->jitdump = jit_tables_open(locate_open_jit_file(process->jitdump));
 	code->has_looked_for_jitdump = true;
 	if (!code->has_caught_up && code->jitdump)
 		jit_tables_catch_up(code->jitdump);
 	code->has_caught_up = true;
-	return code->jitdump ? jit_tables_find(code->jitdump, address, process->jit_time) : NULL;
+	return code->jitdump;
+}
+
+/* The function in the jitdump, or NULL. */
+static const struct jit_function *logged_function(struct generated_code *code, uint64_t address)
+{
+	return jitdump_of(code) ? jit_tables_find(code->jitdump, address, code->process->jit_time)
+				: NULL;
 }
 
 static size_t read_code(void *context, uint64_t address, uint8_t *bytes, size_t size)
@@ -155,6 +158,14 @@ uint64_t generated_code_call_target(struct process *process, const struct arch *
 
 	code_reader_allow(reader);
 	return x86_paths_callee_before(reader, return_address);
+}
+
+struct jit_tables *generated_code_jitdump(struct process *process)
+{
+	if (!process->jitdump)
+		return NULL;
+	return jitdump_of(
+		code_of(process, process->generated ? process->generated->reader.arch : NULL));
 }
 
 void generated_code_forget(struct process *process)

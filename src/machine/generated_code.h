@@ -2,7 +2,7 @@
  * else from its jitdump. Such code is replaced without a word, so answers are checked again. */
 #pragma once
 
-#include "unwind/rule.h"
+#include "binary/jit_tables.h"
 
 struct process;
 
@@ -12,6 +12,9 @@ const struct unwind_rule *generated_code_infer_rule(struct process *process,
 						    bool after_call);
 uint64_t generated_code_call_target(struct process *process, const struct arch *arch,
 				    uint64_t return_address);
+
+/* With all that had been written to it when this batch began, or NULL. */
+struct jit_tables *generated_code_jitdump(struct process *process);
 
 /* Frees all that is known of it. */
 void generated_code_forget(struct process *process);

@@ -10,7 +10,7 @@ enum {
 	IN_KERNEL = 1,
 	IS_RETURN_ADDRESS = 2,
 	IS_CUT = 4,
-	IS_OFF_CPU = 8,
+	IS_WAIT = 8,
 	BRANCH_END_SHIFT = 4,
 	FLAG_BITS = 6
 };
@@ -27,29 +27,56 @@ struct locations *locations_new(struct machine *machine, struct name_detail deta
 
 	locations->machine = machine;
 	locations->detail = detail;
+	locations->namesakes = &locations->own_namesakes;
 	locations->recent = allocate_zeroed(1 << RECENT_BITS, sizeof *locations->recent);
 	return locations;
+}
+
+static struct location describe(struct binary *binary, uint64_t offset, unsigned flags,
+				uint32_t code_name)
+{
+	return (struct location){
+		.binary = binary,
+		.offset = offset,
+		.code_name = code_name,
+		.in_kernel = flags & IN_KERNEL,
+		.is_return_address = flags & IS_RETURN_ADDRESS,
+		.is_cut = flags & IS_CUT,
+		.wait = flags & IS_WAIT ? (uint8_t)offset : NOT_A_WAIT,
+		.branch_end = (uint8_t)(flags >> BRANCH_END_SHIFT),
+	};
+}
+
+static unsigned flags_of(const struct location *location)
+{
+	return (location->in_kernel ? IN_KERNEL : 0U) |
+	       (location->is_return_address ? IS_RETURN_ADDRESS : 0U) |
+	       (location->is_cut ? IS_CUT : 0U) | (location->wait ? IS_WAIT : 0U) |
+	       (unsigned)location->branch_end << BRANCH_END_SHIFT;
+}
+
+/* Returns the number of the one at that place, if there is one already. */
+static uint32_t add_location(struct locations *locations, struct location location)
+{
+	struct map *map = location.code_name ? &locations->by_code_name : &locations->by_place;
+	uint32_t owner = location.code_name ? location.code_name
+			 : location.binary  ? location.binary->id + 1
+					    : 0;
+	uint32_t id = map_number(map, location.offset, owner << FLAG_BITS | flags_of(&location),
+				 locations->all.count);
+
+	if (id < locations->all.count)
+		return id;
+	if (location.binary)
+		location.binary->holders++;
+	array_push(&locations->all, location);
+	return id;
 }
 
 static uint32_t intern_location(struct locations *locations, struct binary *binary, uint64_t offset,
 				unsigned flags)
 {
-	uint32_t id = map_number(&locations->by_place, offset,
-				 (binary ? binary->id + 1 : 0) << FLAG_BITS | flags,
-				 locations->all.count);
-
-	if (id == locations->all.count)
-		array_push(&locations->all,
-			   (struct location){
-				   .binary = binary,
-				   .offset = offset,
-				   .in_kernel = flags & IN_KERNEL,
-				   .is_return_address = flags & IS_RETURN_ADDRESS,
-				   .is_cut = flags & IS_CUT,
-				   .is_off_cpu = flags & IS_OFF_CPU,
-				   .branch_end = (uint8_t)(flags >> BRANCH_END_SHIFT),
-			   });
-	return id;
+	return add_location(locations, describe(binary, offset, flags, 0));
 }
 
 static uint32_t look_up(struct locations *locations, const struct process *process,
@@ -65,11 +92,15 @@ static uint32_t look_up(struct locations *locations, const struct process *proce
 				       machine_kernel_binary_at(locations->machine, address),
 				       address, flags);
 
-	const struct mapping *mapping = mappings_find(&process->jit_functions, address);
+	const struct mapping *mapping = mappings_find(&process->mappings, address);
+	const struct mapping *named = mappings_find(&process->named_code, address);
+	const struct mapping *logged = mappings_find(&process->jit_functions, address);
 
-	if (!mapping)
-		mapping = mappings_find(&process->mappings, address);
-
+	if (named && (!mapping || binary_is_a_runtimes(mapping->binary)))
+		return add_location(locations, describe(named->binary, address, flags,
+							(uint32_t)named->to_offset + 1));
+	if (logged)
+		mapping = logged;
 	if (!mapping)
 		return intern_location(locations, NULL, address, flags);
 	return intern_location(locations, mapping->binary, address + mapping->to_offset, flags);
@@ -132,9 +163,9 @@ uint32_t locations_cut(struct locations *locations, enum stop_reason reason)
 	return intern_location(locations, NULL, reason, IS_CUT);
 }
 
-uint32_t locations_off_cpu(struct locations *locations)
+uint32_t locations_wait(struct locations *locations, enum wait_kind kind)
 {
-	return intern_location(locations, NULL, 0, IS_OFF_CPU | IN_KERNEL);
+	return intern_location(locations, NULL, kind, IS_WAIT | IN_KERNEL);
 }
 
 uint32_t locations_in_kernel(struct locations *locations, uint64_t address, bool is_return_address)
@@ -155,12 +186,36 @@ void locations_of_user_part(struct locations *locations, const struct walked_sta
 static struct frame_list names_without_binary(struct locations *locations,
 					      const struct location *location)
 {
-	struct frame frame = { .function = location->is_off_cpu ? OFF_CPU_FRAME : NULL };
+	static const struct frame unknown;
+	struct frame frame = { .function = location->wait ? wait_frame_name(location->wait) : NULL };
 
 	if (location->is_cut)
 		frame.function = arena_format(&locations->arena, "[cut: %s]",
 					      stop_reason_name((enum stop_reason)location->offset));
-	return (struct frame_list){ arena_copy(&locations->arena, &frame, sizeof frame), 1 };
+	return (struct frame_list){
+		frame.function ? arena_copy(&locations->arena, &frame, sizeof frame) : &unknown, 1
+	};
+}
+
+static const struct code_name *code_name_of(const struct locations *locations,
+					    const struct location *location)
+{
+	return &locations->machine->recording->code_names.items[location->code_name - 1];
+}
+
+const char *locations_symbol(const struct locations *locations, const struct location *location)
+{
+	if (!location->binary)
+		return NULL;
+	if (location->code_name)
+		return *code_name_of(locations, location)->name ? code_name_of(locations, location)->name
+								: NULL;
+
+	const char *carried = carried_names_symbol_at(&locations->machine->carried_names,
+						      location->binary, location->offset)
+				      .name;
+
+	return carried ? carried : names_symbol_at(location->binary, location->offset).name;
 }
 
 /* The binary's own file knows more, if it is there. */
@@ -168,6 +223,12 @@ static struct frame_list names_in_binary(struct locations *locations,
 					 const struct location *location, struct name_detail detail)
 {
 	struct binary *binary = location->binary;
+
+	if (location->code_name)
+		return names_of_one_function(binary, locations_symbol(locations, location),
+					     location->offset -
+						     code_name_of(locations, location)->start);
+
 	struct carried_names *carried = &locations->machine->carried_names;
 	bool has_list = carried_names_cover(carried, binary);
 	struct frame_list own = names_describe(binary, location->offset, detail);
@@ -239,6 +300,19 @@ static void name_share(void *context, size_t index)
 	array_free(&share->unnamed);
 }
 
+static void tell_namesakes_apart(struct locations *locations)
+{
+	const struct catalog *catalog = locations->machine->catalog;
+	bool has_changed = false;
+
+	array_for_each (binary, &catalog->binaries)
+		functions_find_namesakes(*binary, locations->namesakes);
+	array_for_each (binary, &catalog->binaries)
+		has_changed |= functions_tell_apart(*binary, locations->namesakes);
+	for (size_t id = 0; has_changed && id < locations->all.count; id++)
+		names_refresh(locations->all.items[id].names);
+}
+
 void locations_name_all(struct locations *locations, struct progress *progress)
 {
 	size_t count = locations->machine->catalog->binaries.count + 1;
@@ -256,6 +330,7 @@ void locations_name_all(struct locations *locations, struct progress *progress)
 	qsort(naming.shares, count, sizeof *naming.shares, largest_first);
 	parallel_for(count, name_share, &naming);
 	free(naming.shares);
+	tell_namesakes_apart(locations);
 }
 
 bool *locations_binaries_hit(const struct locations *locations)
@@ -263,7 +338,7 @@ bool *locations_binaries_hit(const struct locations *locations)
 	bool *is_hit = allocate_zeroed(locations->machine->catalog->binaries.count, sizeof *is_hit);
 
 	array_for_each (location, &locations->all)
-		if (location->binary)
+		if (location->binary && !location->code_name)
 			is_hit[location->binary->id] = true;
 	return is_hit;
 }
@@ -289,10 +364,41 @@ void locations_expand(struct locations *locations, struct stack stack, size_t li
 	}
 }
 
+void locations_drop_unused(struct locations *locations, uint32_t *ids)
+{
+	bool *is_in_use = allocate_zeroed(locations->machine->catalog->binaries.count, sizeof(bool));
+	size_t count = locations->all.count;
+	struct location *all = locations->all.items;
+
+	for (size_t id = 0; id < count; id++)
+		if (all[id].binary)
+			is_in_use[all[id].binary->id] |=
+				ids[id] != MAP_ABSENT || binary_is_open(all[id].binary);
+	map_free(&locations->by_place);
+	map_free(&locations->by_code_name);
+	memset(locations->recent, 0, sizeof *locations->recent << RECENT_BITS);
+	locations->all.count = 0;
+	for (size_t id = 0; id < count; id++) {
+		struct binary *binary = all[id].binary;
+
+		if (binary)
+			binary->holders--;
+		if (ids[id] != MAP_ABSENT ||
+		    (binary ? is_in_use[binary->id] : all[id].is_cut || all[id].wait))
+			ids[id] = add_location(locations, all[id]);
+	}
+	free(is_in_use);
+}
+
 void locations_free(struct locations *locations)
 {
 	if (!locations)
 		return;
+	array_for_each (location, &locations->all)
+		if (location->binary)
+			location->binary->holders--;
+	namesakes_free(&locations->own_namesakes);
+	map_free(&locations->by_code_name);
 	array_free(&locations->all);
 	array_free(&locations->stack);
 	map_free(&locations->by_place);

@@ -9,16 +9,22 @@
 /* In a branch history, the ends of a branch are told from callers at the same place. */
 enum branch_end { NOT_A_BRANCH, BRANCH_SOURCE, BRANCH_TARGET, BRANCH_LOOP };
 
-#define OFF_CPU_FRAME "[off-CPU]"
+enum wait_kind { NOT_A_WAIT, WAIT_BLOCKED, WAIT_FOR_CPU };
+
+static inline const char *wait_frame_name(enum wait_kind kind)
+{
+	return kind == WAIT_BLOCKED ? "[off-CPU]" : "[CPU queue]";
+}
 
 struct location {
 	struct binary *binary; /* NULL when nothing was mapped there, and for a cut */
 	uint64_t offset; /* where its names are looked up; without a binary, an address */
 	struct frame_list names; /* empty until asked for */
+	uint32_t code_name; /* 1 more than the index of its name among the recording's, or 0 */
 	bool in_kernel;
 	bool is_return_address; /* as recorded, it was one more than `offset` */
 	bool is_cut; /* not a place, but the mark at the end of a cut stack */
-	bool is_off_cpu; /* nor is this: it starts the stack of a thread that was blocked */
+	uint8_t wait; /* nor is an enum wait_kind, which starts the stack of a thread that waited */
 	bool has_lines; /* though the detail has none */
 	uint8_t branch_end; /* enum branch_end */
 	uint8_t role; /* stacks.c's own */
@@ -44,9 +50,11 @@ struct stack {
 struct locations {
 	ARRAY(struct location) all;
 	struct name_detail detail;
+	struct namesakes *namesakes; /* its own, unless it is to be compared with another recording */
 
+	struct namesakes own_namesakes;
 	struct machine *machine;
-	struct map by_place;
+	struct map by_place, by_code_name;
 	struct recent_address *recent;
 	ARRAY(uint32_t) stack;
 	struct arena arena;
@@ -78,10 +86,13 @@ struct frame_list locations_names(struct locations *locations, uint32_t id);
 /* The same with lines, whatever the detail. */
 struct frame_list locations_lines(struct locations *locations, uint32_t id);
 
-/* Looks up the names of all locations, on all CPUs. */
+/* As stored, or NULL. */
+const char *locations_symbol(const struct locations *locations, const struct location *location);
+
+/* Looks up the names of all locations, on all CPUs, and tells namesakes apart. */
 void locations_name_all(struct locations *locations, struct progress *progress);
 
-/* For each binary, whether it has a location. The caller frees it. */
+/* For each binary, whether a location needs it. The caller frees it. */
 bool *locations_binaries_hit(const struct locations *locations);
 
 /* Replaces `frames` with those of a stack, inlined ones too. Past `limit` it is marked as cut. */
@@ -91,7 +102,12 @@ void locations_expand(struct locations *locations, struct stack stack, size_t li
 /* The location that marks a cut. */
 uint32_t locations_cut(struct locations *locations, enum stop_reason reason);
 
-uint32_t locations_off_cpu(struct locations *locations);
+uint32_t locations_wait(struct locations *locations, enum wait_kind kind);
+
+/* For a live session: drops the locations of binaries that are closed and have none in use, and
+ * those in no binary. `ids` says which are in use, by anything but MAP_ABSENT, and gets their new
+ * numbers. */
+void locations_drop_unused(struct locations *locations, uint32_t *ids);
 
 void locations_free(struct locations *locations);
 

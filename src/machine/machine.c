@@ -4,6 +4,8 @@
 #include "binary/names.h"
 #include "machine/generated_code.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 /* In the protection of a mapping whose symbols have addresses in memory, not in its file. */
@@ -12,7 +14,13 @@ enum { SIMPLEPERF_COMPILED_CODE = 0x4000 };
 /* A thread is still sampled for a moment after it has ended. */
 enum { SWEEPS_AFTER_END = 2 };
 
-static void note_change(struct machine *machine, struct mappings *mappings)
+/* Where one binary has taken the place of another. */
+struct contested {
+	int32_t pid;
+	uint64_t address;
+};
+
+void machine_note_change(struct machine *machine, struct mappings *mappings)
 {
 	mappings->version = ++machine->latest_version;
 }
@@ -25,7 +33,7 @@ struct machine *machine_new(struct catalog *catalog, const struct recording *rec
 	machine->era = 1;
 	machine->recording = recording;
 	carried_names_start(&machine->carried_names, recording, catalog->settings.keep_mangled);
-	note_change(machine, &machine->modules);
+	machine_note_change(machine, &machine->modules);
 	return machine;
 }
 
@@ -34,7 +42,7 @@ static struct process *add_process(struct machine *machine, int32_t pid)
 	struct process *process = allocate_zeroed(1, sizeof *process);
 
 	*process = (struct process){ .machine = machine, .pid = pid, .jit_time = UINT64_MAX };
-	note_change(machine, &process->mappings);
+	machine_note_change(machine, &process->mappings);
 	array_push(&machine->processes, process);
 	return process;
 }
@@ -78,6 +86,25 @@ static struct thread *main_thread(struct machine *machine, int32_t pid)
 	return thread ? thread : add_thread(machine, pid, pid, add_process(machine, pid));
 }
 
+struct process *machine_find_process(const struct machine *machine, int32_t pid)
+{
+	const struct thread *thread = find_thread(machine, pid, pid);
+
+	return thread ? thread->process : NULL;
+}
+
+static void end_thread(struct machine *machine, struct thread *thread)
+{
+	thread->sweeps_left = SWEEPS_AFTER_END;
+	machine->has_ended_threads = true;
+}
+
+/* No mapping or name that such a task has given itself holds for the others. */
+static void note_outsider(struct machine *machine)
+{
+	main_thread(machine, 0)->comm = intern_text(&machine->comms, OUTSIDE_TASKS);
+}
+
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
 {
 	struct thread *thread = find_thread(machine, pid, tid);
@@ -90,16 +117,22 @@ struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
 
 static void apply_fork(struct machine *machine, const struct task_record *task, uint16_t misc)
 {
+	if (!task->pid)
+		return;
+
 	const struct thread *parent = machine_thread(machine, task->parent_pid, task->parent_tid);
 	struct process *process = task->pid == task->tid ? add_process(machine, task->pid)
 							 : main_thread(machine, task->pid)->process;
 	struct thread *child = add_thread(machine, task->pid, task->tid, process);
 
 	/* perf sets this bit when it describes a process that was already running. */
-	if (task->pid == task->tid && !(misc & PERF_RECORD_MISC_FORK_EXEC))
+	if (task->pid == task->tid && !(misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		mappings_copy(&process->mappings, &parent->process->mappings);
-	if (parent->process->jitdump) /* the version stands for its functions too */
-		note_change(machine, &process->mappings);
+		process->program = parent->process->program;
+	}
+	/* The version stands for the names of generated code too. */
+	if (parent->process->jitdump || parent->process->named_code.root)
+		machine_note_change(machine, &process->mappings);
 	if (parent->is_named) {
 		child->comm = parent->comm;
 		child->is_named = true;
@@ -108,8 +141,12 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 
 static void set_jitdump(struct machine *machine, struct process *process, struct binary *jitdump)
 {
-	note_change(machine, &process->mappings);
+	machine_note_change(machine, &process->mappings);
 	generated_code_forget(process);
+	if (process->jitdump)
+		process->jitdump->users--;
+	if (jitdump)
+		jitdump->users++;
 	process->jitdump = jitdump;
 	process->jit_loads_applied = 0;
 	mappings_clear(&process->jit_functions);
@@ -117,11 +154,13 @@ static void set_jitdump(struct machine *machine, struct process *process, struct
 
 void machine_load_jit_functions(struct machine *machine, struct process *process, uint64_t time)
 {
-	if (!process->jitdump)
+	if (!process->jitdump || machine->catalog->settings.live)
 		return;
 
 	const struct jit_loads *loads = names_jit_loads(process->jitdump);
 
+	if (process->named_code.root)
+		process->jitdump->problem = NULL;
 	process->jit_time = time;
 	for (; process->jit_loads_applied < loads->count; process->jit_loads_applied++) {
 		const struct jit_load *load = &loads->items[process->jit_loads_applied];
@@ -131,7 +170,7 @@ void machine_load_jit_functions(struct machine *machine, struct process *process
 		mappings_add(&process->jit_functions,
 			     (struct mapping){ load->address, load->address + load->size,
 					       load->offset - load->address, process->jitdump });
-		note_change(machine, &process->mappings);
+		machine_note_change(machine, &process->mappings);
 	}
 }
 
@@ -152,7 +191,8 @@ static void apply_exec(struct machine *machine, struct process *process)
 		process->mappings = (struct mappings){ 0 };
 	}
 	mappings_clear(&process->mappings);
-	process->may_be_in_exec = true;
+	mappings_clear(&process->named_code);
+	process->may_be_in_exec = process->awaits_program = true;
 	set_jitdump(machine, process, NULL);
 }
 
@@ -161,6 +201,11 @@ static void apply_comm(struct machine *machine, const struct comm_record *comm)
 	struct thread *thread = machine_thread(machine, comm->pid, comm->tid);
 	struct arena scratch = { 0 };
 
+	if (!comm->pid) {
+		if (!text_starts_with(comm->name, "swapper"))
+			note_outsider(machine);
+		return;
+	}
 	thread->comm = intern_text(&machine->comms, text_printable(&scratch, comm->name));
 	thread->is_named = true;
 	thread->sweeps_left = 0; /* by exec, another thread takes over an ended leader's id */
@@ -194,6 +239,59 @@ static struct build_id recorded_id(struct machine *machine, const char *path)
 	return index == MAP_ABSENT ? (struct build_id){ 0 } : machine->recorded_ids.items[index];
 }
 
+/* plumb's recorder has looked at the process, and says what is mapped. For perf's recordings there
+ * are only these two rules. */
+static void add_recorded_by_perf(struct machine *machine, struct process *process,
+				 struct mapping mapping)
+{
+	const struct mapping *found =
+		mappings_overlapping(&process->mappings, mapping.start, mapping.end);
+	struct mapping old = found ? *found : (struct mapping){ 0 };
+
+	mappings_add(&process->mappings, mapping);
+	if (!found || !mapping.binary || old.binary == mapping.binary)
+		return;
+	/* A program cannot do without its text, so this is a copy of it, in huge pages. */
+	if (old.binary == process->program && mapping.binary->kind == BINARY_GENERATED)
+		mappings_add(&process->mappings, old);
+	else if (mapping.binary->kind == BINARY_FILE)
+		array_push(&machine->contested, (struct contested){ process->pid, mapping.start });
+}
+
+/* The records that perf has lost may have given such a place to yet another binary. */
+static void forget_contested(struct machine *machine)
+{
+	array_for_each (place, &machine->contested) {
+		struct process *process = machine_find_process(machine, place->pid);
+		const struct mapping *old =
+			process ? mappings_find(&process->mappings, place->address) : NULL;
+
+		if (old && mappings_add(&process->mappings,
+					(struct mapping){ .start = old->start, .end = old->end }))
+			machine_note_change(machine, &process->mappings);
+	}
+	machine->contested.count = 0;
+}
+
+static void add_to_process(struct machine *machine, struct process *process, struct mapping mapping)
+{
+	if (mapping.binary && mapping.binary->kind == BINARY_JITDUMP) {
+		set_jitdump(machine, process, mapping.binary);
+		return;
+	}
+	if (process->awaits_program && mapping.binary && mapping.binary->kind == BINARY_FILE) {
+		process->program = mapping.binary;
+		process->awaits_program = false;
+	}
+	if (!mapping.binary && !mappings_overlapping(&process->mappings, mapping.start, mapping.end))
+		return;
+	if (machine->recording->made_by_plumb)
+		mappings_add(&process->mappings, mapping);
+	else
+		add_recorded_by_perf(machine, process, mapping);
+	machine_note_change(machine, &process->mappings);
+}
+
 struct binary *machine_map(struct machine *machine, const struct mapped_file *file)
 {
 	const struct symbol_list *list = carried_names_list(&machine->carried_names, file->path);
@@ -207,9 +305,6 @@ struct binary *machine_map(struct machine *machine, const struct mapped_file *fi
 
 	struct binary *binary = catalog_find(machine->catalog, &identified);
 	struct mapping mapping = { .start = file->start, .binary = binary };
-	struct mappings *mappings =
-		file->in_kernel ? &machine->modules
-				: &machine_thread(machine, file->pid, file->tid)->process->mappings;
 
 	if (__builtin_add_overflow(file->start, file->size, &mapping.end))
 		mapping.end = UINT64_MAX;
@@ -223,11 +318,11 @@ struct binary *machine_map(struct machine *machine, const struct mapped_file *fi
 	}
 	if (binary && binary->kind == BINARY_KERNEL)
 		machine->kernel_binary = binary;
-	else if (binary && binary->kind == BINARY_JITDUMP)
-		set_jitdump(machine, machine_thread(machine, file->pid, file->tid)->process,
-			    binary);
-	else if (mappings_add(mappings, mapping))
-		note_change(machine, mappings);
+	else if (!file->in_kernel)
+		add_to_process(machine, machine_thread(machine, file->pid, file->tid)->process,
+			       mapping);
+	else if (mappings_add(&machine->modules, mapping))
+		machine_note_change(machine, &machine->modules);
 	return binary;
 }
 
@@ -248,7 +343,7 @@ static void apply_kernel_symbol(struct machine *machine, const struct kernel_sym
 			true;
 	}
 	if (mappings_add(&machine->modules, mapping))
-		note_change(machine, &machine->modules);
+		machine_note_change(machine, &machine->modules);
 }
 
 bool machine_apply(struct machine *machine, const struct record *record)
@@ -264,7 +359,9 @@ bool machine_apply(struct machine *machine, const struct record *record)
 	case PERF_RECORD_MMAP2:
 		if (!record_decode_mmap(record, &file))
 			return false;
-		if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER)
+		if (mode == PERF_RECORD_MISC_USER && !file.pid)
+			note_outsider(machine);
+		else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER)
 			machine_map(machine, &file);
 		return true;
 	case PERF_RECORD_COMM:
@@ -278,8 +375,12 @@ bool machine_apply(struct machine *machine, const struct record *record)
 		apply_fork(machine, &task, record->misc);
 		return true;
 	case PERF_RECORD_EXIT:
-		if (record_decode_task(record, &task) && find_thread(machine, task.pid, task.tid))
-			find_thread(machine, task.pid, task.tid)->sweeps_left = SWEEPS_AFTER_END;
+		if (record_decode_task(record, &task) && task.pid &&
+		    find_thread(machine, task.pid, task.tid))
+			end_thread(machine, find_thread(machine, task.pid, task.tid));
+		return true;
+	case PERF_RECORD_LOST:
+		forget_contested(machine);
 		return true;
 	case PERF_RECORD_KSYMBOL:
 		if (!record_decode_kernel_symbol(record, &symbol))
@@ -310,42 +411,63 @@ bool machine_address_is_in_kernel(const struct machine *machine, const struct pr
 	       !mappings_find(&process->mappings, address);
 }
 
-static void free_process(struct process *process)
+static void unmap_all(struct machine *machine, struct process *process)
 {
 	mappings_clear(&process->mappings);
-	mappings_clear(&process->jit_functions);
-	generated_code_forget(process);
+	mappings_clear(&process->named_code);
+	set_jitdump(machine, process, NULL);
+}
+
+static void free_process(struct process *process)
+{
+	unmap_all(process->machine, process);
 	free(process);
 }
 
 void machine_keep_thread(const struct thread *thread)
 {
-	if (thread && thread->sweeps_left)
-		((struct thread *)thread)->sweeps_left = SWEEPS_AFTER_END;
+	if (thread)
+		((struct thread *)thread)->is_kept = true;
 }
 
-/* A leader that has ended stays while its other threads run, since it is how they find their
- * process.
+void machine_end_vanished(struct machine *machine)
+{
+	array_for_each (thread, &machine->threads)
+		if (!(*thread)->sweeps_left && (*thread)->tid > 0 && kill((*thread)->tid, 0) != 0 &&
+		    errno == ESRCH)
+			end_thread(machine, *thread);
+}
+
+/* A leader that has ended stays while its other threads do, since it is how they find their process.
  */
 void machine_forget_ended(struct machine *machine)
 {
 	size_t threads = 0, processes = 0;
 
-	array_for_each (thread, &machine->threads)
-		(*thread)->process->is_in_use |= (*thread)->sweeps_left != 1;
+	array_for_each (entry, &machine->threads) {
+		const struct thread *thread = *entry;
+
+		thread->process->is_running |= thread->sweeps_left != 1;
+		thread->process->is_in_use |= thread->sweeps_left != 1 || thread->is_kept;
+	}
 	map_free(&machine->thread_by_tid);
+	machine->has_ended_threads = false;
 	array_for_each (entry, &machine->threads) {
 		struct thread *thread = *entry;
+		struct process *before_exec = thread->process->before_exec;
 
-		if (thread->sweeps_left == 1 &&
+		if (thread->sweeps_left == 1 && !thread->is_kept &&
 		    !(thread->pid == thread->tid && thread->process->is_in_use)) {
 			free(thread);
 			continue;
 		}
-		if (thread->sweeps_left > 1)
+		thread->is_kept = false;
+		if (thread->sweeps_left > 1) {
 			thread->sweeps_left--;
-		if (thread->process->before_exec)
-			thread->process->before_exec->is_in_use = true;
+			machine->has_ended_threads = true;
+		}
+		if (before_exec)
+			before_exec->is_in_use = before_exec->is_running = true;
 		*map_slot(&machine->thread_by_tid, (uint32_t)thread->tid, 0) = (uint32_t)threads;
 		machine->threads.items[threads++] = thread;
 	}
@@ -356,7 +478,9 @@ void machine_forget_ended(struct machine *machine)
 			free_process(process);
 			continue;
 		}
-		process->is_in_use = false;
+		if (!process->is_running)
+			unmap_all(machine, process);
+		process->is_in_use = process->is_running = false;
 		machine->processes.items[processes++] = process;
 	}
 	machine->threads.count = threads;
@@ -372,6 +496,8 @@ void machine_free(struct machine *machine)
 	array_for_each (thread, &machine->threads)
 		free(*thread);
 	carried_names_free(&machine->carried_names);
+	array_free(&machine->named_code.pending);
+	array_free(&machine->contested);
 	mappings_clear(&machine->modules);
 	array_free(&machine->processes);
 	array_free(&machine->threads);

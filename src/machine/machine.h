@@ -4,13 +4,19 @@
 #include "binary/catalog.h"
 #include "machine/carried_names.h"
 #include "machine/mappings.h"
+#include "machine/named_code.h"
 #include "perfdata/record.h"
+
+/* Tasks outside the recorder's pid namespace share the id 0 with the idle ones, and this name. */
+#define OUTSIDE_TASKS "[outside]"
 
 struct process {
 	struct machine *machine;
 	int32_t pid;
 	const struct arch *arch; /* that its latest sample was in */
 	struct mappings mappings;
+	const struct binary *program; /* the first that it mapped after an exec; only to compare */
+	struct mappings named_code; /* see named_code.h */
 	struct generated_code *generated; /* NULL until a walk has met some */
 	/* The jitdump that the process has announced, and what of it has been loaded so far. */
 	struct binary *jitdump;
@@ -21,7 +27,8 @@ struct process {
 	bool may_be_in_exec;
 	/* The old program, until a sample is taken in the new one. */
 	struct process *before_exec;
-	bool is_in_use; /* for machine_forget_ended */
+	bool awaits_program;
+	bool is_running, is_in_use; /* for machine_forget_ended */
 };
 
 /* Names last as long as the machine, and so do threads unless it is told to forget them. Equal
@@ -31,6 +38,7 @@ struct thread {
 	const char *comm; /* safe to print */
 	bool is_named;
 	uint8_t sweeps_left; /* 0 while it runs */
+	bool is_kept;
 	struct process *process;
 };
 
@@ -40,9 +48,12 @@ struct machine {
 	struct binary *kernel_binary; /* NULL until it is mapped */
 	struct mappings modules;
 	struct carried_names carried_names;
+	struct named_code named_code;
+	bool has_ended_threads; /* that machine_forget_ended has yet to deal with */
 
 	ARRAY(struct thread *) threads;
 	ARRAY(struct process *) processes;
+	ARRAY(struct contested) contested;
 	struct map thread_by_tid;
 	struct interner comms;
 	struct interner recorded_paths; /* numbered like `recorded_ids` */
@@ -61,8 +72,13 @@ bool machine_apply(struct machine *machine, const struct record *record);
 /* Returns the binary that is mapped, or NULL if that is not code. */
 struct binary *machine_map(struct machine *machine, const struct mapped_file *file);
 
+void machine_note_change(struct machine *machine, struct mappings *mappings);
+
 /* Loads the functions that the process's jitdump, if it has one, lists up to that time. */
 void machine_load_jit_functions(struct machine *machine, struct process *process, uint64_t time);
+
+/* NULL if there is none. */
+struct process *machine_find_process(const struct machine *machine, int32_t pid);
 
 /* A thread that no record has announced is made up. */
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);
@@ -81,5 +97,8 @@ bool machine_address_is_in_kernel(const struct machine *machine, const struct pr
  * that is still pointed to must be kept before each call. That takes NULL too. */
 void machine_keep_thread(const struct thread *thread);
 void machine_forget_ended(struct machine *machine);
+
+/* For a live machine: ends the threads that are gone, though no record has said so. */
+void machine_end_vanished(struct machine *machine);
 
 void machine_free(struct machine *machine);

@@ -26,6 +26,7 @@ static void release(struct mapping_node *node)
 		return;
 	release(node->below);
 	release(node->above);
+	node->mapping.binary->users--;
 	free(node);
 }
 
@@ -39,6 +40,7 @@ static struct mapping_node *unshared(struct mapping_node *node)
 
 	node->users--;
 	copy->users = 1;
+	copy->mapping.binary->users++;
 	share(copy->below);
 	share(copy->above);
 	return copy;
@@ -90,6 +92,7 @@ static void append(struct mappings *mappings, struct mapping mapping)
 	*node = (struct mapping_node){ .mapping = mapping,
 				       .priority = (uint32_t)hash_mix((uintptr_t)node),
 				       .users = 1 };
+	mapping.binary->users++;
 	mappings->root = joined(mappings->root, node);
 }
 
@@ -113,6 +116,14 @@ const struct mapping *mappings_find(const struct mappings *mappings, uint64_t ad
 	const struct mapping *found = first_ending_after(mappings, address);
 
 	return found && found->start <= address ? found : NULL;
+}
+
+const struct mapping *mappings_overlapping(const struct mappings *mappings, uint64_t start,
+					   uint64_t end)
+{
+	const struct mapping *found = first_ending_after(mappings, start);
+
+	return found && found->start < end ? found : NULL;
 }
 
 /* A copy of the one at `address`, or else an empty one there. */
@@ -143,6 +154,16 @@ bool mappings_add(struct mappings *mappings, struct mapping mapping)
 	append(mappings, after);
 	mappings->root = joined(mappings->root, upper);
 	return true;
+}
+
+void mappings_replace_whole(struct mappings *mappings, struct mapping mapping)
+{
+	if (mapping.start >= mapping.end)
+		return;
+	if (mappings_overlapping(mappings, mapping.start, mapping.end))
+		mappings_add(mappings, (struct mapping){ .start = copy_at(mappings, mapping.start).start,
+							 .end = copy_at(mappings, mapping.end - 1).end });
+	mappings_add(mappings, mapping);
 }
 
 uint64_t mappings_start(const struct mappings *mappings)

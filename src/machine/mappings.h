@@ -1,4 +1,5 @@
-/* The code that is mapped in one process, or in the kernel. All zeroes is an empty set. */
+/* The code that is mapped in one process, or in the kernel. All zeroes is an empty set. Each
+ * mapping counts among its binary's users. */
 #pragma once
 
 #include "binary/binary.h"
@@ -18,8 +19,13 @@ struct mappings {
  * whether anything changed. */
 bool mappings_add(struct mappings *mappings, struct mapping mapping);
 
-/* The result lasts until the set changes. */
+/* The same, but nothing is left of one that it overlaps in part. */
+void mappings_replace_whole(struct mappings *mappings, struct mapping mapping);
+
+/* The results last until the set changes. Of several, the second gives the lowest. */
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
+const struct mapping *mappings_overlapping(const struct mappings *mappings, uint64_t start,
+					   uint64_t end);
 
 /* Where the lowest starts and the highest ends. Both are 0 if there are none. */
 uint64_t mappings_start(const struct mappings *mappings);

@@ -119,10 +119,10 @@ static void list_binary(void *context, struct binary *binary)
 
 	if (is_running)
 		binary->build_id = running_kernel_build_id();
-	if (!binary->build_id.size)
-		return;
 	if (rewriter->cache && (is_running || binary_has_file_offsets(binary)))
 		cache_filler_add(rewriter->cache, binary);
+	if (!binary->build_id.size)
+		return;
 	if (interner_find(&rewriter->listed, binary->build_id.bytes, BUILD_ID_MAX) != MAP_ABSENT &&
 	    binary->origin.build_id.size)
 		return;
@@ -241,8 +241,6 @@ static bool write_all(struct rewriter *rewriter, struct error *error)
 
 	if (rewriter->cache && !cache_filler_finish(rewriter->cache, &not_cached))
 		notify(session->notices, "%s", not_cached.message);
-	if (!written)
-		writer_undo(rewriter->writer);
 	return written;
 }
 
@@ -263,7 +261,6 @@ bool rewrite(struct session *session, const struct rewrite_settings *settings,
 	bool written = rewriter.writer && write_all(&rewriter, error);
 
 	writer_free(rewriter.writer);
-	used_binaries_free(&rewriter.used);
 	interner_free(&rewriter.listed);
 	recording_free(&rewriter.written);
 	return written;

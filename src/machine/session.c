@@ -1,10 +1,12 @@
 #include "machine/session.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "binary/archive_layout.h"
 #include "binary/buildid_cache.h"
+#include "binary/release.h"
 #include "machine/stacks.h"
 
 #include <fcntl.h>
@@ -89,6 +91,8 @@ struct session *session_open(int fd, const struct session_settings *settings, st
 	search.same_kernel_release = recording->os_release
 					     ? text_equals(recording->os_release, host.release)
 					     : recording->made_by_plumb;
+	search.may_be_this_kernel = !recording->os_release && !recording->made_by_plumb;
+	search.notices = settings->notices;
 	session->modified = search.recorded_by;
 	session->owns_catalog = true;
 	start_machine(session, catalog_new(&search),
@@ -156,16 +160,34 @@ static enum read_result next_sample(struct session *session, struct sample *samp
 	return READ_ONE;
 }
 
-static bool is_off_cpu(const struct session *session, const struct sample *sample)
+/* A thread that has never run has no place of its own. */
+static enum wait_kind wait_shown_for(const struct session *session, const struct sample *sample)
 {
-	return sample->event == session->wall.off_cpu;
+	if ((!session->wall.off_cpu && sample->ip) || !event_is_wait(sample->event))
+		return NOT_A_WAIT;
+	return event_is_off_cpu(sample->event) ? WAIT_BLOCKED : WAIT_FOR_CPU;
 }
 
-/* It may change the period. */
+/* It may change the period and the time. */
 static bool takes(const struct session *session, struct sample *sample)
 {
+	if (session->filter.times.ranges.count && event_is_wait(sample->event))
+		filter_clip_wait(&session->filter, sample);
 	return (session->judge.decide || filter_takes_sample(&session->filter, sample)) &&
 	       (!session->wall.off_cpu || wall_clock_take(&session->wall, sample));
+}
+
+/* perf 6.16 to 7.3 store the ids of a long wait's thread in one order, and the others' in the other.
+ */
+static void settle_ids(const struct session *session, struct sample *sample)
+{
+	int32_t first = sample->pid;
+
+	if (machine_find_process(session->machine, sample->tid) &&
+	    !machine_find_process(session->machine, first)) {
+		sample->pid = sample->tid;
+		sample->tid = first;
+	}
 }
 
 struct thread *session_thread(struct session *session, const struct sample *sample)
@@ -188,14 +210,18 @@ enum read_result session_next(struct session *session, struct resolved_sample *r
 	while (result == READ_ONE && !takes(session, sample));
 	if (result != READ_ONE)
 		return result;
+	if (event_has_packed_waits(sample->event))
+		settle_ids(session, sample);
 	resolved->thread = session_thread(session, sample);
 
 	struct process *process = resolved->thread->process;
+	enum wait_kind wait = wait_shown_for(session, sample);
 
+	if (session->recording->code_names.count)
+		named_code_catch_up(session->machine, sample->time);
 	machine_load_jit_functions(session->machine, process, monotonic_time(sample));
-	resolved->location = is_off_cpu(session, sample)
-				     ? locations_off_cpu(session->locations)
-				     : locations_of_sample(session->locations, sample, process);
+	resolved->location = wait ? locations_wait(session->locations, wait)
+				  : locations_of_sample(session->locations, sample, process);
 	resolved->stored_as = session->latest_stored_as;
 	resolved->event = (session->wall.off_cpu ? session->wall.off_cpu : sample->event)->index;
 	return READ_ONE;
@@ -324,7 +350,7 @@ struct stack session_stack(struct session *session, const struct resolved_sample
 {
 	struct stack stack = recorded_stack(session, resolved);
 
-	if (!is_off_cpu(session, &resolved->sample))
+	if (!session->locations->all.items[resolved->location].wait)
 		return stack;
 
 	uint32_t *marked = array_reserve(&session->off_cpu_stack, stack.count + 1);
@@ -338,7 +364,7 @@ struct stack session_stack(struct session *session, const struct resolved_sample
 void session_tell_gaps(const struct session *session)
 {
 	const struct reader_totals *totals = reader_totals(session->reader);
-	uint64_t lost = reader_lost_samples(totals);
+	uint64_t lost = reader_lost_samples(session->reader);
 
 	if (lost)
 		notify(session->notices,
@@ -350,9 +376,15 @@ void session_tell_gaps(const struct session *session)
 
 void session_tell_missing_names(const struct session *session)
 {
+	uint64_t lost = reader_lost_sideband(session->reader);
 	const char *previous = NULL;
 	size_t problems = 0;
 
+	if (lost)
+		notify(session->notices,
+		       "%" PRIu64 " records of mappings and tasks were lost while recording\n"
+		       "  Samples that cannot be placed have no names.",
+		       lost);
 	array_for_each (binary, &session->catalog->binaries) {
 		const char *problem = (*binary)->problem;
 
@@ -368,6 +400,12 @@ void session_tell_missing_names(const struct session *session)
 		       "names are missing in %zu more binaries\n"
 		       "  Give a copy of the recorded machine's files with --symfs.",
 		       problems - MOST_PROBLEMS_TOLD);
+}
+
+void session_let_go(struct session *session)
+{
+	machine_forget_ended(session->machine);
+	release_unused_binaries(session->catalog, clock_ns(CLOCK_MONOTONIC));
 }
 
 void session_close(struct session *session)

@@ -78,7 +78,7 @@ struct resolved_sample {
 /* Takes over `fd`. */
 struct session *session_open(int fd, const struct session_settings *settings, struct error *error);
 
-/* For a recording that is being made. `catalog` is the recorder's, and must outlast the session. */
+/* For a recording that is being made. `catalog` is a live one, and must outlast the session. */
 struct session *session_of_feed(struct feed feed, struct catalog *catalog,
 				const struct notices *notices);
 
@@ -116,5 +116,8 @@ struct walked_stack session_walk(struct session *session, const struct sample *s
 /* Tells the user of lost samples, and of binaries that could not be named. */
 void session_tell_gaps(const struct session *session);
 void session_tell_missing_names(const struct session *session);
+
+/* For a feed, now and then between samples: see machine_forget_ended and release_unused_binaries. */
+void session_let_go(struct session *session);
 
 void session_close(struct session *session);

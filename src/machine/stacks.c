@@ -39,19 +39,10 @@ static bool is_thread_entry(const char *symbol)
 	       text_starts_with(symbol, "__libc_start_main@");
 }
 
-static const char *symbol_of(const struct locations *locations, const struct location *location)
-{
-	const char *carried = carried_names_symbol_at(&locations->machine->carried_names,
-						      location->binary, location->offset)
-				      .name;
-
-	return carried ? carried : names_symbol_at(location->binary, location->offset).name;
-}
-
 static enum role role_of(const struct locations *locations, struct location *location)
 {
 	if (location->role == ROLE_NOT_ASKED) {
-		const char *symbol = location->binary ? symbol_of(locations, location) : NULL;
+		const char *symbol = locations_symbol(locations, location);
 
 		if (!symbol)
 			location->role = ROLE_UNNAMED;
@@ -93,7 +84,7 @@ static const char *kernel_symbol_at(struct locations *locations, uint64_t addres
 {
 	uint32_t id = locations_in_kernel(locations, address, false);
 	const struct location *location = &locations->all.items[id];
-	const char *symbol = location->binary ? symbol_of(locations, location) : NULL;
+	const char *symbol = locations_symbol(locations, location);
 
 	return symbol ? symbol : "";
 }

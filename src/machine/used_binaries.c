@@ -4,12 +4,9 @@
 
 void used_binaries_add(struct used_binaries *used, struct binary *binary)
 {
-	if (!binary)
+	if (!binary || binary->is_listed)
 		return;
-	array_grow_zeroed(&used->is_used, binary->id + (size_t)1);
-	if (used->is_used.items[binary->id])
-		return;
-	used->is_used.items[binary->id] = true;
+	binary->is_listed = true;
 	used->take(used->context, binary);
 }
 
@@ -54,11 +51,6 @@ void used_binaries_add_stack(struct used_binaries *used, const struct process *p
 {
 	add_kernel_addresses(used, stack->kernel, stack->kernel_count);
 	add_user_addresses(used, process, stack->user, stack->user_count);
-}
-
-void used_binaries_free(struct used_binaries *used)
-{
-	array_free(&used->is_used);
 }
 
 static const char *listed_name(const struct binary *binary)

@@ -3,13 +3,10 @@
 
 #include "machine/walker.h"
 
-/* Set the first three, and leave the rest as zeroes. */
 struct used_binaries {
 	const struct machine *machine;
 	void (*take)(void *context, struct binary *binary); /* gets each once */
 	void *context;
-
-	ARRAY(bool) is_used; /* by id */
 };
 
 /* Accepts NULL. */
@@ -21,8 +18,6 @@ void used_binaries_add_sample(struct used_binaries *used, const struct process *
 
 void used_binaries_add_stack(struct used_binaries *used, const struct process *process,
 			     const struct walked_stack *stack);
-
-void used_binaries_free(struct used_binaries *used);
 
 /* Adds a binary that has a build id to the recording's list, under the name that perf looks for. */
 const struct recorded_binary *recording_list_binary(struct recording *recording,

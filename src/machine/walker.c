@@ -194,6 +194,8 @@ static struct chain unwind_from(struct walker *walker, const struct subject *sub
 
 	if (stop_reason_is_cut(result.stop))
 		notice_return_probe(subject->process, result.last_pc, &unwound);
+	if (result.stop == STOP_BAD_FRAME && !register_is_known(start, arch->fp))
+		unwound.stop = STOP_REGISTERS_UNKNOWN;
 	if (separate->was_lost && result.stop != STOP_ROOT)
 		unwound.stop = STOP_COPY_LOST;
 	if (walker->hints && report && report->pc == start->pc)
@@ -333,6 +335,17 @@ void walker_encode_sample(struct walker *walker, struct buffer *out, const struc
 	for (size_t i = 1; i < stack->user_count && !stack->user_has_lookup_addresses; i++)
 		user[i]--;
 	sample_encode_unwound(out, sample, chain, length, stack->stop);
+}
+
+bool walker_take_registers(const struct walker *walker, bool is_32_bit, const uint64_t *all,
+			   size_t count, struct sample_registers *registers)
+{
+	*registers = (struct sample_registers){
+		.abi = is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,
+		.mask = (UINT64_C(1) << count) - 1,
+		.values = cursor_over(all, count * sizeof *all, false),
+	};
+	return is_32_bit ? walker->narrow_arch : walker->wide_arch;
 }
 
 bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,

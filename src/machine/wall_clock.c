@@ -19,6 +19,8 @@ bool wall_clock_choose(struct wall_clock *wall, const struct recording *recordin
 
 		if (event_is_off_cpu(event))
 			wall->off_cpu = event;
+		else if (event_is_run_queue(event))
+			wall->run_queue = event;
 		else if (!clock && event_is_clock(event))
 			clock = event;
 		else if (!cycles && is_cycles_at_a_frequency(&event->attr))
@@ -32,6 +34,9 @@ bool wall_clock_choose(struct wall_clock *wall, const struct recording *recordin
 		return fail(error,
 			    "--wall: none of the recording's events measures time on the CPU\n"
 			    "  Record with --off-cpu and -e cpu-clock.");
+	if (!wall->run_queue)
+		notify(notices, "the recording lacks the time in which threads were preempted\n"
+				"  `plumb record --off-cpu` has it.");
 	wall->on_cpu = clock ? clock : cycles;
 	if (!clock) {
 		wall->on_cpu_period = NS_PER_SECOND / cycles->attr.sample_freq;
@@ -45,5 +50,6 @@ bool wall_clock_take(const struct wall_clock *wall, struct sample *sample)
 {
 	if (sample->event == wall->on_cpu && wall->on_cpu_period)
 		sample->period = wall->on_cpu_period;
-	return sample->event == wall->on_cpu || sample->event == wall->off_cpu;
+	return sample->event == wall->on_cpu || sample->event == wall->off_cpu ||
+	       sample->event == wall->run_queue;
 }

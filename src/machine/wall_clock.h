@@ -8,6 +8,7 @@
 
 struct wall_clock {
 	const struct event *on_cpu, *off_cpu;
+	const struct event *run_queue; /* NULL unless plumb recorded it */
 	uint64_t on_cpu_period; /* the time that a sample stands for; 0 if its period is that */
 };
 
@@ -15,5 +16,5 @@ struct wall_clock {
 bool wall_clock_choose(struct wall_clock *wall, const struct recording *recording,
 		       const struct notices *notices, struct error *error);
 
-/* Whether the sample is of either. If so, its period is now in nanoseconds. */
+/* Whether the sample is of any of them. If so, its period is now in nanoseconds. */
 bool wall_clock_take(const struct wall_clock *wall, struct sample *sample);

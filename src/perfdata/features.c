@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "perfdata/attr.h"
+#include "perfdata/code_names.h"
 #include "perfdata/record.h"
 #include "perfdata/simpleperf.h"
 #include "perfdata/tracing_data.h"
@@ -243,6 +244,8 @@ static void decode_extra(struct recording *recording, uint64_t feature, struct c
 {
 	if (feature == FEATURE_TRACING_DATA)
 		tracing_data_decode(recording, section);
+	else if (feature == FEATURE_LATE_CODE_NAMES)
+		code_names_decode_feature(recording, section);
 	else if (feature == FEATURE_CPU_CAPABILITIES)
 		decode_capabilities(recording, &section);
 	else if (feature == FEATURE_PMU_CAPABILITIES)
@@ -372,6 +375,9 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 		break;
 	case FEATURE_EVENT_DESCRIPTION:
 		encode_events(recording, out);
+		break;
+	case FEATURE_LATE_CODE_NAMES:
+		buffer_add(out, recording->late_code_names.items, recording->late_code_names.count);
 		break;
 	case FEATURE_GROUPS:
 		encode_groups(recording, out);

@@ -77,6 +77,8 @@ enum feature {
 	FEATURE_SIMPLEPERF_SYMBOLS = 128,
 	FEATURE_SIMPLEPERF_FACTS = 129,
 	FEATURE_SIMPLEPERF_SYMBOLS2 = 132,
+
+	FEATURE_LATE_CODE_NAMES = 192, /* plumb's */
 };
 
 enum {
@@ -92,6 +94,8 @@ enum {
 #define EVENT_UPDATE_FEATURE UINT64_C(0x706c756d6246)
 /* The kind that tells of a file that a process had open at the start: "plumbD". */
 #define EVENT_UPDATE_DESCRIPTOR UINT64_C(0x706c756d6244)
+/* The kind that names a function in generated code: "plumbN". */
+#define EVENT_UPDATE_CODE_NAME UINT64_C(0x706c756d624e)
 
 enum {
 	/* User frames are lookup addresses, and each sample carries its stop reason. */
@@ -100,9 +104,10 @@ enum {
 	PLUMB_REWRITTEN = 1 << 1,
 	/* Each sample is a whole system call, and its period is how long that took. */
 	PLUMB_WHOLE_CALLS = 1 << 2,
-	/* Where in a sample's misc field the stop reason is. */
+	/* Where in a sample's misc field the stop reason is: four bits, and a fifth below them. */
 	STOP_REASON_SHIFT = 4,
-	STOP_REASON_MASK = 0xf << STOP_REASON_SHIFT,
+	STOP_REASON_FIFTH_BIT = 1 << 3,
+	STOP_REASON_MASK = 0xf << STOP_REASON_SHIFT | STOP_REASON_FIFTH_BIT,
 	STRIDE_SHIFT = 8,
 	STRIDE_MASK = 0xf << STRIDE_SHIFT,
 };

@@ -1,6 +1,7 @@
 #include "perfdata/metadata.h"
 
 #include "perfdata/attr.h"
+#include "perfdata/code_names.h"
 #include "perfdata/features.h"
 
 enum {
@@ -94,6 +95,8 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 		decode_mark(recording, event, &body);
 	} else if (kind == EVENT_UPDATE_DESCRIPTOR) {
 		decode_open_file(recording, &body);
+	} else if (kind == EVENT_UPDATE_CODE_NAME) {
+		code_name_decode_record(recording, &body);
 	}
 	return !body.overrun;
 }
@@ -265,17 +268,15 @@ void metadata_encode_early_features(const struct recording *recording, struct bu
 	encode_early_feature(recording, FEATURE_GROUPS, out);
 }
 
-void metadata_encode_open_files(const struct recording *recording, struct buffer *out)
+void metadata_encode_open_file(const struct recording *recording, struct buffer *out,
+			       const struct open_file *file)
 {
-	array_for_each (file, &recording->open_files) {
-		size_t start =
-			begin_update(out, recording->events.items[0], EVENT_UPDATE_DESCRIPTOR);
+	size_t start = begin_update(out, recording->events.items[0], EVENT_UPDATE_DESCRIPTOR);
 
-		buffer_add_u64(out, file->time);
-		buffer_add_u32(out, (uint32_t)file->pid);
-		buffer_add_u32(out, (uint32_t)file->fd);
-		buffer_add_u64(out, file->closes_on_exec);
-		add_name(out, file->path);
-		record_end(out, start);
-	}
+	buffer_add_u64(out, file->time);
+	buffer_add_u32(out, (uint32_t)file->pid);
+	buffer_add_u32(out, (uint32_t)file->fd);
+	buffer_add_u64(out, file->closes_on_exec);
+	add_name(out, file->path);
+	record_end(out, start);
 }

@@ -22,4 +22,5 @@ void metadata_encode_event_notes(const struct recording *recording, struct buffe
 /* For a file, in case it is never finished: copies of the features that its samples need. */
 void metadata_encode_early_features(const struct recording *recording, struct buffer *out);
 
-void metadata_encode_open_files(const struct recording *recording, struct buffer *out);
+void metadata_encode_open_file(const struct recording *recording, struct buffer *out,
+			       const struct open_file *file);

@@ -298,16 +298,19 @@ struct reader *reader_of_feed(struct feed feed)
 static enum read_result next_in_feed(struct reader *reader, struct record *record,
 				     struct error *error)
 {
-	while (!reader->fed.left) {
-		enum read_result result =
-			reader->feed.refill(reader->feed.context, &reader->fed, error);
+	do {
+		while (!reader->fed.left) {
+			enum read_result result =
+				reader->feed.refill(reader->feed.context, &reader->fed, error);
 
-		if (result != READ_ONE)
-			return result;
-	}
-	*record = record_view(reader->fed.at, false);
-	cursor_take(&reader->fed, RECORD_HEADER_SIZE + record->body.left);
-	count(&reader->totals, record);
+			if (result != READ_ONE)
+				return result;
+		}
+		*record = record_view(reader->fed.at, false);
+		cursor_take(&reader->fed, RECORD_HEADER_SIZE + record->body.left);
+		count(&reader->totals, record);
+	} while (record->type >= RECORD_FIRST_USER_TYPE &&
+		 metadata_decode(reader->feed.recording, record));
 	if (record_identify(record, reader->feed.recording))
 		return READ_ONE;
 	reader_reject(reader, record, error);
@@ -366,6 +369,20 @@ const struct recording *reader_recording(const struct reader *reader)
 const struct reader_totals *reader_totals(const struct reader *reader)
 {
 	return &reader->totals;
+}
+
+/* Recent versions of perf sum up their LOST records in LOST_SAMPLES, so the two do not add. */
+uint64_t reader_lost_samples(const struct reader *reader)
+{
+	const struct reader_totals *totals = &reader->totals;
+
+	return totals->lost_samples || reader_recording(reader)->made_by_plumb ? totals->lost_samples
+									       : totals->lost_records;
+}
+
+uint64_t reader_lost_sideband(const struct reader *reader)
+{
+	return reader_recording(reader)->made_by_plumb ? reader->totals.lost_records : 0;
 }
 
 const struct file_layout *reader_layout(const struct reader *reader)

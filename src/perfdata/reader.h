@@ -31,9 +31,9 @@ struct reader_settings {
  * known. A recording that is cut short gets one notice, at its end. */
 struct reader *reader_open(int fd, const struct reader_settings *settings, struct error *error);
 
-/* A recording that is being made by the same thread. */
+/* A recording that is being made. */
 struct feed {
-	const struct recording *recording;
+	struct recording *recording; /* gets what the records say of it */
 	void *context;
 	/* Gives the next records, maybe none: whole, in time order and in the host's byte order. */
 	enum read_result (*refill)(void *context, struct cursor *records, struct error *error);
@@ -58,10 +58,8 @@ const struct recording *reader_recording(const struct reader *reader);
 const struct reader_totals *reader_totals(const struct reader *reader);
 const struct file_layout *reader_layout(const struct reader *reader);
 
-/* Recent recorders sum up their LOST records in LOST_SAMPLES records, so the two do not add. */
-static inline uint64_t reader_lost_samples(const struct reader_totals *totals)
-{
-	return totals->lost_samples ? totals->lost_samples : totals->lost_records;
-}
+uint64_t reader_lost_samples(const struct reader *reader);
+/* Of mappings and tasks. Only plumb counts those apart from samples. */
+uint64_t reader_lost_sideband(const struct reader *reader);
 
 void reader_close(struct reader *reader);

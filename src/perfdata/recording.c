@@ -76,7 +76,7 @@ bool event_names_agree(const char *a, const char *b)
 bool recording_has_field(const struct recording *recording, uint64_t fields)
 {
 	array_for_each (event, &recording->events)
-		if ((*event)->attr.sample_type & fields)
+		if (event_fields(*event) & fields)
 			return true;
 	return false;
 }
@@ -108,6 +108,8 @@ void recording_free(struct recording *recording)
 	array_free(&recording->symbol_lists);
 	array_free(&recording->kallsyms);
 	array_free(&recording->open_files);
+	array_free(&recording->code_names);
+	array_free(&recording->late_code_names);
 	array_free(&recording->stored_features);
 	array_free(&recording->guest_build_ids);
 	array_free(&recording->tracing.formats);

@@ -30,17 +30,46 @@ struct event {
 	bool has_whole_calls; /* see PLUMB_WHOLE_CALLS */
 };
 
-/* perf knows the event of `record --off-cpu` by its name, so plumb does too. */
+/* perf knows the event of `record --off-cpu` by its name, so plumb does too. The second is plumb's.
+ */
 #define OFF_CPU_EVENT "offcpu-time"
+#define RUN_QUEUE_EVENT "runqueue-time"
+
+static inline bool attr_is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
 
 static inline bool event_is_off_cpu(const struct event *event)
 {
 	return strcmp(event->name, OFF_CPU_EVENT) == 0;
 }
 
-static inline bool attr_is_software(const struct perf_event_attr *attr, uint64_t config)
+static inline bool event_is_run_queue(const struct event *event)
 {
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+	return strcmp(event->name, RUN_QUEUE_EVENT) == 0;
+}
+
+/* Each of its samples is at the end of a wait, and has that one's length as its period. */
+static inline bool event_is_wait(const struct event *event)
+{
+	return event_is_off_cpu(event) || event_is_run_queue(event);
+}
+
+/* Since 6.16, perf keeps a wait's thread, length and stack in the raw field. */
+static inline bool event_has_packed_waits(const struct event *event)
+{
+	return attr_is_software(&event->attr, PERF_COUNT_SW_BPF_OUTPUT) &&
+	       (event->attr.sample_type & PERF_SAMPLE_RAW) && event_is_off_cpu(event);
+}
+
+/* The PERF_SAMPLE_* fields that its samples have once they are decoded. */
+static inline uint64_t event_fields(const struct event *event)
+{
+	const uint64_t packed =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+
+	return event->attr.sample_type | (event_has_packed_waits(event) ? packed : 0);
 }
 
 static inline bool attr_is_clock(const struct perf_event_attr *attr)
@@ -63,7 +92,7 @@ static inline bool event_is_clock(const struct event *event)
 
 static inline bool event_counts_nanoseconds(const struct event *event)
 {
-	return event_is_clock(event) || event_is_off_cpu(event) || event->has_whole_calls;
+	return event_is_clock(event) || event_is_wait(event) || event->has_whole_calls;
 }
 
 /* Whether they differ at most in modifiers such as :u or :ppp, which a recorder adds by itself. */
@@ -73,7 +102,7 @@ bool event_names_agree(const char *a, const char *b);
 
 static inline bool event_has_stacks(const struct event *event)
 {
-	return event->attr.sample_type & SAMPLE_STACK_FIELDS;
+	return event_fields(event) & SAMPLE_STACK_FIELDS;
 }
 
 /* Whether its branches are the calls that have not returned, as with --call-graph lbr. */
@@ -98,6 +127,13 @@ struct recorded_binary {
 	const char *path;
 	struct build_id build_id;
 	bool in_kernel;
+};
+
+/* A function in a process's generated code. */
+struct code_name {
+	uint64_t since, start, size;
+	int32_t pid;
+	const char *name; /* not safe to print; empty if it is not known which function is there */
 };
 
 struct pmu {
@@ -147,6 +183,8 @@ struct recording {
 	struct tracing tracing;
 	ARRAY(struct open_file)
 	open_files; /* at the start of a trace; paths are not safe to print */
+	ARRAY(struct code_name) code_names; /* those read so far */
+	struct buffer late_code_names; /* for the writer */
 	ARRAY(struct stored_feature) stored_features;
 	struct buffer guest_build_ids; /* their entries, as stored */
 

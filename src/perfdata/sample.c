@@ -100,6 +100,24 @@ static struct sample_extras decode_last_fields(struct cursor *body,
 	return extras;
 }
 
+/* The sample's own fields are those of whatever ran when BPF wrote it. */
+static bool decode_packed_wait(struct sample *sample)
+{
+	struct cursor raw = sample->raw;
+
+	sample->pid = (int32_t)cursor_u32(&raw);
+	sample->tid = (int32_t)cursor_u32(&raw);
+	sample->period = cursor_u64(&raw);
+	sample->chain = cursor_split(&raw, cursor_u64(&raw), 8);
+	sample->misc = (sample->misc & (uint16_t)~PERF_RECORD_MISC_CPUMODE_MASK) |
+		       PERF_RECORD_MISC_USER;
+
+	struct cursor leaf = cursor_slice(sample->chain, sizeof(uint64_t), sizeof(uint64_t));
+
+	sample->ip = cursor_u64(&leaf);
+	return !raw.overrun;
+}
+
 bool sample_decode(const struct record *record, struct sample *sample)
 {
 	const struct perf_event_attr *attr = &record->event->attr;
@@ -137,7 +155,7 @@ bool sample_decode(const struct record *record, struct sample *sample)
 	sample->after_stack = body;
 	if (fields & LAST_FIELDS)
 		decode_last_fields(&body, attr);
-	return !body.overrun;
+	return !body.overrun && (!event_has_packed_waits(sample->event) || decode_packed_wait(sample));
 }
 
 struct sample_extras sample_extras(const struct sample *sample, const struct event *stored_as)
@@ -164,7 +182,8 @@ size_t sample_chain_room(const struct sample *sample)
 void sample_encode_unwound(struct buffer *out, const struct sample *sample, const uint64_t *chain,
 			   size_t length, enum stop_reason stop)
 {
-	unsigned misc = (sample->misc & ~(unsigned)STOP_REASON_MASK) | stop << STOP_REASON_SHIFT;
+	unsigned misc = (sample->misc & ~(unsigned)STOP_REASON_MASK) |
+			(stop & 0xf) << STOP_REASON_SHIFT | (stop >> 1 & STOP_REASON_FIFTH_BIT);
 	size_t start = record_begin(out, PERF_RECORD_SAMPLE, (uint16_t)misc);
 
 	buffer_add(out, sample->before_chain.at, sample->before_chain.left);

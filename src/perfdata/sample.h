@@ -69,7 +69,8 @@ static inline enum stop_reason sample_stop_reason(const struct sample *sample)
 {
 	if (!sample->event->resolved_chains)
 		return STOP_UNKNOWN;
-	return (enum stop_reason)((sample->misc & STOP_REASON_MASK) >> STOP_REASON_SHIFT);
+	return (enum stop_reason)((sample->misc & STOP_REASON_MASK) >> STOP_REASON_SHIFT |
+				  (sample->misc & STOP_REASON_FIFTH_BIT) << 1);
 }
 
 /* For how many of the event's ticks it stands. Its period is that of them all. */

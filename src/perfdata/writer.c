@@ -1,5 +1,6 @@
 #include "perfdata/writer.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "perfdata/attr.h"
@@ -8,16 +9,13 @@
 #include "perfdata/metadata.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct writer {
 	const char *path;
-	char *old_path; /* where the previous file went, or NULL */
+	struct draft file; /* all zeroes for standard output */
 	int fd;
-	bool is_pipe, is_regular_file;
+	bool is_pipe;
 	struct recording *recording;
 	struct file_section attrs, data;
 	uint64_t features[FEATURE_BITS / 64];
@@ -82,27 +80,13 @@ static bool update_header(struct writer *writer, struct error *error)
 
 static bool create_file(struct writer *writer, struct error *error)
 {
-	struct stat status;
-	bool exists = stat(writer->path, &status) == 0;
+	const struct draft_settings settings = { writer->path, .is_private = true,
+						 .keeps_old = true };
 
-	if (exists && S_ISREG(status.st_mode) && status.st_size > 0) {
-		writer->old_path = format_string("%s.old", writer->path);
-		if (rename(writer->path, writer->old_path) != 0)
-			return fail(error, "cannot rename %s to %s: %s", writer->path,
-				    writer->old_path, strerror(errno));
-	}
-	writer->fd = open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (writer->fd < 0 || fstat(writer->fd, &status) != 0) {
-		error_set(error, "cannot create %s: %s", writer->path, strerror(errno));
-		if (writer->old_path)
-			rename(writer->old_path, writer->path);
+	if (!draft_open(&writer->file, settings, error))
 		return false;
-	}
-	writer->is_pipe = S_ISFIFO(status.st_mode);
-	writer->is_regular_file = S_ISREG(status.st_mode);
-	/* An empty file that was there keeps its own mode, and the umask may have taken bits. */
-	if (writer->is_regular_file)
-		fchmod(writer->fd, 0600);
+	writer->fd = writer->file.fd;
+	writer->is_pipe = lseek(writer->fd, 0, SEEK_CUR) < 0;
 	return true;
 }
 
@@ -156,7 +140,6 @@ struct writer *writer_open(const char *path, struct recording *recording,
 
 	writer->path = path;
 	writer->recording = recording;
-	writer->fd = -1;
 	writer->records.swapped = writer->packed.swapped = like && like->swapped;
 	writer->has_narrow_feature_set = writer->records.swapped
 						 ? like->has_narrow_feature_set
@@ -166,13 +149,16 @@ struct writer *writer_open(const char *path, struct recording *recording,
 		writer->compressor = compressor_new((int)recording->compression.level);
 	}
 	writer->is_pipe = text_equals(path, "-");
-	if (writer->is_pipe)
-		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	writer->fd = STDOUT_FILENO;
 	if ((writer->is_pipe || create_file(writer, error)) && write_start(writer, error))
 		return writer;
-	writer_undo(writer);
 	writer_free(writer);
 	return NULL;
+}
+
+bool writer_publish(struct writer *writer, struct error *error)
+{
+	return draft_publish(&writer->file, error);
 }
 
 bool writer_is_pipe(const struct writer *writer)
@@ -244,7 +230,7 @@ bool writer_finish(struct writer *writer, struct error *error)
 
 	writer->recording->compression.ratio =
 		(uint32_t)((writer->unpacked_size + size / 2) / size);
-	return write_features(writer, error);
+	return write_features(writer, error) && writer_publish(writer, error);
 }
 
 uint64_t writer_bytes_written(const struct writer *writer)
@@ -252,24 +238,13 @@ uint64_t writer_bytes_written(const struct writer *writer)
 	return writer->written;
 }
 
-void writer_undo(struct writer *writer)
-{
-	if (!writer->is_regular_file)
-		return;
-	if (writer->old_path)
-		rename(writer->old_path, writer->path);
-	else
-		unlink(writer->path);
-}
-
 void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
-	file_close(writer->fd);
+	draft_close(&writer->file);
 	compressor_free(writer->compressor);
 	array_free(&writer->records);
 	array_free(&writer->packed);
-	free(writer->old_path);
 	free(writer);
 }

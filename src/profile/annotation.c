@@ -22,12 +22,13 @@ static bool has_name(struct frame_list names, const char *name)
 {
 	size_t length = strlen(name);
 
-	/* A clone or a version of it will do. */
+	/* A clone, a version or a namesake will do, and so will code that it shares with others. */
 	for (size_t i = 0; i < names.count; i++) {
 		const char *own = names.frames[i].function;
 
-		if (own && strncmp(own, name, length) == 0 && strchr(".@", own[length]))
-			return true;
+		for (const char *at = own; at && (at = strstr(at, name)) && length; at++)
+			if ((at == own || (at - own > 2 && at[-2] == '|')) && strchr(".@( ", at[length]))
+				return true;
 	}
 	return false;
 }
@@ -88,6 +89,7 @@ bool annotation_make(struct annotation *annotation, const struct annotated_funct
 	struct offset_list starts = { 0 };
 
 	annotation->function = *function;
+	function->binary->users++;
 	array_for_each (entry, &tally->entries)
 		if (is_inside(function, &locations->all.items[entry->leaf]))
 			array_push(&starts, locations->all.items[entry->leaf].offset);
@@ -161,6 +163,8 @@ void annotation_weigh(struct annotation *annotation, const struct tally *tally,
 
 void annotation_free(struct annotation *annotation)
 {
+	if (annotation->function.binary)
+		annotation->function.binary->users--;
 	listing_free(&annotation->listing);
 	free(annotation->counts);
 	*annotation = (struct annotation){ 0 };

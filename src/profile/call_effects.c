@@ -47,12 +47,16 @@ void call_effects_at_entry(struct descriptors *descriptors, const struct traced_
 
 	if (effect == EFFECT_CLOSES && (int32_t)number_at(traced, 0) >= 0)
 		descriptors_set(descriptors, pid, (int32_t)number_at(traced, 0), NULL, false);
+	if (effect == EFFECT_USES_RING)
+		descriptors_give_up(descriptors, pid);
 	if (effect != EFFECT_CLONES && effect != EFFECT_UNSHARES)
 		return;
 
 	uint64_t flags = flags_in(traced, argument_at(traced, 0));
 
-	if ((flags & tables) != (flags & CLONE_THREAD ? tables : 0))
+	if ((flags & tables) != (flags & CLONE_THREAD ? tables : 0) ||
+	    (effect == EFFECT_CLONES && (flags & CLONE_THREAD) &&
+	     !descriptors->recording->events.items[0]->attr.inherit))
 		descriptors_give_up(descriptors, pid);
 }
 

@@ -1,5 +1,7 @@
 #include "profile/descriptors.h"
 
+#include "base/text.h"
+
 /* These bound the work for one call and for one fork. Other descriptors have no paths. */
 enum { MOST_KNOWN = 16384, MOST_INHERITED = 256 };
 
@@ -93,6 +95,8 @@ void descriptors_advance(struct descriptors *descriptors, uint64_t time)
 
 		struct descriptor_table *table = table_of(descriptors, file->pid);
 
+		table->is_given_up |= file->fd == FD_SHARED_WITH_UNTRACED ||
+				      text_equals(file->path, "anon_inode:[io_uring]");
 		if (!table->has_moved_on && !find(table, file->fd))
 			put(table,
 			    (struct descriptor){ file->fd, file->closes_on_exec, .since = 0 },

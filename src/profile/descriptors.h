@@ -38,7 +38,7 @@ void descriptors_close(struct descriptors *descriptors, int32_t pid, uint32_t fi
 void descriptors_mark(struct descriptors *descriptors, int32_t pid, uint32_t first, uint32_t last,
 		      bool closes_on_exec);
 
-/* For a process whose threads do not share one table, or share it with another process. */
+/* For a process whose descriptors can change unseen, or differ between its threads. */
 void descriptors_give_up(struct descriptors *descriptors, int32_t pid);
 
 void descriptors_free(struct descriptors *descriptors);

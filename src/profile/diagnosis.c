@@ -79,7 +79,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 	const struct location *all = diagnosis->session->locations->all.items;
 	const struct event *event = resolved->sample.event;
 
-	if (all[resolved->location].is_off_cpu)
+	if (all[resolved->location].wait)
 		return;
 
 	enum address_verdict verdict =

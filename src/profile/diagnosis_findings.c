@@ -59,6 +59,12 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 			     "Nothing will help: for those few instructions there is no true caller." },
 	[STOP_SKID] = { "cut-skid", "their functions had returned before the stack could be copied",
 			"The addresses are exact. For whole stacks instead, record without :p or :P." },
+	[STOP_MAPPINGS_UNKNOWN] = { "cut-mappings-unknown", "it is not known what code was mapped",
+				    "Records were lost, or the tasks are outside the recorder's pid "
+				    "namespace. Record as root, in the outermost one." },
+	[STOP_REGISTERS_UNKNOWN] = { "cut-registers-unknown",
+				     "their threads were blocked before the recording began",
+				     "Record as root, as only BPF can read those threads' registers." },
 };
 
 static const struct wording unknown_cut_wording = {
@@ -172,6 +178,11 @@ static void conclude_losses(struct conclusion *conclusion)
 		"kernel also drops samples while other BPF programs or their maps are in use, which "
 		"`--call-graph dwarf,65528` avoids."
 	};
+	static const struct wording sideband_wording = {
+		"mappings-lost", "records of mappings and tasks were lost, so some samples have no names",
+		"The recorder was held up while the program mapped code or started tasks. Record as "
+		"root, which gives it priority."
+	};
 	static const struct wording throttled_wording = {
 		"samples-throttled",
 		"were followed by a pause, in which the kernel throttled sampling",
@@ -181,10 +192,10 @@ static void conclude_losses(struct conclusion *conclusion)
 	const struct reader_totals *totals = reader_totals(conclusion->session->reader);
 	uint64_t taken = totals->records_by_type[PERF_RECORD_SAMPLE];
 	uint64_t throttles = totals->records_by_type[PERF_RECORD_THROTTLE];
-	/* In plumb's own files, LOST records count mappings and tasks. */
-	uint64_t lost = conclusion->session->recording->made_by_plumb ? totals->lost_samples
-								      : reader_lost_samples(totals);
+	uint64_t lost = reader_lost_samples(conclusion->session->reader);
 
+	if (reader_lost_sideband(conclusion->session->reader))
+		conclusion_charge(conclusion, &sideband_wording, 0)->out_of = 0;
 	if (lost) {
 		struct finding *finding = conclusion_charge(conclusion, &lost_wording, lost);
 

@@ -50,11 +50,11 @@ static uint32_t node_of(struct adder *adder, uint32_t entry)
 	for (size_t i = frames->count; i--;)
 		node = prefix_tree_child(&adder->flame->tree, node,
 					 function_of(adder, frames->items[i]));
-	if (event_is_off_cpu(event) && !session->wall.off_cpu)
+	if (event_is_wait(event) && !session->locations->all.items[frames->items->location].wait)
 		node = prefix_tree_child(
 			&adder->flame->tree, node,
 			number_function(adder,
-					(struct named_frame){ OFF_CPU_FRAME, "", KIND_OFF_CPU }));
+					(struct named_frame){ wait_frame_name(event_is_off_cpu(event) ? WAIT_BLOCKED : WAIT_FOR_CPU), "", KIND_OFF_CPU }));
 	return node;
 }
 

@@ -1,12 +1,15 @@
 #include "profile/frame_names.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#define INLINED " (inlined)"
 
 static enum frame_kind kind_of(const struct location *location, const struct frame *frame)
 {
 	const struct binary *binary = location->binary;
 
-	if (location->is_cut || location->is_off_cpu)
+	if (location->is_cut || location->wait)
 		return location->is_cut ? KIND_CUT : KIND_OFF_CPU;
 	if (location->in_kernel || frame->inlined)
 		return location->in_kernel ? KIND_KERNEL : KIND_INLINED;
@@ -24,6 +27,9 @@ struct named_frame name_frame(const struct locations *locations, struct frame_re
 				     location->binary ? location->binary->short_name : "",
 				     kind_of(location, names) };
 
+	if (!named.function && names->has_bounds)
+		named.function = arena_format(arena, "[%s+%#" PRIx64 "]", named.binary,
+					      location->offset - names->symbol_offset);
 	if (!named.function)
 		named.function = !*named.binary		? "[unknown]"
 				 : *named.binary == '[' ? named.binary
@@ -35,14 +41,21 @@ const char *lasting_name(struct arena *arena, const char *name)
 {
 	static const char *const additions[] = { ".constprop.", ".isra.",   ".part.",
 						 ".lto_priv.",	".llvm.",   ".cold",
-						 ".localalias", " [clone ", " (inlined)" };
-	size_t length = strlen(name);
+						 ".localalias", " [clone ", INLINED };
+	const char *end = name + strlen(name);
 
 	for (size_t i = 0; i < COUNT_OF(additions); i++) {
 		const char *at = strstr(name, additions[i]);
 
-		if (at && at > name)
-			length = size_min(length, (size_t)(at - name));
+		if (at && at > name && at < end)
+			end = at;
 	}
-	return name[length] ? arena_copy_text(arena, name, length) : name;
+	if (!*end)
+		return name;
+
+	/* What tells it from its namesakes stays. */
+	const char *rest = strstr(end, " (");
+	size_t kept = rest ? strlen(rest) - (text_ends_with(rest, INLINED) ? strlen(INLINED) : 0) : 0;
+
+	return arena_format(arena, "%.*s%.*s", (int)(end - name), name, (int)kept, rest ? rest : "");
 }

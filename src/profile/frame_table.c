@@ -13,6 +13,8 @@ struct describer {
 	struct frame_ref ref;
 	const struct location *location;
 	const struct frame *frame;
+	const struct binary *path_of;
+	const char *path;
 	struct buffer text;
 };
 
@@ -62,14 +64,23 @@ static void add_inlined_mark(struct describer *describer)
 		buffer_add_text(&describer->text, " (inlined)");
 }
 
-static const char *symbol_column(struct describer *describer, uint64_t offset)
+/* For a frame without a name: where its function starts, if the unwind tables say. */
+static uint64_t shown_address(const struct describer *describer, bool of_function)
 {
+	return of_function && describer->frame->has_bounds
+		       ? describer->location->offset - describer->frame->symbol_offset
+		       : location_shown_offset(describer->location);
+}
+
+static const char *symbol_column(struct describer *describer, bool with_offset)
+{
+	uint64_t offset = with_offset ? describer->frame->symbol_offset : 0;
+
 	buffer_add_text(&describer->text, describer->location->in_kernel ? "[k] " : "[.] ");
 	if (describer->frame->function)
 		buffer_add_text(&describer->text, describer->frame->function);
 	else
-		buffer_format(&describer->text, "%#.16" PRIx64,
-			      location_shown_offset(describer->location));
+		buffer_format(&describer->text, "%#.16" PRIx64, shown_address(describer, !with_offset));
 	if (describer->frame->function && offset)
 		buffer_format(&describer->text, "+%#" PRIx64, offset);
 	add_inlined_mark(describer);
@@ -101,7 +112,7 @@ static void add_label(struct describer *describer)
 	enum graph_key key = describer->request->settings->graph.key;
 
 	if (!frame->function) {
-		buffer_format(&describer->text, "%#" PRIx64, location_shown_offset(location));
+		buffer_format(&describer->text, "%#" PRIx64, shown_address(describer, key == KEY_FUNCTION));
 		return;
 	}
 	buffer_add_text(&describer->text, frame->function);
@@ -124,12 +135,15 @@ static const char *branch_label(struct describer *describer)
 	return finish_text(describer);
 }
 
-/* An inlined function is the same one wherever it was inlined. */
-static uint64_t symbol_start(const struct describer *describer)
+/* Within a binary, a function's name is its own. */
+static const char *path_of(struct describer *describer)
 {
-	if (describer->frame->inlined || !describer->frame->function)
-		return 0;
-	return describer->location->offset - describer->frame->symbol_offset;
+	const struct binary *binary = describer->location->binary;
+
+	if (!describer->path || binary != describer->path_of)
+		describer->path = intern_text(&describer->table->texts, binary ? binary->long_name : "");
+	describer->path_of = binary;
+	return describer->path;
 }
 
 static uint32_t place_of(struct describer *describer, const char *dso)
@@ -139,12 +153,12 @@ static uint32_t place_of(struct describer *describer, const char *dso)
 	struct place place = { .columns[COLUMN_DSO] = wanted[COLUMN_DSO] ? dso : NULL };
 
 	if (wanted[COLUMN_SYMBOL])
-		place.columns[COLUMN_SYMBOL] = symbol_column(describer, 0);
+		place.columns[COLUMN_SYMBOL] = symbol_column(describer, false);
 	if (wanted[COLUMN_ADDRESS])
 		place.columns[COLUMN_ADDRESS] =
-			symbol_column(describer, describer->frame->symbol_offset);
+			symbol_column(describer, true);
 	if (wanted[COLUMN_SYMBOL] || wanted[COLUMN_ADDRESS]) {
-		place.symbol_start = symbol_start(describer);
+		place.symbol_path = path_of(describer);
 		place.symbol_dso = dso;
 	}
 	if (wanted[COLUMN_SRCLINE])
@@ -160,15 +174,15 @@ static uint32_t place_of(struct describer *describer, const char *dso)
 	return id;
 }
 
-static uint32_t branch_of(struct describer *describer, const char *dso)
+static uint32_t branch_of(struct describer *describer)
 {
 	struct frame_table *table = describer->table;
 	bool by_address = describer->request->settings->graph.key == KEY_ADDRESS;
 	const struct {
-		const char *label, *dso;
+		const char *label, *path;
 		uint64_t offset;
-	} branch = { branch_label(describer), dso,
-		     by_address ? describer->location->offset : symbol_start(describer) };
+	} branch = { branch_label(describer), path_of(describer),
+		     by_address ? describer->location->offset : 0 };
 	uint32_t id = intern(&table->branches, &branch, sizeof branch);
 
 	if (id == table->branch_labels.count)
@@ -218,7 +232,7 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 			    filter_takes_frame(request->filter, locations, describer.ref))
 				keys.place = place_of(&describer, dso);
 			if (settings->graph.style != GRAPH_NONE)
-				keys.branch = branch_of(&describer, dso);
+				keys.branch = branch_of(&describer);
 			array_push(&table->indexes, index_of(table, keys));
 		}
 	}

@@ -28,8 +28,7 @@ static inline bool key_is_about_source(enum sort_key key)
  * addresses. */
 struct place {
 	const char *columns[COLUMN_COUNT];
-	const char *symbol_dso;
-	uint64_t symbol_start; /* tells apart functions of one name */
+	const char *symbol_dso, *symbol_path; /* of the function's binary */
 };
 
 #define HIDDEN_PLACE UINT32_MAX

@@ -268,6 +268,41 @@ void tally_fade(struct tally *tally, unsigned eighths)
 	tally_free(&old);
 }
 
+void tally_drop_unused_locations(struct tally *tally, struct locations *locations)
+{
+	uint32_t *ids = reallocate(NULL, locations->all.count + 1, sizeof *ids);
+	struct tally old = *tally;
+	ARRAY(uint32_t) moved = { 0 };
+
+	memset(ids, 0xff, locations->all.count * sizeof *ids);
+	array_for_each (entry, &old.entries) {
+		struct stack stack = tally_stack(&old, entry->stack);
+
+		ids[entry->leaf] = 0;
+		for (size_t i = 0; i < stack.count; i++)
+			ids[stack.locations[i]] = 0;
+	}
+	locations_drop_unused(locations, ids);
+	*tally = (struct tally){ 0 };
+	array_for_each (total, &old.event_totals)
+		array_push(&tally->event_totals, *total);
+	array_for_each (entry, &old.entries) {
+		const struct sample_context *context = tally_context(&old, entry->context);
+		struct stack stack = tally_stack(&old, entry->stack);
+
+		array_reserve(&moved, stack.count);
+		for (size_t i = 0; i < stack.count; i++)
+			moved.items[i] = ids[stack.locations[i]];
+		tally_add(tally, (struct tally_entry){
+					 intern(&tally->contexts, context, sizeof *context),
+					 intern(&tally->stacks, moved.items, stack.count * sizeof *ids),
+					 ids[entry->leaf], entry->weight });
+	}
+	tally_free(&old);
+	array_free(&moved);
+	free(ids);
+}
+
 void tally_free(struct tally *tally)
 {
 	array_free(&tally->entries);

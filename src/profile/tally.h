@@ -88,6 +88,9 @@ uint32_t tally_add(struct tally *tally, struct tally_entry entry);
  * a tally without a timeline, payloads or a history. */
 void tally_fade(struct tally *tally, unsigned eighths);
 
+/* For the same kind of tally: see locations_drop_unused. Nothing else may hold their numbers. */
+void tally_drop_unused_locations(struct tally *tally, struct locations *locations);
+
 /* With only what tells rows apart. */
 struct sample_context tally_narrow_context(struct sample_context context,
 					   const struct profile_settings *settings);

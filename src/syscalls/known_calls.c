@@ -105,7 +105,8 @@ static const struct known_call calls[] = {
 	CALL("select _newselect", "n:int inp outp exp tvp"),
 	CALL("pselect6", "n:int inp outp exp tsp:time sig"),
 	CALL("pselect6_time64", "n:int inp outp exp tsp:time64 sig"),
-	CALL("io_uring_enter", "fd:fd to_submit:int min_complete:int flags:hex argp argsz:size"),
+	CALL_THAT(USES_RING, "io_uring_setup", "entries:int params"),
+	CALL_THAT(USES_RING, "io_uring_enter", "fd:fd to_submit:int min_complete:int flags:hex argp argsz:size"),
 
 	/* Memory. */
 	CALL_THAT(RETURNS_ADDRESS, "brk", "brk"),

@@ -47,6 +47,7 @@ enum call_effect {
 	EFFECT_EXECUTES,
 	EFFECT_CLONES,
 	EFFECT_UNSHARES,
+	EFFECT_USES_RING, /* io_uring, which opens and closes files with no call of their own */
 };
 
 struct signature {

@@ -1,7 +1,7 @@
 /* What `record` says when it is done. */
 #pragma once
 
-#include "machine/store.h"
+#include "record/store.h"
 
 #include <stdio.h>
 

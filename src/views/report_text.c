@@ -150,7 +150,7 @@ void report_text_print(FILE *out, const struct profile *profile, const struct se
 
 	if (!layout->quiet)
 		fprintf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-			reader_lost_samples(reader_totals(session->reader)));
+			reader_lost_samples(session->reader));
 	array_for_each (event, &profile->events) {
 		table.event = event;
 		report_table_measure(&table);

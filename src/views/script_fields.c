@@ -124,7 +124,7 @@ bool script_fields_of_event(const struct script_fields *fields, const struct eve
 	if (event_class_of(event) != CLASS_TRACEPOINT)
 		*chosen &= ~(unsigned)FIELD_TRACE;
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		if (!known[i].needs || (event->attr.sample_type & known[i].needs))
+		if (!known[i].needs || (event_fields(event) & known[i].needs))
 			continue;
 		if ((choice->added >> i & 1) &&
 		    !(others_have_branches && known[i].needs == PERF_SAMPLE_BRANCH_STACK))

@@ -189,12 +189,14 @@ def test_a_killed_recorder_leaves_its_samples(flags):
     assert flags or sample_count("perf") == sample_count()
 
 
-def test_a_full_disk_leaves_what_was_written():
+def test_a_full_disk_leaves_what_was_written_and_the_command_running():
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    said = record(build("deep.c"), 3, 60, status=255, preexec_fn=limit).stderr
-    assert "cannot write perf.data" in said
+    script = f"{build('deep.c')} 3 1.5 && touch finished"
+    said = record("sh", "-c", script, status=255, preexec_fn=limit).stderr
+    assert "cannot write perf.data" in said and "sh goes on unrecorded" in said
+    assert Path("finished").exists()
     assert sample_count() > 500
     assert_true(stacks(), descent(3))
 

@@ -10,6 +10,7 @@ static void read_and_look_up(struct cursor section)
 {
 	struct line_table table = { 0 };
 	struct line_files files = { 0 };
+	struct file_lists lists;
 
 	line_table_read(&table, section, 0);
 	array_for_each (row, &table.rows) {
@@ -18,7 +19,8 @@ static void read_and_look_up(struct cursor section)
 		require(!found || (found >= table.rows.items && found <= array_last(&table.rows) &&
 				   found->address <= row->address));
 	}
-	line_files_read(&files, &table.file_lists, &(struct line_strings){ section, section }, "/");
+	if (line_table_find_files(section, 0, &lists))
+		line_files_read(&files, &lists, &(struct line_strings){ section, section }, "/");
 	for (size_t i = 0; i <= files.files.count && i < MOST_PATHS; i++) {
 		const char *path = line_files_path(&files, i);
 

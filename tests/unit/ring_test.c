@@ -43,7 +43,7 @@ TEST(a_ring_that_is_kept_up_with_is_never_half_full)
 		consume(&ring);
 	}
 	assert_int_equal(producer.control.data_tail, 5 * RING_SIZE);
-	assert_false(ring.was_half_full);
+	assert_true(ring.fullest < ring.size / 2);
 }
 
 TEST(a_ring_that_fills_while_it_is_being_read_is_noticed)
@@ -54,9 +54,9 @@ TEST(a_ring_that_fills_while_it_is_being_read_is_noticed)
 	produce(&producer, ROOM / 4);
 	ring_refresh(&ring);
 	produce(&producer, ROOM / 4);
-	assert_false(ring.was_half_full);
+	assert_true(ring.fullest < ring.size / 2);
 	consume(&ring);
-	assert_true(ring.was_half_full);
+	assert_true(ring.fullest >= ring.size / 2);
 }
 
 int main(void)

@@ -347,7 +347,7 @@ static void add_title(struct buffer *out, const struct browser *browser)
 {
 	const struct row_list *rows = &browser->rows;
 	const struct thread *thread = rows->settings.only_thread;
-	uint64_t lost = reader_lost_samples(reader_totals(rows->session->reader));
+	uint64_t lost = reader_lost_samples(rows->session->reader);
 
 	if (browser->code.count) {
 		const struct annotated_function *function =

@@ -1,4 +1,4 @@
-#include "machine/waits.h"
+#include "record/waits.h"
 
 static struct wait *wait_of(struct waits *waits, int32_t tid)
 {
@@ -18,38 +18,37 @@ struct wait *waits_begin(struct waits *waits, const struct sample *sample)
 		return NULL;
 	wait->record.count = 0;
 	wait->since = sample->time;
+	wait->is_runnable = wait->is_new = false;
 	return wait;
 }
 
-bool waits_has_lasted(struct waits *waits, struct wait *wait, uint64_t now)
+static void hand_over(struct waits *waits, const struct wait *wait, uint64_t end)
 {
-	/* One that was found in /proc may be later than the records that are still to come. */
-	if (!wait->record.count || now <= wait->since)
-		return false;
-	if (!gaps_touch(&waits->gaps, (struct time_span){ wait->since, now }))
-		return true;
-	waits->unsure++;
-	return false;
+	/* One that was found at the start may be later than the records that are still to come. */
+	if (!wait->record.count || end <= wait->since)
+		return;
+	if (gaps_touch(&waits->gaps, (struct time_span){ wait->since, end }))
+		waits->unsure++;
+	else
+		waits->take(waits->context, wait, end);
 }
 
-static struct wait *add_switch(struct waits *waits, const struct record *record)
+static void add_switch(struct waits *waits, const struct record *record)
 {
 	struct record_origin origin;
 
 	if (!record_decode_origin(record, &origin))
-		return NULL;
+		return;
 
 	struct wait *wait = wait_of(waits, origin.tid);
 
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-		if (waits_has_lasted(waits, wait, origin.time))
-			return wait;
+		hand_over(waits, wait, origin.time);
 		wait->record.count = 0;
 	} else if ((record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) &&
 		   origin.time >= wait->since) {
-		wait->record.count = 0;
+		wait->is_runnable = true;
 	}
-	return NULL;
 }
 
 static void set_ended(struct waits *waits, int32_t tid, bool has_ended)
@@ -60,7 +59,7 @@ static void set_ended(struct waits *waits, int32_t tid, bool has_ended)
 	wait->thread_has_ended = has_ended;
 }
 
-struct wait *waits_add_record(struct waits *waits, const struct record *record)
+void waits_add_record(struct waits *waits, const struct record *record)
 {
 	struct task_record task;
 	struct comm_record comm;
@@ -68,22 +67,41 @@ struct wait *waits_add_record(struct waits *waits, const struct record *record)
 	switch (record->type) {
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return add_switch(waits, record);
+		add_switch(waits, record);
+		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT: /* after which the thread gives up its CPU once more */
 		if (record_decode_task(record, &task))
 			set_ended(waits, task.tid, record->type == PERF_RECORD_EXIT);
-		return NULL;
+		break;
 	case PERF_RECORD_COMM: /* a thread that calls exec takes over the leader's id */
 		if (record_decode_comm(record, &comm) && comm.is_exec)
 			set_ended(waits, comm.tid, false);
-		return NULL;
+		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		gaps_add_record(&waits->gaps, record);
-		return NULL;
+		break;
 	default:
-		return NULL;
+		break;
 	}
+}
+
+void waits_add_wakeup(struct waits *waits, int32_t tid, uint64_t time)
+{
+	struct wait *wait = wait_of(waits, tid);
+
+	if (wait->is_runnable)
+		return;
+	hand_over(waits, wait, time);
+	wait->since = time > wait->since ? time : wait->since;
+	wait->is_runnable = true;
+}
+
+void waits_end_all(struct waits *waits, uint64_t time)
+{
+	array_for_each (wait, &waits->by_thread)
+		if (!wait->is_new)
+			hand_over(waits, wait, time);
 }
 
 void waits_free(struct waits *waits)

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/error.h"
-#include "machine/walker.h"
+#include "record/sideband.h"
 
 struct store_settings {
 	const char *buildid_dir; /* NULL to keep no copies */
 	const uint64_t *max_stack; /* for each event; 0 for no limit */
 	struct walk_hints *hints; /* may be NULL */
+	bool lists_binaries; /* in the recording, which a feed's reader has no use for */
 };
 
 struct store_totals {
@@ -32,26 +33,35 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 void store_record(struct store *store, const struct record *record);
 void store_sample(struct store *store, const struct sample *sample, const struct record *record);
 
-/* For what was there before the first record. */
-void store_mapping(struct store *store, const struct mapped_file *file);
-void store_name(struct store *store, int32_t pid, int32_t tid, const char *name);
+void store_wakeup(struct store *store, int32_t tid, uint64_t time);
+
+/* For what was there before the first record. It lasts as long as the store. */
+struct sideband *store_sideband(struct store *store);
+
 /* Names a process that is about to exec. Samples can come before the kernel tells of that. */
 void store_command(struct store *store, int32_t pid, const char *name);
 
-/* Starts the wait of a thread that was blocked already. `opened` is the off-CPU event. */
-void store_blocked_thread(struct store *store, const struct event *opened,
-			  const struct record_origin *origin, uint64_t pc,
-			  const struct memory_span *stack);
-/* For after the last record: stores the waits that are not over. */
-void store_end_waits(struct store *store, uint64_t time);
+/* From that time on, each new thread waits for its first turn. `opened` is the off-CPU event. */
+void store_start_waits(struct store *store, const struct event *opened, uint64_t time);
+/* After that, starts the wait of a thread that was on no CPU just before `time`. */
+void store_waiting_thread(struct store *store, const struct waiting_thread *thread, uint64_t time);
+
+/* For after the last record: stores the waits that are not over, and the last names. */
+void store_end(struct store *store, uint64_t time);
 
 /* It has opened the binaries while their processes ran. It lasts as long as the store. */
 struct catalog *store_catalog(const struct store *store);
 
 uint64_t store_stack_pointer(const struct store *store, const struct sample *sample);
 
-/* Generated code may have changed since the records before. */
-void store_start_batch(struct store *store);
+/* `now` is on the clock of the records. Generated code may have changed since those before. */
+void store_start_batch(struct store *store, uint64_t now);
+/* Lets go of the processes and binaries that are done with. */
+void store_end_batch(struct store *store);
+
+/* How soon the next batch should come. */
+enum store_haste { HASTE_NONE, HASTE_SOME, HASTE_GREAT };
+enum store_haste store_haste(const struct store *store);
 
 struct store_totals store_totals(const struct store *store);
 

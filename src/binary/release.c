@@ -1,0 +1,78 @@
+#include "binary/release.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <unistd.h>
+
+enum { SMALL_FILE = 2 << 20, MOST_SMALL_COPIES = 32 << 20, LARGEST_DELETED_COPY = 64 << 20 };
+
+/* A program that is run again and again is decoded once. */
+#define KEPT_UNUSED_NS (10 * NS_PER_SECOND)
+
+static size_t room_for_copies(void)
+{
+	return size_min(MOST_SMALL_COPIES, (size_t)sysconf(_SC_PHYS_PAGES) / 64 * 4096);
+}
+
+void release_descriptor(struct catalog *catalog, struct elf_file *file)
+{
+	if (!file || file->fd < 0)
+		return;
+	if (file_descriptors_are_scarce(file->fd) ||
+	    (file->status.st_size <= SMALL_FILE && catalog->copied_bytes < room_for_copies()))
+		catalog->copied_bytes += elf_file_detach(file);
+}
+
+struct holdings {
+	size_t copied_bytes;
+	bool has_descriptor;
+};
+
+/* The kernel does not tell of munmap, so a deleted file may only seem to be in use. */
+static struct holdings look_at_files(struct binary *binary)
+{
+	struct holdings held = { 0 };
+	struct stat status;
+
+	for (size_t part = 0; part < PART_COUNT; part++) {
+		struct elf_file *file = binary->parts[part];
+
+		if (!file || (part && file == binary->parts[PART_CODE]))
+			continue;
+		if (binary->users && file->fd >= 0 && file->status.st_size <= LARGEST_DELETED_COPY &&
+		    fstat(file->fd, &status) == 0 && !status.st_nlink)
+			elf_file_detach(file);
+		held.has_descriptor |= file->fd >= 0;
+		held.copied_bytes += file->is_copy ? file->whole.left : 0;
+	}
+	return held;
+}
+
+bool release_unused_binaries(struct catalog *catalog, uint64_t now)
+{
+	bool is_crowded = catalog->copied_bytes > room_for_copies(), has_descriptor = false;
+
+	catalog->copied_bytes = 0;
+	array_for_each (entry, &catalog->binaries) {
+		struct binary *binary = *entry;
+
+		if (binary->is_forgotten || binary_is_in_kernel(binary))
+			continue;
+
+		struct holdings held = look_at_files(binary);
+
+		if (binary->users || !binary->last_used)
+			binary->last_used = now;
+		if (binary->users || (now - binary->last_used < KEPT_UNUSED_NS &&
+				      !held.has_descriptor && !(is_crowded && held.copied_bytes))) {
+			catalog->copied_bytes += held.copied_bytes;
+			has_descriptor |= held.has_descriptor;
+		} else if (binary->holders) {
+			catalog_close_binary(binary);
+		} else {
+			catalog_forget_binary(binary);
+		}
+	}
+	return has_descriptor;
+}

@@ -1,0 +1,14 @@
+/* Keeps a live catalog from holding on to the workload's files, and from growing without end. An
+ * open file keeps its space taken when it is deleted, and its file system from being unmounted. */
+#pragma once
+
+#include "binary/catalog.h"
+#include "binary/elf_file.h"
+
+/* For a file that has just been opened: trades its descriptor for a copy in memory, if that is cheap
+ * or descriptors are scarce. */
+void release_descriptor(struct catalog *catalog, struct elf_file *file);
+
+/* Closes the files of binaries that nothing uses, and forgets those that nothing holds either.
+ * Returns whether a descriptor is still open. */
+bool release_unused_binaries(struct catalog *catalog, uint64_t now);

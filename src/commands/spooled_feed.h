@@ -1,0 +1,24 @@
+/* Runs a recorder on a thread of its own, for a reader that may be slower than the records come. */
+#pragma once
+
+#include "commands/recorder.h"
+#include "record/spool.h"
+
+#include <pthread.h>
+
+struct spooled_feed {
+	struct recorder *recorder;
+	struct spool *spool;
+	pthread_t thread;
+	struct buffer batch;
+	struct catalog *catalog; /* the reader's, as the recorder's belongs to the other thread */
+};
+
+/* The recorder has been started, with no output. */
+bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder, struct error *error);
+
+/* As a feed's `refill`. After the recorder has ended, a signal ends what is left too. */
+enum read_result spooled_feed_refill(struct spooled_feed *spooled, struct cursor *records);
+
+/* Stops the recorder's thread. Accepts all zeroes. */
+void spooled_feed_end(struct spooled_feed *spooled);

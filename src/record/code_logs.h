@@ -1,0 +1,34 @@
+/* Reads the perf maps and jitdumps of running processes as they grow, and stores the names of the
+ * functions that samples are in, each with the time from which it holds. */
+#pragma once
+
+#include "machine/machine.h"
+
+/* Set the first four, and leave the rest as zeroes. */
+struct code_logs {
+	struct machine *machine;
+	struct recording *recording;
+	struct buffer *out;
+	bool stores_all; /* since the frames of some stacks are not known yet */
+
+	uint64_t now;
+	uint64_t replaced_at; /* when a perf map last gave a sampled address another name */
+	ARRAY(struct code_log *) all;
+	struct map by_pid;
+};
+
+/* Call it before each batch of records, and after the last. */
+void code_logs_catch_up(struct code_logs *logs, uint64_t now);
+
+/* For a process that has mapped generated code or a jitdump, at that time. */
+void code_logs_start(struct code_logs *logs, struct process *process, struct binary *memory,
+		     uint64_t time);
+/* For before an exec, or a fork that gives the id to another process. */
+void code_logs_end(struct code_logs *logs, int32_t pid);
+void code_logs_fork(struct code_logs *logs, int32_t parent, int32_t child, uint64_t time);
+
+/* Call it before a sample with those user addresses is stored. */
+void code_logs_note_frames(struct code_logs *logs, const struct process *process, uint64_t time,
+			   const uint64_t *addresses, size_t count);
+
+void code_logs_free(struct code_logs *logs);
