@@ -48,6 +48,14 @@ static void load_utf8(void)
 	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
+/* Unicode's marks, embeddings, overrides and isolates for the direction of writing. */
+static bool reorders_text(wchar_t character)
+{
+	return character == 0x61c || character == 0x200e || character == 0x200f ||
+	       (character >= 0x202a && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
 /* The library must not depend on its user's locale, nor change it. */
 static size_t printable_character_size(const char *text)
 {
@@ -59,7 +67,8 @@ static size_t printable_character_size(const char *text)
 
 	locale_t usual = uselocale(utf8);
 	size_t size = mbrtowc(&character, text, strnlen(text, MB_CUR_MAX), &state);
-	bool is_printable = size <= MB_CUR_MAX && iswprint((wint_t)character);
+	bool is_printable = size <= MB_CUR_MAX && iswprint((wint_t)character) &&
+			    !reorders_text(character);
 
 	uselocale(usual);
 	return is_printable ? size : 0;

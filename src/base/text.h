@@ -26,7 +26,7 @@ size_t text_index_among(const char *name, const char *const *names, size_t count
 const char *text_base_name(const char *path);
 
 /* `text` itself if a terminal would only show it, or else a copy in `arena` with \xNN for each
- * byte that is a control character or not part of a character in UTF-8. */
+ * byte of a character that controls or reorders text, or of what is not UTF-8. */
 const char *text_printable(struct arena *arena, const char *text);
 
 /* How many columns of a terminal printable text takes. */

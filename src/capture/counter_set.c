@@ -110,6 +110,12 @@ bool counter_set_open(struct counter_set *set, const struct event_list *events,
 			return false;
 		}
 	}
+	if (place.cpu < 0) {
+		const struct perf_event_attr model = counting_attr(
+			&(struct perf_event_attr){ .exclude_kernel = 1, .exclude_hv = 1 }, place, true);
+
+		kind_times_open(&set->kind_times, events, &model, place.tid);
+	}
 	array_for_each (fd, &set->fds)
 		if (*fd >= 0 && !place.waits_for_exec)
 			ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -129,6 +135,7 @@ void counter_set_read(const struct counter_set *set, struct count *row)
 		else /* a pinned event that has lost its place on the hardware */
 			row[i] = (struct count){ .state = COUNT_OPENED };
 	}
+	kind_times_correct(&set->kind_times, row);
 }
 
 void counter_set_close(struct counter_set *set)
@@ -138,4 +145,5 @@ void counter_set_close(struct counter_set *set)
 		if (set->fds.items[i] >= 0)
 			close(set->fds.items[i]);
 	array_free(&set->fds);
+	kind_times_close(&set->kind_times);
 }

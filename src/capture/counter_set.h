@@ -1,7 +1,7 @@
 /* A counter for each of a list's events, on one thread or one CPU. */
 #pragma once
 
-#include "capture/event_list.h"
+#include "capture/kind_times.h"
 #include "capture/target.h"
 #include "perfdata/count_table.h"
 
@@ -15,6 +15,7 @@ struct counter_place {
 /* All zeroes is a closed one. */
 struct counter_set {
 	struct id_list fds; /* numbered like the events; negative for those that are not counted */
+	struct kind_times kind_times;
 };
 
 /* Limits to user space the events that may not be counted in the kernel, and renames them. */

@@ -3,6 +3,7 @@
 
 #include "capture/event_list.h"
 #include "capture/event_syntax.h"
+#include "capture/pmu.h"
 
 struct event_draft {
 	struct perf_event_attr attr;
@@ -18,16 +19,14 @@ struct draft_list {
 	size_t count, capacity;
 };
 
-/* Appends the events that one name stands for, with their terms applied. */
-bool event_lookup(struct event_list *list, const struct event_text *text, struct draft_list *drafts,
-		  struct error *error);
+/* Appends the events that one name stands for, with their terms applied. `kinds` are those of core. */
+bool event_lookup(struct event_list *list, const struct event_text *text,
+		  const struct pmu_list *kinds, struct draft_list *drafts, struct error *error);
 
 bool event_modifiers_are_valid(const char *modifiers);
 /* Applies the draft's own modifiers and its group's. */
 bool event_modifiers_apply(struct event_draft *draft, const char *of_group, bool is_leader,
 			   struct error *error);
-
-struct pmu_description;
 
 /* `pmu` adds its own terms to the common ones, and may be NULL. */
 bool event_terms_apply(struct arena *arena, struct event_draft *draft,

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/event_draft.h"
+#include "capture/core_kinds.h"
 #include "capture/event_open.h"
 #include "capture/uprobes.h"
 
@@ -83,25 +83,62 @@ static void adopt(struct event_list *list, const struct event_item *item, struct
 	drafts->count = 0;
 }
 
-static bool add_item(struct event_list *list, const struct event_item *item, struct error *error)
+static void free_drafts(struct draft_list *drafts)
+{
+	array_for_each (draft, drafts)
+		array_free(&draft->terms.cpus);
+	array_free(drafts);
+}
+
+static bool add_drafts(struct event_list *list, const struct event_item *item,
+		       struct draft_list *drafts, struct error *error)
+{
+	bool is_sound = finish_drafts(list, item, drafts, error);
+
+	if (is_sound && drafts->count)
+		adopt(list, item, drafts);
+	return is_sound;
+}
+
+static bool has_several_kinds(const struct draft_list *drafts)
+{
+	uint32_t seen = 0;
+
+	array_for_each (draft, drafts) {
+		if (seen && draft->terms.core_kind && draft->terms.core_kind != seen)
+			return true;
+		seen = seen ? seen : draft->terms.core_kind;
+	}
+	return false;
+}
+
+static bool add_item(struct event_list *list, const struct event_item *item,
+		     const struct pmu_list *kinds, struct error *error)
 {
 	struct draft_list drafts = { 0 };
 	bool is_sound = true;
 
 	for (size_t i = 0; is_sound && i < item->events.count; i++)
-		is_sound = event_lookup(list, &item->events.items[i], &drafts, error);
-	is_sound = is_sound && finish_drafts(list, item, &drafts, error);
-	if (is_sound)
-		adopt(list, item, &drafts);
-	array_for_each (draft, &drafts)
-		array_free(&draft->terms.cpus);
-	array_free(&drafts);
+		is_sound = event_lookup(list, &item->events.items[i], kinds, &drafts, error);
+	if (item->is_group && has_several_kinds(&drafts)) {
+		array_for_each (kind, kinds) {
+			struct draft_list members =
+				core_kinds_members(&list->recording->arena, kind, &drafts);
+
+			is_sound = is_sound && add_drafts(list, item, &members, error);
+			free_drafts(&members);
+		}
+	} else {
+		is_sound = is_sound && add_drafts(list, item, &drafts, error);
+	}
+	free_drafts(&drafts);
 	return is_sound;
 }
 
 bool event_list_add(struct event_list *list, const char *text, struct error *error)
 {
 	const char *rest = text;
+	struct pmu_list kinds = core_kinds_list(&list->recording->arena);
 	bool is_sound = true;
 
 	list->first_of_latest = list->terms.count;
@@ -109,9 +146,10 @@ bool event_list_add(struct event_list *list, const char *text, struct error *err
 		struct event_item item;
 
 		is_sound = event_syntax_next_item(&list->recording->arena, &rest, &item, error) &&
-			   add_item(list, &item, error);
+			   add_item(list, &item, &kinds, error);
 		array_free(&item.events);
 	}
+	array_free(&kinds);
 	return is_sound && (list->terms.count > list->first_of_latest ||
 			    fail(error, "'%s' names no event", text));
 }

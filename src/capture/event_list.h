@@ -28,6 +28,8 @@ struct event_terms {
 	const char *call_graph; /* as --call-graph takes it, or "no" */
 	uint64_t max_stack;
 	struct id_list cpus; /* those that its PMU is on, if not all */
+	uint32_t core_kind; /* on a hybrid CPU, the type of its PMU */
+	const char *split_from; /* one address for the events that one name has become there */
 	const char *unit; /* of a count, once that is multiplied by `scale` */
 	double scale;
 };

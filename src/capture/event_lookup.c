@@ -1,9 +1,9 @@
 /* Decides what kind of event a name is. */
 #include "base/spelling.h"
 #include "base/text.h"
+#include "capture/core_kinds.h"
 #include "capture/generic_events.h"
 #include "capture/known_events.h"
-#include "capture/pmu.h"
 #include "capture/tracefs.h"
 #include "capture/vendor_events.h"
 
@@ -16,13 +16,8 @@ struct lookup {
 	const char *terms, *modifiers;
 	struct draft_list *drafts;
 	struct error *error;
+	const struct pmu_list *kinds; /* of core */
 };
-
-static const char *shown_modifiers(const struct lookup *lookup, const char *modifiers)
-{
-	return arena_format(lookup->arena, "%s%s", *modifiers && !lookup->terms ? ":" : "",
-			    modifiers);
-}
 
 /* Applies the terms, and makes the whole name. `alias` is a term that the name stands for. */
 static enum outcome add(const struct lookup *lookup, struct event_draft draft,
@@ -31,16 +26,23 @@ static enum outcome add(const struct lookup *lookup, struct event_draft draft,
 	struct arena *arena = lookup->arena;
 	const char *terms = arena_format(arena, "%s,%s", alias, lookup->terms ? lookup->terms : "");
 
-	if (pmu)
-		draft.attr.type = pmu->type;
 	if (!event_terms_apply(arena, &draft, pmu, terms, lookup->error))
 		return FAILED;
 	draft.modifiers = arena_format(arena, "%s%s", draft.modifiers ? draft.modifiers : "",
 				       lookup->modifiers);
-	if (lookup->terms)
-		draft.name = arena_format(arena, "%s/%s/", draft.name, lookup->terms);
-	draft.name =
-		arena_format(arena, "%s%s", draft.name, shown_modifiers(lookup, draft.modifiers));
+	array_for_each (kind, lookup->kinds)
+		if (pmu && pmu->type == kind->type)
+			draft.terms.core_kind = kind->type;
+	if (pmu && draft.terms.core_kind && draft.name != pmu->name) {
+		draft.terms.split_from = lookup->name;
+		draft.name = arena_format(arena, "%s/%s%s%s/%s", pmu->name, draft.name,
+					  lookup->terms ? "," : "", lookup->terms ? lookup->terms : "",
+					  draft.modifiers);
+	} else if (lookup->terms) {
+		draft.name = arena_format(arena, "%s/%s/%s", draft.name, lookup->terms, draft.modifiers);
+	} else if (*draft.modifiers) {
+		draft.name = arena_format(arena, "%s:%s", draft.name, draft.modifiers);
+	}
 	if (pmu)
 		pmu_list_cpus(arena, pmu, &draft.terms.cpus);
 	array_push(lookup->drafts, draft);
@@ -51,9 +53,18 @@ static enum outcome try_generic(const struct lookup *lookup)
 {
 	struct event_draft draft = { 0 };
 
-	return generic_event_find(lookup->arena, lookup->name, &draft)
-		       ? add(lookup, draft, NULL, "")
-		       : NOT_FOUND;
+	if (!generic_event_find(lookup->arena, lookup->name, &draft))
+		return NOT_FOUND;
+	if (!lookup->kinds->count || draft.attr.type == PERF_TYPE_SOFTWARE)
+		return add(lookup, draft, NULL, "");
+	array_for_each (kind, lookup->kinds) {
+		struct event_draft own = draft;
+
+		core_kinds_narrow(lookup->arena, kind, &own);
+		if (add(lookup, own, kind, "") == FAILED)
+			return FAILED;
+	}
+	return FOUND;
 }
 
 /* PMU/TERMS/ */
@@ -66,7 +77,7 @@ static enum outcome try_pmu(const struct lookup *lookup)
 		pmu_find(lookup->arena, lookup->name, &pmus);
 	array_for_each (pmu, &pmus)
 		if (outcome != FAILED)
-			outcome = add(lookup, (struct event_draft){ .name = pmu->name }, pmu, "");
+			outcome = add(lookup, (struct event_draft){ .name = pmu->name, .attr.type = pmu->type }, pmu, "");
 	array_free(&pmus);
 	return outcome;
 }
@@ -81,20 +92,43 @@ static enum outcome try_alias(const struct lookup *lookup)
 	pmu_find(lookup->arena, "*", &pmus);
 	array_for_each (pmu, &pmus)
 		if (outcome != FAILED && pmu_find_alias(lookup->arena, pmu, lookup->name, &alias))
-			outcome = add(lookup, (struct event_draft){ .name = alias.name }, pmu,
+			outcome = add(lookup, (struct event_draft){ .name = alias.name, .attr.type = pmu->type }, pmu,
 				      alias.name);
 	array_free(&pmus);
 	return outcome;
 }
 
-static enum outcome try_vendor(const struct lookup *lookup)
+/* `kind` is NULL unless the CPU is hybrid. */
+static enum outcome try_vendor_for(const struct lookup *lookup, const struct pmu_description *kind)
 {
 	struct event_draft draft = { .name = lookup->name };
-	enum vendor_result result = vendor_events_find(lookup->name, &draft.attr, lookup->error);
+	enum vendor_cores cores = !kind				  ? VENDOR_ANY_CORES
+				  : text_equals(kind->name, "cpu_atom") ||
+						  text_equals(kind->name, "cpu_lowpower")
+					  ? VENDOR_ATOM_CORES
+					  : VENDOR_OTHER_CORES;
+	enum vendor_result result =
+		vendor_events_find(lookup->name, cores, &draft.attr, lookup->error);
 
-	if (result == VENDOR_FOUND)
-		return add(lookup, draft, NULL, "");
-	return result == VENDOR_UNKNOWN ? NOT_FOUND : FAILED;
+	if (result != VENDOR_FOUND)
+		return result == VENDOR_UNKNOWN ? NOT_FOUND : FAILED;
+	if (kind)
+		core_kinds_narrow(lookup->arena, kind, &draft);
+	return add(lookup, draft, kind, "");
+}
+
+/* Each kind of core has its own codes, and may lack the event. */
+static enum outcome try_vendor(const struct lookup *lookup)
+{
+	enum outcome best = NOT_FOUND;
+
+	array_for_each (kind, lookup->kinds) {
+		enum outcome outcome = try_vendor_for(lookup, kind);
+
+		if (best != FOUND && outcome != NOT_FOUND)
+			best = outcome;
+	}
+	return best == NOT_FOUND ? try_vendor_for(lookup, NULL) : best;
 }
 
 static enum outcome try_tracepoints(const struct lookup *lookup)
@@ -216,12 +250,12 @@ static bool look_up_by_name(const struct lookup *whole)
 	return whole->terms ? refuse_pmu(likely) : known_events_refuse(likely->name, whole->error);
 }
 
-bool event_lookup(struct event_list *list, const struct event_text *text, struct draft_list *drafts,
-		  struct error *error)
+bool event_lookup(struct event_list *list, const struct event_text *text,
+		  const struct pmu_list *kinds, struct draft_list *drafts, struct error *error)
 {
 	const struct lookup lookup = {
 		list,  &list->recording->arena, text->name, text->terms, text->modifiers, drafts,
-		error,
+		error, kinds,
 	};
 	const char *address = event_syntax_after(text->name, "mem:");
 	const char *entry = event_syntax_after(text->name, "uprobe:");

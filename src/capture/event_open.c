@@ -70,6 +70,27 @@ static const char *modifiers_of(const char *name)
 	return last && event_modifiers_are_valid(last + 1) ? last : "";
 }
 
+/* A kernel calls a bit that it does not know invalid, whatever the event. So one that it must
+ * otherwise take tells that from an event that is too precise. */
+static bool drop_what_kernel_lacks(struct perf_event_attr *attr)
+{
+	struct perf_event_attr counts_losses = event_modest(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr has_index = counts_losses;
+
+	counts_losses.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */
+	has_index.sample_type |= PERF_SAMPLE_BRANCH_STACK; /* since 5.7 */
+	has_index.branch_sample_type =
+		PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_HW_INDEX;
+	if ((attr->read_format & PERF_FORMAT_LOST) && event_refusal_of(counts_losses, 0, -1) == EINVAL)
+		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	else if ((attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) &&
+		 event_refusal_of(has_index, 0, -1) == EINVAL)
+		attr->branch_sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_HW_INDEX;
+	else
+		return false;
+	return true;
+}
+
 /* Changes the event to the next best thing. Fails if there is none. */
 static bool settle_for_less(struct event_list *list, struct event *event, int cause,
 			    const struct notices *notices)
@@ -91,6 +112,8 @@ static bool settle_for_less(struct event_list *list, struct event *event, int ca
 		attr->exclude_callchain_kernel = 1;
 		return true;
 	}
+	if (cause == EINVAL && drop_what_kernel_lacks(attr))
+		return true;
 	if (terms->takes_any_precision && attr->precise_ip &&
 	    (cause == EINVAL || refusal_means_missing(cause))) {
 		attr->precise_ip--;
@@ -98,7 +121,7 @@ static bool settle_for_less(struct event_list *list, struct event *event, int ca
 	}
 	if (refusal_means_missing(cause) && attr->sample_period &&
 	    !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) && attr->type == PERF_TYPE_HARDWARE &&
-	    attr->config == PERF_COUNT_HW_CPU_CYCLES) {
+	    (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES) {
 		notify(notices,
 		       "this machine cannot sample cycles, so cpu-clock is recorded instead");
 		attr->type = PERF_TYPE_SOFTWARE;
@@ -106,14 +129,6 @@ static bool settle_for_less(struct event_list *list, struct event *event, int ca
 		event->name = arena_format(&recording->arena, "cpu-clock%s%s",
 					   *modifiers && modifiers[1] ? ":" : "",
 					   *modifiers ? modifiers + 1 : "");
-		return true;
-	}
-	if (cause == EINVAL && (attr->read_format & PERF_FORMAT_LOST)) { /* before Linux 6.0 */
-		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
-		return true;
-	}
-	if (cause == EINVAL && (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)) {
-		attr->branch_sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_HW_INDEX; /* before 5.7 */
 		return true;
 	}
 	return false;

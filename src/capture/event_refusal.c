@@ -112,9 +112,9 @@ static void explain_breakpoint(const struct refusal *refusal, struct error *erro
 static const char *likely_objection(const struct refusal *refusal)
 {
 	const struct perf_event_attr *attr = &refusal->event->attr;
-	bool has_own_pmu = attr->type >= PERF_TYPE_MAX;
+	bool has_own_pmu = attr->type >= PERF_TYPE_MAX && !refusal->terms->core_kind;
 
-	if (refusal->terms->cpus.count && refusal->place.tid >= 0)
+	if (refusal->terms->cpus.count && !refusal->terms->core_kind && refusal->place.tid >= 0)
 		return "its PMU counts for whole CPUs, not for tasks\n  Add -a.";
 	if (attr->precise_ip)
 		return "this machine cannot be that precise\n  Use fewer p, or P for the best there is.";

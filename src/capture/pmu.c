@@ -59,6 +59,13 @@ void pmu_find(struct arena *arena, const char *pattern, struct pmu_list *pmus)
 	array_free(&names);
 }
 
+bool pmu_is_of_cores(struct arena *arena, const struct pmu_description *pmu)
+{
+	const char *cpus = read_line(arena, pmu, "cpus");
+
+	return cpus && *cpus;
+}
+
 void pmu_list_cpus(struct arena *arena, const struct pmu_description *pmu, struct id_list *cpus)
 {
 	/* A PMU outside the cores names one CPU to ask for each unit. One inside names its cores.

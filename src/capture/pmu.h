@@ -22,6 +22,9 @@ struct pmu_list {
  * numbered instances of it. */
 void pmu_find(struct arena *arena, const char *pattern, struct pmu_list *pmus);
 
+/* Whether it is the CPU's own, for all its cores or for one kind. */
+bool pmu_is_of_cores(struct arena *arena, const struct pmu_description *pmu);
+
 /* Appends the CPUs that it is on, unless it is on all. */
 void pmu_list_cpus(struct arena *arena, const struct pmu_description *pmu, struct id_list *cpus);
 

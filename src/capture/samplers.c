@@ -200,13 +200,29 @@ static void configure(struct samplers *samplers, struct event *event)
 		samplers->most_bytes_copied = event->attr.sample_stack_user;
 }
 
+static bool has_open_part(const struct event_list *list, const char *split_from)
+{
+	array_for_each (event, &list->recording->events)
+		if (split_from && list->terms.items[(*event)->index].split_from == split_from &&
+		    (*event)->ids.count)
+			return true;
+	return false;
+}
+
+/* With -C, a kind of core may have no CPU. Its event is stored all the same, so it needs an id. */
 static bool check_all_are_open(const struct samplers *samplers, struct error *error)
 {
-	array_for_each (event, &samplers->list->recording->events)
-		if (!(*event)->ids.count)
+	const struct event_list *list = samplers->list;
+
+	array_for_each (event, &list->recording->events) {
+		if ((*event)->ids.count)
+			continue;
+		if (!has_open_part(list, list->terms.items[(*event)->index].split_from))
 			return fail(error,
 				    "cannot record '%s': it exists on none of the chosen CPUs",
 				    (*event)->name);
+		recording_add_event_id(list->recording, *event, (UINT64_C(1) << 62) + (*event)->index);
+	}
 	return true;
 }
 

@@ -141,7 +141,7 @@ static void configure_branches(uint64_t filter, struct perf_event_attr *attr)
 }
 
 static void configure_stacks(const struct sampling *sampling, const struct stack_choice *choice,
-			     struct perf_event_attr *attr)
+			     const struct event_terms *terms, struct perf_event_attr *attr)
 {
 	uint32_t size = choice->copy_size;
 
@@ -164,7 +164,7 @@ static void configure_stacks(const struct sampling *sampling, const struct stack
 	attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	attr->sample_regs_user = sampling->register_mask;
 	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
-	    attr->type == PERF_TYPE_RAW)
+	    attr->type == PERF_TYPE_RAW || terms->core_kind)
 		attr->sample_regs_user |= sampling->extended_register_mask;
 	if (choice->method != STACKS_BPF_COPY) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
@@ -242,7 +242,7 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 	if (sampling->branch_filter)
 		configure_branches(sampling->branch_filter, attr);
 	if (choice->method != STACKS_NONE)
-		configure_stacks(sampling, choice, attr);
+		configure_stacks(sampling, choice, terms, attr);
 	/* The kernel's part would only lead to the tracepoint. */
 	if (terms->call_half && choice->method != STACKS_NONE)
 		attr->exclude_callchain_kernel = 1;

@@ -1,6 +1,8 @@
 #include "capture/vendor_events.h"
 
 #ifdef HAVE_LIBPFM
+#include "base/text.h"
+
 #include <ctype.h>
 #include <dlfcn.h>
 #include <perfmon/pfmlib.h>
@@ -65,8 +67,37 @@ static bool describe_vendors_pmu(pfm_pmu_t pmu, pfm_pmu_info_t *info)
 	       info->type != PFM_PMU_TYPE_OS_GENERIC;
 }
 
-enum vendor_result vendor_events_find(const char *name, struct perf_event_attr *attr,
-				      struct error *error)
+/* Gracemont, Crestmont, Skymont and Darkmont. */
+static bool is_of_atoms(const char *table)
+{
+	static const char *const endings[] = { "_grt", "_crt", "_cmt", "_skt", "_dkt" };
+	const char *ending = strrchr(table, '_');
+
+	return ending && text_is_among(ending, endings, COUNT_OF(endings));
+}
+
+/* TABLE::NAME, or NULL if those cores have no table or the name has another. The caller frees it. */
+static char *name_in_table(const char *name, enum vendor_cores cores)
+{
+	const char *colons = strstr(name, "::");
+
+	for (pfm_pmu_t pmu = PFM_PMU_NONE; cores != VENDOR_ANY_CORES && pmu < PFM_PMU_MAX; pmu++) {
+		pfm_pmu_info_t info;
+
+		if (!describe_vendors_pmu(pmu, &info) || info.type != PFM_PMU_TYPE_CORE ||
+		    text_equals(info.name, "ix86arch") ||
+		    is_of_atoms(info.name) != (cores == VENDOR_ATOM_CORES))
+			continue;
+		if (!colons)
+			return format_string("%s::%s", info.name, name);
+		if (strncasecmp(name, info.name, (size_t)(colons - name)) == 0)
+			return copy_string(name);
+	}
+	return cores == VENDOR_ANY_CORES ? copy_string(name) : NULL;
+}
+
+enum vendor_result vendor_events_find(const char *name, enum vendor_cores cores,
+				      struct perf_event_attr *attr, struct error *error)
 {
 	struct perf_event_attr encoded = { .size = sizeof encoded };
 	struct perf_encoding encoding = { .attr = &encoded, .size = sizeof encoding };
@@ -74,8 +105,11 @@ enum vendor_result vendor_events_find(const char *name, struct perf_event_attr *
 	if (!is_ready())
 		return VENDOR_UNKNOWN;
 
-	int result = library.encode(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
+	char *whole = name_in_table(name, cores);
+	int result = whole ? library.encode(whole, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding)
+			   : PFM_ERR_NOTFOUND;
 
+	free(whole);
 	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL ||
 	    (result == PFM_SUCCESS && encoded.type == PERF_TYPE_TRACEPOINT))
 		return VENDOR_UNKNOWN;
@@ -148,10 +182,11 @@ const char *vendor_events_absence(void)
 	return "Vendors' names need a plumb that was built with libpfm4-dev.";
 }
 
-enum vendor_result vendor_events_find(const char *name, struct perf_event_attr *attr,
-				      struct error *error)
+enum vendor_result vendor_events_find(const char *name, enum vendor_cores cores,
+				      struct perf_event_attr *attr, struct error *error)
 {
 	(void)name;
+	(void)cores;
 	(void)attr;
 	(void)error;
 	return VENDOR_UNKNOWN;

@@ -60,6 +60,11 @@ static bool is_replaced(uint32_t feature)
 	       feature == FEATURE_DIRECTORY || feature == FEATURE_COMPRESSED;
 }
 
+static bool ends_pipe_header(const struct stored_feature *feature)
+{
+	return feature->number >= FEATURE_FIRST_AFTER_PERF_6 && !feature->bytes.left;
+}
+
 static void announce(struct rewriter *rewriter, const struct recorded_binary *binary)
 {
 	intern(&rewriter->listed, binary->build_id.bytes, BUILD_ID_MAX);
@@ -87,7 +92,7 @@ static void describe(struct rewriter *rewriter)
 	array_for_each (event, &read->events)
 		describe_event(rewriter, *event);
 	array_for_each (feature, &read->stored_features)
-		if (!is_replaced(feature->number) && feature->number != FEATURE_END_OF_PIPE_HEADER)
+		if (!is_replaced(feature->number) && !ends_pipe_header(feature))
 			array_push(&written->stored_features, *feature);
 	take_over_binaries(rewriter);
 	buffer_add(&written->guest_build_ids, read->guest_build_ids.items,

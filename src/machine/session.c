@@ -114,6 +114,41 @@ bool session_use_wall_clock(struct session *session, struct error *error)
 	return wall_clock_choose(&session->wall, session->recording, session->notices, error);
 }
 
+struct counted_as {
+	uint32_t event;
+	const char *name;
+};
+
+void session_merge_kinds_of_core(struct session *session)
+{
+	enum { MOST_COMPARED = 256 };
+	struct event *const *events = session->recording->events.items;
+
+	for (uint32_t i = 0; i < size_min(session->recording->events.count, MOST_COMPARED); i++) {
+		uint32_t first = 0;
+
+		while (first < i && !event_is_same_on_other_cores(events[first], events[i]))
+			first++;
+		array_push(&session->counted_as, (struct counted_as){ first, events[i]->name });
+		if (first == i)
+			continue;
+
+		const char *name = strchr(events[i]->name, '/') + 1, *end = strchrnul(name, '/');
+
+		session->counted_as.items[first].name =
+			arena_format(&session->paths, "%.*s%s%s", (int)(end - name), name,
+				     *end && end[1] ? ":" : "", *end ? end + 1 : "");
+	}
+}
+
+const char *session_event_name(const struct session *session, uint32_t event)
+{
+	if (session->wall.off_cpu && session->wall.off_cpu->index == event)
+		return WALL_CLOCK_EVENT;
+	return event < session->counted_as.count ? session->counted_as.items[event].name
+						 : session->recording->events.items[event]->name;
+}
+
 /* On another clock nothing can be ordered against a jitdump, so its last word counts. */
 static uint64_t monotonic_time(const struct sample *sample)
 {
@@ -224,6 +259,8 @@ enum read_result session_next(struct session *session, struct resolved_sample *r
 				  : locations_of_sample(session->locations, sample, process);
 	resolved->stored_as = session->latest_stored_as;
 	resolved->event = (session->wall.off_cpu ? session->wall.off_cpu : sample->event)->index;
+	if (resolved->event < session->counted_as.count)
+		resolved->event = session->counted_as.items[resolved->event].event;
 	return READ_ONE;
 }
 
@@ -415,6 +452,7 @@ void session_close(struct session *session)
 	filter_free(&session->filter);
 	counters_free(&session->counters);
 	array_free(&session->calls);
+	array_free(&session->counted_as);
 	file_close(session->kallsyms_fd);
 	locations_free(session->locations);
 	walker_free(session->walker);

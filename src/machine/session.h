@@ -52,6 +52,7 @@ struct session {
 	struct sample_judge judge;
 
 	struct wall_clock wall; /* from session_use_wall_clock */
+	ARRAY(struct counted_as) counted_as; /* from session_merge_kinds_of_core, by event */
 
 	/* This file's own. */
 	struct sample carrier; /* with the counter values that have yet to become samples */
@@ -86,13 +87,11 @@ struct session *session_of_feed(struct feed feed, struct catalog *catalog,
  * nanoseconds. Those of time off the CPU are at a location that says so. */
 bool session_use_wall_clock(struct session *session, struct error *error);
 
+/* From here on, one event on several kinds of core counts as one. */
+void session_merge_kinds_of_core(struct session *session);
+
 /* Of the event that samples are counted under. */
-static inline const char *session_event_name(const struct session *session, uint32_t event)
-{
-	return session->wall.off_cpu && session->wall.off_cpu->index == event
-		       ? WALL_CLOCK_EVENT
-		       : session->recording->events.items[event]->name;
-}
+const char *session_event_name(const struct session *session, uint32_t event);
 
 /* The next sample that passes filter_takes_sample. One that carries counter values gives a sample
  * for each. */

@@ -181,7 +181,9 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 		buffer_add_words(out, event->ids.items, event->ids.count);
 		record_end(out, start);
 	}
-	for (unsigned feature = FEATURE_BUILD_ID + 1; feature <= FEATURE_END_OF_PIPE_HEADER;
+	/* perf ends these with the number after its own last one. Any such end is a feature to a
+	 * later perf, or an error to an earlier one, and all do without it. */
+	for (unsigned feature = FEATURE_BUILD_ID + 1; feature < FEATURE_FIRST_AFTER_PERF_6;
 	     feature++) {
 		/* In a pipe, perf reads past the end of one that lists no dies, and then gives up.
 		 */
@@ -192,8 +194,7 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 
 		buffer_add_u64(out, feature);
 
-		bool wanted = feature_encode(recording, feature, out) ||
-			      feature == FEATURE_END_OF_PIPE_HEADER;
+		bool wanted = feature_encode(recording, feature, out);
 
 		/* A command line can be longer than a record. */
 		if (wanted && out->count - start <= RECORD_MAX_SIZE)

@@ -73,6 +73,23 @@ bool event_names_agree(const char *a, const char *b)
 	return length == length_without_modifiers(b) && strncmp(a, b, length) == 0;
 }
 
+static const char *after_kind_of_core(const char *name)
+{
+	return text_starts_with(name, "cpu_") || text_starts_with(name, "armv") ||
+			       text_starts_with(name, "apple_")
+		       ? strchr(name, '/')
+		       : NULL;
+}
+
+bool event_is_same_on_other_cores(const struct event *a, const struct event *b)
+{
+	const char *x = after_kind_of_core(a->name), *y = after_kind_of_core(b->name);
+
+	return x && y && event_names_agree(x, y) && !event_names_agree(a->name, b->name) &&
+	       a->attr.exclude_kernel == b->attr.exclude_kernel &&
+	       a->attr.exclude_user == b->attr.exclude_user;
+}
+
 bool recording_has_field(const struct recording *recording, uint64_t fields)
 {
 	array_for_each (event, &recording->events)

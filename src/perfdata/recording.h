@@ -98,6 +98,9 @@ static inline bool event_counts_nanoseconds(const struct event *event)
 /* Whether they differ at most in modifiers such as :u or :ppp, which a recorder adds by itself. */
 bool event_names_agree(const char *a, const char *b);
 
+/* Whether they are one event on two kinds of core, as cpu_core/cycles/ and cpu_atom/cycles/ are. */
+bool event_is_same_on_other_cores(const struct event *a, const struct event *b);
+
 #define SAMPLE_STACK_FIELDS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
 
 static inline bool event_has_stacks(const struct event *event)

@@ -24,6 +24,9 @@ bool stack_table_read(struct stack_table *table, struct session *session,
 	struct frame_ref frame;
 
 	*table = (struct stack_table){ .session = session };
+	/* Else a format that holds one event would lack all that ran on the other cores. */
+	if (!settings->event || !strchr(settings->event, '/'))
+		session_merge_kinds_of_core(session);
 	if (!check_event(session, settings->event, error) ||
 	    !tally_samples(&table->tally, session, &needs, error))
 		return false;

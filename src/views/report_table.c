@@ -1,6 +1,7 @@
 #include "views/report_table.h"
 
 #include "base/text.h"
+#include "views/csv_text.h"
 
 #include <inttypes.h>
 
@@ -189,18 +190,6 @@ static void add_numbers(struct buffer *out, const struct report_table *table, co
 		add_number_column(out, table, row, NUMBER_PERIOD);
 }
 
-/* As in perf, a separator inside a cell becomes a dot, so that a line splits into its cells. */
-static void hide_separators(struct buffer *out, size_t start, const char *separator)
-{
-	size_t length = strlen(separator);
-
-	for (uint8_t *at;
-	     (at = memmem(out->items + start, out->count - start, separator, length));) {
-		memset(at, *separator == '.' ? '_' : '.', length);
-		start = (size_t)(at - out->items) + length;
-	}
-}
-
 void report_table_add_row(struct buffer *out, const struct report_table *table,
 			  const struct row *row)
 {
@@ -213,9 +202,14 @@ void report_table_add_row(struct buffer *out, const struct report_table *table,
 		size_t start = out->count;
 
 		report_add_cell(out, row, key);
-		if (table->layout->separator)
-			hide_separators(out, start, table->layout->separator);
-		else if (i + 1 < table->columns.count || key < SORT_SYMBOL)
+		if (table->layout->separator) {
+			char *cell = copy_string(buffer_text(out) + start);
+
+			out->count = start;
+			csv_add_text(out, cell, table->layout->separator, '.'); /* perf's filler */
+			free(cell);
+		} else if (i + 1 < table->columns.count || key < SORT_SYMBOL) {
 			buffer_fill(out, ' ', table->widths[i] - width_from(out, start));
+		}
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "views/csv_text.h"
 #include "views/stat_line.h"
 
 #include <inttypes.h>
@@ -117,6 +118,12 @@ static void print_columns(struct printer *printer, const struct stat_line *line)
 	end_line(printer);
 }
 
+static void add_field(struct buffer *text, const char *name, const char *separator)
+{
+	csv_add_text(text, name, separator, '_');
+	buffer_add_text(text, separator);
+}
+
 static void start_fields(struct buffer *text, const struct stat_line *line, const char *separator)
 {
 	if (line->time)
@@ -124,7 +131,7 @@ static void start_fields(struct buffer *text, const struct stat_line *line, cons
 	if (line->cpu >= 0)
 		buffer_format(text, "CPU%d%s", line->cpu, separator);
 	if (line->thread)
-		buffer_format(text, "%s%s", line->thread, separator);
+		add_field(text, line->thread, separator);
 }
 
 static void end_fields(struct printer *printer, const struct ratio *ratio)
@@ -147,10 +154,11 @@ static void print_fields(struct printer *printer, const struct stat_line *line)
 		buffer_add_text(text, line->no_value);
 	else
 		buffer_format(text, "%.*f", decimals_of(event), line->value);
-	buffer_format(text, "%s%s%s%s%s", separator, stat_event_unit(event), separator, event->name,
-		      separator);
+	buffer_add_text(text, separator);
+	add_field(text, stat_event_unit(event), separator);
+	add_field(text, event->name, separator);
 	if (event->cgroup)
-		buffer_format(text, "%s%s", event->cgroup, separator);
+		add_field(text, event->cgroup, separator);
 	if (line->has_spread)
 		buffer_format(text, "%.2f%%%s", line->spread, separator);
 	buffer_format(text, "%.0f%s%.2f%s", line->running_ns, separator, line->share, separator);
@@ -163,18 +171,10 @@ static void print_fields(struct printer *printer, const struct stat_line *line)
 	end_fields(printer, &line->second_ratio);
 }
 
-/* A name can neither add a field nor make its line pass for a comment. */
 static const char *thread_label(struct printer *printer, const struct count_owner *owner)
 {
-	const char *separator = printer->layout->separator;
-	char *name =
-		arena_copy_string(&printer->arena, text_printable(&printer->arena, owner->name));
-
-	for (char *at = name; separator && (at = strstr(at, separator)); at++)
-		*at = '_';
-	if (separator && *name == '#')
-		*name = '_';
-	return arena_format(&printer->arena, "%s-%d", name, owner->tid);
+	return arena_format(&printer->arena, "%s-%d", text_printable(&printer->arena, owner->name),
+			    owner->tid);
 }
 
 static void print_cell(struct printer *printer, size_t row, size_t event)
