@@ -19,15 +19,13 @@ bool folding_is_possible_in(const struct elf_file *code)
 				 memmem(comment.at, comment.left, "mold ", 5)));
 }
 
-/* Nobody gives a mangled name an alias by hand. In C, aliases are mostly weak, versioned or start
- * with an underscore, and GCC itself folds only what is static. */
-static bool may_be_own_function(const struct folding *folding, const struct symbol *symbol)
+/* Nobody gives a mangled name an alias by hand. In C, some name of a function that has aliases is
+ * nearly always weak or versioned, or starts with an underscore. GCC folds only what is static. */
+static bool shows_aliases(const struct folding *folding, const struct symbol *symbol)
 {
-	if (demangle_applies_to(symbol->name))
-		return true;
-	return *symbol->name != '_' && !strchr(symbol->name, '@') &&
-	       (symbol->binding == BINDING_LOCAL ||
-		(symbol->binding == BINDING_GLOBAL && folding->linker_can_fold));
+	return !demangle_applies_to(symbol->name) &&
+	       (*symbol->name == '_' || strchr(symbol->name, '@') || symbol->binding == BINDING_WEAK ||
+		(symbol->binding == BINDING_GLOBAL && !folding->linker_can_fold));
 }
 
 static int compare_names(const void *left, const void *right)
@@ -48,7 +46,11 @@ const char *folding_name(const struct folding *folding, const struct symbol *sym
 	for (size_t i = 0; count && i <= count; i++) {
 		const struct symbol *each = i < count ? &aliases[i] : symbol;
 
-		if (each->end != symbol->end || !may_be_own_function(folding, each))
+		if (shows_aliases(folding, each)) {
+			names.count = 0;
+			break;
+		}
+		if (each->end != symbol->end)
 			continue;
 
 		const char *plain = demangle(&scratch, each->name);

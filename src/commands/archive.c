@@ -5,6 +5,7 @@
 #include "commands/reading.h"
 #include "commands/terminal.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 
 static const struct option_spec archive_options[] = {
@@ -87,6 +88,7 @@ static bool archive(struct reading *reading, const char *output, struct error *e
 		output = default_output(reading);
 	if (!output_file_check(output, reading, error))
 		return false;
+	signal(SIGXFSZ, SIG_IGN);
 
 	bool *is_needed = find_needed_binaries(reading->session, error);
 	struct archive_writer *writer = is_needed ? archive_writer_open(output, error) : NULL;

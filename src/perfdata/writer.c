@@ -9,6 +9,7 @@
 #include "perfdata/metadata.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 struct writer {
@@ -149,7 +150,7 @@ struct writer *writer_open(const char *path, struct recording *recording,
 		writer->compressor = compressor_new((int)recording->compression.level);
 	}
 	writer->is_pipe = text_equals(path, "-");
-	writer->fd = STDOUT_FILENO;
+	writer->fd = writer->is_pipe ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
 	if ((writer->is_pipe || create_file(writer, error)) && write_start(writer, error))
 		return writer;
 	writer_free(writer);
@@ -242,6 +243,8 @@ void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
+	if (!writer->file.name)
+		file_close(writer->fd);
 	draft_close(&writer->file);
 	compressor_free(writer->compressor);
 	array_free(&writer->records);

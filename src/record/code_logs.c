@@ -47,6 +47,11 @@ static uint64_t later(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+static uint64_t from_realtime(const struct code_logs *logs, uint64_t time)
+{
+	return later(time, logs->to_realtime) - logs->to_realtime;
+}
+
 static uint32_t millisecond_of(const struct code_log *log, uint64_t time)
 {
 	return (uint32_t)((later(time, log->started) - log->started) / NS_PER_MS);
@@ -144,7 +149,8 @@ static void take_lines(struct code_logs *logs, struct code_log *log,
 		       const struct perf_map_news *news)
 {
 	const struct symbol *last = array_last(&news->lines.symbols);
-	uint64_t changed = logs->now - (news->age < logs->now ? news->age : logs->now);
+	uint64_t seen = from_realtime(logs, clock_ns(CLOCK_REALTIME));
+	uint64_t changed = from_realtime(logs, news->changed_at);
 	ARRAY(const struct symbol *) replacing = { 0 };
 	struct timespec tick;
 
@@ -163,16 +169,17 @@ static void take_lines(struct code_logs *logs, struct code_log *log,
 							 log->memory });
 	}
 	array_for_each (line, &replacing) {
-		bool has_own_time = *line == last && news->ends_file;
+		bool has_own_time = *line == last && news->ends_file && changed < seen;
 
 		add_function(log, later(has_own_time ? changed : 0, log->read_at), *line, "");
 		if (was_hit_since(log, array_last(&log->functions), 0))
 			logs->replaced_at = logs->now;
 	}
+	/* A file's time is that of the last tick, which can itself be late. */
 	clock_getres(CLOCK_REALTIME_COARSE, &tick);
-	changed = later(changed + ns_of_timespec(tick), log->read_at);
+	changed = later(changed + 2 * ns_of_timespec(tick), log->read_at);
 	array_for_each (line, &replacing) {
-		add_function(log, changed < logs->now ? changed : logs->now, *line, (*line)->name);
+		add_function(log, changed < seen ? changed : seen, *line, (*line)->name);
 		mappings_replace_whole(&log->latest, mapping_of(log, log->functions.count - 1));
 	}
 	array_free(&replacing);
@@ -204,12 +211,13 @@ static void read_more(struct code_logs *logs, struct code_log *log)
 {
 	struct process *process = machine_find_process(logs->machine, log->pid);
 	struct jit_tables *jitdump = process ? generated_code_jitdump(process) : NULL;
+	uint64_t now = from_realtime(logs, clock_ns(CLOCK_REALTIME));
 
 	if (jitdump)
 		read_jitdump(log, jitdump);
 	else if (!log->jitdump_functions)
 		read_perf_map(logs, log);
-	log->read_at = logs->now;
+	log->read_at = now;
 	memset(log->noted, 0, sizeof log->noted);
 }
 
@@ -254,11 +262,12 @@ void code_logs_end(struct code_logs *logs, int32_t pid)
 	release(log);
 }
 
-void code_logs_catch_up(struct code_logs *logs, uint64_t now)
+void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realtime)
 {
 	uint64_t stored_until = logs->now;
 
 	logs->now = now;
+	logs->to_realtime = to_realtime;
 	for (size_t i = logs->all.count; i--;) {
 		struct code_log *log = logs->all.items[i];
 

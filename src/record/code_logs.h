@@ -11,14 +11,14 @@ struct code_logs {
 	struct buffer *out;
 	bool stores_all; /* since the frames of some stacks are not known yet */
 
-	uint64_t now;
+	uint64_t now, to_realtime; /* when the batch began, on the clock of the records */
 	uint64_t replaced_at; /* when a perf map last gave a sampled address another name */
 	ARRAY(struct code_log *) all;
 	struct map by_pid;
 };
 
 /* Call it before each batch of records, and after the last. */
-void code_logs_catch_up(struct code_logs *logs, uint64_t now);
+void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realtime);
 
 /* For a process that has mapped generated code or a jitdump, at that time. */
 void code_logs_start(struct code_logs *logs, struct process *process, struct binary *memory,

@@ -98,14 +98,14 @@ struct perf_map_news perf_map_tail_read(struct perf_map_tail *tail)
 	if (!find_file(tail, &file))
 		return news;
 
-	uint64_t size = (uint64_t)file.st_size, now = clock_ns(CLOCK_REALTIME);
-	uint64_t modified = ns_of_timespec(file.st_mtim);
+	uint64_t size = (uint64_t)file.st_size;
 
+	news.changed_at = ns_of_timespec(file.st_mtim);
 	if (was_rewritten(tail))
 		move_to(tail, 0);
 	if (size <= tail->offset || tail->offset >= LARGEST_MAP)
 		return news;
-	if (modified < tail->started_at || !could_have_written(tail, &file)) {
+	if (news.changed_at < tail->started_at || !could_have_written(tail, &file)) {
 		move_to(tail, size);
 		news.is_strangers = true;
 		return news;
@@ -122,7 +122,6 @@ struct perf_map_news perf_map_tail_read(struct perf_map_tail *tail)
 	move_to(tail, tail->offset + tail->text.count);
 	buffer_text(&tail->text);
 	perf_map_add_lines(&news.lines, &tail->text);
-	news.age = now > modified ? now - modified : 0;
 	news.ends_file = tail->offset == size;
 	return news;
 }

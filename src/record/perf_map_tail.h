@@ -21,8 +21,8 @@ void perf_map_tail_start(struct perf_map_tail *tail, pid_t pid);
 
 struct perf_map_news {
 	struct symbol_table lines; /* in the file's order. The names last until the next reading. */
-	uint64_t age; /* of the last line, at most */
-	bool ends_file; /* so the age is that of the last line here */
+	uint64_t changed_at; /* the file's time, on CLOCK_REALTIME_COARSE */
+	bool ends_file; /* so that is the time of the last line here */
 	bool is_strangers; /* there is a file, but an earlier process or another user wrote it */
 };
 

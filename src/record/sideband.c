@@ -277,7 +277,7 @@ void sideband_add_record(struct sideband *sideband, const struct record *record,
 void sideband_start_batch(struct sideband *sideband, uint64_t now)
 {
 	sideband->to_realtime = clock_ns(CLOCK_REALTIME) - now;
-	code_logs_catch_up(&sideband->code_logs, now);
+	code_logs_catch_up(&sideband->code_logs, now, sideband->to_realtime);
 }
 
 void sideband_free(struct sideband *sideband)

@@ -63,7 +63,7 @@ def run(*command, status=0, **options):
         [str(word) for word in command],
         stderr=subprocess.PIPE, text=True, errors="replace", timeout=120, **options,
     )
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status or (status is None and done.returncode >= 0), done.stderr
     return done
 
 
@@ -84,14 +84,17 @@ def plumb(*arguments, **options):
     return run(PLUMB, *arguments, **options)
 
 
+def as_nobody():
+    return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+
 def as_ordinary_user():
     """The words that run plumb without privileges."""
     if not IS_ROOT:
         return [PLUMB]
     if PARANOID > 2:
         pytest.skip(f"kernel.perf_event_paranoid is {PARANOID}, so only root can record")
-    copy = shutil.copy(PLUMB, "./plumb")
-    return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", copy]
+    return [*as_nobody(), shutil.copy(PLUMB, "./plumb")]
 
 
 def build(source, *flags, cc="gcc", name=None):
@@ -129,6 +132,12 @@ def parse_stacks(text):
 
 def stacks(*flags):
     return parse_stacks(plumb("script", "-f", "-F", "ip,sym", *flags).stdout)
+
+
+def folded(*flags):
+    """The count of each stack, which starts with its command."""
+    lines = (line.rsplit(" ", 1) for line in plumb("export", *flags).stdout.splitlines())
+    return {tuple(stack.split(";")): int(count) for stack, count in lines}
 
 
 def is_cut(stack):

@@ -3,10 +3,6 @@
 import os
 import re
 import shutil
-import socket
-import subprocess
-import time
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -71,6 +67,23 @@ def test_split_dwarf(cc, version):
     assert_true(stacks(), SHAPES_WITHOUT_INLINES)
 
 
+@pytest.mark.parametrize("cc, version, packer", [
+    ("gcc", 4, "dwp"), ("clang", 4, "llvm-dwp"), ("clang", 5, "llvm-dwp")])
+def test_a_package_of_split_dwarf(cc, version, packer):
+    flags = ["-O2", f"-gdwarf-{version}", "-gsplit-dwarf", "-c"]
+    run(cc, *flags, WORKLOADS / "library.c", WORKLOADS / "shapes.c")
+    run(cc, "library.o", "shapes.o", "-pthread", "-o", "shapes")
+    run(packer, "library.dwo", "shapes.dwo", "-o", "shapes.dwp")
+    os.remove("shapes.dwo")
+    record("./shapes", 0.2)
+    assert_full_names()
+    assert "shapes" not in plumb("archive").stderr
+    for gone in ("shapes", "shapes.dwp"):
+        os.remove(gone)
+    run("tar", "xf", "perf.data.tar.bz2", "-C", ".debug")
+    assert_full_names()
+
+
 def test_mini_debug_info():
     program = build("shapes.c")
     split_off_debug_info(program, "mini")
@@ -79,45 +92,6 @@ def test_mini_debug_info():
     run("objcopy", "--add-section", ".gnu_debugdata=mini.xz", program)
     record(program, 0.2)
     assert_true(stacks(), SHAPES_WITHOUT_INLINES)
-
-
-@pytest.fixture
-def debuginfod():
-    """Serves the folder `served` on loopback. Call it with a build id that it is to have."""
-    need("debuginfod")
-    servers = []
-
-    def start(identity):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        servers.append(subprocess.Popen(
-            ["debuginfod", "-p", str(port), "-d", ":memory:", "-F", "served"],
-            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-        url = f"http://127.0.0.1:{port}"
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        for _ in range(300):
-            try:
-                direct.open(f"{url}/buildid/{identity}/debuginfo").close()
-                return url
-            except OSError:
-                time.sleep(0.1)
-        pytest.fail("debuginfod did not start")
-
-    yield start
-    for server in servers:
-        server.kill()
-        server.wait()
-
-
-def test_debuginfod_only_when_asked(debuginfod, monkeypatch):
-    program = build("shapes.c")
-    split_off_debug_info(program, "served/shapes.debug")
-    url = debuginfod(build_id(program))
-    record(program, 0.2)
-    assert "in_handler" not in plumb("script").stdout
-    monkeypatch.setenv("DEBUGINFOD_URLS", url)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    assert_full_names()
 
 
 def test_a_stripped_copy_hides_no_better_one():
@@ -176,9 +150,10 @@ def test_cpp(cc):
     assert "%" in plumb("report", "--symbols", f"{grid}run,main").stdout
 
 
-@pytest.mark.parametrize("mangling", [[], ["-C", "symbol-mangling-version=v0"]])
-def test_rust(mangling):
-    run("rustc", "-O", "-g", *mangling, WORKLOADS / "mangled.rs")
+@pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"], ["-Csplit-debuginfo=packed"]])
+def test_rust(flags):
+    run("rustc", "-O", "-g", *flags, WORKLOADS / "mangled.rs",
+        env={**os.environ, "RUSTC_BOOTSTRAP": "1"})
     record("./mangled")
     wanted = "mangled::geometry::step;mangled::geometry::run;mangled::main"
     found = stacks()

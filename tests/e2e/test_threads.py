@@ -163,7 +163,7 @@ def test_a_target_that_cannot_be_traced_gets_an_estimate(start):
 
 def test_names_stay_in_their_field():
     plumb(*PER_THREAD, "sh", "-c", r"printf '#a,\033\nb' >/proc/$$/comm")
-    assert [name for name, _ in thread_rows()] == [r"_a_\x1b\x0ab"]
+    assert [name for name, _ in thread_rows()] == [r"\x23a_\x1b\x0ab"]
 
 
 def test_recorded_counts_add_up_and_perf_shows_them():

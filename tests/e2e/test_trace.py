@@ -272,3 +272,51 @@ def test_mistakes_that_would_lose_or_hide_something():
     assert "-s shows none" in plumb("trace", "-s", "--max-events", 1, "true", status=1).stderr
     said = plumb("trace", "-e", "mem:0x1000/8:w,opnat", "true", status=1).stderr
     assert "Did you mean openat" in said
+
+
+@needs_root
+@pytest.mark.threaded
+def test_a_slow_reader_loses_nothing():
+    script = (f"{PLUMB} trace -m 2M -e write -o - sh -c 'for i in $(seq 30); do "
+              "dd if=/dev/zero of=/dev/null bs=1 count=4000 status=none; sleep 0.01; done; >done' |"
+              "(until [ -e done ]; do sleep 0.1; done; grep -c 'dd/.* write(.* = 1$')")
+    assert int(run("sh", "-c", script).stdout) == 120000
+
+
+@needs_root
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
+def test_a_call_that_ends_on_a_cpu_that_was_not_chosen():
+    script = ("import os, time\nos.sched_setaffinity(0, [0])\nfor _ in range(3):\n"
+              " os.sched_setaffinity(0, [1]); time.sleep(0.5); os.sched_setaffinity(0, [0])\n"
+              "print(os.getpid())")
+    pid = plumb("trace", "record", "-C", 0, "python3", "-c", script).stdout
+    calls = [call for call in trace("-i", "perf.data", "-p", pid.strip()) if call.duration]
+    assert len(named(calls, "sched_setaffinity")) in (3, 4) and not named(calls, "clock_nanosleep")
+    assert all(call.duration < 500 for call in named(calls, "sched_setaffinity"))
+
+
+REPLACES_A_FILE = """
+import os, sys, threading
+fd = os.open("old", os.O_CREAT | os.O_WRONLY)
+go = threading.Event()
+other = threading.Thread(
+    target=lambda: (go.wait(), os.dup2(os.open("new", os.O_CREAT | os.O_WRONLY), fd)))
+other.start()
+print(flush=True)
+sys.stdin.readline()
+go.set()
+other.join()
+os.fsync(fd)
+"""
+
+
+@needs_bpf
+def test_a_path_that_an_untraced_thread_can_change_is_not_shown():
+    command = ["python3", "-c", REPLACES_A_FILE]
+    assert only(trace("-e", "fsync", *command), "fsync").arguments.endswith("/new>")
+    assert "<" not in only(trace("-e", "fsync", "--no-inherit", *command), "fsync").arguments
+    with running(*command) as target:
+        target.stdout.readline()
+        calls = trace("-e", "fsync", "-t", target.pid, "sh", "-c",
+                      f"echo >/proc/{target.pid}/fd/0; sleep 2")
+    assert "<" not in only(calls, "fsync").arguments

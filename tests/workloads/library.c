@@ -1,4 +1,7 @@
 /* A library in which work calls a function with no exported symbol, named by -DINNER=. */
+#ifndef TURNS
+#define TURNS 3000000
+#endif
 #ifndef INNER
 #define INNER inner
 #endif
@@ -13,7 +16,7 @@ void neighbour(void)
 
 __attribute__((noinline)) static void INNER(void)
 {
-	for (int i = 0; i < 3000000; i++)
+	for (int i = 0; i < TURNS; i++)
 		sink++;
 }
 

@@ -1,0 +1,65 @@
+"""Files and pipes, both ways, with the newest perf."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+from harness import (
+    PLUMB, RECORDINGS, WORKLOADS, assert_true, build, descent, need, needs_root, needs_shared,
+    parse_stacks, plumb, record, run, sample_count, stacks,
+)
+
+pytestmark = needs_shared
+
+
+@pytest.fixture(scope="module")
+def perf():
+    need("patchelf")
+    folder = Path(PLUMB).parent / "peers/perf"
+    run(RECORDINGS.parent / "get-perf", folder)
+    return folder / "bin/perf"
+
+
+def shell(*commands):
+    return run("bash", "-o", "pipefail", "-c",
+               " | ".join(shlex.join(map(str, command)) for command in commands))
+
+
+@pytest.mark.parametrize("flags", [["-g"], ["-g", "-z"], pytest.param(["--off-cpu"], marks=needs_root)])
+def test_it_reads_our_files_and_pipes(perf, flags):
+    command = [build("deep.c"), 2, 0.2]
+    record(*command, flags=flags)
+    assert sample_count(perf) == sample_count()
+    for done in (run(perf, "script", "-F", "ip,sym"),
+                 shell([PLUMB, "record", "-q", "-o", "-", *flags, *command],
+                       [perf, "script", "-i", "-", "-F", "ip,sym"])):
+        assert done.stderr == ""
+        assert_true(parse_stacks(done.stdout), descent(2))
+
+
+def test_it_reads_files_with_names_of_generated_code(perf):
+    record(build("writes_map.c"), "late")
+    assert run(perf, "report", "--stdio", "--header").stderr == ""
+    assert sample_count(perf) == sample_count()
+
+
+@pytest.mark.parametrize("flags", [[], ["-z"]])
+def test_we_read_its_files_and_pipes(perf, flags):
+    command = [perf, "record", "-q", "--call-graph", "dwarf", *flags]
+    workload = [build("deep.c"), 2, 0.2]
+    run(*command, *workload)
+    assert_true(stacks(), descent(2))
+    for output in ("-", "perf.data"):
+        shell([*command, "-o", "-", *workload], [PLUMB, "inject", "-o", output], ["tee", "pipe"])
+        name = "pipe" if output == "-" else output
+        assert_true(stacks("-i", name), descent(2))
+        assert run(perf, "script", "-i", name).stderr == ""
+
+
+def test_its_injected_jit_files(perf):
+    need("node")
+    run(perf, "record", "-q", "-k", "mono", "-o", "raw.data", "node", "--perf-prof",
+        WORKLOADS / "generated.js", 0)
+    run(perf, "inject", "--jit", "-i", "raw.data", "-o", "perf.data")
+    done = plumb("report", "--stdio")
+    assert "innerSpin" in done.stdout and "replaced" not in done.stderr
