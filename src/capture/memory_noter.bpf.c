@@ -49,7 +49,7 @@ struct job {
 	void *event;
 	struct workspace *space;
 	const volatile struct note_rule *rule;
-	int has_returned;
+	int has_returned, is_narrow;
 	__u32 word_size;
 	__u64 list;
 };
@@ -66,26 +66,34 @@ static __always_inline enum abi_width width_of_call(struct task_struct *task)
 	return ABI_NATIVE;
 }
 
+static __always_inline int is_in_64_bit_x86_code(struct task_struct *task)
+{
+	struct pt_regs *x86 = (void *)bpf_task_pt_regs(task);
+
+	return bpf_core_field_exists(x86->cs) && (__u16)x86->cs != X86_32_BIT_CODE;
+}
+
 /* Most calls have no rule, and must cost next to nothing. */
 static __always_inline int start_job(struct job *job, void *event, __u64 number)
 {
-	__u8 widths = number < USUAL_CALL_NUMBERS ? rules.widths_with_rule[number] : 0;
-
-	if (!widths)
+	if (number >= USUAL_CALL_NUMBERS)
 		return 0;
 
 	struct task_struct *task = bpf_get_current_task_btf();
 	int is_native = width_of_call(task) == ABI_NATIVE;
+	int is_narrow = !is_native && is_in_64_bit_x86_code(task);
+	int has_rule = rules.widths_with_rule[number] &
+		       (is_native ? 1 << ABI_NATIVE : 1 << ABI_COMPATIBLE);
 	__u32 only = 0;
 
-	if (!(widths & (is_native ? 1 << ABI_NATIVE : 1 << ABI_COMPATIBLE)) ||
-	    !is_wanted(task, rules.mark))
+	if (!(has_rule || is_narrow) || !is_wanted(task, rules.mark))
 		return 0;
 	*job = (struct job){ .event = event,
 			     .space = bpf_map_lookup_elem(&workspaces, &only),
 			     .rule = is_native ? &rules.by_number[ABI_NATIVE][number]
 					       : &rules.by_number[ABI_COMPATIBLE][number],
-			     .word_size = is_native ? 8 : 4 };
+			     .word_size = is_native ? 8 : 4,
+			     .is_narrow = is_narrow };
 	if (!job->space)
 		return 0;
 	job->space->header.thread = (__u32)bpf_get_current_pid_tgid();
@@ -176,6 +184,10 @@ int at_call_entry(struct trace_event_raw_sys_enter *event)
 	struct errands *errands = &job.space->errands;
 	__u64 word_mask = job.word_size == 8 ? ~0ULL : ~0U;
 
+	if (job.is_narrow) {
+		job.space->bytes[0] = 0;
+		send(&job, NOTE_OF_NARROW_CALL, 1);
+	}
 	errands->number = number;
 	/* Some verifiers refuse the pointer into the context that indexing it would make. */
 	bpf_core_read(errands->addresses, sizeof errands->addresses, &event->args);

@@ -26,12 +26,19 @@ static bool follows_call(void *process, uint64_t address)
 	return mapping && image_follows_call(mapping->binary, address + mapping->to_offset);
 }
 
+/* Where records were lost, what the process has now may not be the code that was sampled. */
+static bool is_only_in_process(const struct mapping *mapping)
+{
+	return mapping && !image_has_code(mapping->binary) &&
+	       !text_equals(mapping->binary->origin.path, UNKNOWN_CODE_NAME);
+}
+
 static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool after_call)
 {
 	struct process *process = context;
 	const struct mapping *mapping = mapping_at(process, pc - after_call);
 
-	if (mapping && !image_has_code(mapping->binary))
+	if (is_only_in_process(mapping))
 		return generated_code_infer_rule(process, process->arch, pc, after_call);
 	return mapping ? image_infer_rule(mapping->binary, pc - after_call + mapping->to_offset,
 					  after_call)
@@ -59,7 +66,7 @@ static uint64_t call_target(void *context, uint64_t return_address)
 	struct process *process = context;
 	const struct mapping *mapping = mapping_at(process, return_address - 1);
 
-	if (mapping && !image_has_code(mapping->binary))
+	if (is_only_in_process(mapping))
 		return generated_code_call_target(process, process->arch, return_address);
 
 	uint64_t target =

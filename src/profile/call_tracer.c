@@ -24,10 +24,12 @@ struct call_tracer {
 
 /* A call's number does not say which ABI it is of, but only a 32-bit program has all its code low.
  */
-static enum abi_width width_of(const struct process *process)
+static enum abi_width width_of(const struct resolved_sample *resolved)
 {
-	const struct mappings *mappings = &process->mappings;
+	const struct mappings *mappings = &resolved->thread->process->mappings;
 
+	if (!memory_notes_find(memory_notes_of(&resolved->sample), NOTE_OF_NARROW_CALL).overrun)
+		return ABI_COMPATIBLE;
 	return mappings->root && mappings_end(mappings) <= UINT64_C(1) << 32 ? ABI_COMPATIBLE
 									     : ABI_NATIVE;
 }
@@ -140,7 +142,7 @@ static void identify(const struct call_tracer *tracer, struct entered *entered,
 		     const struct resolved_sample *resolved, const struct call *call)
 {
 	entered->type =
-		call_table_find(tracer->calls, width_of(resolved->thread->process), call->number);
+		call_table_find(tracer->calls, width_of(resolved), call->number);
 	entered->comm = resolved->thread->comm;
 	entered->cpu = resolved->sample.cpu;
 	entered->notes.count = entered->paths.count = entered->stack.count = 0;

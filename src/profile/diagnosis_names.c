@@ -24,13 +24,14 @@ static const struct wording gap_wordings[] = {
 	[GAP_SYMBOLS] = { "symbols-missing",
 			  "have no function name, as their binaries are stripped",
 			  "Install the debug packages (-dbgsym or -debuginfo), set "
-			  "DEBUGINFOD_URLS, or give unstripped copies with --symfs." },
+			  "DEBUGINFOD_URLS (with --debuginfod for your own programs), or give "
+			  "unstripped copies with --symfs." },
 	[GAP_JIT] = { "jit-names-missing", "are in generated code that no file names",
 		      "Keep the file, or take it along with `plumb archive`." },
 	[GAP_DWARF] = { "debug-info-missing",
 			"lack lines and inlined functions, as their binaries have no debug info",
 			"Build with -g, install the debug packages (-dbgsym or -debuginfo), or set "
-			"DEBUGINFOD_URLS." },
+			"DEBUGINFOD_URLS (with --debuginfod for your own programs)." },
 	[GAP_OTHER_DWARF] = { "debug-info-mismatched",
 			      "are in binaries whose debug files are from another build",
 			      "Install the debug files of the very builds that ran." },

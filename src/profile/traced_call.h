@@ -40,6 +40,6 @@ static inline struct cursor traced_call_memory(const struct traced_call *traced,
 {
 	uint64_t address = traced_call_value(traced, argument);
 
-	return address > NOTE_OF_NEW_PROGRAM ? memory_notes_find(traced->notes, address)
+	return address >= FIRST_NOTED_ADDRESS ? memory_notes_find(traced->notes, address)
 					     : (struct cursor){ .overrun = true };
 }

@@ -12,8 +12,12 @@ enum abi_width { ABI_NATIVE, ABI_COMPATIBLE, ABI_WIDTH_COUNT };
 
 enum call_half { NOT_A_CALL, CALL_ENTRY, CALL_EXIT };
 
-/* In place of a note's address: the path of the program that a call has started. */
-enum { NOTE_OF_NEW_PROGRAM = 1 };
+/* In place of a note's address. */
+enum {
+	NOTE_OF_NEW_PROGRAM = 1, /* the path of the program that a call has started */
+	NOTE_OF_NARROW_CALL, /* 64-bit code has made a 32-bit call, with int 0x80 */
+	FIRST_NOTED_ADDRESS,
+};
 
 /* How much is noted of the memory that arguments point to. */
 enum {

@@ -1,7 +1,9 @@
 #include "views/annotation_text.h"
 
+#include "base/clock.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "binary/locate.h"
 
 #include <inttypes.h>
 
@@ -85,6 +87,15 @@ static void add_origin(struct buffer *out, struct frame_list names)
 	}
 }
 
+/* Or a later time, for a copy. */
+static uint64_t build_time_of(struct binary *binary)
+{
+	const struct elf_file *dwarf = locate_part(binary, PART_DWARF);
+	const struct elf_file *file = dwarf ? dwarf : locate_part(binary, PART_CODE);
+
+	return file ? ns_of_timespec(file->status.st_mtim) : UINT64_MAX;
+}
+
 void annotation_lines_make(struct annotation_lines *lines, const struct annotation *annotation,
 			   struct source_files *sources)
 {
@@ -110,7 +121,7 @@ void annotation_lines_make(struct annotation_lines *lines, const struct annotati
 			buffer_format(&text, "%s:%u  ", text_base_name(innermost->file),
 				      innermost->line);
 			if (!source_files_add_line(sources, innermost->file, innermost->line,
-						   &text))
+						   build_time_of(annotation->function.binary), &text))
 				text.count -= strlen("  ");
 			add_line(lines, LINE_SOURCE, i, &text);
 		}

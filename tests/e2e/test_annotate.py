@@ -1,9 +1,11 @@
 """annotate --stdio, against objdump and against recordings with known values."""
 
 import re
+import shutil
+from pathlib import Path
 
 import pytest
-from harness import RECORDINGS, build, needs_shared, needs_x86, plumb, record, run
+from harness import RECORDINGS, WORKLOADS, build, needs_shared, needs_x86, plumb, record, run
 from made_up import ANY_BRANCH, BRANCH_STACK, PLAIN, Program, Recording
 
 INSTRUCTION = re.compile(r"^ +([\d.]+)([ \d.]*) : +([0-9a-f]+):  (.) (.*)", re.M)
@@ -40,6 +42,15 @@ def test_source_and_inlined_origins():
     assert "SPIN" not in plumb("annotate", "-s", "inliner", "--no-source").stdout
     assert plumb("annotate").stdout.count("Source code & Disassembly of shapes") >= 7
     assert "no samples in absent" in plumb("annotate", "absent", status=1).stderr
+
+
+def test_a_source_that_was_edited_after_the_build_is_marked():
+    source = Path(shutil.copy(WORKLOADS / "shapes.c", "edited.c")).absolute()
+    record(build(source, f"-I{WORKLOADS}"), 0.02)
+    assert "changed" not in plumb("annotate", "inliner").stdout
+    source.write_text("\n" + source.read_text())
+    lines = re.findall(r": edited.c:\d+  (.*)", plumb("annotate", "inliner").stdout)
+    assert lines and all(line.startswith("[file changed since the build]") for line in lines)
 
 
 @pytest.mark.parametrize("triple, flags, arch", [

@@ -87,8 +87,7 @@ def test_folded_functions_have_all_their_names(cc, flags, pair):
     record(build("folded.c", "-ffunction-sections", *flags, cc=cc))
     assert leaves()[f"cold_{pair} | hot_{pair}"] > 50
     assert not any(name.startswith("cold") and "hot" not in name for name in leaves())
-    assert f"cold_{pair} | hot_{pair}" in rows_by_symbol("--symbols", f"hot_{pair}",
-                                                         "--sort", "dso,sym")
+    assert f"cold_{pair} | hot_{pair}" in rows_by_symbol("--symbols", f"hot_{pair},main")
 
 
 def test_a_stripped_function_is_one_row():

@@ -42,7 +42,7 @@ def test_lost_mappings_give_no_wrong_names():
     for command in ("report", "script", "export"):
         said = plumb(command).stderr
         assert "records of mappings and tasks were lost" in said and " samples (" not in said
-    assert "mappings-lost" in run(PLUMB, "doctor", "--json", status=None).stdout
+    assert "mappings-lost" in plumb("doctor", "-i", "perf.data", "--json").stdout
 
 
 def test_a_place_that_perf_may_have_lost_track_of(tmp_path):

@@ -320,3 +320,18 @@ def test_a_path_that_an_untraced_thread_can_change_is_not_shown():
         calls = trace("-e", "fsync", "-t", target.pid, "sh", "-c",
                       f"echo >/proc/{target.pid}/fd/0; sleep 2")
     assert "<" not in only(calls, "fsync").arguments
+
+
+@needs_bpf
+@needs_x86
+def test_a_32_bit_call_from_64_bit_code():
+    Path("narrow.c").write_text("""int main(void) {
+        long number = 20; /* getpid, and writev among the 64-bit calls */
+        __asm__ volatile("int $0x80" : "+a"(number) : : "r8", "r9", "r10", "r11");
+    }""")
+    program = build(Path("narrow.c").absolute())
+    if run(program, status=None).returncode:
+        pytest.skip("the kernel has no 32-bit calls")
+    for flags in ([], ["-e", "getpid,writev"]):
+        calls = trace(*flags, program)
+        assert named(calls, "getpid") and not named(calls, "writev")
