@@ -121,7 +121,8 @@ bool draft_open(struct draft *draft, struct draft_settings settings, struct erro
 		bool replaces = can_replace(draft, &old);
 
 		if (!replaces && would_lose_old(draft, &old))
-			return fail(error, "cannot rename %s to %s.old\n  Name another file with -o.",
+			return fail(error,
+				    "cannot rename %s to %s.old\n  Name another file with -o.",
 				    settings.path, settings.path);
 		if (replaces ? open_beside(draft, &old) : open_in_place(draft))
 			return true;

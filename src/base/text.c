@@ -67,8 +67,8 @@ static size_t printable_character_size(const char *text)
 
 	locale_t usual = uselocale(utf8);
 	size_t size = mbrtowc(&character, text, strnlen(text, MB_CUR_MAX), &state);
-	bool is_printable = size <= MB_CUR_MAX && iswprint((wint_t)character) &&
-			    !reorders_text(character);
+	bool is_printable =
+		size <= MB_CUR_MAX && iswprint((wint_t)character) && !reorders_text(character);
 
 	uselocale(usual);
 	return is_printable ? size : 0;

@@ -107,8 +107,7 @@ static void add_companion(void *context, const struct dwarf_companion *companion
 		add_in(packer, folder_of(packer, of->dwarf_name),
 		       arena_format(&packer->text, "%s.dwp", text_base_name(of->dwarf_name)), file);
 	else if (companion->kind == COMPANION_SHARED && is_usable(&file->build_id))
-		add_in(packer, folder_of_build(packer, "[dwz]", &file->build_id), "debug",
-		       file);
+		add_in(packer, folder_of_build(packer, "[dwz]", &file->build_id), "debug", file);
 	else if (companion->kind == COMPANION_SPLIT && path_only_descends(companion->name))
 		add_in(packer, folder_of(packer, of->dwarf_name), companion->name, file);
 	else
@@ -147,9 +146,8 @@ static void add_debug_files(struct packer *packer, struct binary *binary,
 		part = "symbols";
 	}
 	if (dwarf && dwarf_name)
-		dwarf_files_for_each(
-			binary, add_companion,
-			&(struct companions){ packer, binary, dwarf_name });
+		dwarf_files_for_each(binary, add_companion,
+				     &(struct companions){ packer, binary, dwarf_name });
 }
 
 /* By path alone, a file would be taken for both builds. */
@@ -229,8 +227,9 @@ static void add_kallsyms(struct packer *packer, struct binary *user, bool has_vm
 		return;
 	}
 	if (is_usable(&source.kernel_id)) {
-		const char *name = arena_format(&packer->text, "%s/kallsyms",
-						folder_of_build(packer, KERNEL_NAME, &source.kernel_id));
+		const char *name =
+			arena_format(&packer->text, "%s/kallsyms",
+				     folder_of_build(packer, KERNEL_NAME, &source.kernel_id));
 
 		archive_writer_add_file(packer->writer, name, fd);
 		if (is_of_this_boot)

@@ -63,7 +63,8 @@ struct archive_writer *archive_writer_open(const char *path, struct error *error
 		check(writer,
 		      CALL(archive_write_add_filter_bzip2, archive) == ARCHIVE_OK &&
 			      CALL(archive_write_set_format_gnutar, archive) == ARCHIVE_OK &&
-			      CALL(archive_write_set_bytes_in_last_block, archive, 1) == ARCHIVE_OK &&
+			      CALL(archive_write_set_bytes_in_last_block, archive, 1) ==
+				      ARCHIVE_OK &&
 			      CALL(archive_write_open_fd, archive, writer->file.fd) == ARCHIVE_OK);
 	if (!has_failed(writer))
 		return writer;

@@ -16,7 +16,8 @@ char *buildid_cache_root(const char *chosen);
 /* Where `part` ("elf", "vdso"...) of a build would be. NULL if there is no root or no id. */
 char *buildid_cache_path(const char *root, const struct build_id *id, const char *part);
 
-/* What a binary goes by in the cache: its build id, or else its content hash. It may have neither. */
+/* What a binary goes by in the cache: its build id, or else its content hash. It may have neither.
+ */
 struct build_id buildid_cache_id(const struct binary *binary);
 
 /* The folder under the root that holds a binary's builds. */

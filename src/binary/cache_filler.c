@@ -141,7 +141,8 @@ static bool wait_for_entry(struct cache_filler *filler, struct entry *entry)
 static void take(struct cache_filler *filler, const struct entry *entry)
 {
 	struct arena paths = { 0 };
-	int cause = is_cached(filler->root, entry) || store(filler->root, entry, &paths) ? 0 : errno;
+	int cause =
+		is_cached(filler->root, entry) || store(filler->root, entry, &paths) ? 0 : errno;
 
 	pthread_mutex_lock(&filler->lock);
 	if (cause && cause != ESTALE && !*filler->error.message)

@@ -166,9 +166,10 @@ static void search_further(struct debug_info *info, struct unit *unit)
 	if (!lacks_split_unit(unit))
 		find_functions(unit, unit->split.unit ? &unit->split.top : &unit->die, 0);
 	else if (!binary->problem)
-		binary->problem = arena_format(
-			&binary->arena, "%s lacks inlined frames: a .dwo or .dwp file was not found",
-			binary->long_name);
+		binary->problem =
+			arena_format(&binary->arena,
+				     "%s lacks inlined frames: a .dwo or .dwp file was not found",
+				     binary->long_name);
 	range_index_finish(&unit->function_ranges);
 }
 

@@ -96,9 +96,9 @@ static enum answer ask_servers(struct download *download, char **path)
 	library.end(client);
 	under_way = NULL;
 	file_close(fd);
-	return fd >= 0				    ? ANSWER_FOUND
+	return fd >= 0				     ? ANSWER_FOUND
 	       : fd == -ENOENT && !download->gave_up ? ANSWER_MISSING
-						    : ANSWER_SILENCE;
+						     : ANSWER_SILENCE;
 }
 #else
 static void load_library(void)
@@ -120,7 +120,7 @@ static enum answer ask_servers(struct download *download, char **path)
 /* /usr/local and /usr/src are where people put their own. */
 static bool is_the_systems(const char *path)
 {
-	static const char *const folders[] = { "/bin/",	 "/sbin/",  "/lib/",	 "/lib32/",
+	static const char *const folders[] = { "/bin/",	  "/sbin/",   "/lib/",	   "/lib32/",
 					       "/lib64/", "/libx32/", "/libexec/", "/games/" };
 	const char *rest = text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
 
@@ -201,8 +201,9 @@ char *debuginfod_fetch(const struct binary *binary, enum debuginfod_file wanted,
 	pthread_once(&once, load_library);
 
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	enum answer answer = ask_servers(
-		&(struct download){ binary, wanted, id, .grew_at = now, .tell_at = now + NS_PER_SECOND }, &path);
+	enum answer answer = ask_servers(&(struct download){ binary, wanted, id, .grew_at = now,
+							     .tell_at = now + NS_PER_SECOND },
+					 &path);
 
 	if (answer != ANSWER_NOT_ASKED)
 		remember(answer == ANSWER_SILENCE ? &servers : &question, path);

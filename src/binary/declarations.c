@@ -42,7 +42,8 @@ static uint32_t number_of(Dwarf_Die *die, unsigned name)
 
 struct line_files *declarations_files_of(struct declarations *known, Dwarf_Die *unit)
 {
-	uint32_t index = map_number(&known->files_by_unit, (uintptr_t)unit->cu, 0, known->files.count);
+	uint32_t index =
+		map_number(&known->files_by_unit, (uintptr_t)unit->cu, 0, known->files.count);
 
 	if (index < known->files.count)
 		return known->files.items[index];
@@ -135,7 +136,8 @@ static void add_scope(struct buffer *scope, Dwarf_Die *die, struct arena *arena)
 		buffer_format(scope, "%s()::", name);
 	else if (tag == DW_TAG_namespace)
 		buffer_format(scope, "%s::", name ? name : "(anonymous namespace)");
-	else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type)
+	else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+		 tag == DW_TAG_union_type)
 		buffer_format(scope, "%s::", name ? name : "{lambda}");
 }
 

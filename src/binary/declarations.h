@@ -1,4 +1,5 @@
-/* What DWARF says of a function itself, wherever it was inlined: its name, and where it is written. */
+/* What DWARF says of a function itself, wherever it was inlined: its name, and where it is written.
+ */
 #pragma once
 
 #include "base/map.h"

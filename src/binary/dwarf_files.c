@@ -157,7 +157,8 @@ void dwarf_files_for_each(struct binary *binary,
 	if (link)
 		take(context, &(struct dwarf_companion){ link, shared, COMPANION_SHARED });
 	if (package)
-		take(context, &(struct dwarf_companion){ package->path, package, COMPANION_PACKAGE });
+		take(context,
+		     &(struct dwarf_companion){ package->path, package, COMPANION_PACKAGE });
 	/* dwz does not take split DWARF. */
 	for (Dwarf_CU *at = NULL;
 	     dwarf && !link && !dwarf_get_units(dwarf, at, &at, NULL, &type, &skeleton, NULL);) {
@@ -167,7 +168,8 @@ void dwarf_files_for_each(struct binary *binary,
 		struct split_dwarf split = dwarf_files_open_split(binary, package, &skeleton);
 
 		if (split.name && (split.file || !split.unit))
-			take(context, &(struct dwarf_companion){ split.name, split.file, COMPANION_SPLIT });
+			take(context,
+			     &(struct dwarf_companion){ split.name, split.file, COMPANION_SPLIT });
 		dwarf_files_close_split(&split);
 	}
 	elf_file_close(shared);

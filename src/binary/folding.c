@@ -24,7 +24,8 @@ bool folding_is_possible_in(const struct elf_file *code)
 static bool shows_aliases(const struct folding *folding, const struct symbol *symbol)
 {
 	return !demangle_applies_to(symbol->name) &&
-	       (*symbol->name == '_' || strchr(symbol->name, '@') || symbol->binding == BINDING_WEAK ||
+	       (*symbol->name == '_' || strchr(symbol->name, '@') ||
+		symbol->binding == BINDING_WEAK ||
 		(symbol->binding == BINDING_GLOBAL && !folding->linker_can_fold));
 }
 
@@ -54,7 +55,8 @@ const char *folding_name(const struct folding *folding, const struct symbol *sym
 			continue;
 
 		const char *plain = demangle(&scratch, each->name);
-		size_t length = demangle_applies_to(each->name) ? strlen(plain) : strcspn(plain, ".");
+		size_t length =
+			demangle_applies_to(each->name) ? strlen(plain) : strcspn(plain, ".");
 
 		if (intern(&seen, plain, length) == names.count)
 			array_push(&names, folding->keep_mangled ? each->name : plain);

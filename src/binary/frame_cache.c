@@ -109,10 +109,12 @@ bool frame_cache_find(const struct frame_cache *cache, uint64_t address, bool wi
 	take(&rest, &answer, sizeof answer);
 	for (found->count = 0; found->count < answer.count && take(&rest, &frame, sizeof frame);)
 		found->items[found->count++] =
-			(struct source_frame){ { text_of(cache, frame.name), text_of(cache, frame.scope),
+			(struct source_frame){ { text_of(cache, frame.name),
+						 text_of(cache, frame.scope),
 						 text_of(cache, frame.declared_file),
 						 frame.declared_line, frame.declared_column },
-					       text_of(cache, frame.file), frame.line };
+					       text_of(cache, frame.file),
+					       frame.line };
 	return true;
 }
 

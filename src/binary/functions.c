@@ -159,7 +159,8 @@ void functions_find_namesakes(struct binary *binary, struct namesakes *namesakes
 		unsigned differences = 0;
 
 		group.count = 0;
-		for (struct function *each = latest; each && latest->namesake; each = each->namesake) {
+		for (struct function *each = latest; each && latest->namesake;
+		     each = each->namesake) {
 			find_signature(binary, each);
 			array_push(&group, each);
 		}
@@ -177,7 +178,8 @@ void functions_find_namesakes(struct binary *binary, struct namesakes *namesakes
 	array_free(&group);
 }
 
-static void add_shown_name(struct buffer *out, const struct function *function, unsigned differences)
+static void add_shown_name(struct buffer *out, const struct function *function,
+			   unsigned differences)
 {
 	const struct declaration *declared = &function->declared;
 	bool has_file = (differences & ~(unsigned)BY_SIGNATURE) && *declared->file;

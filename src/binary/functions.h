@@ -1,5 +1,5 @@
-/* The functions of a binary that have been named. Every view knows a function by the name that it is
- * shown with, so namesakes get just enough added to tell them apart. */
+/* The functions of a binary that have been named. Every view knows a function by the name that it
+ * is shown with, so namesakes get just enough added to tell them apart. */
 #pragma once
 
 #include "base/interner.h"

@@ -44,7 +44,8 @@ static bool is_node(const struct stat *status, const struct file_node *node, enu
 /* A time in the future is by another machine's clock. */
 static bool is_since(struct timespec time, uint64_t since)
 {
-	return since && ns_of_timespec(time) > since && ns_of_timespec(time) <= clock_ns(CLOCK_REALTIME);
+	return since && ns_of_timespec(time) > since &&
+	       ns_of_timespec(time) <= clock_ns(CLOCK_REALTIME);
 }
 
 /* A copy can keep the time of modification, and a new name or link changes the other time too. So

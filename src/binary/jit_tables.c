@@ -8,7 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIXED_FIELDS = 56, MOVE_FIELDS = 64, TABLE_FIELDS = 40, LARGEST_TABLE = 1 << 20, PAGE_BITS = 12 };
+enum {
+	FIXED_FIELDS = 56,
+	MOVE_FIELDS = 64,
+	TABLE_FIELDS = 40,
+	LARGEST_TABLE = 1 << 20,
+	PAGE_BITS = 12
+};
 enum { LARGEST_FUNCTION = 16 << 20, LONGEST_NAME = 4096 };
 
 /* One of the functions that touch a page. */

@@ -111,10 +111,10 @@ static bool read_cached(struct kallsyms *kallsyms)
 	if (!read_from(kallsyms, kallsyms->cached_path))
 		return false;
 	if (!kallsyms->is_whole)
-		kallsyms->complaint = format_string(
-			"%s, the copy of the recorded kernel's symbols, is damaged\n"
-			"  Give them with --kallsyms or --vmlinux",
-			kallsyms->cached_path);
+		kallsyms->complaint =
+			format_string("%s, the copy of the recorded kernel's symbols, is damaged\n"
+				      "  Give them with --kallsyms or --vmlinux",
+				      kallsyms->cached_path);
 	return kallsyms->source.is_from_cache = kallsyms->is_whole;
 }
 
@@ -140,7 +140,8 @@ static bool fits_mapping(const struct kallsyms *kallsyms, const struct binary *k
 	bool starts = false, ends = false;
 
 	array_for_each (line, &kallsyms->lines) {
-		starts |= line->address == mapping->file_offset && text_equals(line->name, reference);
+		starts |=
+			line->address == mapping->file_offset && text_equals(line->name, reference);
 		ends |= line->address == mapping->start + mapping->size &&
 			text_starts_with(line->name, "_e");
 	}

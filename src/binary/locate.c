@@ -416,7 +416,8 @@ const char *binary_jit_path(const struct binary *binary)
 int locate_open_jit_file(const struct binary *binary)
 {
 	if (settings_of(binary)->live)
-		return binary->kind == BINARY_JITDUMP ? identity_open_by_inode(&binary->origin) : -1;
+		return binary->kind == BINARY_JITDUMP ? identity_open_by_inode(&binary->origin)
+						      : -1;
 
 	char *path = format_string("%s%s", symfs_of(binary), binary_jit_path(binary));
 	int fd = path_open_offered(AT_FDCWD, path);

@@ -172,7 +172,8 @@ static const struct function *function_of_symbol(struct binary *binary, const st
 		facts.scope = NULL;
 	} else if (!facts.name) {
 		facts.name = symbol->name;
-		facts.file = symbol->source ? names->symbols.sources.items[symbol->source - 1] : NULL;
+		facts.file =
+			symbol->source ? names->symbols.sources.items[symbol->source - 1] : NULL;
 		address = goes_by_address(binary, symbol) ? symbol->start : 0;
 	}
 	array_push(&names->of_symbols, functions_find(binary, &facts, address));
@@ -220,8 +221,11 @@ static bool name_stub(struct binary *binary, uint64_t address, struct frame *fra
 	const char *name = resolver ? resolver->name : target.symbol;
 
 	if (name)
-		set_function(frame, declared_function(binary, &(struct declaration){
-			.name = arena_format(&binary->arena, "%s@plt", name) }));
+		set_function(
+			frame,
+			declared_function(binary, &(struct declaration){
+							  .name = arena_format(&binary->arena,
+									       "%s@plt", name) }));
 	return true;
 }
 
@@ -345,7 +349,8 @@ struct frame_list names_of_one_function(struct binary *binary, const char *store
 	struct frame frame = { .symbol_offset = stored ? symbol_offset : 0 };
 
 	if (stored)
-		set_function(&frame, functions_find(binary, &(struct declaration){ .name = stored }, 0));
+		set_function(&frame,
+			     functions_find(binary, &(struct declaration){ .name = stored }, 0));
 	return (struct frame_list){ arena_copy(&binary->arena, &frame, sizeof frame), 1 };
 }
 

@@ -14,7 +14,8 @@ struct frame {
 	uint64_t symbol_offset; /* how far into its symbol the address is */
 	uint32_t line;
 	bool inlined;
-	bool has_bounds; /* though it has no name: `symbol_offset` is how far into it the address is */
+	bool has_bounds; /* though it has no name: `symbol_offset` is how far into it the address is
+			  */
 };
 
 /* Innermost first. The last is the function that has a symbol, and the others are inlined in it. */

@@ -40,8 +40,9 @@ static struct holdings look_at_files(struct binary *binary)
 
 		if (!file || (part && file == binary->parts[PART_CODE]))
 			continue;
-		if (binary->users && file->fd >= 0 && file->status.st_size <= LARGEST_DELETED_COPY &&
-		    fstat(file->fd, &status) == 0 && !status.st_nlink)
+		if (binary->users && file->fd >= 0 &&
+		    file->status.st_size <= LARGEST_DELETED_COPY && fstat(file->fd, &status) == 0 &&
+		    !status.st_nlink)
 			elf_file_detach(file);
 		held.has_descriptor |= file->fd >= 0;
 		held.copied_bytes += file->is_copy ? file->whole.left : 0;

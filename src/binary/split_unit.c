@@ -18,8 +18,8 @@ static const struct {
 	[INFO] = { ".debug_info", ".debug_info.dwo", DW_SECT_INFO },
 	[ABBREV] = { ".debug_abbrev", ".debug_abbrev.dwo", DW_SECT_ABBREV },
 	[STRING_OFFSETS] = { ".debug_str_offsets", ".debug_str_offsets.dwo", DW_SECT_STR_OFFSETS },
-	[STRINGS] = { ".debug_str", ".debug_str.dwo" },
-	[ADDRESSES] = { ".debug_addr" },
+	[STRINGS] = { ".debug_str", ".debug_str.dwo", 0 },
+	[ADDRESSES] = { ".debug_addr", NULL, 0 },
 	[RANGES] = { NULL, ".debug_rnglists.dwo", DW_SECT_RNGLISTS },
 };
 
@@ -39,8 +39,10 @@ static bool find_in_package(struct split_unit *unit, struct cursor index)
 {
 	cursor_u32(&index); /* the version */
 
-	uint64_t columns = cursor_u32(&index), rows = cursor_u32(&index), slots = cursor_u32(&index);
-	struct cursor ids = cursor_split(&index, slots, 8), row_by_slot = cursor_split(&index, slots, 4);
+	uint64_t columns = cursor_u32(&index), rows = cursor_u32(&index),
+		 slots = cursor_u32(&index);
+	struct cursor ids = cursor_split(&index, slots, 8),
+		      row_by_slot = cursor_split(&index, slots, 4);
 	struct cursor kinds = cursor_split(&index, columns, 4);
 	struct cursor starts = cursor_split(&index, rows * columns, 4);
 	struct cursor sizes = cursor_split(&index, rows * columns, 4);
@@ -57,7 +59,8 @@ static bool find_in_package(struct split_unit *unit, struct cursor index)
 	cursor_take(&starts, (row - 1) * columns * 4);
 	cursor_take(&sizes, (row - 1) * columns * 4);
 	while (kinds.left) {
-		uint32_t kind = cursor_u32(&kinds), start = cursor_u32(&starts), size = cursor_u32(&sizes);
+		uint32_t kind = cursor_u32(&kinds), start = cursor_u32(&starts),
+			 size = cursor_u32(&sizes);
 
 		for (enum section i = 0; kind && i < SECTION_COUNT; i++)
 			if (section_names[i].in_package == kind)
@@ -263,7 +266,8 @@ static struct cursor find_list(const struct split_unit *unit, Dwarf_Die *die)
 		/* It numbers the offsets that follow the header, and those count from there. */
 		cursor_take(&lists, unit->offset_size == 8 ? 20 : 12);
 
-		struct cursor word = cursor_slice(lists, offset * unit->offset_size, unit->offset_size);
+		struct cursor word =
+			cursor_slice(lists, offset * unit->offset_size, unit->offset_size);
 
 		offset = word.overrun ? UINT64_MAX : cursor_word(&word, unit->offset_size);
 	}

@@ -26,13 +26,14 @@ static bool take_arms_own(struct arena *arena, const struct pmu_description *kin
 		"cpu_cycles",  "inst_retired", "l1d_cache",	 "l1d_cache_refill", "br_retired",
 		"br_mis_pred", "bus_cycles",   "stall_frontend", "stall_backend",
 	};
-	const char *name = draft->attr.type == PERF_TYPE_HARDWARE ? names[draft->attr.config] : NULL;
+	const char *name =
+		draft->attr.type == PERF_TYPE_HARDWARE ? names[draft->attr.config] : NULL;
 	struct pmu_alias alias;
 	struct error ignored;
 
 	if (!name || !pmu_find_alias(arena, kind, name, &alias) ||
-	    event_refusal_to_count(PERF_TYPE_HARDWARE, (uint64_t)kind->type << PERF_PMU_TYPE_SHIFT) !=
-		    ENOENT)
+	    event_refusal_to_count(PERF_TYPE_HARDWARE,
+				   (uint64_t)kind->type << PERF_PMU_TYPE_SHIFT) != ENOENT)
 		return false;
 	draft->attr.type = kind->type;
 	draft->attr.config = 0;

@@ -1,5 +1,6 @@
 /* A hybrid CPU has a PMU for each kind of core, and an event counts on only one of them. So a name
- * that says no kind becomes an event for each, as in perf. Private to the parser of event_list.h. */
+ * that says no kind becomes an event for each, as in perf. Private to the parser of event_list.h.
+ */
 #pragma once
 
 #include "capture/event_draft.h"

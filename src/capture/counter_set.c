@@ -112,7 +112,8 @@ bool counter_set_open(struct counter_set *set, const struct event_list *events,
 	}
 	if (place.cpu < 0) {
 		const struct perf_event_attr model = counting_attr(
-			&(struct perf_event_attr){ .exclude_kernel = 1, .exclude_hv = 1 }, place, true);
+			&(struct perf_event_attr){ .exclude_kernel = 1, .exclude_hv = 1 }, place,
+			true);
 
 		kind_times_open(&set->kind_times, events, &model, place.tid);
 	}

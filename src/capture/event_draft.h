@@ -19,7 +19,8 @@ struct draft_list {
 	size_t count, capacity;
 };
 
-/* Appends the events that one name stands for, with their terms applied. `kinds` are those of core. */
+/* Appends the events that one name stands for, with their terms applied. `kinds` are those of core.
+ */
 bool event_lookup(struct event_list *list, const struct event_text *text,
 		  const struct pmu_list *kinds, struct draft_list *drafts, struct error *error);
 

@@ -36,10 +36,11 @@ static enum outcome add(const struct lookup *lookup, struct event_draft draft,
 	if (pmu && draft.terms.core_kind && draft.name != pmu->name) {
 		draft.terms.split_from = lookup->name;
 		draft.name = arena_format(arena, "%s/%s%s%s/%s", pmu->name, draft.name,
-					  lookup->terms ? "," : "", lookup->terms ? lookup->terms : "",
-					  draft.modifiers);
+					  lookup->terms ? "," : "",
+					  lookup->terms ? lookup->terms : "", draft.modifiers);
 	} else if (lookup->terms) {
-		draft.name = arena_format(arena, "%s/%s/%s", draft.name, lookup->terms, draft.modifiers);
+		draft.name =
+			arena_format(arena, "%s/%s/%s", draft.name, lookup->terms, draft.modifiers);
 	} else if (*draft.modifiers) {
 		draft.name = arena_format(arena, "%s:%s", draft.name, draft.modifiers);
 	}
@@ -77,7 +78,10 @@ static enum outcome try_pmu(const struct lookup *lookup)
 		pmu_find(lookup->arena, lookup->name, &pmus);
 	array_for_each (pmu, &pmus)
 		if (outcome != FAILED)
-			outcome = add(lookup, (struct event_draft){ .name = pmu->name, .attr.type = pmu->type }, pmu, "");
+			outcome = add(
+				lookup,
+				(struct event_draft){ .name = pmu->name, .attr.type = pmu->type },
+				pmu, "");
 	array_free(&pmus);
 	return outcome;
 }
@@ -92,8 +96,10 @@ static enum outcome try_alias(const struct lookup *lookup)
 	pmu_find(lookup->arena, "*", &pmus);
 	array_for_each (pmu, &pmus)
 		if (outcome != FAILED && pmu_find_alias(lookup->arena, pmu, lookup->name, &alias))
-			outcome = add(lookup, (struct event_draft){ .name = alias.name, .attr.type = pmu->type }, pmu,
-				      alias.name);
+			outcome = add(
+				lookup,
+				(struct event_draft){ .name = alias.name, .attr.type = pmu->type },
+				pmu, alias.name);
 	array_free(&pmus);
 	return outcome;
 }
@@ -102,11 +108,11 @@ static enum outcome try_alias(const struct lookup *lookup)
 static enum outcome try_vendor_for(const struct lookup *lookup, const struct pmu_description *kind)
 {
 	struct event_draft draft = { .name = lookup->name };
-	enum vendor_cores cores = !kind				  ? VENDOR_ANY_CORES
-				  : text_equals(kind->name, "cpu_atom") ||
-						  text_equals(kind->name, "cpu_lowpower")
-					  ? VENDOR_ATOM_CORES
-					  : VENDOR_OTHER_CORES;
+	enum vendor_cores cores =
+		!kind ? VENDOR_ANY_CORES
+		: text_equals(kind->name, "cpu_atom") || text_equals(kind->name, "cpu_lowpower")
+			? VENDOR_ATOM_CORES
+			: VENDOR_OTHER_CORES;
 	enum vendor_result result =
 		vendor_events_find(lookup->name, cores, &draft.attr, lookup->error);
 
@@ -254,8 +260,14 @@ bool event_lookup(struct event_list *list, const struct event_text *text,
 		  const struct pmu_list *kinds, struct draft_list *drafts, struct error *error)
 {
 	const struct lookup lookup = {
-		list,  &list->recording->arena, text->name, text->terms, text->modifiers, drafts,
-		error, kinds,
+		list,
+		&list->recording->arena,
+		text->name,
+		text->terms,
+		text->modifiers,
+		drafts,
+		error,
+		kinds,
 	};
 	const char *address = event_syntax_after(text->name, "mem:");
 	const char *entry = event_syntax_after(text->name, "uprobe:");

@@ -1,6 +1,6 @@
 /* On a hybrid CPU, the kernel counts a task's event as enabled while the task is on another kind of
- * core, just as if the event were waiting for its turn. This takes that time out again, so that only
- * true waiting is scaled up. */
+ * core, just as if the event were waiting for its turn. This takes that time out again, so that
+ * only true waiting is scaled up. */
 #pragma once
 
 #include "capture/event_list.h"

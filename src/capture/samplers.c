@@ -221,7 +221,8 @@ static bool check_all_are_open(const struct samplers *samplers, struct error *er
 			return fail(error,
 				    "cannot record '%s': it exists on none of the chosen CPUs",
 				    (*event)->name);
-		recording_add_event_id(list->recording, *event, (UINT64_C(1) << 62) + (*event)->index);
+		recording_add_event_id(list->recording, *event,
+				       (UINT64_C(1) << 62) + (*event)->index);
 	}
 	return true;
 }

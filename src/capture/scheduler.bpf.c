@@ -92,7 +92,8 @@ int list_waiting_threads(struct task_iteration *step)
 	struct waiting_thread_piece *piece = bpf_map_lookup_elem(&workspace, &only);
 
 	if (!task || !piece || !task->mm || !is_wanted(task, settings.mark) ||
-	    (bpf_core_field_exists(thread->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(thread, on_cpu)))
+	    (bpf_core_field_exists(thread->on_cpu) &&
+	     BPF_CORE_READ_BITFIELD_PROBED(thread, on_cpu)))
 		return 0;
 
 	long size = bpf_get_task_stack(task, piece->kernel_frames, sizeof piece->kernel_frames, 0);

@@ -9,9 +9,9 @@ static struct kernel_program *load(const char *entry_point, uint64_t mark, int c
 	const struct map_size rings = { "rings", (uint32_t)cpu_limit };
 	struct error ignored;
 
-	return kernel_program_load(&(struct kernel_program_settings){ OBJECT_SCHEDULER, &entry_point,
-								      1, &settings, sizeof settings,
-								      &rings, 1 },
+	return kernel_program_load(&(struct kernel_program_settings){ OBJECT_SCHEDULER,
+								      &entry_point, 1, &settings,
+								      sizeof settings, &rings, 1 },
 				   &ignored);
 }
 
@@ -32,7 +32,7 @@ static void take_registers(const struct waiting_thread_piece *piece, struct wait
 #ifdef __x86_64__
 	/* ax bx cx dx si di bp sp ip, seven that are not needed, and r8 to r15 */
 	static const uint8_t places[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 0, 0, 0,
-					  0,  0, 0,  0,  9,  8,  7, 6,  3,  2, 1, 0 };
+					  0,  0, 0,  0,	 9,  8,	 7, 6,	3,  2, 1, 0 };
 
 	for (size_t i = 0; i < COUNT_OF(places); i++)
 		thread->registers[i] = piece->registers[places[i]];

@@ -141,7 +141,9 @@ uint64_t tasks_age(pid_t pid)
 	for (int i = 0; i <= 20; i++)
 		field = text_next_item(&rest, " ");
 
-	uint64_t start = field ? strtoull(field, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
+	uint64_t start =
+		field ? strtoull(field, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK))
+		      : 0;
 
 	array_free(&text);
 	return field ? clock_ns(CLOCK_BOOTTIME) - start : 0;
@@ -170,7 +172,8 @@ static bool parse_mapping(char *line, struct mapped_file *mapping)
 	if (strlen(line) < 5)
 		return false;
 	mapping->executable = line[3] == 'x';
-	mapping->protection = (mapping->executable ? PROT_EXEC : 0) | (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0);
+	mapping->protection = (mapping->executable ? PROT_EXEC : 0) |
+			      (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0);
 	mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	mapping->file_offset = strtoull(line + 5, &line, 16);
 	mapping->node.major = (uint32_t)strtoul(line, &line, 16);

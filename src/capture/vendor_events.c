@@ -76,7 +76,8 @@ static bool is_of_atoms(const char *table)
 	return ending && text_is_among(ending, endings, COUNT_OF(endings));
 }
 
-/* TABLE::NAME, or NULL if those cores have no table or the name has another. The caller frees it. */
+/* TABLE::NAME, or NULL if those cores have no table or the name has another. The caller frees it.
+ */
 static char *name_in_table(const char *name, enum vendor_cores cores)
 {
 	const char *colons = strstr(name, "::");
@@ -106,8 +107,9 @@ enum vendor_result vendor_events_find(const char *name, enum vendor_cores cores,
 		return VENDOR_UNKNOWN;
 
 	char *whole = name_in_table(name, cores);
-	int result = whole ? library.encode(whole, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding)
-			   : PFM_ERR_NOTFOUND;
+	int result =
+		whole ? library.encode(whole, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding)
+		      : PFM_ERR_NOTFOUND;
 
 	free(whole);
 	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL ||

@@ -115,8 +115,8 @@ static bool diff(struct reading readings[SIDE_COUNT], const struct diff_settings
 
 			locations->detail.lines = profile_needs_lines(&settings->profile);
 			locations->namesakes = readings[SIDE_BASE].session->locations->namesakes;
-			is_sound = tally_samples(&tallies[side], reading->session, &settings->profile,
-						 error);
+			is_sound = tally_samples(&tallies[side], reading->session,
+						 &settings->profile, error);
 			locations_name_all(locations, &reading->progress);
 		}
 		terminal_hide_progress();

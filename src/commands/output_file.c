@@ -40,12 +40,12 @@ bool output_file_write(const char *path, const struct buffer *contents, bool gzi
 	signal(SIGXFSZ, SIG_IGN);
 
 	struct draft draft = { 0 };
-	bool written =
-		(is_standard || draft_open(&draft, (struct draft_settings){ .path = path }, error)) &&
-		(write_to(is_standard ? STDOUT_FILENO : draft.fd, contents, gzips) ||
-		 fail(error, "cannot write %s: %s", is_standard ? "the output" : path,
-		      strerror(errno))) &&
-		draft_publish(&draft, error);
+	bool written = (is_standard ||
+			draft_open(&draft, (struct draft_settings){ .path = path }, error)) &&
+		       (write_to(is_standard ? STDOUT_FILENO : draft.fd, contents, gzips) ||
+			fail(error, "cannot write %s: %s", is_standard ? "the output" : path,
+			     strerror(errno))) &&
+		       draft_publish(&draft, error);
 
 	draft_close(&draft);
 	return written;

@@ -4,7 +4,7 @@
 #include "commands/signals.h"
 #include "commands/target_options.h"
 #include "commands/terminal.h"
-#include "views/record_summary.h"
+#include "record/record_summary.h"
 
 #include <sys/wait.h>
 

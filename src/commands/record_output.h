@@ -3,10 +3,10 @@
 
 #include "capture/collector.h"
 #include "commands/record_options.h"
-#include "record/call_cpus.h"
-#include "record/store.h"
 #include "perfdata/count_table.h"
 #include "perfdata/writer.h"
+#include "record/call_cpus.h"
+#include "record/store.h"
 
 /* All zeroes is one that is not open. */
 struct record_output {

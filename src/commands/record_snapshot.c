@@ -81,9 +81,10 @@ void snapshot_files(struct record_output *output, const struct target *target, p
 		array_push(&pids, command);
 	array_for_each (pid, &pids) {
 		if (has_untraced_threads(target, *pid))
-			take_open_file(&snapshot, &(struct open_file){ .pid = *pid,
-								       .fd = FD_SHARED_WITH_UNTRACED,
-								       .path = "" });
+			take_open_file(&snapshot,
+				       &(struct open_file){ .pid = *pid,
+							    .fd = FD_SHARED_WITH_UNTRACED,
+							    .path = "" });
 		else
 			tasks_for_each_open_file(*pid, take_open_file, &snapshot);
 	}

@@ -305,8 +305,10 @@ bool recorder_run(struct recorder *recorder, struct error *error)
 	recorder->spares_command = recorder->target.kind == TARGET_COMMAND && errno != EPIPE;
 	if (recorder->has_command && !workload_has_ended(&recorder->workload))
 		fate = recorder->spares_command ? " goes on unrecorded" : " is ended";
-	return fail(error, "%.800s\n  Recording has stopped%s%.80s%s. What was written before can be read.",
-		    cause.message, *fate ? ", and " : "", *fate ? workload->name : "", fate);
+	return fail(
+		error,
+		"%.800s\n  Recording has stopped%s%.80s%s. What was written before can be read.",
+		cause.message, *fate ? ", and " : "", *fate ? workload->name : "", fate);
 }
 
 bool recorder_collect(struct recorder *recorder)

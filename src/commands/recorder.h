@@ -50,7 +50,8 @@ bool recorder_start(struct recorder *recorder, struct error *error);
 /* Records to the end. */
 bool recorder_run(struct recorder *recorder, struct error *error);
 
-/* Or, with no output: waits for more records, and adds them to the output's. Fails after the last. */
+/* Or, with no output: waits for more records, and adds them to the output's. Fails after the last.
+ */
 bool recorder_collect(struct recorder *recorder);
 
 /* Or, for a reader on the same thread: the records as they come, which end when the target does. */

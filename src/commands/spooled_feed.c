@@ -15,7 +15,8 @@ static void *record_into_spool(void *context)
 	return NULL;
 }
 
-bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder, struct error *error)
+bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder,
+			struct error *error)
 {
 	*spooled = (struct spooled_feed){ .recorder = recorder, .spool = spool_new() };
 
@@ -26,8 +27,8 @@ bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder,
 		spooled->spool = NULL;
 		return fail(error, "cannot start a thread: %s", strerror(cause));
 	}
-	spooled->catalog =
-		catalog_new(&(struct catalog_settings){ .live = true, .same_kernel_release = true });
+	spooled->catalog = catalog_new(
+		&(struct catalog_settings){ .live = true, .same_kernel_release = true });
 	return true;
 }
 

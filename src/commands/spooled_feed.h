@@ -15,7 +15,8 @@ struct spooled_feed {
 };
 
 /* The recorder has been started, with no output. */
-bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder, struct error *error);
+bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder,
+			struct error *error);
 
 /* As a feed's `refill`. After the recorder has ended, a signal ends what is left too. */
 enum read_result spooled_feed_refill(struct spooled_feed *spooled, struct cursor *records);

@@ -83,7 +83,8 @@ static bool open_output(struct stat_job *job, struct error *error)
 
 	if (is_file && !draft_open(&job->file, file, error))
 		return false;
-	job->out = fdopen(fcntl(is_file ? job->file.fd : settings->log_fd, F_DUPFD_CLOEXEC, 3), "w");
+	job->out =
+		fdopen(fcntl(is_file ? job->file.fd : settings->log_fd, F_DUPFD_CLOEXEC, 3), "w");
 	if (!job->out)
 		return fail(error, "descriptor %d is not open for writing", settings->log_fd);
 	if (is_file && !settings->layout.json)

@@ -216,14 +216,16 @@ static enum read_result flush_and_refill(void *context, struct cursor *records, 
 		session_let_go(trace->session);
 		trace->let_go_at = now + LET_GO_EVERY_MS * NS_PER_MS;
 	}
-	return call_log_flush(trace->log) ? spooled_feed_refill(&trace->spooled, records) : READ_END;
+	return call_log_flush(trace->log) ? spooled_feed_refill(&trace->spooled, records)
+					  : READ_END;
 }
 
 static bool trace_live(struct trace *trace, char **command, struct error *error)
 {
 	struct recorder *recorder = &trace->recorder;
 	bool traced = plan_recording(trace, command, error) && open_output(trace, error) &&
-		      recorder_prepare(recorder, command, error) && recorder_start(recorder, error) &&
+		      recorder_prepare(recorder, command, error) &&
+		      recorder_start(recorder, error) &&
 		      spooled_feed_start(&trace->spooled, recorder, error);
 
 	if (traced) {

@@ -26,7 +26,8 @@ static bool has_function(const struct interner *names, const struct frame *frame
 	for (const char *name = frame->identity ? frame->identity->name : NULL, *end; name;
 	     name = end ? end + strlen(FOLDED_SEPARATOR) : NULL) {
 		end = strstr(name, FOLDED_SEPARATOR);
-		if (interner_find(names, name, end ? (size_t)(end - name) : strlen(name)) != MAP_ABSENT)
+		if (interner_find(names, name, end ? (size_t)(end - name) : strlen(name)) !=
+		    MAP_ABSENT)
 			return true;
 	}
 	return false;

@@ -187,7 +187,8 @@ static struct frame_list names_without_binary(struct locations *locations,
 					      const struct location *location)
 {
 	static const struct frame unknown;
-	struct frame frame = { .function = location->wait ? wait_frame_name(location->wait) : NULL };
+	struct frame frame = { .function =
+				       location->wait ? wait_frame_name(location->wait) : NULL };
 
 	if (location->is_cut)
 		frame.function = arena_format(&locations->arena, "[cut: %s]",
@@ -208,8 +209,9 @@ const char *locations_symbol(const struct locations *locations, const struct loc
 	if (!location->binary)
 		return NULL;
 	if (location->code_name)
-		return *code_name_of(locations, location)->name ? code_name_of(locations, location)->name
-								: NULL;
+		return *code_name_of(locations, location)->name
+			       ? code_name_of(locations, location)->name
+			       : NULL;
 
 	const char *carried = carried_names_symbol_at(&locations->machine->carried_names,
 						      location->binary, location->offset)
@@ -366,7 +368,8 @@ void locations_expand(struct locations *locations, struct stack stack, size_t li
 
 void locations_drop_unused(struct locations *locations, uint32_t *ids)
 {
-	bool *is_in_use = allocate_zeroed(locations->machine->catalog->binaries.count, sizeof(bool));
+	bool *is_in_use =
+		allocate_zeroed(locations->machine->catalog->binaries.count, sizeof(bool));
 	size_t count = locations->all.count;
 	struct location *all = locations->all.items;
 

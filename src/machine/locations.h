@@ -50,7 +50,8 @@ struct stack {
 struct locations {
 	ARRAY(struct location) all;
 	struct name_detail detail;
-	struct namesakes *namesakes; /* its own, unless it is to be compared with another recording */
+	struct namesakes
+		*namesakes; /* its own, unless it is to be compared with another recording */
 
 	struct namesakes own_namesakes;
 	struct machine *machine;

@@ -283,7 +283,8 @@ static void add_to_process(struct machine *machine, struct process *process, str
 		process->program = mapping.binary;
 		process->awaits_program = false;
 	}
-	if (!mapping.binary && !mappings_overlapping(&process->mappings, mapping.start, mapping.end))
+	if (!mapping.binary &&
+	    !mappings_overlapping(&process->mappings, mapping.start, mapping.end))
 		return;
 	if (machine->recording->made_by_plumb)
 		mappings_add(&process->mappings, mapping);
@@ -361,7 +362,8 @@ bool machine_apply(struct machine *machine, const struct record *record)
 			return false;
 		if (mode == PERF_RECORD_MISC_USER && !file.pid)
 			note_outsider(machine);
-		else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER)
+		else if (mode != PERF_RECORD_MISC_GUEST_KERNEL &&
+			 mode != PERF_RECORD_MISC_GUEST_USER)
 			machine_map(machine, &file);
 		return true;
 	case PERF_RECORD_COMM:
@@ -438,7 +440,8 @@ void machine_end_vanished(struct machine *machine)
 			end_thread(machine, *thread);
 }
 
-/* A leader that has ended stays while its other threads do, since it is how they find their process.
+/* A leader that has ended stays while its other threads do, since it is how they find their
+ * process.
  */
 void machine_forget_ended(struct machine *machine)
 {

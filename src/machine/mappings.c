@@ -161,8 +161,9 @@ void mappings_replace_whole(struct mappings *mappings, struct mapping mapping)
 	if (mapping.start >= mapping.end)
 		return;
 	if (mappings_overlapping(mappings, mapping.start, mapping.end))
-		mappings_add(mappings, (struct mapping){ .start = copy_at(mappings, mapping.start).start,
-							 .end = copy_at(mappings, mapping.end - 1).end });
+		mappings_add(mappings,
+			     (struct mapping){ .start = copy_at(mappings, mapping.start).start,
+					       .end = copy_at(mappings, mapping.end - 1).end });
 	mappings_add(mappings, mapping);
 }
 

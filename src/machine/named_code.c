@@ -27,8 +27,9 @@ static void apply(struct machine *machine, uint32_t index)
 	struct binary *binary =
 		process->jitdump ? process->jitdump : catalog_find(machine->catalog, &memory);
 
-	mappings_replace_whole(&process->named_code,
-			       (struct mapping){ name->start, name->start + name->size, index, binary });
+	mappings_replace_whole(
+		&process->named_code,
+		(struct mapping){ name->start, name->start + name->size, index, binary });
 	machine_note_change(machine, &process->mappings);
 }
 

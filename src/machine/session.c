@@ -212,7 +212,8 @@ static bool takes(const struct session *session, struct sample *sample)
 	       (!session->wall.off_cpu || wall_clock_take(&session->wall, sample));
 }
 
-/* perf 6.16 to 7.3 store the ids of a long wait's thread in one order, and the others' in the other.
+/* perf 6.16 to 7.3 store the ids of a long wait's thread in one order, and the others' in the
+ * other.
  */
 static void settle_ids(const struct session *session, struct sample *sample)
 {

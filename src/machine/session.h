@@ -116,7 +116,8 @@ struct walked_stack session_walk(struct session *session, const struct sample *s
 void session_tell_gaps(const struct session *session);
 void session_tell_missing_names(const struct session *session);
 
-/* For a feed, now and then between samples: see machine_forget_ended and release_unused_binaries. */
+/* For a feed, now and then between samples: see machine_forget_ended and release_unused_binaries.
+ */
 void session_let_go(struct session *session);
 
 void session_close(struct session *session);

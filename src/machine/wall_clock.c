@@ -4,8 +4,9 @@
 
 static bool is_cycles_at_a_frequency(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES &&
-	       attr->freq && attr->sample_freq;
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES && attr->freq &&
+	       attr->sample_freq;
 }
 
 bool wall_clock_choose(struct wall_clock *wall, const struct recording *recording,
@@ -48,11 +49,10 @@ bool wall_clock_choose(struct wall_clock *wall, const struct recording *recordin
 
 bool wall_clock_take(const struct wall_clock *wall, struct sample *sample)
 {
-	bool is_on_cpu =
-		sample->event == wall->on_cpu || event_is_same_on_other_cores(wall->on_cpu, sample->event);
+	bool is_on_cpu = sample->event == wall->on_cpu ||
+			 event_is_same_on_other_cores(wall->on_cpu, sample->event);
 
 	if (is_on_cpu && wall->on_cpu_period)
 		sample->period = wall->on_cpu_period * sample_stride(sample);
-	return is_on_cpu || sample->event == wall->off_cpu ||
-	       sample->event == wall->run_queue;
+	return is_on_cpu || sample->event == wall->off_cpu || sample->event == wall->run_queue;
 }

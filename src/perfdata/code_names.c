@@ -48,7 +48,8 @@ static void decode_entry(struct recording *recording, struct cursor *entry, bool
 
 void code_name_decode_record(struct recording *recording, struct cursor *body)
 {
-	decode_entry(recording, body, !recording_stored_feature(recording, FEATURE_LATE_CODE_NAMES));
+	decode_entry(recording, body,
+		     !recording_stored_feature(recording, FEATURE_LATE_CODE_NAMES));
 }
 
 void code_names_decode_feature(struct recording *recording, struct cursor section)

@@ -376,8 +376,9 @@ uint64_t reader_lost_samples(const struct reader *reader)
 {
 	const struct reader_totals *totals = &reader->totals;
 
-	return totals->lost_samples || reader_recording(reader)->made_by_plumb ? totals->lost_samples
-									       : totals->lost_records;
+	return totals->lost_samples || reader_recording(reader)->made_by_plumb
+		       ? totals->lost_samples
+		       : totals->lost_records;
 }
 
 uint64_t reader_lost_sideband(const struct reader *reader)

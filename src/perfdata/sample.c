@@ -109,8 +109,8 @@ static bool decode_packed_wait(struct sample *sample)
 	sample->tid = (int32_t)cursor_u32(&raw);
 	sample->period = cursor_u64(&raw);
 	sample->chain = cursor_split(&raw, cursor_u64(&raw), 8);
-	sample->misc = (sample->misc & (uint16_t)~PERF_RECORD_MISC_CPUMODE_MASK) |
-		       PERF_RECORD_MISC_USER;
+	sample->misc =
+		(sample->misc & (uint16_t)~PERF_RECORD_MISC_CPUMODE_MASK) | PERF_RECORD_MISC_USER;
 
 	struct cursor leaf = cursor_slice(sample->chain, sizeof(uint64_t), sizeof(uint64_t));
 
@@ -155,7 +155,8 @@ bool sample_decode(const struct record *record, struct sample *sample)
 	sample->after_stack = body;
 	if (fields & LAST_FIELDS)
 		decode_last_fields(&body, attr);
-	return !body.overrun && (!event_has_packed_waits(sample->event) || decode_packed_wait(sample));
+	return !body.overrun &&
+	       (!event_has_packed_waits(sample->event) || decode_packed_wait(sample));
 }
 
 struct sample_extras sample_extras(const struct sample *sample, const struct event *stored_as)

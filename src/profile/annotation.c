@@ -27,7 +27,8 @@ static bool has_name(struct frame_list names, const char *name)
 		const char *own = names.frames[i].function;
 
 		for (const char *at = own; at && (at = strstr(at, name)) && length; at++)
-			if ((at == own || (at - own > 2 && at[-2] == '|')) && strchr(".@( ", at[length]))
+			if ((at == own || (at - own > 2 && at[-2] == '|')) &&
+			    strchr(".@( ", at[length]))
 				return true;
 	}
 	return false;

@@ -141,8 +141,7 @@ static void keep_paths(const struct call_tracer *tracer, struct entered *entered
 static void identify(const struct call_tracer *tracer, struct entered *entered,
 		     const struct resolved_sample *resolved, const struct call *call)
 {
-	entered->type =
-		call_table_find(tracer->calls, width_of(resolved), call->number);
+	entered->type = call_table_find(tracer->calls, width_of(resolved), call->number);
 	entered->comm = resolved->thread->comm;
 	entered->cpu = resolved->sample.cpu;
 	entered->notes.count = entered->paths.count = entered->stack.count = 0;

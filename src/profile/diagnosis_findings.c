@@ -179,7 +179,8 @@ static void conclude_losses(struct conclusion *conclusion)
 		"`--call-graph dwarf,65528` avoids."
 	};
 	static const struct wording sideband_wording = {
-		"mappings-lost", "records of mappings and tasks were lost, so some samples have no names",
+		"mappings-lost",
+		"records of mappings and tasks were lost, so some samples have no names",
 		"The recorder was held up while the program mapped code or started tasks. Record as "
 		"root, which gives it priority."
 	};

@@ -55,7 +55,9 @@ const char *lasting_name(struct arena *arena, const char *name)
 
 	/* What tells it from its namesakes stays. */
 	const char *rest = strstr(end, " (");
-	size_t kept = rest ? strlen(rest) - (text_ends_with(rest, INLINED) ? strlen(INLINED) : 0) : 0;
+	size_t kept =
+		rest ? strlen(rest) - (text_ends_with(rest, INLINED) ? strlen(INLINED) : 0) : 0;
 
-	return arena_format(arena, "%.*s%.*s", (int)(end - name), name, (int)kept, rest ? rest : "");
+	return arena_format(arena, "%.*s%.*s", (int)(end - name), name, (int)kept,
+			    rest ? rest : "");
 }

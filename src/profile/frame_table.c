@@ -80,7 +80,8 @@ static const char *symbol_column(struct describer *describer, bool with_offset)
 	if (describer->frame->function)
 		buffer_add_text(&describer->text, describer->frame->function);
 	else
-		buffer_format(&describer->text, "%#.16" PRIx64, shown_address(describer, !with_offset));
+		buffer_format(&describer->text, "%#.16" PRIx64,
+			      shown_address(describer, !with_offset));
 	if (describer->frame->function && offset)
 		buffer_format(&describer->text, "+%#" PRIx64, offset);
 	add_inlined_mark(describer);
@@ -112,7 +113,8 @@ static void add_label(struct describer *describer)
 	enum graph_key key = describer->request->settings->graph.key;
 
 	if (!frame->function) {
-		buffer_format(&describer->text, "%#" PRIx64, shown_address(describer, key == KEY_FUNCTION));
+		buffer_format(&describer->text, "%#" PRIx64,
+			      shown_address(describer, key == KEY_FUNCTION));
 		return;
 	}
 	buffer_add_text(&describer->text, frame->function);
@@ -141,7 +143,8 @@ static const char *path_of(struct describer *describer)
 	const struct binary *binary = describer->location->binary;
 
 	if (!describer->path || binary != describer->path_of)
-		describer->path = intern_text(&describer->table->texts, binary ? binary->long_name : "");
+		describer->path =
+			intern_text(&describer->table->texts, binary ? binary->long_name : "");
 	describer->path_of = binary;
 	return describer->path;
 }
@@ -155,8 +158,7 @@ static uint32_t place_of(struct describer *describer, const char *dso)
 	if (wanted[COLUMN_SYMBOL])
 		place.columns[COLUMN_SYMBOL] = symbol_column(describer, false);
 	if (wanted[COLUMN_ADDRESS])
-		place.columns[COLUMN_ADDRESS] =
-			symbol_column(describer, true);
+		place.columns[COLUMN_ADDRESS] = symbol_column(describer, true);
 	if (wanted[COLUMN_SYMBOL] || wanted[COLUMN_ADDRESS]) {
 		place.symbol_path = path_of(describer);
 		place.symbol_dso = dso;

@@ -293,10 +293,11 @@ void tally_drop_unused_locations(struct tally *tally, struct locations *location
 		array_reserve(&moved, stack.count);
 		for (size_t i = 0; i < stack.count; i++)
 			moved.items[i] = ids[stack.locations[i]];
-		tally_add(tally, (struct tally_entry){
-					 intern(&tally->contexts, context, sizeof *context),
-					 intern(&tally->stacks, moved.items, stack.count * sizeof *ids),
-					 ids[entry->leaf], entry->weight });
+		tally_add(tally,
+			  (struct tally_entry){
+				  intern(&tally->contexts, context, sizeof *context),
+				  intern(&tally->stacks, moved.items, stack.count * sizeof *ids),
+				  ids[entry->leaf], entry->weight });
 	}
 	tally_free(&old);
 	array_free(&moved);

@@ -41,5 +41,5 @@ static inline struct cursor traced_call_memory(const struct traced_call *traced,
 	uint64_t address = traced_call_value(traced, argument);
 
 	return address >= FIRST_NOTED_ADDRESS ? memory_notes_find(traced->notes, address)
-					     : (struct cursor){ .overrun = true };
+					      : (struct cursor){ .overrun = true };
 }

@@ -136,7 +136,8 @@ static void read_jitdump(struct code_log *log, struct jit_tables *jitdump)
 	array_free(&name);
 }
 
-static bool repeats(const struct code_log *log, const struct mapping *old, const struct symbol *line)
+static bool repeats(const struct code_log *log, const struct mapping *old,
+		    const struct symbol *line)
 {
 	return old->start == line->start && old->end == line->end &&
 	       text_equals(log->functions.items[old->to_offset].name, line->name);
@@ -155,7 +156,8 @@ static void take_lines(struct code_logs *logs, struct code_log *log,
 	struct timespec tick;
 
 	array_for_each (line, &news->lines.symbols) {
-		const struct mapping *old = mappings_overlapping(&log->latest, line->start, line->end);
+		const struct mapping *old =
+			mappings_overlapping(&log->latest, line->start, line->end);
 
 		if (old && old->to_offset < log->functions.count && repeats(log, old, line))
 			continue;
@@ -163,10 +165,10 @@ static void take_lines(struct code_logs *logs, struct code_log *log,
 			array_push(&replacing, line);
 		else
 			add_function(log, 0, line, line->name);
-		mappings_replace_whole(&log->latest,
-				       (struct mapping){ line->start, line->end,
-							 old ? UINT64_MAX : log->functions.count - 1,
-							 log->memory });
+		mappings_replace_whole(
+			&log->latest, (struct mapping){ line->start, line->end,
+							old ? UINT64_MAX : log->functions.count - 1,
+							log->memory });
 	}
 	array_for_each (line, &replacing) {
 		bool has_own_time = *line == last && news->ends_file && changed < seen;
@@ -331,7 +333,8 @@ static void note_frame(struct code_logs *logs, struct code_log *log, uint64_t ad
 	const struct mapping *own = mappings_find(&log->current, address);
 	const struct mapping *function = own ? own : mappings_find(&log->inherited, address);
 
-	*map_slot(&log->hit_by_block, address >> BLOCK_BITS, 0) = millisecond_of(log, logs->now) + 1;
+	*map_slot(&log->hit_by_block, address >> BLOCK_BITS, 0) =
+		millisecond_of(log, logs->now) + 1;
 	if (function)
 		store(logs, log, own ? log : log->parent, function->to_offset, false);
 }

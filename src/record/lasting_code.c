@@ -51,8 +51,8 @@ struct doubtful_code lasting_code_find_doubtful(const struct process *process,
 	struct doubtful_code doubtful = { .is_another_program = true };
 	struct interner needed = { 0 };
 
-	for (const struct mapping *old = mappings_overlapping(&process->mappings, 0, UINT64_MAX); old;
-	     old = mappings_overlapping(&process->mappings, old->end, UINT64_MAX)) {
+	for (const struct mapping *old = mappings_overlapping(&process->mappings, 0, UINT64_MAX);
+	     old; old = mappings_overlapping(&process->mappings, old->end, UINT64_MAX)) {
 		array_push(&doubtful.mappings, *old);
 		if (old->binary->kind == BINARY_FILE && is_still_there(old, now) &&
 		    tasks_runs_program(process->pid, old->binary->origin.path)) {
@@ -68,7 +68,8 @@ struct doubtful_code lasting_code_find_doubtful(const struct process *process,
 			bool is_file = old->binary->kind == BINARY_FILE &&
 				       !binary_is_a_runtimes(old->binary);
 
-			if ((is_file && !is_needed(old->binary, &needed)) || !is_still_there(old, now))
+			if ((is_file && !is_needed(old->binary, &needed)) ||
+			    !is_still_there(old, now))
 				doubtful.mappings.items[kept++] = *old;
 			else if (is_file)
 				elf_symbols_for_each_library(locate_part(old->binary, PART_CODE),

@@ -109,8 +109,8 @@ static bool find_in_file(const struct elf_file *file, const struct mapped_file *
 	return found;
 }
 
-static bool find_by_neighbour(const struct mapped_file *neighbour, const struct mapped_file *mapping,
-			      struct mapped_file *text)
+static bool find_by_neighbour(const struct mapped_file *neighbour,
+			      const struct mapped_file *mapping, struct mapped_file *text)
 {
 	if (*neighbour->path != '/' || !neighbour->node.inode ||
 	    !is_near(neighbour, mapping->start, end_of(mapping)))

@@ -56,7 +56,8 @@ static bool find_file(struct perf_map_tail *tail, struct stat *file)
 	    (file->st_nlink || (uint64_t)file->st_size > tail->offset))
 		return true;
 	file_close(tail->fd);
-	snprintf(path, sizeof path, "%sperf-%d.map", tail->folder < 0 ? "/tmp/" : "", tail->own_pid);
+	snprintf(path, sizeof path, "%sperf-%d.map", tail->folder < 0 ? "/tmp/" : "",
+		 tail->own_pid);
 	tail->fd = path_open_offered(tail->folder < 0 ? AT_FDCWD : tail->folder, path);
 	return tail->fd >= 0 && fstat(tail->fd, file) == 0;
 }
@@ -87,7 +88,8 @@ static bool was_rewritten(struct perf_map_tail *tail)
 {
 	read_before_offset(tail, &tail->text);
 	return tail->text.count != tail->last_read.count ||
-	       (tail->offset && memcmp(tail->text.items, tail->last_read.items, tail->text.count));
+	       (tail->offset &&
+		memcmp(tail->text.items, tail->last_read.items, tail->text.count) != 0);
 }
 
 struct perf_map_news perf_map_tail_read(struct perf_map_tail *tail)

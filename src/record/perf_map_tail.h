@@ -9,7 +9,8 @@
 struct perf_map_tail {
 	pid_t pid, own_pid;
 	uid_t user;
-	uint64_t started_at; /* on CLOCK_REALTIME; 0 if the process was gone when it was looked at */
+	uint64_t
+		started_at; /* on CLOCK_REALTIME; 0 if the process was gone when it was looked at */
 	int folder; /* its /tmp, or -1 if that is ours */
 	int fd;
 	uint64_t offset;

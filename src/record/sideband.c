@@ -227,7 +227,8 @@ static void add_new_mapping(struct sideband *sideband, struct mapped_file file,
 		add_mapping(sideband, text, origin, 0);
 }
 
-static void note_new_process(struct sideband *sideband, const struct task_record *task, uint64_t time)
+static void note_new_process(struct sideband *sideband, const struct task_record *task,
+			     uint64_t time)
 {
 	code_logs_end(&sideband->code_logs, task->pid);
 	code_logs_fork(&sideband->code_logs, task->parent_pid, task->pid, time);

@@ -85,10 +85,10 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 			store->run_queue = *event;
 	}
 	store->off_cpu = store->run_queue ? store->off_cpu : NULL;
-	store->sideband = (struct sideband){
-		store->machine, recording, out, keeps_all ? &store->used : NULL,
-		.code_logs = { store->machine, recording, out, .stores_all = keeps_all }
-	};
+	store->sideband =
+		(struct sideband){ store->machine, recording, out, keeps_all ? &store->used : NULL,
+				   .code_logs = { store->machine, recording, out,
+						  .stores_all = keeps_all } };
 	if (settings->buildid_dir)
 		store->cache = cache_filler_new(settings->buildid_dir);
 	return store;
@@ -126,7 +126,8 @@ static struct walked_stack walk(struct store *store, const struct sample *sample
 	uint64_t most = store->max_stack[sample->event->index];
 	size_t room = walker_room(sample);
 
-	return walker_walk(store->walker, sample, process, most && most < room ? (size_t)most : room);
+	return walker_walk(store->walker, sample, process,
+			   most && most < room ? (size_t)most : room);
 }
 
 /* Stores what a reader needs ahead of the sample. */
@@ -157,7 +158,8 @@ static enum stop_reason encode_sample(struct store *store, struct buffer *out,
 	const struct event *stored = store->recording->events.items[sample->event->index];
 	bool knows_mappings = sideband_prepare_for(&store->sideband, process, sample->time);
 	bool unwinds = stored->resolved_chains || !record;
-	struct walked_stack stack = unwinds ? walk(store, sample, process) : (struct walked_stack){ 0 };
+	struct walked_stack stack =
+		unwinds ? walk(store, sample, process) : (struct walked_stack){ 0 };
 
 	if (!knows_mappings && stop_reason_is_cut(stack.stop) && stack.stop != STOP_DEPTH_LIMIT)
 		stack.stop = STOP_MAPPINGS_UNKNOWN;
@@ -246,7 +248,8 @@ void store_waiting_thread(struct store *store, const struct waiting_thread *thre
 	tasks_read_stack(thread->tid, sp, &stack);
 	sample.separate_copy =
 		(struct separate_copy){ .was_tried = true,
-					.pieces = &(struct memory_span){ sp, stack.items, stack.count },
+					.pieces = &(struct memory_span){ sp, stack.items,
+									 stack.count },
 					.count = 1 };
 
 	struct wait *wait = begin_made_up_wait(store, sample);
@@ -266,11 +269,12 @@ static void begin_first_wait(struct store *store, const struct record *fork)
 		return;
 
 	/* With a copy but no registers, it has a whole stack of no frames. */
-	struct wait *wait = begin_made_up_wait(store, (struct sample){ .misc = PERF_RECORD_MISC_KERNEL,
-								       .pid = task.pid,
-								       .tid = task.tid,
-								       .time = fork->time,
-								       .separate_copy.was_tried = true });
+	struct wait *wait =
+		begin_made_up_wait(store, (struct sample){ .misc = PERF_RECORD_MISC_KERNEL,
+							   .pid = task.pid,
+							   .tid = task.tid,
+							   .time = fork->time,
+							   .separate_copy.was_tried = true });
 
 	if (wait)
 		wait->is_runnable = wait->is_new = true;
@@ -357,7 +361,8 @@ void store_end_batch(struct store *store)
 	}
 	if (store->machine->has_ended_threads)
 		machine_forget_ended(store->machine);
-	store->holds_descriptors = release_unused_binaries(store->catalog, clock_ns(CLOCK_MONOTONIC));
+	store->holds_descriptors =
+		release_unused_binaries(store->catalog, clock_ns(CLOCK_MONOTONIC));
 }
 
 enum store_haste store_haste(const struct store *store)
@@ -367,7 +372,8 @@ enum store_haste store_haste(const struct store *store)
 	/* A perf map has no times, so those of its lines are only as good as the readings. */
 	if (logs->replaced_at && store->now - logs->replaced_at < HASTE_LASTS_NS)
 		return HASTE_GREAT;
-	/* Generated code must be read while it is there, and files closed once they are not in use. */
+	/* Generated code must be read while it is there, and files closed once they are not in use.
+	 */
 	return logs->all.count || (store->holds_descriptors && store->machine->has_ended_threads)
 		       ? HASTE_SOME
 		       : HASTE_NONE;

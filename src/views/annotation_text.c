@@ -121,7 +121,8 @@ void annotation_lines_make(struct annotation_lines *lines, const struct annotati
 			buffer_format(&text, "%s:%u  ", text_base_name(innermost->file),
 				      innermost->line);
 			if (!source_files_add_line(sources, innermost->file, innermost->line,
-						   build_time_of(annotation->function.binary), &text))
+						   build_time_of(annotation->function.binary),
+						   &text))
 				text.count -= strlen("  ");
 			add_line(lines, LINE_SOURCE, i, &text);
 		}

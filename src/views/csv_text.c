@@ -12,8 +12,9 @@ void csv_add_text(struct buffer *out, const char *text, const char *separator, c
 	}
 	if (strchr(separator, filler))
 		filler = filler == '.' ? '_' : '.';
-	for (uint8_t *at; length && out->count > start &&
-			  (at = memmem(out->items + start, out->count - start, separator, length));) {
+	for (uint8_t *at;
+	     length && out->count > start &&
+	     (at = memmem(out->items + start, out->count - start, separator, length));) {
 		memset(at, filler, length);
 		start = (size_t)(at - out->items) + length;
 	}

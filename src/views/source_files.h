@@ -10,8 +10,8 @@ struct source_files {
 	ARRAY(struct source_file) files;
 };
 
-/* Appends a line, printable and without its indentation. Fails if it cannot be read. It is marked if
- * the file is newer than `built_at`, since it may then be another line. */
+/* Appends a line, printable and without its indentation. Fails if it cannot be read. It is marked
+ * if the file is newer than `built_at`, since it may then be another line. */
 bool source_files_add_line(struct source_files *files, const char *path, uint32_t line,
 			   uint64_t built_at, struct buffer *out);
 

@@ -52,7 +52,8 @@ def test_the_default_events_and_groups(workload):
     assert {"cpu_atom/instructions/", "cpu_core/cycles/"} <= set(counts(*workload))
     plumb("record", "-e", "{cycles:u,instructions:u}", "true")
     assert re.findall(r"cpu_\S+", plumb("evlist").stdout) == [
-        f"cpu_{kind}/{event}/u" for kind in ("atom", "core") for event in ("cycles", "instructions")]
+        f"cpu_{kind}/{event}/u"
+        for kind in ("atom", "core") for event in ("cycles", "instructions")]
 
 
 @needs_root

@@ -68,11 +68,11 @@ def test_a_diff_gives_a_function_one_name_on_both_sides():
 
 def test_rust_closures():
     Path("two.rs").write_text("""
-        static mut SINK: u64 = 0;
+        use std::ptr::write_volatile; static mut SINK: u64 = 0;
         #[inline(never)] fn call(f: &dyn Fn()) { f() }
         fn main() {
-            call(&|| for i in 0..150_000_000 { unsafe { (&mut SINK as *mut u64).write_volatile(i) } });
-            call(&|| for i in 9..250_000_000 { unsafe { (&mut SINK as *mut u64).write_volatile(!i) } });
+            call(&|| for i in 0..150_000_000 { unsafe { write_volatile(&mut SINK, i) } });
+            call(&|| for i in 9..250_000_000 { unsafe { write_volatile(&mut SINK, !i) } });
         }""")
     run("rustc", "-O", "-g", "two.rs")
     record("./two")

@@ -107,7 +107,8 @@ def test_names_that_come_late_or_from_a_parent(mode, flags):
 @needs_x86
 def test_names_go_through_a_pipe():
     command = f"{PLUMB} record -q -o - {build('writes_map.c')} reuse | {PLUMB} export"
-    assert {"first", "second", "third"} <= set(re.findall(r";(\w+) \d", run("sh", "-c", command).stdout))
+    leaves = re.findall(r";(\w+) \d", run("sh", "-c", command).stdout)
+    assert {"first", "second", "third"} <= set(leaves)
 
 
 @needs_x86

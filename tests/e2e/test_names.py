@@ -150,7 +150,8 @@ def test_cpp(cc):
     assert "%" in plumb("report", "--symbols", f"{grid}run,main").stdout
 
 
-@pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"], ["-Csplit-debuginfo=packed"]])
+@pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"],
+                                   ["-Csplit-debuginfo=packed"]])
 def test_rust(flags):
     run("rustc", "-O", "-g", *flags, WORKLOADS / "mangled.rs",
         env={**os.environ, "RUSTC_BOOTSTRAP": "1"})

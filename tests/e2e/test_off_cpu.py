@@ -106,7 +106,8 @@ def test_a_range_of_time_takes_its_part_of_a_wait():
     end = max(map(float, re.findall(r"([\d.]+):", plumb("script", "-G", "-F", "time").stdout)))
     ranges = [f"{end - start:.6f},{end - stop:.6f}" for start, stop in ((0.4, 0.3), (0.35, 0.2))]
     assert wall_milliseconds("--time", ranges[0])["[off-CPU]"] == pytest.approx(100, abs=0.01)
-    assert wall_milliseconds("--time", " ".join(ranges))["[off-CPU]"] == pytest.approx(200, abs=0.01)
+    blocked = wall_milliseconds("--time", " ".join(ranges))["[off-CPU]"]
+    assert blocked == pytest.approx(200, abs=0.01)
     parts = [wall_milliseconds("--time", f"50%/{half}")["[off-CPU]"] for half in (1, 2)]
     assert sum(parts) == pytest.approx(wall_milliseconds()["[off-CPU]"]) and min(parts) > 150
 

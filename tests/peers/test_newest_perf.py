@@ -25,7 +25,8 @@ def shell(*commands):
                " | ".join(shlex.join(map(str, command)) for command in commands))
 
 
-@pytest.mark.parametrize("flags", [["-g"], ["-g", "-z"], pytest.param(["--off-cpu"], marks=needs_root)])
+@pytest.mark.parametrize("flags", [["-g"], ["-g", "-z"],
+                                   pytest.param(["--off-cpu"], marks=needs_root)])
 def test_it_reads_our_files_and_pipes(perf, flags):
     command = [build("deep.c"), 2, 0.2]
     record(*command, flags=flags)

@@ -1,5 +1,5 @@
-/* Two pairs of functions with the same code. GCC keeps one copy of the static pair, and a linker that
- * folds does that for the other. Only those with "hot" in their names run. */
+/* Two pairs of functions with the same code. GCC keeps one copy of the static pair, and a linker
+ * that folds does that for the other. Only those with "hot" in their names run. */
 #include <time.h>
 
 #define KEEP __attribute__((noinline))

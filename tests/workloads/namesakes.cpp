@@ -53,13 +53,25 @@ KEEP void solve(double)
 
 KEEP void parse()
 {
-	[]() __attribute__((always_inline)) { SPIN(3); }();
+	[]() __attribute__((always_inline))
+	{
+		SPIN(3);
+	}
+	();
 }
 
 KEEP void render()
 {
-	[]() __attribute__((always_inline)) { SPIN(2); }();
-	[]() __attribute__((always_inline)) { SPIN(1); }();
+	[]() __attribute__((always_inline))
+	{
+		SPIN(2);
+	}
+	();
+	[]() __attribute__((always_inline))
+	{
+		SPIN(1);
+	}
+	();
 }
 
 int main()

@@ -1,8 +1,8 @@
 /* A library to preload, which makes perf_event_open act as on another machine.
  *
- * It has two kinds of core: type 4 on CPU 0, and type 8 on CPU 1. Their events count nanoseconds, as
- * a clock on that CPU does. With OLD_KERNEL set, it has one kind, with a precision of 2, and does not
- * know PERF_FORMAT_LOST. */
+ * It has two kinds of core: type 4 on CPU 0, and type 8 on CPU 1. Their events count nanoseconds,
+ * as a clock on that CPU does. With OLD_KERNEL set, it has one kind, with a precision of 2, and
+ * does not know PERF_FORMAT_LOST. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,6 +20,7 @@ static long refuse(int cause)
 	return -1;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 long syscall(long number, ...)
 {
 	long (*real)(long, ...) = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");

@@ -1,6 +1,6 @@
 /* remaps turns SECONDS A B: two libraries take turns at one address, and get equal time.
- * remaps move SECONDS [LIBRARY]: moves its own text, or a library's, to anonymous memory at the same
- * address, as programs do to get huge pages. Then it says so, and runs that. */
+ * remaps move SECONDS [LIBRARY]: moves its own text, or a library's, to anonymous memory at the
+ * same address, as programs do to get huge pages. Then it says so, and runs that. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>

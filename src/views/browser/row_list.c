@@ -31,8 +31,9 @@ static uint64_t name_of_row(const struct row_list *list, const struct row *row)
 	for (size_t i = 0; i < list->table.columns.count; i++)
 		report_add_cell(&text, row, list->table.columns.keys[i]);
 
-	uint64_t name = hash_text(hash_text(0, row->place->symbol_path ? row->place->symbol_path : ""),
-				  buffer_text(&text));
+	uint64_t name =
+		hash_text(hash_text(0, row->place->symbol_path ? row->place->symbol_path : ""),
+			  buffer_text(&text));
 
 	array_free(&text);
 	return name;

@@ -1,4 +1,4 @@
-#include "views/record_summary.h"
+#include "record/record_summary.h"
 
 #include "base/statistics.h"
 #include "base/text.h"
