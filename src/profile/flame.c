@@ -53,11 +53,13 @@ static uint32_t node_of(struct adder *adder, uint32_t entry)
 	if (event_is_wait(event) && !session->locations->all.items[frames->items->location].wait)
 		node = prefix_tree_child(
 			&adder->flame->tree, node,
-			number_function(adder, (struct named_frame){
-						       wait_frame_name(event_is_off_cpu(event)
-									       ? WAIT_BLOCKED
-									       : WAIT_FOR_CPU),
-						       "", KIND_OFF_CPU }));
+			number_function(adder,
+					(struct named_frame){
+						.function = wait_frame_name(event_is_off_cpu(event)
+										    ? WAIT_BLOCKED
+										    : WAIT_FOR_CPU),
+						.binary = "",
+						.kind = KIND_OFF_CPU }));
 	return node;
 }
 

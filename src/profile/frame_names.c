@@ -23,17 +23,19 @@ struct named_frame name_frame(const struct locations *locations, struct frame_re
 {
 	const struct location *location = &locations->all.items[frame.location];
 	const struct frame *names = &location->names.frames[frame.depth];
-	struct named_frame named = { names->function,
+	struct named_frame named = { names->function, names->function,
 				     location->binary ? location->binary->short_name : "",
 				     kind_of(location, names) };
 
-	if (!named.function && names->has_bounds)
-		named.function = arena_format(arena, "[%s+%#" PRIx64 "]", named.binary,
-					      location->offset - names->symbol_offset);
-	if (!named.function)
-		named.function = !*named.binary		? "[unknown]"
-				 : *named.binary == '[' ? named.binary
-							: arena_format(arena, "[%s]", named.binary);
+	if (named.function)
+		return named;
+	named.function_or_binary = !*named.binary ? "[unknown]"
+				   : *named.binary == '['
+					   ? named.binary
+					   : arena_format(arena, "[%s]", named.binary);
+	named.function = names->has_bounds ? arena_format(arena, "[%s+%#" PRIx64 "]", named.binary,
+							  location->offset - names->symbol_offset)
+					   : named.function_or_binary;
 	return named;
 }
 

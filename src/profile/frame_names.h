@@ -14,7 +14,8 @@ enum frame_kind {
 };
 
 struct named_frame {
-	const char *function; /* without a name, its binary's in brackets */
+	const char *function; /* without a name, its binary and its start, if known, in brackets */
+	const char *function_or_binary; /* never with the start, as flame graph tools expect */
 	const char *binary; /* may be "" */
 	enum frame_kind kind;
 };

@@ -32,7 +32,7 @@ void export_folded(struct buffer *out, struct stack_table *table, bool counts_pe
 			buffer_add_text(&line, ";");
 			folded_add_name(&line, name_frame(table->session->locations,
 							  frames->items[i], &arena)
-						       .function);
+						       .function_or_binary);
 		}
 
 		uint32_t index = intern(&texts, line.items, line.count);

@@ -100,7 +100,9 @@ def test_a_stripped_function_is_one_row():
     rows = rows_by_symbol(*flags, "--no-children", "--dsos", "stripped", "--sort", "dso,sym")
     hot = {int(name, 16) for name, row in rows.items() if row.numbers[0] > 2}
     assert hot == {int(start, 16) for start in starts.values()}
-    assert {f"[stripped+{start:#x}]" for start in hot} <= {stack[-1] for stack in folded(*flags)}
+    plumb("flamegraph", *flags, "-o", "page.svg")
+    assert all(f"[stripped+{start:#x}]" in Path("page.svg").read_text() for start in hot)
+    assert "[stripped]" in {stack[-1] for stack in folded(*flags)}
 
 
 def test_a_very_long_name_is_demangled():

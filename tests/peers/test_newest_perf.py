@@ -48,7 +48,7 @@ def test_it_reads_files_with_names_of_generated_code(perf):
 def test_we_read_its_files_and_pipes(perf, flags):
     command = [perf, "record", "-q", "--call-graph", "dwarf", *flags]
     workload = [build("deep.c"), 2, 0.2]
-    run(*command, *workload)
+    run(*command, "-o", "perf.data", *workload)
     assert_true(stacks(), descent(2))
     for output in ("-", "perf.data"):
         shell([*command, "-o", "-", *workload], [PLUMB, "inject", "-o", output], ["tee", "pipe"])
