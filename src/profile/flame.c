@@ -50,16 +50,16 @@ static uint32_t node_of(struct adder *adder, uint32_t entry)
 	for (size_t i = frames->count; i--;)
 		node = prefix_tree_child(&adder->flame->tree, node,
 					 function_of(adder, frames->items[i]));
-	if (event_is_wait(event) && !session->locations->all.items[frames->items->location].wait)
-		node = prefix_tree_child(
-			&adder->flame->tree, node,
-			number_function(adder,
-					(struct named_frame){
-						.function = wait_frame_name(event_is_off_cpu(event)
-										    ? WAIT_BLOCKED
-										    : WAIT_FOR_CPU),
-						.binary = "",
-						.kind = KIND_OFF_CPU }));
+	if (event_is_wait(event) && !session->locations->all.items[frames->items->location].wait) {
+		const struct named_frame wait = {
+			.function = wait_frame_name(event_is_off_cpu(event) ? WAIT_BLOCKED
+									    : WAIT_FOR_CPU),
+			.binary = "",
+			.kind = KIND_OFF_CPU,
+		};
+
+		node = prefix_tree_child(&adder->flame->tree, node, number_function(adder, wait));
+	}
 	return node;
 }
 
