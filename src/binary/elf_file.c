@@ -20,19 +20,12 @@ static void initialise_libelf(void)
 	elf_version(EV_CURRENT);
 }
 
-/* libelf reads all of a file that it has not mapped. */
-static bool give_up_descriptor(struct elf_file *file)
+static void give_up_descriptor(struct elf_file *file, struct cursor whole)
 {
-	size_t size;
-	const char *bytes = elf_rawfile(file->elf, &size);
-
-	if (!bytes)
-		return false;
 	elf_cntl(file->elf, ELF_C_FDDONE);
-	file->whole = cursor_over(bytes, size, false);
+	file->whole = whole;
 	file_close(file->fd);
 	file->fd = -1;
-	return true;
 }
 
 /* Takes over `fd`, which may be -1. */
@@ -68,8 +61,12 @@ static struct elf_file *adopt(int fd, const char *path, enum elf_access access)
 
 	if (!file->build_id.size && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
 		file->generation = generation.value;
-	if (access == ELF_MAPPED)
-		give_up_descriptor(file);
+
+	size_t size;
+	const char *mapped = access == ELF_MAPPED ? elf_rawfile(file->elf, &size) : NULL;
+
+	if (mapped)
+		give_up_descriptor(file, cursor_over(mapped, size, false));
 	return file;
 }
 
@@ -103,6 +100,9 @@ void elf_file_close(struct elf_file *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
+	elf_end(file->before_copy);
+	if (file->is_copy)
+		free((void *)file->whole.at);
 	array_for_each (contents, file->unpacked)
 		free(*contents);
 	array_free(file->unpacked);
@@ -129,12 +129,25 @@ bool elf_file_was_overwritten(const struct elf_file *file)
 		now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec);
 }
 
+/* libelf can read the rest of a file itself, but then never frees the sections that it had read. */
 size_t elf_file_detach(struct elf_file *file)
 {
-	if (file->fd < 0 || elf_file_was_overwritten(file) || !give_up_descriptor(file))
+	if (file->fd < 0 || elf_file_was_overwritten(file))
 		return 0;
+
+	size_t size = (size_t)file->status.st_size;
+	char *bytes = reallocate(NULL, size, 1);
+	Elf *copy = elf_file_read(file, 0, bytes, size) == size ? elf_memory(bytes, size) : NULL;
+
+	if (!copy) {
+		free(bytes);
+		return 0;
+	}
+	give_up_descriptor(file, cursor_over(bytes, size, false));
+	file->before_copy = file->elf;
+	file->elf = copy;
 	file->is_copy = true;
-	return file->whole.left;
+	return size;
 }
 
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)

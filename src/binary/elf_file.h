@@ -13,6 +13,7 @@ struct elf_file {
 	bool is_copy; /* and not mapped */
 	uint32_t generation; /* of its inode, or 0 */
 	Elf *elf;
+	Elf *before_copy; /* owns what was read until then */
 	GElf_Ehdr header;
 	struct build_id build_id;
 	struct stat status; /* when it was opened */

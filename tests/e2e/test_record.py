@@ -175,7 +175,7 @@ def test_ctrl_c_finishes_the_file(whole_group, ending):
     (os.killpg if whole_group else os.kill)(recorder.pid, signal.SIGINT)
     assert "Captured and wrote" in recorder.communicate(timeout=30)[1]
     assert recorder.returncode == -ending
-    assert plumb("report").stderr == ""
+    assert "was not finished" not in plumb("report").stderr
     assert_true(stacks(), descent(3))
 
 

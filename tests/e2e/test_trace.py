@@ -278,7 +278,7 @@ def test_mistakes_that_would_lose_or_hide_something():
 @pytest.mark.threaded
 def test_a_slow_reader_loses_nothing():
     script = (f"{PLUMB} trace -m 2M -e write -o - sh -c 'for i in $(seq 30); do "
-              "dd if=/dev/zero of=/dev/null bs=1 count=4000 status=none; sleep 0.01; done; >done' |"
+              "dd if=/dev/zero of=/dev/null bs=1 count=4000 status=none; sleep 0.1; done; >done' |"
               "(until [ -e done ]; do sleep 0.1; done; grep -c 'dd/.* write(.* = 1$')")
     assert int(run("sh", "-c", script).stdout) == 120000
 
