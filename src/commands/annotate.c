@@ -90,7 +90,7 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 		     struct error *error)
 {
 	struct browser_settings browsing = {
-		.profile = { .sort = { .keys = { SORT_DSO, SORT_SYMBOL }, .count = 2 },
+		.profile = { .sort = sort_order_of("dso,symbol"),
 			     .graph.style = GRAPH_NONE,
 			     .grouping = GROUPS_NONE,
 			     .keeps_threads = true,
@@ -127,6 +127,7 @@ int command_annotate(int argc, char **argv, const struct global_options *global)
 					       { interface_options, &settings.interface },
 					       { reading_options, &reading } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb annotate [OPTIONS] [FUNCTION]",
 		.summary = "Shows the instructions and source lines that samples were taken at.",
 		.groups = groups,

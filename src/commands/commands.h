@@ -1,22 +1,7 @@
 /* The commands. Each takes its own name as argv[0], and returns the exit status. */
 #pragma once
 
-#include <stdbool.h>
-
-/* What came before the command's name. */
-struct global_options {
-	const char *buildid_dir;
-	bool no_pager;
-	char **whole_command_line; /* ends with NULL */
-};
-
-struct command {
-	const char *name;
-	int (*run)(int argc, char **argv, const struct global_options *global);
-	const char *purpose;
-	const char *manual_page; /* under docs/ */
-	const char *examples;
-};
+#include "commands/parser.h"
 
 extern const struct command commands[]; /* ends with one that has no name */
 

@@ -28,12 +28,18 @@ static bool set_sort(void *member, const char *value, struct error *error)
 	if (!sort_order_parse(sort, value, error))
 		return false;
 	for (size_t i = 0; i < sort->count; i++)
-		if (sort->keys[i] != SORT_COMM &&
-		    (sort->keys[i] < SORT_DSO || sort->keys[i] > SORT_SRCFILE))
-			return fail(
-				error,
-				"only comm, dso, sym, srcline and srcfile mean the same in two recordings");
+		if (!sort->keys[i]->is_comparable)
+			return fail(error, "'%s' does not mean the same in two recordings",
+				    sort->keys[i]->name);
 	return true;
+}
+
+static bool comparable_key_help(size_t index, const char **name, const char **help)
+{
+	for (size_t i = 0; sort_key_help(i, name, help); i++)
+		if (sort_key_at(i)->is_comparable && !index--)
+			return true;
+	return false;
 }
 
 #define AT(member) offsetof(struct diff_settings, member)
@@ -42,7 +48,7 @@ static const struct option_spec diff_options[] = {
 	{ 'c', "compute", VALUE_REQUIRED, "MEASURE", set_measure, AT(layout.measure),
 	  "delta, the change of a share; delta-abs, the same with the largest\nfirst (default); or ratio, of the new count to the old" },
 	{ 's', "sort", VALUE_REQUIRED, "KEYS", set_sort, AT(profile.sort),
-	  "match by comm, dso, sym, srcline or srcfile (default: dso,sym)" },
+	  "match rows by these sort keys (default: dso,sym)" },
 	{ 'b', "baseline-only", VALUE_NONE, NULL, option_set_flag, AT(layout.only_baseline),
 	  "leave out rows that the baseline lacks" },
 	{ 'p', "period", VALUE_NONE, NULL, option_set_flag, AT(layout.shows_periods),
@@ -139,7 +145,7 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 	struct reading readings[SIDE_COUNT] = { [SIDE_NEW] = reading_defaults(global) };
 	struct reading *later = &readings[SIDE_NEW];
 	struct diff_settings settings = {
-		.profile = { .sort = { .keys = { SORT_DSO, SORT_SYMBOL }, .count = 2 },
+		.profile = { .sort = sort_order_of("dso,symbol"),
 			     .graph.style = GRAPH_NONE,
 			     .grouping = GROUPS_NONE },
 	};
@@ -147,10 +153,12 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 					       { filter_options, later },
 					       { reading_search_options, later } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb diff [OPTIONS] [[BASELINE] RECORDING]",
 		.summary = "Compares two recordings, by default perf.data.old and perf.data.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
+		.values = { "Sort keys", comparable_key_help },
 		.takes_operands = true,
 		.mixes_operands = true,
 	};

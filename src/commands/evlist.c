@@ -66,6 +66,7 @@ int command_evlist(int argc, char **argv, const struct global_options *global)
 	const struct option_group groups[] = { { evlist_options, &settings },
 					       { reading_input_options, &reading } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb evlist [OPTIONS]",
 		.summary = "Lists the events in a recording.",
 		.groups = groups,

@@ -1,7 +1,6 @@
 #include "commands/help.h"
 
 #include "base/text.h"
-#include "commands/commands.h"
 #include "commands/man_page.h"
 
 #include <stdio.h>
@@ -35,10 +34,12 @@ static void print_option(const struct option_spec *spec)
 
 static void print_text(const struct command_line *line)
 {
+	const char *name, *help;
+
 	printf("Usage: %s\n\n%s\n", line->usage, line->summary);
-	if (line->lists_commands) {
+	if (line->commands) {
 		putchar('\n');
-		for (const struct command *command = commands; command->name; command++)
+		for (const struct command *command = line->commands; command->name; command++)
 			printf("  %-14s %s\n", command->name, command->purpose);
 		puts("\nEach command has its own --help.");
 	}
@@ -47,6 +48,11 @@ static void print_text(const struct command_line *line)
 		for (const struct option_spec *spec = line->groups[i].specs; spec->set; spec++)
 			print_option(spec);
 	}
+	if (!line->values.title)
+		return;
+	printf("\n%s:\n", line->values.title);
+	for (size_t i = 0; line->values.describe(i, &name, &help); i++)
+		printf("  %-*s%s\n", HELP_COLUMN - 2, name, help);
 }
 
 static void print_spellings(const struct option_spec *spec)
@@ -64,7 +70,7 @@ static void print_spellings(const struct option_spec *spec)
 
 static void print_words(const struct command_line *line)
 {
-	for (const struct command *each = commands; line->lists_commands && each->name; each++)
+	for (const struct command *each = line->commands; each && each->name; each++)
 		printf("%s\t\t%s\n", each->name, each->purpose);
 	for (size_t i = 0; i < line->group_count; i++)
 		for (const struct option_spec *spec = line->groups[i].specs; spec->set; spec++)
@@ -72,15 +78,14 @@ static void print_words(const struct command_line *line)
 	puts("--help\t\tlist the options");
 }
 
-bool help_print(const struct command_line *line, const char *name, const char *form,
-		struct error *error)
+bool help_print(const struct command_line *line, const char *form, struct error *error)
 {
 	if (text_equals(form, "text"))
 		print_text(line);
 	else if (text_equals(form, "words"))
 		print_words(line);
 	else if (text_equals(form, "man"))
-		man_page_print(line, line->lists_commands ? NULL : command_named(name));
+		man_page_print(line);
 	else
 		return fail(error, "--help: '%s' is not text, man or words", form);
 	return true;

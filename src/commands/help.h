@@ -5,5 +5,4 @@
 
 /* To standard output. `form` is text, man or words. The last has a line for each option and
  * command: its spelling, the name of its value if it needs one, and its help, between tabs. */
-bool help_print(const struct command_line *line, const char *name, const char *form,
-		struct error *error);
+bool help_print(const struct command_line *line, const char *form, struct error *error);

@@ -175,6 +175,7 @@ int command_list(int argc, char **argv, const struct global_options *global)
 {
 	struct list_settings settings = { 0 };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb list [OPTIONS] [hw|sw|cache|pmu|tracepoint|PATTERN]...",
 		.summary = "Lists the events that this machine has, as -e takes them.",
 		.groups = &(struct option_group){ list_options, &settings },

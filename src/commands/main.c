@@ -22,11 +22,12 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static int run_command(int argc, char **argv, const struct global_options *global)
+static int run_command(int argc, char **argv, struct global_options *global)
 {
 	const struct command *command = command_named(argv[0]);
 	struct error error;
 
+	global->command = command;
 	if (command)
 		return command->run(argc, argv, global);
 	error_set(&error, "the command '%s' is unknown or not supported\n  See: plumb --help",
@@ -42,7 +43,7 @@ int main(int argc, char **argv)
 		.usage = "plumb [OPTIONS] COMMAND [ARGUMENTS]",
 		.summary =
 			"A profiler with perf's commands and files, and stacks that are whole or say why not.",
-		.lists_commands = true,
+		.commands = commands,
 		.groups = &(struct option_group){ specs, &settings },
 		.group_count = 1,
 		.takes_operands = true,
@@ -64,7 +65,7 @@ int main(int argc, char **argv)
 		return run_command(2, (char *[]){ argv[first + 1], (char[]){ "--help" }, NULL },
 				   &settings.global);
 	if (first == argc || text_equals(argv[first], "help")) {
-		help_print(&command, argv[0], "text", NULL);
+		help_print(&command, "text", NULL);
 		return first == argc ? EXIT_FAILURE : EXIT_SUCCESS;
 	}
 	return run_command(argc - first, argv + first, &settings.global);

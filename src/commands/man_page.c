@@ -1,5 +1,6 @@
 #include "commands/man_page.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 static const struct {
@@ -58,7 +59,21 @@ static void print_option(const struct option_spec *spec)
 	print_lines(spec->help);
 }
 
-static void print_commands_and_environment(void)
+static void print_values(const struct value_list *values)
+{
+	const char *name, *help;
+
+	fputs(".SH ", stdout);
+	for (const char *letter = values->title; *letter; letter++)
+		putchar(toupper(*letter));
+	putchar('\n');
+	for (size_t i = 0; values->describe(i, &name, &help); i++) {
+		printf(".TP\n.B %s\n", name);
+		print_lines(help);
+	}
+}
+
+static void print_commands_and_environment(const struct command *commands)
 {
 	puts(".SH COMMANDS");
 	for (const struct command *command = commands; command->name; command++) {
@@ -72,8 +87,9 @@ static void print_commands_and_environment(void)
 	}
 }
 
-void man_page_print(const struct command_line *line, const struct command *command)
+void man_page_print(const struct command_line *line)
 {
+	const struct command *command = line->command;
 	const char *dash = command ? "\\-" : "", *name = command ? command->name : "";
 
 	printf(".TH plumb%s%s 1 \"\" \"plumb " PLUMB_VERSION "\"\n.nh\n.ad l\n", dash, name);
@@ -86,10 +102,12 @@ void man_page_print(const struct command_line *line, const struct command *comma
 	for (size_t i = 0; i < line->group_count; i++)
 		for (const struct option_spec *spec = line->groups[i].specs; spec->set; spec++)
 			print_option(spec);
+	if (line->values.title)
+		print_values(&line->values);
 	if (command)
 		print_unfilled("EXAMPLES", command->examples);
 	else
-		print_commands_and_environment();
+		print_commands_and_environment(line->commands);
 	printf(".SH SEE ALSO\n%s.I %s%s\nin the manual, which is installed in share/doc/plumb.\n",
 	       command ? ".BR plumb (1),\nand\n" : "", command ? "docs/" : "",
 	       command ? command->manual_page : "README.md");

@@ -45,19 +45,37 @@ option_setter option_set_number; /* a uint64_t that would fit an int */
 option_setter option_set_percent; /* a double */
 option_setter option_is_always_so; /* for a flag of perf's that asks for what plumb does anyway */
 
+/* What came before the command's name. */
+struct global_options {
+	const char *buildid_dir;
+	bool no_pager;
+	char **whole_command_line; /* ends with NULL */
+	const struct command *command; /* the one that is being run */
+};
+
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv, const struct global_options *global);
+	const char *purpose;
+	const char *manual_page; /* under docs/ */
+	const char *examples;
+};
+
+/* The values that some option takes, for help to list. */
+struct value_list {
+	const char *title; /* NULL if there are none */
+	bool (*describe)(size_t index, const char **name, const char **help); /* fails at the end */
+};
+
 struct command_line {
+	const struct command *command; /* NULL for plumb's own line */
+	const struct command *commands; /* which that one lists; ends with one that has no name */
 	const char *usage, *summary;
 	const struct option_group *groups;
 	size_t group_count;
-	const char *const
-		*lacks; /* perf's names that would pass for abbreviations; ends with NULL */
-	bool lists_commands; /* so it is plumb's own */
+	struct value_list values;
+	/* perf's options that plumb would take for abbreviations of its own. Ends with NULL. */
+	const char *const *unsupported;
 	bool takes_operands;
 	bool mixes_operands; /* with options: they are moved to the end */
 };
-
-enum { EXIT_USAGE = 129 }; /* as perf's */
-
-/* Options end at the first word that is not one. Returns that word's index, or -1 if the command
- * should exit with `status`, because of --help or a mistake that has been explained. */
-int options_parse(const struct command_line *command, int argc, char **argv, int *status);

@@ -98,7 +98,7 @@ static int record(int argc, char **argv, const struct global_options *global,
 	command.groups = groups;
 	command.group_count = COUNT_OF(groups);
 	command.takes_operands = true;
-	command.lacks = (const char *const[]){ "buildid", "no-buildid", NULL };
+	command.unsupported = (const char *const[]){ "buildid", "no-buildid", NULL };
 	recorder_init(&recorder, global);
 
 	int first = options_parse(&command, argc, argv, &status);
@@ -112,6 +112,7 @@ static int record(int argc, char **argv, const struct global_options *global,
 int command_record(int argc, char **argv, const struct global_options *global)
 {
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary =
 			"Samples a command with all its threads and children, running tasks, or the system.\n"
@@ -124,6 +125,7 @@ int command_record(int argc, char **argv, const struct global_options *global)
 int command_trace_record(int argc, char **argv, const struct global_options *global)
 {
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb trace record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary = "Records all system calls, and any other events, for `plumb trace -i`.",
 	};

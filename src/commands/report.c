@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "commands/browsing.h"
+#include "perfdata/attr.h"
 #include "views/record_counts.h"
 #include "views/report_text.h"
 #include "views/thread_table.h"
@@ -57,11 +58,8 @@ static bool set_grouping(void *member, const char *value, struct error *error)
 
 static const struct option_spec report_options[] = {
 	{ 's', "sort", VALUE_REQUIRED, "KEYS", option_set_sort, AT(profile.sort),
-	  "group by comm, pid, tid, tgid, cpu, dso, sym, srcline, srcfile,\n"
-	  "or trace, a tracepoint's fields (default: comm,dso,sym, or trace\n"
-	  "if all events are tracepoints);\n"
-	  "with -b also mispredict, cycles, abort,\n"
-	  "in_tx, and dso, symbol, srcline, addr with _from or _to" },
+	  "group by these sort keys (default: comm,dso,sym, or trace if all\n"
+	  "events are tracepoints); a + in front adds to the default" },
 	{ 0, "children", VALUE_NONE, NULL, option_set_flag, AT(profile.children),
 	  "add callees' time to their callers (default; or --no-children)" },
 	{ 'g', "call-graph", VALUE_UNLESS_OPTION, "SETTINGS", set_graph, AT(profile.graph),
@@ -146,7 +144,7 @@ static bool choose_kind_of_profile(const struct reading *reading, struct report_
 	}
 	profile->is_of_tracepoints = has_only_tracepoints(session->recording);
 	profile->print_payloads = trace_text_of_payloads;
-	return sort_order_settle(profile, error);
+	return profile_settle_sort(profile, error);
 }
 
 static void print_tally(struct reading *reading, const struct report_settings *settings,
@@ -172,6 +170,18 @@ static void print_tally(struct reading *reading, const struct report_settings *s
 	profile_free(profile);
 }
 
+static void tell_of_keys_without_data(const struct sort_order *sort, const struct session *session)
+{
+	for (size_t i = 0; i < sort->count; i++) {
+		const struct sort_key *key = sort->keys[i];
+
+		if (key->needs && !recording_has_field(session->recording, key->needs))
+			notify(session->notices,
+			       "cannot sort by '%s': the samples do not have it%s", key->name,
+			       sample_field_advice(key->needs));
+	}
+}
+
 static bool show_profile(struct reading *reading, struct report_settings *settings,
 			 struct error *error)
 {
@@ -182,10 +192,7 @@ static bool show_profile(struct reading *reading, struct report_settings *settin
 		return false;
 	if (settings->wall)
 		settings->profile.grouping = GROUPS_NONE;
-	if (sort_order_has(&settings->profile.sort, SORT_CPU) &&
-	    !recording_has_field(session->recording, PERF_SAMPLE_CPU))
-		notify(session->notices,
-		       "the samples do not say which CPU they are from\n  Record with --sample-cpu.");
+	tell_of_keys_without_data(&settings->profile.sort, session);
 	session->locations->detail.lines = profile_needs_lines(&settings->profile);
 	session->locations->detail.inlines &= !settings->profile.counts_branches;
 	settings->profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
@@ -248,10 +255,12 @@ int command_report(int argc, char **argv, const struct global_options *global)
 					       { reading_header_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb report [OPTIONS]",
 		.summary = "Shows where the time in a recording went.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
+		.values = { "Sort keys", sort_key_help },
 	};
 	struct error error;
 	int status;

@@ -11,16 +11,15 @@ struct script_settings {
 
 static bool set_fields(void *member, const char *value, struct error *error)
 {
-	return script_fields_parse(member, value, error);
+	return field_choice_parse(member, value, error);
 }
 
 #define AT(member) offsetof(struct script_settings, member)
 
 static const struct option_spec script_options[] = {
 	{ 'F', "fields", VALUE_REQUIRED, "LIST", set_fields, AT(layout.fields),
-	  "of comm, pid, tid, cpu, misc, time, period, event, addr, ip, sym,\n"
-	  "symoff, dso, srcline, trace, brstack, brstacksym; +FIELD and -FIELD\n"
-	  "change the default; hw:, sw: or trace: in front limits it to those events" },
+	  "print these fields; +FIELD and -FIELD change the default;\n"
+	  "hw:, sw: or trace: in front limits it to those events" },
 	{ 'G', "hide-call-graph", VALUE_NONE, NULL, option_set_flag, AT(layout.hide_stacks),
 	  "print one line for each sample" },
 	{ 0, "ns", VALUE_NONE, NULL, option_set_flag, AT(layout.nanoseconds),
@@ -77,8 +76,7 @@ static bool take_samples(struct reading *reading, const struct script_settings *
 
 	FILE *out = reading_output(reading);
 
-	session->locations->detail.lines =
-		script_fields_ask_for(&settings->layout.fields, FIELD_SRCLINE);
+	session->locations->detail.lines = field_choice_needs_lines(&settings->layout.fields);
 	if (plugin)
 		session->locations->detail.inlines = reading->inlines;
 	if (reading->header_only)
@@ -114,10 +112,12 @@ int command_script(int argc, char **argv, const struct global_options *global)
 					       { reading_header_options, &reading },
 					       { reading_script_options, &reading } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb script [OPTIONS] [-s PLUGIN.so [--] [ARGUMENTS]]",
 		.summary = "Prints each sample in a recording, with its stack.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
+		.values = { "Fields", script_field_help },
 		.takes_operands = true,
 	};
 	struct error error;

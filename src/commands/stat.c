@@ -171,6 +171,7 @@ int command_stat(int argc, char **argv, const struct global_options *global)
 					       { delay_options, &settings.target },
 					       { stat_options, &settings } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb stat [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary = "Counts events: in a command, in tasks that are running, or on CPUs.",
 		.groups = groups,

@@ -45,12 +45,7 @@ static void print_table(struct top *top)
 
 static void forget_ended_threads(struct top *top, const struct thread *zoomed_to)
 {
-	array_for_each (value, &top->tally.contexts.values) {
-		const struct sample_context *context = value->bytes;
-
-		machine_keep_thread(context->thread);
-		machine_keep_thread(context->main_thread);
-	}
+	tally_keep_threads(&top->tally, &top->settings.view.profile.sort);
 	machine_keep_thread(zoomed_to);
 	session_let_go(top->session);
 }
@@ -137,7 +132,7 @@ static bool run(struct top *top, struct error *error)
 	recorder->settings.no_buildid_cache = true;
 	recorder->settings.sampling = settings->sampling;
 	recorder->settings.sampling.with_cpu =
-		sort_order_has(&settings->view.profile.sort, SORT_CPU);
+		sort_order_needs(&settings->view.profile.sort) & PERF_SAMPLE_CPU;
 
 	bool has_run = top_settings_settle(settings, error) &&
 		       recorder_prepare(recorder, (char *[]){ NULL }, error) &&
@@ -166,6 +161,7 @@ int command_top(int argc, char **argv, const struct global_options *global)
 					       { event_options, &top.recorder.events },
 					       { target_options, &top.recorder.target } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb top [OPTIONS]",
 		.summary =
 			"Shows where the time goes now, on the whole system or in running tasks.",

@@ -64,7 +64,7 @@ struct top_settings top_defaults(void)
 {
 	return (struct top_settings){
 		.interval_ns = 2 * NS_PER_SECOND,
-		.view = { .profile = { .sort = { .keys = { SORT_DSO, SORT_SYMBOL }, .count = 2 },
+		.view = { .profile = { .sort = sort_order_of("dso,symbol"),
 				       .graph.threshold = 0.5,
 				       .children = true,
 				       .keeps_threads = true },
@@ -77,7 +77,8 @@ bool top_settings_settle(struct top_settings *settings, struct error *error)
 	const struct sort_order *sort = &settings->view.profile.sort;
 
 	for (size_t i = 0; i < sort->count; i++)
-		if (sort->keys[i] >= SORT_TRACE)
+		if (sort->keys[i]->subject == ABOUT_PAYLOAD ||
+		    sort_key_needs_branches(sort->keys[i]))
 			return fail(
 				error,
 				"--sort: top cannot sort by a tracepoint's fields, or by branches");

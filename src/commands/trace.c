@@ -268,6 +268,7 @@ int command_trace(int argc, char **argv, const struct global_options *global)
 					       { reading_input_options, &trace.reading },
 					       { reading_search_options, &trace.reading } };
 	const struct command_line command = {
+		.command = global->command,
 		.usage = "plumb trace [OPTIONS] [--] [COMMAND [ARGUMENTS]]\n"
 			 "       plumb trace record [RECORD'S OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary = "Shows system calls as they end, without stopping those who make them.\n"

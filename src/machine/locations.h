@@ -117,3 +117,8 @@ static inline uint64_t location_shown_offset(const struct location *location)
 {
 	return location->is_cut ? 0 : location->offset + location->is_return_address;
 }
+
+static inline const char *location_binary_name(const struct location *location)
+{
+	return location->binary ? location->binary->short_name : "[unknown]";
+}

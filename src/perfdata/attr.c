@@ -80,3 +80,10 @@ void attr_encode(struct buffer *out, const struct perf_event_attr *attr)
 
 	buffer_add(out, &stored, sizeof stored);
 }
+
+const char *sample_field_advice(uint64_t field)
+{
+	if (field == PERF_SAMPLE_CPU)
+		return "\n  Record with --sample-cpu.";
+	return field == PERF_SAMPLE_BRANCH_STACK ? "\n  Record with -b or -j." : "";
+}

@@ -15,11 +15,11 @@ static void add_row(struct comparison *comparison, const struct row *row, enum s
 	struct arena arena = { 0 };
 
 	for (size_t i = 0; i < sort->count; i++) {
-		enum sort_key key = sort->keys[i];
-		const char *text = key == SORT_COMM ? row->context->comm : row_column(row, key);
+		const char *text = row_value(row, sort, i).text;
 
 		added.cells[i] = intern_text(
-			&comparison->texts, key == SORT_SYMBOL ? lasting_name(&arena, text) : text);
+			&comparison->texts,
+			sort->keys[i]->names_function ? lasting_name(&arena, text) : text);
 	}
 
 	uint32_t index = intern(&comparison->keys, added.cells, sort->count * sizeof *added.cells);
@@ -76,7 +76,7 @@ void comparison_build(struct comparison *comparison,
 			add_row(comparison, &tables[side]->rows[i], side, sort);
 	}
 	for (size_t i = 0; i < sort->count; i++)
-		if (sort->keys[i] == SORT_SYMBOL)
+		if (sort->keys[i]->names_function)
 			match_by_symbol(comparison, i);
 }
 

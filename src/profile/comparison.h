@@ -6,7 +6,7 @@
 enum side { SIDE_BASE, SIDE_NEW, SIDE_COUNT };
 
 struct compared_row {
-	const char *cells[SORT_KEY_COUNT]; /* by column */
+	const char *cells[MOST_SORT_KEYS]; /* by column */
 	struct weight weights[SIDE_COUNT];
 };
 
@@ -16,7 +16,7 @@ struct comparison {
 	struct interner texts, keys;
 };
 
-/* Both tables are of one event, and sorted by `sort`, which has only comm and keys about code. */
+/* Both tables are of one event, and sorted by `sort`, whose keys are comparable. */
 void comparison_build(struct comparison *comparison,
 		      const struct event_profile *const tables[SIDE_COUNT],
 		      const struct sort_order *sort);

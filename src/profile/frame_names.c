@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define INLINED " (inlined)"
-
 static enum frame_kind kind_of(const struct location *location, const struct frame *frame)
 {
 	const struct binary *binary = location->binary;
@@ -34,7 +32,7 @@ struct named_frame name_frame(const struct locations *locations, struct frame_re
 					   ? named.binary
 					   : arena_format(arena, "[%s]", named.binary);
 	named.function = names->has_bounds ? arena_format(arena, "[%s+%#" PRIx64 "]", named.binary,
-							  location->offset - names->symbol_offset)
+							  unnamed_function_address(location, names))
 					   : named.function_or_binary;
 	return named;
 }
@@ -43,7 +41,7 @@ const char *lasting_name(struct arena *arena, const char *name)
 {
 	static const char *const additions[] = { ".constprop.", ".isra.",   ".part.",
 						 ".lto_priv.",	".llvm.",   ".cold",
-						 ".localalias", " [clone ", INLINED };
+						 ".localalias", " [clone ", INLINED_MARK };
 	const char *end = name + strlen(name);
 
 	for (size_t i = 0; i < COUNT_OF(additions); i++) {
@@ -58,7 +56,9 @@ const char *lasting_name(struct arena *arena, const char *name)
 	/* What tells it from its namesakes stays. */
 	const char *rest = strstr(end, " (");
 	size_t kept =
-		rest ? strlen(rest) - (text_ends_with(rest, INLINED) ? strlen(INLINED) : 0) : 0;
+		rest ? strlen(rest) -
+				(text_ends_with(rest, INLINED_MARK) ? strlen(INLINED_MARK) : 0)
+		     : 0;
 
 	return arena_format(arena, "%.*s%.*s", (int)(end - name), name, (int)kept,
 			    rest ? rest : "");

@@ -3,6 +3,8 @@
 
 #include "machine/locations.h"
 
+#define INLINED_MARK " (inlined)"
+
 enum frame_kind {
 	KIND_USER,
 	KIND_KERNEL,
@@ -19,6 +21,14 @@ struct named_frame {
 	const char *binary; /* may be "" */
 	enum frame_kind kind;
 };
+
+/* For a frame without a name: where its function starts, if the unwind tables say. */
+static inline uint64_t unnamed_function_address(const struct location *location,
+						const struct frame *frame)
+{
+	return frame->has_bounds ? location->offset - frame->symbol_offset
+				 : location_shown_offset(location);
+}
 
 /* `arena` is for a name that has to be made up. */
 struct named_frame name_frame(const struct locations *locations, struct frame_ref frame,

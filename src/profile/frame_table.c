@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "profile/frame_names.h"
 
 #include <inttypes.h>
 
@@ -9,7 +10,8 @@ struct describer {
 	struct frame_table *table;
 	const struct frame_table_request *request;
 	const struct locations *locations;
-	bool wanted[COLUMN_COUNT];
+	struct place *place; /* the one being made */
+	size_t place_size;
 	struct frame_ref ref;
 	const struct location *location;
 	const struct frame *frame;
@@ -17,31 +19,6 @@ struct describer {
 	const char *path;
 	struct buffer text;
 };
-
-enum column column_of_key(enum sort_key key)
-{
-	switch (key) {
-	case SORT_DSO:
-	case SORT_DSO_FROM:
-	case SORT_DSO_TO:
-		return COLUMN_DSO;
-	case SORT_SYMBOL:
-	case SORT_SYMBOL_FROM:
-	case SORT_SYMBOL_TO:
-		return COLUMN_SYMBOL;
-	case SORT_SRCLINE:
-	case SORT_SRCLINE_FROM:
-	case SORT_SRCLINE_TO:
-		return COLUMN_SRCLINE;
-	case SORT_ADDRESS_FROM:
-	case SORT_ADDRESS_TO:
-		return COLUMN_ADDRESS;
-	case SORT_SRCFILE:
-		return COLUMN_SRCFILE;
-	default:
-		return COLUMN_COUNT;
-	}
-}
 
 /* Gives the text so far its one address, and starts anew. */
 static const char *finish_text(struct describer *describer)
@@ -53,59 +30,6 @@ static const char *finish_text(struct describer *describer)
 	return texts->values.items[id].bytes;
 }
 
-static const char *dso_name(const struct location *location)
-{
-	return location->binary ? location->binary->short_name : "[unknown]";
-}
-
-static void add_inlined_mark(struct describer *describer)
-{
-	if (describer->frame->inlined)
-		buffer_add_text(&describer->text, " (inlined)");
-}
-
-/* For a frame without a name: where its function starts, if the unwind tables say. */
-static uint64_t shown_address(const struct describer *describer, bool of_function)
-{
-	return of_function && describer->frame->has_bounds
-		       ? describer->location->offset - describer->frame->symbol_offset
-		       : location_shown_offset(describer->location);
-}
-
-static const char *symbol_column(struct describer *describer, bool with_offset)
-{
-	uint64_t offset = with_offset ? describer->frame->symbol_offset : 0;
-
-	buffer_add_text(&describer->text, describer->location->in_kernel ? "[k] " : "[.] ");
-	if (describer->frame->function)
-		buffer_add_text(&describer->text, describer->frame->function);
-	else
-		buffer_format(&describer->text, "%#.16" PRIx64,
-			      shown_address(describer, !with_offset));
-	if (describer->frame->function && offset)
-		buffer_format(&describer->text, "+%#" PRIx64, offset);
-	add_inlined_mark(describer);
-	return finish_text(describer);
-}
-
-static const char *srcline_column(struct describer *describer)
-{
-	const struct location *location = describer->location;
-	const struct frame *frame = describer->frame;
-
-	if (frame->file)
-		buffer_format(&describer->text, "%s:%u", text_base_name(frame->file), frame->line);
-	else if (location->is_cut)
-		buffer_add_text(&describer->text, frame->function);
-	else if (frame->function)
-		buffer_format(&describer->text, "%s+%" PRIu64, frame->function,
-			      frame->symbol_offset + location->is_return_address);
-	else
-		buffer_format(&describer->text, "%s[%" PRIx64 "]", dso_name(location),
-			      location_shown_offset(location));
-	return finish_text(describer);
-}
-
 static void add_label(struct describer *describer)
 {
 	const struct location *location = describer->location;
@@ -114,7 +38,8 @@ static void add_label(struct describer *describer)
 
 	if (!frame->function) {
 		buffer_format(&describer->text, "%#" PRIx64,
-			      shown_address(describer, key == KEY_FUNCTION));
+			      key == KEY_FUNCTION ? unnamed_function_address(location, frame)
+						  : location_shown_offset(location));
 		return;
 	}
 	buffer_add_text(&describer->text, frame->function);
@@ -123,7 +48,8 @@ static void add_label(struct describer *describer)
 	else if (key == KEY_ADDRESS && !location->is_cut)
 		buffer_format(&describer->text, " +%" PRIu64,
 			      frame->symbol_offset + location->is_return_address);
-	add_inlined_mark(describer);
+	if (frame->inlined)
+		buffer_add_text(&describer->text, INLINED_MARK);
 }
 
 static const char *branch_label(struct describer *describer)
@@ -149,27 +75,32 @@ static const char *path_of(struct describer *describer)
 	return describer->path;
 }
 
-static uint32_t place_of(struct describer *describer, const char *dso)
+static bool is_for_table(const struct frame_table_request *request, const struct sort_key *key)
 {
-	const bool *wanted = describer->wanted;
-	const char *file = describer->frame->file;
-	struct place place = { .columns[COLUMN_DSO] = wanted[COLUMN_DSO] ? dso : NULL };
+	return key->describe && (key->subject == ABOUT_BRANCH_SOURCE) == request->is_for_sources;
+}
 
-	if (wanted[COLUMN_SYMBOL])
-		place.columns[COLUMN_SYMBOL] = symbol_column(describer, false);
-	if (wanted[COLUMN_ADDRESS])
-		place.columns[COLUMN_ADDRESS] = symbol_column(describer, true);
-	if (wanted[COLUMN_SYMBOL] || wanted[COLUMN_ADDRESS]) {
-		place.symbol_path = path_of(describer);
-		place.symbol_dso = dso;
+static uint32_t place_of(struct describer *describer, const char *binary)
+{
+	const struct sort_order *sort = &describer->request->settings->sort;
+	struct place *place = describer->place;
+
+	for (size_t column = 0; column < sort->count; column++) {
+		const struct sort_key *key = sort->keys[column];
+
+		if (!is_for_table(describer->request, key))
+			continue;
+		key->describe(&describer->text, describer->location, describer->frame);
+		place->cells[column] = finish_text(describer);
+		if (key->names_binary || key->names_function)
+			place->binary = binary;
+		if (key->names_function) {
+			place->function = place->cells[column];
+			place->path = path_of(describer);
+		}
 	}
-	if (wanted[COLUMN_SRCLINE])
-		place.columns[COLUMN_SRCLINE] = srcline_column(describer);
-	if (wanted[COLUMN_SRCFILE])
-		place.columns[COLUMN_SRCFILE] =
-			intern_text(&describer->table->texts, file ? text_base_name(file) : "");
 
-	uint32_t id = intern(&describer->table->places, &place, sizeof place);
+	uint32_t id = intern(&describer->table->places, place, describer->place_size);
 
 	if (id == describer->table->place_examples.count)
 		array_push(&describer->table->place_examples, describer->ref);
@@ -207,22 +138,17 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 {
 	const struct profile_settings *settings = request->settings;
 	struct describer describer = { .table = table, .request = request, .locations = locations };
+	bool cuts_have_rows = false;
 
 	*table = (struct frame_table){ 0 };
-	for (size_t i = 0; i < settings->sort.count; i++) {
-		enum sort_key key = settings->sort.keys[i];
-
-		if (column_of_key(key) != COLUMN_COUNT &&
-		    key_is_about_source(key) == request->is_for_sources)
-			describer.wanted[column_of_key(key)] = true;
-	}
-
-	/* Where no column can say that it is one, a cut would pass for unknown code. */
-	bool cuts_have_rows = describer.wanted[COLUMN_SYMBOL] || describer.wanted[COLUMN_SRCLINE];
-
+	describer.place_size = sizeof(struct place) + settings->sort.count * sizeof(const char *);
+	describer.place = allocate_zeroed(1, describer.place_size);
+	for (size_t i = 0; i < settings->sort.count; i++)
+		cuts_have_rows |= is_for_table(request, settings->sort.keys[i]) &&
+				  settings->sort.keys[i]->shows_cuts;
 	for (uint32_t id = 0; id < locations->all.count; id++) {
 		const struct location *location = describer.location = &locations->all.items[id];
-		const char *dso = intern_text(&table->texts, dso_name(location));
+		const char *binary = intern_text(&table->texts, location_binary_name(location));
 
 		array_push(&table->first_index, (uint32_t)table->indexes.count);
 		for (uint32_t depth = 0; depth < location->names.count; depth++) {
@@ -232,13 +158,14 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 			describer.ref = (struct frame_ref){ id, depth };
 			if ((cuts_have_rows || !location->is_cut) &&
 			    filter_takes_frame(request->filter, locations, describer.ref))
-				keys.place = place_of(&describer, dso);
+				keys.place = place_of(&describer, binary);
 			if (settings->graph.style != GRAPH_NONE)
 				keys.branch = branch_of(&describer);
 			array_push(&table->indexes, index_of(table, keys));
 		}
 	}
 	array_free(&describer.text);
+	free(describer.place);
 }
 
 void frame_table_free(struct frame_table *table)

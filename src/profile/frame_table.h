@@ -5,30 +5,11 @@
 #include "profile/history.h"
 #include "profile/settings.h"
 
-enum column {
-	COLUMN_DSO,
-	COLUMN_SYMBOL,
-	COLUMN_SRCLINE,
-	COLUMN_SRCFILE,
-	COLUMN_ADDRESS,
-	COLUMN_COUNT
-};
-
-/* What a sort key shows of a place, or COLUMN_COUNT if it is not about code. */
-enum column column_of_key(enum sort_key key);
-
-/* Other keys are about the place of a sample or, as in perf, the target of a branch. */
-static inline bool key_is_about_source(enum sort_key key)
-{
-	return key == SORT_DSO_FROM || key == SORT_SYMBOL_FROM || key == SORT_SRCLINE_FROM ||
-	       key == SORT_ADDRESS_FROM;
-}
-
-/* The columns that depend on code. Those that are not sorted by are NULL. Equal texts have equal
- * addresses. */
+/* What the sort keys say of a frame. Equal texts have equal addresses. */
 struct place {
-	const char *columns[COLUMN_COUNT];
-	const char *symbol_dso, *symbol_path; /* of the function's binary */
+	const char *binary; /* NULL unless a key names the binary or the function */
+	const char *function, *path; /* its cell and its binary's path, or NULL */
+	const char *cells[]; /* by column; NULL in those that are not about this code */
 };
 
 #define HIDDEN_PLACE UINT32_MAX

@@ -51,18 +51,23 @@ static void describe_payloads(struct builder *builder)
 static uint32_t context_as_shown(struct builder *builder, uint32_t id)
 {
 	struct profile *profile = builder->profile;
-	struct sample_context context =
-		tally_narrow_context(*tally_context(builder->samples, id), &profile->settings);
+	const struct sort_order *sort = &profile->settings.sort;
+	struct sample_context context;
 
-	if (builder->trace_by_payload.count)
-		context.trace = builder->trace_by_payload.items[context.payload];
+	sample_context_copy(&context, tally_context(builder->samples, id));
+	context.comm = NULL;
+	context.thread = NULL;
+	for (size_t column = 0; column < sort->count; column++)
+		if (sort->keys[column]->subject == ABOUT_PAYLOAD)
+			context.values[column] = sort_value_of_text(
+				builder->trace_by_payload.items[context.values[column].number]);
 	if (profile->settings.counts_branches) {
 		uint32_t frame = frame_table_index(&profile->sources,
 						   (struct frame_ref){ context.source, 0 });
 
 		context.source = profile->sources.frames.items[frame].place;
 	}
-	return intern(&profile->tally.contexts, &context, sizeof context);
+	return tally_number_context(&profile->tally, &context);
 }
 
 /* Turns the tally's locations into frames, in the order shown. Stacks that differ only in where in
@@ -189,31 +194,6 @@ static void visit_entries(struct builder *builder, enum pass pass)
 	}
 }
 
-static int compare_column(const struct row *a, const struct row *b, enum sort_key key)
-{
-	switch (key) {
-	case SORT_COMM:
-		return strcmp(a->context->comm, b->context->comm);
-	case SORT_PID:
-	case SORT_TID:
-		return COMPARE(a->context->thread->tid, b->context->thread->tid);
-	case SORT_TGID:
-		return COMPARE(a->context->main_thread->pid, b->context->main_thread->pid);
-	case SORT_CPU:
-		return COMPARE(a->context->cpu, b->context->cpu);
-	case SORT_TRACE:
-		return strcmp(a->context->trace, b->context->trace);
-	case SORT_CYCLES:
-		return COMPARE(a->context->cycles, b->context->cycles);
-	case SORT_MISPREDICT:
-	case SORT_ABORT:
-	case SORT_IN_TX:
-		return COMPARE(a->context->marks, b->context->marks);
-	default:
-		return strcmp(row_column(a, key), row_column(b, key));
-	}
-}
-
 static int compare_rows(const void *left, const void *right, void *argument)
 {
 	const struct profile_settings *settings = argument;
@@ -229,7 +209,8 @@ static int compare_rows(const void *left, const void *right, void *argument)
 	if (!order)
 		order = COMPARE(b->self.period, a->self.period);
 	for (size_t i = 0; !order && i < settings->sort.count; i++)
-		order = compare_column(a, b, settings->sort.keys[i]);
+		order = sort_key_compare(settings->sort.keys[i], row_value(a, &settings->sort, i),
+					 row_value(b, &settings->sort, i));
 	return order ? order : COMPARE(a->place_id, b->place_id);
 }
 

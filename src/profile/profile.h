@@ -25,10 +25,14 @@ struct row {
 	ARRAY(struct path) paths; /* empty unless it does */
 };
 
-/* The text of a key that is about code. */
-static inline const char *row_column(const struct row *row, enum sort_key key)
+static inline union sort_value row_value(const struct row *row, const struct sort_order *sort,
+					 size_t column)
 {
-	return (key_is_about_source(key) ? row->source : row->place)->columns[column_of_key(key)];
+	const struct sort_key *key = sort->keys[column];
+	const struct place *place = key->subject == ABOUT_BRANCH_SOURCE ? row->source : row->place;
+
+	return key->describe ? sort_value_of_text(place->cells[column])
+			     : row->context->values[column];
 }
 
 /* One table: that of an event, or of a group with a column for each event. */

@@ -1,42 +1,7 @@
 /* How samples are grouped into rows, and their stacks into trees. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stdint.h>
-
-enum sort_key {
-	SORT_COMM,
-	SORT_PID, /* a thread, as in perf */
-	SORT_TID,
-	SORT_TGID, /* a process */
-	SORT_CPU,
-	SORT_DSO,
-	SORT_SYMBOL,
-	SORT_SRCLINE,
-	SORT_SRCFILE,
-	SORT_TRACE, /* a tracepoint's fields */
-	/* From here on, they are about a branch. */
-	SORT_DSO_FROM,
-	SORT_DSO_TO,
-	SORT_SYMBOL_FROM,
-	SORT_SYMBOL_TO,
-	SORT_SRCLINE_FROM,
-	SORT_SRCLINE_TO,
-	SORT_ADDRESS_FROM,
-	SORT_ADDRESS_TO,
-	SORT_MISPREDICT,
-	SORT_ABORT,
-	SORT_IN_TX,
-	SORT_CYCLES,
-	SORT_KEY_COUNT,
-};
-
-struct sort_order {
-	enum sort_key keys[SORT_KEY_COUNT];
-	size_t count;
-	bool adds_to_default; /* so far; sort_order_settle puts the default in front */
-};
+#include "profile/sort_order.h"
 
 enum graph_style { GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED, GRAPH_NONE };
 enum graph_order { ORDER_DEFAULT, ORDER_CALLER, ORDER_CALLEE };
@@ -59,10 +24,6 @@ enum grouping {
 	GROUPS_OR_ALL_AS_ONE, /* if it has no groups */
 };
 
-struct buffer;
-struct interner;
-struct session;
-
 /* Appends a printable C string for each payload: an event's index as a uint32_t, then raw data. */
 typedef void payload_printer(struct session *session, const struct interner *payloads,
 			     struct buffer *texts);
@@ -74,7 +35,7 @@ struct profile_settings {
 	bool children;
 	bool counts_branches; /* and not samples */
 	bool is_of_tracepoints; /* and no other events */
-	payload_printer *print_payloads; /* for SORT_TRACE */
+	payload_printer *print_payloads; /* for keys that are ABOUT_PAYLOAD */
 	double percent_limit;
 	/* What the tally keeps besides what the rows need. */
 	bool keeps_threads, keeps_timeline, times_blocks;
@@ -83,14 +44,11 @@ struct profile_settings {
 	struct diagnosis *diagnosis; /* gets the samples too, unless NULL */
 };
 
-/* Both take the text of perf's flags, --sort and -g. */
-bool sort_order_parse(struct sort_order *order, const char *list, struct error *error);
+/* Takes the text of -g. */
 bool graph_settings_parse(struct graph_settings *graph, const char *list, struct error *error);
 
 /* Applies the default for the kind of profile. Fails if a key does not suit that kind. */
-bool sort_order_settle(struct profile_settings *settings, struct error *error);
-
-bool sort_order_has(const struct sort_order *order, enum sort_key key);
+bool profile_settle_sort(struct profile_settings *settings, struct error *error);
 
 static inline bool profile_starts_at_callers(const struct profile_settings *settings)
 {
@@ -100,9 +58,6 @@ static inline bool profile_starts_at_callers(const struct profile_settings *sett
 
 static inline bool profile_needs_lines(const struct profile_settings *settings)
 {
-	return sort_order_has(&settings->sort, SORT_SRCLINE) ||
-	       sort_order_has(&settings->sort, SORT_SRCFILE) ||
-	       sort_order_has(&settings->sort, SORT_SRCLINE_FROM) ||
-	       sort_order_has(&settings->sort, SORT_SRCLINE_TO) ||
+	return sort_order_needs_lines(&settings->sort) ||
 	       (settings->graph.style != GRAPH_NONE && settings->graph.key != KEY_FUNCTION);
 }

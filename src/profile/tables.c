@@ -24,13 +24,14 @@ static void merge_rows(struct profile *profile, struct event_profile *table)
 
 	array_reserve(&lasts, table->row_count);
 	for (struct row *row = table->rows; row < table->rows + table->row_count; row++) {
-		struct sample_context shared = *row->context;
+		struct sample_context shared;
 
+		sample_context_copy(&shared, row->context);
 		shared.event = table->events.first;
 
-		uint32_t chain = map_number(
-			&chain_by_key, intern(&profile->tally.contexts, &shared, sizeof shared),
-			row->place_id, firsts.count);
+		uint32_t chain =
+			map_number(&chain_by_key, tally_number_context(&profile->tally, &shared),
+				   row->place_id, firsts.count);
 
 		if (chain == firsts.count) {
 			array_push(&firsts, row);

@@ -2,11 +2,6 @@
 
 #include "profile/diagnosis.h"
 
-struct needs {
-	bool comm, thread, process, cpu, stack, history, cycles, trace, timeline, ticks;
-	int marks;
-};
-
 static uint32_t number_payload(struct tally *tally, const struct sample *sample)
 {
 	struct buffer *payload = &tally->latest_payload;
@@ -19,21 +14,35 @@ static uint32_t number_payload(struct tally *tally, const struct sample *sample)
 	return intern(&tally->payloads, payload->items, payload->count);
 }
 
-static struct sample_context context_of(struct tally *tally, struct machine *machine,
-					const struct needs *needs,
-					const struct resolved_sample *resolved)
+/* Without a branch, the keys about one are left as they are. */
+static void get_values(struct tally *tally, const struct sort_order *sort,
+		       const struct sort_input *input, struct sample_context *context)
 {
-	const struct thread *thread = resolved->thread;
+	for (size_t column = 0; column < sort->count; column++) {
+		const struct sort_key *key = sort->keys[column];
 
-	return (struct sample_context){
-		.comm = needs->comm ? thread->comm : NULL,
-		.thread = needs->thread ? thread : NULL,
-		.main_thread =
-			needs->process ? machine_thread(machine, thread->pid, thread->pid) : NULL,
-		.payload = needs->trace ? number_payload(tally, &resolved->sample) : 0,
-		.cpu = needs->cpu ? resolved->sample.cpu : 0,
-		.event = resolved->event,
-	};
+		if ((key->subject == ABOUT_BRANCH) != (input->branch != NULL))
+			continue;
+		if (key->subject == ABOUT_PAYLOAD)
+			context->values[column].number =
+				number_payload(tally, &input->resolved->sample);
+		else if (key->get)
+			context->values[column] = key->get(input);
+	}
+}
+
+static void find_context(struct tally *tally, const struct profile_settings *settings,
+			 const struct sort_input *input, struct sample_context *context)
+{
+	const struct thread *thread = settings->keeps_threads ? input->resolved->thread : NULL;
+
+	context->event = input->resolved->event;
+	context->source = 0;
+	context->value_count = settings->sort.count;
+	context->comm = thread ? thread->comm : NULL;
+	context->thread = thread;
+	memset(context->values, 0, settings->sort.count * sizeof *context->values);
+	get_values(tally, &settings->sort, input, context);
 }
 
 uint32_t tally_add(struct tally *tally, struct tally_entry entry)
@@ -50,74 +59,50 @@ uint32_t tally_add(struct tally *tally, struct tally_entry entry)
 	return index;
 }
 
-static struct needs needs_of(const struct profile_settings *settings)
+static struct weight weight_of(const struct profile_settings *settings, const struct sample *sample)
 {
-	const struct sort_order *sort = &settings->sort;
-
-	return (struct needs){
-		.comm = sort_order_has(sort, SORT_COMM) || settings->keeps_threads,
-		.thread = sort_order_has(sort, SORT_PID) || sort_order_has(sort, SORT_TID) ||
-			  settings->keeps_threads,
-		.process = sort_order_has(sort, SORT_TGID),
-		.cpu = sort_order_has(sort, SORT_CPU),
-		.stack = settings->children || settings->graph.style != GRAPH_NONE,
-		.history = settings->graph.shows_history,
-		.cycles = sort_order_has(sort, SORT_CYCLES),
-		.trace = sort_order_has(sort, SORT_TRACE),
-		.ticks = settings->counts_ticks,
-		.timeline = settings->keeps_timeline,
-		.marks = (sort_order_has(sort, SORT_MISPREDICT) ? MARK_MISPREDICTED : 0) |
-			 (sort_order_has(sort, SORT_ABORT) ? MARK_ABORTED : 0) |
-			 (sort_order_has(sort, SORT_IN_TX) ? MARK_IN_TRANSACTION : 0),
-	};
-}
-
-static struct weight weight_of(const struct needs *needs, const struct sample *sample)
-{
-	return (struct weight){ sample->period, needs->ticks ? sample_stride(sample) : 1 };
+	return (struct weight){ sample->period,
+				settings->counts_ticks ? sample_stride(sample) : 1 };
 }
 
 /* Most samples have the context of the one before. */
 static uint32_t number_context(struct tally *tally, const struct sample_context *context)
 {
-	if (!tally->contexts.values.count ||
-	    memcmp(tally_context(tally, tally->latest_context), context, sizeof *context) != 0)
-		tally->latest_context = intern(&tally->contexts, context, sizeof *context);
+	if (!tally->contexts.values.count || memcmp(tally_context(tally, tally->latest_context),
+						    context, sample_context_size(context)) != 0)
+		tally->latest_context = tally_number_context(tally, context);
 	return tally->latest_context;
 }
 
 /* Returns its stack, which is empty if none is needed. */
 static struct stack add_sample(struct tally *tally, struct session *session,
-			       const struct needs *needs, const struct resolved_sample *resolved)
+			       const struct profile_settings *settings,
+			       const struct resolved_sample *resolved)
 {
-	struct sample_context context = context_of(tally, session->machine, needs, resolved);
+	const struct sort_input input = { resolved, session->machine, NULL };
+	struct sample_context context;
 	struct stack stack = { 0 };
 
-	if (needs->stack)
-		stack = needs->history ? history_of_sample(&tally->history, session, resolved)
-				       : session_stack(session, resolved);
+	find_context(tally, settings, &input, &context);
+	if (settings->children || settings->graph.style != GRAPH_NONE)
+		stack = settings->graph.shows_history
+				? history_of_sample(&tally->history, session, resolved)
+				: session_stack(session, resolved);
 
 	uint32_t entry = tally_add(tally, (struct tally_entry){
 						  .context = number_context(tally, &context),
 						  .stack = intern(&tally->stacks, stack.locations,
 								  stack.count * sizeof(uint32_t)),
 						  .leaf = resolved->location,
-						  .weight = weight_of(needs, &resolved->sample),
+						  .weight = weight_of(settings, &resolved->sample),
 					  });
 
-	if (needs->timeline)
+	if (settings->keeps_timeline)
 		array_push(&tally->timeline,
 			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
 						  entry,
 						  (uint32_t)sample_stride(&resolved->sample) });
 	return stack;
-}
-
-static int marks_of(const struct branch *branch)
-{
-	return (branch->mispredicted ? MARK_MISPREDICTED : 0) |
-	       (branch->aborted ? MARK_ABORTED : 0) |
-	       (branch->in_transaction ? MARK_IN_TRANSACTION : 0);
 }
 
 static void count_type(struct branch_statistics *statistics, const struct branch *branch)
@@ -137,10 +122,12 @@ static void count_type(struct branch_statistics *statistics, const struct branch
 }
 
 /* As in perf, each counts once whatever the period, and filters go by the place of the sample. */
-static void add_branches(struct tally *tally, struct session *session, const struct needs *needs,
+static void add_branches(struct tally *tally, struct session *session,
+			 const struct profile_settings *settings,
 			 const struct resolved_sample *resolved)
 {
-	struct sample_context context = context_of(tally, session->machine, needs, resolved);
+	struct sort_input input = { resolved, session->machine, NULL };
+	struct sample_context context;
 	const struct process *process = resolved->thread->process;
 	struct locations *locations = session->locations;
 	struct frame_ref frame;
@@ -150,14 +137,15 @@ static void add_branches(struct tally *tally, struct session *session, const str
 
 	struct tally_entry entry = { .stack = intern(&tally->stacks, NULL, 0), .weight = { 1, 1 } };
 
+	find_context(tally, settings, &input, &context);
 	for (struct cursor branches = resolved->sample.branches; branches.left;) {
 		struct branch branch = branch_next(&branches);
 
 		count_type(&tally->branches, &branch);
 		context.source = locations_of_branch(locations, process, branch.from, NOT_A_BRANCH);
-		context.cycles = needs->cycles ? branch.cycles : 0;
-		context.marks = (uint16_t)(marks_of(&branch) & needs->marks);
-		entry.context = intern(&tally->contexts, &context, sizeof context);
+		input.branch = &branch;
+		get_values(tally, &settings->sort, &input, &context);
+		entry.context = tally_number_context(tally, &context);
 		entry.leaf = locations_of_branch(locations, process, branch.to, NOT_A_BRANCH);
 		tally_add(tally, entry);
 	}
@@ -196,12 +184,11 @@ static void add_blocks(struct tally *tally, struct session *session,
 bool tally_samples(struct tally *tally, struct session *session,
 		   const struct profile_settings *settings, struct error *error)
 {
-	const struct needs needs = needs_of(settings);
 	struct resolved_sample resolved;
 	enum read_result result;
 
 	while ((result = session_next(session, &resolved, error)) == READ_ONE) {
-		struct weight weight = weight_of(&needs, &resolved.sample);
+		struct weight weight = weight_of(settings, &resolved.sample);
 		uint32_t event = resolved.event;
 
 		if (settings->counts_branches)
@@ -214,9 +201,9 @@ bool tally_samples(struct tally *tally, struct session *session,
 		struct stack stack = { 0 };
 
 		if (settings->counts_branches)
-			add_branches(tally, session, &needs, &resolved);
+			add_branches(tally, session, settings, &resolved);
 		else
-			stack = add_sample(tally, session, &needs, &resolved);
+			stack = add_sample(tally, session, settings, &resolved);
 		if (settings->times_blocks && !event_has_call_branches(resolved.sample.event))
 			add_blocks(tally, session, &resolved);
 		if (settings->diagnosis)
@@ -225,14 +212,16 @@ bool tally_samples(struct tally *tally, struct session *session,
 	return result == READ_END;
 }
 
-struct sample_context tally_narrow_context(struct sample_context context,
-					   const struct profile_settings *settings)
+void tally_keep_threads(const struct tally *tally, const struct sort_order *sort)
 {
-	const struct needs needs = needs_of(&(struct profile_settings){ .sort = settings->sort });
+	array_for_each (stored, &tally->contexts.values) {
+		const struct sample_context *context = stored->bytes;
 
-	context.comm = needs.comm ? context.comm : NULL;
-	context.thread = needs.thread ? context.thread : NULL;
-	return context;
+		machine_keep_thread(context->thread);
+		for (size_t column = 0; column < sort->count; column++)
+			if (sort->keys[column]->holds_thread)
+				machine_keep_thread(context->values[column].thread);
+	}
 }
 
 static uint64_t faded(uint64_t count, unsigned eighths)
@@ -259,11 +248,11 @@ void tally_fade(struct tally *tally, unsigned eighths)
 
 		if (total.samples &&
 		    weight.period > total.period / total.samples / LIGHTEST_PART_OF_A_SAMPLE)
-			tally_add(tally, (struct tally_entry){
-						 intern(&tally->contexts, context, sizeof *context),
-						 intern(&tally->stacks, stack.locations,
-							stack.count * sizeof(uint32_t)),
-						 entry->leaf, weight });
+			tally_add(tally,
+				  (struct tally_entry){ tally_number_context(tally, context),
+							intern(&tally->stacks, stack.locations,
+							       stack.count * sizeof(uint32_t)),
+							entry->leaf, weight });
 	}
 	tally_free(&old);
 }
@@ -293,11 +282,10 @@ void tally_drop_unused_locations(struct tally *tally, struct locations *location
 		array_reserve(&moved, stack.count);
 		for (size_t i = 0; i < stack.count; i++)
 			moved.items[i] = ids[stack.locations[i]];
-		tally_add(tally,
-			  (struct tally_entry){
-				  intern(&tally->contexts, context, sizeof *context),
-				  intern(&tally->stacks, moved.items, stack.count * sizeof *ids),
-				  ids[entry->leaf], entry->weight });
+		tally_add(tally, (struct tally_entry){ tally_number_context(tally, context),
+						       intern(&tally->stacks, moved.items,
+							      stack.count * sizeof *ids),
+						       ids[entry->leaf], entry->weight });
 	}
 	tally_free(&old);
 	array_free(&moved);

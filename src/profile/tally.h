@@ -15,26 +15,28 @@ static inline void weight_add(struct weight *sum, struct weight more)
 	sum->samples += more.samples;
 }
 
-enum branch_mark {
-	MARK_MISPREDICTED = 1,
-	MARK_ABORTED = 2,
-	MARK_IN_TRANSACTION = 4,
-};
-
-/* What the sort keys tell samples apart by, besides code. What they do not use is 0. It is compared
- * as bytes, so it has no padding. */
+/* What tells samples apart, besides code. It is compared as bytes, so it has no padding, and what
+ * is not used is 0. A stored one ends after the values that it has: see sample_context_copy. */
 struct sample_context {
-	const char *comm;
-	const struct thread *thread, *main_thread;
-	union {
-		uintptr_t payload; /* its number, while samples are read */
-		const char *trace; /* its text, after that */
-	};
-	int32_t cpu;
 	uint32_t event;
 	uint32_t source; /* of a branch: a location, and later a place among the sources */
-	uint16_t cycles, marks;
+	uint64_t value_count;
+	const char *comm; /* these two only if the settings keep threads */
+	const struct thread *thread;
+	union sort_value
+		values[MOST_SORT_KEYS]; /* by column. A payload's is at first its number. */
 };
+
+static inline size_t sample_context_size(const struct sample_context *context)
+{
+	return offsetof(struct sample_context, values) +
+	       (size_t)context->value_count * sizeof *context->values;
+}
+
+static inline void sample_context_copy(struct sample_context *to, const struct sample_context *from)
+{
+	memcpy(to, from, sample_context_size(from));
+}
 
 struct tally_entry {
 	uint32_t context, stack;
@@ -91,9 +93,14 @@ void tally_fade(struct tally *tally, unsigned eighths);
 /* For the same kind of tally: see locations_drop_unused. Nothing else may hold their numbers. */
 void tally_drop_unused_locations(struct tally *tally, struct locations *locations);
 
-/* With only what tells rows apart. */
-struct sample_context tally_narrow_context(struct sample_context context,
-					   const struct profile_settings *settings);
+/* For the same kind of tally: has the machine keep the threads that it points to. */
+void tally_keep_threads(const struct tally *tally, const struct sort_order *sort);
+
+static inline uint32_t tally_number_context(struct tally *tally,
+					    const struct sample_context *context)
+{
+	return intern(&tally->contexts, context, sample_context_size(context));
+}
 
 static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)
 {

@@ -1,7 +1,6 @@
 #include "views/diff_text.h"
 
 #include "base/text.h"
-#include "views/report_table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,7 +11,7 @@ struct table {
 	const struct comparison *comparison;
 	const struct diff_layout *layout;
 	const struct sort_order *sort;
-	size_t widths[SORT_KEY_COUNT];
+	size_t widths[MOST_SORT_KEYS];
 };
 
 /* NAN where there is no ratio. */
@@ -65,7 +64,7 @@ static void print_titles(FILE *out, const struct table *table, const char *event
 		buffer_add_text(&dots, "  ..............  ..............");
 	}
 	for (size_t i = 0; i < table->sort->count; i++) {
-		print_cell(out, table, i, report_column_title(table->sort->keys[i]));
+		print_cell(out, table, i, table->sort->keys[i]->title);
 		buffer_add_text(&dots, "  ");
 		buffer_fill(&dots, '.', table->widths[i]);
 	}
@@ -105,7 +104,7 @@ void diff_text_print(FILE *out, struct comparison *comparison, const struct sort
 	struct table table = { .comparison = comparison, .layout = layout, .sort = sort };
 
 	for (size_t i = 0; i < sort->count; i++) {
-		table.widths[i] = strlen(report_column_title(sort->keys[i]));
+		table.widths[i] = strlen(sort->keys[i]->title);
 		array_for_each (row, &comparison->rows)
 			table.widths[i] = size_max(table.widths[i], text_width(row->cells[i]));
 	}

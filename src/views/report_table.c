@@ -7,75 +7,25 @@
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
 
-static const char *const titles[SORT_KEY_COUNT] = {
-	[SORT_COMM] = "Command",
-	[SORT_PID] = "    Pid:Command",
-	[SORT_TID] = "    Tid:Command",
-	[SORT_TGID] = "   Tgid:Command",
-	[SORT_CPU] = "CPU",
-	[SORT_DSO] = "Shared Object",
-	[SORT_SYMBOL] = "Symbol",
-	[SORT_SRCLINE] = "Source:Line",
-	[SORT_SRCFILE] = "Source File",
-	[SORT_TRACE] = "Trace output",
-	[SORT_DSO_FROM] = "Source Shared Object",
-	[SORT_DSO_TO] = "Target Shared Object",
-	[SORT_SYMBOL_FROM] = "Source Symbol",
-	[SORT_SYMBOL_TO] = "Target Symbol",
-	[SORT_SRCLINE_FROM] = "From Source:Line",
-	[SORT_SRCLINE_TO] = "To Source:Line",
-	[SORT_ADDRESS_FROM] = "Source Address",
-	[SORT_ADDRESS_TO] = "Target Address",
-	[SORT_MISPREDICT] = "Branch Mispredicted",
-	[SORT_ABORT] = "Transaction abort",
-	[SORT_IN_TX] = "Branch in transaction",
-	[SORT_CYCLES] = "Basic Block Cycles",
-};
-
-const char *report_column_title(enum sort_key key)
+static const struct sort_key *key_of(const struct report_table *table, size_t shown)
 {
-	return titles[key];
+	return table->profile->settings.sort.keys[table->columns.items[shown]];
 }
 
-void report_add_cell(struct buffer *out, const struct row *row, enum sort_key key)
+struct report_columns report_all_columns(const struct sort_order *sort)
 {
-	const struct sample_context *context = row->context;
+	struct report_columns columns = { .count = sort->count };
 
-	switch (key) {
-	case SORT_COMM:
-		buffer_add_text(out, context->comm);
-		break;
-	case SORT_PID:
-	case SORT_TID:
-		buffer_format(out, "%7d:%s", context->thread->tid, context->thread->comm);
-		break;
-	case SORT_TGID:
-		buffer_format(out, "%7d:%s", context->main_thread->pid, context->main_thread->comm);
-		break;
-	case SORT_CPU:
-		buffer_format(out, "%.3d", context->cpu);
-		break;
-	case SORT_TRACE:
-		buffer_add_text(out, context->trace);
-		break;
-	case SORT_MISPREDICT:
-		buffer_add_text(out, context->marks & MARK_MISPREDICTED ? "Y" : "N");
-		break;
-	case SORT_ABORT:
-		buffer_add_text(out, context->marks & MARK_ABORTED ? "A" : ".");
-		break;
-	case SORT_IN_TX:
-		buffer_add_text(out, context->marks & MARK_IN_TRANSACTION ? "T" : ".");
-		break;
-	case SORT_CYCLES:
-		if (context->cycles)
-			buffer_format(out, "%u", context->cycles);
-		else
-			buffer_add_text(out, "-");
-		break;
-	default:
-		buffer_add_text(out, row_column(row, key));
-	}
+	for (size_t i = 0; i < sort->count; i++)
+		columns.items[i] = i;
+	return columns;
+}
+
+void report_table_add_cell(struct buffer *out, const struct report_table *table,
+			   const struct row *row, size_t shown)
+{
+	sort_key_print(out, key_of(table, shown),
+		       row_value(row, &table->profile->settings.sort, table->columns.items[shown]));
 }
 
 static size_t width_from(struct buffer *text, size_t start)
@@ -88,12 +38,10 @@ void report_table_measure(struct report_table *table)
 	struct buffer cell = { 0 };
 
 	for (size_t column = 0; column < table->columns.count; column++) {
-		enum sort_key key = table->columns.keys[column];
-
-		table->widths[column] = strlen(titles[key]);
+		table->widths[column] = strlen(key_of(table, column)->title);
 		for (size_t i = 0; i < table->event->row_count; i++) {
 			cell.count = 0;
-			report_add_cell(&cell, &table->event->rows[i], key);
+			report_table_add_cell(&cell, table, &table->event->rows[i], column);
 			table->widths[column] =
 				size_max(table->widths[column], width_from(&cell, 0));
 		}
@@ -132,7 +80,7 @@ void report_table_add_titles(struct buffer lines[2], const struct report_table *
 	if (table->layout->show_period)
 		add_title(table, lines, "Period", events * COUNT_WIDTH);
 	for (size_t i = 0; i < table->columns.count; i++)
-		add_title(table, lines, titles[table->columns.keys[i]], -(int)table->widths[i]);
+		add_title(table, lines, key_of(table, i)->title, -(int)table->widths[i]);
 }
 
 void report_table_add_events(struct buffer *out, const struct report_table *table)
@@ -195,20 +143,18 @@ void report_table_add_row(struct buffer *out, const struct report_table *table,
 {
 	add_numbers(out, table, row);
 	for (size_t i = 0; i < table->columns.count; i++) {
-		enum sort_key key = table->columns.keys[i];
-
 		buffer_add_text(out, gap(table));
 
 		size_t start = out->count;
 
-		report_add_cell(out, row, key);
+		report_table_add_cell(out, table, row, i);
 		if (table->layout->separator) {
 			char *cell = copy_string(buffer_text(out) + start);
 
 			out->count = start;
 			csv_add_text(out, cell, table->layout->separator, '.'); /* perf's filler */
 			free(cell);
-		} else if (i + 1 < table->columns.count || key < SORT_SYMBOL) {
+		} else if (i + 1 < table->columns.count || key_of(table, i)->is_always_padded) {
 			buffer_fill(out, ' ', table->widths[i] - width_from(out, start));
 		}
 	}

@@ -11,13 +11,21 @@ struct report_layout {
 	const char *time_ranges; /* as the user gave them, or NULL */
 };
 
+/* Those of the sort order's columns that are shown. */
+struct report_columns {
+	size_t items[MOST_SORT_KEYS];
+	size_t count;
+};
+
+struct report_columns report_all_columns(const struct sort_order *sort);
+
 struct report_table {
 	const struct profile *profile;
 	const struct session *session;
 	const struct report_layout *layout;
 	const struct event_profile *event;
-	struct sort_order columns;
-	size_t widths[SORT_KEY_COUNT]; /* from report_table_measure */
+	struct report_columns columns;
+	size_t widths[MOST_SORT_KEYS]; /* from report_table_measure */
 };
 
 void report_table_measure(struct report_table *table);
@@ -28,5 +36,6 @@ void report_table_add_titles(struct buffer lines[2], const struct report_table *
 void report_table_add_row(struct buffer *out, const struct report_table *table,
 			  const struct row *row);
 
-void report_add_cell(struct buffer *out, const struct row *row, enum sort_key key);
-const char *report_column_title(enum sort_key key);
+/* `shown` counts the table's own columns. */
+void report_table_add_cell(struct buffer *out, const struct report_table *table,
+			   const struct row *row, size_t shown);

@@ -91,33 +91,35 @@ static void print_rows(FILE *out, const struct report_table *table)
 	}
 }
 
+/* The names that the filter allows in a column, or NULL. It does not go by branches' targets. */
+static const struct interner *names_allowed(const struct filter *filter, const struct sort_key *key,
+					    bool counts_branches)
+{
+	if (sort_key_is(key, "comm"))
+		return &filter->comms;
+	if (counts_branches)
+		return NULL;
+	return key->names_binary ? &filter->dsos : key->names_function ? &filter->symbols : NULL;
+}
+
 /* A column that a filter leaves one value for is said once, above the table. */
-static struct sort_order print_fixed_columns(FILE *out, const struct profile_settings *settings,
-					     const struct filter *filter, bool quiet)
+static struct report_columns print_fixed_columns(FILE *out, const struct profile_settings *settings,
+						 const struct filter *filter, bool quiet)
 {
 	const struct sort_order *sort = &settings->sort;
-	const struct {
-		const char *name;
-		const struct interner *values;
-	} filters[SORT_KEY_COUNT] = {
-		[SORT_COMM] = { "comm", &filter->comms },
-		[SORT_DSO] = { "dso", &filter->dsos },
-		[SORT_SYMBOL] = { "symbol", &filter->symbols },
-	};
-	struct sort_order columns = { 0 };
+	struct report_columns columns = { 0 };
 
 	for (size_t i = 0; i < sort->count; i++) {
-		enum sort_key key = sort->keys[i];
+		const struct interner *names =
+			names_allowed(filter, sort->keys[i], settings->counts_branches);
 
-		/* Filters do not go by the targets of branches. */
-		if (!filters[key].name || (settings->counts_branches && key != SORT_COMM) ||
-		    filters[key].values->values.count != 1)
-			columns.keys[columns.count++] = key;
+		if (!names || names->values.count != 1)
+			columns.items[columns.count++] = i;
 		else if (!quiet)
-			fprintf(out, "# %s: %s\n", filters[key].name,
-				(const char *)filters[key].values->values.items->bytes);
+			fprintf(out, "# %s: %s\n", sort->keys[i]->name,
+				(const char *)names->values.items->bytes);
 	}
-	return columns.count ? columns : *sort;
+	return columns.count ? columns : report_all_columns(sort);
 }
 
 static void print_share(FILE *out, const char *name, uint64_t count, uint64_t total)

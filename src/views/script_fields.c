@@ -1,146 +1,133 @@
 #include "views/script_fields.h"
 
-#include "base/text.h"
+#include "base/clock.h"
+#include "views/trace_text.h"
 
-#include <strings.h>
+#include <inttypes.h>
 
-/* In the order of their bits. */
-static const struct {
-	const char *name;
-	uint64_t needs; /* of the event's sample_type */
-} known[] = {
-	{ "comm", 0 },
-	{ "pid", PERF_SAMPLE_TID },
-	{ "tid", PERF_SAMPLE_TID },
-	{ "cpu", PERF_SAMPLE_CPU },
-	{ "misc", 0 },
-	{ "time", PERF_SAMPLE_TIME },
-	{ "period", 0 },
-	{ "event", 0 },
-	{ "addr", PERF_SAMPLE_ADDR },
-	{ "ip", PERF_SAMPLE_IP },
-	{ "sym", 0 },
-	{ "symoff", 0 },
-	{ "dso", 0 },
-	{ "srcline", 0 },
-	{ "trace", 0 },
-	{ "brstack", PERF_SAMPLE_BRANCH_STACK },
-	{ "brstacksym", PERF_SAMPLE_BRANCH_STACK },
+static void print_comm(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "%*s ", input->has_stack ? 0 : 16, input->resolved->thread->comm);
+}
+
+static void print_pid(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "%5d%c", input->resolved->sample.pid,
+		      input->effects & SHOWS_TID ? '/' : ' ');
+}
+
+static void print_tid(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "%*d ", input->effects & SHOWS_PID ? -5 : 5,
+		      input->resolved->sample.tid);
+}
+
+static void print_cpu(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "[%03d] ", input->resolved->sample.cpu);
+}
+
+static void print_misc(struct buffer *out, const struct field_input *input)
+{
+	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = { "",  "K", "U", "H",
+									      "G", "g", "",  "" };
+
+	buffer_format(out, "%-6s",
+		      modes[input->resolved->sample.misc & PERF_RECORD_MISC_CPUMODE_MASK]);
+}
+
+static void print_time(struct buffer *out, const struct field_input *input)
+{
+	uint64_t time = input->resolved->sample.time;
+
+	buffer_format(out, "%5" PRIu64 ".%0*" PRIu64 ": ", time / NS_PER_SECOND,
+		      input->nanoseconds ? 9 : 6,
+		      time % NS_PER_SECOND / (input->nanoseconds ? 1 : 1000));
+}
+
+static void print_period(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "%10" PRIu64 " ", input->resolved->sample.period);
+}
+
+static void print_event(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "%*s: ", input->event_name_width, input->resolved->sample.event->name);
+}
+
+static void print_trace(struct buffer *out, const struct field_input *input)
+{
+	trace_text_leave_gap(input->trace, out, &input->resolved->sample);
+}
+
+static void print_addr(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "%16" PRIx64, input->resolved->sample.address);
+}
+
+static void print_ip(struct buffer *out, const struct field_input *input)
+{
+	if (input->has_stack)
+		script_frames_add_stack(input->frames, out, input->resolved, input->effects);
+	else
+		script_frames_add_place(input->frames, out, input->resolved, input->effects);
+}
+
+static void print_brstack(struct buffer *out, const struct field_input *input)
+{
+	script_frames_add_branches(input->frames, out, input->resolved, input->effects);
+}
+
+/* As in perf, brstack wins. */
+static void print_brstacksym(struct buffer *out, const struct field_input *input)
+{
+	if (!(input->effects & SHOWS_BRANCH_ADDRESSES))
+		print_brstack(out, input);
+}
+
+// clang-format off
+static const struct script_field fields[] = {
+	{ "comm", "the thread's name",
+	  ALWAYS_BY_DEFAULT, .print = print_comm },
+	{ "pid", "the process",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_TID, .print = print_pid, .effects = SHOWS_PID },
+	{ "tid", "the thread",
+	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_TID, .print = print_tid, .effects = SHOWS_TID },
+	{ "cpu", "the CPU",
+	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_CPU, .print = print_cpu },
+	{ "misc", "the mode: K for the kernel, U for user space",
+	  NEVER_BY_DEFAULT, .print = print_misc },
+	{ "time", "the time, in seconds",
+	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_TIME, .print = print_time },
+	{ "period", "how many events the sample stands for",
+	  DEFAULT_FOR_COUNTERS, .print = print_period },
+	{ "event", "the event's name",
+	  ALWAYS_BY_DEFAULT, .print = print_event },
+	{ "trace", "a tracepoint's fields",
+	  ALWAYS_BY_DEFAULT, .print = print_trace, .is_for_tracepoints = true },
+	{ "addr", "the address of the data",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_ADDR, .print = print_addr },
+	{ "ip", "the address of the code, or the whole stack",
+	  DEFAULT_WITH_CODE, PERF_SAMPLE_IP, .print = print_ip, .effects = SHOWS_CODE },
+	{ "sym", "with ip, each address's function",
+	  DEFAULT_WITH_CODE, .effects = SHOWS_SYMBOL },
+	{ "symoff", "with sym, how far into the function the address is",
+	  DEFAULT_WITH_CODE, .effects = SHOWS_OFFSET },
+	{ "dso", "with ip or branches, each address's binary",
+	  DEFAULT_WITH_CODE, .effects = SHOWS_BINARY },
+	{ "srcline", "with ip, each address's line of source",
+	  NEVER_BY_DEFAULT, .effects = SHOWS_LINE },
+	{ "brstack", "the recorded branches, by address",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstack,
+	  .effects = SHOWS_BRANCH_ADDRESSES },
+	{ "brstacksym", "the recorded branches, by function",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstacksym },
 };
+// clang-format on
 
-static unsigned field_named(const char *name)
+_Static_assert(COUNT_OF(fields) <= MOST_SCRIPT_FIELDS, "a choice has no room for them all");
+
+const struct script_field *script_field_at(size_t index)
 {
-	for (size_t i = 0; i < COUNT_OF(known); i++)
-		if (strcasecmp(known[i].name, name) == 0)
-			return 1U << i;
-	return 0;
-}
-
-static bool apply_list(struct script_fields *fields, size_t class, const char *list,
-		       struct error *error)
-{
-	char *copy = copy_string(list), *rest = copy;
-	unsigned plain = 0, added = 0, removed = 0;
-	bool parsed = true;
-
-	for (const char *word; parsed && (word = text_next_item(&rest, ","));) {
-		unsigned *set = *word == '+' ? &added : *word == '-' ? &removed : &plain;
-		unsigned field = field_named(word + (set != &plain));
-
-		*set |= field;
-		parsed =
-			field ||
-			fail(error,
-			     "the field '%s' is unknown or not supported\n"
-			     "  There are comm, pid, tid, cpu, misc, time, period, event, addr, ip, sym, symoff,\n"
-			     "  dso, srcline, trace, brstack and brstacksym.",
-			     word);
-	}
-	free(copy);
-	if (plain && (added || removed))
-		return fail(error, "'%s' mixes plain fields with +fields or -fields", list);
-
-	__typeof__(*fields->by_class) *choice = &fields->by_class[class];
-
-	if (added || removed) {
-		choice->added = (choice->added | added) & ~removed;
-		choice->removed = (choice->removed & ~added) | removed;
-	} else {
-		choice->replaces_default = true;
-		choice->added = plain;
-		choice->removed = 0;
-	}
-	return parsed;
-}
-
-bool script_fields_parse(struct script_fields *fields, const char *text, struct error *error)
-{
-	static const char *const prefixes[CLASS_COUNT] = { "hw:", "sw:", "trace:" };
-
-	for (size_t class = 0; class < CLASS_COUNT; class ++)
-		if (text_starts_with(text, prefixes[class]))
-			return apply_list(fields, class, text + strlen(prefixes[class]), error);
-	if (!text[strspn(text, ", ")])
-		return fail(error, "there is no field in '%s'", text);
-	for (size_t class = 0; class < CLASS_COUNT; class ++)
-		if (!apply_list(fields, class, text, error))
-			return false;
-	return true;
-}
-
-enum event_class event_class_of(const struct event *event)
-{
-	if (event->attr.type == PERF_TYPE_TRACEPOINT)
-		return CLASS_TRACEPOINT;
-	return event->attr.type == PERF_TYPE_SOFTWARE ? CLASS_SOFTWARE : CLASS_HARDWARE;
-}
-
-static unsigned default_fields(const struct event *event, bool hides_stacks)
-{
-	const unsigned always = FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT;
-	const unsigned code = FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO;
-
-	if (event_class_of(event) != CLASS_TRACEPOINT)
-		return always | FIELD_PERIOD | code;
-	return always | FIELD_TRACE | (event_has_stacks(event) && !hides_stacks ? code : 0);
-}
-
-static const char *how_to_record(uint64_t field)
-{
-	if (field == PERF_SAMPLE_CPU)
-		return "\n  Record with --sample-cpu.";
-	return field == PERF_SAMPLE_BRANCH_STACK ? "\n  Record with -b or -j." : "";
-}
-
-bool script_fields_of_event(const struct script_fields *fields, const struct event *event,
-			    bool hides_stacks, bool others_have_branches, unsigned *chosen,
-			    struct error *error)
-{
-	const __typeof__(*fields->by_class) *choice = &fields->by_class[event_class_of(event)];
-
-	*chosen = ((choice->replaces_default ? 0 : default_fields(event, hides_stacks)) |
-		   choice->added) &
-		  ~choice->removed;
-	if (event_class_of(event) != CLASS_TRACEPOINT)
-		*chosen &= ~(unsigned)FIELD_TRACE;
-	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		if (!known[i].needs || (event_fields(event) & known[i].needs))
-			continue;
-		if ((choice->added >> i & 1) &&
-		    !(others_have_branches && known[i].needs == PERF_SAMPLE_BRANCH_STACK))
-			return fail(
-				error,
-				"cannot print the field '%s': the samples of '%s' do not have it%s",
-				known[i].name, event->name, how_to_record(known[i].needs));
-		*chosen &= ~(1U << i);
-	}
-	return true;
-}
-
-bool script_fields_ask_for(const struct script_fields *fields, enum script_field field)
-{
-	for (size_t class = 0; class < CLASS_COUNT; class ++)
-		if (fields->by_class[class].added & field)
-			return true;
-	return false;
+	return index < COUNT_OF(fields) ? &fields[index] : NULL;
 }

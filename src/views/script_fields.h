@@ -1,48 +1,38 @@
-/* Which fields `script` prints, as chosen with -F. All zeroes is perf's default. */
+/* The fields of script -F. All that is particular to one is in its row of the table in
+ * script_fields.c. */
 #pragma once
 
-#include "base/error.h"
-#include "perfdata/recording.h"
+#include "views/script_frames.h"
 
-enum script_field {
-	FIELD_COMM = 1 << 0,
-	FIELD_PID = 1 << 1,
-	FIELD_TID = 1 << 2,
-	FIELD_CPU = 1 << 3,
-	FIELD_MISC = 1 << 4,
-	FIELD_TIME = 1 << 5,
-	FIELD_PERIOD = 1 << 6,
-	FIELD_EVENT = 1 << 7,
-	FIELD_ADDR = 1 << 8,
-	FIELD_IP = 1 << 9,
-	FIELD_SYM = 1 << 10,
-	FIELD_SYMOFF = 1 << 11,
-	FIELD_DSO = 1 << 12,
-	FIELD_SRCLINE = 1 << 13,
-	FIELD_TRACE = 1 << 14,
-	FIELD_BRSTACK = 1 << 15,
-	FIELD_BRSTACKSYM = 1 << 16,
+enum { MOST_SCRIPT_FIELDS = 128 };
+
+/* Which events have a field unless -F says otherwise. */
+enum field_default {
+	NEVER_BY_DEFAULT,
+	ALWAYS_BY_DEFAULT,
+	DEFAULT_FOR_COUNTERS, /* that is, all but tracepoints */
+	DEFAULT_WITH_CODE, /* for those, and for tracepoints whose stacks are shown */
 };
 
-enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACEPOINT, CLASS_COUNT };
-
-struct script_fields {
-	struct {
-		bool replaces_default;
-		unsigned added, removed;
-	} by_class[CLASS_COUNT];
+/* What a field has to print from. */
+struct field_input {
+	const struct resolved_sample *resolved;
+	unsigned effects; /* of all the fields that the sample's event has */
+	bool has_stack; /* which is to be shown */
+	bool nanoseconds;
+	int event_name_width;
+	struct script_frames *frames;
+	struct trace_text *trace;
 };
 
-/* Takes one -F: "[hw:|sw:|trace:]FIELD,..." or the same with +FIELD and -FIELD. */
-bool script_fields_parse(struct script_fields *fields, const char *text, struct error *error);
+struct script_field {
+	const char *name, *help;
+	enum field_default by_default;
+	uint64_t needs; /* PERF_SAMPLE_ bits */
+	void (*print)(struct buffer *out, const struct field_input *input); /* may be NULL */
+	unsigned effects; /* enum field_effect: how it changes what other fields print */
+	bool is_for_tracepoints; /* and no other events */
+};
 
-enum event_class event_class_of(const struct event *event);
-
-/* Fails if a field was asked for that the event does not have. It may lack branches if
- * `others_have_branches`. */
-bool script_fields_of_event(const struct script_fields *fields, const struct event *event,
-			    bool hides_stacks, bool others_have_branches, unsigned *chosen,
-			    struct error *error);
-
-/* Whether any event could have `field` printed without its being a default. */
-bool script_fields_ask_for(const struct script_fields *fields, enum script_field field);
+/* In the order in which they are printed. NULL after the last. */
+const struct script_field *script_field_at(size_t index);

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "machine/session.h"
-#include "views/script_fields.h"
+#include "views/field_choice.h"
 
 #include <stdio.h>
 
 struct script_layout {
-	struct script_fields fields;
+	struct field_choice fields;
 	bool nanoseconds;
 	bool hide_stacks;
 	bool full_source_path;
+	bool shares_output; /* with a filter that may print, so nothing is held back */
 };
 
 /* Reads the session to its end, or until `out` fails. */

@@ -127,7 +127,8 @@ static uint32_t frames_said_by_row(const struct printer *printer, const struct r
 {
 	const struct profile *profile = printer->profile;
 
-	return profile->settings.sort.keys[0] == SORT_SYMBOL && !printer->graph->shows_history &&
+	return sort_key_is(profile->settings.sort.keys[0], "symbol") &&
+	       !printer->graph->shows_history &&
 	       profile->frames.frames.items[*trunk->frames].place == row->place_id;
 }
 

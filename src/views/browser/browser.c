@@ -109,6 +109,16 @@ static void zoom_to_thread(struct browser *browser, const struct thread *thread)
 	row_list_rebuild(&browser->rows);
 }
 
+static bool agree_on_thread(const struct sort_order *sort, const struct sample_context *a,
+			    const struct sample_context *b)
+{
+	for (size_t column = 0; column < sort->count; column++)
+		if (sort->keys[column]->subject == ABOUT_THREAD &&
+		    a->values[column].number != b->values[column].number)
+			return false;
+	return a->event == b->event;
+}
+
 /* A row may be of several threads, which then are offered. */
 static void choose_thread(struct browser *browser, const struct sample_context *wanted)
 {
@@ -120,9 +130,7 @@ static void choose_thread(struct browser *browser, const struct sample_context *
 	array_for_each (entry, &tally->entries) {
 		const struct sample_context *context = tally_context(tally, entry->context);
 
-		if (context->event != wanted->event ||
-		    (wanted->comm && context->comm != wanted->comm) ||
-		    (wanted->thread && context->thread != wanted->thread))
+		if (!agree_on_thread(&browser->rows.settings.sort, context, wanted))
 			continue;
 
 		uint32_t index = map_number(&index_by_thread, (uintptr_t)context->thread, 0,
@@ -198,8 +206,7 @@ static void act_on_code(struct browser *browser, int key)
 
 	if (key == 'd')
 		set_filter(rows, &rows->only_binary, binary ? binary->short_name : "[unknown]");
-	else if (sort_order_has(&rows->settings.sort, SORT_SYMBOL) ||
-		 sort_order_has(&rows->settings.sort, SORT_SYMBOL_TO))
+	else if (row_list_selected_row(rows)->place->function)
 		annotate(browser, frame.location, row_list_selected_row(rows)->context->event);
 	else
 		say(browser, "That needs a row that is sorted by sym.");

@@ -29,11 +29,10 @@ static uint64_t name_of_row(const struct row_list *list, const struct row *row)
 	struct buffer text = { 0 };
 
 	for (size_t i = 0; i < list->table.columns.count; i++)
-		report_add_cell(&text, row, list->table.columns.keys[i]);
+		report_table_add_cell(&text, &list->table, row, i);
 
-	uint64_t name =
-		hash_text(hash_text(0, row->place->symbol_path ? row->place->symbol_path : ""),
-			  buffer_text(&text));
+	uint64_t name = hash_text(hash_text(0, row->place->path ? row->place->path : ""),
+				  buffer_text(&text));
 
 	array_free(&text);
 	return name;
@@ -107,12 +106,6 @@ static void add_tree(struct row_list *list, struct list_line top, enum opening o
 	array_free(&waiting);
 }
 
-static const char *binary_of(const struct row *row)
-{
-	return row->place->columns[COLUMN_DSO] ? row->place->columns[COLUMN_DSO]
-					       : row->place->symbol_dso;
-}
-
 static double share_of(const struct row_list *list, const struct row *row, uint64_t period)
 {
 	return percent_of(period, profile_event_total(list->profile, row->context->event).period);
@@ -122,18 +115,16 @@ static bool passes(const struct row_list *list, const struct row *row, struct bu
 {
 	if (share_of(list, row, row->period) < list->settings.percent_limit ||
 	    (list->only_binary &&
-	     !(binary_of(row) && text_equals(binary_of(row), list->only_binary))))
+	     !(row->place->binary && text_equals(row->place->binary, list->only_binary))))
 		return false;
 	if (!list->only_matching)
 		return true;
+	if (row->place->function)
+		return strcasestr(row->place->function, list->only_matching);
 	scratch->count = 0;
-	for (size_t i = 0; !row->place->columns[COLUMN_SYMBOL] && i < list->table.columns.count;
-	     i++)
-		report_add_cell(scratch, row, list->table.columns.keys[i]);
-	return strcasestr(scratch->count		       ? buffer_text(scratch)
-			  : row->place->columns[COLUMN_SYMBOL] ? row->place->columns[COLUMN_SYMBOL]
-							       : "",
-			  list->only_matching);
+	for (size_t i = 0; i < list->table.columns.count; i++)
+		report_table_add_cell(scratch, &list->table, row, i);
+	return strcasestr(buffer_text(scratch), list->only_matching);
 }
 
 static const struct list_line *selected_line(const struct row_list *list)
@@ -175,7 +166,7 @@ static void fill(struct row_list *list, enum opening opening, const struct row *
 void row_list_refill(struct row_list *list)
 {
 	list->table = (struct report_table){ list->profile, list->session, list->layout,
-					     .columns = list->settings.sort };
+					     .columns = report_all_columns(&list->settings.sort) };
 	array_for_each (table, &list->profile->events)
 		if (!list->table.event || table->events.first <= list->event)
 			list->table.event = table;
@@ -311,7 +302,7 @@ bool row_list_selected_frame(const struct row_list *list, struct frame_ref *fram
 	const struct list_line *line = selected_line(list);
 	const struct frame_table *frames = &list->profile->frames;
 
-	if (!line || !binary_of(line->row))
+	if (!line || !line->row->place->binary)
 		return false;
 
 	uint32_t place =
