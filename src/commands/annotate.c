@@ -34,7 +34,7 @@ static bool print_all(struct reading *reading, const struct tally *tally,
 		      struct error *error)
 {
 	struct session *session = reading->session;
-	struct source_files sources = { .symfs = reading->search.symfs };
+	struct source_files sources = { .symfs = reading->settings.search.symfs };
 	FILE *out = NULL;
 	size_t failures = 0;
 
@@ -42,7 +42,7 @@ static bool print_all(struct reading *reading, const struct tally *tally,
 		struct annotation annotation = { 0 };
 		struct error cause;
 
-		if (annotation_make(&annotation, function, tally, session->locations, &cause)) {
+		if (annotation_make(&annotation, function, tally, session, &cause)) {
 			if (!out && (out = reading_output(reading)) && !reading->quiet) {
 				print_legend(out, annotation_legend);
 				print_legend(out, tally->blocks.count ? annotation_legend_of_cycles
@@ -108,9 +108,11 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 		return fail(error,
 			    "-n and --show-total-period are for the same column; give only one");
 	settings->symbol = operands[0] ? operands[0] : settings->symbol;
-	if (!interface_settle(&settings->interface, error) || !reading_begin(reading, error))
+	if (!interface_settle(&settings->interface, error) || !reading_open(reading, error))
 		return false;
-	reading->session->locations->detail.inlines = reading->inlines;
+	reading->settings.detail.inlines = reading->inlines;
+	if (!reading_start(reading, error))
+		return false;
 
 	bool shown = tally_samples(&tally, reading->session, &browsing.profile, error) &&
 		     show(reading, settings, &tally, &browsing, error);

@@ -14,37 +14,6 @@ static const struct option_spec archive_options[] = {
 	{ 0 },
 };
 
-static void locate_everything(struct session *session, const struct resolved_sample *resolved)
-{
-	const struct process *process = resolved->thread->process;
-
-	session_stack(session, resolved);
-	for (struct cursor branches = resolved->sample.branches; branches.left;) {
-		struct branch branch = branch_next(&branches);
-
-		locations_of_branch(session->locations, process, branch.from, NOT_A_BRANCH);
-		locations_of_branch(session->locations, process, branch.to, NOT_A_BRANCH);
-	}
-}
-
-/* For each binary, whether a frame or a branch is in it, or the unwinder had to look at it. */
-static bool *find_needed_binaries(struct session *session, struct error *error)
-{
-	struct resolved_sample resolved;
-	enum read_result result;
-
-	while ((result = session_next(session, &resolved, error)) == READ_ONE)
-		locate_everything(session, &resolved);
-	if (result != READ_END)
-		return NULL;
-
-	bool *is_needed = locations_binaries_hit(session->locations);
-
-	array_for_each (binary, &session->catalog->binaries)
-		is_needed[(*binary)->id] |= (*binary)->image != NULL;
-	return is_needed;
-}
-
 static void print_instructions(struct reading *reading, const char *output,
 			       struct archive_totals totals)
 {
@@ -90,7 +59,7 @@ static bool archive(struct reading *reading, const char *output, struct error *e
 		return false;
 	signal(SIGXFSZ, SIG_IGN);
 
-	bool *is_needed = find_needed_binaries(reading->session, error);
+	bool *is_needed = session_find_binaries(reading->session, true, error);
 	struct archive_writer *writer = is_needed ? archive_writer_open(output, error) : NULL;
 	struct archive_totals totals = { 0 };
 
@@ -139,6 +108,6 @@ int command_archive(int argc, char **argv, const struct global_options *global)
 	}
 	if (first < argc)
 		reading.input = argv[first];
-	reading.tells_gaps = false;
+	reading.tells_losses = false;
 	return reading_end(&reading, archive(&reading, output, &error) ? NULL : &error);
 }

@@ -21,9 +21,9 @@ bool interface_settle(struct interface_choice *choice, struct error *error)
 bool browsing_run(struct reading *reading, const struct tally *tally,
 		  struct browser_settings *settings, struct error *error)
 {
-	locations_name_all(reading->session->locations, &reading->progress);
+	session_symbolize(reading->session, &reading->progress);
 	terminal_hide_progress();
-	settings->symfs = reading->search.symfs;
+	settings->symfs = reading->settings.search.symfs;
 
 	struct browser *browser = browser_open(reading->session, tally, settings, error);
 	const struct notices *usual = reading->session->notices;

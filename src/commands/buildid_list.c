@@ -78,10 +78,9 @@ static uint32_t number_of_binary(struct interner *keys, const struct binary *bin
 }
 
 /* Those in the recording's table come first, and then the rest in the order mapped. */
-static void print_hits(FILE *out, const struct session *session)
+static void print_hits(FILE *out, const struct session *session, const bool *is_hit)
 {
 	struct interner keys = { 0 };
-	bool *is_hit = locations_binaries_hit(session->locations);
 
 	array_for_each (binary, &session->catalog->binaries)
 		if (is_hit[(*binary)->id])
@@ -107,15 +106,12 @@ static void print_hits(FILE *out, const struct session *session)
 		}
 	}
 	free(is_printed);
-	free(is_hit);
 	interner_free(&keys);
 }
 
 static bool list_recording(struct reading *reading, bool with_hits, struct error *error)
 {
 	struct session *session = reading->session;
-	struct resolved_sample resolved;
-	enum read_result result;
 
 	/* A pipe, or a file that was never finished, has no table to print. */
 	if (!with_hits && session->recording->binaries.count &&
@@ -123,11 +119,14 @@ static bool list_recording(struct reading *reading, bool with_hits, struct error
 		print_table(reading_output(reading), session->recording);
 		return true;
 	}
-	while ((result = session_next(session, &resolved, error)) == READ_ONE)
-		;
-	if (result == READ_END)
-		print_hits(reading_output(reading), session);
-	return result == READ_END;
+
+	bool *is_hit = session_find_binaries(session, false, error);
+
+	if (!is_hit)
+		return false;
+	print_hits(reading_output(reading), session, is_hit);
+	free(is_hit);
+	return true;
 }
 
 static bool list(struct reading *reading, const struct list_settings *settings, struct error *error)
@@ -167,6 +166,6 @@ int command_buildid_list(int argc, char **argv, const struct global_options *glo
 
 	if (options_parse(&command, argc, argv, &status) < 0)
 		return status;
-	reading.tells_gaps = false;
+	reading.tells_losses = false;
 	return reading_end(&reading, list(&reading, &settings, &error) ? NULL : &error);
 }

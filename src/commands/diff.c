@@ -64,12 +64,12 @@ static const struct option_spec diff_options[] = {
 static const struct option_spec filter_options[] = {
 	{ 'f', "force", VALUE_NONE, NULL, option_set_flag, IN_READING(force),
 	  "read files that belong to another user" },
-	{ 'C', "comms", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(comms),
+	{ 'C', "comms", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(settings.filter.comms),
 	  "only these commands" },
-	{ 'd', "dsos", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(dsos),
+	{ 'd', "dsos", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(settings.filter.dsos),
 	  "only these binaries" },
-	{ 'S', "symbols", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(symbols),
-	  "only these functions" },
+	{ 'S', "symbols", VALUE_REQUIRED, "LIST", option_add_text,
+	  IN_READING(settings.filter.symbols), "only these functions" },
 	{ 0, "inline", VALUE_NONE, NULL, option_set_flag, IN_READING(inlines),
 	  "give inlined functions their own rows (default; or --no-inline)" },
 	{ 0 },
@@ -115,16 +115,13 @@ static bool diff(struct reading readings[SIDE_COUNT], const struct diff_settings
 	for (enum side side = 0; is_sound && side < SIDE_COUNT; side++) {
 		struct reading *reading = &readings[side];
 
-		is_sound = reading_begin(reading, error);
-		if (is_sound) {
-			struct locations *locations = reading->session->locations;
-
-			locations->detail.lines = profile_needs_lines(&settings->profile);
-			locations->namesakes = readings[SIDE_BASE].session->locations->namesakes;
-			is_sound = tally_samples(&tallies[side], reading->session,
-						 &settings->profile, error);
-			locations_name_all(locations, &reading->progress);
-		}
+		reading->settings.detail.lines = profile_needs_lines(&settings->profile);
+		reading->settings.compared_with = readings[SIDE_BASE].session;
+		is_sound =
+			reading_begin(reading, error) &&
+			tally_samples(&tallies[side], reading->session, &settings->profile, error);
+		if (is_sound)
+			session_symbolize(reading->session, &reading->progress);
 		terminal_hide_progress();
 	}
 	/* A function that has a namesake in either recording gets the same name in both. */
@@ -180,7 +177,7 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 				: fail(&error, "diff compares two recordings, and no more");
 
 	status = reading_end(later, compared ? NULL : &error);
-	readings[SIDE_BASE].tells_gaps = compared;
+	readings[SIDE_BASE].tells_losses = compared;
 	reading_end(&readings[SIDE_BASE], NULL);
 	return status;
 }

@@ -31,7 +31,7 @@ static void print_findings(FILE *out, const struct findings *findings)
 
 static bool examine_machine(struct reading *reading, bool json, struct error *error)
 {
-	const struct catalog_settings *search = &reading->search;
+	const struct catalog_settings *search = &reading->settings.search;
 
 	if (search->symfs || search->kallsyms || search->vmlinux)
 		return fail(error, "--symfs, --kallsyms and --vmlinux are for a recording\n"
@@ -82,7 +82,11 @@ static void print_diagnosis(struct reading *reading, const struct diagnosis *dia
 
 static bool examine_recording(struct reading *reading, bool json, struct error *error)
 {
-	if (!reading_begin(reading, error))
+	if (!reading_open(reading, error))
+		return false;
+	/* Faults in debug info show only when it is read. */
+	reading->settings.detail.inlines = true;
+	if (!reading_start(reading, error))
 		return false;
 
 	struct session *session = reading->session;
@@ -94,9 +98,7 @@ static bool examine_recording(struct reading *reading, bool json, struct error *
 	while ((result = session_next(session, &resolved, error)) == READ_ONE)
 		diagnosis_add(diagnosis, &resolved, session_stack(session, &resolved));
 	if (result == READ_END) {
-		/* Faults in debug info show only when it is read. */
-		session->locations->detail.inlines = true;
-		locations_name_all(session->locations, &reading->progress);
+		session_symbolize(session, &reading->progress);
 		print_diagnosis(reading, diagnosis, json);
 	}
 	return result == READ_END;
@@ -123,7 +125,7 @@ int command_doctor(int argc, char **argv, const struct global_options *global)
 
 	if (options_parse(&command, argc, argv, &status) < 0)
 		return status;
-	reading.tells_gaps = false;
+	reading.tells_losses = false;
 
 	bool done = (!json || json_is_available(&error)) &&
 		    (reading.input ? examine_recording : examine_machine)(&reading, json, &error);

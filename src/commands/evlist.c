@@ -81,7 +81,7 @@ int command_evlist(int argc, char **argv, const struct global_options *global)
 		terminal_say("--group cannot be combined with --verbose or --freq");
 		return EXIT_USAGE;
 	}
-	reading.tells_gaps = false;
+	reading.tells_losses = false;
 	if (!reading_begin(&reading, &error))
 		return reading_end(&reading, &error);
 

@@ -76,11 +76,12 @@ static bool export(struct reading *reading, const struct export_settings *settin
 	struct stack_table table;
 	struct buffer out = { 0 };
 
+	reading->settings.is_wall_clock = settings->wall;
+	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
+	reading->settings.detail.lines = settings->format == FORMAT_PPROF;
 	if (!check(settings, error) || !reading_begin(reading, error) ||
-	    !output_file_check(settings->output, reading, error) ||
-	    (settings->wall && !session_use_wall_clock(reading->session, error)))
+	    !output_file_check(settings->output, reading, error))
 		return false;
-	reading->session->locations->detail.lines = settings->format == FORMAT_PPROF;
 
 	bool was_read = stack_table_read(&table, reading->session, &needs, error);
 

@@ -43,13 +43,12 @@ static bool read_table(struct stack_table *table, struct reading *reading,
 	const struct stack_table_settings needs = { true, settings->event, &reading->diagnosis,
 						    &reading->progress };
 
-	if (!reading_begin(reading, error) ||
-	    !output_file_check(settings->output, reading, error) ||
-	    (settings->wall && !session_use_wall_clock(reading->session, error)))
+	reading->settings.is_wall_clock = settings->wall;
+	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
+	reading->settings.compared_with = base->session;
+	if (!reading_begin(reading, error) || !output_file_check(settings->output, reading, error))
 		return false;
 	reading->diagnosis.counts_missing_binaries = true;
-	if (base->session)
-		reading->session->locations->namesakes = base->session->locations->namesakes;
 
 	bool was_read = stack_table_read(table, reading->session, &needs, error);
 
@@ -73,7 +72,7 @@ static bool add_recordings(struct flame *flame, struct reading *base, struct rea
 			 read_table(&after, later, settings, &before, error);
 
 	if (were_read && settings->base) {
-		locations_name_all(base->session->locations, NULL); /* with the later namesakes */
+		session_symbolize(base->session, NULL); /* with the later namesakes */
 		flame_add(flame, &before, true);
 	}
 	if (were_read)
@@ -133,7 +132,7 @@ static int flamegraph(struct reading *reading, const struct flame_settings *sett
 		     draw(&flame, reading, settings, &error);
 
 	flame_free(&flame);
-	base.tells_gaps = drawn;
+	base.tells_losses = drawn;
 	reading_end(&base, NULL);
 	return reading_end(reading, drawn ? NULL : &error);
 }

@@ -110,7 +110,7 @@ int command_inject(int argc, char **argv, const struct global_options *global)
 	struct error error;
 	int status;
 
-	reading.tells_gaps = false;
+	reading.tells_losses = false;
 	if (options_parse(&command, argc, argv, &status) >= 0)
 		return reading_end(&reading, inject(&reading, &settings, &error) ? NULL : &error);
 	reading_end(&reading, NULL);

@@ -1,8 +1,8 @@
 /* Command lines, described by tables from which help.h makes the rest. */
 #pragma once
 
-#include "base/array.h"
 #include "base/error.h"
+#include "base/text_list.h"
 
 enum value_use {
 	VALUE_NONE, /* also makes --no-NAME, unless the name starts with that */
@@ -30,11 +30,6 @@ bool option_can_be_negated(const struct option_spec *spec);
 struct option_group {
 	const struct option_spec *specs; /* ends with one that has no setter */
 	void *settings;
-};
-
-struct text_list {
-	const char **items;
-	size_t count, capacity;
 };
 
 option_setter option_set_flag; /* a bool */

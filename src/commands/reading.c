@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "commands/terminal.h"
-#include "machine/filter_syntax.h"
 #include "profile/settings.h"
 #include "views/header_text.h"
 
@@ -35,15 +34,15 @@ static bool set_debuginfod(void *member, const char *value, struct error *error)
 	  "read a file that belongs to another user" }
 
 #define SEARCH_OPTIONS \
-	{ 0, "symfs", VALUE_REQUIRED, "DIR", option_set_text, AT(search.symfs), \
+	{ 0, "symfs", VALUE_REQUIRED, "DIR", option_set_text, AT(settings.search.symfs), \
 	  "look for binaries under DIR" }, \
-	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text, AT(search.kallsyms), \
+	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text, AT(settings.search.kallsyms), \
 	  "a copy of the kernel's /proc/kallsyms" }, \
-	{ 'k', "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(search.vmlinux), \
+	{ 'k', "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(settings.search.vmlinux), \
 	  "the kernel's ELF file, for names, lines and inlines" }, \
-	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(search.buildid_dir), \
+	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(settings.search.buildid_dir), \
 	  "the build-id cache" }, \
-	{ 0, "debuginfod", VALUE_NONE, NULL, set_debuginfod, AT(search.debuginfod), \
+	{ 0, "debuginfod", VALUE_NONE, NULL, set_debuginfod, AT(settings.search.debuginfod), \
 	  "ask $DEBUGINFOD_URLS for all binaries, not only the system's;\nor --no-debuginfod for none" }
 
 #define READING_OPTIONS(dsos_letter) \
@@ -54,17 +53,17 @@ static bool set_debuginfod(void *member, const char *value, struct error *error)
 	  "show inlined functions in stacks (default; or --no-inline)" }, \
 	{ 0, "demangle", VALUE_NONE, NULL, option_set_flag, AT(demangle), \
 	  "demangle C++ and Rust names (default; or --no-demangle)" }, \
-	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(max_stack), \
+	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(settings.max_stack), \
 	  "cut stacks after N frames (default: no limit)" }, \
-	{ 'c', "comms", VALUE_REQUIRED, "LIST", option_add_text, AT(comms), \
+	{ 'c', "comms", VALUE_REQUIRED, "LIST", option_add_text, AT(settings.filter.comms), \
 	  "only these commands; file://PATH reads a list" }, \
-	{ (dsos_letter), "dsos", VALUE_REQUIRED, "LIST", option_add_text, AT(dsos), "only these binaries" }, \
-	{ 'S', "symbols", VALUE_REQUIRED, "LIST", option_add_text, AT(symbols), \
+	{ (dsos_letter), "dsos", VALUE_REQUIRED, "LIST", option_add_text, AT(settings.filter.dsos), "only these binaries" }, \
+	{ 'S', "symbols", VALUE_REQUIRED, "LIST", option_add_text, AT(settings.filter.symbols), \
 	  "only these functions" }, \
-	{ 0, "pid", VALUE_REQUIRED, "LIST", option_add_text, AT(pids), "only these processes" }, \
-	{ 0, "tid", VALUE_REQUIRED, "LIST", option_add_text, AT(tids), "only these threads" }, \
-	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_add_text, AT(cpus), "only these CPUs" }, \
-	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(time_ranges), \
+	{ 0, "pid", VALUE_REQUIRED, "LIST", option_add_text, AT(settings.filter.pids), "only these processes" }, \
+	{ 0, "tid", VALUE_REQUIRED, "LIST", option_add_text, AT(settings.filter.tids), "only these threads" }, \
+	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_add_text, AT(settings.filter.cpus), "only these CPUs" }, \
+	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(settings.filter.times), \
 	  "only START,STOP in seconds, or shares: 10%/2, 0%-10%" }, \
 	SEARCH_OPTIONS
 // clang-format on
@@ -87,30 +86,19 @@ struct reading reading_defaults(const struct global_options *global)
 	return (struct reading){
 		.inlines = true,
 		.demangle = true,
-		.max_stack = SIZE_MAX,
-		.search.buildid_dir = global->buildid_dir,
+		.settings.search.buildid_dir = global->buildid_dir,
 		.fd = -1,
-		.tells_gaps = true,
+		.tells_losses = true,
 		.wants_pager = !global->no_pager,
 	};
 }
 
-#define LISTS_OF(reading)                                                                          \
-	{                                                                                          \
-		&(reading)->comms, &(reading)->dsos, &(reading)->symbols, &(reading)->pids,        \
-			&(reading)->tids, &(reading)->cpus                                         \
-	}
-
 struct reading reading_like(const struct reading *model, const char *input)
 {
 	struct reading reading = *model;
-	struct text_list *lists[] = LISTS_OF(&reading);
 
 	reading.input = input;
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		if (lists[i]->items)
-			lists[i]->items = copy_bytes(lists[i]->items,
-						     lists[i]->capacity * sizeof *lists[i]->items);
+	reading.settings.filter = filter_options_copy(&model->settings.filter);
 	return reading;
 }
 
@@ -148,82 +136,53 @@ static int open_input(const struct reading *reading, struct error *error)
 	return -1;
 }
 
-static bool add_names(struct interner *names, const struct text_list *lists, struct error *error)
-{
-	array_for_each (list, lists)
-		if (!filter_add_names(names, *list, error))
-			return false;
-	return true;
-}
-
-static bool add_numbers(struct number_set *set, const struct text_list *lists, struct error *error)
-{
-	array_for_each (list, lists)
-		if (!filter_add_numbers(set, *list, error))
-			return false;
-	return true;
-}
-
-bool reading_apply_filters(const struct reading *reading, struct error *error)
-{
-	const struct recording *recording = reading->session->recording;
-	struct filter *filter = &reading->session->filter;
-
-	if (reading->cpus.count && !recording_has_field(recording, PERF_SAMPLE_CPU))
-		return fail(
-			error,
-			"--cpu: the samples do not say which CPU they are from\n  Record with --sample-cpu.");
-	return add_names(&filter->comms, &reading->comms, error) &&
-	       add_names(&filter->dsos, &reading->dsos, error) &&
-	       add_names(&filter->symbols, &reading->symbols, error) &&
-	       add_numbers(&filter->pids, &reading->pids, error) &&
-	       add_numbers(&filter->tids, &reading->tids, error) &&
-	       add_numbers(&filter->cpus, &reading->cpus, error) &&
-	       (!reading->time_ranges ||
-		filter_add_times(&filter->times, reading->time_ranges, recording, error));
-}
-
 const char *reading_name(const struct reading *reading)
 {
 	return text_equals(reading->input, "-") ? "standard input" : reading->input;
 }
 
-bool reading_begin(struct reading *reading, struct error *error)
+bool reading_open(struct reading *reading, struct error *error)
 {
+	struct session_settings *settings = &reading->settings;
+
 	if (!reading->input)
 		reading->input = recording_is_piped_in() ? "-" : "perf.data";
 
-	int fd = catalog_check_settings(&reading->search, error) ? open_input(reading, error) : -1;
+	int fd = catalog_check_settings(&settings->search, error) ? open_input(reading, error) : -1;
 
 	if (fd >= 0 && reading->needs_file)
 		fd = input_spool(fd, error);
 	if (fd < 0)
 		return false;
-
-	struct session_settings settings = {
-		.name = reading_name(reading),
-		.search = reading->search,
-		.notices = reading->quiet ? NULL : &terminal_notices,
-		.progress = &reading->progress,
-		.passes_all = reading->passes_all,
-	};
-
-	settings.search.keep_mangled = !reading->demangle;
+	settings->notices = reading->quiet ? NULL : &terminal_notices;
+	settings->search.keep_mangled = !reading->demangle;
 	reading->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file_raise_open_limit();
-	reading->session = session_open(fd, &settings, error);
-	if (!reading->session)
-		return false;
+	reading->reader =
+		reader_open(fd,
+			    &(struct reader_settings){ reading_name(reading), settings->notices,
+						       &reading->progress, reading->passes_all },
+			    error);
+	settings->detail.inlines =
+		reading->reader && reading->inlines &&
+		recording_has_field(reader_recording(reading->reader), SAMPLE_STACK_FIELDS);
+	return reading->reader;
+}
+
+bool reading_start(struct reading *reading, struct error *error)
+{
+	reading->session = session_open(reading->reader, reading->fd, &reading->settings, error);
+	reading->reader = NULL;
 	reading->diagnosis.session = reading->session;
-	reading->session->max_stack =
-		reading->max_stack < SIZE_MAX ? (size_t)reading->max_stack : SIZE_MAX;
-	reading->session->locations->detail.inlines =
-		reading->inlines &&
-		recording_has_field(reading->session->recording, SAMPLE_STACK_FIELDS);
 	/* From a pipe, the wait is for a recorder that shares the terminal. */
-	if (!reading->quiet && reading->session->modified.tv_sec)
+	if (reading->session && !reading->quiet && reading->session->modified.tv_sec)
 		terminal_show_progress(&reading->progress);
-	return reading_apply_filters(reading, error);
+	return reading->session;
+}
+
+bool reading_begin(struct reading *reading, struct error *error)
+{
+	return reading_open(reading, error) && reading_start(reading, error);
 }
 
 FILE *reading_output(struct reading *reading)
@@ -242,7 +201,7 @@ FILE *reading_output(struct reading *reading)
 
 void reading_tell_what_is_wrong(const struct reading *reading)
 {
-	session_tell_gaps(reading->session);
+	session_tell_losses(reading->session);
 	if (reading->diagnosis.samples)
 		diagnosis_tell_worst(&reading->diagnosis, reading->input);
 }
@@ -256,16 +215,13 @@ int reading_end(struct reading *reading, const struct error *error)
 		error = &unwritten;
 	if (error)
 		terminal_say(error->message);
-	else if (reading->session && reading->tells_gaps)
+	else if (reading->session && reading->tells_losses)
 		reading_tell_what_is_wrong(reading);
 	diagnosis_free(&reading->diagnosis);
 	file_close(reading->fd);
+	reader_close(reading->reader);
 	session_close(reading->session);
 	arena_free(&reading->paths);
-
-	struct text_list *lists[] = LISTS_OF(reading);
-
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		array_free(lists[i]);
+	filter_options_free(&reading->settings.filter);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -14,29 +14,27 @@ struct reading {
 	bool force, quiet;
 	bool inlines, demangle;
 	bool header, header_only;
-	uint64_t max_stack;
-	struct catalog_settings search;
-	struct text_list comms, dsos, symbols, pids, tids, cpus;
-	const char *time_ranges;
+	struct session_settings settings;
 
-	bool tells_gaps; /* at the end, with session_tell_gaps */
+	bool tells_losses; /* at the end, with session_tell_losses */
 	bool wants_pager;
 	bool passes_all; /* as in reader_settings */
 	bool needs_file; /* so a stream is first copied to a temporary one */
 	struct arena paths;
 	int fd; /* of the recording, or -1 */
 	struct progress progress;
+	struct reader *reader; /* until the session has it */
 	struct session *session;
 	struct diagnosis diagnosis; /* if it has samples at the end, the worst finding is told */
 	FILE *out;
 };
 
-/* For a struct reading. The first has them all but for the second's. The last two have only those
- * that name the recording, and those that say where its binaries are. */
-extern const struct option_spec reading_options[], reading_header_options[];
-extern const struct option_spec reading_input_options[], reading_search_options[];
-/* Like the first, but without -d, which is something else in perf's script. */
-extern const struct option_spec reading_script_options[];
+/* Groups of options for a struct reading. */
+extern const struct option_spec reading_input_options[]; /* which recording */
+extern const struct option_spec reading_search_options[]; /* where its binaries are */
+extern const struct option_spec reading_options[]; /* both of those, and the filters */
+extern const struct option_spec reading_script_options[]; /* the same without -d, as in perf */
+extern const struct option_spec reading_header_options[];
 
 option_setter option_set_sort; /* a struct sort_order */
 
@@ -45,11 +43,13 @@ struct reading reading_defaults(const struct global_options *global);
 /* For another recording, with the same flags. Call it before reading_begin. */
 struct reading reading_like(const struct reading *model, const char *input);
 
-/* Opens the session, and applies the filters. */
-bool reading_begin(struct reading *reading, struct error *error);
+/* Reads the recording's header, by which the caller may then change the settings. */
+bool reading_open(struct reading *reading, struct error *error);
+/* After that, opens the session. */
+bool reading_start(struct reading *reading, struct error *error);
 
-/* Only the latter, for a session that is opened otherwise. */
-bool reading_apply_filters(const struct reading *reading, struct error *error);
+/* Both at once. */
+bool reading_begin(struct reading *reading, struct error *error);
 
 /* Of the recording, for messages. */
 const char *reading_name(const struct reading *reading);

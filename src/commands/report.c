@@ -14,6 +14,7 @@ struct report_settings {
 	enum choice branches;
 	bool branch_history;
 	bool shows_threads;
+	struct thread_totals thread_totals;
 	bool stats;
 	bool wall;
 	struct interface_choice interface;
@@ -92,15 +93,16 @@ static const struct option_spec report_options[] = {
 };
 
 /* A file that was not finished does not say what it was recorded for, but its events do. */
-static bool counts_branches_by_default(const struct session *session)
+static bool counts_branches_by_default(const struct reader *reader)
 {
-	const struct file_layout *layout = reader_layout(session->reader);
+	const struct recording *recording = reader_recording(reader);
+	const struct file_layout *layout = reader_layout(reader);
 
-	if (layout->is_pipe || !recording_has_field(session->recording, PERF_SAMPLE_BRANCH_STACK))
+	if (layout->is_pipe || !recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK))
 		return false;
 	if (layout->state == FILE_WHOLE)
-		return session->recording->is_about_branches;
-	array_for_each (event, &session->recording->events)
+		return recording->is_about_branches;
+	array_for_each (event, &recording->events)
 		if (event_has_call_branches(*event))
 			return false;
 	return true;
@@ -118,31 +120,30 @@ static bool has_only_tracepoints(const struct recording *recording)
 static bool choose_kind_of_profile(const struct reading *reading, struct report_settings *settings,
 				   struct error *error)
 {
-	const struct session *session = reading->session;
+	const struct recording *recording = reader_recording(reading->reader);
 	struct profile_settings *profile = &settings->profile;
 	bool has_history = profile->graph.shows_history |= settings->branch_history;
 
 	if (has_history && settings->branches == CHOSEN_ON)
 		return fail(error, "-b and --branch-history are different reports; give only one");
 	if ((has_history || settings->branches == CHOSEN_ON) &&
-	    !recording_has_field(session->recording, PERF_SAMPLE_BRANCH_STACK))
+	    !recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK))
 		return fail(error, "%s has no branch records\n  Record with -b or -j.",
 			    reading->input);
 	profile->counts_branches =
-		settings->branches == CHOSEN_ON ||
-		(!settings->branches && !has_history && counts_branches_by_default(session));
+		settings->branches == CHOSEN_ON || (!settings->branches && !has_history &&
+						    counts_branches_by_default(reading->reader));
 	if (settings->branch_history && profile->graph.key == KEY_FUNCTION)
 		profile->graph.key = KEY_ADDRESS;
 	/* As in perf, a history starts with its oldest branch, even if it has no callers. */
 	if (has_history && profile_starts_at_callers(profile))
 		profile->graph.order = ORDER_CALLER;
-	if (profile->counts_branches ||
-	    !recording_has_field(session->recording, SAMPLE_STACK_FIELDS)) {
+	if (profile->counts_branches || !recording_has_field(recording, SAMPLE_STACK_FIELDS)) {
 		profile->children = false;
 		if (!has_history)
 			profile->graph.style = GRAPH_NONE;
 	}
-	profile->is_of_tracepoints = has_only_tracepoints(session->recording);
+	profile->is_of_tracepoints = has_only_tracepoints(recording);
 	profile->print_payloads = trace_text_of_payloads;
 	return profile_settle_sort(profile, error);
 }
@@ -157,7 +158,9 @@ static void print_tally(struct reading *reading, const struct report_settings *s
 	if (!profile->events.count)
 		notify(session->notices, "%s has no %s%s", reading->input,
 		       settings->profile.counts_branches ? "branches" : "samples",
-		       reading->time_ranges || reading->cpus.count ? " that pass the filters" : "");
+		       reading->settings.filter.times || reading->settings.filter.cpus.count
+			       ? " that pass the filters"
+			       : "");
 
 	FILE *out = reading_output(reading);
 
@@ -165,8 +168,8 @@ static void print_tally(struct reading *reading, const struct report_settings *s
 		fputs("# To display the perf.data header info, please use --header/--header-only options.\n#\n",
 		      out);
 	report_text_print(out, profile, session, &settings->layout);
-	if (session->thread_totals)
-		thread_table_print(out, session->thread_totals, session->recording);
+	if (reading->settings.thread_totals)
+		thread_table_print(out, reading->settings.thread_totals, session->recording);
 	profile_free(profile);
 }
 
@@ -187,17 +190,12 @@ static bool show_profile(struct reading *reading, struct report_settings *settin
 {
 	struct session *session = reading->session;
 
-	if (!choose_kind_of_profile(reading, settings, error) ||
-	    (settings->wall && !session_use_wall_clock(session, error)))
-		return false;
 	if (settings->wall)
 		settings->profile.grouping = GROUPS_NONE;
 	tell_of_keys_without_data(&settings->profile.sort, session);
-	session->locations->detail.lines = profile_needs_lines(&settings->profile);
-	session->locations->detail.inlines &= !settings->profile.counts_branches;
 	settings->profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
 	settings->layout.quiet = reading->quiet;
-	settings->layout.time_ranges = reading->time_ranges;
+	settings->layout.time_ranges = reading->settings.filter.times;
 
 	settings->profile.keeps_threads = settings->profile.times_blocks =
 		settings->interface.browses;
@@ -216,6 +214,20 @@ static bool show_profile(struct reading *reading, struct report_settings *settin
 	return shown;
 }
 
+static bool ask_for_profile(struct reading *reading, struct report_settings *settings,
+			    struct error *error)
+{
+	struct session_settings *session = &reading->settings;
+
+	if (!choose_kind_of_profile(reading, settings, error))
+		return false;
+	session->is_wall_clock = settings->wall;
+	session->detail.lines = profile_needs_lines(&settings->profile);
+	session->detail.inlines &= !settings->profile.counts_branches;
+	session->thread_totals = settings->shows_threads ? &settings->thread_totals : NULL;
+	return true;
+}
+
 static bool report(struct reading *reading, struct report_settings *settings, struct error *error)
 {
 	bool wants_text = settings->shows_threads || settings->layout.separator || reading->header;
@@ -224,21 +236,22 @@ static bool report(struct reading *reading, struct report_settings *settings, st
 		return fail(error,
 			    "-T, -t and --header are for text, so they cannot go with --tui");
 	settings->interface.stdio |= wants_text;
-	if (!interface_settle(&settings->interface, error) || !reading_begin(reading, error))
+	reading->settings.filtering = settings->stats ? DROPS_ALL : DROPS_BY_TIME_AND_CPU;
+
+	bool has_profile = !reading->header_only && !settings->stats;
+
+	if (!interface_settle(&settings->interface, error) || !reading_open(reading, error) ||
+	    (has_profile && !ask_for_profile(reading, settings, error)) ||
+	    !reading_start(reading, error))
 		return false;
 	if (reading->header_only)
 		return reading_output(reading);
 	if (settings->stats)
 		return record_counts_print(reading_output(reading), reading->session, error);
 
-	struct thread_totals thread_totals = { 0 };
-
-	reading->session->thread_totals = settings->shows_threads ? &thread_totals : NULL;
-
 	bool shown = show_profile(reading, settings, error);
 
-	reading->session->thread_totals = NULL;
-	thread_totals_free(&thread_totals);
+	thread_totals_free(&settings->thread_totals);
 	return shown;
 }
 

@@ -67,7 +67,12 @@ static bool take_samples(struct reading *reading, const struct script_settings *
 	const struct plumb_plugin *plugin =
 		settings->plugin ? plugin_load(settings->plugin, error) : NULL;
 
-	if ((settings->plugin && !plugin) || !reading_begin(reading, error))
+	if ((settings->plugin && !plugin) || !reading_open(reading, error))
+		return false;
+	reading->settings.filtering = filter ? DROPS_NONE : DROPS_ALL;
+	reading->settings.detail.lines = field_choice_needs_lines(&settings->layout.fields);
+	reading->settings.detail.inlines |= plugin && reading->inlines;
+	if (!reading_start(reading, error))
 		return false;
 
 	struct session *session = reading->session;
@@ -76,9 +81,6 @@ static bool take_samples(struct reading *reading, const struct script_settings *
 
 	FILE *out = reading_output(reading);
 
-	session->locations->detail.lines = field_choice_needs_lines(&settings->layout.fields);
-	if (plugin)
-		session->locations->detail.inlines = reading->inlines;
 	if (reading->header_only)
 		return true;
 	if (filter && !dlfilter_start(filter, session, error))
@@ -124,6 +126,7 @@ int command_script(int argc, char **argv, const struct global_options *global)
 	int status;
 	int first = options_parse(&command, argc, argv, &status);
 
+	settings.layout.shares_output = settings.filter;
 	if (first < 0) {
 		reading_end(&reading, NULL);
 	} else if (!check(&settings, argv + first, &error)) {

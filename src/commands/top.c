@@ -47,7 +47,7 @@ static void forget_ended_threads(struct top *top, const struct thread *zoomed_to
 {
 	tally_keep_threads(&top->tally, &top->settings.view.profile.sort);
 	machine_keep_thread(zoomed_to);
-	session_let_go(top->session);
+	session_release_unused(top->session);
 }
 
 /* The profile on show points to the tally's threads, so those are kept before any fade away. */
@@ -55,7 +55,7 @@ static void refresh(struct top *top)
 {
 	const struct thread *zoomed_to = NULL;
 
-	tally_drop_unused_locations(&top->tally, top->session->locations);
+	tally_drop_unused_locations(&top->tally, top->session);
 	if (top->browser)
 		zoomed_to = browser_refresh(top->browser);
 	else
@@ -88,24 +88,33 @@ static enum read_result show_and_refill(void *context, struct cursor *records, s
 			      : top->recorded.refill(top->recorded.context, records, error);
 }
 
+static bool open_session(struct top *top, struct error *error)
+{
+	struct profile_settings *profile = &top->settings.view.profile;
+	struct session_settings *settings = &top->filters.settings;
+
+	top->recorded = recorder_feed(&top->recorder);
+
+	bool has_stacks = recording_has_field(top->recorded.recording, SAMPLE_STACK_FIELDS);
+
+	profile->children &= has_stacks;
+	profile->graph.style = has_stacks ? profile->graph.style : GRAPH_NONE;
+	settings->notices = &terminal_notices;
+	settings->detail = (struct name_detail){ has_stacks, profile_needs_lines(profile) };
+	top->session =
+		session_open_feed((struct feed){ top->recorded.recording, top, show_and_refill },
+				  store_catalog(top->recorder.output.store), settings, error);
+	return top->session;
+}
+
 static bool watch(struct top *top, struct error *error)
 {
 	struct browser_settings *view = &top->settings.view;
 	struct session *session = top->session;
-	bool has_stacks = recording_has_field(session->recording, SAMPLE_STACK_FIELDS);
 	uint64_t first_wait = FIRST_REFRESH_MS * NS_PER_MS;
 
-	view->profile.children &= has_stacks;
-	view->profile.graph.style = has_stacks ? view->profile.graph.style : GRAPH_NONE;
-	session->locations->detail =
-		(struct name_detail){ has_stacks, profile_needs_lines(&view->profile) };
-	top->filters.session = session;
-
-	bool has_filters = reading_apply_filters(&top->filters, error);
-
-	top->filters.session = NULL;
-	if (!has_filters || (top->settings.interface.browses &&
-			     !(top->browser = browser_open(session, &top->tally, view, error))))
+	if (top->settings.interface.browses &&
+	    !(top->browser = browser_open(session, &top->tally, view, error)))
 		return false;
 	top->refresh_at =
 		clock_ns(CLOCK_MONOTONIC) + (top->browser && first_wait < top->settings.interval_ns
@@ -138,13 +147,7 @@ static bool run(struct top *top, struct error *error)
 		       recorder_prepare(recorder, (char *[]){ NULL }, error) &&
 		       recorder_start(recorder, error);
 
-	if (has_run) {
-		top->recorded = recorder_feed(recorder);
-		top->session = session_of_feed(
-			(struct feed){ top->recorded.recording, top, show_and_refill },
-			store_catalog(recorder->output.store), recorder->notices);
-		has_run = watch(top, error);
-	}
+	has_run = has_run && open_session(top, error) && watch(top, error);
 	tally_free(&top->tally);
 	session_close(top->session);
 	recorder_close(recorder, !has_run);

@@ -51,12 +51,12 @@ const struct option_spec top_options[] = {
 #define IN_READING(member) offsetof(struct reading, member)
 
 const struct option_spec top_filter_options[] = {
-	{ 0, "comms", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(comms),
+	{ 0, "comms", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(settings.filter.comms),
 	  "only these commands" },
-	{ 0, "dsos", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(dsos),
+	{ 0, "dsos", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(settings.filter.dsos),
 	  "only these binaries" },
-	{ 0, "symbols", VALUE_REQUIRED, "LIST", option_add_text, IN_READING(symbols),
-	  "only these functions" },
+	{ 0, "symbols", VALUE_REQUIRED, "LIST", option_add_text,
+	  IN_READING(settings.filter.symbols), "only these functions" },
 	{ 0 },
 };
 

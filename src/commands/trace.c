@@ -49,14 +49,19 @@ static bool open_output(struct trace *trace, struct error *error)
 	return true;
 }
 
+static void choose_session_settings(struct trace *trace)
+{
+	struct session_settings *settings = &trace->reading.settings;
+
+	settings->notices = &terminal_notices;
+	settings->detail.inlines = true;
+	settings->max_stack = trace->settings.max_stack;
+}
+
 static bool show(struct trace *trace, struct session *session, struct error *error)
 {
 	struct trace_settings *settings = &trace->settings;
 
-	session->locations->detail.inlines = true;
-	session->max_stack = settings->max_stack && settings->max_stack < SIZE_MAX
-				     ? (size_t)settings->max_stack
-				     : SIZE_MAX;
 	if (!draft_publish(&trace->file, error))
 		return false;
 	trace->log =
@@ -116,7 +121,10 @@ static bool trace_recording(struct trace *trace, char **command, struct error *e
 	struct target *target = &trace->recorder.target;
 
 	reading->needs_file = true;
-	if (!suits_a_recording(trace, command, error) || !reading_begin(reading, error))
+	if (!suits_a_recording(trace, command, error) || !reading_open(reading, error))
+		return false;
+	choose_session_settings(trace);
+	if (!reading_start(reading, error))
 		return false;
 	terminal_hide_progress();
 
@@ -168,7 +176,7 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 	struct recorder *recorder = &trace->recorder;
 	struct sampling *sampling = &recorder->settings.sampling;
 	struct target *target = &recorder->target;
-	const struct catalog_settings *search = &trace->reading.search;
+	const struct catalog_settings *search = &trace->reading.settings.search;
 
 	if (search->symfs || search->kallsyms || search->vmlinux ||
 	    search->buildid_dir != recorder->settings.buildid_dir)
@@ -213,7 +221,7 @@ static enum read_result flush_and_refill(void *context, struct cursor *records, 
 
 	(void)error;
 	if (now >= trace->let_go_at) {
-		session_let_go(trace->session);
+		session_release_unused(trace->session);
 		trace->let_go_at = now + LET_GO_EVERY_MS * NS_PER_MS;
 	}
 	return call_log_flush(trace->log) ? spooled_feed_refill(&trace->spooled, records)
@@ -229,10 +237,11 @@ static bool trace_live(struct trace *trace, char **command, struct error *error)
 		      spooled_feed_start(&trace->spooled, recorder, error);
 
 	if (traced) {
-		trace->session = session_of_feed(
+		choose_session_settings(trace);
+		trace->session = session_open_feed(
 			(struct feed){ &recorder->output.stored, trace, flush_and_refill },
-			trace->spooled.catalog, recorder->notices);
-		traced = show(trace, trace->session, error);
+			trace->spooled.catalog, &trace->reading.settings, error);
+		traced = trace->session && show(trace, trace->session, error);
 		session_close(trace->session);
 	}
 	spooled_feed_end(&trace->spooled);
@@ -281,7 +290,7 @@ int command_trace(int argc, char **argv, const struct global_options *global)
 	int status;
 
 	recorder_init(&trace.recorder, global);
-	trace.reading.tells_gaps = false;
+	trace.reading.tells_losses = false;
 
 	int first = options_parse(&command, argc, argv, &status);
 	bool has_failed = first >= 0 && !run(&trace, argv + first, &error);

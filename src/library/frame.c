@@ -38,7 +38,7 @@ unsigned plumb_frame_flags(const struct plumb_frame *frame)
 {
 	return (names_of(frame)->inlined ? PLUMB_FRAME_INLINED : 0) |
 	       (location_of(frame)->in_kernel ? PLUMB_FRAME_KERNEL : 0) |
-	       (location_of(frame)->is_cut ? PLUMB_FRAME_CUT : 0);
+	       (location_is_cut(location_of(frame)) ? PLUMB_FRAME_CUT : 0);
 }
 
 const char *plumb_frame_function(const struct plumb_frame *frame)
@@ -67,5 +67,5 @@ uint32_t plumb_frame_line(const struct plumb_frame *frame)
 
 uint64_t plumb_frame_offset(const struct plumb_frame *frame)
 {
-	return location_of(frame)->is_cut ? 0 : location_of(frame)->offset;
+	return location_is_cut(location_of(frame)) ? 0 : location_of(frame)->offset;
 }

@@ -33,7 +33,7 @@ struct plumb_recording {
 	struct error failure;
 };
 
-/* As session_next_shown, into `recording->sample`. */
+/* As session_next, into `recording->sample`. */
 enum read_result handles_next(struct plumb_recording *recording, struct error *error);
 
 /* Leaves the session, and the recording itself. */

@@ -1,5 +1,6 @@
 #include "library/handles.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -41,15 +42,16 @@ static bool open_session(struct plumb_recording *recording, const char *path,
 			 const struct plumb_options *options)
 {
 	bool is_input = text_equals(path, "-");
+	const char *name = is_input ? "standard input"
+				    : text_printable(&recording->settings, keep(recording, path));
 	const struct session_settings settings = {
-		.name = is_input ? "standard input"
-				 : text_printable(&recording->settings, keep(recording, path)),
 		.search = { .symfs = keep(recording, options->symfs),
 			    .kallsyms = keep(recording, options->kallsyms),
 			    .vmlinux = keep(recording, options->vmlinux),
 			    .buildid_dir = options->buildid_dir,
 			    .keep_mangled = options->flags & PLUMB_NO_DEMANGLING },
 		.notices = options->warn ? &recording->notices : NULL,
+		.detail.inlines = !(options->flags & PLUMB_NO_INLINES),
 	};
 
 	if (!catalog_check_settings(&settings.search, &latest_error))
@@ -59,12 +61,16 @@ static bool open_session(struct plumb_recording *recording, const char *path,
 			  : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
 	if (fd < 0)
-		return fail(&latest_error, "cannot open %s: %s", settings.name, strerror(errno));
+		return fail(&latest_error, "cannot open %s: %s", name, strerror(errno));
 	recording->notices = (struct notices){ options->warn, options->context };
-	recording->session = session_open(fd, &settings, &latest_error);
-	if (recording->session)
-		recording->session->locations->detail.inlines =
-			!(options->flags & PLUMB_NO_INLINES);
+
+	struct reader *reader =
+		reader_open(fcntl(fd, F_DUPFD_CLOEXEC, 0),
+			    &(struct reader_settings){ .name = name, .notices = settings.notices },
+			    &latest_error);
+
+	recording->session = reader ? session_open(reader, fd, &settings, &latest_error) : NULL;
+	file_close(fd);
 	return recording->session;
 }
 
@@ -84,7 +90,7 @@ enum read_result handles_next(struct plumb_recording *recording, struct error *e
 	recording->sample.recording = recording;
 	recording->has_frames = false;
 	arena_free(&recording->texts);
-	return session_next_shown(recording->session, &recording->sample.resolved, error);
+	return session_next(recording->session, &recording->sample.resolved, error);
 }
 
 int plumb_next(struct plumb_recording *recording, const struct plumb_sample **sample)
@@ -97,7 +103,7 @@ int plumb_next(struct plumb_recording *recording, const struct plumb_sample **sa
 			return 1;
 		recording->state = result == READ_END ? HAS_ENDED : HAS_FAILED;
 		if (result == READ_END)
-			session_tell_gaps(recording->session);
+			session_tell_losses(recording->session);
 	}
 	*sample = NULL;
 	if (recording->state == HAS_ENDED)

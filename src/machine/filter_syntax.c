@@ -45,7 +45,7 @@ static char *next_name(char **list)
 	return name;
 }
 
-bool filter_add_names(struct interner *names, const char *list, struct error *error)
+static bool filter_add_names(struct interner *names, const char *list, struct error *error)
 {
 	char *copy = copy_string(list), *rest = copy;
 	bool added = true;
@@ -131,8 +131,8 @@ static bool parse_share(char *text, const struct recording *recording, struct nu
 	return true;
 }
 
-bool filter_add_times(struct number_set *set, const char *ranges, const struct recording *recording,
-		      struct error *error)
+static bool filter_add_times(struct number_set *set, const char *ranges,
+			     const struct recording *recording, struct error *error)
 {
 	bool in_percent = strchr(ranges, '%');
 
@@ -159,4 +159,63 @@ bool filter_add_times(struct number_set *set, const char *ranges, const struct r
 		    "'%s' is not a time range\n"
 		    "  Give START,STOP in seconds with no space, or shares such as 10%%/2 or 0%%-10%%.",
 		    ranges);
+}
+
+static bool add_names(struct interner *names, const struct text_list *lists, struct error *error)
+{
+	array_for_each (list, lists)
+		if (!filter_add_names(names, *list, error))
+			return false;
+	return true;
+}
+
+static bool add_numbers(struct number_set *set, const struct text_list *lists, struct error *error)
+{
+	array_for_each (list, lists)
+		if (!filter_add_numbers(set, *list, error))
+			return false;
+	return true;
+}
+
+bool filter_parse(struct filter *filter, const struct filter_options *options,
+		  const struct recording *recording, struct error *error)
+{
+	if (options->cpus.count && !recording_has_field(recording, PERF_SAMPLE_CPU))
+		return fail(
+			error,
+			"--cpu: the samples do not say which CPU they are from\n  Record with --sample-cpu.");
+	return add_names(&filter->comms, &options->comms, error) &&
+	       add_names(&filter->dsos, &options->dsos, error) &&
+	       add_names(&filter->symbols, &options->symbols, error) &&
+	       add_numbers(&filter->pids, &options->pids, error) &&
+	       add_numbers(&filter->tids, &options->tids, error) &&
+	       add_numbers(&filter->cpus, &options->cpus, error) &&
+	       (!options->times ||
+		filter_add_times(&filter->times, options->times, recording, error));
+}
+
+#define LISTS_OF(options)                                                                          \
+	{                                                                                          \
+		&(options)->comms, &(options)->dsos, &(options)->symbols, &(options)->pids,        \
+			&(options)->tids, &(options)->cpus                                         \
+	}
+
+struct filter_options filter_options_copy(const struct filter_options *options)
+{
+	struct filter_options copy = *options;
+	struct text_list *lists[] = LISTS_OF(&copy);
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		if (lists[i]->items)
+			lists[i]->items = copy_bytes(lists[i]->items,
+						     lists[i]->capacity * sizeof *lists[i]->items);
+	return copy;
+}
+
+void filter_options_free(struct filter_options *options)
+{
+	struct text_list *lists[] = LISTS_OF(options);
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		array_free(lists[i]);
 }

@@ -21,15 +21,23 @@ struct recent_address {
 	uint32_t location;
 };
 
-struct locations *locations_new(struct machine *machine, struct name_detail detail)
+struct locations *locations_new(struct machine *machine, struct name_detail detail,
+				const struct locations *compared_with)
 {
 	struct locations *locations = allocate_zeroed(1, sizeof *locations);
 
 	locations->machine = machine;
 	locations->detail = detail;
-	locations->namesakes = &locations->own_namesakes;
+	locations->namesakes = compared_with ? compared_with->namesakes : &locations->own_namesakes;
 	locations->recent = allocate_zeroed(1 << RECENT_BITS, sizeof *locations->recent);
 	return locations;
+}
+
+static enum frame_kind kind_of(const struct binary *binary, unsigned flags)
+{
+	if (flags & (IS_CUT | IS_WAIT))
+		return flags & IS_CUT ? FRAME_CUT : FRAME_WAIT;
+	return binary && binary_is_a_runtimes(binary) ? FRAME_GENERATED : FRAME_NATIVE;
 }
 
 static struct location describe(struct binary *binary, uint64_t offset, unsigned flags,
@@ -41,8 +49,7 @@ static struct location describe(struct binary *binary, uint64_t offset, unsigned
 		.code_name = code_name,
 		.in_kernel = flags & IN_KERNEL,
 		.is_return_address = flags & IS_RETURN_ADDRESS,
-		.is_cut = flags & IS_CUT,
-		.wait = flags & IS_WAIT ? (uint8_t)offset : NOT_A_WAIT,
+		.kind = (uint8_t)kind_of(binary, flags),
 		.branch_end = (uint8_t)(flags >> BRANCH_END_SHIFT),
 	};
 }
@@ -51,7 +58,8 @@ static unsigned flags_of(const struct location *location)
 {
 	return (location->in_kernel ? IN_KERNEL : 0U) |
 	       (location->is_return_address ? IS_RETURN_ADDRESS : 0U) |
-	       (location->is_cut ? IS_CUT : 0U) | (location->wait ? IS_WAIT : 0U) |
+	       (location_is_cut(location) ? IS_CUT : 0U) |
+	       (location_is_wait(location) ? IS_WAIT : 0U) |
 	       (unsigned)location->branch_end << BRANCH_END_SHIFT;
 }
 
@@ -188,9 +196,11 @@ static struct frame_list names_without_binary(struct locations *locations,
 {
 	static const struct frame unknown;
 	struct frame frame = { .function =
-				       location->wait ? wait_frame_name(location->wait) : NULL };
+				       location_is_wait(location)
+					       ? wait_frame_name((enum wait_kind)location->offset)
+					       : NULL };
 
-	if (location->is_cut)
+	if (location_is_cut(location))
 		frame.function = arena_format(&locations->arena, "[cut: %s]",
 					      stop_reason_name((enum stop_reason)location->offset));
 	return (struct frame_list){
@@ -354,7 +364,7 @@ void locations_expand(struct locations *locations, struct stack stack, size_t li
 		size_t count = locations_names(locations, id).count;
 
 		for (uint32_t depth = 0; depth < count; depth++) {
-			if (frames->count == limit && !locations->all.items[id].is_cut) {
+			if (frames->count == limit && !location_is_cut(&locations->all.items[id])) {
 				uint32_t cut = locations_cut(locations, STOP_DEPTH_LIMIT);
 
 				locations_names(locations, cut);
@@ -387,7 +397,8 @@ void locations_drop_unused(struct locations *locations, uint32_t *ids)
 		if (binary)
 			binary->holders--;
 		if (ids[id] != MAP_ABSENT ||
-		    (binary ? is_in_use[binary->id] : all[id].is_cut || all[id].wait))
+		    (binary ? is_in_use[binary->id]
+			    : location_is_cut(&all[id]) || location_is_wait(&all[id])))
 			ids[id] = add_location(locations, all[id]);
 	}
 	free(is_in_use);

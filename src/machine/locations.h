@@ -16,19 +16,35 @@ static inline const char *wait_frame_name(enum wait_kind kind)
 	return kind == WAIT_BLOCKED ? "[off-CPU]" : "[CPU queue]";
 }
 
+enum frame_kind {
+	FRAME_NATIVE, /* code in a binary or the kernel, or at an address that nothing maps */
+	FRAME_GENERATED, /* code that a runtime made */
+	FRAME_WAIT, /* starts the stack of a thread that waited; the offset is an enum wait_kind */
+	FRAME_CUT, /* ends a stack that was cut; the offset is an enum stop_reason */
+};
+
 struct location {
-	struct binary *binary; /* NULL when nothing was mapped there, and for a cut */
+	struct binary *binary; /* NULL when nothing was mapped there, and for a wait or a cut */
 	uint64_t offset; /* where its names are looked up; without a binary, an address */
 	struct frame_list names; /* empty until asked for */
 	uint32_t code_name; /* 1 more than the index of its name among the recording's, or 0 */
 	bool in_kernel;
 	bool is_return_address; /* as recorded, it was one more than `offset` */
-	bool is_cut; /* not a place, but the mark at the end of a cut stack */
-	uint8_t wait; /* nor is an enum wait_kind, which starts the stack of a thread that waited */
+	uint8_t kind; /* enum frame_kind */
 	bool has_lines; /* though the detail has none */
 	uint8_t branch_end; /* enum branch_end */
 	uint8_t role; /* stacks.c's own */
 };
+
+static inline bool location_is_cut(const struct location *location)
+{
+	return location->kind == FRAME_CUT;
+}
+
+static inline bool location_is_wait(const struct location *location)
+{
+	return location->kind == FRAME_WAIT;
+}
 
 /* One function at a location. */
 struct frame_ref {
@@ -50,10 +66,8 @@ struct stack {
 struct locations {
 	ARRAY(struct location) all;
 	struct name_detail detail;
-	struct namesakes
-		*namesakes; /* its own, unless it is to be compared with another recording */
 
-	struct namesakes own_namesakes;
+	struct namesakes *namesakes, own_namesakes;
 	struct machine *machine;
 	struct map by_place, by_code_name;
 	struct recent_address *recent;
@@ -61,7 +75,9 @@ struct locations {
 	struct arena arena;
 };
 
-struct locations *locations_new(struct machine *machine, struct name_detail detail);
+/* With `compared_with`, which must outlast them, a function has the same name in both. */
+struct locations *locations_new(struct machine *machine, struct name_detail detail,
+				const struct locations *compared_with);
 
 /* Where a sample was taken. */
 uint32_t locations_of_sample(struct locations *locations, const struct sample *sample,
@@ -115,7 +131,7 @@ void locations_free(struct locations *locations);
 /* As recorded, and as perf prints it. */
 static inline uint64_t location_shown_offset(const struct location *location)
 {
-	return location->is_cut ? 0 : location->offset + location->is_return_address;
+	return location_is_cut(location) ? 0 : location->offset + location->is_return_address;
 }
 
 static inline const char *location_binary_name(const struct location *location)

@@ -174,7 +174,7 @@ void machine_load_jit_functions(struct machine *machine, struct process *process
 	}
 }
 
-void machine_forget_old_program(struct process *process)
+static void forget_old_program(struct process *process)
 {
 	if (process->before_exec)
 		mappings_clear(&process->before_exec->mappings);
@@ -183,7 +183,7 @@ void machine_forget_old_program(struct process *process)
 
 static void apply_exec(struct machine *machine, struct process *process)
 {
-	machine_forget_old_program(process);
+	forget_old_program(process);
 	/* A recorder has the registers, by which the walker tells that exec is not over. */
 	if (!machine->catalog->settings.live && process->mappings.root) {
 		process->before_exec = add_process(machine, process->pid);
@@ -392,6 +392,15 @@ bool machine_apply(struct machine *machine, const struct record *record)
 	default:
 		return true;
 	}
+}
+
+struct thread *machine_thread_of_sample(struct machine *machine, const struct sample *sample)
+{
+	struct thread *thread = machine_thread(machine, sample->pid, sample->tid);
+
+	if (thread->process->before_exec && !sample_in_kernel(sample))
+		forget_old_program(thread->process);
+	return thread;
 }
 
 struct binary *machine_kernel_binary_at(const struct machine *machine, uint64_t address)

@@ -6,6 +6,7 @@
 #include "machine/mappings.h"
 #include "machine/named_code.h"
 #include "perfdata/record.h"
+#include "perfdata/sample.h"
 
 /* Tasks outside the recorder's pid namespace share the id 0 with the idle ones, and this name. */
 #define OUTSIDE_TASKS "[outside]"
@@ -83,8 +84,9 @@ struct process *machine_find_process(const struct machine *machine, int32_t pid)
 /* A thread that no record has announced is made up. */
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);
 
-/* Once a process has run in user space, no stack can be its old program's. */
-void machine_forget_old_program(struct process *process);
+/* Once its process has run in user space, no stack can be its old program's, so that is forgotten.
+ */
+struct thread *machine_thread_of_sample(struct machine *machine, const struct sample *sample);
 
 /* The module or kernel that holds a kernel address, or NULL. */
 struct binary *machine_kernel_binary_at(const struct machine *machine, uint64_t address);

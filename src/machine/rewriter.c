@@ -2,9 +2,8 @@
 
 #include "base/running_kernel.h"
 #include "base/text.h"
-#include "binary/cache_filler.h"
 #include "binary/locate.h"
-#include "machine/used_binaries.h"
+#include "machine/sample_encoder.h"
 #include "perfdata/features.h"
 #include "perfdata/writer.h"
 
@@ -20,10 +19,9 @@ struct rewriter {
 	struct writer *writer;
 	struct buffer *out;
 	enum binaries_to_list listing;
-	struct used_binaries used;
-	struct interner listed; /* build ids */
-	struct cache_filler *cache; /* may be NULL */
-	size_t entries_seen, binaries_taken_over;
+	struct binary_list binaries;
+	struct sample_encoder encoder;
+	size_t entries_seen, binaries_taken_over, binaries_announced;
 };
 
 static bool is_unwound(const struct rewriter *rewriter, const struct event *event)
@@ -65,11 +63,17 @@ static bool ends_pipe_header(const struct stored_feature *feature)
 	return feature->number >= FEATURE_FIRST_AFTER_PERF_6 && !feature->bytes.left;
 }
 
-static void announce(struct rewriter *rewriter, const struct recorded_binary *binary)
+/* A pipe has no table at its end, and its build ids go ahead of the records that need them. */
+static void announce_binaries(struct rewriter *rewriter)
 {
-	intern(&rewriter->listed, binary->build_id.bytes, BUILD_ID_MAX);
-	if (rewriter->writer && writer_is_pipe(rewriter->writer))
-		feature_encode_build_id(rewriter->out, RECORD_BUILD_ID, binary);
+	const struct recording *written = &rewriter->written;
+
+	for (; rewriter->binaries_announced < written->binaries.count;
+	     rewriter->binaries_announced++)
+		if (rewriter->writer && writer_is_pipe(rewriter->writer))
+			feature_encode_build_id(
+				rewriter->out, RECORD_BUILD_ID,
+				&written->binaries.items[rewriter->binaries_announced]);
 }
 
 /* A pipe can list more at any time. */
@@ -77,11 +81,10 @@ static void take_over_binaries(struct rewriter *rewriter)
 {
 	const struct recording *read = rewriter->session->recording;
 
-	while (rewriter->binaries_taken_over < read->binaries.count) {
-		array_push(&rewriter->written.binaries,
-			   read->binaries.items[rewriter->binaries_taken_over++]);
-		announce(rewriter, array_last(&rewriter->written.binaries));
-	}
+	while (rewriter->binaries_taken_over < read->binaries.count)
+		binary_list_take_over(&rewriter->binaries,
+				      &read->binaries.items[rewriter->binaries_taken_over++]);
+	announce_binaries(rewriter);
 }
 
 static void describe(struct rewriter *rewriter)
@@ -112,27 +115,17 @@ static bool is_from_this_kernel(const struct recording *recording)
 	       recording->os_release && text_equals(recording->os_release, host.release);
 }
 
-static void list_binary(void *context, struct binary *binary)
+/* The recording may lack its build id. */
+static bool find_binary(void *session, struct binary *binary)
 {
-	struct rewriter *rewriter = context;
+	bool is_running = binary->kind == BINARY_KERNEL && !binary->build_id.size &&
+			  is_from_this_kernel(((struct session *)session)->recording);
 
 	if (binary_has_file_offsets(binary))
 		locate_part(binary, PART_CODE);
-
-	bool is_running = binary->kind == BINARY_KERNEL && !binary->build_id.size &&
-			  is_from_this_kernel(rewriter->session->recording);
-
 	if (is_running)
 		binary->build_id = running_kernel_build_id();
-	if (rewriter->cache && (is_running || binary_has_file_offsets(binary)))
-		cache_filler_add(rewriter->cache, binary);
-	if (!binary->build_id.size)
-		return;
-	if (interner_find(&rewriter->listed, binary->build_id.bytes, BUILD_ID_MAX) != MAP_ABSENT &&
-	    binary->origin.build_id.size)
-		return;
-	announce(rewriter, recording_list_binary(&rewriter->written, binary));
-	rewriter->totals->build_ids++;
+	return is_running || binary_has_file_offsets(binary);
 }
 
 static bool copy_other(struct rewriter *rewriter, const struct record *record, struct error *error)
@@ -148,7 +141,8 @@ static bool copy_other(struct rewriter *rewriter, const struct record *record, s
 		return false;
 	}
 	while (rewriter->listing == LIST_ALL_BINARIES && known < session->catalog->binaries.count)
-		used_binaries_add(&rewriter->used, session->catalog->binaries.items[known++]);
+		binary_list_add(&rewriter->binaries, session->catalog->binaries.items[known++]);
+	announce_binaries(rewriter);
 	record_copy(rewriter->out, record);
 	return true;
 }
@@ -156,26 +150,13 @@ static bool copy_other(struct rewriter *rewriter, const struct record *record, s
 static void encode_sample(struct rewriter *rewriter, const struct sample *sample,
 			  const struct record *record)
 {
-	struct session *session = rewriter->session;
-	bool unwinds = is_unwound(rewriter, sample->event);
-	bool looks_for_binaries = rewriter->listing == LIST_USED_BINARIES;
-	struct process *process = session_thread(session, sample)->process;
-	struct walked_stack stack = { 0 };
+	const struct sample_form form = { .is_unwound = is_unwound(rewriter, sample->event),
+					  .lists_callers = rewriter->encoder.binaries };
+	enum stop_reason stop =
+		sample_encoder_add(&rewriter->encoder, rewriter->out, sample, record, form).stop;
 
-	if ((unwinds || looks_for_binaries) && event_has_stacks(sample->event))
-		stack = session_walk(session, sample, &process,
-				     unwinds ? walker_room(sample) : SIZE_MAX);
-	if (looks_for_binaries) {
-		used_binaries_add_sample(&rewriter->used, process, sample);
-		used_binaries_add_stack(&rewriter->used, process, &stack);
-	}
-	if (!unwinds) {
-		record_copy(rewriter->out, record);
-		return;
-	}
-	walker_encode_sample(session->walker, rewriter->out, sample, &stack);
-	rewriter->totals->unwound++;
-	rewriter->totals->cut += stop_reason_is_cut(stack.stop);
+	rewriter->totals->unwound += form.is_unwound;
+	rewriter->totals->cut += form.is_unwound && stop_reason_is_cut(stop);
 }
 
 static bool copy_sample(struct rewriter *rewriter, const struct record *record, struct error *error)
@@ -232,7 +213,6 @@ static bool write_all(struct rewriter *rewriter, struct error *error)
 {
 	const struct session *session = rewriter->session;
 	const char *cache_root = session->catalog->settings.buildid_dir;
-	struct error not_cached;
 
 	rewriter->out = writer_records(rewriter->writer);
 	rewriter->listing = rewriter->settings->build_ids;
@@ -240,25 +220,24 @@ static bool write_all(struct rewriter *rewriter, struct error *error)
 	if (rewriter->listing && writer_is_pipe(rewriter->writer))
 		rewriter->listing = LIST_ALL_BINARIES;
 	if (rewriter->listing && cache_root)
-		rewriter->cache = cache_filler_new(cache_root);
-
-	bool written = copy_records(rewriter, error);
-
-	if (rewriter->cache && !cache_filler_finish(rewriter->cache, &not_cached))
-		notify(session->notices, "%s", not_cached.message);
-	return written;
+		rewriter->binaries.cache = cache_filler_new(cache_root);
+	if (rewriter->listing == LIST_USED_BINARIES)
+		rewriter->encoder.binaries = &rewriter->binaries;
+	return copy_records(rewriter, error);
 }
 
 bool rewrite(struct session *session, const struct rewrite_settings *settings,
 	     struct rewrite_totals *totals, struct error *error)
 {
 	struct rewriter rewriter = { .session = session, .settings = settings, .totals = totals };
+	struct error not_cached;
 
 	if (!session->recording->events.count)
 		return fail(error, "the recording has no events");
-	rewriter.used = (struct used_binaries){ .machine = session->machine,
-						.take = list_binary,
-						.context = &rewriter };
+	rewriter.binaries = (struct binary_list){ session->machine, &rewriter.written,
+						  .prepare = find_binary, .context = session };
+	rewriter.encoder =
+		(struct sample_encoder){ .machine = session->machine, .walker = session->walker };
 	describe(&rewriter);
 	rewriter.writer = writer_open(settings->output, &rewriter.written,
 				      reader_layout(session->reader), error);
@@ -266,7 +245,9 @@ bool rewrite(struct session *session, const struct rewrite_settings *settings,
 	bool written = rewriter.writer && write_all(&rewriter, error);
 
 	writer_free(rewriter.writer);
-	interner_free(&rewriter.listed);
+	totals->build_ids = rewriter.written.binaries.count - rewriter.binaries_taken_over;
+	if (!binary_list_finish(&rewriter.binaries, &not_cached))
+		notify(session->notices, "%s", not_cached.message);
 	recording_free(&rewriter.written);
 	return written;
 }

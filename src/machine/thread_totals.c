@@ -27,7 +27,7 @@ static struct thread_total *cell_of(struct thread_totals *totals, struct counted
 	return &totals->cells.items[index];
 }
 
-void thread_totals_add_sample(struct thread_totals *totals, const struct sample *sample)
+static void add_sample(struct thread_totals *totals, const struct sample *sample)
 {
 	struct thread_total *cell =
 		cell_of(totals, (struct counted_thread){ sample->pid, sample->tid }, sample->event);
@@ -68,8 +68,8 @@ static bool add_counts(struct thread_totals *totals, const struct recording *rec
 	return !body.overrun;
 }
 
-bool thread_totals_add_record(struct thread_totals *totals, const struct recording *recording,
-			      const struct record *record)
+static bool take_record(void *totals, const struct recording *recording,
+			const struct record *record)
 {
 	struct task_record task;
 
@@ -79,6 +79,17 @@ bool thread_totals_add_record(struct thread_totals *totals, const struct recordi
 		list_thread(totals, (struct counted_thread){ task.pid, task.tid });
 	return record->type != PERF_RECORD_READ || !record->event ||
 	       add_counts(totals, recording, record);
+}
+
+static bool take_sample(void *totals, struct sample *sample)
+{
+	add_sample(totals, sample);
+	return true;
+}
+
+struct stage thread_totals_stage(struct thread_totals *totals)
+{
+	return (struct stage){ totals, take_record, take_sample, NULL };
 }
 
 struct thread_total thread_totals_get(const struct thread_totals *totals,

@@ -2,7 +2,7 @@
  * from its samples. All zeroes has seen nothing. */
 #pragma once
 
-#include "perfdata/sample.h"
+#include "machine/stage.h"
 
 struct thread_total {
 	uint64_t value;
@@ -21,11 +21,7 @@ struct thread_totals {
 	bool has_records;
 };
 
-void thread_totals_add_sample(struct thread_totals *totals, const struct sample *sample);
-
-/* Takes any other record. Fails if it is a READ record that is too short. */
-bool thread_totals_add_record(struct thread_totals *totals, const struct recording *recording,
-			      const struct record *record);
+struct stage thread_totals_stage(struct thread_totals *totals);
 
 struct thread_total thread_totals_get(const struct thread_totals *totals,
 				      struct counted_thread thread, const struct event *event);

@@ -97,7 +97,7 @@ static uint64_t innermost_link(const struct subject *subject)
 		return 0;
 
 	struct stack_copy copy = stack_copy_of(subject->sample, registers->values[arch->sp]);
-	struct unwind_request request = { arch, &subject->space, registers, &copy, NULL };
+	struct unwind_request request = { arch, &subject->space, registers, &copy, .go = NULL };
 	uint64_t frames[2];
 
 	return unwind_stack(subject->code.cache, &request, frames, 2).count == 2 ? frames[1] + 1
@@ -188,7 +188,7 @@ static struct chain unwind_from(struct walker *walker, const struct subject *sub
 	const struct arch *arch = subject->code.arch;
 	struct stack_copy copy = stack_copy_of(subject->sample, start->values[arch->sp]);
 	struct unwind_request request = { arch, &subject->space, start, &copy,
-					  report && report->knows_go ? &report->go : NULL };
+					  .go = report && report->knows_go ? &report->go : NULL };
 	struct unwind_result result = unwind_stack(walker->rules, &request, addresses, limit);
 	struct chain unwound = { addresses, result.count, result.stop };
 
@@ -291,13 +291,28 @@ static void cut_to(struct walked_stack *stack, size_t limit)
 	stack->stop = STOP_DEPTH_LIMIT;
 }
 
+/* Until execve returns, a chain goes on in the program that called it. That one's stack is gone, so
+ * there is nothing to unwind in a copy. */
+static struct process *process_of_stack(struct process *process, const struct sample *sample)
+{
+	struct cursor chain = sample->chain;
+
+	if (!process->before_exec || sample->user_registers.mask)
+		return process;
+	while (chain.left && cursor_u64(&chain) != PERF_CONTEXT_USER)
+		;
+	return chain.left && !mappings_find(&process->mappings, cursor_u64(&chain))
+		       ? process->before_exec
+		       : process;
+}
+
 struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,
-				struct process *process, size_t limit)
+				struct process **process, size_t limit)
 {
 	struct subject subject; /* set field by field, as `registers` is large */
 
 	subject.sample = sample;
-	subject.process = process;
+	subject.process = *process = process_of_stack(*process, sample);
 	describe_subject(walker, &subject);
 
 	struct walked_stack stack = split_chain(walker, &subject);
@@ -311,6 +326,12 @@ struct walked_stack walker_walk(struct walker *walker, const struct sample *samp
 					 limit - size_min(stack.kernel_count, limit), &stack);
 	}
 	cut_to(&stack, limit);
+	if (sample->user_chain_is_lost && !stop_reason_is_cut(stack.stop))
+		stack.stop = STOP_CHAIN_LOST;
+	/* Where simpleperf has unwound a copy, it leaves no registers, as a kernel thread does. */
+	if (stack.stop == STOP_ROOT && !sample->user_registers.mask &&
+	    (*process)->machine->recording->made_by_simpleperf)
+		stack.stop = STOP_UNKNOWN;
 	return stack;
 }
 

@@ -22,9 +22,10 @@ struct walker;
  * the walks teach. */
 struct walker *walker_new(const char *machine_name, struct walk_hints *hints);
 
-/* Gives at most `limit` frames. */
+/* Gives at most `limit` frames. It may change `process` to the program that it was before an exec.
+ */
 struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,
-				struct process *process, size_t limit);
+				struct process **process, size_t limit);
 
 /* Appends the sample with `stack` as its chain, in the form that file-format.md calls resolved.
  * That must be the result of the latest walk, with at most walker_room frames. */

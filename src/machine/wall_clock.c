@@ -47,12 +47,18 @@ bool wall_clock_choose(struct wall_clock *wall, const struct recording *recordin
 	return true;
 }
 
-bool wall_clock_take(const struct wall_clock *wall, struct sample *sample)
+static bool take_sample(void *context, struct sample *sample)
 {
+	const struct wall_clock *wall = context;
 	bool is_on_cpu = sample->event == wall->on_cpu ||
 			 event_is_same_on_other_cores(wall->on_cpu, sample->event);
 
 	if (is_on_cpu && wall->on_cpu_period)
 		sample->period = wall->on_cpu_period * sample_stride(sample);
 	return is_on_cpu || sample->event == wall->off_cpu || sample->event == wall->run_queue;
+}
+
+struct stage wall_clock_stage(struct wall_clock *wall)
+{
+	return (struct stage){ wall, .take_sample = take_sample };
 }

@@ -1,8 +1,7 @@
 /* Time on and off the CPU, as one measure. */
 #pragma once
 
-#include "base/error.h"
-#include "perfdata/sample.h"
+#include "machine/stage.h"
 
 #define WALL_CLOCK_EVENT "wall-clock"
 
@@ -16,5 +15,5 @@ struct wall_clock {
 bool wall_clock_choose(struct wall_clock *wall, const struct recording *recording,
 		       const struct notices *notices, struct error *error);
 
-/* Whether the sample is of any of them. If so, its period is now in nanoseconds. */
-bool wall_clock_take(const struct wall_clock *wall, struct sample *sample);
+/* It keeps the samples of those events, with their periods in nanoseconds. */
+struct stage wall_clock_stage(struct wall_clock *wall);

@@ -9,7 +9,7 @@ struct dlfilter {
 	const char *name;
 	int (*start)(void **state, void *context);
 	int (*stop)(void *state, void *context);
-	dlfilter_judge *judge_early, *judge;
+	dlfilter_callback *filter_event_early, *filter_event;
 	bool has_started;
 	void *state;
 	struct dlfilter_context context;
@@ -27,9 +27,9 @@ struct dlfilter *dlfilter_load(const char *name, char **arguments, size_t argume
 		return NULL;
 	*(void **)&filter.start = shared_object_find(object, "start");
 	*(void **)&filter.stop = shared_object_find(object, "stop");
-	*(void **)&filter.judge_early = shared_object_find(object, "filter_event_early");
-	*(void **)&filter.judge = shared_object_find(object, "filter_event");
-	if (!filter.start && !filter.stop && !filter.judge_early && !filter.judge) {
+	*(void **)&filter.filter_event_early = shared_object_find(object, "filter_event_early");
+	*(void **)&filter.filter_event = shared_object_find(object, "filter_event");
+	if (!filter.start && !filter.stop && !filter.filter_event_early && !filter.filter_event) {
 		error_set(
 			error,
 			"%s is no filter: it has none of start, stop, filter_event and filter_event_early",
@@ -44,21 +44,22 @@ struct dlfilter *dlfilter_load(const char *name, char **arguments, size_t argume
 	return copy_bytes(&filter, sizeof filter);
 }
 
-static enum verdict judge(void *opaque, const struct resolved_sample *resolved, bool passes_filters,
-			  struct error *error)
+static enum verdict take_resolved(void *opaque, struct resolved_sample *resolved,
+				  struct error *error)
 {
 	struct dlfilter *filter = opaque;
 	struct dlfilter_context *context = &filter->context;
+	bool passes_filters = session_passes_filter(context->session, resolved);
 	int answer = 0;
 
 	dlfilter_context_set_sample(context, resolved, passes_filters);
-	if (filter->judge_early)
-		answer = filter->judge_early(filter->state, &context->sample, context);
-	if (filter->judge && !answer && passes_filters)
-		answer = filter->judge(filter->state, &context->sample, context);
+	if (filter->filter_event_early)
+		answer = filter->filter_event_early(filter->state, &context->sample, context);
+	if (filter->filter_event && !answer && passes_filters)
+		answer = filter->filter_event(filter->state, &context->sample, context);
 	context->resolved = NULL;
 	if (answer >= 0)
-		return answer || !passes_filters ? VERDICT_HIDE : VERDICT_SHOW;
+		return answer || !passes_filters ? VERDICT_DROP : VERDICT_KEEP;
 	error_set(error, "%s failed at a sample, with %d", filter->name, answer);
 	return VERDICT_FAIL;
 }
@@ -66,7 +67,7 @@ static enum verdict judge(void *opaque, const struct resolved_sample *resolved, 
 bool dlfilter_start(struct dlfilter *filter, struct session *session, struct error *error)
 {
 	filter->context.session = session;
-	session->judge = (struct sample_judge){ judge, filter };
+	session_add_stage(session, (struct stage){ filter, .take_resolved = take_resolved });
 
 	int answer = filter->start ? filter->start(&filter->state, &filter->context) : 0;
 

@@ -54,4 +54,4 @@ struct dlfilter_services {
 	void (*release_place)(void *context, struct dlfilter_place *place); /* since perf 6.6 */
 };
 
-typedef int dlfilter_judge(void *state, const struct dlfilter_sample *sample, void *context);
+typedef int dlfilter_callback(void *state, const struct dlfilter_sample *sample, void *context);

@@ -84,16 +84,15 @@ static int compare_offsets(const void *left, const void *right)
 }
 
 bool annotation_make(struct annotation *annotation, const struct annotated_function *function,
-		     const struct tally *tally, const struct locations *locations,
-		     struct error *error)
+		     const struct tally *tally, const struct session *session, struct error *error)
 {
 	struct offset_list starts = { 0 };
 
 	annotation->function = *function;
 	function->binary->users++;
 	array_for_each (entry, &tally->entries)
-		if (is_inside(function, &locations->all.items[entry->leaf]))
-			array_push(&starts, locations->all.items[entry->leaf].offset);
+		if (is_inside(function, &session->locations->all.items[entry->leaf]))
+			array_push(&starts, session->locations->all.items[entry->leaf].offset);
 	array_sort(&starts, compare_offsets);
 
 	bool listed = listing_make(&annotation->listing, function->binary, function->start,
@@ -101,7 +100,7 @@ bool annotation_make(struct annotation *annotation, const struct annotated_funct
 
 	array_free(&starts);
 	if (listed)
-		annotation_weigh(annotation, tally, locations);
+		annotation_weigh(annotation, tally, session);
 	return listed;
 }
 
@@ -136,10 +135,10 @@ static void add_block(struct annotation *annotation, const struct timed_block *b
 }
 
 void annotation_weigh(struct annotation *annotation, const struct tally *tally,
-		      const struct locations *locations)
+		      const struct session *session)
 {
 	struct annotated_function *function = &annotation->function;
-	const struct location *all = locations->all.items;
+	const struct location *all = session->locations->all.items;
 
 	free(annotation->counts);
 	annotation->counts =

@@ -44,12 +44,11 @@ struct annotation {
 
 /* The error says why that function cannot be shown. Free the annotation even then. */
 bool annotation_make(struct annotation *annotation, const struct annotated_function *function,
-		     const struct tally *tally, const struct locations *locations,
-		     struct error *error);
+		     const struct tally *tally, const struct session *session, struct error *error);
 
 /* Takes the counts anew. */
 void annotation_weigh(struct annotation *annotation, const struct tally *tally,
-		      const struct locations *locations);
+		      const struct session *session);
 
 /* The index of the instruction that an offset is in, or SIZE_MAX. */
 size_t annotation_find(const struct annotation *annotation, uint64_t offset);

@@ -79,19 +79,20 @@ static bool follows_descriptors(const struct call_tracer *tracer)
 	return tracer->session->recording->open_files.count;
 }
 
-static void take_record(void *context, const struct record *record)
+static bool take_record(void *context, const struct recording *recording,
+			const struct record *record)
 {
 	struct call_tracer *tracer = context;
 	/* perf ends a recording with the sum of its LOST records. */
-	bool tells_of_loss =
-		record->type == PERF_RECORD_LOST || (record->type == PERF_RECORD_LOST_SAMPLES &&
-						     tracer->session->recording->made_by_plumb);
+	bool tells_of_loss = record->type == PERF_RECORD_LOST ||
+			     (record->type == PERF_RECORD_LOST_SAMPLES && recording->made_by_plumb);
 
 	if (tells_of_loss && record_lost_count(record))
 		tracer->sink.take_loss(tracer->sink.context, record_lost_count(record));
 	call_pairs_add_record(tracer->pairs, record);
 	if (follows_descriptors(tracer))
 		descriptors_add_record(&tracer->descriptors, record);
+	return true;
 }
 
 struct call_tracer *call_tracer_new(struct session *session, struct call_table *calls,
@@ -104,7 +105,7 @@ struct call_tracer *call_tracer_new(struct session *session, struct call_table *
 	tracer->sink = sink;
 	tracer->pairs = call_pairs_new(session->recording, gaps, take_abandoned, tracer);
 	tracer->descriptors = (struct descriptors){ .recording = session->recording, .gaps = gaps };
-	session->observer = (struct record_observer){ take_record, tracer };
+	session_add_stage(session, (struct stage){ tracer, .take_record = take_record });
 	return tracer;
 }
 
@@ -227,7 +228,6 @@ void call_tracer_free(struct call_tracer *tracer)
 {
 	if (!tracer)
 		return;
-	tracer->session->observer = (struct record_observer){ 0 };
 	array_for_each (entered, &tracer->by_slot) {
 		array_free(&entered->notes);
 		array_free(&entered->paths);

@@ -79,7 +79,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 	const struct location *all = diagnosis->session->locations->all.items;
 	const struct event *event = resolved->sample.event;
 
-	if (all[resolved->location].wait)
+	if (location_is_wait(&all[resolved->location]))
 		return;
 
 	enum address_verdict verdict =
@@ -107,7 +107,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 		all[resolved->location].in_kernel && !event->attr.exclude_kernel;
 	extend_with_zeroes(&diagnosis->samples_by_location, resolved->location + (size_t)1);
 	diagnosis->samples_by_location.items[resolved->location]++;
-	if (stack.count && all[stack.locations[stack.count - 1]].is_cut)
+	if (stack.count && location_is_cut(&all[stack.locations[stack.count - 1]]))
 		evidence->period_by_stop[note_cut(diagnosis, stack)] += period;
 	if (diagnosis->counts_missing_binaries)
 		note_binaries(diagnosis, resolved->location, stack);

@@ -49,7 +49,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 struct findings diagnosis_conclude(const struct diagnosis *diagnosis);
 
 /* Tells the session's notices, in one line, of the worst finding that touches over 5% of the
- * samples. What session_tell_gaps says is left to it. `file` names the recording. */
+ * samples. What session_tell_losses says is left to it. `file` names the recording. */
 void diagnosis_tell_worst(const struct diagnosis *diagnosis, const char *file);
 
 void diagnosis_free(struct diagnosis *diagnosis);

@@ -21,7 +21,7 @@ struct finding {
 	/* When it is about samples, what follows "N samples". One line without a full stop. */
 	const char *fault;
 	const char *remedy; /* whole sentences */
-	bool is_told_as_gap; /* session_tell_gaps says the same */
+	bool is_told_as_gap; /* session_tell_losses says the same */
 	bool is_harmless; /* to what plumb itself shows */
 	ARRAY(struct finding_part) parts;
 };

@@ -20,7 +20,7 @@ static uint32_t number_function(struct adder *adder, struct named_frame named)
 
 	const uintptr_t key[] = { (uintptr_t)named.function,
 				  flame->has_base ? 0 : (uintptr_t)named.binary,
-				  flame->has_base ? named.kind == KIND_KERNEL : named.kind };
+				  flame->has_base ? named.kind == CATEGORY_KERNEL : named.kind };
 	uint32_t id = intern(&flame->function_keys, key, sizeof key);
 
 	if (id == flame->functions.count)
@@ -50,12 +50,13 @@ static uint32_t node_of(struct adder *adder, uint32_t entry)
 	for (size_t i = frames->count; i--;)
 		node = prefix_tree_child(&adder->flame->tree, node,
 					 function_of(adder, frames->items[i]));
-	if (event_is_wait(event) && !session->locations->all.items[frames->items->location].wait) {
+	if (event_is_wait(event) &&
+	    !location_is_wait(&session->locations->all.items[frames->items->location])) {
 		const struct named_frame wait = {
 			.function = wait_frame_name(event_is_off_cpu(event) ? WAIT_BLOCKED
 									    : WAIT_FOR_CPU),
 			.binary = "",
-			.kind = KIND_OFF_CPU,
+			.kind = CATEGORY_OFF_CPU,
 		};
 
 		node = prefix_tree_child(&adder->flame->tree, node, number_function(adder, wait));
@@ -110,7 +111,7 @@ static void spread(struct flame *flame, struct flame_cell cell, uint64_t end, ui
 
 static bool is_wait(const struct flame *flame, uint32_t node)
 {
-	return flame->functions.items[flame->tree.nodes.items[node].frame].kind == KIND_OFF_CPU;
+	return flame->functions.items[flame->tree.nodes.items[node].frame].kind == CATEGORY_OFF_CPU;
 }
 
 static void list_events(struct flame *flame, const struct stack_table *table)

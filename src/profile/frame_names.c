@@ -3,17 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-static enum frame_kind kind_of(const struct location *location, const struct frame *frame)
+static enum frame_category category_of(const struct location *location, const struct frame *frame)
 {
-	const struct binary *binary = location->binary;
+	static const enum frame_category by_kind[] = { [FRAME_NATIVE] = CATEGORY_USER,
+						       [FRAME_GENERATED] = CATEGORY_JIT,
+						       [FRAME_WAIT] = CATEGORY_OFF_CPU,
+						       [FRAME_CUT] = CATEGORY_CUT };
 
-	if (location->is_cut || location->wait)
-		return location->is_cut ? KIND_CUT : KIND_OFF_CPU;
-	if (location->in_kernel || frame->inlined)
-		return location->in_kernel ? KIND_KERNEL : KIND_INLINED;
-	return binary && (binary->kind == BINARY_GENERATED || binary->kind == BINARY_JITDUMP)
-		       ? KIND_JIT
-		       : KIND_USER;
+	if (location->kind == FRAME_NATIVE && (location->in_kernel || frame->inlined))
+		return location->in_kernel ? CATEGORY_KERNEL : CATEGORY_INLINED;
+	return by_kind[location->kind];
 }
 
 struct named_frame name_frame(const struct locations *locations, struct frame_ref frame,
@@ -23,7 +22,7 @@ struct named_frame name_frame(const struct locations *locations, struct frame_re
 	const struct frame *names = &location->names.frames[frame.depth];
 	struct named_frame named = { names->function, names->function,
 				     location->binary ? location->binary->short_name : "",
-				     kind_of(location, names) };
+				     category_of(location, names) };
 
 	if (named.function)
 		return named;

@@ -5,21 +5,21 @@
 
 #define INLINED_MARK " (inlined)"
 
-enum frame_kind {
-	KIND_USER,
-	KIND_KERNEL,
-	KIND_INLINED,
-	KIND_JIT,
-	KIND_OFF_CPU,
-	KIND_CUT,
-	KIND_COUNT
+enum frame_category {
+	CATEGORY_USER,
+	CATEGORY_KERNEL,
+	CATEGORY_INLINED,
+	CATEGORY_JIT,
+	CATEGORY_OFF_CPU,
+	CATEGORY_CUT,
+	CATEGORY_COUNT
 };
 
 struct named_frame {
 	const char *function; /* without a name, its binary and its start, if known, in brackets */
 	const char *function_or_binary; /* never with the start, as flame graph tools expect */
 	const char *binary; /* may be "" */
-	enum frame_kind kind;
+	enum frame_category kind;
 };
 
 /* For a frame without a name: where its function starts, if the unwind tables say. */

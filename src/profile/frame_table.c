@@ -45,7 +45,7 @@ static void add_label(struct describer *describer)
 	buffer_add_text(&describer->text, frame->function);
 	if (key != KEY_FUNCTION && frame->file)
 		buffer_format(&describer->text, " %s:%u", text_base_name(frame->file), frame->line);
-	else if (key == KEY_ADDRESS && !location->is_cut)
+	else if (key == KEY_ADDRESS && !location_is_cut(location))
 		buffer_format(&describer->text, " +%" PRIu64,
 			      frame->symbol_offset + location->is_return_address);
 	if (frame->inlined)
@@ -156,7 +156,7 @@ void frame_table_build(struct frame_table *table, struct locations *locations,
 
 			describer.frame = &location->names.frames[depth];
 			describer.ref = (struct frame_ref){ id, depth };
-			if ((cuts_have_rows || !location->is_cut) &&
+			if ((cuts_have_rows || !location_is_cut(location)) &&
 			    filter_takes_frame(request->filter, locations, describer.ref))
 				keys.place = place_of(&describer, binary);
 			if (settings->graph.style != GRAPH_NONE)

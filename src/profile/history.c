@@ -69,7 +69,7 @@ static void fold_loops(struct history *history, struct locations *locations)
 
 static bool is_call_of(const struct location *source, const struct location *caller)
 {
-	return source->binary == caller->binary && !caller->is_cut &&
+	return source->binary == caller->binary && !location_is_cut(caller) &&
 	       caller->offset - source->offset < LONGEST_CALL_INSTRUCTION;
 }
 
@@ -143,7 +143,7 @@ void history_add_note(struct buffer *out, const struct history *history,
 	size_t start = out->count;
 
 	if (!place->branch_end) {
-		buffer_add_text(out, place->is_cut ? "" : " (calltrace)");
+		buffer_add_text(out, location_is_cut(place) ? "" : " (calltrace)");
 		return;
 	}
 

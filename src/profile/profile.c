@@ -241,8 +241,7 @@ struct profile *profile_of_tally(const struct tally *samples, struct session *se
 	profile->tally.branches = samples->branches;
 	array_for_each (total, &samples->event_totals)
 		array_push(&profile->tally.event_totals, *total);
-	locations_cut(session->locations, STOP_DEPTH_LIMIT); /* expanding a stack may add it */
-	locations_name_all(session->locations, progress);
+	session_symbolize(session, progress);
 	progress_begin(progress, "Adding up", 0);
 	describe_payloads(&builder);
 	describe_frames(profile, session, samples);

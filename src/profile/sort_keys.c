@@ -86,7 +86,7 @@ static void describe_srcline(struct buffer *out, const struct location *location
 {
 	if (frame->file)
 		buffer_format(out, "%s:%u", text_base_name(frame->file), frame->line);
-	else if (location->is_cut)
+	else if (location_is_cut(location))
 		buffer_add_text(out, frame->function);
 	else if (frame->function)
 		buffer_format(out, "%s+%" PRIu64, frame->function,

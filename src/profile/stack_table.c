@@ -24,14 +24,10 @@ bool stack_table_read(struct stack_table *table, struct session *session,
 	struct frame_ref frame;
 
 	*table = (struct stack_table){ .session = session };
-	/* Else a format that holds one event would lack all that ran on the other cores. */
-	if (!settings->event || !strchr(settings->event, '/'))
-		session_merge_kinds_of_core(session);
 	if (!check_event(session, settings->event, error) ||
 	    !tally_samples(&table->tally, session, &needs, error))
 		return false;
-	locations_cut(session->locations, STOP_DEPTH_LIMIT); /* expanding a stack may add it */
-	locations_name_all(session->locations, settings->progress);
+	session_symbolize(session, settings->progress);
 	for (uint32_t entry = 0; entry < table->tally.entries.count; entry++) {
 		const char *event =
 			session_event_name(session, stack_table_context(table, entry)->event);

@@ -35,4 +35,11 @@ const struct frame_refs *stack_table_frames(struct stack_table *table, uint32_t 
 /* Leaves only the first event that has samples, and tells of any others. */
 void stack_table_keep_one_event(struct stack_table *table);
 
+/* Whether the session should, for that choice of event. Else a format that holds one event would
+ * lack all that ran on the other cores. */
+static inline bool stack_table_merges_kinds(const char *event)
+{
+	return !event || !strchr(event, '/');
+}
+
 void stack_table_free(struct stack_table *table);

@@ -257,8 +257,9 @@ void tally_fade(struct tally *tally, unsigned eighths)
 	tally_free(&old);
 }
 
-void tally_drop_unused_locations(struct tally *tally, struct locations *locations)
+void tally_drop_unused_locations(struct tally *tally, struct session *session)
 {
+	struct locations *locations = session->locations;
 	uint32_t *ids = reallocate(NULL, locations->all.count + 1, sizeof *ids);
 	struct tally old = *tally;
 	ARRAY(uint32_t) moved = { 0 };

@@ -91,7 +91,7 @@ uint32_t tally_add(struct tally *tally, struct tally_entry entry);
 void tally_fade(struct tally *tally, unsigned eighths);
 
 /* For the same kind of tally: see locations_drop_unused. Nothing else may hold their numbers. */
-void tally_drop_unused_locations(struct tally *tally, struct locations *locations);
+void tally_drop_unused_locations(struct tally *tally, struct session *session);
 
 /* For the same kind of tally: has the machine keep the threads that it points to. */
 void tally_keep_threads(const struct tally *tally, const struct sort_order *sort);

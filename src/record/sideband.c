@@ -37,7 +37,7 @@ static struct binary *add_mapping(struct sideband *sideband, struct mapped_file 
 	if (binary)
 		file.build_id = binary->build_id;
 	if (sideband->takes_all)
-		used_binaries_add(sideband->takes_all, binary);
+		binary_list_add(sideband->takes_all, binary);
 	record_encode_mmap(sideband->out, sideband->recording->events.items[0], &file, origin);
 	if (binary && binary_is_a_runtimes(binary))
 		code_logs_start(&sideband->code_logs, process_of(sideband, &file), binary,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/tasks.h"
-#include "machine/used_binaries.h"
+#include "machine/binary_list.h"
 #include "record/code_logs.h"
 
 /* Set the first four and those of `code_logs`, and leave the rest as zeroes. */
@@ -11,7 +11,7 @@ struct sideband {
 	struct machine *machine;
 	const struct recording *recording;
 	struct buffer *out;
-	struct used_binaries *takes_all; /* gets every binary that is mapped, unless NULL */
+	struct binary_list *takes_all; /* gets every binary that is mapped, unless NULL */
 	struct code_logs code_logs;
 
 	uint64_t to_realtime; /* from the clock of the records */

@@ -1,8 +1,8 @@
 #include "record/store.h"
 
 #include "base/clock.h"
-#include "binary/cache_filler.h"
 #include "binary/release.h"
+#include "machine/sample_encoder.h"
 #include "record/waits.h"
 
 #define SWEEP_INTERVAL_NS (50 * NS_PER_MS)
@@ -22,10 +22,9 @@ struct store {
 	struct machine *machine;
 	struct walker *walker;
 	struct sideband sideband;
-	bool lists_binaries;
-	struct interner listed;
-	struct cache_filler *cache; /* may be NULL */
-	struct used_binaries used;
+	struct binary_list binaries;
+	struct sample_encoder encoder;
+	bool knows_mappings; /* of the sample that is being stored */
 	const struct event *off_cpu, *run_queue; /* or NULL */
 	const struct event *off_cpu_as_opened; /* NULL until waits have started */
 	uint64_t waits_started_at;
@@ -36,22 +35,26 @@ struct store {
 	struct event_totals *by_event;
 };
 
-/* A binary that was forgotten may come again. */
-static void keep(void *context, struct binary *binary)
+/* Stores the names of generated code that a reader needs ahead of the sample. */
+static void inspect_stack(void *context, const struct sample *sample, struct process *process,
+			  struct walked_stack *stack)
 {
 	struct store *store = context;
-	struct buffer key = { 0 };
-	size_t known = store->listed.values.count;
+	struct code_logs *logs = &store->sideband.code_logs;
 
-	if (store->cache)
-		cache_filler_add(store->cache, binary);
-	if (!store->lists_binaries || !binary->build_id.size)
+	if (!store->knows_mappings && stop_reason_is_cut(stack->stop) &&
+	    stack->stop != STOP_DEPTH_LIMIT)
+		stack->stop = STOP_MAPPINGS_UNKNOWN;
+	if (!logs->all.count)
 		return;
-	buffer_add(&key, &binary->build_id, sizeof binary->build_id);
-	buffer_add_text(&key, binary->origin.path);
-	if (intern(&store->listed, key.items, key.count) == known)
-		recording_list_binary(store->recording, binary);
-	array_free(&key);
+	code_logs_note_frames(logs, process, sample->time, &sample->ip, 1);
+	code_logs_note_frames(logs, process, sample->time, stack->user, stack->user_count);
+	for (struct cursor branches = sample->branches; branches.left;) {
+		struct branch branch = branch_next(&branches);
+
+		code_logs_note_frames(logs, process, sample->time,
+				      (uint64_t[]){ branch.from, branch.to }, 2);
+	}
 }
 
 static void store_wait(void *context, const struct wait *wait, uint64_t end);
@@ -69,9 +72,12 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 		.buildid_dir = settings->buildid_dir, .live = true, .same_kernel_release = true });
 	store->machine = machine_new(store->catalog, recording);
 	store->walker = walker_new(recording->arch, settings->hints);
-	store->used =
-		(struct used_binaries){ .machine = store->machine, .take = keep, .context = store };
-	store->lists_binaries = settings->lists_binaries;
+	store->binaries = (struct binary_list){
+		store->machine, settings->lists_binaries ? recording : NULL,
+		.cache = settings->buildid_dir ? cache_filler_new(settings->buildid_dir) : NULL
+	};
+	store->encoder = (struct sample_encoder){ store->machine, store->walker, &store->binaries,
+						  inspect_stack, store };
 	store->waits = (struct waits){ .take = store_wait, .context = store };
 
 	/* Stacks that are stored as they come may lead anywhere. */
@@ -85,12 +91,10 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 			store->run_queue = *event;
 	}
 	store->off_cpu = store->run_queue ? store->off_cpu : NULL;
-	store->sideband =
-		(struct sideband){ store->machine, recording, out, keeps_all ? &store->used : NULL,
-				   .code_logs = { store->machine, recording, out,
-						  .stores_all = keeps_all } };
-	if (settings->buildid_dir)
-		store->cache = cache_filler_new(settings->buildid_dir);
+	store->sideband = (struct sideband){
+		store->machine, recording, out, keeps_all ? &store->binaries : NULL,
+		.code_logs = { store->machine, recording, out, .stores_all = keeps_all }
+	};
 	return store;
 }
 
@@ -120,64 +124,27 @@ static void count_sample(struct store *store, const struct event *event, uint64_
 	note_time(store->recording, time);
 }
 
-static struct walked_stack walk(struct store *store, const struct sample *sample,
-				struct process *process)
-{
-	uint64_t most = store->max_stack[sample->event->index];
-	size_t room = walker_room(sample);
-
-	return walker_walk(store->walker, sample, process,
-			   most && most < room ? (size_t)most : room);
-}
-
-/* Stores what a reader needs ahead of the sample. */
-static void note_code(struct store *store, const struct sample *sample,
-		      const struct process *process, const struct walked_stack *stack)
-{
-	struct code_logs *logs = &store->sideband.code_logs;
-
-	used_binaries_add_sample(&store->used, process, sample);
-	used_binaries_add_stack(&store->used, process, stack);
-	if (!logs->all.count)
-		return;
-	code_logs_note_frames(logs, process, sample->time, &sample->ip, 1);
-	code_logs_note_frames(logs, process, sample->time, stack->user, stack->user_count);
-	for (struct cursor branches = sample->branches; branches.left;) {
-		struct branch branch = branch_next(&branches);
-
-		code_logs_note_frames(logs, process, sample->time,
-				      (uint64_t[]){ branch.from, branch.to }, 2);
-	}
-}
-
 /* `record` is NULL for a sample that the kernel did not write. */
 static enum stop_reason encode_sample(struct store *store, struct buffer *out,
 				      const struct sample *sample, const struct record *record)
 {
 	struct process *process = machine_thread(store->machine, sample->pid, sample->tid)->process;
 	const struct event *stored = store->recording->events.items[sample->event->index];
-	bool knows_mappings = sideband_prepare_for(&store->sideband, process, sample->time);
-	bool unwinds = stored->resolved_chains || !record;
-	struct walked_stack stack =
-		unwinds ? walk(store, sample, process) : (struct walked_stack){ 0 };
+	const struct sample_form form = { .is_unwound = stored->resolved_chains || !record,
+					  .most_frames = store->max_stack[sample->event->index] };
 
-	if (!knows_mappings && stop_reason_is_cut(stack.stop) && stack.stop != STOP_DEPTH_LIMIT)
-		stack.stop = STOP_MAPPINGS_UNKNOWN;
-	note_code(store, sample, process, &stack);
+	store->knows_mappings = sideband_prepare_for(&store->sideband, process, sample->time);
 
-	size_t start = out->count;
+	struct encoded_sample encoded =
+		sample_encoder_add(&store->encoder, out, sample, record, form);
 
-	if (unwinds)
-		walker_encode_sample(store->walker, out, sample, &stack);
-	else
-		record_copy(out, record);
 	if (sample_stride(sample) > 1)
-		sample_set_period(out, start, &stored->attr, sample->period);
+		sample_set_period(out, encoded.start, &stored->attr, sample->period);
 	/* An event has an id for each thread and CPU, more than a pipe's header holds. One is
 	 * stored. */
 	if (stored->ids.count == 1)
-		buffer_set_u64(out, start + RECORD_HEADER_SIZE, stored->ids.items[0]);
-	return stack.stop;
+		buffer_set_u64(out, encoded.start + RECORD_HEADER_SIZE, stored->ids.items[0]);
+	return encoded.stop;
 }
 
 void store_sample(struct store *store, const struct sample *sample, const struct record *record)
@@ -361,8 +328,7 @@ void store_end_batch(struct store *store)
 	}
 	if (store->machine->has_ended_threads)
 		machine_forget_ended(store->machine);
-	store->holds_descriptors =
-		release_unused_binaries(store->catalog, clock_ns(CLOCK_MONOTONIC));
+	store->holds_descriptors = release_unbinary_list(store->catalog, clock_ns(CLOCK_MONOTONIC));
 }
 
 enum store_haste store_haste(const struct store *store)
@@ -395,10 +361,9 @@ struct store_totals store_totals(const struct store *store)
 
 bool store_finish(struct store *store, struct error *error)
 {
-	bool cached = !store->cache || cache_filler_finish(store->cache, error);
+	bool cached = binary_list_finish(&store->binaries, error);
 
 	sideband_free(&store->sideband);
-	interner_free(&store->listed);
 	waits_free(&store->waits);
 	walker_free(store->walker);
 	machine_free(store->machine);

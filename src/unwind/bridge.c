@@ -17,17 +17,6 @@ enum { LARGEST_GENERATED_FUNCTION = 64 * 1024 };
 
 enum { LONGEST_STUB = 256, MOST_BYTES_OF_LOCALS = 64 * 1024 };
 
-bool walk_could_be_return_address(const struct walk *walk, uint64_t value)
-{
-	value &= walk->address_mask;
-
-	const struct unwind_rule *rule = walk_rule_at(walk, value - 1);
-
-	return rule->kind != RULE_NOT_CODE &&
-	       (rule->row.is_signal_frame || rule->planted ||
-		walk->space->follows_call(walk->space->context, value));
-}
-
 /* A pointer to a function looks like a planted return address, and frames are full of those. The
  * code's own pc hides nothing: if it has called itself, something else has called it too. */
 static bool may_hide_return_address(const struct walk *walk, uint64_t from, uint64_t to)

@@ -63,6 +63,8 @@ void walk_simple_frames(struct walk *walk)
 
 		if (frame.base == BASE_NOT_SIMPLE || !step(&place, frame, &reader, walk->trail))
 			break;
+		if (walk->stack_pointers)
+			walk->stack_pointers[count] = before.sp;
 		walk->addresses[count++] = address;
 		callee = before;
 	}

@@ -38,6 +38,9 @@ struct unwind_request {
 	const struct registers *start;
 	const struct stack_copy *stack;
 	const struct go_thread *go; /* NULL if the runtime's state was not read */
+	/* Unless NULL, it gets each frame's stack pointer, and has room for as many as the
+	 * addresses. An interpreter's own frames can be put among the native ones by those. */
+	uint64_t *stack_pointers;
 };
 
 struct unwind_result {

@@ -63,7 +63,7 @@ static bool is_deep_enough(struct call_log *log, struct stack stack)
 	locations_expand(locations, stack, log->session->max_stack, &log->frames);
 
 	bool is_cut = log->frames.count &&
-		      locations->all.items[array_last(&log->frames)->location].is_cut;
+		      location_is_cut(&locations->all.items[array_last(&log->frames)->location]);
 
 	return log->frames.count - is_cut >= log->settings->min_stack;
 }

@@ -131,13 +131,13 @@ static double milliseconds_between_samples(const struct stack_table *table)
 
 static void add_meta(struct buffer *out, const struct stack_table *table)
 {
-	static const char *const categories[KIND_COUNT][2] = {
-		[KIND_USER] = { "User", "yellow" },
-		[KIND_KERNEL] = { "Kernel", "orange" },
-		[KIND_INLINED] = { "Inlined", "green" },
-		[KIND_JIT] = { "JIT", "purple" },
-		[KIND_OFF_CPU] = { "Off-CPU", "blue" },
-		[KIND_CUT] = { "Other", "grey" }, /* it needs a grey one */
+	static const char *const categories[CATEGORY_COUNT][2] = {
+		[CATEGORY_USER] = { "User", "yellow" },
+		[CATEGORY_KERNEL] = { "Kernel", "orange" },
+		[CATEGORY_INLINED] = { "Inlined", "green" },
+		[CATEGORY_JIT] = { "JIT", "purple" },
+		[CATEGORY_OFF_CPU] = { "Off-CPU", "blue" },
+		[CATEGORY_CUT] = { "Other", "grey" }, /* it needs a grey one */
 	};
 
 	buffer_format(
@@ -146,7 +146,7 @@ static void add_meta(struct buffer *out, const struct stack_table *table)
 		"\"processType\":0,\"stackwalk\":1,\"debug\":0,\"gcpoison\":0,\"asyncstack\":0,\"presymbolicated\":true,"
 		"\"markerSchema\":[],\"categories\":[",
 		milliseconds_between_samples(table));
-	for (size_t kind = 0; kind < KIND_COUNT; kind++)
+	for (size_t kind = 0; kind < CATEGORY_COUNT; kind++)
 		buffer_format(out,
 			      "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
 			      kind ? "," : "", categories[kind][0], categories[kind][1]);

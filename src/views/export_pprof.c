@@ -71,7 +71,7 @@ static void describe_location(struct exporter *exporter, Pprof__Location *out,
 {
 	Pprof__Mapping *mapping = location->binary ? mapping_of(exporter, location->binary) : NULL;
 
-	out->address = location->is_cut ? 0 : location->offset;
+	out->address = location_is_cut(location) ? 0 : location->offset;
 	if (mapping && binary_has_file_offsets(location->binary))
 		out->address += mapping->start - mapping->file_offset;
 	out->mapping = mapping ? mapping->id : 0;

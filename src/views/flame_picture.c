@@ -13,10 +13,10 @@ enum { WIDTH = 1200, MARGIN = 10, ROW = 17, HEADING = 56, LEGEND_STEP = 110 };
 static const struct {
 	const char *name;
 	int hue, saturation;
-} kinds[KIND_COUNT] = {
-	[KIND_USER] = { "user", 38, 90 },	 [KIND_KERNEL] = { "kernel", 8, 78 },
-	[KIND_INLINED] = { "inlined", 168, 45 }, [KIND_JIT] = { "JIT", 272, 62 },
-	[KIND_OFF_CPU] = { "off-CPU", 212, 75 }, [KIND_CUT] = { "cut", 0, 0 },
+} kinds[CATEGORY_COUNT] = {
+	[CATEGORY_USER] = { "user", 38, 90 },	     [CATEGORY_KERNEL] = { "kernel", 8, 78 },
+	[CATEGORY_INLINED] = { "inlined", 168, 45 }, [CATEGORY_JIT] = { "JIT", 272, 62 },
+	[CATEGORY_OFF_CPU] = { "off-CPU", 212, 75 }, [CATEGORY_CUT] = { "cut", 0, 0 },
 };
 
 struct box {
@@ -95,7 +95,7 @@ static void add_heading(struct buffer *out, const struct flame *flame, const cha
 			out,
 			"<text x=\"%d\" y=\"43\">Red frames have a larger share than in the base, and blue ones a smaller.</text>\n",
 			MARGIN);
-	for (int kind = 0; !flame->has_base && kind < KIND_COUNT; kind++)
+	for (int kind = 0; !flame->has_base && kind < CATEGORY_COUNT; kind++)
 		buffer_format(
 			out,
 			"<rect x=\"%d\" y=\"33\" width=\"12\" height=\"12\" fill=\"hsl(%d,%d%%,70%%)\"/><text x=\"%d\" y=\"43\">%s</text>\n",

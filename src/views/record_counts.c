@@ -16,7 +16,7 @@ bool record_counts_print(FILE *out, struct session *session, struct error *error
 	struct resolved_sample resolved;
 	enum read_result result;
 
-	while ((result = session_next_shown(session, &resolved, error)) == READ_ONE) {
+	while ((result = session_next(session, &resolved, error)) == READ_ONE) {
 		array_grow_zeroed(&samples, resolved.sample.event->index + (size_t)1);
 		samples.items[resolved.sample.event->index]++;
 	}

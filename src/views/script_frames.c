@@ -30,10 +30,10 @@ static void add_source_line(struct script_frames *printer, struct buffer *out,
 static void add_names(struct script_frames *printer, struct buffer *out,
 		      const struct location *location, const struct frame *frame, unsigned effects)
 {
-	if ((effects & SHOWS_SYMBOL) || location->is_cut)
+	if ((effects & SHOWS_SYMBOL) || location_is_cut(location))
 		buffer_format(out, " %s", frame->function ? frame->function : "[unknown]");
 	if ((effects & SHOWS_SYMBOL) && (effects & SHOWS_OFFSET) && frame->function &&
-	    !location->is_cut)
+	    !location_is_cut(location))
 		buffer_format(out, "+0x%" PRIx64,
 			      frame->symbol_offset + location->is_return_address);
 	if ((effects & SHOWS_BINARY) && !frame->inlined)

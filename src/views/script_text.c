@@ -83,8 +83,7 @@ bool script_text_print(FILE *out, struct session *session, const struct script_l
 	enum read_result result = READ_ONE;
 	struct resolved_sample resolved;
 
-	while (!ferror(out) &&
-	       (result = session_next_shown(session, &resolved, error)) == READ_ONE) {
+	while (!ferror(out) && (result = session_next(session, &resolved, error)) == READ_ONE) {
 		if (!learn_new_events(&printer, error)) {
 			result = READ_FAILED;
 			break;

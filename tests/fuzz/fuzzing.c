@@ -108,7 +108,7 @@ void fuzzing_walk(const struct arch *arch, const struct address_space *space, ui
 	register_set(&registers, arch->pc, pc);
 
 	struct unwind_request request = { arch, space, &registers, &copy,
-					  stack.left % 2 ? &go : NULL };
+					  .go = stack.left % 2 ? &go : NULL };
 	struct unwind_result result = unwind_stack(cache, &request, addresses, MOST_FRAMES);
 
 	hint_of_rule(unwind_rule_in_use(cache, space, pc, false), arch);

@@ -28,7 +28,6 @@ static void report(FILE *out, struct session *session, size_t variant, struct er
 
 	require(sort_order_parse(&settings.sort, sorts[variant % COUNT_OF(sorts)], error));
 	require(graph_settings_parse(&settings.graph, graphs[variant % COUNT_OF(graphs)], error));
-	session->locations->detail.lines = profile_needs_lines(&settings);
 
 	struct profile *profile = profile_build(session, &settings, NULL, error);
 
@@ -55,7 +54,7 @@ static void doctor(FILE *out, struct session *session, size_t variant, struct er
 	else
 		while (session_next(session, &resolved, error) == READ_ONE)
 			diagnosis_add(&diagnosis, &resolved, session_stack(session, &resolved));
-	locations_name_all(session->locations, NULL);
+	session_symbolize(session, NULL);
 
 	struct findings findings = diagnosis_conclude(&diagnosis);
 
@@ -106,7 +105,7 @@ static void annotate(FILE *out, struct session *session, size_t variant, struct 
 	array_for_each (function, &functions) {
 		struct annotation annotation = { 0 };
 
-		if (annotation_make(&annotation, function, &tally, session->locations, error))
+		if (annotation_make(&annotation, function, &tally, session, error))
 			annotation_text_print(out, &annotation, "event", &sources, &layout);
 		annotation_free(&annotation);
 	}
@@ -121,8 +120,6 @@ static void draw(FILE *out, struct session *session, size_t variant, struct erro
 	struct flame flame = { 0 };
 	struct buffer text = { 0 };
 
-	if (variant % 2)
-		session_use_wall_clock(session, error);
 	if (stack_table_read(&table, session,
 			     &(struct stack_table_settings){ .keeps_timeline = true }, error) &&
 	    table.shown.count) {
@@ -148,7 +145,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 							inject, annotate, draw };
 	const char *symfs = getenv("PLUMB_FUZZ_SYMFS");
 	struct session_settings settings = {
-		.name = "input",
+		.detail.inlines = true,
 		.search = { .symfs = symfs ? symfs : NOWHERE, .kallsyms = NOWHERE },
 	};
 	FILE *out = fuzzing_open_screen();
@@ -157,15 +154,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	unsetenv("DEBUGINFOD_URLS");
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		settings.passes_all = commands[i] == inject;
-
-		struct session *session = session_open(fuzzing_file(data, size), &settings, &error);
-
-		if (!session)
-			break;
-		session->locations->detail.inlines = true;
 		/* Any bytes are a recording, so its size chooses the flags. */
-		commands[i](out, session, size / 8, &error);
+		size_t variant = size / 8;
+		const struct reader_settings reading = { "input",
+							 .passes_all = commands[i] == inject };
+		struct reader *reader = reader_open(fuzzing_file(data, size), &reading, &error);
+
+		if (!reader)
+			break;
+		settings.detail.lines = commands[i] == report;
+		settings.merges_kinds_of_core = commands[i] == draw;
+		settings.is_wall_clock = commands[i] == draw && variant % 2;
+
+		struct session *session = session_open(reader, -1, &settings, &error);
+
+		if (session)
+			commands[i](out, session, variant, &error);
 		session_close(session);
 	}
 	fclose(out);

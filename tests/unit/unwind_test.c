@@ -13,6 +13,7 @@ enum { LEAF = 0x100, MIDDLE = 0x200, OUTER = 0x300, START = 0x400, CODE_END = 0x
 enum { STACK = 0x7000, JUNK = 0xdead00, MOST_FRAMES = 16 };
 
 struct scene {
+	uint64_t *stack_pointers;
 	const struct arch *arch;
 	struct unwind_rule rules[CODE_END >> 8];
 	struct unwind_rule inferred; /* for LEAF, if it has a row */
@@ -131,7 +132,11 @@ static struct unwind_result walk(struct scene *scene, struct rule_cache *cache, 
 				       .starts_fiber = starts_fiber };
 	struct stack_copy stack = { .start = STACK, .bytes = encoder_cursor(&scene->stack) };
 	struct unwind_request request = {
-		.arch = scene->arch, .space = &space, .start = &scene->registers, .stack = &stack
+		.arch = scene->arch,
+		.space = &space,
+		.start = &scene->registers,
+		.stack = &stack,
+		.stack_pointers = scene->stack_pointers,
 	};
 
 	return unwind_stack(cache, &request, addresses, scene->capacity);
@@ -171,6 +176,23 @@ TEST(walks_frames_of_both_kinds_at_either_width_and_byte_order)
 				       0, START + 9));
 		check_walk(&scene, STOP_ROOT, LIST(LEAF, MIDDLE + 8, OUTER + 8, START + 8));
 	}
+}
+
+TEST(gives_each_frames_stack_pointer)
+{
+	uint64_t found[4] = { 0 };
+	const uint64_t expected[] = { STACK, STACK + 16, STACK + 40, STACK + 64 };
+	struct scene scene;
+
+	set_scene(&scene, EM_X86_64);
+	scene.stack_pointers = found;
+	define(&scene, LEAF, row_from(&scene, RSP, 16));
+	define(&scene, MIDDLE, row_with_frame_pointer(&scene));
+	define(&scene, OUTER, row_with_frame_pointer(&scene));
+	register_set(&scene.registers, RBP, STACK + 24);
+	set_stack(&scene, LIST(JUNK, MIDDLE + 9, JUNK, STACK + 48, OUTER + 9, JUNK, 0, START + 9));
+	check_walk(&scene, STOP_ROOT, LIST(LEAF, MIDDLE + 8, OUTER + 8, START + 8));
+	assert_memory_equal(found, expected, sizeof expected);
 }
 
 TEST(a_call_that_ends_a_function_belongs_to_that_function)
@@ -477,6 +499,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(walks_frames_of_both_kinds_at_either_width_and_byte_order),
+		cmocka_unit_test(gives_each_frames_stack_pointer),
 		cmocka_unit_test(a_call_that_ends_a_function_belongs_to_that_function),
 		cmocka_unit_test(a_frame_too_large_for_the_cache_keeps_the_frame_pointer),
 		cmocka_unit_test(stops_where_the_copy_ends),

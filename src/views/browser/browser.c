@@ -71,8 +71,8 @@ static bool open_code(struct browser *browser, const struct annotated_function *
 				  .sources = &browser->sources };
 	struct error cause;
 
-	if (!annotation_make(&view.annotation, function, browser->rows.tally,
-			     browser->rows.session->locations, &cause)) {
+	if (!annotation_make(&view.annotation, function, browser->rows.tally, browser->rows.session,
+			     &cause)) {
 		code_view_free(&view);
 		return fail(error, "cannot annotate %.300s: %.600s", function->name, cause.message);
 	}
@@ -455,8 +455,7 @@ const struct thread *browser_refresh(struct browser *browser)
 {
 	row_list_rebuild(&browser->rows);
 	array_for_each (view, &browser->code)
-		annotation_weigh(&view->annotation, browser->rows.tally,
-				 browser->rows.session->locations);
+		annotation_weigh(&view->annotation, browser->rows.tally, browser->rows.session);
 	browser->needs_drawing = true;
 	return browser->rows.settings.only_thread;
 }
