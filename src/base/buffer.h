@@ -19,6 +19,20 @@ static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t s
 		memcpy(array_extend(buffer, size), bytes, size);
 }
 
+/* Appends all of `from`, and leaves that empty. */
+static inline void buffer_move(struct buffer *buffer, struct buffer *from)
+{
+	const struct buffer emptied = *buffer;
+
+	if (buffer->count) {
+		buffer_add(buffer, from->items, from->count);
+		from->count = 0;
+	} else {
+		*buffer = *from;
+		*from = emptied;
+	}
+}
+
 static inline void buffer_fill(struct buffer *buffer, int byte, size_t count)
 {
 	memset(array_extend(buffer, count), byte, count);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include <link.h>
+#include <stdio.h>
 #include <sys/auxv.h>
 
 /* The vDSO has it in a note. */
@@ -53,4 +54,12 @@ struct build_id running_module_build_id(const char *module)
 
 	free(path);
 	return id;
+}
+
+long kernel_setting(const char *name, long fallback)
+{
+	char path[128];
+
+	snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
+	return file_read_number(path, fallback);
 }

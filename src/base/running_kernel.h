@@ -8,3 +8,6 @@ uint32_t running_kernel_version(void);
 
 struct build_id running_kernel_build_id(void);
 struct build_id running_module_build_id(const char *module);
+
+/* The value of a sysctl such as "perf_event_paranoid", or `fallback`. */
+long kernel_setting(const char *name, long fallback);

@@ -275,7 +275,7 @@ static void add_jit_file(struct packer *packer, struct binary *binary)
 	int fd = locate_open_jit_file(binary);
 	bool is_refused = fd < 0 && errno == EXDEV;
 
-	names_jit_loads(binary); /* finds out whether a jitdump is one */
+	symbols_jit_loads(binary); /* finds out whether a jitdump is one */
 	if (binary->problem) {
 		leave_out(packer, binary->problem, "");
 	} else if (fd < 0) {

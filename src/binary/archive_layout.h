@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "binary/catalog.h"
+#include "binary/catalog_state.h"
 
 #define ARCHIVED_KALLSYMS "/[kallsyms]"
 #define ARCHIVED_VMLINUX "/[vmlinux]"

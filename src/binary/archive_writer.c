@@ -5,20 +5,29 @@
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/interner.h"
+#include "base/shared_library.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 
 enum { CHUNK_SIZE = 256 * 1024 };
 
-/* The library is loaded on first use. Linked, it and those that it needs would slow every start. */
-static void *library;
+#define FUNCTIONS(X)                                                                               \
+	X(archive_entry_copy_hardlink)                                                             \
+	X(archive_entry_copy_pathname) X(archive_entry_copy_symlink) X(archive_entry_free)         \
+		X(archive_entry_new) X(archive_entry_set_mode) X(archive_entry_set_mtime)          \
+			X(archive_entry_set_size) X(archive_errno) X(archive_error_string)         \
+				X(archive_write_add_filter_bzip2) X(archive_write_close)           \
+					X(archive_write_data) X(archive_write_free)                \
+						X(archive_write_header) X(archive_write_new) X(    \
+							archive_write_open_fd)                     \
+							X(archive_write_set_bytes_in_last_block)   \
+								X(archive_write_set_format_gnutar)
 
-#define CALL(function, ...) ((__typeof__(function) *)dlsym(library, #function))(__VA_ARGS__)
+SHARED_LIBRARY(FUNCTIONS, "libarchive.so.13", "libarchive13");
 
 struct archive_writer {
 	struct archive *archive;
@@ -29,10 +38,10 @@ struct archive_writer {
 
 bool archive_writer_is_available(struct error *error)
 {
-	if (!library)
-		library = dlopen("libarchive.so.13", RTLD_LAZY);
-	return library ||
-	       fail(error, "cannot write archives: %s\n  Install libarchive13.", dlerror());
+	struct error cause;
+
+	return shared_library_load(&library, &cause) ||
+	       fail(error, "cannot write archives: %.900s", cause.message);
 }
 
 static bool has_failed(const struct archive_writer *writer)
@@ -45,27 +54,27 @@ static void check(struct archive_writer *writer, bool succeeded)
 	if (succeeded || has_failed(writer))
 		return;
 
-	int cause = CALL(archive_errno, writer->archive);
+	int cause = calls.archive_errno(writer->archive);
 
 	error_set(&writer->error, "cannot write %s: %s", writer->file.settings.path,
-		  cause > 0 ? strerror(cause) : CALL(archive_error_string, writer->archive));
+		  cause > 0 ? strerror(cause) : calls.archive_error_string(writer->archive));
 }
 
 struct archive_writer *archive_writer_open(const char *path, struct error *error)
 {
 	struct archive_writer *writer = allocate_zeroed(1, sizeof *writer);
-	struct archive *archive = writer->archive = allocated(CALL(archive_write_new));
+	struct archive *archive = writer->archive = allocated(calls.archive_write_new());
 	/* It may have the kernel's addresses. */
 	const struct draft_settings settings = { path, .is_private = true };
 
 	/* GNU's format takes names of any length as the bytes that they are. */
 	if (draft_open(&writer->file, settings, &writer->error))
 		check(writer,
-		      CALL(archive_write_add_filter_bzip2, archive) == ARCHIVE_OK &&
-			      CALL(archive_write_set_format_gnutar, archive) == ARCHIVE_OK &&
-			      CALL(archive_write_set_bytes_in_last_block, archive, 1) ==
+		      calls.archive_write_add_filter_bzip2(archive) == ARCHIVE_OK &&
+			      calls.archive_write_set_format_gnutar(archive) == ARCHIVE_OK &&
+			      calls.archive_write_set_bytes_in_last_block(archive, 1) ==
 				      ARCHIVE_OK &&
-			      CALL(archive_write_open_fd, archive, writer->file.fd) == ARCHIVE_OK);
+			      calls.archive_write_open_fd(archive, writer->file.fd) == ARCHIVE_OK);
 	if (!has_failed(writer))
 		return writer;
 	archive_writer_close(writer, false, error);
@@ -85,24 +94,24 @@ static bool begin_member(struct archive_writer *writer, struct member member)
 	if (has_failed(writer) || intern(&writer->names, member.name, strlen(member.name)) < known)
 		return false;
 
-	struct archive_entry *entry = allocated(CALL(archive_entry_new));
+	struct archive_entry *entry = allocated(calls.archive_entry_new());
 
-	CALL(archive_entry_copy_pathname, entry, member.name);
-	CALL(archive_entry_set_mode, entry, member.mode);
-	CALL(archive_entry_set_size, entry, member.size);
-	CALL(archive_entry_set_mtime, entry, time(NULL), 0);
+	calls.archive_entry_copy_pathname(entry, member.name);
+	calls.archive_entry_set_mode(entry, member.mode);
+	calls.archive_entry_set_size(entry, member.size);
+	calls.archive_entry_set_mtime(entry, time(NULL), 0);
 	if (member.symlink)
-		CALL(archive_entry_copy_symlink, entry, member.symlink);
+		calls.archive_entry_copy_symlink(entry, member.symlink);
 	if (member.hardlink)
-		CALL(archive_entry_copy_hardlink, entry, member.hardlink);
-	check(writer, CALL(archive_write_header, writer->archive, entry) >= ARCHIVE_WARN);
-	CALL(archive_entry_free, entry);
+		calls.archive_entry_copy_hardlink(entry, member.hardlink);
+	check(writer, calls.archive_write_header(writer->archive, entry) >= ARCHIVE_WARN);
+	calls.archive_entry_free(entry);
 	return !has_failed(writer);
 }
 
 static void add_bytes(struct archive_writer *writer, const void *bytes, size_t size)
 {
-	check(writer, CALL(archive_write_data, writer->archive, bytes, size) == (ssize_t)size);
+	check(writer, calls.archive_write_data(writer->archive, bytes, size) == (ssize_t)size);
 }
 
 static void fail_to_read(struct archive_writer *writer, const char *name, const char *cause)
@@ -170,8 +179,8 @@ void archive_writer_add_alias(struct archive_writer *writer, const char *name, c
 bool archive_writer_close(struct archive_writer *writer, bool keep, struct error *error)
 {
 	if (keep)
-		check(writer, CALL(archive_write_close, writer->archive) == ARCHIVE_OK);
-	CALL(archive_write_free, writer->archive);
+		check(writer, calls.archive_write_close(writer->archive) == ARCHIVE_OK);
+	calls.archive_write_free(writer->archive);
 	if (keep && !has_failed(writer))
 		draft_publish(&writer->file, &writer->error);
 	draft_close(&writer->file);

@@ -50,6 +50,8 @@ struct binary {
 	struct elf_file *parts[PART_COUNT];
 	bool looked_for_code, looked_for_debug_files, asked_for_debug_file;
 	struct image *image;
+	struct symbols *symbols;
+	struct rules *rules;
 	struct names *names;
 	struct functions *functions;
 };
@@ -74,7 +76,7 @@ static inline bool binary_is_a_runtimes(const struct binary *binary)
 
 static inline bool binary_is_open(const struct binary *binary)
 {
-	return binary->users || binary->names || binary->parts[PART_CODE];
+	return binary->users || binary->symbols || binary->parts[PART_CODE];
 }
 
 static inline bool binary_has_file_offsets(const struct binary *binary)

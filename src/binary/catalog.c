@@ -8,6 +8,7 @@
 #include "binary/kallsyms.h"
 #include "binary/locate.h"
 #include "binary/names.h"
+#include "binary/rules.h"
 #include "binary/vdso.h"
 
 #include <errno.h>
@@ -202,9 +203,13 @@ struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *m
 void catalog_close_binary(struct binary *binary)
 {
 	names_free(binary->names);
+	rules_free(binary->rules);
+	symbols_free(binary->symbols);
 	image_free(binary->image);
 	locate_close_parts(binary);
 	binary->names = NULL;
+	binary->rules = NULL;
+	binary->symbols = NULL;
 	binary->image = NULL;
 }
 

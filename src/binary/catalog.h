@@ -1,43 +1,7 @@
-/* All the binaries of one recording, each once however often it is mapped, and where to look for
- * their files. */
+/* All the binaries of one recording, each once however often it is mapped. */
 #pragma once
 
-#include "base/error.h"
-#include "base/interner.h"
-#include "binary/debuginfod.h"
-#include "binary/identity.h"
-
-#include <pthread.h>
-
-/* Paths may be NULL, and must outlast the catalog. */
-struct catalog_settings {
-	const char *symfs;
-	const char *buildid_dir;
-	const char *kallsyms;
-	const char *vmlinux;
-	const struct notices *notices; /* any thread may use them */
-	enum debuginfod_scope debuginfod;
-	bool keep_mangled;
-	bool live; /* the processes are running now, on this machine */
-	bool same_kernel_release; /* as the one that plumb runs on */
-	bool may_be_this_kernel; /* the recording does not say */
-	struct timespec recorded_by; /* when the recording was complete, or 0 if not known */
-};
-
-struct catalog {
-	struct catalog_settings settings;
-	ARRAY(struct binary *) binaries;
-
-	/* For this folder only. */
-	struct interner keys;
-	ARRAY(struct binary *) by_key; /* NULL for one that is forgotten */
-	ARRAY(struct binary *) forgotten; /* whose ids can be used again */
-	struct identities identities;
-	size_t copied_bytes;
-	_Atomic bool debuginfod_is_silent;
-	pthread_mutex_t kallsyms_lock;
-	struct kallsyms *kallsyms;
-};
+#include "binary/catalog_state.h"
 
 /* Fails if a path that the user gave leads nowhere. */
 bool catalog_check_settings(const struct catalog_settings *search, struct error *error);

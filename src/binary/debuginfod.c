@@ -3,11 +3,11 @@
 #include "base/cache.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/shared_library.h"
 #include "binary/buildid_cache.h"
-#include "binary/catalog.h"
+#include "binary/catalog_state.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -26,34 +26,20 @@ struct download {
 enum answer { ANSWER_FOUND, ANSWER_MISSING, ANSWER_SILENCE, ANSWER_NOT_ASKED };
 
 #ifdef HAVE_DEBUGINFOD
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 
-/* The library is loaded on first use. Linked, it and the 30 that it needs would add 5 ms to every
- * run. */
-static struct {
-	__typeof__(debuginfod_begin) *begin;
-	__typeof__(debuginfod_end) *end;
-	__typeof__(debuginfod_set_progressfn) *set_progressfn;
-	__typeof__(debuginfod_find_executable) *find[2];
-} library;
+#define FUNCTIONS(X)                                                                               \
+	X(debuginfod_begin)                                                                        \
+	X(debuginfod_end) X(debuginfod_set_progressfn) X(debuginfod_find_executable)               \
+		X(debuginfod_find_debuginfo)
+
+SHARED_LIBRARY(FUNCTIONS, DEBUGINFOD_SONAME, "libdebuginfod1");
 
 static _Thread_local struct download *under_way;
 
-static void load_library(void)
+static bool load_library(struct error *error)
 {
-	void *handle = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
-
-	if (!handle) {
-		fputs("plumb: DEBUGINFOD_URLS is ignored: install libdebuginfod1\n", stderr);
-		return;
-	}
-	*(void **)&library.begin = dlsym(handle, "debuginfod_begin");
-	*(void **)&library.end = dlsym(handle, "debuginfod_end");
-	*(void **)&library.set_progressfn = dlsym(handle, "debuginfod_set_progressfn");
-	*(void **)&library.find[DEBUGINFOD_EXECUTABLE] =
-		dlsym(handle, "debuginfod_find_executable");
-	*(void **)&library.find[DEBUGINFOD_DEBUG_FILE] = dlsym(handle, "debuginfod_find_debuginfo");
+	return shared_library_load(&library, error);
 }
 
 /* Returns whether to give up. A user who has set the library's own timeout gets that. */
@@ -83,17 +69,18 @@ static int watch(debuginfod_client *client, long done, long total)
 
 static enum answer ask_servers(struct download *download, char **path)
 {
-	debuginfod_client *client = library.begin ? library.begin() : NULL;
+	debuginfod_client *client = calls.debuginfod_begin();
 
 	if (!client)
 		return ANSWER_NOT_ASKED;
 	under_way = download;
-	library.set_progressfn(client, watch);
+	calls.debuginfod_set_progressfn(client, watch);
 
-	int fd = library.find[download->wanted](client, download->id->bytes, download->id->size,
-						path);
+	int fd = (download->wanted == DEBUGINFOD_EXECUTABLE ? calls.debuginfod_find_executable
+							    : calls.debuginfod_find_debuginfo)(
+		client, download->id->bytes, download->id->size, path);
 
-	library.end(client);
+	calls.debuginfod_end(client);
 	under_way = NULL;
 	file_close(fd);
 	return fd >= 0				     ? ANSWER_FOUND
@@ -101,11 +88,11 @@ static enum answer ask_servers(struct download *download, char **path)
 						     : ANSWER_SILENCE;
 }
 #else
-static void load_library(void)
+static bool load_library(struct error *error)
 {
-	fputs("plumb: DEBUGINFOD_URLS is ignored: this plumb was built without debuginfod\n"
-	      "  The package libdebuginfod-dev enables it, in a build that is not static.\n",
-	      stderr);
+	return fail(error,
+		    "this plumb was built without debuginfod\n"
+		    "  The package libdebuginfod-dev enables it, in a build that is not static.");
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
@@ -183,9 +170,9 @@ static void tell_of_silence(const struct binary *binary)
 char *debuginfod_fetch(const struct binary *binary, enum debuginfod_file wanted,
 		       const struct build_id *id)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	struct buffer servers = { 0 }, question = { 0 };
+	struct error cause;
 	char *path = NULL;
 
 	if (!urls || !*urls || !id->size || !may_ask_for(binary))
@@ -198,7 +185,12 @@ char *debuginfod_fetch(const struct binary *binary, enum debuginfod_file wanted,
 		tell_of_silence(binary);
 		goto done;
 	}
-	pthread_once(&once, load_library);
+	if (!load_library(&cause)) {
+		if (!atomic_exchange(&binary->catalog->debuginfod_is_silent, true))
+			notify(binary->catalog->settings.notices, "DEBUGINFOD_URLS is ignored: %s",
+			       cause.message);
+		goto done;
+	}
 
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	enum answer answer = ask_servers(&(struct download){ binary, wanted, id, .grew_at = now,

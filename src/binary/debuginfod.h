@@ -5,9 +5,6 @@
 
 enum debuginfod_file { DEBUGINFOD_EXECUTABLE, DEBUGINFOD_DEBUG_FILE };
 
-/* A build id tells the server what is being run, so the user's own programs are not asked for. */
-enum debuginfod_scope { DEBUGINFOD_FOR_THE_SYSTEM, DEBUGINFOD_FOR_ALL, DEBUGINFOD_FOR_NONE };
-
 /* Asks for a file of `binary`'s that has that build id. Returns the path of a local copy, which the
  * caller frees, or NULL. */
 char *debuginfod_fetch(const struct binary *binary, enum debuginfod_file wanted,

@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "binary/demangle.h"
-#include "binary/dwarf_files.h"
+#include "binary/dwarf_offset.h"
 #include "binary/elf_unpack.h"
 
 #include <dwarf.h>
@@ -53,7 +53,7 @@ struct line_files *declarations_files_of(struct declarations *known, Dwarf_Die *
 	struct file_lists lists;
 	Dwarf_Word offset;
 
-	if (dwarf_files_read_offset(unit, DW_AT_stmt_list, &offset) &&
+	if (dwarf_offset_read(unit, DW_AT_stmt_list, &offset) &&
 	    line_table_find_files(sections->lines, offset, &lists))
 		line_files_read(files, &lists, &sections->strings, text_of(unit, DW_AT_comp_dir));
 	array_push(&known->files, files);
@@ -64,7 +64,7 @@ void declarations_read_lines(struct declarations *known, Dwarf_Die *unit, struct
 {
 	Dwarf_Word offset;
 
-	if (dwarf_files_read_offset(unit, DW_AT_stmt_list, &offset))
+	if (dwarf_offset_read(unit, DW_AT_stmt_list, &offset))
 		line_table_read(table, sections_of(known, unit)->lines, offset);
 }
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/map.h"
-#include "binary/debug_info.h"
 #include "binary/elf_file.h"
 #include "binary/line_files.h"
+#include "binary/source_frames.h"
 
 #include <elfutils/libdw.h>
 

@@ -3,22 +3,16 @@
 #include <stdlib.h>
 
 #ifdef HAVE_CAPSTONE
+#include "base/shared_library.h"
+
 #include <capstone/capstone.h>
-#include <dlfcn.h>
-#include <pthread.h>
 
 #define TEXT_OF(number) #number
 #define SONAME(version) "libcapstone.so." TEXT_OF(version)
 
-/* The library is loaded on first use, since its tables take long to relocate. */
-static struct {
-	__typeof__(cs_open) *open;
-	__typeof__(cs_option) *option;
-	__typeof__(cs_malloc) *allocate;
-	__typeof__(cs_disasm_iter) *decode;
-	__typeof__(cs_free) *release;
-	__typeof__(cs_close) *close;
-} library;
+#define FUNCTIONS(X) X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_free) X(cs_close)
+
+SHARED_LIBRARY(FUNCTIONS, SONAME(CS_API_MAJOR), "libcapstone4");
 
 struct disassembler {
 	csh handle;
@@ -27,26 +21,12 @@ struct disassembler {
 	cs_mode mode;
 };
 
-static void load_library(void)
-{
-	void *handle = dlopen(SONAME(CS_API_MAJOR), RTLD_NOW);
-
-	if (!handle)
-		return;
-	*(void **)&library.open = dlsym(handle, "cs_open");
-	*(void **)&library.option = dlsym(handle, "cs_option");
-	*(void **)&library.allocate = dlsym(handle, "cs_malloc");
-	*(void **)&library.decode = dlsym(handle, "cs_disasm_iter");
-	*(void **)&library.release = dlsym(handle, "cs_free");
-	*(void **)&library.close = dlsym(handle, "cs_close");
-}
-
 static void close_handle(struct disassembler *disassembler)
 {
 	if (!disassembler->instruction)
 		return;
-	library.release(disassembler->instruction, 1);
-	library.close(&disassembler->handle);
+	calls.cs_free(disassembler->instruction, 1);
+	calls.cs_close(&disassembler->handle);
 	disassembler->instruction = NULL;
 }
 
@@ -82,27 +62,25 @@ static bool find_mode(struct code_style style, cs_arch *arch, cs_mode *mode)
 bool disassembler_choose(struct disassembler *disassembler, struct code_style style,
 			 struct error *error)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct error cause;
 	cs_arch arch;
 	cs_mode mode;
 
-	pthread_once(&once, load_library);
-	if (!library.open)
-		return fail(error, "disassembling needs " SONAME(
-					   CS_API_MAJOR) ", of the package libcapstone4");
+	if (!shared_library_load(&library, &cause))
+		return fail(error, "cannot disassemble: %.900s", cause.message);
 	if (!find_mode(style, &arch, &mode))
 		return fail(error, "plumb cannot disassemble code of ELF machine %u",
 			    style.file->e_machine);
 	if (disassembler->instruction && arch == disassembler->arch && mode == disassembler->mode)
 		return true;
 	close_handle(disassembler);
-	if (library.open(arch, mode, &disassembler->handle) != CS_ERR_OK)
+	if (calls.cs_open(arch, mode, &disassembler->handle) != CS_ERR_OK)
 		return fail(error, "Capstone was built without ELF machine %u",
 			    style.file->e_machine);
-	library.option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	calls.cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (arch == CS_ARCH_X86) /* as in perf */
-		library.option(disassembler->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-	disassembler->instruction = allocated(library.allocate(disassembler->handle));
+		calls.cs_option(disassembler->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	disassembler->instruction = allocated(calls.cs_malloc(disassembler->handle));
 	disassembler->arch = arch;
 	disassembler->mode = mode;
 	return true;
@@ -173,8 +151,8 @@ bool disassembler_decode(struct disassembler *disassembler, struct cursor code, 
 	const cs_insn *instruction = disassembler->instruction;
 	uint64_t next = address;
 
-	if (!library.decode(disassembler->handle, &code.at, &code.left, &next,
-			    disassembler->instruction))
+	if (!calls.cs_disasm_iter(disassembler->handle, &code.at, &code.left, &next,
+				  disassembler->instruction))
 		return false;
 	*decoded = (struct decoded_instruction){ instruction->mnemonic, instruction->op_str,
 						 .size = instruction->size };

@@ -13,9 +13,6 @@ Dwarf *dwarf_files_begin(const struct elf_file *file);
 const char *dwarf_files_find_shared(struct binary *binary, const struct elf_file *file,
 				    Dwarf *dwarf, struct elf_file **shared);
 
-/* Reads an attribute that is an offset in a section, or an index. Returns its form, or 0. */
-unsigned dwarf_files_read_offset(Dwarf_Die *die, unsigned name, Dwarf_Word *offset);
-
 struct split_dwarf {
 	const char *name; /* of its .dwo file, as the skeleton gives it; or NULL */
 	struct split_unit *unit; /* NULL if it was not found */

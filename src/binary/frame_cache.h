@@ -2,8 +2,8 @@
  * all, the DWARF is never opened. All functions take NULL for a cache that holds nothing. */
 #pragma once
 
-#include "binary/debug_info.h"
 #include "binary/elf_file.h"
+#include "binary/source_frames.h"
 
 struct frame_cache;
 

@@ -1,7 +1,7 @@
 #include "binary/functions.h"
 
 #include "base/buffer.h"
-#include "binary/catalog.h"
+#include "binary/catalog_state.h"
 #include "binary/demangle.h"
 
 #include <inttypes.h>

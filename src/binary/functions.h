@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/interner.h"
-#include "binary/debug_info.h"
+#include "binary/binary.h"
+#include "binary/source_frames.h"
 
 struct function {
 	const char *name; /* demangled, and safe to print */

@@ -2,8 +2,8 @@
  * in the form that Go 1.18 and later give it. Addresses are the binary's. */
 #pragma once
 
-#include "binary/debug_info.h"
 #include "binary/segments.h"
+#include "binary/source_frames.h"
 #include "binary/symbol_table.h"
 
 struct go_table;

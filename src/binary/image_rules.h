@@ -1,37 +1,10 @@
-/* Works out the rule for an address, from a binary's tables and its code. For image.c only. */
+/* The ways to work out a rule, from a binary's tables and its code. For this folder only. */
 #pragma once
 
 #include "base/go_thread.h"
+#include "binary/image.h"
 #include "binary/known_rules.h"
-#include "binary/names.h"
-#include "binary/unwind_tables.h"
-#include "unwind/code_reader.h"
-
-/* Code with one inferred rule. */
-struct stretch {
-	uint64_t offset, size;
-	uint32_t rule_number;
-};
-
-enum { STRETCHES_KEPT = 32 };
-
-struct image {
-	struct binary *binary;
-	struct elf_file *code;
-	const struct arch *arch;
-	struct segments segments;
-	struct unwind_tables tables;
-	struct code_reader reader;
-	struct known_rules rules;
-	struct map follows_call; /* by offset */
-	struct map inferred; /* by offset, the number of a distinct rule or NOT_INFERRED */
-	struct stretch stretches[STRETCHES_KEPT];
-	unsigned stretches_made;
-	struct map starts_fiber; /* by offset */
-	unsigned symbol_searches;
-	bool has_read_go_layout;
-	struct go_layout go_layout;
-};
+#include "binary/symbols.h"
 
 /* One byte of a binary, by both its numbers. */
 struct code_place {
@@ -41,7 +14,7 @@ struct code_place {
 /* Copies the CODE_CONTEXT bytes on each side of `offset`. */
 bool image_read_around(const struct image *image, uint64_t offset, uint8_t *bytes);
 
-/* As names_symbol_at, but quick if there is none. */
+/* As symbols_at, but quick if there is none. */
 struct symbol_place image_symbol_at(struct image *image, struct code_place place);
 
 /* Fails outside Go's code. `extent` gets the bounds of the function and of the rule. */

@@ -5,7 +5,7 @@
 #include "base/running_kernel.h"
 #include "base/text.h"
 #include "binary/buildid_cache.h"
-#include "binary/catalog.h"
+#include "binary/catalog_state.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

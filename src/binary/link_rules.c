@@ -18,7 +18,7 @@ static bool add_mode(struct image *image, struct code_place place, uint64_t *add
 	if (!image->arch->has_thumb)
 		return true;
 
-	struct symbol_place symbol = names_symbol_at(image->binary, place.offset);
+	struct symbol_place symbol = symbols_at(image->binary, place.offset);
 	enum arm_mode mode = symbol.arm_mode != MODE_UNCLEAR
 				     ? symbol.arm_mode
 				     : arm_layout_mode(&image->reader, *address);
@@ -123,7 +123,7 @@ static bool find_row_by_prologue(void *reader, uint64_t return_address, struct f
 static bool read_from_start(struct image *image, struct code_place place, uint64_t pc,
 			    struct frame_row *row)
 {
-	struct symbol_place symbol = names_symbol_at(image->binary, place.offset);
+	struct symbol_place symbol = symbols_at(image->binary, place.offset);
 	struct code_reader *reader = &image->reader;
 
 	if (symbol.name)

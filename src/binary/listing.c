@@ -132,7 +132,7 @@ bool listing_make(struct listing *listing, struct binary *binary, uint64_t start
 	if (end - start > LARGEST_LISTED_FUNCTION)
 		return fail(error, "it is larger than %d MiB", LARGEST_LISTED_FUNCTION >> 20);
 
-	struct cursor code = names_code_at(binary, start, end - start);
+	struct cursor code = symbols_code_at(binary, start, end - start);
 	uint64_t address = start;
 
 	if (!code.left || code.left != end - start)
@@ -142,7 +142,7 @@ bool listing_make(struct listing *listing, struct binary *binary, uint64_t start
 	listing->to_address = address - start;
 
 	const struct code_style style = { &locate_part(binary, PART_CODE)->header,
-					  names_symbol_at(binary, start).arm_mode == MODE_THUMB };
+					  symbols_at(binary, start).arm_mode == MODE_THUMB };
 	struct disassembler *disassembler = disassembler_new();
 	bool can_decode = disassembler_choose(disassembler, style, error);
 

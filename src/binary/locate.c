@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "binary/archive_layout.h"
 #include "binary/buildid_cache.h"
-#include "binary/catalog.h"
+#include "binary/catalog_state.h"
+#include "binary/copies.h"
 #include "binary/debuginfod.h"
-#include "binary/release.h"
 #include "binary/vdso.h"
 
 #include <elfutils/libdwelf.h>
@@ -222,7 +222,7 @@ void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
 		file = identities_open(&binary->catalog->identities, mapping);
 	else if (!(file = vdso_of_this_process(mapping)))
 		file = vdso_of_running_process(mapping);
-	release_descriptor(binary->catalog, file);
+	copies_replace_descriptor(binary->catalog, file);
 	set_code(binary, file);
 	/* Later, only an id could tell the right file from one that took its place. */
 	binary->looked_for_code = file || !buildid_cache_id(binary).size;

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "binary/functions.h"
-#include "binary/jitdump.h"
-#include "binary/symbol_table.h"
-#include "unwind/arch.h"
+#include "binary/symbols.h"
 
 /* Its text is safe to print. */
 struct frame {
@@ -37,25 +35,5 @@ struct frame_list names_of_one_function(struct binary *binary, const char *store
 
 /* Takes over what functions_tell_apart has changed. */
 void names_refresh(struct frame_list names);
-
-struct symbol_place {
-	const char *name; /* as stored, or NULL */
-	uint64_t offset; /* from its start */
-	uint64_t size;
-	enum symbol_binding binding;
-	enum arm_mode arm_mode;
-};
-
-struct symbol_place names_symbol_at(struct binary *binary, uint64_t offset);
-
-/* Whether one pass over a stripped file's symbols shows that none is at `address`. The binary must
- * have code. Once its symbols are sorted, names_symbol_at is quicker, and this says no. */
-bool names_search_rules_out(struct binary *binary, uint64_t address);
-
-/* At most `size` bytes of code, from the binary's file. They last as long as the binary. */
-struct cursor names_code_at(struct binary *binary, uint64_t offset, uint64_t size);
-
-/* Where and when the functions of a BINARY_JITDUMP were put into memory. */
-const struct jit_loads *names_jit_loads(struct binary *binary);
 
 void names_free(struct names *names);

@@ -1,28 +1,12 @@
 #include "binary/release.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "binary/copies.h"
 
-#include <unistd.h>
-
-enum { SMALL_FILE = 2 << 20, MOST_SMALL_COPIES = 32 << 20, LARGEST_DELETED_COPY = 64 << 20 };
+enum { LARGEST_DELETED_COPY = 64 << 20 };
 
 /* A program that is run again and again is decoded once. */
 #define KEPT_UNUSED_NS (10 * NS_PER_SECOND)
-
-static size_t room_for_copies(void)
-{
-	return size_min(MOST_SMALL_COPIES, (size_t)sysconf(_SC_PHYS_PAGES) / 64 * 4096);
-}
-
-void release_descriptor(struct catalog *catalog, struct elf_file *file)
-{
-	if (!file || file->fd < 0)
-		return;
-	if (file_descriptors_are_scarce(file->fd) ||
-	    (file->status.st_size <= SMALL_FILE && catalog->copied_bytes < room_for_copies()))
-		catalog->copied_bytes += elf_file_detach(file);
-}
 
 struct holdings {
 	size_t copied_bytes;
@@ -52,7 +36,7 @@ static struct holdings look_at_files(struct binary *binary)
 
 bool release_unbinary_list(struct catalog *catalog, uint64_t now)
 {
-	bool is_crowded = catalog->copied_bytes > room_for_copies(), has_descriptor = false;
+	bool is_crowded = catalog->copied_bytes > copies_room(), has_descriptor = false;
 
 	catalog->copied_bytes = 0;
 	array_for_each (entry, &catalog->binaries) {

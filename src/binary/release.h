@@ -5,10 +5,6 @@
 #include "binary/catalog.h"
 #include "binary/elf_file.h"
 
-/* For a file that has just been opened: trades its descriptor for a copy in memory, if that is
- * cheap or descriptors are scarce. */
-void release_descriptor(struct catalog *catalog, struct elf_file *file);
-
 /* Closes the files of binaries that nothing uses, and forgets those that nothing holds either.
  * Returns whether a descriptor is still open. */
 bool release_unbinary_list(struct catalog *catalog, uint64_t now);

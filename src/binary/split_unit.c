@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "binary/dwarf_files.h"
+#include "binary/dwarf_offset.h"
 #include "binary/elf_unpack.h"
 #include "binary/line_table.h"
 
@@ -145,7 +145,7 @@ static struct cursor from_base(const struct elf_file *linked, const char *name, 
 	struct cursor section = elf_unpack_named(linked, name);
 	Dwarf_Word base = 0;
 
-	dwarf_files_read_offset(skeleton, attribute, &base);
+	dwarf_offset_read(skeleton, attribute, &base);
 	cursor_take(&section, base);
 	return section;
 }
@@ -262,7 +262,7 @@ static struct cursor find_list(const struct split_unit *unit, Dwarf_Die *die)
 	struct cursor lists = unit->sections[RANGES];
 	Dwarf_Word offset = UINT64_MAX;
 
-	if (dwarf_files_read_offset(die, DW_AT_ranges, &offset) == DW_FORM_rnglistx) {
+	if (dwarf_offset_read(die, DW_AT_ranges, &offset) == DW_FORM_rnglistx) {
 		/* It numbers the offsets that follow the header, and those count from there. */
 		cursor_take(&lists, unit->offset_size == 8 ? 20 : 12);
 

@@ -1,6 +1,7 @@
 #include "capture/abilities.h"
 
 #include "base/file.h"
+#include "base/running_kernel.h"
 #include "base/text.h"
 #include "capture/event_open.h"
 #include "capture/host.h"
@@ -133,18 +134,18 @@ static void probe_stacks(struct prober *prober)
 							.events = &ordinary,
 							.event_count = 1 };
 	struct kernel_program *copier = stack_copier_load(&settings, &why);
-	int outlet = copier ? kernel_program_open_outlet(copier,
-							 (struct outlet_place){ .cpu = last_cpu })
-			    : -1;
+	int output_fd =
+		copier ? kernel_program_open_output(copier, (struct bpf_output){ .cpu = last_cpu })
+		       : -1;
 
 	if (!copier)
 		deny(whole, "the BPF program cannot be loaded",
 		     arena_format(&prober->abilities.text,
 				  "Deeper stacks are marked as cut. BPF is not used because %s.",
 				  why.message));
-	else if (outlet < 0)
+	else if (output_fd < 0)
 		explain(prober, whole, errno, 0, "It needs a kernel built with CONFIG_BPF_EVENTS.");
-	file_close(outlet);
+	file_close(output_fd);
 	kernel_program_free(copier);
 }
 

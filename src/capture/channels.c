@@ -1,6 +1,7 @@
 #include "capture/channels.h"
 
 #include "base/file.h"
+#include "base/running_kernel.h"
 #include "capture/event_open.h"
 #include "capture/host.h"
 

@@ -11,13 +11,18 @@
 #include "capture/stack_assembly.h"
 #include "capture/target.h"
 
+enum side_stream { STREAM_STACKS, STREAM_ARGUMENTS, STREAM_WAKEUPS, STREAM_COUNT };
+
+/* A program writes through the second when the recorder should wake at once. */
+enum stream_output { OUTPUT_USUAL, OUTPUT_URGENT, OUTPUT_COUNT };
+
 struct channel {
 	int cpu;
 	bool has_samples;
 	int owner_fd;
 	struct ring ring;
 	/* Of the events through which BPF writes here; 0 when there is none. */
-	uint64_t stacks_id, urgent_stacks_id, notes_id, wakeups_id;
+	uint64_t stream_ids[STREAM_COUNT][OUTPUT_COUNT];
 	struct stack_assembly assembly;
 	struct note_assembly notes;
 

@@ -27,12 +27,12 @@ struct collector {
 	const struct samplers *samplers;
 	struct channels *channels;
 	const struct recording *events;
-	struct record_sink sink;
+	struct record_consumer consumer;
 	ARRAY(struct pollfd) polled; /* the caller's first */
 	ARRAY(struct source) sources;
 	uint64_t clock_offset;
 	struct collector_losses losses;
-	uint64_t *lost_by_event; /* as far as the sink has been told */
+	uint64_t *lost_by_event; /* as far as the consumer has been told */
 	struct ticks *ticks_by_event;
 	uint64_t dropped_since_told; /* records of any kind, in rings of samples */
 	struct map copy_by_thread, generation_by_tid; /* ids are reused */
@@ -42,7 +42,7 @@ struct collector {
 	bool may_have_untold_losses;
 };
 
-struct collector *collector_new(const struct samplers *samplers, struct record_sink sink,
+struct collector *collector_new(const struct samplers *samplers, struct record_consumer consumer,
 				int wake_fd)
 {
 	struct channels *channels = samplers->channels;
@@ -52,7 +52,7 @@ struct collector *collector_new(const struct samplers *samplers, struct record_s
 	collector->samplers = samplers;
 	collector->channels = channels;
 	collector->events = events;
-	collector->sink = sink;
+	collector->consumer = consumer;
 	collector->clock_offset = host_monotonic_offset();
 	collector->lost_by_event = allocate_zeroed(events->events.count, sizeof(uint64_t));
 	collector->ticks_by_event = allocate_zeroed(events->events.count, sizeof(struct ticks));
@@ -73,26 +73,13 @@ bool collector_wait(struct collector *collector, int timeout_ms)
 static bool absorb(struct collector *collector, struct channel *channel,
 		   const struct record *record)
 {
-	struct cursor body = record->body;
-
 	if (record->type == PERF_RECORD_LOST && channel->has_samples) {
 		collector->dropped_since_told += record_lost_count(record);
-		stack_assembly_drop(&channel->assembly);
-		channel->notes.notes.count = 0;
+		side_streams_drop_pieces(channel);
 		channel->has_lost = true;
 		return true;
 	}
-	if (record->type != PERF_RECORD_SAMPLE)
-		return false;
-
-	uint64_t id = cursor_u64(&body);
-	bool is_of_stack = id == channel->stacks_id || id == channel->urgent_stacks_id;
-
-	if (id == channel->notes_id)
-		note_assembly_add(&channel->notes, body);
-	else if (is_of_stack && stack_assembly_add(&channel->assembly, body))
-		ring_release(&channel->ring);
-	return id == channel->notes_id || is_of_stack;
+	return record->type == PERF_RECORD_SAMPLE && side_streams_take_piece(channel, record);
 }
 
 uint64_t collector_now(const struct collector *collector)
@@ -106,7 +93,7 @@ static void tell(struct collector *collector, struct event *event)
 	struct record record = record_view(collector->rewritten.items, false);
 
 	record.event = event;
-	collector->sink.take_record(collector->sink.context, &record);
+	collector->consumer.take_record(collector->consumer.context, &record);
 }
 
 static void tell_gap(struct collector *collector, struct channel *channel, uint64_t until)
@@ -146,14 +133,14 @@ static bool may_have_lost(const struct collector *collector, struct channel *cha
 static void look_for_sideband_gap(struct collector *collector, struct channel *channel,
 				  const struct record *next)
 {
-	const struct record_sink *sink = &collector->sink;
+	const struct record_consumer *consumer = &collector->consumer;
 	struct ring *ring = &channel->ring;
 
 	if (!next && ring->fullest + size_min(2 * PATH_MAX, ring->size / 4) > ring->size) {
-		sink->take_sideband_gap(sink->context, collector_now(collector));
+		consumer->take_sideband_gap(consumer->context, collector_now(collector));
 		channel->has_told_gap = true;
 	} else if (next && next->type == PERF_RECORD_LOST && !channel->has_told_gap) {
-		sink->take_sideband_gap(sink->context, next->time);
+		consumer->take_sideband_gap(consumer->context, next->time);
 		channel->has_told_gap = true;
 	} else if (next && next->type != PERF_RECORD_LOST) {
 		channel->has_told_gap = false;
@@ -165,11 +152,12 @@ static void look_for_sideband_gap(struct collector *collector, struct channel *c
 static bool read_wakeup(struct source *source)
 {
 	struct cursor body = source->next.body;
+	uint64_t id = source->channel->stream_ids[STREAM_WAKEUPS][OUTPUT_USUAL];
 	struct wakeup_piece piece;
 
 	source->woken = 0;
-	if (!source->channel->wakeups_id || source->next.type != PERF_RECORD_SAMPLE ||
-	    cursor_u64(&body) != source->channel->wakeups_id || body.left < 4 + sizeof piece)
+	if (!id || source->next.type != PERF_RECORD_SAMPLE || cursor_u64(&body) != id ||
+	    body.left < 4 + sizeof piece)
 		return false;
 	memcpy(&piece, body.at + sizeof(uint32_t), sizeof piece);
 	source->next.time = piece.time;
@@ -272,22 +260,23 @@ static void count_ticks(struct ticks *ticks, const struct sample *sample)
 static void deliver_sample(struct collector *collector, struct channel *channel,
 			   struct record *record)
 {
-	const struct companions *companions = &collector->samplers->companions;
-	const struct record_sink *sink = &collector->sink;
+	const struct side_streams *streams = &collector->samplers->side_streams;
+	const struct record_consumer *consumer = &collector->consumer;
 	struct sample sample;
 
 	if (!sample_decode(record, &sample))
 		return;
-	if (channel->notes.notes.count && companions_note_memory_for(companions, sample.event))
+	if (channel->notes.notes.count &&
+	    side_stream_serves(streams, STREAM_ARGUMENTS, sample.event))
 		add_notes(collector, channel, record, &sample);
-	if (companions_copy_stacks_of(companions, sample.event))
+	if (side_stream_serves(streams, STREAM_STACKS, sample.event))
 		stack_assembly_hand_over(&channel->assembly, &sample,
-					 sink->stack_pointer_of(sink->context, &sample));
+					 consumer->stack_pointer_of(consumer->context, &sample));
 	else
 		stack_assembly_drop(&channel->assembly);
 	count_ticks(&collector->ticks_by_event[sample.event->index], &sample);
 	if (!is_duplicate(collector, channel, &sample, record))
-		sink->take_sample(sink->context, &sample, record);
+		consumer->take_sample(consumer->context, &sample, record);
 }
 
 static void deliver(struct collector *collector, struct source *source)
@@ -301,11 +290,12 @@ static void deliver(struct collector *collector, struct source *source)
 	if (record->type == PERF_RECORD_FORK && collector->samplers->first_late_id)
 		note_new_thread(collector, record);
 	if (source->woken)
-		collector->sink.take_wakeup(collector->sink.context, source->woken, record->time);
+		collector->consumer.take_wakeup(collector->consumer.context, source->woken,
+						record->time);
 	else if (record->type == PERF_RECORD_SAMPLE)
 		deliver_sample(collector, channel, record);
 	else
-		collector->sink.take_record(collector->sink.context, record);
+		collector->consumer.take_record(collector->consumer.context, record);
 }
 
 static void tell_loss(struct collector *collector, struct event *event, uint64_t count,

@@ -7,7 +7,7 @@
 #include "capture/samplers.h"
 
 /* What it is given lasts for the call. */
-struct record_sink {
+struct record_consumer {
 	void *context;
 	void (*take_sample)(void *context, const struct sample *sample,
 			    const struct record *record);
@@ -28,7 +28,7 @@ struct collector_losses {
 struct collector;
 
 /* The samplers must outlast it. A wait also ends when `wake_fd` can be read. */
-struct collector *collector_new(const struct samplers *samplers, struct record_sink sink,
+struct collector *collector_new(const struct samplers *samplers, struct record_consumer consumer,
 				int wake_fd);
 
 /* Returns whether `wake_fd` can be read. */

@@ -8,6 +8,8 @@
 #include "syscalls/call.h"
 
 /* Which type of BPF program fits an event. Both TRACEPOINT and UPROBE are PERF_TYPE_TRACEPOINT. */
+enum { USUAL_FREQUENCY = 4000 };
+
 enum event_kind { EVENT_OTHER, EVENT_TRACEPOINT, EVENT_UPROBE };
 
 /* Times that whoever counts must measure itself. The kernel's event is a dummy. */

@@ -10,14 +10,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-long kernel_setting(const char *name, long fallback)
-{
-	char path[128];
-
-	snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
-	return file_read_number(path, fallback);
-}
-
 static int open_at(const struct perf_event_attr *attr, struct event_place place)
 {
 	/* The kernel may write to it. */

@@ -40,6 +40,3 @@ int event_open_nearest(struct event_list *list, struct event *event, struct even
 
 /* Puts the cause of a refusal, which is an errno, and the way out into words. */
 void event_explain_refusal(const struct event *event, int cause, struct error *error);
-
-/* The value of a sysctl such as "perf_event_paranoid", or `fallback`. */
-long kernel_setting(const char *name, long fallback);

@@ -1,5 +1,6 @@
 #include "capture/event_refusal.h"
 
+#include "base/running_kernel.h"
 #include "base/text.h"
 #include "capture/tracefs.h"
 

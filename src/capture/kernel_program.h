@@ -33,14 +33,14 @@ struct kernel_program *kernel_program_load(const struct kernel_program_settings 
 /* Maps the one value of a map into this process, until the program is freed. NULL on failure. */
 void *kernel_program_share(struct kernel_program *program, const char *map_name);
 
-struct outlet_place {
+struct bpf_output {
 	int cpu;
 	int index; /* in "rings" */
 	bool wakes_recorder; /* with every record */
 };
 
 /* Opens an event through which the program writes, disabled. Returns it, or -1 with errno set. */
-int kernel_program_open_outlet(struct kernel_program *program, struct outlet_place place);
+int kernel_program_open_output(struct kernel_program *program, struct bpf_output place);
 
 /* Makes it run at each sample of an event, and of those that inherit it or share its tracepoint.
  * On failure, errno says why. */

@@ -19,7 +19,7 @@ void *kernel_program_share(struct kernel_program *program, const char *map_name)
 	return NULL;
 }
 
-int kernel_program_open_outlet(struct kernel_program *program, struct outlet_place place)
+int kernel_program_open_output(struct kernel_program *program, struct bpf_output place)
 {
 	(void)program;
 	(void)place;

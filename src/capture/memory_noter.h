@@ -18,7 +18,7 @@ struct note_assembly {
 	uint32_t thread;
 };
 
-/* `raw` is the body of an outlet's record, after its id. */
+/* `raw` is the body of a BPF output record, after its id. */
 void note_assembly_add(struct note_assembly *assembly, struct cursor raw);
 
 /* Whether it holds notes for this sample of a system call. */

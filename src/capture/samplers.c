@@ -69,7 +69,7 @@ static enum outcome open_event(struct samplers *samplers, const struct channel *
 	recording_add_event_id(samplers->list->recording, event, event_id_of(fd));
 	if (!keep(samplers, channel, fd, event->index, error))
 		return FAILED;
-	return companions_join_event(&samplers->companions, event, fd, error) ? OPENED : FAILED;
+	return side_streams_join_event(&samplers->side_streams, event, fd, error) ? OPENED : FAILED;
 }
 
 static enum outcome open_events(struct samplers *samplers, const struct channel *channel, pid_t tid,
@@ -185,7 +185,7 @@ static void configure(struct samplers *samplers, struct event *event)
 {
 	struct stack_choice *choice = &samplers->sampling->by_event.items[event->index].choice;
 
-	if (choice->method == STACKS_BPF_COPY && !samplers->companions.copier)
+	if (choice->method == STACKS_BPF_COPY && !samplers->side_streams.programs[STREAM_STACKS])
 		choice->method = STACKS_KERNEL_COPY;
 	if (choice->method == STACKS_KERNEL_COPY && !choice->copy_size) {
 		choice->copy_size =
@@ -195,7 +195,7 @@ static void configure(struct samplers *samplers, struct event *event)
 	}
 	sampling_configure(samplers->sampling, samplers->list, event);
 	event->attr.enable_on_exec = event->attr.disabled && starts_at_exec(samplers);
-	companions_mark(&samplers->companions, event);
+	side_streams_mark(&samplers->side_streams, event);
 	if (event->attr.sample_stack_user > samplers->most_bytes_copied)
 		samplers->most_bytes_copied = event->attr.sample_stack_user;
 }
@@ -231,11 +231,11 @@ bool samplers_open(struct samplers *samplers, pid_t command, struct error *error
 {
 	enum target_kind kind = samplers->target->kind;
 
-	samplers->companions = (struct companions){ .list = samplers->list,
-						    .sampling = samplers->sampling,
-						    .channels = samplers->channels };
-	companions_load(&samplers->companions, samplers->target, samplers->notices);
-	samplers->most_bytes_copied = samplers->companions.most_bytes_copied;
+	samplers->side_streams = (struct side_streams){ .list = samplers->list,
+							.sampling = samplers->sampling,
+							.channels = samplers->channels };
+	side_streams_load(&samplers->side_streams, samplers->target, samplers->notices);
+	samplers->most_bytes_copied = samplers->side_streams.most_bytes_copied;
 	array_for_each (event, &samplers->list->recording->events)
 		configure(samplers, *event);
 	if (kind == TARGET_TASKS ? !attach(samplers, error)
@@ -243,12 +243,12 @@ bool samplers_open(struct samplers *samplers, pid_t command, struct error *error
 					   true, error) != OPENED)
 		return false;
 	return check_all_are_open(samplers, error) &&
-	       companions_connect(&samplers->companions, error);
+	       side_streams_connect(&samplers->side_streams, error);
 }
 
 void samplers_start(const struct samplers *samplers)
 {
-	companions_start(&samplers->companions); /* first, so that no sample lacks its stack */
+	side_streams_start(&samplers->side_streams); /* first, so that no sample lacks its stack */
 	array_for_each (event, &samplers->open)
 		if (event->index != TRACKER && !starts_at_exec(samplers))
 			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -258,7 +258,7 @@ void samplers_stop(const struct samplers *samplers)
 {
 	array_for_each (event, &samplers->open)
 		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
-	companions_stop(&samplers->companions);
+	side_streams_stop(&samplers->side_streams);
 }
 
 bool samplers_count_lost(const struct samplers *samplers, const struct event *event, uint64_t *lost)
@@ -278,7 +278,7 @@ bool samplers_count_lost(const struct samplers *samplers, const struct event *ev
 
 void samplers_close(struct samplers *samplers)
 {
-	companions_close(&samplers->companions);
+	side_streams_close(&samplers->side_streams);
 	while (samplers->open.count)
 		file_close(samplers->open.items[--samplers->open.count].fd);
 	array_free(&samplers->open);

@@ -2,7 +2,7 @@
  * trackers, which report mappings, names, forks and exits. */
 #pragma once
 
-#include "capture/companions.h"
+#include "capture/side_streams.h"
 
 struct open_event {
 	int fd;
@@ -18,7 +18,7 @@ struct samplers {
 	const struct notices *notices;
 
 	ARRAY(struct open_event) open;
-	struct companions companions;
+	struct side_streams side_streams;
 	uint32_t most_bytes_copied; /* of a stack */
 	/* A thread that started during attaching may have inherited events, as well as its own.
 	 * Those have ids from this one up. 0 if there are none. */

@@ -1,5 +1,6 @@
 #include "capture/sampling.h"
 
+#include "base/running_kernel.h"
 #include "capture/event_open.h"
 #include "perfdata/sample.h"
 

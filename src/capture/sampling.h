@@ -5,8 +5,6 @@
 #include "capture/stack_choice.h"
 #include "syscalls/call_table.h"
 
-enum { USUAL_FREQUENCY = 4000 };
-
 struct event_stacks {
 	struct stack_choice choice;
 	uint64_t max_stack; /* 0 for no limit */

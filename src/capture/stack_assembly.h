@@ -14,7 +14,7 @@ struct stack_assembly {
 	int32_t tid; /* once it has been handed over */
 };
 
-/* `raw` is the body of an outlet's record, after its id. Returns whether it starts a stack.
+/* `raw` is the body of a BPF output record, after its id. Returns whether it starts a stack.
  * It must be given every such record, in order. */
 bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw);
 

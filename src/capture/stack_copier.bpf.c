@@ -181,9 +181,9 @@ __noinline int start_next_part(struct workspace *space)
 }
 
 /* Returns whether the ring had room. */
-static __always_inline int send(void *event, struct output *output, __u64 outlet)
+static __always_inline int send(void *event, struct output *output, __u64 ring)
 {
-	long failed = bpf_perf_event_output(event, &rings, outlet, &output->piece,
+	long failed = bpf_perf_event_output(event, &rings, ring, &output->piece,
 					    sizeof output->piece + gathered_size(output));
 
 	output->refusals += failed != 0;

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/walk_hints.h"
+#include "capture/event_list.h"
 #include "capture/kernel_program.h"
-#include "capture/sampling.h"
+#include "syscalls/call_table.h"
 
 /* The most that one sample copies without hints, unless the user has asked for more. */
 enum { USUAL_MOST_BYTES = LARGEST_DENSE_STACK + 4096 };

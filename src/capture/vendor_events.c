@@ -1,12 +1,11 @@
 #include "capture/vendor_events.h"
 
 #ifdef HAVE_LIBPFM
+#include "base/shared_library.h"
 #include "base/text.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,52 +17,32 @@ struct perf_encoding {
 	int index, cpu, flags, padding;
 };
 
-/* The library is loaded on first use, since its tables take long to relocate. */
-static struct {
-	bool is_ready;
-	__typeof__(pfm_initialize) *initialize;
-	__typeof__(pfm_strerror) *strerror;
-	__typeof__(pfm_get_os_event_encoding) *encode;
-	__typeof__(pfm_get_pmu_info) *describe_pmu;
-	__typeof__(pfm_get_event_info) *describe_event;
-	__typeof__(pfm_get_event_attr_info) *describe_attribute;
-	__typeof__(pfm_get_event_next) *next_event;
-} library;
+#define FUNCTIONS(X)                                                                               \
+	X(pfm_initialize)                                                                          \
+	X(pfm_strerror) X(pfm_get_os_event_encoding) X(pfm_get_pmu_info) X(pfm_get_event_info)     \
+		X(pfm_get_event_attr_info) X(pfm_get_event_next)
 
-static void load_library(void)
-{
-	void *handle = dlopen("libpfm.so.4", RTLD_NOW);
-
-	if (!handle)
-		return;
-	*(void **)&library.initialize = dlsym(handle, "pfm_initialize");
-	*(void **)&library.strerror = dlsym(handle, "pfm_strerror");
-	*(void **)&library.encode = dlsym(handle, "pfm_get_os_event_encoding");
-	*(void **)&library.describe_pmu = dlsym(handle, "pfm_get_pmu_info");
-	*(void **)&library.describe_event = dlsym(handle, "pfm_get_event_info");
-	*(void **)&library.describe_attribute = dlsym(handle, "pfm_get_event_attr_info");
-	*(void **)&library.next_event = dlsym(handle, "pfm_get_event_next");
-	library.is_ready = library.initialize() == PFM_SUCCESS;
-}
+SHARED_LIBRARY(FUNCTIONS, "libpfm.so.4", "libpfm4");
 
 const char *vendor_events_absence(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct error error;
 
-	pthread_once(&once, load_library);
-	return library.initialize ? NULL : "Vendors' names need the package libpfm4.";
+	return shared_library_load(&library, &error) ? NULL
+						     : "Vendors' names need the package libpfm4.";
 }
 
+/* The library does its work only once. */
 static bool is_ready(void)
 {
-	return !vendor_events_absence() && library.is_ready;
+	return !vendor_events_absence() && calls.pfm_initialize() == PFM_SUCCESS;
 }
 
 /* libpfm4 also has names for the kernel's generic events and tracepoints. */
 static bool describe_vendors_pmu(pfm_pmu_t pmu, pfm_pmu_info_t *info)
 {
 	*info = (pfm_pmu_info_t){ .size = sizeof *info };
-	return library.describe_pmu(pmu, info) == PFM_SUCCESS && info->is_present &&
+	return calls.pfm_get_pmu_info(pmu, info) == PFM_SUCCESS && info->is_present &&
 	       info->type != PFM_PMU_TYPE_OS_GENERIC;
 }
 
@@ -107,16 +86,16 @@ enum vendor_result vendor_events_find(const char *name, enum vendor_cores cores,
 		return VENDOR_UNKNOWN;
 
 	char *whole = name_in_table(name, cores);
-	int result =
-		whole ? library.encode(whole, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding)
-		      : PFM_ERR_NOTFOUND;
+	int result = whole ? calls.pfm_get_os_event_encoding(whole, PFM_PLM0 | PFM_PLM3,
+							     PFM_OS_PERF_EVENT, &encoding)
+			   : PFM_ERR_NOTFOUND;
 
 	free(whole);
 	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL ||
 	    (result == PFM_SUCCESS && encoded.type == PERF_TYPE_TRACEPOINT))
 		return VENDOR_UNKNOWN;
 	if (result != PFM_SUCCESS) {
-		error_set(error, "cannot use the event '%s': %s", name, library.strerror(result));
+		error_set(error, "cannot use the event '%s': %s", name, calls.pfm_strerror(result));
 		return VENDOR_FAILED;
 	}
 	attr->type = encoded.type;
@@ -150,12 +129,12 @@ static void visit_masks(const struct visitor *visitor, int index)
 	pfm_event_info_t event = { .size = sizeof event };
 	bool has_masks = false;
 
-	if (library.describe_event(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+	if (calls.pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
 		return;
 	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof mask };
 
-		if (library.describe_attribute(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		if (calls.pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
 		    mask.type == PFM_ATTR_UMASK) {
 			visit(visitor, event.name, mask.name, mask.desc);
 			has_masks = true;
@@ -174,7 +153,8 @@ void vendor_events_for_each(void (*take)(void *context, const char *pmu, const c
 
 		if (!describe_vendors_pmu(pmu, &info))
 			continue;
-		for (int index = info.first_event; index >= 0; index = library.next_event(index))
+		for (int index = info.first_event; index >= 0;
+		     index = calls.pfm_get_event_next(index))
 			visit_masks(&(struct visitor){ take, context, info.name }, index);
 	}
 }

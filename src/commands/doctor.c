@@ -3,7 +3,7 @@
 #include "commands/terminal.h"
 #include "profile/diagnosis.h"
 #include "views/finding_text.h"
-#include "views/json_text.h"
+#include "views/json.h"
 
 #include <inttypes.h>
 

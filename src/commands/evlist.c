@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "commands/reading.h"
 #include "commands/terminal.h"
-#include "views/attr_text.h"
+#include "perfdata/attr_text.h"
 
 #include <inttypes.h>
 

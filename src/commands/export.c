@@ -1,7 +1,7 @@
 #include "views/export.h"
 #include "base/text.h"
 #include "commands/output_file.h"
-#include "views/json_text.h"
+#include "views/json.h"
 
 #include <strings.h>
 

@@ -3,7 +3,7 @@
 #include "commands/terminal.h"
 #include "views/flame_page.h"
 #include "views/flame_picture.h"
-#include "views/json_text.h"
+#include "views/json.h"
 
 #include <strings.h>
 

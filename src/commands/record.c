@@ -1,23 +1,40 @@
 #include "capture/call_events.h"
+#include "capture/signals.h"
+#include "commands/commands.h"
 #include "commands/event_options.h"
-#include "commands/recorder.h"
-#include "commands/signals.h"
+#include "commands/record_options.h"
 #include "commands/target_options.h"
 #include "commands/terminal.h"
+#include "record/file_sink.h"
 #include "record/record_summary.h"
+#include "record/recorder.h"
 
 #include <sys/wait.h>
 
 enum { EXIT_NOT_RECORDED = 255 }; /* as perf's */
 
-static void print_summary(const struct recorder *recorder)
+struct output_settings {
+	struct file_sink file;
+	bool quiet;
+};
+
+#define AT(member) offsetof(struct output_settings, member)
+
+static const struct option_spec output_options[] = {
+	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(file.path),
+	  "where to write, or - for standard output (default: perf.data)" },
+	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet), "print only errors" },
+	{ 0 },
+};
+
+static void print_summary(const struct recorder *recorder, const char *path, uint64_t bytes)
 {
 	const struct sampling *sampling = &recorder->settings.sampling;
 	const struct samplers *samplers = &recorder->samplers;
-	const char *why_no_bpf = samplers->companions.why_no_copier.message;
+	const char *why_no_bpf = samplers->side_streams.why_no_stacks.message;
 	const struct record_summary summary = {
-		.output = recorder->settings.output,
-		.bytes = recorder->output.bytes_written,
+		.output = path,
+		.bytes = bytes,
 		.totals = recorder->totals,
 		.lost_samples = recorder->losses.samples,
 		.lost_other_records = recorder->losses.other_records,
@@ -62,17 +79,25 @@ static bool add_call_events(struct recorder *recorder, struct call_table *calls,
 }
 
 /* `calls` is NULL unless system calls are recorded too. */
-static int record_to_file(struct recorder *recorder, struct call_table *calls, char **command)
+static int record_to_file(struct recorder *recorder, struct output_settings *output,
+			  struct call_table *calls, char **command)
 {
+	struct progress progress = { .step = "Keeping copies of the binaries" };
 	struct error error;
 
-	recorder->notices = recorder->settings.quiet ? NULL : &terminal_notices;
+	recorder->notices = output->quiet ? NULL : &terminal_notices;
 
 	bool recorded = (!calls || add_call_events(recorder, calls, *command, &error)) &&
-			recorder_prepare(recorder, command, &error) &&
+			recorder_prepare(recorder, command, file_sink(&output->file), &error) &&
 			recorder_start(recorder, &error) && recorder_run(recorder, &error);
 
+	if (!output->quiet)
+		terminal_show_progress(&progress);
 	recorder_close(recorder, !recorded);
+	terminal_hide_progress();
+
+	uint64_t bytes = file_sink_close(&output->file);
+
 	if (!recorded)
 		terminal_say(error.message);
 
@@ -80,7 +105,7 @@ static int record_to_file(struct recorder *recorder, struct call_table *calls, c
 	int ending_signal = recorder->ending_signal;
 
 	if (recorded && recorder->notices)
-		print_summary(recorder);
+		print_summary(recorder, output->file.path, bytes);
 	recorder_free(recorder);
 	return recorded ? mirror_ending(status, ending_signal) : EXIT_NOT_RECORDED;
 }
@@ -89,22 +114,24 @@ static int record(int argc, char **argv, const struct global_options *global,
 		  struct command_line command, struct call_table *calls)
 {
 	struct recorder recorder;
+	struct output_settings output = { .file.path = "perf.data" };
 	const struct option_group groups[] = { { event_options, &recorder.events },
 					       { target_options, &recorder.target },
 					       { delay_options, &recorder.target },
-					       { record_options, &recorder.settings } };
+					       { record_options, &recorder.settings },
+					       { output_options, &output } };
 	int status;
 
 	command.groups = groups;
 	command.group_count = COUNT_OF(groups);
 	command.takes_operands = true;
 	command.unsupported = (const char *const[]){ "buildid", "no-buildid", NULL };
-	recorder_init(&recorder, global);
+	recorder_init(&recorder, global->whole_command_line, global->buildid_dir);
 
 	int first = options_parse(&command, argc, argv, &status);
 
 	if (first >= 0)
-		return record_to_file(&recorder, calls, argv + first);
+		return record_to_file(&recorder, &output, calls, argv + first);
 	recorder_free(&recorder);
 	return status;
 }

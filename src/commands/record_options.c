@@ -142,8 +142,6 @@ const struct option_spec record_options[] = {
 	  "also store each thread's counts, for report -T" },
 	{ 'i', "no-inherit", VALUE_NONE, NULL, option_set_flag, AT(sampling.no_inherit),
 	  "leave out new threads and children" },
-	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(output),
-	  "where to write, or - for standard output (default: perf.data)" },
 	{ 'z', "compression-level", VALUE_IF_ATTACHED, "N", set_compression, AT(compression_level),
 	  "compress with zstd (default level: 1)" },
 	{ 'm', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, AT(sampling.ring_size),
@@ -154,6 +152,5 @@ const struct option_spec record_options[] = {
 	  "keep no copies of the binaries" },
 	{ 'v', "verbose", VALUE_NONE, NULL, option_set_flag, AT(verbose),
 	  "print each event's attributes, as the kernel was last given them" },
-	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet), "print only errors" },
 	{ 0 },
 };

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "capture/event_open.h"
-#include "views/json_text.h"
+#include "views/json.h"
 #include "views/stat_line.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/counting.h"
-#include "commands/signals.h"
+#include "capture/signals.h"
 #include "commands/terminal.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "base/clock.h"
 #include "commands/browsing.h"
 #include "commands/event_options.h"
-#include "commands/recorder.h"
 #include "commands/target_options.h"
 #include "commands/terminal.h"
 #include "commands/top_options.h"
+#include "record/direct_feed.h"
 #include "views/report_text.h"
 
 #include <sys/ioctl.h>
@@ -17,7 +17,7 @@ struct top {
 	struct top_settings settings;
 	struct recorder recorder;
 	struct reading filters;
-	struct feed recorded;
+	struct direct_feed feed;
 	struct session *session;
 	struct tally tally;
 	struct browser *browser; /* NULL for text */
@@ -84,25 +84,22 @@ static enum read_result show_and_refill(void *context, struct cursor *records, s
 		else
 			refresh(top);
 	}
-	return ferror(stdout) ? READ_END
-			      : top->recorded.refill(top->recorded.context, records, error);
+	return ferror(stdout) ? READ_END : direct_feed_refill(&top->feed, records, error);
 }
 
 static bool open_session(struct top *top, struct error *error)
 {
 	struct profile_settings *profile = &top->settings.view.profile;
 	struct session_settings *settings = &top->filters.settings;
-
-	top->recorded = recorder_feed(&top->recorder);
-
-	bool has_stacks = recording_has_field(top->recorded.recording, SAMPLE_STACK_FIELDS);
+	struct recording *recording = &top->recorder.output.stored;
+	bool has_stacks = recording_has_field(recording, SAMPLE_STACK_FIELDS);
 
 	profile->children &= has_stacks;
 	profile->graph.style = has_stacks ? profile->graph.style : GRAPH_NONE;
 	settings->notices = &terminal_notices;
 	settings->detail = (struct name_detail){ has_stacks, profile_needs_lines(profile) };
 	top->session =
-		session_open_feed((struct feed){ top->recorded.recording, top, show_and_refill },
+		session_open_feed((struct feed){ recording, top, show_and_refill },
 				  store_catalog(top->recorder.output.store), settings, error);
 	return top->session;
 }
@@ -137,19 +134,20 @@ static bool run(struct top *top, struct error *error)
 	struct top_settings *settings = &top->settings;
 
 	recorder->notices = &terminal_notices;
-	recorder->settings.output = NULL;
 	recorder->settings.no_buildid_cache = true;
 	recorder->settings.sampling = settings->sampling;
 	recorder->settings.sampling.with_cpu =
 		sort_order_needs(&settings->view.profile.sort) & PERF_SAMPLE_CPU;
 
 	bool has_run = top_settings_settle(settings, error) &&
-		       recorder_prepare(recorder, (char *[]){ NULL }, error) &&
+		       recorder_prepare(recorder, (char *[]){ NULL },
+					direct_feed_sink(&top->feed, recorder), error) &&
 		       recorder_start(recorder, error);
 
 	has_run = has_run && open_session(top, error) && watch(top, error);
 	tally_free(&top->tally);
 	session_close(top->session);
+	direct_feed_free(&top->feed);
 	recorder_close(recorder, !has_run);
 	recorder_end(recorder);
 	return has_run;
@@ -174,7 +172,7 @@ int command_top(int argc, char **argv, const struct global_options *global)
 	struct error error;
 	int status;
 
-	recorder_init(&top.recorder, global);
+	recorder_init(&top.recorder, global->whole_command_line, global->buildid_dir);
 
 	bool has_failed = options_parse(&command, argc, argv, &status) >= 0 && !run(&top, &error);
 

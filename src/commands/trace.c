@@ -5,10 +5,10 @@
 #include "capture/call_events.h"
 #include "commands/output_file.h"
 #include "commands/reading.h"
-#include "commands/spooled_feed.h"
 #include "commands/target_options.h"
 #include "commands/terminal.h"
 #include "commands/trace_selection.h"
+#include "record/spooled_feed.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -185,7 +185,6 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 			"--symfs, --kallsyms, --vmlinux and --buildid-dir are for a recording, with -i");
 	recorder->notices = &terminal_notices;
 	recorder->events.find_function = function_search;
-	recorder->settings.output = NULL;
 	recorder->settings.no_buildid_cache = true;
 	recorder->settings.verbose = settings->verbose;
 	sampling->no_inherit = settings->no_inherit;
@@ -232,9 +231,9 @@ static bool trace_live(struct trace *trace, char **command, struct error *error)
 {
 	struct recorder *recorder = &trace->recorder;
 	bool traced = plan_recording(trace, command, error) && open_output(trace, error) &&
-		      recorder_prepare(recorder, command, error) &&
-		      recorder_start(recorder, error) &&
-		      spooled_feed_start(&trace->spooled, recorder, error);
+		      recorder_prepare(recorder, command,
+				       spooled_feed_sink(&trace->spooled, recorder), error) &&
+		      recorder_start(recorder, error) && spooled_feed_start(&trace->spooled, error);
 
 	if (traced) {
 		choose_session_settings(trace);
@@ -289,7 +288,7 @@ int command_trace(int argc, char **argv, const struct global_options *global)
 	struct error error;
 	int status;
 
-	recorder_init(&trace.recorder, global);
+	recorder_init(&trace.recorder, global->whole_command_line, global->buildid_dir);
 	trace.reading.tells_losses = false;
 
 	int first = options_parse(&command, argc, argv, &status);

@@ -27,8 +27,8 @@ struct carried_source *carried_names_source(struct carried_names *names,
 	return &names->by_binary.items[binary->id];
 }
 
-struct symbol_place carried_names_symbol_at(const struct carried_names *names,
-					    const struct binary *binary, uint64_t offset)
+struct symbol_place carried_symbols_at(const struct carried_names *names,
+				       const struct binary *binary, uint64_t offset)
 {
 	if (!carried_names_cover(names, binary))
 		return (struct symbol_place){ 0 };
@@ -53,7 +53,7 @@ struct symbol_place carried_names_symbol_at(const struct carried_names *names,
 struct frame_list carried_names_describe(struct carried_names *names, const struct binary *binary,
 					 uint64_t offset)
 {
-	struct symbol_place symbol = carried_names_symbol_at(names, binary, offset);
+	struct symbol_place symbol = carried_symbols_at(names, binary, offset);
 
 	if (!symbol.name)
 		return (struct frame_list){ 0 };

@@ -39,8 +39,8 @@ static inline bool carried_names_cover(const struct carried_names *names,
 }
 
 /* The name is NULL if there is none. */
-struct symbol_place carried_names_symbol_at(const struct carried_names *names,
-					    const struct binary *binary, uint64_t offset);
+struct symbol_place carried_symbols_at(const struct carried_names *names,
+				       const struct binary *binary, uint64_t offset);
 
 /* Empty if there is no name. Like names_describe, it can work on different binaries at once. */
 struct frame_list carried_names_describe(struct carried_names *names, const struct binary *binary,

@@ -1,6 +1,6 @@
 #include "machine/hint_writer.h"
 
-#include "binary/image.h"
+#include "binary/rules.h"
 #include "machine/machine.h"
 #include "unwind/hint.h"
 
@@ -95,7 +95,7 @@ static bool publish_go(struct walk_hints *hints, const struct walk_report *repor
 {
 	const struct mapping *mapping = mappings_find(&process->mappings, outermost);
 	struct go_layout layout =
-		mapping ? image_go_layout(mapping->binary) : (struct go_layout){ 0 };
+		mapping ? rules_go_layout(mapping->binary) : (struct go_layout){ 0 };
 
 	if (layout.goroutine_in_m)
 		hint_for_process(hints, report->space)->go = layout;

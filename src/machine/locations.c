@@ -223,11 +223,11 @@ const char *locations_symbol(const struct locations *locations, const struct loc
 			       ? code_name_of(locations, location)->name
 			       : NULL;
 
-	const char *carried = carried_names_symbol_at(&locations->machine->carried_names,
-						      location->binary, location->offset)
+	const char *carried = carried_symbols_at(&locations->machine->carried_names,
+						 location->binary, location->offset)
 				      .name;
 
-	return carried ? carried : names_symbol_at(location->binary, location->offset).name;
+	return carried ? carried : symbols_at(location->binary, location->offset).name;
 }
 
 /* The binary's own file knows more, if it is there. */

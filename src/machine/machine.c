@@ -157,7 +157,7 @@ void machine_load_jit_functions(struct machine *machine, struct process *process
 	if (!process->jitdump || machine->catalog->settings.live)
 		return;
 
-	const struct jit_loads *loads = names_jit_loads(process->jitdump);
+	const struct jit_loads *loads = symbols_jit_loads(process->jitdump);
 
 	if (process->named_code.root)
 		process->jitdump->problem = NULL;

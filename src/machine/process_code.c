@@ -1,6 +1,7 @@
 #include "machine/process_code.h"
 
 #include "binary/image.h"
+#include "binary/rules.h"
 #include "machine/generated_code.h"
 
 static const struct mapping *mapping_at(void *process, uint64_t address)
@@ -13,7 +14,7 @@ static const struct unwind_rule *find_rule(void *process, uint64_t address)
 	static const struct unwind_rule unmapped = { .kind = RULE_NOT_CODE };
 	const struct mapping *mapping = mapping_at(process, address);
 
-	return mapping ? image_rule_at(mapping->binary, address + mapping->to_offset) : &unmapped;
+	return mapping ? rules_at(mapping->binary, address + mapping->to_offset) : &unmapped;
 }
 
 /* Generated code may push any address to return to, as HotSpot's interpreter does. */
@@ -23,7 +24,7 @@ static bool follows_call(void *process, uint64_t address)
 
 	if (mapping && !image_has_code(mapping->binary))
 		return true;
-	return mapping && image_follows_call(mapping->binary, address + mapping->to_offset);
+	return mapping && rules_follows_call(mapping->binary, address + mapping->to_offset);
 }
 
 /* Where records were lost, what the process has now may not be the code that was sampled. */
@@ -40,8 +41,8 @@ static const struct unwind_rule *infer_rule(void *context, uint64_t pc, bool aft
 
 	if (is_only_in_process(mapping))
 		return generated_code_infer_rule(process, process->arch, pc, after_call);
-	return mapping ? image_infer_rule(mapping->binary, pc - after_call + mapping->to_offset,
-					  after_call)
+	return mapping ? rules_infer(mapping->binary, pc - after_call + mapping->to_offset,
+				     after_call)
 		       : NULL;
 }
 
@@ -49,14 +50,14 @@ static bool starts_fiber(void *process, uint64_t address)
 {
 	const struct mapping *mapping = mapping_at(process, address);
 
-	return mapping && image_starts_fiber(mapping->binary, address + mapping->to_offset);
+	return mapping && rules_starts_fiber(mapping->binary, address + mapping->to_offset);
 }
 
 static uint64_t function_start(void *process, uint64_t address)
 {
 	const struct mapping *mapping = mapping_at(process, address);
 	uint64_t start =
-		mapping ? image_function_start(mapping->binary, address + mapping->to_offset) : 0;
+		mapping ? rules_function_start(mapping->binary, address + mapping->to_offset) : 0;
 
 	return start ? start - mapping->to_offset : 0;
 }
@@ -70,7 +71,7 @@ static uint64_t call_target(void *context, uint64_t return_address)
 		return generated_code_call_target(process, process->arch, return_address);
 
 	uint64_t target =
-		mapping ? image_call_target(mapping->binary, return_address + mapping->to_offset)
+		mapping ? rules_call_target(mapping->binary, return_address + mapping->to_offset)
 			: 0;
 
 	return target ? target - mapping->to_offset : 0;

@@ -79,8 +79,7 @@ static void describe_symbol(struct dlfilter_place *place, struct locations *loca
 					    [BINDING_GLOBAL] = STB_GLOBAL };
 	struct frame_list names = locations_names(locations, id);
 	const struct frame *frame = &names.frames[names.count - 1];
-	struct symbol_place symbol =
-		names_symbol_at(locations->all.items[id].binary, place->offset);
+	struct symbol_place symbol = symbols_at(locations->all.items[id].binary, place->offset);
 
 	if (!frame->function)
 		return;
@@ -177,8 +176,8 @@ static int32_t read_code(void *opaque, uint64_t address, void *bytes, uint32_t s
 
 	uint32_t id = location_of(context, address);
 	const struct location *location = &context->session->locations->all.items[id];
-	struct cursor code = location->binary ? names_code_at(location->binary, location->offset,
-							      size_min(size, INT32_MAX))
+	struct cursor code = location->binary ? symbols_code_at(location->binary, location->offset,
+								size_min(size, INT32_MAX))
 					      : (struct cursor){ 0 };
 
 	if (!code.left)
@@ -199,8 +198,8 @@ static const uint8_t *instruction(void *opaque, uint32_t *size)
 
 	const struct location *location =
 		&context->session->locations->all.items[context->resolved->location];
-	struct cursor code = location->binary ? names_code_at(location->binary, location->offset,
-							      LONGEST_INSTRUCTION)
+	struct cursor code = location->binary ? symbols_code_at(location->binary, location->offset,
+								LONGEST_INSTRUCTION)
 					      : (struct cursor){ 0 };
 	struct decoded_instruction decoded;
 	struct error error;
@@ -211,7 +210,7 @@ static const uint8_t *instruction(void *opaque, uint32_t *size)
 		context->disassembler = disassembler_new();
 
 	struct code_style style = { &locate_part(location->binary, PART_CODE)->header,
-				    names_symbol_at(location->binary, location->offset).arm_mode ==
+				    symbols_at(location->binary, location->offset).arm_mode ==
 					    MODE_THUMB };
 
 	if (!disassembler_choose(context->disassembler, style, &error) ||

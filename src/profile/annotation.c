@@ -8,7 +8,7 @@ bool annotation_function_at(struct locations *locations, uint32_t id,
 	struct frame_list names = locations_names(locations, id);
 	const struct location *location = &locations->all.items[id];
 	struct symbol_place symbol = location->binary
-					     ? names_symbol_at(location->binary, location->offset)
+					     ? symbols_at(location->binary, location->offset)
 					     : (struct symbol_place){ 0 };
 
 	*function = (struct annotated_function){ .binary = location->binary,

@@ -72,23 +72,6 @@ static const struct wording unknown_cut_wording = {
 	"Read the recording with that version."
 };
 
-struct finding *conclusion_charge(struct conclusion *conclusion, const struct wording *wording,
-				  uint64_t samples)
-{
-	array_for_each (finding, &conclusion->findings.all) {
-		if (finding->id == wording->id) {
-			finding->samples += samples;
-			return finding;
-		}
-	}
-	return findings_add(&conclusion->findings,
-			    (struct finding){ .id = wording->id,
-					      .samples = samples,
-					      .out_of = conclusion->diagnosis->samples,
-					      .fault = wording->fault,
-					      .remedy = wording->remedy });
-}
-
 static void conclude_addresses(struct conclusion *conclusion, const struct event *event,
 			       const struct event_evidence *evidence)
 {

@@ -370,6 +370,19 @@ void code_logs_note_frames(struct code_logs *logs, const struct process *process
 	}
 }
 
+void code_logs_restart(struct code_logs *logs)
+{
+	logs->recording->late_code_names.count = 0;
+	array_for_each (entry, &logs->all) {
+		struct code_log *log = *entry;
+
+		map_free(&log->stored);
+		memset(log->noted, 0, sizeof log->noted);
+		for (size_t i = 0; logs->stores_all && i < log->applied; i++)
+			store(logs, log, log, i, false);
+	}
+}
+
 void code_logs_free(struct code_logs *logs)
 {
 	array_for_each (log, &logs->all)

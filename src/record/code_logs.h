@@ -31,4 +31,7 @@ void code_logs_fork(struct code_logs *logs, int32_t parent, int32_t child, uint6
 void code_logs_note_frames(struct code_logs *logs, const struct process *process, uint64_t time,
 			   const uint64_t *addresses, size_t count);
 
+/* For a new file, which has none of the names yet. */
+void code_logs_restart(struct code_logs *logs);
+
 void code_logs_free(struct code_logs *logs);

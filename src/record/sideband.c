@@ -117,6 +117,42 @@ void sideband_add_process(struct sideband *sideband, int32_t pid)
 	mapping_list_free(&list);
 }
 
+static void repeat_mappings(struct sideband *sideband, const struct process *process)
+{
+	const struct record_origin origin = origin_at(sideband, 0);
+
+	for (const struct mapping *mapping =
+		     mappings_overlapping(&process->mappings, 0, UINT64_MAX);
+	     mapping;
+	     mapping = mappings_overlapping(&process->mappings, mapping->end, UINT64_MAX)) {
+		struct mapped_file file = mapping->binary->origin;
+
+		file.pid = file.tid = process->pid;
+		file.start = mapping->start;
+		file.size = mapping->end - mapping->start;
+		file.file_offset = mapping->start + mapping->to_offset;
+		file.build_id = mapping->binary->build_id;
+		if (sideband->takes_all)
+			binary_list_add(sideband->takes_all, mapping->binary);
+		record_encode_mmap(sideband->out, sideband->recording->events.items[0], &file,
+				   &origin);
+	}
+}
+
+void sideband_restart(struct sideband *sideband)
+{
+	const struct machine *machine = sideband->machine;
+
+	array_for_each (thread, &machine->threads)
+		if ((*thread)->is_named)
+			sideband_add_name(sideband, (*thread)->pid, (*thread)->tid,
+					  (*thread)->comm);
+	array_for_each (process, &machine->processes)
+		if (machine_find_process(machine, (*process)->pid) == *process)
+			repeat_mappings(sideband, *process);
+	code_logs_restart(&sideband->code_logs);
+}
+
 static struct rereading *rereading_of(struct sideband *sideband, int32_t pid)
 {
 	uint32_t index = map_number(&sideband->rereading_by_pid, (uint32_t)pid, 0,

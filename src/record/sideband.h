@@ -1,5 +1,5 @@
 /* Stores the records that say what samples mean: mappings, names, forks and exits. It keeps the
- * machine in step with them, and makes up for those that the kernel had no room for. */
+ * machine in step with them, and synthesizes those that the kernel had no room for. */
 #pragma once
 
 #include "capture/tasks.h"
@@ -34,6 +34,9 @@ void sideband_add_gap(struct sideband *sideband, uint64_t until);
 void sideband_add_kernel_mapping(struct sideband *sideband, const struct mapped_file *file);
 void sideband_add_process(struct sideband *sideband, int32_t pid);
 void sideband_add_name(struct sideband *sideband, int32_t pid, int32_t tid, const char *name);
+
+/* Stores all threads and the mappings of all processes again, as the machine has them. */
+void sideband_restart(struct sideband *sideband);
 
 /* Call it before a sample is stored. Returns whether all of its process's mappings are known. */
 bool sideband_prepare_for(struct sideband *sideband, struct process *process, uint64_t time);

@@ -267,6 +267,13 @@ void store_wakeup(struct store *store, int32_t tid, uint64_t time)
 	waits_add_wakeup(&store->waits, tid, time);
 }
 
+void store_restart(struct store *store)
+{
+	store->recording->first_sample_time = store->recording->last_sample_time = 0;
+	binary_list_restart(&store->binaries);
+	sideband_restart(&store->sideband);
+}
+
 void store_end(struct store *store, uint64_t time)
 {
 	waits_end_all(&store->waits, time);

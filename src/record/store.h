@@ -46,6 +46,10 @@ void store_start_waits(struct store *store, const struct event *opened, uint64_t
 /* After that, starts the wait of a thread that was on no CPU just before `time`. */
 void store_waiting_thread(struct store *store, const struct waiting_thread *thread, uint64_t time);
 
+/* For a new file: empties the recording's build ids, names and times, and stores the threads and
+ * the mappings of processes as they are now, so that what follows needs nothing from before. */
+void store_restart(struct store *store);
+
 /* For after the last record: stores the waits that are not over, and the last names. */
 void store_end(struct store *store, uint64_t time);
 

@@ -1,52 +1,5 @@
 #include "unwind/decode_arm.h"
 
-void arm_transfer_list(struct instruction *instruction, bool loads, uint8_t base, uint32_t list,
-		       bool up, bool before, bool writes_back)
-{
-	int32_t size = 4 * __builtin_popcount(list);
-	int32_t offset = up ? 4 * before : 4 * !before - size;
-
-	set_transfer(instruction, loads, base, offset, !writes_back ? 0 : up ? size : -size);
-	for (unsigned number = 0; number <= ARM_PC; number++)
-		if (bit(list, number))
-			transfer_register(instruction, (uint8_t)number, true);
-}
-
-void arm_decode_multiple(uint32_t bits, struct instruction *instruction)
-{
-	arm_transfer_list(instruction, bit(bits, 20), field(bits, 16, 4), bits & 0xffff,
-			  bit(bits, 23), bit(bits, 24), bit(bits, 21));
-}
-
-/* Where the pc cannot be a result, its number stands for the flags or for no register. */
-static void clobber_unless_pc(struct instruction *instruction, uint8_t number)
-{
-	if (number != ARM_PC)
-		clobber(instruction, number);
-}
-
-void arm_decode_coprocessor(uint32_t bits, struct instruction *instruction)
-{
-	int32_t size = 4 * field(bits, 0, 8);
-
-	if ((bits & 0x0ff00000) == 0x0c500000) { /* to two registers */
-		clobber_unless_pc(instruction, field(bits, 12, 4));
-		clobber_unless_pc(instruction, field(bits, 16, 4));
-	} else if ((bits & 0x0e200000) == 0x0c200000) { /* vpush, vpop and the like */
-		set_transfer(instruction, false, field(bits, 16, 4), 0,
-			     bit(bits, 23) ? size : -size);
-	} else if ((bits & 0x0f100010) == 0x0e100010) { /* to one register */
-		clobber_unless_pc(instruction, field(bits, 12, 4));
-	}
-}
-
-void arm_decode_vector_transfer(uint32_t bits, struct instruction *instruction)
-{
-	if (field(bits, 0, 4) != ARM_PC)
-		clobber_unless_pc(instruction, field(bits, 16, 4));
-}
-
-/* An offset of -1 is one that a register has. */
 static void set_indexed(uint32_t bits, bool loads, int32_t size, struct instruction *instruction)
 {
 	bool before = bit(bits, 24), writes_back = !before || bit(bits, 21);
@@ -75,13 +28,13 @@ static void decode_multiply_or_odd_size(uint32_t bits, struct instruction *instr
 		if (is_pair)
 			transfer_register(instruction, number | 1, true);
 	} else if (bit(bits, 24)) { /* exclusive */
-		clobber_unless_pc(instruction, number);
+		arm_clobber_unless_pc(instruction, number);
 		if (field(bits, 20, 4) == 0xb)
-			clobber_unless_pc(instruction, number | 1);
+			arm_clobber_unless_pc(instruction, number | 1);
 	} else {
-		clobber_unless_pc(instruction, field(bits, 16, 4));
+		arm_clobber_unless_pc(instruction, field(bits, 16, 4));
 		if (bit(bits, 23))
-			clobber_unless_pc(instruction, number);
+			arm_clobber_unless_pc(instruction, number);
 	}
 }
 
@@ -97,9 +50,9 @@ static void decode_miscellaneous(uint32_t bits, struct instruction *instruction)
 		set_sum(instruction, field(bits, 12, 4), NO_REGISTER,
 			field(bits, 16, 4) << 12 | wide_field(bits, 0, 12));
 	else
-		clobber_unless_pc(instruction, field(bits, 12, 4));
+		arm_clobber_unless_pc(instruction, field(bits, 12, 4));
 	if ((bits & 0x02000090) == 0x80) /* multiplications of halves */
-		clobber_unless_pc(instruction, field(bits, 16, 4));
+		arm_clobber_unless_pc(instruction, field(bits, 16, 4));
 }
 
 static void decode_arithmetic(struct encoding code, struct instruction *instruction)
@@ -134,9 +87,9 @@ static void decode_media(uint32_t bits, struct instruction *instruction)
 {
 	if ((bits & 0x0ff000f0) == 0x07f000f0) /* udf */
 		instruction->flow = FLOW_STOP;
-	clobber_unless_pc(instruction, field(bits, 12, 4));
+	arm_clobber_unless_pc(instruction, field(bits, 12, 4));
 	if (field(bits, 23, 2) == 2) /* divisions, and more multiplications */
-		clobber_unless_pc(instruction, field(bits, 16, 4));
+		arm_clobber_unless_pc(instruction, field(bits, 16, 4));
 }
 
 static void decode_conditional(struct encoding code, struct instruction *instruction)

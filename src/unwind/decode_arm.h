@@ -12,6 +12,7 @@ void thumb_decode(struct encoding code, struct instruction *instruction);
 void arm_transfer_list(struct instruction *instruction, bool loads, uint8_t base, uint32_t list,
 		       bool up, bool before, bool writes_back);
 void arm_decode_multiple(uint32_t bits, struct instruction *instruction);
+void arm_clobber_unless_pc(struct instruction *instruction, uint8_t number);
 /* Floating point and vectors. */
 void arm_decode_coprocessor(uint32_t bits, struct instruction *instruction);
 void arm_decode_vector_transfer(uint32_t bits, struct instruction *instruction);

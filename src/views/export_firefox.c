@@ -4,14 +4,21 @@
 #include "base/clock.h"
 #include "profile/frame_names.h"
 #include "profile/prefix_tree.h"
-#include "views/json_text.h"
+#include "views/json.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+
+struct track_sample {
+	uint64_t time;
+	uint32_t stack;
+};
 
 /* Each thread has tables of its own. */
 struct track {
 	const struct sample_context *context; /* of its latest sample */
-	struct buffer samples, frames;
+	ARRAY(struct track_sample) samples;
+	ARRAY(enum frame_category) categories; /* by frame */
 	struct interner labels; /* one for each frame */
 	struct map frame_by_ref;
 	struct prefix_tree stacks;
@@ -45,8 +52,7 @@ static uint32_t frame_of(struct track *track, const struct locations *locations,
 
 	*index = intern(&track->labels, label, strlen(label));
 	if (*index == known)
-		buffer_format(&track->frames, "%s[%u,false,0,null,null,null,null,%d,0]",
-			      known ? "," : "", *index, named.kind);
+		array_push(&track->categories, named.kind);
 	arena_free(&arena);
 	return *index;
 }
@@ -71,44 +77,85 @@ static void place_entry(struct exporter *exporter, uint32_t entry)
 	exporter->by_entry[entry] = (struct place_in_track){ true, index, stack };
 }
 
-static void add_track(struct buffer *out, struct track *track)
+static void begin_table(struct json *json, const char *name, const char *schema)
 {
-	const struct thread *thread = track->context->thread;
+	json_begin_object(json, name);
+	json_add_literal(json, "schema", schema);
+	json_begin_list(json, "data");
+}
 
-	json_separate(out);
-	buffer_format(out, "{\"pid\":%d,\"tid\":%d,\"name\":", thread->pid, thread->tid);
-	json_add_text(out, track->context->comm);
-	buffer_add_text(
-		out,
-		",\"processType\":\"default\",\"registerTime\":0,\"unregisterTime\":null,"
-		"\"markers\":{\"schema\":{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5},\"data\":[]},"
-		"\"samples\":{\"schema\":{\"stack\":0,\"time\":1,\"responsiveness\":2},\"data\":[");
-	buffer_add(out, track->samples.items, track->samples.count);
-	buffer_add_text(
-		out,
-		"]},\"frameTable\":{\"schema\":{\"location\":0,\"relevantForJS\":1,\"innerWindowID\":2,"
-		"\"implementation\":3,\"optimizations\":4,\"line\":5,\"column\":6,\"category\":7,\"subcategory\":8},\"data\":[");
-	buffer_add(out, track->frames.items, track->frames.count);
-	buffer_add_text(out, "]},\"stackTable\":{\"schema\":{\"prefix\":0,\"frame\":1},\"data\":[");
+static void end_table(struct json *json)
+{
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void add_samples(struct json *json, const struct track *track)
+{
+	begin_table(json, "samples", "{\"stack\":0,\"time\":1,\"responsiveness\":2}");
+	array_for_each (sample, &track->samples) {
+		char row[64];
+
+		snprintf(row, sizeof row, "[%u,%" PRIu64 ".%06" PRIu64 ",0]", sample->stack,
+			 sample->time / NS_PER_MS, sample->time % NS_PER_MS);
+		json_add_literal(json, NULL, row);
+	}
+	end_table(json);
+}
+
+static void add_frames_and_stacks(struct json *json, const struct track *track)
+{
+	begin_table(
+		json, "frameTable",
+		"{\"location\":0,\"relevantForJS\":1,\"innerWindowID\":2,\"implementation\":3,"
+		"\"optimizations\":4,\"line\":5,\"column\":6,\"category\":7,\"subcategory\":8}");
+	for (size_t frame = 0; frame < track->categories.count; frame++) {
+		char row[64];
+
+		snprintf(row, sizeof row, "[%zu,false,0,null,null,null,null,%d,0]", frame,
+			 track->categories.items[frame]);
+		json_add_literal(json, NULL, row);
+	}
+	end_table(json);
+	begin_table(json, "stackTable", "{\"prefix\":0,\"frame\":1}");
 	array_for_each (node, &track->stacks.nodes) {
-		json_separate(out);
+		json_begin_list(json, NULL);
 		if (node->parent == NO_PARENT)
-			buffer_format(out, "[null,%u]", node->frame);
+			json_add_literal(json, NULL, "null");
 		else
-			buffer_format(out, "[%u,%u]", node->parent, node->frame);
+			json_add_count(json, NULL, node->parent);
+		json_add_count(json, NULL, node->frame);
+		json_end_list(json);
 	}
-	buffer_add_text(out, "]},\"stringTable\":[");
-	array_for_each (label, &track->labels.values) {
-		json_separate(out);
-		json_add_text(out, label->bytes);
-	}
-	buffer_add_text(out, "]}");
+	end_table(json);
+}
+
+static void add_track(struct json *json, const struct track *track)
+{
+	json_begin_object(json, NULL);
+	json_add_integer(json, "pid", track->context->thread->pid);
+	json_add_integer(json, "tid", track->context->thread->tid);
+	json_add_text(json, "name", track->context->comm);
+	json_add_text(json, "processType", "default");
+	json_add_count(json, "registerTime", 0);
+	json_add_literal(json, "unregisterTime", "null");
+	begin_table(
+		json, "markers",
+		"{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5}");
+	end_table(json);
+	add_samples(json, track);
+	add_frames_and_stacks(json, track);
+	json_begin_list(json, "stringTable");
+	array_for_each (label, &track->labels.values)
+		json_add_text(json, NULL, label->bytes);
+	json_end_list(json);
+	json_end_object(json);
 }
 
 static void free_track(struct track *track)
 {
 	array_free(&track->samples);
-	array_free(&track->frames);
+	array_free(&track->categories);
 	interner_free(&track->labels);
 	map_free(&track->frame_by_ref);
 	prefix_tree_free(&track->stacks);
@@ -129,7 +176,7 @@ static double milliseconds_between_samples(const struct stack_table *table)
 		       : 1;
 }
 
-static void add_meta(struct buffer *out, const struct stack_table *table)
+static void add_meta(struct json *json, const struct stack_table *table)
 {
 	static const char *const categories[CATEGORY_COUNT][2] = {
 		[CATEGORY_USER] = { "User", "yellow" },
@@ -139,23 +186,35 @@ static void add_meta(struct buffer *out, const struct stack_table *table)
 		[CATEGORY_OFF_CPU] = { "Off-CPU", "blue" },
 		[CATEGORY_CUT] = { "Other", "grey" }, /* it needs a grey one */
 	};
+	static const char *const constants[][2] = {
+		{ "version", "24" },	  { "product", "\"plumb\"" },
+		{ "startTime", "0" },	  { "shutdownTime", "null" },
+		{ "processType", "0" },	  { "stackwalk", "1" },
+		{ "debug", "0" },	  { "gcpoison", "0" },
+		{ "asyncstack", "0" },	  { "presymbolicated", "true" },
+		{ "markerSchema", "[]" },
+	};
 
-	buffer_format(
-		out,
-		"\"meta\":{\"version\":24,\"product\":\"plumb\",\"interval\":%f,\"startTime\":0,\"shutdownTime\":null,"
-		"\"processType\":0,\"stackwalk\":1,\"debug\":0,\"gcpoison\":0,\"asyncstack\":0,\"presymbolicated\":true,"
-		"\"markerSchema\":[],\"categories\":[",
-		milliseconds_between_samples(table));
-	for (size_t kind = 0; kind < CATEGORY_COUNT; kind++)
-		buffer_format(out,
-			      "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-			      kind ? "," : "", categories[kind][0], categories[kind][1]);
-	buffer_add_text(out, "]}");
+	json_begin_object(json, "meta");
+	for (size_t i = 0; i < COUNT_OF(constants); i++)
+		json_add_literal(json, constants[i][0], constants[i][1]);
+	json_add_real(json, "interval", milliseconds_between_samples(table));
+	json_begin_list(json, "categories");
+	for (size_t kind = 0; kind < CATEGORY_COUNT; kind++) {
+		json_begin_object(json, NULL);
+		json_add_text(json, "name", categories[kind][0]);
+		json_add_text(json, "color", categories[kind][1]);
+		json_add_literal(json, "subcategories", "[\"Other\"]");
+		json_end_object(json);
+	}
+	json_end_list(json);
+	json_end_object(json);
 }
 
 void export_firefox(struct buffer *out, struct stack_table *table)
 {
 	struct exporter exporter = { .table = table };
+	struct json json = { out, .layout = JSON_TIGHT };
 	uint64_t start = UINT64_MAX;
 
 	exporter.by_entry = allocate_zeroed(table->tally.entries.count, sizeof *exporter.by_entry);
@@ -166,7 +225,6 @@ void export_firefox(struct buffer *out, struct stack_table *table)
 		start = sample->time < start ? sample->time : start;
 	array_for_each (sample, &table->tally.timeline) {
 		struct place_in_track place = exporter.by_entry[sample->entry];
-		uint64_t time = sample->time - start;
 
 		if (!place.is_shown)
 			continue;
@@ -174,20 +232,24 @@ void export_firefox(struct buffer *out, struct stack_table *table)
 		struct track *track = &exporter.tracks.items[place.track];
 
 		track->context = stack_table_context(table, sample->entry);
-		for (uint32_t tick = 0; tick < sample->ticks;
-		     tick++) /* the format has no weights */
-			buffer_format(&track->samples, "%s[%u,%" PRIu64 ".%06" PRIu64 ",0]",
-				      track->samples.count ? "," : "", place.stack,
-				      time / NS_PER_MS, time % NS_PER_MS);
+		/* The format has no weights. */
+		for (uint32_t tick = 0; tick < sample->ticks; tick++)
+			array_push(&track->samples,
+				   (struct track_sample){ sample->time - start, place.stack });
 	}
-	buffer_add_text(out, "{");
-	add_meta(out, table);
-	buffer_add_text(out, ",\"libs\":[],\"processes\":[],\"pausedRanges\":[],\"threads\":[");
+	json_begin_object(&json, NULL);
+	add_meta(&json, table);
+	json_add_literal(&json, "libs", "[]");
+	json_add_literal(&json, "processes", "[]");
+	json_add_literal(&json, "pausedRanges", "[]");
+	json_begin_list(&json, "threads");
 	array_for_each (track, &exporter.tracks) {
-		add_track(out, track);
+		add_track(&json, track);
 		free_track(track);
 	}
-	buffer_add_text(out, "]}\n");
+	json_end_list(&json);
+	json_end_object(&json);
+	buffer_add_text(out, "\n");
 	array_free(&exporter.tracks);
 	map_free(&exporter.track_by_thread);
 	free(exporter.by_entry);

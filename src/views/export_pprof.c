@@ -8,7 +8,7 @@ struct exporter {
 	struct arena arena;
 	struct interner texts, function_keys;
 	struct map mapping_by_binary, location_by_own, column_by_event;
-	ARRAY(Pprof__Measure *) measures;
+	ARRAY(Pprof__ValueType *) sample_types;
 	ARRAY(Pprof__Sample *) samples;
 	ARRAY(Pprof__Mapping *) mappings;
 	ARRAY(Pprof__Location *) locations;
@@ -40,10 +40,10 @@ static Pprof__Mapping *mapping_of(struct exporter *exporter, const struct binary
 	*index = (uint32_t)exporter->mappings.count;
 	array_push(&exporter->mappings, mapping);
 	mapping->id = exporter->mappings.count;
-	mapping->start = binary->origin.start;
-	mapping->end = binary->origin.start + binary->origin.size;
+	mapping->memory_start = binary->origin.start;
+	mapping->memory_limit = binary->origin.start + binary->origin.size;
 	mapping->file_offset = binary->kind == BINARY_FILE ? binary->origin.file_offset : 0;
-	mapping->path = text_id(exporter, binary->long_name);
+	mapping->filename = text_id(exporter, binary->long_name);
 	mapping->build_id = text_id(exporter, build_id_text(&binary->build_id).hex);
 	return mapping;
 }
@@ -59,7 +59,7 @@ static uint64_t function_of(struct exporter *exporter, const struct frame *frame
 
 		function->id = index + 1;
 		function->name = key[0];
-		function->file = key[1];
+		function->filename = key[1];
 		array_push(&exporter->functions, function);
 	}
 	return index + 1;
@@ -73,23 +73,24 @@ static void describe_location(struct exporter *exporter, Pprof__Location *out,
 
 	out->address = location_is_cut(location) ? 0 : location->offset;
 	if (mapping && binary_has_file_offsets(location->binary))
-		out->address += mapping->start - mapping->file_offset;
-	out->mapping = mapping ? mapping->id : 0;
-	NEW_LIST(exporter, out->lines, location->names.count);
+		out->address += mapping->memory_start - mapping->file_offset;
+	out->mapping_id = mapping ? mapping->id : 0;
+	NEW_LIST(exporter, out->line, location->names.count);
 	for (size_t i = 0; i < location->names.count; i++) {
 		const struct frame *frame = &location->names.frames[i];
 
 		if (!frame->function)
 			continue;
 
-		Pprof__Line *line = out->lines[out->n_lines++] = NEW(exporter, Line, LINE);
+		Pprof__Line *line = out->line[out->n_line++] = NEW(exporter, Line, LINE);
 
-		line->function = function_of(exporter, frame);
-		line->number = frame->line;
+		line->function_id = function_of(exporter, frame);
+		line->line = frame->line;
 		if (mapping) {
 			mapping->has_functions = true;
-			mapping->has_files |= frame->file != NULL;
-			mapping->has_lines = mapping->has_inlines = mapping->has_files;
+			mapping->has_filenames |= frame->file != NULL;
+			mapping->has_line_numbers = mapping->has_inline_frames =
+				mapping->has_filenames;
 		}
 	}
 }
@@ -110,22 +111,23 @@ static uint64_t location_of(struct exporter *exporter, uint32_t id)
 	return *index + (uint64_t)1;
 }
 
-static Pprof__Measure *add_measure(struct exporter *exporter, const char *name, const char *unit)
+static Pprof__ValueType *add_sample_type(struct exporter *exporter, const char *name,
+					 const char *unit)
 {
-	Pprof__Measure *measure = NEW(exporter, Measure, MEASURE);
+	Pprof__ValueType *sample_type = NEW(exporter, ValueType, VALUE_TYPE);
 
-	measure->name = text_id(exporter, name);
-	measure->unit = text_id(exporter, unit);
-	array_push(&exporter->measures, measure);
-	return measure;
+	sample_type->type = text_id(exporter, name);
+	sample_type->unit = text_id(exporter, unit);
+	array_push(&exporter->sample_types, sample_type);
+	return sample_type;
 }
 
 /* After the count of samples, there is one for each event that has any. */
-static void add_measures(struct exporter *exporter)
+static void add_sample_types(struct exporter *exporter)
 {
 	const struct session *session = exporter->table->session;
 
-	add_measure(exporter, "samples", "count");
+	add_sample_type(exporter, "samples", "count");
 	array_for_each (entry, &exporter->table->shown)
 		*map_slot(&exporter->column_by_event,
 			  stack_table_context(exporter->table, *entry)->event, 0) = 0;
@@ -133,22 +135,22 @@ static void add_measures(struct exporter *exporter)
 		if (map_get(&exporter->column_by_event, event, 0) == MAP_ABSENT)
 			continue;
 		*map_slot(&exporter->column_by_event, event, 0) =
-			(uint32_t)exporter->measures.count;
-		add_measure(exporter, session_event_name(session, event),
-			    event_counts_nanoseconds(session->recording->events.items[event])
-				    ? "nanoseconds"
-				    : "count");
+			(uint32_t)exporter->sample_types.count;
+		add_sample_type(exporter, session_event_name(session, event),
+				event_counts_nanoseconds(session->recording->events.items[event])
+					? "nanoseconds"
+					: "count");
 	}
 }
 
 static void add_label(struct exporter *exporter, Pprof__Sample *sample, const char *key,
 		      const char *text, int64_t number)
 {
-	Pprof__Label *label = sample->labels[sample->n_labels++] = NEW(exporter, Label, LABEL);
+	Pprof__Label *label = sample->label[sample->n_label++] = NEW(exporter, Label, LABEL);
 
 	label->key = text_id(exporter, key);
-	label->text = text_id(exporter, text);
-	label->number = number;
+	label->str = text_id(exporter, text);
+	label->num = number;
 }
 
 static void add_sample(struct exporter *exporter, uint32_t entry)
@@ -158,16 +160,16 @@ static void add_sample(struct exporter *exporter, uint32_t entry)
 	struct weight weight = exporter->table->tally.entries.items[entry].weight;
 	Pprof__Sample *sample = NEW(exporter, Sample, SAMPLE);
 
-	NEW_LIST(exporter, sample->locations, stack.count);
-	for (; sample->n_locations < stack.count; sample->n_locations++)
-		sample->locations[sample->n_locations] =
-			location_of(exporter, stack.locations[sample->n_locations]);
-	sample->n_values = exporter->measures.count;
-	NEW_LIST(exporter, sample->values, sample->n_values);
-	sample->values[0] = (int64_t)weight.samples;
-	sample->values[map_get(&exporter->column_by_event, context->event, 0)] =
+	NEW_LIST(exporter, sample->location_id, stack.count);
+	for (; sample->n_location_id < stack.count; sample->n_location_id++)
+		sample->location_id[sample->n_location_id] =
+			location_of(exporter, stack.locations[sample->n_location_id]);
+	sample->n_value = exporter->sample_types.count;
+	NEW_LIST(exporter, sample->value, sample->n_value);
+	sample->value[0] = (int64_t)weight.samples;
+	sample->value[map_get(&exporter->column_by_event, context->event, 0)] =
 		(int64_t)weight.period;
-	NEW_LIST(exporter, sample->labels, 3);
+	NEW_LIST(exporter, sample->label, 3);
 	add_label(exporter, sample, "thread", context->comm, 0);
 	add_label(exporter, sample, "pid", NULL, context->thread->pid);
 	add_label(exporter, sample, "tid", NULL, context->thread->tid);
@@ -189,16 +191,16 @@ static void describe_period(const struct exporter *exporter, Pprof__Profile *pro
 	const struct recording *recording = exporter->table->session->recording;
 	int64_t total = 0, count = 0;
 
-	profile->duration_ns =
+	profile->duration_nanos =
 		(int64_t)(recording->last_sample_time - recording->first_sample_time);
-	if (exporter->measures.count < 2)
+	if (exporter->sample_types.count < 2)
 		return;
 	array_for_each (sample, &exporter->samples)
-		if ((*sample)->values[1] > 0 &&
-		    !__builtin_add_overflow(total, (*sample)->values[1], &total))
-			count += (*sample)->values[0];
-	profile->period_measure = exporter->measures.items[1];
-	profile->default_measure = profile->period_measure->name;
+		if ((*sample)->value[1] > 0 &&
+		    !__builtin_add_overflow(total, (*sample)->value[1], &total))
+			count += (*sample)->value[0];
+	profile->period_type = exporter->sample_types.items[1];
+	profile->default_sample_type = profile->period_type->type;
 	profile->period = count ? total / count : 0;
 }
 
@@ -206,19 +208,19 @@ static void pack(struct exporter *exporter, struct buffer *out)
 {
 	Pprof__Profile profile = PPROF__PROFILE__INIT;
 
-	profile.n_measures = exporter->measures.count;
-	profile.measures = exporter->measures.items;
-	profile.n_samples = exporter->samples.count;
-	profile.samples = exporter->samples.items;
-	profile.n_mappings = exporter->mappings.count;
-	profile.mappings = exporter->mappings.items;
-	profile.n_locations = exporter->locations.count;
-	profile.locations = exporter->locations.items;
-	profile.n_functions = exporter->functions.count;
-	profile.functions = exporter->functions.items;
-	NEW_LIST(exporter, profile.texts, exporter->texts.values.count);
+	profile.n_sample_type = exporter->sample_types.count;
+	profile.sample_type = exporter->sample_types.items;
+	profile.n_sample = exporter->samples.count;
+	profile.sample = exporter->samples.items;
+	profile.n_mapping = exporter->mappings.count;
+	profile.mapping = exporter->mappings.items;
+	profile.n_location = exporter->locations.count;
+	profile.location = exporter->locations.items;
+	profile.n_function = exporter->functions.count;
+	profile.function = exporter->functions.items;
+	NEW_LIST(exporter, profile.string_table, exporter->texts.values.count);
 	array_for_each (text, &exporter->texts.values)
-		profile.texts[profile.n_texts++] = (char *)text->bytes;
+		profile.string_table[profile.n_string_table++] = (char *)text->bytes;
 	describe_period(exporter, &profile);
 
 	size_t size = pprof__profile__get_packed_size(&profile);
@@ -237,7 +239,7 @@ void export_pprof(struct buffer *out, struct stack_table *table)
 	struct exporter exporter = { .table = table };
 
 	text_id(&exporter, "");
-	add_measures(&exporter);
+	add_sample_types(&exporter);
 	add_program(&exporter);
 	array_for_each (entry, &table->shown)
 		add_sample(&exporter, *entry);
@@ -248,7 +250,7 @@ void export_pprof(struct buffer *out, struct stack_table *table)
 	map_free(&exporter.mapping_by_binary);
 	map_free(&exporter.location_by_own);
 	map_free(&exporter.column_by_event);
-	array_free(&exporter.measures);
+	array_free(&exporter.sample_types);
 	array_free(&exporter.samples);
 	array_free(&exporter.mappings);
 	array_free(&exporter.locations);

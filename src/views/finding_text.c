@@ -2,12 +2,9 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "views/json.h"
 
 #include <inttypes.h>
-
-#ifdef HAVE_JANSSON
-#include <jansson.h>
-#endif
 
 enum { MOST_PARTS_SHOWN = 10, LINE_WIDTH = 80 };
 
@@ -47,20 +44,7 @@ void finding_text_print(FILE *out, const struct finding *finding)
 	arena_free(&arena);
 }
 
-#ifdef HAVE_JANSSON
-
-/* JSON takes only Unicode, where a C library's idea of UTF-8 may be wider. */
-static json_t *json_text(char *text)
-{
-	json_t *value = json_string(text);
-
-	for (char *at = text; !value && *at; at++)
-		if (*at & 0x80)
-			*at = '?';
-	return value ? value : json_string(text);
-}
-
-static json_t *finding_to_json(const struct finding *finding)
+static void add_finding(struct json *json, const struct finding *finding)
 {
 	struct buffer message = { 0 };
 	struct arena arena = { 0 };
@@ -69,39 +53,27 @@ static json_t *finding_to_json(const struct finding *finding)
 	array_for_each (part, &finding->parts)
 		buffer_format(&message, "%s %s (%" PRIu64 ")",
 			      part == finding->parts.items ? ":" : ";", part->text, part->samples);
-	array_push(&message, '\0');
-
-	json_int_t samples =
-		finding->samples > INT64_MAX ? INT64_MAX : (json_int_t)finding->samples;
-	json_t *object =
-		json_pack("{s:s, s:I, s:o, s:s}", "id", finding->id, "samples", samples, "message",
-			  json_text((char *)message.items), "remedy", finding->remedy);
-
+	json_begin_object(json, NULL);
+	json_add_text(json, "id", finding->id);
+	json_add_count(json, "samples", finding->samples);
+	json_add_text(json, "message", buffer_text(&message));
+	json_add_text(json, "remedy", finding->remedy);
+	json_end_object(json);
 	array_free(&message);
 	arena_free(&arena);
-	return allocated(object);
 }
 
 void findings_json_print(FILE *out, const struct findings *findings)
 {
-	json_t *list = allocated(json_array());
+	struct buffer text = { 0 };
+	struct json json = { &text, .layout = JSON_INDENTED };
 
+	json_begin_object(&json, NULL);
+	json_begin_list(&json, "findings");
 	array_for_each (finding, &findings->all)
-		json_array_append_new(list, finding_to_json(finding));
-
-	json_t *document = allocated(json_pack("{s:o}", "findings", list));
-
-	json_dumpf(document, out, JSON_INDENT(2));
-	fputc('\n', out);
-	json_decref(document);
+		add_finding(&json, finding);
+	json_end_list(&json);
+	json_end_object(&json);
+	fprintf(out, "%s\n", buffer_text(&text));
+	array_free(&text);
 }
-
-#else
-
-void findings_json_print(FILE *out, const struct findings *findings)
-{
-	(void)out;
-	(void)findings;
-}
-
-#endif

@@ -1,9 +1,7 @@
 #include "views/flame_page.h"
 
 #include "base/embed.h"
-#include "views/json_text.h"
-
-#include <inttypes.h>
+#include "views/json.h"
 
 EMBED(page_html, PAGE_FOLDER "/page.html");
 EMBED(page_style, PAGE_FOLDER "/page.css");
@@ -13,56 +11,82 @@ EMBED(page_strip, PAGE_FOLDER "/strip.js");
 EMBED(page_table, PAGE_FOLDER "/table.js");
 EMBED(page_main, PAGE_FOLDER "/main.js");
 
-static void add_pair(struct buffer *out, const char *first, const char *second)
+/* Begins a list. */
+static void begin_with_pair(struct json *json, const char *first, const char *second)
 {
-	json_separate(out);
-	buffer_add_text(out, "[");
-	json_add_text(out, first);
-	buffer_add_text(out, ",");
-	json_add_text(out, second);
+	json_begin_list(json, NULL);
+	json_add_text(json, NULL, first);
+	json_add_text(json, NULL, second);
 }
 
-static void add_findings(struct buffer *out, const struct findings *findings)
+static void add_findings(struct json *json, const struct findings *findings)
 {
 	struct arena arena = { 0 };
 
+	json_begin_list(json, "findings");
 	array_for_each (finding, &findings->all) {
-		add_pair(out, finding_headline(finding, &arena), finding->remedy);
-		array_for_each (part, &finding->parts) {
-			buffer_add_text(out, ",");
-			json_add_text(out, part->text);
-		}
-		buffer_add_text(out, "]");
+		begin_with_pair(json, finding_headline(finding, &arena), finding->remedy);
+		array_for_each (part, &finding->parts)
+			json_add_text(json, NULL, part->text);
+		json_end_list(json);
 	}
+	json_end_list(json);
 	arena_free(&arena);
+}
+
+static void add_functions_and_series(struct json *json, const struct flame *flame)
+{
+	json_begin_list(json, "functions");
+	array_for_each (function, &flame->functions) {
+		begin_with_pair(json, function->function, function->binary);
+		json_add_count(json, NULL, function->kind);
+		json_end_list(json);
+	}
+	json_end_list(json);
+	json_begin_list(json, "series");
+	array_for_each (series, &flame->series) {
+		begin_with_pair(json, flame_event_of(flame, series), series->comm);
+		json_add_integer(json, NULL, series->tid);
+		json_add_count(json, NULL, series->is_base);
+		json_add_count(json, NULL, series->counts_nanoseconds);
+		json_end_list(json);
+	}
+	json_end_list(json);
 }
 
 /* There may be a million, and the time to open the page goes by its size. So they come in a list
  * for each series and slice, and each is a step from the node before and the number of its weight.
  */
-static void add_cells(struct buffer *out, const struct flame *flame)
+static void add_cells(struct json *json, const struct flame *flame)
 {
 	struct interner weights = { 0 };
 
-	buffer_add_text(out, "],\"groups\":[");
-	array_for_each (cell, &flame->cells) {
-		bool is_first = cell == flame->cells.items;
-		bool goes_on = !is_first && cell[-1].series == cell->series &&
-			       cell[-1].slice == cell->slice;
+	json_begin_list(json, "groups");
+	for (size_t i = 0; i < flame->cells.count;) {
+		const struct flame_cell *first = &flame->cells.items[i], *cell = first;
 
-		if (!goes_on)
-			buffer_format(out, "%s[%u,%u", is_first ? "" : "],", cell->series,
-				      cell->slice);
-		json_add_item(out, cell->node - (goes_on ? cell[-1].node : 0));
-		json_add_item(out, intern(&weights, &cell->weight, sizeof cell->weight));
+		json_begin_list(json, NULL);
+		json_add_count(json, NULL, first->series);
+		json_add_count(json, NULL, first->slice);
+		for (; i < flame->cells.count && cell->series == first->series &&
+		       cell->slice == first->slice;
+		     i++, cell++) {
+			json_add_count(json, NULL,
+				       cell->node - (cell == first ? 0 : cell[-1].node));
+			json_add_count(json, NULL,
+				       intern(&weights, &cell->weight, sizeof cell->weight));
+		}
+		json_end_list(json);
 	}
-	buffer_format(out, "%s],\"weights\":[", flame->cells.count ? "]" : "");
+	json_end_list(json);
+	json_begin_list(json, "weights");
 	array_for_each (value, &weights.values) {
 		const struct weight *weight = value->bytes;
 
-		json_add_item(out, weight->samples);
-		json_add_item(out, weight->period);
+		json_add_count(json, NULL, weight->samples);
+		json_add_count(json, NULL, weight->period);
 	}
+	json_end_list(json);
 	interner_free(&weights);
 }
 
@@ -70,30 +94,24 @@ static void add_cells(struct buffer *out, const struct flame *flame)
 static void add_data(struct buffer *out, const struct flame *flame, const char *title,
 		     const struct findings *findings)
 {
-	buffer_add_text(out, "{\"title\":");
-	json_add_text(out, title);
-	buffer_format(out, ",\"duration\":%" PRIu64 ",\"slices\":%d,\"findings\":[",
-		      flame->duration, FLAME_TIME_SLICES);
-	add_findings(out, findings);
-	buffer_add_text(out, "],\"functions\":[");
-	array_for_each (function, &flame->functions) {
-		add_pair(out, function->function, function->binary);
-		buffer_format(out, ",%d]", function->kind);
-	}
-	buffer_add_text(out, "],\"series\":[");
-	array_for_each (series, &flame->series) {
-		add_pair(out, flame_event_of(flame, series), series->comm);
-		buffer_format(out, ",%d,%u,%d]", series->tid, series->is_base,
-			      series->counts_nanoseconds);
-	}
-	buffer_add_text(out, "],\"nodes\":[");
+	struct json json = { out, .layout = JSON_TIGHT };
+
+	json_begin_object(&json, NULL);
+	json_add_text(&json, "title", title);
+	json_add_count(&json, "duration", flame->duration);
+	json_add_count(&json, "slices", FLAME_TIME_SLICES);
+	add_findings(&json, findings);
+	add_functions_and_series(&json, flame);
+	json_begin_list(&json, "nodes");
 	array_for_each (node, &flame->tree.nodes) {
-		json_add_item(out, (uint32_t)(node - flame->tree.nodes.items) -
-					   node->parent); /* mostly 1 */
-		json_add_item(out, node->frame);
+		/* This is mostly 1. */
+		json_add_count(&json, NULL,
+			       (uint32_t)(node - flame->tree.nodes.items) - node->parent);
+		json_add_count(&json, NULL, node->frame);
 	}
-	add_cells(out, flame);
-	buffer_add_text(out, "]}");
+	json_end_list(&json);
+	add_cells(&json, flame);
+	json_end_object(&json);
 }
 
 /* Copies the page up to a comment that holds the place of something, and steps over that. */

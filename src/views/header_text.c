@@ -1,7 +1,7 @@
 #include "views/header_text.h"
 
 #include "base/clock.h"
-#include "views/attr_text.h"
+#include "perfdata/attr_text.h"
 
 #include <inttypes.h>
 

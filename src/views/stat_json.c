@@ -1,71 +1,64 @@
+#include "views/json.h"
 #include "views/stat_line.h"
 
-#ifdef HAVE_JANSSON
-
-#include <jansson.h>
 #include <math.h>
 
-static void set_text(json_t *object, const char *key, const char *text)
+static void add_text_if_any(struct json *json, const char *key, const char *text)
 {
 	if (text)
-		json_object_set_new(object, key, json_string(text));
+		json_add_text(json, key, text);
 }
 
-static void set_rounded(json_t *object, const char *key, double number, int decimals)
+static void add_rounded(struct json *json, const char *key, double number, int decimals)
 {
 	double steps = pow(10, decimals);
 
-	json_object_set_new(object, key, json_real(round(number * steps) / steps));
+	json_add_real(json, key, round(number * steps) / steps);
 }
 
-static json_t *start_object(const struct stat_line *line)
+static struct json begin_line(struct buffer *out, const struct stat_line *line)
 {
-	json_t *object = allocated(json_object());
+	struct json json = { out, .layout = JSON_ON_ONE_LINE };
+	char cpu[16];
 
+	json_begin_object(&json, NULL);
 	if (line->time)
-		json_object_set_new(object, "interval", json_real(strtod(line->time, NULL)));
-	if (line->cpu >= 0)
-		json_object_set_new(object, "cpu", json_sprintf("%d", line->cpu));
-	set_text(object, "thread", line->thread);
-	return object;
+		json_add_real(&json, "interval", strtod(line->time, NULL));
+	snprintf(cpu, sizeof cpu, "%d", line->cpu);
+	add_text_if_any(&json, "cpu", line->cpu >= 0 ? cpu : NULL);
+	add_text_if_any(&json, "thread", line->thread);
+	return json;
 }
 
-static void finish_object(FILE *out, json_t *object, const struct stat_line *line,
-			  const struct ratio *ratio)
+static void end_line(struct json *json, const struct stat_line *line, const struct ratio *ratio)
 {
-	set_rounded(object, "metric-value", ratio->value, 6);
-	set_text(object, "metric-unit", ratio->unit ? ratio->unit : "");
-	set_text(object, "estimate", line->why_estimated);
-	json_dumpf(object, out, JSON_REAL_PRECISION(15));
-	fputc('\n', out);
-	json_decref(object);
+	add_rounded(json, "metric-value", ratio->value, 6);
+	json_add_text(json, "metric-unit", ratio->unit ? ratio->unit : "");
+	add_text_if_any(json, "estimate", line->why_estimated);
+	json_end_object(json);
+	buffer_add_text(json->out, "\n");
 }
 
 void stat_line_print_json(FILE *out, const struct stat_line *line)
 {
-	json_t *object = start_object(line);
+	struct buffer text = { 0 };
+	struct json json = begin_line(&text, line);
+	char *value = format_string("%f", line->value);
 
-	json_object_set_new(object, "counter-value",
-			    line->no_value ? json_string(line->no_value)
-					   : json_sprintf("%f", line->value));
-	set_text(object, "unit", stat_event_unit(line->event));
-	set_text(object, "event", line->event->name);
-	set_text(object, "cgroup", line->event->cgroup);
+	json_add_text(&json, "counter-value", line->no_value ? line->no_value : value);
+	add_text_if_any(&json, "unit", stat_event_unit(line->event));
+	json_add_text(&json, "event", line->event->name);
+	add_text_if_any(&json, "cgroup", line->event->cgroup);
 	if (line->has_spread)
-		set_rounded(object, "variance", line->spread, 2);
-	json_object_set_new(object, "event-runtime", json_integer(llround(line->running_ns)));
-	set_rounded(object, "pcnt-running", line->share, 2);
-	finish_object(out, object, line, &line->ratio);
-	if (line->second_ratio.unit)
-		finish_object(out, start_object(line), line, &line->second_ratio);
+		add_rounded(&json, "variance", line->spread, 2);
+	json_add_integer(&json, "event-runtime", llround(line->running_ns));
+	add_rounded(&json, "pcnt-running", line->share, 2);
+	end_line(&json, line, &line->ratio);
+	if (line->second_ratio.unit) {
+		json = begin_line(&text, line);
+		end_line(&json, line, &line->second_ratio);
+	}
+	fputs(buffer_text(&text), out);
+	array_free(&text);
+	free(value);
 }
-
-#else
-
-void stat_line_print_json(FILE *out, const struct stat_line *line)
-{
-	(void)out;
-	(void)line;
-}
-
-#endif

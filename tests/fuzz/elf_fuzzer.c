@@ -8,33 +8,34 @@
 #include "binary/image.h"
 #include "binary/locate.h"
 #include "binary/names.h"
+#include "binary/rules.h"
 
 enum { MOST_PLACES = 96 };
 
 /* The file is mapped at 0, so that addresses are offsets. */
 static const struct unwind_rule *find_rule(void *binary, uint64_t address)
 {
-	return image_rule_at(binary, address);
+	return rules_at(binary, address);
 }
 
 static bool follows_call(void *binary, uint64_t address)
 {
-	return image_follows_call(binary, address);
+	return rules_follows_call(binary, address);
 }
 
 static const struct unwind_rule *infer_rule(void *binary, uint64_t pc, bool after_call)
 {
-	return image_infer_rule(binary, pc - after_call, after_call);
+	return rules_infer(binary, pc - after_call, after_call);
 }
 
 static uint64_t call_target(void *context, uint64_t return_address)
 {
-	return image_call_target(context, return_address);
+	return rules_call_target(context, return_address);
 }
 
 static bool starts_fiber(void *binary, uint64_t address)
 {
-	return image_starts_fiber(binary, address);
+	return rules_starts_fiber(binary, address);
 }
 
 static void visit(struct binary *binary, const struct arch *arch, struct cursor file)
@@ -52,7 +53,7 @@ static void visit(struct binary *binary, const struct arch *arch, struct cursor 
 	uint64_t base = 0;
 
 	image_address_of(binary, 0, &base);
-	image_go_layout(binary);
+	rules_go_layout(binary);
 	for (size_t offset = 0; offset < file.left;
 	     offset += 2 * (1 + file.left / 2 / MOST_PLACES)) {
 		require(names_describe(binary, offset, (struct name_detail){ 0 }).count == 1);

@@ -1,7 +1,7 @@
 /* Compares plumb's unwind rules for a real binary with libdw's: rules_against_libdw BINARY */
 #include "binary/elf_file.h"
-#include "binary/image.h"
 #include "binary/image_rules.h"
+#include "binary/rules.h"
 #include "subject.h"
 
 #include <dwarf.h>
@@ -160,7 +160,7 @@ static const struct frame_row *listed_row(const struct subject *subject, struct 
 static uint64_t compare_at(struct comparison *comparison, struct place place)
 {
 	const struct subject *subject = &comparison->subject;
-	const struct unwind_rule *rule = image_rule_at(subject->binary, place.offset);
+	const struct unwind_rule *rule = rules_at(subject->binary, place.offset);
 	const char *differs = NULL;
 	Dwarf_Addr end = place.address + 1;
 	struct frame_row row;

@@ -7,6 +7,7 @@
 #include "binary/image.h"
 #include "binary/image_rules.h"
 #include "binary/locate.h"
+#include "binary/rules.h"
 #include "subject.h"
 #include "unwind/symbolic.h"
 
@@ -85,9 +86,9 @@ static bool contradicts(const struct frame_row *ours, const struct frame_row *th
 /* On x86, an address alone does not show whether it is in a call. */
 static const struct unwind_rule *rule_from_code(struct binary *bare, uint64_t offset, bool at_call)
 {
-	const struct unwind_rule *rule = image_rule_at(bare, offset);
+	const struct unwind_rule *rule = rules_at(bare, offset);
 	const struct unwind_rule *inferred =
-		rule->kind == RULE_NO_INFO ? image_infer_rule(bare, offset, at_call) : NULL;
+		rule->kind == RULE_NO_INFO ? rules_infer(bare, offset, at_call) : NULL;
 
 	return inferred ? inferred : rule;
 }

@@ -18,6 +18,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+enum { EXIT_SKIPPED = 77 };
+
 #define TEST(name) static void name(__attribute__((unused)) void **fixture)
 
 /* Ends the test with a message unless `condition` holds. For loops, where a line number does not

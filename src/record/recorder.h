@@ -1,14 +1,12 @@
-/* Samples a target until it ends or a signal comes, and writes the recording. */
+/* Samples a target until it ends or a signal comes, and gives the records to a sink. */
 #pragma once
 
 #include "capture/counting.h"
 #include "capture/workload.h"
-#include "commands/commands.h"
-#include "commands/record_output.h"
-#include "perfdata/reader.h"
+#include "record/output.h"
+#include "record/sink.h"
 
-/* Between recorder_init and recorder_prepare, the caller sets the first four, mostly through
- * record_options, target_options and event_options. */
+/* Between recorder_init and recorder_prepare, the caller sets the first four. */
 struct recorder {
 	struct record_settings settings;
 	struct target target;
@@ -16,6 +14,7 @@ struct recorder {
 	const struct notices *notices; /* may be NULL */
 
 	char **command_line;
+	struct sink sink;
 	struct recording opened;
 	bool has_command;
 	struct workload workload;
@@ -37,27 +36,33 @@ struct recorder {
 	struct store_totals totals;
 };
 
-/* It must then stay where it is. */
-void recorder_init(struct recorder *recorder, const struct global_options *global);
+/* It must then stay where it is. `command_line` is plumb's own, which the recording stores. */
+void recorder_init(struct recorder *recorder, char **command_line, const char *buildid_dir);
 
 /* Checks the settings, forks the command, which may be empty, and holds back the signals that stop
  * a recording. Call it before starting any thread. */
-bool recorder_prepare(struct recorder *recorder, char **command, struct error *error);
+bool recorder_prepare(struct recorder *recorder, char **command, struct sink sink,
+		      struct error *error);
 
-/* Opens the events and the output, and lets the command run. */
+/* Opens the events and the sink, and lets the command run. */
 bool recorder_start(struct recorder *recorder, struct error *error);
 
-/* Records to the end. */
+/* Waits for more records, and gives them to the sink. Fails if that does. */
+bool recorder_step(struct recorder *recorder, struct error *error);
+
+static inline bool recorder_has_ended(const struct recorder *recorder)
+{
+	return !recorder->collector;
+}
+
+/* Steps to the end, and finishes the sink. */
 bool recorder_run(struct recorder *recorder, struct error *error);
 
-/* Or, with no output: waits for more records, and adds them to the output's. Fails after the last.
- */
-bool recorder_collect(struct recorder *recorder);
+/* Between two steps: finishes the sink, and goes on in another with the same kind of reader. That
+ * one first gets the machine's state, so it stands alone. */
+bool recorder_replace_sink(struct recorder *recorder, struct sink sink, struct error *error);
 
-/* Or, for a reader on the same thread: the records as they come, which end when the target does. */
-struct feed recorder_feed(struct recorder *recorder);
-
-/* Closes the events and the output, whether or not they were opened. */
+/* Closes the events, whether or not they were opened, and waits for the build-id cache. */
 void recorder_close(struct recorder *recorder, bool has_failed);
 
 /* Lets signals act again and waits for the command, after SIGTERM unless it is spared. Returns

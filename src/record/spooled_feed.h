@@ -1,7 +1,7 @@
 /* Runs a recorder on a thread of its own, for a reader that may be slower than the records come. */
 #pragma once
 
-#include "commands/recorder.h"
+#include "record/direct_feed.h"
 #include "record/spool.h"
 
 #include <pthread.h>
@@ -14,9 +14,9 @@ struct spooled_feed {
 	struct catalog *catalog; /* the reader's, as the recorder's belongs to the other thread */
 };
 
-/* The recorder has been started, with no output. */
-bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder,
-			struct error *error);
+/* For the recorder to be started with, and then this feed. */
+struct sink spooled_feed_sink(struct spooled_feed *spooled, struct recorder *recorder);
+bool spooled_feed_start(struct spooled_feed *spooled, struct error *error);
 
 /* As a feed's `refill`. After the recorder has ended, a signal ends what is left too. */
 enum read_result spooled_feed_refill(struct spooled_feed *spooled, struct cursor *records);

@@ -1,14 +1,14 @@
-#include "commands/recorder.h"
+#include "record/recorder.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/event_open.h"
 #include "capture/priority.h"
-#include "commands/record_snapshot.h"
-#include "commands/signals.h"
+#include "capture/signals.h"
+#include "perfdata/attr_text.h"
+#include "record/synthesize.h"
 #include "unwind/arch.h"
-#include "views/attr_text.h"
 
 #include <errno.h>
 #include <sys/utsname.h>
@@ -19,16 +19,16 @@ enum {
 	FIRST_INTERVAL_MS = 8,
 	WATCHED_INTERVAL_MS = 50,
 	PROMPT_INTERVAL_MS = 200,
-	/* A recorder that is killed loses at most this, and the output's own interval. */
+	/* A recorder that is killed loses at most this, and the sink's own interval. */
 	USUAL_INTERVAL_MS = 500,
 };
 
-void recorder_init(struct recorder *recorder, const struct global_options *global)
+void recorder_init(struct recorder *recorder, char **command_line, const char *buildid_dir)
 {
 	*recorder = (struct recorder){
-		.settings = { .output = "perf.data", .buildid_dir = global->buildid_dir },
+		.settings.buildid_dir = buildid_dir,
 		.events = { .recording = &recorder->opened, .verb = "record" },
-		.command_line = global->whole_command_line,
+		.command_line = command_line,
 		.signals = -1,
 	};
 }
@@ -162,17 +162,22 @@ static void open_counters(struct recorder *recorder)
 		give_up_counting(recorder, error.message);
 }
 
+static void synthesize_open_files(struct recorder *recorder)
+{
+	/* Without the calls on other CPUs, no descriptor's path would be sure. */
+	if (recorder->settings.sampling.notes_memory && !recorder->settings.call_cpus.count)
+		synthesize_files(&recorder->output, &recorder->target, recorder->workload.pid,
+				 recorder->collector);
+}
+
 static void start_events(struct recorder *recorder)
 {
 	take_counts(recorder);
 	samplers_start(&recorder->samplers);
-	/* Without the calls on other CPUs, no descriptor's path would be sure. */
-	if (recorder->settings.sampling.notes_memory && !recorder->settings.call_cpus.count)
-		snapshot_files(&recorder->output, &recorder->target, recorder->workload.pid,
-			       recorder->collector);
+	synthesize_open_files(recorder);
 	if (recorder->off_cpu)
-		snapshot_waits(&recorder->output, &recorder->samplers, recorder->off_cpu,
-			       recorder->collector);
+		synthesize_waits(&recorder->output, &recorder->samplers, recorder->off_cpu,
+				 recorder->collector);
 }
 
 static bool is_over(struct recorder *recorder)
@@ -183,15 +188,15 @@ static bool is_over(struct recorder *recorder)
 
 static uint64_t drain_interval(const struct recorder *recorder)
 {
-	const char *output = recorder->settings.output;
+	enum sink_reader reader = recorder->sink.reader;
 	enum store_haste haste = store_haste(recorder->output.store);
 
 	if (haste == HASTE_GREAT)
 		return HURRIED_INTERVAL_MS;
-	if (!output || haste == HASTE_SOME)
+	if (reader == READS_LIVE || haste == HASTE_SOME)
 		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
-	if (text_equals(output, "-") || recorder->target.kind == TARGET_TASKS)
+	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS)
 		return PROMPT_INTERVAL_MS;
 	return USUAL_INTERVAL_MS;
 }
@@ -239,15 +244,15 @@ static void collect(struct recorder *recorder)
 	store_end_batch(recorder->output.store);
 }
 
-bool recorder_prepare(struct recorder *recorder, char **command, struct error *error)
+bool recorder_prepare(struct recorder *recorder, char **command, struct sink sink,
+		      struct error *error)
 {
-	const char *output = recorder->settings.output;
-
+	recorder->sink = sink;
 	recorder->has_command = *command;
 	if (!settle(recorder, error))
 		return false;
 	if (recorder->has_command && !workload_prepare(&recorder->workload, command,
-						       output && text_equals(output, "-"), error))
+						       sink.reader == READS_STANDARD_OUTPUT, error))
 		return false;
 	if (!tasks_make_proc_our_own(error))
 		return false;
@@ -256,10 +261,21 @@ bool recorder_prepare(struct recorder *recorder, char **command, struct error *e
 	return true;
 }
 
+static bool start_sink(const struct sink *sink, struct error *error)
+{
+	return !sink->start || sink->start(sink->context, error);
+}
+
+static bool finish_sink(const struct sink *sink, struct error *error)
+{
+	return !sink->finish || sink->finish(sink->context, error);
+}
+
 bool recorder_start(struct recorder *recorder, struct error *error)
 {
 	struct record_output *output = &recorder->output;
 	struct workload *workload = &recorder->workload;
+	const struct sink *sink = &recorder->sink;
 	uint64_t delay = recorder->target.delay_ms;
 
 	if (!open_events(recorder, error))
@@ -267,23 +283,46 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 	if (recorder->settings.counts_threads)
 		open_counters(recorder);
 	if (!record_output_open(output, &recorder->settings, &recorder->samplers,
-				recorder->command_line, error))
+				sink->reader != READS_LIVE, error))
 		return false;
-	recorder->collector =
-		collector_new(&recorder->samplers, record_output_sink(output), recorder->signals);
+	for (char **word = recorder->command_line; *word; word++)
+		array_push(&output->stored.command_line, *word);
+	if (!sink->open(sink->context, &output->stored, error))
+		return false;
+	synthesize_kernel(output);
+	recorder->collector = collector_new(&recorder->samplers, record_output_consumer(output),
+					    recorder->signals);
 	store_start_batch(output->store, collector_now(recorder->collector));
-	snapshot_tasks(output, &recorder->target);
+	synthesize_tasks(output, &recorder->target);
 	if (recorder->target.kind == TARGET_COMMAND)
 		store_command(output->store, workload->pid, text_base_name(workload->name));
-	priority_raise(recorder->settings.output);
+	priority_raise(sink->reader != READS_LIVE);
 	if (!delay)
 		start_events(recorder);
-	if ((recorder->has_command && !workload_start(workload, error)) ||
-	    (output->writer && !writer_publish(output->writer, error)))
+	if ((recorder->has_command && !workload_start(workload, error)) || !start_sink(sink, error))
 		return false;
 	recorder->started_at_ms = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 	recorder->start_at_ms = delay ? recorder->started_at_ms + delay : 0;
 	return true;
+}
+
+bool recorder_step(struct recorder *recorder, struct error *error)
+{
+	collect(recorder);
+	return recorder->sink.write(recorder->sink.context, &recorder->output.records, error);
+}
+
+bool recorder_replace_sink(struct recorder *recorder, struct sink sink, struct error *error)
+{
+	struct record_output *output = &recorder->output;
+
+	if (!finish_sink(&recorder->sink, error))
+		return false;
+	recorder->sink = sink;
+	store_restart(output->store);
+	synthesize_kernel(output);
+	synthesize_open_files(recorder);
+	return sink.open(sink.context, &output->stored, error) && start_sink(&sink, error);
 }
 
 bool recorder_run(struct recorder *recorder, struct error *error)
@@ -291,11 +330,9 @@ bool recorder_run(struct recorder *recorder, struct error *error)
 	struct error cause;
 	bool written = true;
 
-	while (written && recorder->collector) {
-		collect(recorder);
-		written = record_output_flush(&recorder->output, &cause);
-	}
-	if (written && record_output_finish(&recorder->output, &cause))
+	while (written && !recorder_has_ended(recorder))
+		written = recorder_step(recorder, &cause);
+	if (written && finish_sink(&recorder->sink, &cause))
 		return true;
 
 	const struct workload *workload = &recorder->workload;
@@ -309,33 +346,6 @@ bool recorder_run(struct recorder *recorder, struct error *error)
 		error,
 		"%.800s\n  Recording has stopped%s%.80s%s. What was written before can be read.",
 		cause.message, *fate ? ", and " : "", *fate ? workload->name : "", fate);
-}
-
-bool recorder_collect(struct recorder *recorder)
-{
-	bool goes_on = recorder->collector;
-
-	if (goes_on)
-		collect(recorder);
-	return goes_on;
-}
-
-static enum read_result refill(void *context, struct cursor *records, struct error *error)
-{
-	struct recorder *recorder = context;
-	struct buffer *gathered = recorder->output.records;
-
-	(void)error;
-	if (!recorder_collect(recorder))
-		return READ_END;
-	*records = cursor_over(gathered->items, gathered->count, false);
-	gathered->count = 0;
-	return READ_ONE;
-}
-
-struct feed recorder_feed(struct recorder *recorder)
-{
-	return (struct feed){ &recorder->output.stored, recorder, refill };
 }
 
 void recorder_close(struct recorder *recorder, bool has_failed)

@@ -1,4 +1,4 @@
-#include "commands/signals.h"
+#include "capture/signals.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

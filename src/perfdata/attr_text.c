@@ -1,4 +1,4 @@
-#include "views/attr_text.h"
+#include "perfdata/attr_text.h"
 
 #include "base/memory.h"
 

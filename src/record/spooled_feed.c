@@ -1,24 +1,35 @@
-#include "commands/spooled_feed.h"
+#include "record/spooled_feed.h"
 
 #include "capture/priority.h"
-#include "commands/signals.h"
+#include "capture/signals.h"
+
+static bool add_to_spool(void *context, struct buffer *records, struct error *error)
+{
+	return spool_add(((struct spooled_feed *)context)->spool, records) ||
+	       fail(error, "the reader has ended");
+}
+
+struct sink spooled_feed_sink(struct spooled_feed *spooled, struct recorder *recorder)
+{
+	*spooled = (struct spooled_feed){ .recorder = recorder };
+	return (struct sink){ spooled, READS_LIVE, .open = live_sink_open, .write = add_to_spool };
+}
 
 static void *record_into_spool(void *context)
 {
 	struct spooled_feed *spooled = context;
-	struct recorder *recorder = spooled->recorder;
+	struct error error;
 
 	priority_raise(true);
-	while (recorder_collect(recorder) && spool_add(spooled->spool, recorder->output.records))
+	while (!recorder_has_ended(spooled->recorder) && recorder_step(spooled->recorder, &error))
 		;
 	spool_close(spooled->spool);
 	return NULL;
 }
 
-bool spooled_feed_start(struct spooled_feed *spooled, struct recorder *recorder,
-			struct error *error)
+bool spooled_feed_start(struct spooled_feed *spooled, struct error *error)
 {
-	*spooled = (struct spooled_feed){ .recorder = recorder, .spool = spool_new() };
+	spooled->spool = spool_new();
 
 	int cause = pthread_create(&spooled->thread, NULL, record_into_spool, spooled);
 

@@ -1,14 +1,9 @@
-#include "commands/record_output.h"
+#include "record/output.h"
 
 #include "base/clock.h"
 #include "binary/buildid_cache.h"
 #include "capture/host.h"
 #include "capture/trace_formats.h"
-#include "commands/record_snapshot.h"
-#include "commands/terminal.h"
-#include "perfdata/tracing_data.h"
-
-enum { FLUSH_INTERVAL_MS = 200, FLUSH_AT_BYTES = 1024 * 1024 };
 
 static void describe_event(struct record_output *output, const struct sampling *sampling,
 			   const struct event *opened)
@@ -45,37 +40,19 @@ static void add_run_queue_event(struct recording *stored)
 	event->resolved_chains = off_cpu->resolved_chains;
 }
 
-static bool open_destination(struct record_output *output, const char *path, struct error *error)
-{
-	struct recording *stored = &output->stored;
-	const struct buffer *formats = &stored->tracing.encoded;
-
-	if (!path) {
-		tracing_data_decode(stored, cursor_over(formats->items, formats->count, false));
-		output->records = &output->fed;
-		return true;
-	}
-	output->writer = writer_open(path, stored, NULL, error);
-	output->records = output->writer ? writer_records(output->writer) : NULL;
-	return output->writer;
-}
-
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
-			const struct samplers *samplers, char **command_line, struct error *error)
+			const struct samplers *samplers, bool lists_binaries, struct error *error)
 {
 	const struct event_list *list = samplers->list;
 	const struct recording *opened = list->recording;
 	struct recording *stored = &output->stored;
-	bool has_kernel = false;
 
 	if (!trace_formats_collect(list, stored, error))
 		return false;
 	host_describe(stored);
 	output->max_stack = allocate_zeroed(opened->events.count, sizeof *output->max_stack);
-	array_for_each (event, &opened->events) {
+	array_for_each (event, &opened->events)
 		describe_event(output, &settings->sampling, *event);
-		has_kernel |= !(*event)->attr.exclude_kernel;
-	}
 	if (settings->off_cpu)
 		add_run_queue_event(stored);
 	output->call_cpus = (struct call_cpus){ &settings->call_cpus, .events = list };
@@ -83,18 +60,12 @@ bool record_output_open(struct record_output *output, const struct record_settin
 	stored->made_by_plumb = true;
 	stored->is_about_branches = settings->sampling.branch_filter;
 	stored->compression.level = settings->compression_level;
-	for (; *command_line; command_line++)
-		array_push(&stored->command_line, *command_line);
-	if (!open_destination(output, settings->output, error))
-		return false;
 	output->buildid_root =
 		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
-	output->store = store_new(stored, output->records,
-				  &(struct store_settings){ output->buildid_root, output->max_stack,
-							    samplers->companions.hints,
-							    .lists_binaries = output->writer });
-	if (has_kernel)
-		snapshot_kernel(output);
+	output->store =
+		store_new(stored, &output->records,
+			  &(struct store_settings){ output->buildid_root, output->max_stack,
+						    samplers->side_streams.hints, lists_binaries });
 	return true;
 }
 
@@ -113,7 +84,7 @@ void record_output_add_counts(struct record_output *output, const struct count_t
 
 			origin.id = (*event)->ids.items[0];
 			if (count->state == COUNT_OPENED)
-				record_encode_count(output->records, *event,
+				record_encode_count(&output->records, *event,
 						    (uint64_t)count_scaled(count), &origin);
 		}
 	}
@@ -152,55 +123,24 @@ static uint64_t stack_pointer_of(void *output, const struct sample *sample)
 	return store_stack_pointer(store_of(output), sample);
 }
 
-struct record_sink record_output_sink(struct record_output *output)
+struct record_consumer record_output_consumer(struct record_output *output)
 {
-	return (struct record_sink){ output,	  take_sample,	     take_record,
-				     take_wakeup, take_sideband_gap, stack_pointer_of };
-}
-
-bool record_output_flush(struct record_output *output, struct error *error)
-{
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-
-	if (!output->writer || (now - output->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
-				output->records->count < FLUSH_AT_BYTES))
-		return true;
-	output->flushed_at = now;
-	return writer_flush(output->writer, error);
-}
-
-bool record_output_finish(struct record_output *output, struct error *error)
-{
-	return !output->writer || writer_finish(output->writer, error);
-}
-
-static struct store_totals finish_store(struct record_output *output, const struct notices *notices)
-{
-	struct progress progress = { .step = "Keeping copies of the binaries" };
-	struct store_totals totals = store_totals(output->store);
-	struct error error;
-
-	if (notices)
-		terminal_show_progress(&progress);
-	if (!store_finish(output->store, &error))
-		notify(notices,
-		       "%s\n  Names will be missing for any that change. See --buildid-dir.",
-		       error.message);
-	terminal_hide_progress();
-	return totals;
+	return (struct record_consumer){ output,      take_sample,	 take_record,
+					 take_wakeup, take_sideband_gap, stack_pointer_of };
 }
 
 struct store_totals record_output_close(struct record_output *output, const struct notices *notices)
 {
-	struct store_totals totals = { 0 };
+	struct store_totals totals =
+		output->store ? store_totals(output->store) : (struct store_totals){ 0 };
+	struct error error;
 
-	if (output->store)
-		totals = finish_store(output, notices);
-	if (output->writer)
-		output->bytes_written = writer_bytes_written(output->writer);
+	if (output->store && !store_finish(output->store, &error))
+		notify(notices,
+		       "%s\n  Names will be missing for any that change. See --buildid-dir.",
+		       error.message);
 	map_free(&output->call_cpus.is_in_stored_call);
-	array_free(&output->fed);
-	writer_free(output->writer);
+	array_free(&output->records);
 	free(output->buildid_root);
 	free(output->max_stack);
 	recording_free(&output->stored);

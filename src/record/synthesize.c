@@ -1,4 +1,4 @@
-#include "commands/record_snapshot.h"
+#include "record/synthesize.h"
 
 #include "capture/host.h"
 #include "capture/scheduler.h"
@@ -11,9 +11,14 @@ static void take_mapping(void *sideband, const struct mapped_file *mapping)
 	sideband_add_kernel_mapping(sideband, mapping);
 }
 
-void snapshot_kernel(struct record_output *output)
+void synthesize_kernel(struct record_output *output)
 {
-	host_for_each_kernel_mapping(take_mapping, store_sideband(output->store));
+	bool has_kernel = false;
+
+	array_for_each (event, &output->stored.events)
+		has_kernel |= !(*event)->attr.exclude_kernel;
+	if (has_kernel)
+		host_for_each_kernel_mapping(take_mapping, store_sideband(output->store));
 }
 
 /* Those of the target's that are running. The caller frees them. */
@@ -33,7 +38,7 @@ static struct id_list list_processes(const struct target *target)
 	return pids;
 }
 
-void snapshot_tasks(struct record_output *output, const struct target *target)
+void synthesize_tasks(struct record_output *output, const struct target *target)
 {
 	struct id_list pids = list_processes(target);
 	struct sideband *sideband = store_sideband(output->store);
@@ -56,7 +61,7 @@ static void take_open_file(void *context, const struct open_file *seen)
 	struct open_file file = *seen;
 
 	file.time = collector_now(snapshot->collector);
-	metadata_encode_open_file(&snapshot->output->stored, snapshot->output->records, &file);
+	metadata_encode_open_file(&snapshot->output->stored, &snapshot->output->records, &file);
 }
 
 static bool has_untraced_threads(const struct target *target, pid_t pid)
@@ -70,8 +75,8 @@ static bool has_untraced_threads(const struct target *target, pid_t pid)
 	       status.thread_count > traced;
 }
 
-void snapshot_files(struct record_output *output, const struct target *target, pid_t command,
-		    const struct collector *collector)
+void synthesize_files(struct record_output *output, const struct target *target, pid_t command,
+		      const struct collector *collector)
 {
 	struct snapshot snapshot = { output, collector };
 	struct id_list pids = list_processes(target);
@@ -128,11 +133,11 @@ static void take_threads_from_proc(struct snapshot *snapshot, const struct targe
 	array_free(&threads);
 }
 
-void snapshot_waits(struct record_output *output, const struct samplers *samplers,
-		    const struct event *off_cpu, const struct collector *collector)
+void synthesize_waits(struct record_output *output, const struct samplers *samplers,
+		      const struct event *off_cpu, const struct collector *collector)
 {
 	struct snapshot snapshot = { output, collector };
-	const struct companions *companions = &samplers->companions;
+	const struct side_streams *streams = &samplers->side_streams;
 	const struct target *target = samplers->target;
 
 	if (target->cgroups.count)
@@ -140,7 +145,7 @@ void snapshot_waits(struct record_output *output, const struct samplers *sampler
 	store_start_waits(output->store, off_cpu, collector_now(collector));
 	if (target->kind == TARGET_COMMAND && !target->delay_ms)
 		return;
-	if (!companions->wakeups ||
-	    !scheduler_for_each_waiting_thread(companions->mark, take_waiting_thread, &snapshot))
+	if (!streams->programs[STREAM_WAKEUPS] ||
+	    !scheduler_for_each_waiting_thread(streams->mark, take_waiting_thread, &snapshot))
 		take_threads_from_proc(&snapshot, target);
 }

@@ -1,0 +1,35 @@
+/* Writes JSON as it comes, since some documents are too large to be built as objects first.
+ *
+ * `key` is a member's name, which needs no escapes, or NULL in a list and at the top. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum json_layout { JSON_TIGHT, JSON_ON_ONE_LINE, JSON_INDENTED };
+
+/* Set the first two, and leave the rest as zeroes. */
+struct json {
+	struct buffer *out;
+	enum json_layout layout;
+
+	unsigned depth;
+	bool has_item; /* in the innermost object or list */
+};
+
+/* Fails if this build has no JSON. Nothing else here may then be used. */
+bool json_is_available(struct error *error);
+
+void json_begin_object(struct json *json, const char *key);
+void json_end_object(struct json *json);
+void json_begin_list(struct json *json, const char *key);
+void json_end_list(struct json *json);
+
+/* `text` is safe to print. In the tight layout, so is the result inside an HTML script element. */
+void json_add_text(struct json *json, const char *key, const char *text);
+void json_add_count(struct json *json, const char *key, uint64_t count);
+void json_add_integer(struct json *json, const char *key, int64_t number);
+void json_add_real(struct json *json, const char *key, double number);
+
+/* For what is JSON already. */
+void json_add_literal(struct json *json, const char *key, const char *literal);
