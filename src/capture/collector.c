@@ -335,6 +335,26 @@ static void tell_missed_ticks(struct collector *collector, struct event *event, 
 		tell_loss(collector, event, ticks->missed - told, time);
 }
 
+/* The kernel tells of a loss with the next record on that CPU, and there may have been none. Where it
+ * does not count, each ring that was left full stands for one. */
+static void tell_last_sideband_losses(struct collector *collector, uint64_t time)
+{
+	struct event *event = collector->events->events.items[0];
+	const struct record_origin origin = { .time = time, .id = event->ids.items[0] };
+	uint64_t counted = samplers_count_lost_sideband(collector->samplers), untold = 0;
+
+	array_for_each (channel, &collector->channels->all)
+		untold += channel->has_told_gap;
+	if (untold && counted > collector->losses.other_records)
+		untold = counted - collector->losses.other_records;
+	if (!untold)
+		return;
+	collector->rewritten.count = 0;
+	record_encode_lost(&collector->rewritten, event, untold, &origin);
+	tell(collector, event);
+	collector->losses.other_records += untold;
+}
+
 static void drain_until(struct collector *collector, uint64_t latest)
 {
 	array_for_each (channel, &collector->channels->all) {
@@ -371,6 +391,7 @@ struct collector_losses collector_finish(struct collector *collector)
 	samplers_stop(collector->samplers);
 	drain_until(collector, UINT64_MAX);
 	tell_losses(collector, collector_now(collector));
+	tell_last_sideband_losses(collector, collector_now(collector));
 	array_for_each (event, &collector->events->events)
 		tell_missed_ticks(collector, *event, collector_now(collector));
 	return collector->losses;

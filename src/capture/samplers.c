@@ -39,9 +39,14 @@ static enum outcome open_tracker(struct samplers *samplers, const struct channel
 
 	tracker.attr.disabled = tracker.attr.enable_on_exec =
 		samplers->target->kind == TARGET_COMMAND;
+	tracker.attr.read_format = PERF_FORMAT_LOST;
 
 	int fd = event_open(&tracker.attr, tid, channel->cpu);
 
+	if (fd < 0 && errno == EINVAL) { /* before Linux 6.0 */
+		tracker.attr.read_format = 0;
+		fd = event_open(&tracker.attr, tid, channel->cpu);
+	}
 	if (fd < 0 && errno == EINVAL) { /* before Linux 5.12 */
 		tracker.attr.build_id = 0;
 		fd = event_open(&tracker.attr, tid, channel->cpu);
@@ -261,19 +266,28 @@ void samplers_stop(const struct samplers *samplers)
 	side_streams_stop(&samplers->side_streams);
 }
 
+static uint64_t count_lost(const struct samplers *samplers, uint32_t index)
+{
+	uint64_t lost = 0, count_and_lost[2];
+
+	array_for_each (open, &samplers->open)
+		if (open->index == index &&
+		    read(open->fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
+			lost += count_and_lost[1];
+	return lost;
+}
+
 bool samplers_count_lost(const struct samplers *samplers, const struct event *event, uint64_t *lost)
 {
-	*lost = 0;
-	if (!(event->attr.read_format & PERF_FORMAT_LOST))
-		return false;
-	array_for_each (open, &samplers->open) {
-		uint64_t count_and_lost[2];
+	bool counts = event->attr.read_format & PERF_FORMAT_LOST;
 
-		if (open->index == event->index &&
-		    read(open->fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
-			*lost += count_and_lost[1];
-	}
-	return true;
+	*lost = counts ? count_lost(samplers, event->index) : 0;
+	return counts;
+}
+
+uint64_t samplers_count_lost_sideband(const struct samplers *samplers)
+{
+	return count_lost(samplers, TRACKER);
 }
 
 void samplers_close(struct samplers *samplers)

@@ -38,4 +38,7 @@ void samplers_stop(const struct samplers *samplers);
 bool samplers_count_lost(const struct samplers *samplers, const struct event *event,
 			 uint64_t *lost);
 
+/* The same for the trackers' records. It is 0 on a kernel that does not count. */
+uint64_t samplers_count_lost_sideband(const struct samplers *samplers);
+
 void samplers_close(struct samplers *samplers);

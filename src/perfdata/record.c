@@ -305,6 +305,15 @@ void record_encode_lost_samples(struct buffer *out, const struct event *event, u
 	end_with_origin(out, start, event, origin);
 }
 
+void record_encode_lost(struct buffer *out, const struct event *event, uint64_t count,
+			const struct record_origin *origin)
+{
+	size_t start = record_begin(out, PERF_RECORD_LOST, 0);
+
+	buffer_add_words(out, (uint64_t[]){ origin->id, count }, 2);
+	end_with_origin(out, start, event, origin);
+}
+
 void record_encode_gap(struct buffer *out, const struct event *event, struct time_span gap,
 		       const struct record_origin *origin)
 {

@@ -102,6 +102,8 @@ void record_encode_mmap(struct buffer *out, const struct event *event,
 			const struct mapped_file *mmap, const struct record_origin *origin);
 void record_encode_comm(struct buffer *out, const struct event *event,
 			const struct comm_record *comm, const struct record_origin *origin);
+void record_encode_lost(struct buffer *out, const struct event *event, uint64_t count,
+			const struct record_origin *origin);
 void record_encode_lost_samples(struct buffer *out, const struct event *event, uint64_t count,
 				const struct record_origin *origin);
 void record_encode_gap(struct buffer *out, const struct event *event, struct time_span gap,

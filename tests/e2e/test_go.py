@@ -17,7 +17,7 @@ FROM_C = r"(\S+ )+?runtime.cgocallback crosscall2 calledBack"
 @needs_bpf
 @pytest.mark.parametrize("kind", GO_STACKS)
 def test_stacks_cross_the_runtimes_switches(kind):
-    plumb("record", "-g", build_go(STRIPPED), kind, 300)
+    plumb("record", "-g", build_go(STRIPPED), kind, 1500 if kind == "fault" else 300)
     assert_go_stacks(stacks(), *GO_STACKS[kind])
 
 

@@ -45,6 +45,16 @@ def test_lost_mappings_give_no_wrong_names():
     assert "mappings-lost" in plumb("doctor", "-i", "perf.data", "--json").stdout
 
 
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
+def test_a_loss_that_the_kernel_never_tells_of():
+    """It would with the next record on that CPU."""
+    turns = f"{build('remaps.c')} turns 1.5 {build_library('in_a')} {build_library('in_b')}"
+    said = record("taskset", "-c", 0, "sh", "-c",
+                  f"kill -STOP $PPID; taskset -c 1 {turns}; kill -CONT $PPID").stderr
+    assert int(re.search(r"Lost (\d+) records of mappings", said)[1]) > 0
+    assert "records of mappings and tasks were lost" in plumb("report").stderr
+
+
 def test_a_place_that_perf_may_have_lost_track_of(tmp_path):
     program = Program(tmp_path)
     recording = program.recording()
