@@ -55,8 +55,10 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Libraries.cmake)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/((commands|library|plugins)/[^/]*|capture/kernel_program[^/]*|[^/]*/[^/]*\\.bpf\\.c)$")
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+# The program has some folders to itself, and the files below add what depends on an option.
+list(FILTER core_sources EXCLUDE REGEX
+	"/src/((cli|commands|library|plugins|views/browser)/.*|capture/bpf/(kernel_program.*|.*\\.bpf\\.c))$")
 add_library(plumb_core STATIC ${core_sources})
 target_include_directories(plumb_core PUBLIC src include)
 plumb_link_libraries(plumb_core)
@@ -67,7 +69,7 @@ file(GLOB interface_sources CONFIGURE_DEPENDS src/library/*.c)
 add_library(plumb_interface OBJECT ${interface_sources})
 target_link_libraries(plumb_interface PRIVATE plumb_core)
 
-file(GLOB command_sources CONFIGURE_DEPENDS src/commands/*.c src/plugins/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/commands/*.c src/plugins/*.c)
 add_executable(plumb ${command_sources})
 target_link_libraries(plumb PRIVATE plumb_interface plumb_core)
 install(TARGETS plumb)

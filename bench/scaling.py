@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Iterator
 from statistics import mean, median
 
-from made_up import CODE, PID, chain_of, fork, mapping, random_stacks, sample, write_records
+from synthetic import CODE, PID, chain_of, fork, mapping, random_stacks, sample, write_records
 from measure import Cost, cost_of
 
 FUNCTIONS, PAGE = 2000, 4096

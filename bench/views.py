@@ -4,7 +4,7 @@ import os
 import subprocess
 import time
 
-from made_up import random_stacks, write_recording
+from synthetic import random_stacks, write_recording
 
 
 def seconds_to_open_page(plumb: str) -> float:

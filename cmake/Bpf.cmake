@@ -1,6 +1,6 @@
 # Builds the BPF programs and embeds them, so that users need no compiler.
 if(NOT PLUMB_WITH_BPF)
-	target_sources(plumb_core PRIVATE src/capture/kernel_program_absent.c)
+	target_sources(plumb_core PRIVATE src/capture/bpf/kernel_program_absent.c)
 	return()
 endif()
 
@@ -17,10 +17,10 @@ endif()
 set(bpf_includes ${libbpf-dev_INCLUDE_DIR} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
 list(TRANSFORM bpf_includes PREPEND -idirafter)
 
-file(GLOB bpf_headers src/capture/*.bpf.h src/capture/*_piece.h src/syscalls/call.h
+file(GLOB bpf_headers src/capture/bpf/*.bpf.h src/capture/bpf/*_piece.h src/syscalls/syscall.h
 	src/base/go_thread.h src/base/walk_hints.h)
-foreach(name stack_copier memory_noter scheduler)
-	set(source ${PROJECT_SOURCE_DIR}/src/capture/${name}.bpf.c)
+foreach(name stack_copier augmenter scheduler)
+	set(source ${PROJECT_SOURCE_DIR}/src/capture/bpf/${name}.bpf.c)
 	set(object ${PROJECT_BINARY_DIR}/${name}.bpf.o)
 	# -g makes the type information with which libbpf fits the program to the running kernel.
 	add_custom_command(OUTPUT ${object}
@@ -31,8 +31,8 @@ foreach(name stack_copier memory_noter scheduler)
 		VERBATIM)
 	list(APPEND bpf_objects ${object})
 endforeach()
-target_sources(plumb_core PRIVATE src/capture/kernel_program.c
-	src/capture/kernel_program_types.c)
-set_source_files_properties(src/capture/kernel_program.c PROPERTIES
+target_sources(plumb_core PRIVATE src/capture/bpf/kernel_program.c
+	src/capture/bpf/kernel_program_types.c)
+set_source_files_properties(src/capture/bpf/kernel_program.c PROPERTIES
 	OBJECT_DEPENDS "${bpf_objects}"
 	COMPILE_DEFINITIONS BPF_OBJECT_FOLDER="${PROJECT_BINARY_DIR}")

@@ -1,8 +1,8 @@
 # What some views are built from besides C.
-file(GLOB page_files src/views/page/*)
-set_source_files_properties(src/views/flame_page.c PROPERTIES
+file(GLOB page_files src/views/flame/page/*)
+set_source_files_properties(src/views/flame/flame_page.c PROPERTIES
 	OBJECT_DEPENDS "${page_files}"
-	COMPILE_DEFINITIONS PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/views/page")
+	COMPILE_DEFINITIONS PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/views/flame/page")
 
 if(PLUMB_WITH_NCURSES)
 	file(GLOB browser_sources CONFIGURE_DEPENDS src/views/browser/*.c)
@@ -21,8 +21,8 @@ if(PLUMB_WITH_PROTOBUF)
 	set(generated ${PROJECT_BINARY_DIR}/generated)
 	file(MAKE_DIRECTORY ${generated})
 	add_custom_command(OUTPUT ${generated}/pprof.pb-c.c ${generated}/pprof.pb-c.h
-		COMMAND ${PROTOC_C} --c_out=${generated} -I${PROJECT_SOURCE_DIR}/src/views pprof.proto
-		DEPENDS src/views/pprof.proto
+		COMMAND ${PROTOC_C} --c_out=${generated} -I${PROJECT_SOURCE_DIR}/src/views/export pprof.proto
+		DEPENDS src/views/export/pprof.proto
 		VERBATIM)
 	target_sources(plumb_core PRIVATE ${generated}/pprof.pb-c.c)
 	set_source_files_properties(${generated}/pprof.pb-c.c PROPERTIES COMPILE_OPTIONS -w)

@@ -42,7 +42,7 @@ struct binary {
 	 * itself, with the names that it has given, while it has holders. */
 	uint32_t users, holders;
 
-	/* For this folder only. */
+	/* For binary/ only. */
 	uint64_t last_used;
 	bool is_forgotten;
 	struct catalog *catalog;
@@ -52,7 +52,7 @@ struct binary {
 	struct image *image;
 	struct symbols *symbols;
 	struct rules *rules;
-	struct names *names;
+	struct symbolizer *symbolizer;
 	struct functions *functions;
 };
 

@@ -1,5 +1,5 @@
-#include "commands/browsing.h"
-#include "views/annotation_text.h"
+#include "commands/common/browsing.h"
+#include "views/annotate/annotation_text.h"
 
 struct annotate_settings {
 	struct interface_choice interface;

@@ -1,9 +1,9 @@
 #include "base/text.h"
-#include "binary/archive_contents.h"
-#include "binary/archive_layout.h"
-#include "commands/output_file.h"
-#include "commands/reading.h"
-#include "commands/terminal.h"
+#include "binary/archive/archive_contents.h"
+#include "binary/files/archive_layout.h"
+#include "cli/terminal.h"
+#include "commands/common/output_file.h"
+#include "commands/common/reading.h"
 
 #include <signal.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "base/running_kernel.h"
 #include "base/text.h"
-#include "binary/elf_file.h"
-#include "commands/reading.h"
+#include "binary/elf/elf_file.h"
+#include "commands/common/reading.h"
 
 struct list_settings {
 	bool with_hits, kernel;

@@ -1,4 +1,4 @@
-#include "commands/commands.h"
+#include "commands/common/commands.h"
 
 #include "base/text.h"
 

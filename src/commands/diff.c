@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "commands/reading.h"
-#include "commands/terminal.h"
-#include "views/diff_text.h"
+#include "cli/terminal.h"
+#include "commands/common/reading.h"
+#include "views/report/diff_text.h"
 
 struct diff_settings {
 	struct profile_settings profile;

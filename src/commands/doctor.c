@@ -1,9 +1,9 @@
-#include "capture/abilities.h"
-#include "commands/reading.h"
-#include "commands/terminal.h"
-#include "profile/diagnosis.h"
-#include "views/finding_text.h"
-#include "views/json.h"
+#include "analysis/doctor/diagnosis.h"
+#include "capture/sampling/abilities.h"
+#include "cli/terminal.h"
+#include "commands/common/reading.h"
+#include "views/doctor/finding_text.h"
+#include "views/text/json.h"
 
 #include <inttypes.h>
 

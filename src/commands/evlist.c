@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "commands/reading.h"
-#include "commands/terminal.h"
+#include "cli/terminal.h"
+#include "commands/common/reading.h"
 #include "perfdata/attr_text.h"
 
 #include <inttypes.h>

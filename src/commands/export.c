@@ -1,7 +1,7 @@
-#include "views/export.h"
+#include "views/export/export.h"
 #include "base/text.h"
-#include "commands/output_file.h"
-#include "views/json.h"
+#include "commands/common/output_file.h"
+#include "views/text/json.h"
 
 #include <strings.h>
 

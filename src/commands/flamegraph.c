@@ -1,9 +1,9 @@
 #include "base/text.h"
-#include "commands/output_file.h"
-#include "commands/terminal.h"
-#include "views/flame_page.h"
-#include "views/flame_picture.h"
-#include "views/json.h"
+#include "cli/terminal.h"
+#include "commands/common/output_file.h"
+#include "views/flame/flame_page.h"
+#include "views/flame/flame_picture.h"
+#include "views/text/json.h"
 
 #include <strings.h>
 

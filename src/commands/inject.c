@@ -1,8 +1,9 @@
+#include "analysis/syscall/syscall_durations.h"
+#include "analysis/syscall/syscall_pairs.h"
 #include "base/text.h"
-#include "commands/reading.h"
-#include "commands/terminal.h"
-#include "profile/call_durations.h"
-#include "profile/call_pairs.h"
+#include "cli/terminal.h"
+#include "commands/common/reading.h"
+#include "inject/rewriter.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -56,19 +57,19 @@ static void tell_outcome(const struct inject_settings *settings, const struct se
 	session_tell_missing_names(session);
 }
 
-static bool time_calls(const struct reading *reading, struct call_merging *merging,
+static bool time_calls(const struct reading *reading, struct syscall_merging *merging,
 		       struct error *error)
 {
 	const struct reader_settings settings = { .name = reading_name(reading),
 						  .passes_all = true };
 
-	return call_pairs_check(reading->session->recording, settings.name, error) &&
-	       call_durations_read(reading->fd, &settings, merging, error);
+	return syscall_pairs_check(reading->session->recording, settings.name, error) &&
+	       syscall_durations_read(reading->fd, &settings, merging, error);
 }
 
 static bool inject(struct reading *reading, struct inject_settings *settings, struct error *error)
 {
-	struct call_merging merging = { 0 };
+	struct syscall_merging merging = { 0 };
 	struct rewrite_settings rewriting = settings->rewrite;
 	struct rewrite_totals totals = { 0 };
 

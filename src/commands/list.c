@@ -1,10 +1,10 @@
 #include "base/file.h"
 #include "base/text.h"
-#include "capture/event_open.h"
-#include "capture/known_events.h"
-#include "commands/commands.h"
-#include "commands/options.h"
-#include "commands/terminal.h"
+#include "capture/events/event_open.h"
+#include "capture/events/known_events.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "commands/common/commands.h"
 
 #include <errno.h>
 #include <fnmatch.h>

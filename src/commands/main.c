@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "commands/commands.h"
-#include "commands/help.h"
-#include "commands/terminal.h"
+#include "cli/help.h"
+#include "cli/terminal.h"
+#include "commands/common/commands.h"
 
 #include <locale.h>
 #include <stddef.h>

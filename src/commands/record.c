@@ -1,13 +1,13 @@
-#include "capture/call_events.h"
-#include "capture/signals.h"
-#include "commands/commands.h"
-#include "commands/event_options.h"
-#include "commands/record_options.h"
-#include "commands/target_options.h"
-#include "commands/terminal.h"
-#include "record/file_sink.h"
-#include "record/record_summary.h"
-#include "record/recorder.h"
+#include "capture/sampling/syscall_events.h"
+#include "capture/target/signals.h"
+#include "cli/terminal.h"
+#include "commands/common/commands.h"
+#include "commands/common/event_options.h"
+#include "commands/common/record_options.h"
+#include "commands/common/target_options.h"
+#include "record/recorder/recorder.h"
+#include "record/recorder/summary.h"
+#include "record/sinks/file_sink.h"
 
 #include <sys/wait.h>
 
@@ -59,13 +59,13 @@ static int mirror_ending(int status, int ending_signal)
 	return signal_number ? 128 + signal_number : WEXITSTATUS(status);
 }
 
-static bool add_call_events(struct recorder *recorder, struct call_table *calls, bool has_command,
-			    struct error *error)
+static bool add_syscall_events(struct recorder *recorder, struct syscall_table *calls,
+			       bool has_command, struct error *error)
 {
 	struct target *target = &recorder->target;
 
-	recorder->settings.sampling.notes_memory = call_table_init_for_host(calls);
-	if (!call_events_add(&recorder->events, &recorder->settings.sampling, calls, error))
+	recorder->settings.sampling.augments_args = syscall_table_init_for_host(calls);
+	if (!syscall_events_add(&recorder->events, &recorder->settings.sampling, calls, error))
 		return false;
 	if (!target_check_cpus(target, error))
 		return false;
@@ -73,21 +73,21 @@ static bool add_call_events(struct recorder *recorder, struct call_table *calls,
 		event_list_exclude_self(&recorder->events);
 		target->all_cpus = true;
 	}
-	recorder->settings.call_cpus = target->cpus;
+	recorder->settings.syscall_cpus = target->cpus;
 	target->cpus = (struct id_list){ 0 };
 	return true;
 }
 
 /* `calls` is NULL unless system calls are recorded too. */
 static int record_to_file(struct recorder *recorder, struct output_settings *output,
-			  struct call_table *calls, char **command)
+			  struct syscall_table *calls, char **command)
 {
 	struct progress progress = { .step = "Keeping copies of the binaries" };
 	struct error error;
 
 	recorder->notices = output->quiet ? NULL : &terminal_notices;
 
-	bool recorded = (!calls || add_call_events(recorder, calls, *command, &error)) &&
+	bool recorded = (!calls || add_syscall_events(recorder, calls, *command, &error)) &&
 			recorder_prepare(recorder, command, file_sink(&output->file), &error) &&
 			recorder_start(recorder, &error) && recorder_run(recorder, &error);
 
@@ -111,7 +111,7 @@ static int record_to_file(struct recorder *recorder, struct output_settings *out
 }
 
 static int record(int argc, char **argv, const struct global_options *global,
-		  struct command_line command, struct call_table *calls)
+		  struct command_line command, struct syscall_table *calls)
 {
 	struct recorder recorder;
 	struct output_settings output = { .file.path = "perf.data" };
@@ -156,9 +156,9 @@ int command_trace_record(int argc, char **argv, const struct global_options *glo
 		.usage = "plumb trace record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary = "Records all system calls, and any other events, for `plumb trace -i`.",
 	};
-	struct call_table calls = { 0 };
+	struct syscall_table calls = { 0 };
 	int status = record(argc, argv, global, command, &calls);
 
-	call_table_free(&calls);
+	syscall_table_free(&calls);
 	return status;
 }

@@ -1,10 +1,10 @@
 #include "base/text.h"
-#include "commands/browsing.h"
+#include "commands/common/browsing.h"
 #include "perfdata/attr.h"
-#include "views/record_counts.h"
-#include "views/report_text.h"
-#include "views/thread_table.h"
-#include "views/trace_text.h"
+#include "views/header/record_counts.h"
+#include "views/report/report_text.h"
+#include "views/report/thread_table.h"
+#include "views/tracepoint/tracepoint_text.h"
 
 enum choice { NOT_CHOSEN, CHOSEN_ON, CHOSEN_OFF };
 
@@ -78,7 +78,7 @@ static const struct option_spec report_options[] = {
 	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
 	  "add time off the CPU to time on it, as record --off-cpu stores them" },
 	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit, AT(profile),
-	  "leave out rows and branches below this" },
+	  "leave out rows and call paths below this" },
 	{ 'n', "show-nr-samples", VALUE_NONE, NULL, option_set_flag, AT(layout.show_samples),
 	  "add a column of sample counts" },
 	{ 0, "show-total-period", VALUE_NONE, NULL, option_set_flag, AT(layout.show_period),
@@ -112,7 +112,7 @@ static bool counts_branches_by_default(const struct reader *reader)
 static bool has_only_tracepoints(const struct recording *recording)
 {
 	array_for_each (event, &recording->events)
-		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT || (*event)->has_whole_calls)
+		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT || (*event)->has_whole_syscalls)
 			return false;
 	return recording_has_field(recording, PERF_SAMPLE_RAW);
 }
@@ -144,7 +144,7 @@ static bool choose_kind_of_profile(const struct reading *reading, struct report_
 			profile->graph.style = GRAPH_NONE;
 	}
 	profile->is_of_tracepoints = has_only_tracepoints(recording);
-	profile->print_payloads = trace_text_of_payloads;
+	profile->print_payloads = tracepoint_text_of_payloads;
 	return profile_settle_sort(profile, error);
 }
 

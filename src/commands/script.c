@@ -1,7 +1,7 @@
-#include "commands/reading.h"
+#include "commands/common/reading.h"
 #include "plugins/dlfilter.h"
 #include "plugins/plugin.h"
-#include "views/script_text.h"
+#include "views/script/script_text.h"
 
 struct script_settings {
 	struct script_layout layout;

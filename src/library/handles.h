@@ -1,7 +1,7 @@
 /* What is behind the public interface's opaque types. */
 #pragma once
 
-#include "machine/session.h"
+#include "session/session.h"
 
 #include <plumb/plumb.h>
 

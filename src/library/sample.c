@@ -73,19 +73,19 @@ const char *plumb_sample_field_name(const struct plumb_sample *sample, size_t in
 bool plumb_sample_field_number(const struct plumb_sample *sample, const char *name, size_t item,
 			       int64_t *value)
 {
-	const struct trace_field *field = tracepoint_field(format_of(sample), name);
+	const struct tracepoint_field *field = tracepoint_find_field(format_of(sample), name);
 	struct cursor raw = sample->resolved.sample.raw;
 
 	if (field && field->is_signed)
-		return trace_field_signed(field, raw, item, value);
-	return trace_field_unsigned(field, raw, item, (uint64_t *)value);
+		return tracepoint_field_signed(field, raw, item, value);
+	return tracepoint_field_unsigned(field, raw, item, (uint64_t *)value);
 }
 
 const char *plumb_sample_field_text(const struct plumb_sample *sample, const char *name)
 {
-	const struct trace_field *field = tracepoint_field(format_of(sample), name);
+	const struct tracepoint_field *field = tracepoint_find_field(format_of(sample), name);
 
-	return field && field->is_text ? trace_field_text(field, sample->resolved.sample.raw,
-							  &sample->recording->texts)
+	return field && field->is_text ? tracepoint_field_text(field, sample->resolved.sample.raw,
+							       &sample->recording->texts)
 				       : NULL;
 }

@@ -103,7 +103,7 @@ enum {
 	/* Another program recorded it, and plumb only rewrote it. */
 	PLUMB_REWRITTEN = 1 << 1,
 	/* Each sample is a whole system call, and its period is how long that took. */
-	PLUMB_WHOLE_CALLS = 1 << 2,
+	PLUMB_WHOLE_SYSCALLS = 1 << 2,
 	/* Where in a sample's misc field the stop reason is: four bits, and a fifth below them. */
 	STOP_REASON_SHIFT = 4,
 	STOP_REASON_FIFTH_BIT = 1 << 3,

@@ -62,7 +62,7 @@ static void decode_mark(struct recording *recording, struct event *event, struct
 	const char *arch = cursor_string(body);
 
 	event->resolved_chains = flags & PLUMB_RESOLVED_CHAINS;
-	event->has_whole_calls = flags & PLUMB_WHOLE_CALLS;
+	event->has_whole_syscalls = flags & PLUMB_WHOLE_SYSCALLS;
 	recording->made_by_plumb = !(flags & PLUMB_REWRITTEN);
 	if (!recording->arch && *arch)
 		recording->arch = recording_keep_text(recording, arch);
@@ -235,7 +235,7 @@ void metadata_encode_event_notes(const struct recording *recording, struct buffe
 
 		start = begin_update(out, event, EVENT_UPDATE_PLUMB);
 		buffer_add_u64(out, (event->resolved_chains ? PLUMB_RESOLVED_CHAINS : 0) |
-					    (event->has_whole_calls ? PLUMB_WHOLE_CALLS : 0) |
+					    (event->has_whole_syscalls ? PLUMB_WHOLE_SYSCALLS : 0) |
 					    (recording->made_by_plumb ? 0 : PLUMB_REWRITTEN));
 		add_name(out, recording->arch ? recording->arch : "");
 		record_end(out, start);

@@ -27,7 +27,7 @@ struct event {
 	uint32_t index;
 	const struct event_group *group; /* NULL if it is in none */
 	bool resolved_chains; /* see PLUMB_RESOLVED_CHAINS */
-	bool has_whole_calls; /* see PLUMB_WHOLE_CALLS */
+	bool has_whole_syscalls; /* see PLUMB_WHOLE_SYSCALLS */
 };
 
 /* perf knows the event of `record --off-cpu` by its name, so plumb does too. The second is plumb's.
@@ -92,7 +92,7 @@ static inline bool event_is_clock(const struct event *event)
 
 static inline bool event_counts_nanoseconds(const struct event *event)
 {
-	return event_is_clock(event) || event_is_wait(event) || event->has_whole_calls;
+	return event_is_clock(event) || event_is_wait(event) || event->has_whole_syscalls;
 }
 
 /* Whether they differ at most in modifiers such as :u or :ppp, which a recorder adds by itself. */
@@ -154,7 +154,7 @@ struct compression {
 struct tracing {
 	ARRAY(const struct tracepoint *) formats;
 	struct map by_id;
-	struct trace_machine machine;
+	struct tracepoint_machine machine;
 	const char
 		*printk_formats; /* the constant strings that fields point to; not safe to print */
 	struct buffer encoded; /* for the writer */

@@ -35,13 +35,13 @@ static uint32_t size_of_type(const char *type, uint8_t long_size)
 }
 
 /* "field:char comm[16]; offset:8; size:16; signed:0;" or "field:__data_loc char[] name; ..." */
-static bool parse_field(struct arena *arena, char *line, struct trace_machine machine,
-			struct trace_field *field)
+static bool parse_field(struct arena *arena, char *line, struct tracepoint_machine machine,
+			struct tracepoint_field *field)
 {
 	char *type = text_next_item(&line, ";");
 	uint32_t is_signed, length = 0;
 
-	*field = (struct trace_field){ .swapped = machine.swapped };
+	*field = (struct tracepoint_field){ .swapped = machine.swapped };
 	if (!type || !line || !number_after(line, "offset:", &field->offset) ||
 	    !number_after(line, "size:", &field->size))
 		return false;
@@ -74,12 +74,12 @@ static bool parse_field(struct arena *arena, char *line, struct trace_machine ma
 }
 
 struct tracepoint tracepoint_parse(struct arena *arena, const char *text,
-				   struct trace_machine machine)
+				   struct tracepoint_machine machine)
 {
 	struct tracepoint tracepoint = { .text = text };
-	ARRAY(struct trace_field) fields = { 0 };
+	ARRAY(struct tracepoint_field) fields = { 0 };
 	char *copy = copy_string(text), *rest = copy;
-	struct trace_field field;
+	struct tracepoint_field field;
 
 	for (char *line; (line = text_next_item(&rest, "\n"));) {
 		if (text_starts_with(line, "print fmt:") || fields.count == MOST_FIELDS)
@@ -101,7 +101,8 @@ struct tracepoint tracepoint_parse(struct arena *arena, const char *text,
 	return tracepoint;
 }
 
-const struct trace_field *tracepoint_field(const struct tracepoint *tracepoint, const char *name)
+const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tracepoint,
+						     const char *name)
 {
 	for (size_t i = 0; tracepoint && i < tracepoint->field_count; i++)
 		if (text_equals(tracepoint->fields[i].name, name))
@@ -109,7 +110,7 @@ const struct trace_field *tracepoint_field(const struct tracepoint *tracepoint, 
 	return NULL;
 }
 
-struct cursor trace_field_bytes(const struct trace_field *field, struct cursor raw)
+struct cursor tracepoint_field_bytes(const struct tracepoint_field *field, struct cursor raw)
 {
 	if (!field || field->offset > raw.left)
 		return (struct cursor){ .overrun = true };
@@ -128,10 +129,10 @@ struct cursor trace_field_bytes(const struct trace_field *field, struct cursor r
 	return bytes.overrun ? bytes : cursor_slice(raw, base + (place & 0xffff), place >> 16);
 }
 
-bool trace_field_unsigned(const struct trace_field *field, struct cursor raw, size_t index,
-			  uint64_t *value)
+bool tracepoint_field_unsigned(const struct tracepoint_field *field, struct cursor raw,
+			       size_t index, uint64_t *value)
 {
-	struct cursor bytes = trace_field_bytes(field, raw);
+	struct cursor bytes = tracepoint_field_bytes(field, raw);
 	uint32_t size = field ? field->item_size : 1;
 
 	cursor_split(&bytes, index, size);
@@ -141,21 +142,21 @@ bool trace_field_unsigned(const struct trace_field *field, struct cursor raw, si
 	return !bytes.overrun;
 }
 
-bool trace_field_signed(const struct trace_field *field, struct cursor raw, size_t index,
-			int64_t *value)
+bool tracepoint_field_signed(const struct tracepoint_field *field, struct cursor raw, size_t index,
+			     int64_t *value)
 {
 	uint64_t bits;
-	bool is_there = trace_field_unsigned(field, raw, index, &bits);
+	bool is_there = tracepoint_field_unsigned(field, raw, index, &bits);
 	uint64_t sign = is_there ? UINT64_C(1) << (8 * field->item_size - 1) : 0;
 
 	*value = (int64_t)((bits ^ sign) - sign);
 	return is_there;
 }
 
-const char *trace_field_text(const struct trace_field *field, struct cursor raw,
-			     struct arena *arena)
+const char *tracepoint_field_text(const struct tracepoint_field *field, struct cursor raw,
+				  struct arena *arena)
 {
-	struct cursor bytes = trace_field_bytes(field, raw);
+	struct cursor bytes = tracepoint_field_bytes(field, raw);
 	const char *text = (const char *)bytes.at;
 
 	if (bytes.overrun)

@@ -44,7 +44,7 @@ static void decode_formats(struct recording *recording, const char *system, stru
 /* The size that is stated is the recorder's, which may be less than the kernel's. */
 static void decode_machine(struct recording *recording, struct cursor *data)
 {
-	struct trace_machine *machine = &recording->tracing.machine;
+	struct tracepoint_machine *machine = &recording->tracing.machine;
 
 	machine->swapped = data->swapped = cursor_u8(data) != HOST_IS_BIG_ENDIAN;
 	machine->long_size = cursor_u8(data) == 4 ? 4 : 8;
@@ -53,7 +53,7 @@ static void decode_machine(struct recording *recording, struct cursor *data)
 
 	struct tracepoint page =
 		tracepoint_parse(&recording->arena, keep(recording, next_file(data)), *machine);
-	const struct trace_field *a_long = tracepoint_field(&page, "commit");
+	const struct tracepoint_field *a_long = tracepoint_find_field(&page, "commit");
 
 	if (a_long)
 		machine->long_size = a_long->size == 4 ? 4 : 8;

@@ -1,6 +1,6 @@
 #include "plugins/dlfilter_services.h"
 
-#include "binary/locate.h"
+#include "binary/files/locate.h"
 
 /* They must be aligned, and in the host's byte order. */
 static void copy_lists(struct dlfilter_context *context, const struct sample *sample)

@@ -1,9 +1,9 @@
 /* What a filter built for perf can ask of plumb. */
 #pragma once
 
-#include "binary/disassembler.h"
-#include "machine/session.h"
+#include "binary/disasm/disassembler.h"
 #include "plugins/dlfilter_abi.h"
+#include "session/session.h"
 
 enum { LONGEST_INSTRUCTION = 16 };
 

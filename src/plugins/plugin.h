@@ -1,7 +1,7 @@
 /* `script -s`: runs a plugin over a session. */
 #pragma once
 
-#include "machine/session.h"
+#include "session/session.h"
 
 struct plumb_plugin;
 

@@ -2,7 +2,7 @@
  * from any other. */
 #pragma once
 
-#include "syscalls/call.h"
+#include "syscalls/syscall.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "syscalls/signature.h"
 
 #include "base/text.h"
-#include "syscalls/known_calls.h"
+#include "syscalls/known_syscalls.h"
 
 #include <stdio.h>
 
@@ -33,7 +33,7 @@ static void parse_arguments(const char *list, const struct abi *abi, struct sign
 	char *copy = copy_string(list), *rest = copy;
 	unsigned slot = 0;
 
-	for (char *item; slot < CALL_ARGUMENTS && (item = text_next_item(&rest, " "));) {
+	for (char *item; slot < SYSCALL_ARGUMENTS && (item = text_next_item(&rest, " "));) {
 		struct argument *argument = &signature->arguments[signature->count];
 		const char *name = strsep(&item, ":");
 
@@ -45,18 +45,18 @@ static void parse_arguments(const char *list, const struct abi *abi, struct sign
 		slot += is_pair && abi->aligns_pairs && slot % 2;
 		argument->slot = (uint8_t)slot;
 		slot += 1 + is_pair;
-		signature->count += slot <= CALL_ARGUMENTS;
+		signature->count += slot <= SYSCALL_ARGUMENTS;
 	}
 	free(copy);
 }
 
 bool signature_of(const char *name, const struct abi *abi, struct signature *signature)
 {
-	static const struct known_call unknown = {
+	static const struct known_syscall unknown = {
 		.arguments = "arg0:hex arg1:hex arg2:hex arg3:hex arg4:hex arg5:hex"
 	};
-	const struct known_call *known = known_call_named(name, abi);
-	const struct known_call *call = known ? known : &unknown;
+	const struct known_syscall *known = known_syscall_named(name, abi);
+	const struct known_syscall *call = known ? known : &unknown;
 
 	*signature = (struct signature){ .effect = call->effect, .made = call->made };
 	parse_arguments(call->arguments, abi, signature);
@@ -72,7 +72,7 @@ const struct argument *signature_find(const struct signature *signature, enum ar
 }
 
 uint64_t argument_value(const struct argument *argument, const struct abi *abi,
-			const uint64_t registers[CALL_ARGUMENTS])
+			const uint64_t registers[SYSCALL_ARGUMENTS])
 {
 	uint64_t value = registers[argument->slot];
 	bool is_narrow = abi->word_size == 4;

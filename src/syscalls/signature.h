@@ -14,7 +14,7 @@ enum argument_type {
 	ARGUMENT_CONSTANTS,
 	ARGUMENT_FD,
 	ARGUMENT_FOLDER_FD, /* or AT_FDCWD */
-	/* From here on, they point to something that is shown if it was noted. */
+	/* From here on, they point to something that is shown if it was copied. */
 	ARGUMENT_PATH,
 	ARGUMENT_TEXT,
 	ARGUMENT_TEXTS,
@@ -32,7 +32,7 @@ struct argument {
 	const struct constants *constants; /* or NULL */
 };
 
-enum call_effect {
+enum syscall_effect {
 	EFFECT_NONE,
 	EFFECT_RETURNS_ADDRESS,
 	EFFECT_FORKS,
@@ -51,9 +51,9 @@ enum call_effect {
 };
 
 struct signature {
-	struct argument arguments[CALL_ARGUMENTS];
+	struct argument arguments[SYSCALL_ARGUMENTS];
 	size_t count;
-	enum call_effect effect;
+	enum syscall_effect effect;
 	const char *made; /* what EFFECT_MAKES makes, such as "socket" */
 };
 
@@ -65,4 +65,4 @@ const struct argument *signature_find(const struct signature *signature, enum ar
 
 /* With the sign extended, if its type has one. */
 uint64_t argument_value(const struct argument *argument, const struct abi *abi,
-			const uint64_t registers[CALL_ARGUMENTS]);
+			const uint64_t registers[SYSCALL_ARGUMENTS]);

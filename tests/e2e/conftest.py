@@ -43,8 +43,3 @@ def prefix(tmp_path_factory):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "threaded: plumb starts threads, so make test-races runs it")
-
-
-def pytest_runtest_setup(item):
-    if harness.PARANOID > 2 and not harness.IS_ROOT:
-        pytest.skip(f"kernel.perf_event_paranoid is {harness.PARANOID}, so only root can record")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import RECORDINGS, WORKLOADS, build, needs_shared, needs_x86, plumb, record, run
-from made_up import ANY_BRANCH, BRANCH_STACK, PLAIN, Program, Recording
+from synthetic import ANY_BRANCH, BRANCH_STACK, PLAIN, Program, Recording
 
 INSTRUCTION = re.compile(r"^ +([\d.]+)([ \d.]*) : +([0-9a-f]+):  (.) (.*)", re.M)
 

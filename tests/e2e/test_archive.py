@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from harness import (PLUMB, RECORDINGS, TESTS, WORKLOADS, build, build_id, needs_shared,
                      needs_tracing, perf_record, plumb, record, run)
-from made_up import ANY_BRANCH, BRANCH_STACK, IN_KERNEL, IN_USER, PID, PLAIN, Program
-from sketch import Sketch
+from synthetic import ANY_BRANCH, BRANCH_STACK, IN_KERNEL, IN_USER, PID, PLAIN, Program
+from bare_samples import BareSamples
 
 TEXT = 0xFFFFFFFF81000000
 
@@ -39,9 +39,9 @@ def travel(*flags):
     return before
 
 
-def sketch_of_run(program, with_id):
+def samples_of_run(program, with_id):
     """Samples all over a small program. Real ones would bring in the C library's debug file."""
-    made = Sketch().map(program, 0x400000, 0x100000, build_id(program) if with_id else None)
+    made = BareSamples().map(program, 0x400000, 0x100000, build_id(program) if with_id else None)
     for offset in range(0x1000, 0x2000, 8):
         made.samples(1, IN_USER, 0x400000 + offset)
     return made
@@ -66,7 +66,7 @@ def test_debug_info_in_other_files(work, form, with_id):
     if form == "dwz":
         run("dwz", "-m", os.path.abspath("work/common"), program, shutil.copy(program, "work/twin"))
     split_off(program)
-    sketch_of_run(program, with_id).save()
+    samples_of_run(program, with_id).save()
     lines = ["--sort", "sym,srcline"]
     before = plumb("report", *lines).stdout
     assert "shapes.c:" in before and "not found" not in travel()
@@ -96,7 +96,7 @@ def test_a_real_recording(work, recorder):
 
 
 def test_perf_reads_an_archive(work):
-    sketch_of_run(build("shapes.c", name="work/shapes"), True).save()
+    samples_of_run(build("shapes.c", name="work/shapes"), True).save()
     travel()
     assert "in_handler" in run("perf", "report", "--stdio").stdout
 
@@ -108,7 +108,7 @@ def test_generated_code_modules_and_a_vdso_without_ids(work):
         f"{TEXT:x} T _text\n{TEXT + 64:x} T in_kernel\nffffffffc0000000 t in_module\t[mod]\n"
         "ffffffffc0100000 t bpf_prog_1\t[bpf]\n")
     build("library.c", "-shared", "-fPIC", name="work/[vdso]")
-    made = Sketch().map_kernel(TEXT).map_kernel(0xFFFFFFFFC0000000, 4096, "[mod]")
+    made = BareSamples().map_kernel(TEXT).map_kernel(0xFFFFFFFFC0000000, 4096, "[mod]")
     made.map("//anon", 0x7F0000000000, 4096).map("[vdso]", 0x7F1000000000, 0x4000)
     for address in (TEXT + 65, 0xFFFFFFFFC0000001, 0xFFFFFFFFC0100001):
         made.samples(1, IN_KERNEL, address)
@@ -129,8 +129,8 @@ def test_a_vmlinux_and_a_jitdump(work, with_id):
         ".text\n_text: nop\n.type all, %function\nall: .skip 64\n.size all, . - all\n")
     run("gcc", "-nostdlib", "-static", "work/kernel.s", "-Wl,--build-id,-e,0", "-o", "work/vmlinux")
     dump = shutil.copy(TESTS / "fuzz/inputs/jitdump/little", os.path.abspath("work/jit-1.dump"))
-    made = Sketch().map("[kernel.kallsyms]_text", TEXT, 4096, with_id and build_id("work/vmlinux"),
-                        IN_KERNEL)
+    made = BareSamples().map("[kernel.kallsyms]_text", TEXT, 4096,
+                             with_id and build_id("work/vmlinux"), IN_KERNEL)
     made.map("//anon", 0x1000, 0x2000).map(dump, 0x9000, 4096)
     made.samples(1, IN_KERNEL, TEXT + 8).samples(1, IN_USER, 0x2001).save()
     report = travel("--vmlinux", "work/vmlinux")
@@ -165,7 +165,7 @@ def test_a_folder_with_a_binary_that_only_branches_are_in(work):
 
 
 def test_it_names_what_it_lacks():
-    made = Sketch().map_kernel(TEXT).samples(1, IN_KERNEL, TEXT)
+    made = BareSamples().map_kernel(TEXT).samples(1, IN_KERNEL, TEXT)
     for number, path in enumerate(["/gone", "[vdso]", "//anon"], 1):
         made.map(path, number << 40, 4096).samples(1, IN_USER, number << 40)
     made.save()
@@ -180,7 +180,7 @@ def test_it_names_what_it_lacks():
 
 def test_no_path_leads_out_of_the_cache():
     os.makedirs("a/root/.build-id")
-    made = Sketch()
+    made = BareSamples()
     paths = ["/../outside", "/../root/./x", "/.build-id/ab", "//y", "/ü\x1b-plain"]
     program = Path(build("library.c", "-shared", "-Wl,--build-id=0x" + "ab" * 20)).read_bytes()
     for number, path in enumerate(paths, 1):
@@ -203,7 +203,7 @@ def test_no_path_leads_out_of_the_cache():
 
 
 def test_what_it_cannot_write():
-    sketch_of_run(build("library.c", "-shared"), True).save()
+    samples_of_run(build("library.c", "-shared"), True).save()
     assert "recording itself" in plumb("archive", "-o", "./perf.data", status=1).stderr
     assert "absent/x" in plumb("archive", "-o", "absent/x", status=1).stderr
     assert "one recording" in plumb("archive", "perf.data", "perf.data", status=129).stderr

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import PLUMB, RECORDINGS, need, needs_shared, parse_rows, plumb, run, stacks
-from made_up import (
+from synthetic import (
     ANY_BRANCH, BRANCH_STACK, BYTE_ORDERS, CALL_STACK, CALLCHAIN, HW_INDEX, IN_KERNEL, KERNEL,
     KERNEL_PART, PLAIN, USER_PART, Program, tables,
 )

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import pytest
 from harness import PLUMB, build, parse_rows, plumb, record, run, running
-from scenes import SYMFS, Scene
+from named_functions import SYMFS, NamedFunctions
 
 WIDE = "漢字" * 6
 
 
 @pytest.fixture
-def scene():
-    return (Scene(["cpu-clock", "page-faults"]).name_thread(42, "scene")
+def functions():
+    return (NamedFunctions(["cpu-clock", "page-faults"]).name_thread(42, "functions")
             .add(50, "parse", "load", "main").add(30, "parse", "check", "main")
             .add(19, WIDE, "main", tid=42).add(1, "rare\x1b[2J", "main")
             .add(5, "touch", "main", event=1).save())
 
 
-def test_trees_search_events_and_help(terminal, scene):
+def test_trees_search_events_and_help(terminal, functions):
     terminal.start("report", *SYMFS)
     screen = terminal.expect(r"^\+ +100\.00% +0\.00% .*_start")
     assert "Samples: 100 of event 'cpu-clock' (1 of 2)" in screen and r"rare\x1b[2J" in screen
@@ -35,34 +35,35 @@ def test_trees_search_events_and_help(terminal, scene):
     terminal.expect("ended with 0", "q")
 
 
-def test_zooming_to_one_of_two_threads_of_one_name(terminal, scene):
+def test_zooming_to_one_of_two_threads_of_one_name(terminal, functions):
     terminal.start("report", "--no-children", *SYMFS)
     terminal.expect("parse")
-    terminal.expect(r"81\.00% +41 +scene\n +19\.00% +42", "t")
-    terminal.expect(rf"Thread: scene\(42\)(.|\n)*19\.00%.*{WIDE}", "Down", "Enter", absent="parse")
+    terminal.expect(r"81\.00% +41 +functions\n +19\.00% +42", "t")
+    terminal.expect(rf"Thread: functions\(42\)(.|\n)*19\.00%.*{WIDE}", "Down", "Enter",
+                    absent="parse")
     terminal.expect("parse", "t", absent="Thread")
 
 
-def test_resizing_and_wide_characters(terminal, scene):
+def test_resizing_and_wide_characters(terminal, functions):
     terminal.start("report", "--no-children", "--sort", "sym,comm", *SYMFS)
     lines = terminal.expect(WIDE).splitlines()
-    assert lines[2].index("scene") == lines[3].index("scene") + len(WIDE)
+    assert lines[2].index("functions") == lines[3].index("functions") + len(WIDE)
     for width in (21, 22):  # one of them would split a character
         run(*terminal.tmux, "resize-window", "-x", width, "-y", 5)
-        terminal.expect(r"19\.00% +\[\.\] (漢字)+漢?\nPress", absent="scene|rare")
+        terminal.expect(r"19\.00% +\[\.\] (漢字)+漢?\nPress", absent="functions|rare")
     terminal.expect("rare", "End")
     run(*terminal.tmux, "resize-window", "-x", 100, "-y", 24)
-    terminal.expect(f"parse.*\n.*{WIDE} +scene\n.*rare")
+    terminal.expect(f"parse.*\n.*{WIDE} +functions\n.*rare")
 
 
 @pytest.mark.parametrize("before", ["", "NO_COLOR=1"])
-def test_colours(terminal, scene, before):
+def test_colours(terminal, functions, before):
     terminal.start("report", *SYMFS, before=f"env -u NO_COLOR {before}")
     terminal.expect("parse")
     assert bool(re.search(r"\x1b\[3[1-6]m", terminal.screen("-e"))) == (not before)
 
 
-def test_the_recording_can_be_piped_but_not_the_output(terminal, scene):
+def test_the_recording_can_be_piped_but_not_the_output(terminal, functions):
     terminal.start("report", *SYMFS, before="cat perf.data |")
     terminal.expect("Press '\\?'")
     terminal.expect("ended with 0", "q")
@@ -70,10 +71,10 @@ def test_the_recording_can_be_piped_but_not_the_output(terminal, scene):
 
 
 def test_a_hundred_thousand_symbols(terminal):
-    scene = Scene()
+    functions = NamedFunctions()
     for number in range(100_000):
-        scene.add(1, f"function_{number:05}")
-    scene.save()
+        functions.add(1, f"function_{number:05}")
+    functions.save()
     terminal.start("report", "--no-children", *SYMFS)
     terminal.expect("function_00000")
     terminal.expect(r"function_99999\n +- +0\.00% function_99999\n +_start", "End", "Enter", "End")

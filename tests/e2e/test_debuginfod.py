@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import SHAPES, assert_true, build, build_id, plumb, record, run, stacks
-from made_up import Program
+from synthetic import Program
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import build, plumb, record, run, sample_count, stacks
-from scenes import SYMFS, Scene
+from named_functions import SYMFS, NamedFunctions
 
 
 def diff_rows(*flags, tool=plumb):
@@ -19,7 +19,7 @@ def diff_rows(*flags, tool=plumb):
 
 @pytest.fixture
 def two_runs():
-    before = Scene().add(500, "slower").add(400, "faster").add(90, "same").add(10, "gone")
+    before = NamedFunctions().add(500, "slower").add(400, "faster").add(90, "same").add(10, "gone")
     before.save("perf.data.old")
     before.next_run().add(700, "slower").add(200, "faster").add(98, "same").add(2, "new").save()
 
@@ -46,7 +46,7 @@ def test_functions_match_across_rebuilds_and_the_numbers_are_perf_s():
 
 
 def test_what_diff_cannot_compare(two_runs):
-    Scene(["task-clock"]).add(1, "slower").save("other")
+    NamedFunctions(["task-clock"]).add(1, "slower").save("other")
     assert "no event in common" in plumb("diff", "perf.data", "other", status=1).stderr
     assert "no more" in plumb("diff", "a", "b", "c", status=1).stderr
     assert "wdiff" in plumb("diff", "-c", "wdiff", status=129).stderr
@@ -54,18 +54,18 @@ def test_what_diff_cannot_compare(two_runs):
 
 
 @pytest.fixture
-def scene():
-    (Scene(["cpu-clock", "page-faults"]).name_thread(42, "other one")
+def functions():
+    (NamedFunctions(["cpu-clock", "page-faults"]).name_thread(42, "other one")
      .add(3, "a;b", "main").add(2, "leaf", "main", tid=42).add(1, "main", event=1).save())
 
 
-def test_folded(scene):
+def test_folded(functions):
     done = plumb("export", *SYMFS)
-    assert done.stdout == "other one;_start;main;leaf 2\nscene;_start;main;a:b 3\n"
+    assert done.stdout == "functions;_start;main;a:b 3\nother one;_start;main;leaf 2\n"
     assert "--event" in done.stderr
     assert plumb("export", *SYMFS, "--period", "--tid", 42).stdout.endswith("leaf 2000\n")
     assert plumb("export", *SYMFS, "-S", "leaf").stdout.count("\n") == 1
-    assert plumb("export", *SYMFS, "-e", "page-faults").stdout == "scene;_start;main 1\n"
+    assert plumb("export", *SYMFS, "-e", "page-faults").stdout == "functions;_start;main 1\n"
     assert "has no 'x'" in plumb("export", "-e", "x", status=1).stderr
     assert "recording itself" in plumb("export", "-o", "perf.data", status=1).stderr
     assert "No space" in plumb("export", "-o", "/dev/full", status=1).stderr
@@ -81,11 +81,11 @@ def test_folded_stacks_are_script_s():
     assert not Counter(tuple(stack) for stack in stacks() if "[unknown]" not in stack) - folded
 
 
-def test_firefox(scene):
+def test_firefox(functions):
     plumb("export", "--format", "firefox", *SYMFS, "-o", "out.json")
     profile = json.loads(Path("out.json").read_text())
     first, second = profile["threads"]
-    assert (first["name"], second["name"], second["tid"]) == ("scene", "other one", 42)
+    assert (first["name"], second["name"], second["tid"]) == ("functions", "other one", 42)
     times = [sample[1] for sample in first["samples"]["data"] + second["samples"]["data"]]
     assert times == [0, 0.001, 0.002, 0.003, 0.004]
     names, stack = [], second["samples"]["data"][0][0]
@@ -97,7 +97,7 @@ def test_firefox(scene):
     assert profile["meta"]["categories"][category]["name"] == "JIT"
 
 
-def test_pprof_is_a_protobuf_with_both_events(scene):
+def test_pprof_is_a_protobuf_with_both_events(functions):
     plumb("export", "--format", "pprof", *SYMFS, "-o", "out.pb.gz")
     Path("out.pb").write_bytes(gzip.decompress(Path("out.pb.gz").read_bytes()))
     with open("out.pb") as message:
@@ -108,5 +108,5 @@ def test_pprof_is_a_protobuf_with_both_events(scene):
 
 
 def test_a_key_can_be_added_to_the_default():
-    Scene().add(5, "work").save("perf.data.old").save()
+    NamedFunctions().add(5, "work").save("perf.data.old").save()
     assert re.search("Command.*Symbol|Symbol.*Command", plumb("diff", "-s", "+comm", *SYMFS).stdout)

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from harness import (PARANOID, PLUMB, RECORDINGS, as_ordinary_user, build, is_cut, needs_bpf,
                      needs_root, needs_shared, plumb, record, run, sample_count, stacks)
-from made_up import IN_KERNEL, IN_USER, PID
-from sketch import (CPU_CLOCK, CYCLES, EXCLUDE_KERNEL, GUEST_KERNEL, GUEST_USER, HYPERVISOR,
-                    PAGE_FAULTS, PRECISE, TRACEPOINT, Sketch)
+from synthetic import IN_KERNEL, IN_USER, PID
+from bare_samples import (
+    CPU_CLOCK, CYCLES, EXCLUDE_KERNEL, GUEST_KERNEL, GUEST_USER, HYPERVISOR, PAGE_FAULTS, PRECISE,
+    TRACEPOINT, BareSamples,
+)
 
 LIES = {"no-registers", "address-not-code", "address-unmapped"}
 X86_TEXT = 0xFFFFFFFF81000000
@@ -51,7 +53,7 @@ def test_addresses_that_are_not_code(arch):
     order, text, bpf, library = MACHINES[arch]
     for kernel in ([text], [0, text + 0x1000000, "[kernel.kallsyms]_stext", text], [0, 0], None):
         is_placed = kernel and kernel[-1]
-        made = Sketch(arch, order=order).map("/lib/libc.so.6", library, 0x10000)
+        made = BareSamples(arch, order=order).map("/lib/libc.so.6", library, 0x10000)
         if kernel:
             made.map_kernel(*kernel)
         made.map("[stack]", 0x1FFF0000, 0x10000)
@@ -64,25 +66,26 @@ def test_addresses_that_are_not_code(arch):
 
 
 def test_a_kernel_with_addresses_of_its_own():
-    made = Sketch("s390x", order=">").map_kernel(0x100000)
+    made = BareSamples("s390x", order=">").map_kernel(0x100000)
     made.map("/lib/libc.so.6", 0x3FFB0000000, 0x10000)
     made.samples(9, IN_KERNEL, 0x200000).samples(9, IN_KERNEL, 0x3FF80100000)
     assert lies(made.save()) == {}
-    made = Sketch("s390x", order=">").map_kernel(0x100000).map_kernel(0x3FF80000000, 4096, "[kvm]")
+    made = BareSamples("s390x", order=">").map_kernel(0x100000)
+    made.map_kernel(0x3FF80000000, 4096, "[kvm]")
     made.samples(9, IN_KERNEL, 0x200000).samples(9, IN_KERNEL, 0x3FF80100000)
     assert lies(made.samples(4, IN_KERNEL, 0x7FFFFD94).save()) == {"address-not-code": 4}
 
 
 @pytest.mark.parametrize("mode", [IN_USER, IN_KERNEL])
 def test_no_registers_for_some_events(mode):
-    made = Sketch(events=[TRACEPOINT, CPU_CLOCK, CYCLES]).map_kernel(X86_TEXT)
+    made = BareSamples(events=[TRACEPOINT, CPU_CLOCK, CYCLES]).map_kernel(X86_TEXT)
     made.samples(2, mode, 0).samples(500, IN_KERNEL, X86_TEXT, event=1)
     made.samples(30, mode, 0, event=2)
     assert lies(made.save()) == {"no-registers": 32}
 
 
 def test_what_only_looks_wrong():
-    made = Sketch(events=[(*CYCLES, PRECISE, EXCLUDE_KERNEL), PAGE_FAULTS, CPU_CLOCK])
+    made = BareSamples(events=[(*CYCLES, PRECISE, EXCLUDE_KERNEL), PAGE_FAULTS, CPU_CLOCK])
     made.map("//anon", 0x7F0000000000, 4096).map("[vsyscall]", 0xFFFFFFFFFF600000, 4096)
     made.map("/memfd:doublemapper (deleted)", 0x7F1000000000, 4096)
     made.samples(20, IN_USER, 0x7F0000000010).samples(20, IN_USER, 0x7F1000000010)
@@ -100,27 +103,27 @@ def test_what_only_looks_wrong():
 
 
 def test_losses_throttling_and_missing_mappings():
-    made = Sketch().samples(60, IN_USER, 0x1000).lose(40).throttle(7)
+    made = BareSamples().samples(60, IN_USER, 0x1000).lose(40).throttle(7)
     found = findings("-i", made.save())
     assert counts() == {"address-unmapped": 60, "samples-lost": 40, "samples-throttled": 7}
     assert "40 of 100 samples (40.0%)" in found["samples-lost"]["message"]
-    assert counts(Sketch().map_kernel(X86_TEXT).save()) == {"no-samples": 0}
+    assert counts(BareSamples().map_kernel(X86_TEXT).save()) == {"no-samples": 0}
 
 
 def test_kernel_names():
-    made = Sketch().map_kernel(X86_TEXT).samples(8, IN_KERNEL, X86_TEXT + 1)
+    made = BareSamples().map_kernel(X86_TEXT).samples(8, IN_KERNEL, X86_TEXT + 1)
     assert counts(made.save()) == {"kernel-symbols-missing": 8}
     Path("symbols").write_text(f"{X86_TEXT:x} T _text\n")
     assert counts("perf.data", "--kallsyms", "symbols") == {}
     Path("symbols").write_text("0000000000000000 T _text\n")
     assert counts("perf.data", "--kallsyms", "symbols") == {"kernel-addresses-hidden": 8}
-    for made in (Sketch(), Sketch().map_kernel(0, 0)):
+    for made in (BareSamples(), BareSamples().map_kernel(0, 0)):
         assert counts(made.samples(8, IN_KERNEL, X86_TEXT).save()) == {"kernel-addresses-hidden": 8}
 
 
 def test_names_stay_text():
     path = b'/a"\x1b[2J\n\xff\xf4\x90\x80\x80\xc3\xa9'
-    Sketch().map(path, 0x1000, 0x1000).samples(3, IN_USER, 0x1001).save()
+    BareSamples().map(path, 0x1000, 0x1000).samples(3, IN_USER, 0x1001).save()
     assert '/a"\\x1b[2J\\x0a\\xff' in findings("-i", "perf.data")["binary-missing"]["message"]
     assert "\x1b" not in plumb("doctor", "-i", "perf.data").stdout
 
@@ -183,7 +186,7 @@ def test_cut_stacks(flags, reason):
 @pytest.mark.parametrize("lying, lines", [(5, 0), (6, 1)])
 def test_report_warns_above_five_percent(lying, lines):
     Path("symbols").write_text(f"{X86_TEXT:x} T _text\n")
-    made = Sketch().map_kernel(X86_TEXT).samples(100 - lying, IN_KERNEL, X86_TEXT)
+    made = BareSamples().map_kernel(X86_TEXT).samples(100 - lying, IN_KERNEL, X86_TEXT)
     made.samples(lying, IN_KERNEL, 0x7FFFFD94).throttle(20 * lines).save()
     said = plumb("report", "--kallsyms", "symbols").stderr.splitlines()
     assert len(said) == lines
@@ -193,7 +196,7 @@ def test_report_warns_above_five_percent(lying, lines):
 
 
 def test_report_tells_each_thing_once():
-    made = Sketch().map_kernel(X86_TEXT).map("/gone", 0x1000, 0x1000).lose(50)
+    made = BareSamples().map_kernel(X86_TEXT).map("/gone", 0x1000, 0x1000).lose(50)
     made.samples(25, IN_KERNEL, X86_TEXT).samples(25, IN_USER, 0x1000).save()
     said = plumb("report").stderr
     assert said.count("plumb:") == 3 and "doctor" not in said

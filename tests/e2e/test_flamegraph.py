@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 from chromium import chromium
 from harness import plumb
-from made_up import FIRST_ID, USER_PART
-from scenes import SYMFS, Scene
-from sketch import LOST
+from synthetic import FIRST_ID, USER_PART
+from named_functions import SYMFS, NamedFunctions
+from bare_samples import LOST
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--&amp;"
 THREAD = "<b>\"'&</option>"
@@ -57,13 +57,13 @@ class Page:
 
 
 @pytest.fixture
-def scene():
-    return (Scene(["cpu-clock", "page-faults"]).name_thread(42, THREAD)
+def functions():
+    return (NamedFunctions(["cpu-clock", "page-faults"]).name_thread(42, THREAD)
             .add(50, "parse", "parse", "load", "main").add(30, "parse", "verify", "main")
             .add(20, MARKUP, "main", tid=42).add(5, "touch", "main", event=1).save())
 
 
-def test_the_keyboard_zooms_and_inverts_and_markup_stays_text(driver, scene):
+def test_the_keyboard_zooms_and_inverts_and_markup_stays_text(driver, functions):
     page = Page(driver, "--title", MARKUP)
     assert page.text() == "all · 100.00% · 100 µs · 100 samples"
     assert page.press(DOWN * 3).text().startswith("load · 50.00%")
@@ -78,7 +78,7 @@ def test_the_keyboard_zooms_and_inverts_and_markup_stays_text(driver, scene):
     assert not driver.execute_script("return performance.getEntriesByType('resource')")
 
 
-def test_the_pointer(driver, scene):
+def test_the_pointer(driver, functions):
     page = Page(driver)
     graph = page.find("#graph")
     page.actions().move_to_element_with_offset(graph, 0, 8 + 3.5 * 19 - graph.size["height"] // 2
@@ -93,7 +93,7 @@ def test_the_pointer(driver, scene):
     assert "verify" not in page.text("#rows") and "verify" in page.press(ESCAPE).text("#rows")
 
 
-def test_search_threads_events_and_the_table(driver, scene):
+def test_search_threads_events_and_the_table(driver, functions):
     page = Page(driver)
     assert page.press("/parse").text("#matched") == "80.00% matched"  # recursion counts once
     assert page.press("|<img").text("#matched") == "100.00% matched"
@@ -110,10 +110,10 @@ def test_search_threads_events_and_the_table(driver, scene):
 
 
 def test_kinds_themes_findings_and_depth(driver):
-    scene = Scene().add(10, *["deep"] * 1023)
-    scene.recording.sample(1, period=10000, chain=[USER_PART, 1])
-    scene.recording.add_timed(LOST, scene.recording.words([FIRST_ID, 9]))
-    scene.save()
+    functions = NamedFunctions().add(10, *["deep"] * 1023)
+    functions.recording.sample(1, period=10000, chain=[USER_PART, 1])
+    functions.recording.add_timed(LOST, functions.recording.words([FIRST_ID, 9]))
+    functions.save()
     page = Page(driver)
     cut, generated = page.colour_at(1, 0.25), page.colour_at(1, 0.75)
     assert cut[0] == cut[1] == cut[2] and generated[2] > generated[1]
@@ -125,7 +125,7 @@ def test_kinds_themes_findings_and_depth(driver):
 
 
 def test_a_diff(driver):
-    before = Scene().add(80, "faster").add(20, "slower").save("base")
+    before = NamedFunctions().add(80, "faster").add(20, "slower").save("base")
     before.next_run().add(40, "faster").add(60, "slower").save()
     page = Page(driver, "--diff", "base")
     blue, red = page.colour_at(2, 0.2), page.colour_at(2, 0.8)
@@ -135,7 +135,7 @@ def test_a_diff(driver):
     assert page.colour_at(2, 0.7) == blue
 
 
-def test_the_picture(scene):
+def test_the_picture(functions):
     plumb("flamegraph", *SYMFS, "-o", "flame.SVG")
     boxes = {box[0].text: box[1].attrib
              for box in ElementTree.parse("flame.SVG").iterfind("{*}g")}
@@ -147,7 +147,8 @@ def test_the_picture(scene):
 
 
 def test_a_picture_compares_no_two_events():
-    scene = Scene(["cpu-clock", "page-faults"]).add(5, "work", event=1).save("base.data")
-    scene.add(5, "work").save()
+    functions = NamedFunctions(["cpu-clock", "page-faults"])
+    functions = functions.add(5, "work", event=1).save("base.data")
+    functions.add(5, "work").save()
     said = plumb("flamegraph", "--diff", "base.data", "-o", "a.svg", *SYMFS, status=1).stderr
     assert "no event in common" in said

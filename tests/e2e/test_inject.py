@@ -9,7 +9,7 @@ from harness import (
     PLUMB, RECORDINGS, SHAPES, assert_true, build, build_id, needs_root, needs_shared,
     parse_stacks, perf_record, plumb, run, sample_count, stacks,
 )
-from made_up import BYTE_ORDERS, CALLCHAIN, PLAIN, USER_PART, Program
+from synthetic import BYTE_ORDERS, CALLCHAIN, PLAIN, USER_PART, Program
 
 CALLS = "raw_syscalls:sys_enter,raw_syscalls:sys_exit"
 

@@ -9,7 +9,7 @@ import pytest
 from harness import (
     PLUMB, TESTS, build, needs_root, parse_stacks, perf_record, plumb, record, run, stacks,
 )
-from made_up import Program
+from synthetic import Program
 
 EXAMPLES = TESTS.parent / "examples"
 SANITIZE = [f"-fsanitize={kinds}" for kinds in os.getenv("PLUMB_SANITIZERS", "").split()]

@@ -13,7 +13,7 @@ from harness import (
     PLUMB, as_nobody, assert_true, build, folded, needs_root, needs_x86, perf_record, plumb, record,
     rows_by_symbol, run, running, stacks,
 )
-from made_up import IN_KERNEL, PID, Program, Recording, padded
+from synthetic import IN_KERNEL, PID, Program, Recording, padded
 
 CONTAINER = ["unshare", "-mpf", "--mount-proc", "sh", "-c",
              'exec 3<"$1" && mount -t tmpfs none /tmp && cd /tmp && shift && '

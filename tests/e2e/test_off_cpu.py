@@ -10,7 +10,7 @@ from harness import (
     IS_ROOT, PARANOID, PLUMB, as_ordinary_user, build, folded, is_cut, needs_bpf, needs_root,
     parse_stacks, plumb, rows_by_symbol, run, running,
 )
-from made_up import BYTE_ORDERS, FIRST_ID, IN_KERNEL, PID, PLAIN, RAW, USER_PART, Program
+from synthetic import BYTE_ORDERS, FIRST_ID, IN_KERNEL, PID, PLAIN, RAW, USER_PART, Program
 
 WITHOUT_BPF = ["setpriv", "--bounding-set=-bpf,-sys_admin"]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import PLUMB, needs_root, needs_tracing, plumb, record, run, running
-from made_up import Program
+from synthetic import Program
 
 WRITERS = ["record -o OUT true", "inject -o OUT", "export -o OUT", "flamegraph -o OUT",
            "archive -o OUT", "stat -o OUT true",

@@ -9,7 +9,7 @@ import pytest
 from harness import (
     PLUMB, RECORDINGS, build, needs_shared, parse_rows, perf_record, plumb, run, stacks,
 )
-from made_up import (
+from synthetic import (
     BYTE_ORDERS, CALLCHAIN, DEFERRED_PART, FIRST_ID, FORMAT_GROUP, FORMAT_ID, IN_KERNEL, INHERIT,
     KERNEL, KERNEL_PART, PID, PLAIN, READ, USER_PART, Program, Recording, tables,
 )

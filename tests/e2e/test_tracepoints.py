@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import PLUMB, RECORDINGS, needs_shared, needs_tracing, plumb, run
-from made_up import BYTE_ORDERS, IN_KERNEL, KERNEL, PLAIN, RAW, Recording
+from synthetic import BYTE_ORDERS, IN_KERNEL, KERNEL, PLAIN, RAW, Recording
 from test_events import wait_for
 
 TRACEPOINT, TRACING_DATA = 2, 1

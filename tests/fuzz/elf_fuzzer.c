@@ -3,12 +3,12 @@
 #include "fuzzing.h"
 
 #include "base/file.h"
-#include "binary/catalog.h"
-#include "binary/go_table.h"
-#include "binary/image.h"
-#include "binary/locate.h"
-#include "binary/names.h"
-#include "binary/rules.h"
+#include "binary/catalog/catalog.h"
+#include "binary/files/locate.h"
+#include "binary/go/go_table.h"
+#include "binary/image/image.h"
+#include "binary/rules/rules.h"
+#include "binary/symbols/symbolize.h"
 
 enum { MOST_PLACES = 96 };
 
@@ -56,7 +56,7 @@ static void visit(struct binary *binary, const struct arch *arch, struct cursor 
 	rules_go_layout(binary);
 	for (size_t offset = 0; offset < file.left;
 	     offset += 2 * (1 + file.left / 2 / MOST_PLACES)) {
-		require(names_describe(binary, offset, (struct name_detail){ 0 }).count == 1);
+		require(symbolize(binary, offset, (struct name_detail){ 0 }).count == 1);
 		go_table_frames(image_go_table(binary), offset + base, true, &frames);
 		follows_call(binary, offset);
 		find_rule(binary, offset + 1);

@@ -1,8 +1,8 @@
 #include "fuzzing.h"
 
 #include "base/file.h"
-#include "unwind/chain.h"
-#include "unwind/hint.h"
+#include "unwind/walk/chain.h"
+#include "unwind/walk/hint.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -78,7 +78,7 @@ static void walk_chain(const struct chained_code *code, struct cursor stack, str
 
 	while (stack.left && chain.count < MOST_FRAMES)
 		addresses[chain.count++] = cursor_word(&stack, code->arch->word_size);
-	chain_mend(code, &chain, 0, link);
+	chain_fix_up(code, &chain, 0, link);
 	require(chain.count <= COUNT_OF(addresses));
 	chain_continue(code, &chain, MOST_FRAMES, &unwound);
 	require(unwound.count <= MOST_FRAMES);

@@ -3,8 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "binary/symbol_table.h"
-#include "unwind/unwind.h"
+#include "binary/elf/symbol_table.h"
+#include "unwind/walk/unwind.h"
 
 #include <stdio.h>
 

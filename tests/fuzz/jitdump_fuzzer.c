@@ -1,9 +1,9 @@
 /* A jit-PID.dump, and the mappings that its functions become. */
 #include "fuzzing.h"
 
-#include "binary/jit_tables.h"
-#include "binary/jitdump.h"
-#include "machine/mappings.h"
+#include "binary/jit/jit_tables.h"
+#include "binary/jit/jitdump.h"
+#include "machine/state/mappings.h"
 
 #include <elf.h>
 

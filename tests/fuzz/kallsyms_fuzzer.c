@@ -2,8 +2,8 @@
 #include "fuzzing.h"
 
 #include "base/file.h"
-#include "binary/catalog.h"
-#include "binary/kallsyms.h"
+#include "binary/catalog/catalog.h"
+#include "binary/symbols/kallsyms.h"
 
 static void name(struct catalog *catalog, const char *path, uint64_t start)
 {

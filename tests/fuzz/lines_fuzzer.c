@@ -2,7 +2,7 @@
 #include "fuzzing.h"
 
 #include "base/text.h"
-#include "binary/line_files.h"
+#include "binary/dwarf/line_files.h"
 
 enum { MOST_PATHS = 64 };
 

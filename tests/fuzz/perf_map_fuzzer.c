@@ -1,7 +1,7 @@
 /* A /tmp/perf-PID.map. */
 #include "fuzzing.h"
 
-#include "binary/perf_map.h"
+#include "binary/jit/perf_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,18 +2,18 @@
  * $PLUMB_FUZZ_SYMFS. */
 #include "fuzzing.h"
 
-#include "machine/rewriter.h"
-#include "profile/diagnosis.h"
-#include "views/annotation_text.h"
-#include "views/call_log.h"
-#include "views/export.h"
-#include "views/finding_text.h"
-#include "views/flame_page.h"
-#include "views/flame_picture.h"
-#include "views/header_text.h"
-#include "views/record_counts.h"
-#include "views/report_text.h"
-#include "views/script_text.h"
+#include "analysis/doctor/diagnosis.h"
+#include "inject/rewriter.h"
+#include "views/annotate/annotation_text.h"
+#include "views/doctor/finding_text.h"
+#include "views/export/export.h"
+#include "views/flame/flame_page.h"
+#include "views/flame/flame_picture.h"
+#include "views/header/header_text.h"
+#include "views/header/record_counts.h"
+#include "views/report/report_text.h"
+#include "views/script/script_text.h"
+#include "views/syscall/syscall_log.h"
 
 #include <locale.h>
 
@@ -69,18 +69,18 @@ static void doctor(FILE *out, struct session *session, size_t variant, struct er
 
 static void trace(FILE *out, struct session *session, size_t variant, struct error *error)
 {
-	const struct call_log_settings settings = { .with_summary = true,
-						    .with_error_summary = variant % 2 };
-	struct call_table calls;
+	const struct syscall_log_settings settings = { .with_summary = true,
+						       .with_error_summary = variant % 2 };
+	struct syscall_table calls;
 	struct gaps gaps = { 0 };
 
-	call_table_init(&calls, session->arch);
+	syscall_table_init(&calls, session->arch);
 
-	struct call_log *log = call_log_new(out, session, &calls, &gaps, &settings);
+	struct syscall_log *log = syscall_log_new(out, session, &calls, &gaps, &settings);
 
-	call_log_run(log, error);
-	call_log_free(log);
-	call_table_free(&calls);
+	syscall_log_run(log, error);
+	syscall_log_free(log);
+	syscall_table_free(&calls);
 	gaps_free(&gaps);
 }
 

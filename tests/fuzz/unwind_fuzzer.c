@@ -3,17 +3,17 @@
 #include "fuzzing.h"
 
 #include "base/interner.h"
-#include "unwind/arm_layout.h"
-#include "unwind/cfi_program.h"
-#include "unwind/cfi_table.h"
-#include "unwind/code_paths.h"
-#include "unwind/exidx.h"
-#include "unwind/expression.h"
-#include "unwind/link_code.h"
-#include "unwind/prologue.h"
-#include "unwind/throwing.h"
-#include "unwind/x86_code.h"
-#include "unwind/x86_paths.h"
+#include "unwind/infer/arm_layout.h"
+#include "unwind/infer/code_paths.h"
+#include "unwind/infer/link_code.h"
+#include "unwind/infer/prologue.h"
+#include "unwind/infer/throwing.h"
+#include "unwind/infer/x86_code.h"
+#include "unwind/infer/x86_paths.h"
+#include "unwind/tables/cfi_program.h"
+#include "unwind/tables/cfi_table.h"
+#include "unwind/tables/exidx.h"
+#include "unwind/tables/expression.h"
 
 #include <elf.h>
 
@@ -91,8 +91,8 @@ static void question_link_code(struct subject *subject, uint64_t address, struct
 	if (link_code_returns_from_signal(code, pc, true, &row)) {
 		rule->row = row;
 		rule->kind = RULE_FROM_ROW;
-	} else if (code_paths_read_ahead(code, &(struct call_rows){ subject, find_listed_row }, pc,
-					 after_call, &row) == PATH_FOUND ||
+	} else if (code_paths_read_ahead(code, &(struct syscall_rows){ subject, find_listed_row },
+					 pc, after_call, &row) == PATH_FOUND ||
 		   code_paths_read_from(code, CODE_START | (pc & 1), pc, after_call, &row) ||
 		   (after_call && prologue_find_row(code, pc, &row))) {
 		rule->row = row;

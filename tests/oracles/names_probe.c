@@ -3,7 +3,7 @@
  * A line is an address, the address of its symbol, and a function, file and line for each frame,
  * innermost first. Tabs separate them, and what is not known is empty. */
 #include "base/text.h"
-#include "binary/names.h"
+#include "binary/symbols/symbolize.h"
 #include "subject.h"
 
 #include <inttypes.h>
@@ -11,8 +11,8 @@
 
 static void print_names(struct binary *binary, struct place place)
 {
-	struct frame_list list = names_describe(
-		binary, place.offset, (struct name_detail){ .inlines = true, .lines = true });
+	struct frame_list list = symbolize(binary, place.offset,
+					   (struct name_detail){ .inlines = true, .lines = true });
 
 	printf("%#" PRIx64 "\t%#" PRIx64, place.address,
 	       place.address - list.frames[list.count - 1].symbol_offset);

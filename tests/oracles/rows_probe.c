@@ -1,7 +1,7 @@
 /* rows_probe BINARY: for each address on stdin, in hex, prints the length of the instruction there
  * and the row of its .eh_frame, in the words of `readelf --debug-dump=frames-interp`. */
-#include "binary/image.h"
-#include "binary/image_rules.h"
+#include "binary/image/image.h"
+#include "binary/rules/rule_sources.h"
 #include "subject.h"
 
 #include <inttypes.h>

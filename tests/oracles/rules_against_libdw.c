@@ -1,7 +1,7 @@
 /* Compares plumb's unwind rules for a real binary with libdw's: rules_against_libdw BINARY */
-#include "binary/elf_file.h"
-#include "binary/image_rules.h"
-#include "binary/rules.h"
+#include "binary/elf/elf_file.h"
+#include "binary/rules/rule_sources.h"
+#include "binary/rules/rules.h"
 #include "subject.h"
 
 #include <dwarf.h>

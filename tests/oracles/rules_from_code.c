@@ -4,12 +4,12 @@
  *      rules_from_code WITH_TABLES WITHOUT_THEM LEAST_PERCENT_KNOWN
  */
 #include "base/merge_sort.h"
-#include "binary/image.h"
-#include "binary/image_rules.h"
-#include "binary/locate.h"
-#include "binary/rules.h"
+#include "binary/files/locate.h"
+#include "binary/image/image.h"
+#include "binary/rules/rule_sources.h"
+#include "binary/rules/rules.h"
 #include "subject.h"
-#include "unwind/symbolic.h"
+#include "unwind/infer/symbolic.h"
 
 #include <inttypes.h>
 #include <stdio.h>

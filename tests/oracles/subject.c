@@ -1,7 +1,7 @@
 #include "subject.h"
 
 #include "base/text.h"
-#include "binary/elf_file.h"
+#include "binary/elf/elf_file.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* A real binary, opened as plumb opens one that a recording maps. */
 #pragma once
 
-#include "binary/catalog.h"
+#include "binary/catalog/catalog.h"
 
 enum { EXIT_SKIPPED = 77 };
 

@@ -1,9 +1,9 @@
 #include "testing.h"
 
 #include "encoder.h"
-#include "unwind/cfi_program.h"
-#include "unwind/cfi_table.h"
-#include "unwind/row_step.h"
+#include "unwind/tables/cfi_program.h"
+#include "unwind/tables/cfi_table.h"
+#include "unwind/tables/row_step.h"
 
 #include <dwarf.h>
 #include <elf.h>

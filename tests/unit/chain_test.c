@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "unwind/chain.h"
+#include "unwind/walk/chain.h"
 
 #include <linux/perf_event.h>
 
@@ -20,7 +20,7 @@ struct place {
 	uint64_t from_kernel[MOST_ENTRIES]; /* it ends at the first 0 */
 };
 
-static void check(const struct place *place, uint64_t known_caller)
+static void check(const struct place *place, uint64_t known_syscaller)
 {
 	const struct arch *arch = arch_of_machine("ppc", PERF_SAMPLE_REGS_ABI_32);
 	struct unwind_rule rule = { .kind = RULE_FROM_ROW };
@@ -33,8 +33,8 @@ static void check(const struct place *place, uint64_t known_caller)
 	rule.row.registers[arch->link].recovery = place->link;
 	for (; chain.count < MOST_ENTRIES && place->from_kernel[chain.count]; chain.count++)
 		entries[chain.count] = place->from_kernel[chain.count];
-	chain_mend(&code, &chain, 0, known_caller);
-	if (place->needs_caller && !known_caller)
+	chain_fix_up(&code, &chain, 0, known_syscaller);
+	if (place->needs_caller && !known_syscaller)
 		expect(chain.count == 1 && chain.stop == STOP_NO_FRAME_POINTER, "%s", place->name);
 	else
 		expect(chain.count == 3 && entries[1] == CALLER && entries[2] == OUTER, "%s",

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "unwind/expression.h"
+#include "unwind/tables/expression.h"
 
 #include <dwarf.h>
 #include <elf.h>

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "binary/known_rules.h"
+#include "binary/rules/known_rules.h"
 
 enum { CODE_SIZE = 5000, LONGEST_ROW = 700 };
 

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "binary/line_table.h"
+#include "binary/dwarf/line_table.h"
 #include "encoder.h"
 
 #include <dwarf.h>

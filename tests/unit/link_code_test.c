@@ -1,10 +1,10 @@
 #include "encoder.h"
 #include "testing.h"
 
-#include "unwind/code_paths.h"
-#include "unwind/exidx.h"
-#include "unwind/link_code.h"
-#include "unwind/prologue.h"
+#include "unwind/infer/code_paths.h"
+#include "unwind/infer/link_code.h"
+#include "unwind/infer/prologue.h"
+#include "unwind/tables/exidx.h"
 
 #include <elf.h>
 
@@ -38,7 +38,7 @@ static bool no_table(void *context, uint64_t address, struct frame_row *row)
 	return false;
 }
 
-static const struct call_rows no_rows = { NULL, no_table };
+static const struct syscall_rows no_rows = { NULL, no_table };
 
 /* The frame at `offset` in Thumb code: its size, or -1 if it is not found. */
 static int32_t thumb_frame(struct literal bytes, uint64_t offset, bool after_call)

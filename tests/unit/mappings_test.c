@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "machine/mappings.h"
+#include "machine/state/mappings.h"
 
 enum { PAGE = 4096, PAGES = 64 };
 

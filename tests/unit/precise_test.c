@@ -2,7 +2,7 @@
  * at offset 0 goes through a register. */
 #include "testing.h"
 
-#include "unwind/precise.h"
+#include "unwind/walk/precise.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A reader over bytes in memory, which it is given as a file or through a pipe. */
 #pragma once
 
-#include "perfdata/reader.h"
+#include "perfdata/read/reader.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 #include "base/running_kernel.h"
-#include "machine/session.h"
-#include "record/file_sink.h"
-#include "record/recorder.h"
+#include "record/recorder/recorder.h"
+#include "record/sinks/file_sink.h"
+#include "session/session.h"
 #include "testing.h"
 
 #include <fcntl.h>
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
 	if (argc > 1 && text_equals(argv[1], "spin"))
 		spin();
 	if (geteuid() && kernel_setting("perf_event_paranoid", 2) > 2) {
-		puts("kernel.perf_event_paranoid lets only root record");
+		puts("skipped: kernel.perf_event_paranoid lets only root record");
 		return EXIT_SKIPPED;
 	}
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "capture/ring.h"
+#include "capture/sampling/ring.h"
 
 enum { RING_SIZE = 4096, RECORD_SIZE = 64, ROOM = RING_SIZE / RECORD_SIZE };
 

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "syscalls/call_table.h"
+#include "syscalls/syscall_table.h"
 
 static const char *const machines[] = { "x86_64", "i686",  "aarch64", "armv7l",
 					"ppc",	  "ppc64", "ppc64le", "riscv64" };
@@ -10,12 +10,13 @@ TEST(every_argument_has_a_type_and_a_register)
 	if (abi_names_absence())
 		skip();
 	for (size_t i = 0; i < COUNT_OF(machines); i++) {
-		struct call_table table;
+		struct syscall_table table;
 		size_t with_paths = 0;
 
-		assert_true(call_table_init(&table, machines[i]));
-		for (int number = 0; number < USUAL_CALL_NUMBERS; number++) {
-			const struct call_type *type = call_table_find(&table, ABI_NATIVE, number);
+		assert_true(syscall_table_init(&table, machines[i]));
+		for (int number = 0; number < USUAL_SYSCALL_NUMBERS; number++) {
+			const struct syscall_type *type =
+				syscall_table_find(&table, ABI_NATIVE, number);
 
 			with_paths += signature_find(&type->signature, ARGUMENT_PATH) != NULL;
 			for (size_t j = 0; j < type->signature.count; j++) {
@@ -24,12 +25,12 @@ TEST(every_argument_has_a_type_and_a_register)
 						       argument->type == ARGUMENT_FLAGS_AHEAD;
 
 				expect(needs_constants == (argument->constants != NULL) &&
-					       argument->slot < CALL_ARGUMENTS,
+					       argument->slot < SYSCALL_ARGUMENTS,
 				       "%s of %s on %s", argument->name, type->name, machines[i]);
 			}
 		}
 		assert_true(with_paths > 25);
-		call_table_free(&table);
+		syscall_table_free(&table);
 	}
 }
 
@@ -37,7 +38,7 @@ TEST(finds_a_64_bit_argument_in_each_abi)
 {
 	static const struct {
 		const char *machine;
-		uint64_t registers[CALL_ARGUMENTS];
+		uint64_t registers[SYSCALL_ARGUMENTS];
 	} cases[] = {
 		{ "x86_64", { 3, 0, 1, 0x500000007 } },
 		{ "i686", { 3, 0, 1, 7, 5 } },

@@ -1,9 +1,9 @@
 #include "testing.h"
 
 #include "base/buffer.h"
-#include "capture/stack_assembly.h"
-#include "capture/stack_copier.h"
-#include "capture/stack_piece.h"
+#include "capture/bpf/stack_assembly.h"
+#include "capture/bpf/stack_copier.h"
+#include "capture/bpf/stack_piece.h"
 
 #include <linux/version.h>
 

@@ -1,6 +1,6 @@
 /* Scaling, spread and ratios, on counts that this machine need not be able to take. */
 #include "testing.h"
-#include "views/stat_text.h"
+#include "views/stat/stat_text.h"
 
 #include <string.h>
 

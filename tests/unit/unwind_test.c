@@ -1,7 +1,7 @@
 #include "testing.h"
 
 #include "encoder.h"
-#include "unwind/unwind.h"
+#include "unwind/walk/unwind.h"
 
 #include <elf.h>
 

@@ -1,7 +1,7 @@
 #include "testing.h"
 
 #include "base/file.h"
-#include "perfdata/writer.h"
+#include "perfdata/write/writer.h"
 #include "reading.h"
 
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "unwind/x86_code.h"
+#include "unwind/infer/x86_code.h"
 
 #include <elf.h>
 #include <string.h>

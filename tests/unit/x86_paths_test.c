@@ -1,7 +1,7 @@
 #include "testing.h"
 
 #include "base/buffer.h"
-#include "unwind/x86_paths.h"
+#include "unwind/infer/x86_paths.h"
 
 #include <elf.h>
 

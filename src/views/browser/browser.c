@@ -5,7 +5,7 @@
 #include "views/browser/help.h"
 #include "views/browser/row_list.h"
 #include "views/browser/sheet.h"
-#include "views/header_text.h"
+#include "views/header/header_text.h"
 
 #include <inttypes.h>
 #include <wctype.h>

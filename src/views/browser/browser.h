@@ -1,8 +1,8 @@
 /* A profile in the terminal, with perf's keys. There can be one at a time. */
 #pragma once
 
-#include "views/annotation_text.h"
-#include "views/report_table.h"
+#include "views/annotate/annotation_text.h"
+#include "views/report/report_table.h"
 
 struct browser_settings {
 	struct profile_settings profile; /* as the tally was made with, which keeps threads */

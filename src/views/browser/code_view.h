@@ -1,7 +1,7 @@
 /* The browser's view of one annotated function. */
 #pragma once
 
-#include "views/annotation_text.h"
+#include "views/annotate/annotation_text.h"
 #include "views/browser/screen.h"
 
 /* Set the first three, and leave the rest as zeroes. */

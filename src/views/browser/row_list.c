@@ -1,7 +1,7 @@
 #include "views/browser/row_list.h"
 
+#include "analysis/profile/call_tree.h"
 #include "base/text.h"
-#include "profile/call_tree.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -197,8 +197,7 @@ static const struct call_node *node_of(const struct row_list *list, const struct
 			.tree.nodes.items[line->node];
 }
 
-static void add_branch(struct buffer *out, const struct row_list *list,
-		       const struct list_line *line)
+static void add_node(struct buffer *out, const struct row_list *list, const struct list_line *line)
 {
 	const struct call_node *node = node_of(list, line);
 	bool is_unfolded = line + 1 < list->lines.items + list->lines.count &&
@@ -247,7 +246,7 @@ void row_list_draw(struct row_list *list)
 					 : is_open(list, line->name) ? '-'
 								     : '+';
 		} else {
-			add_branch(text, list, line);
+			add_node(text, list, line);
 		}
 		screen_put((long)(i - list->scroll.top),
 			   i == list->scroll.selected ? STYLE_SELECTED

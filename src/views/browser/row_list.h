@@ -2,7 +2,7 @@
 #pragma once
 
 #include "views/browser/screen.h"
-#include "views/report_table.h"
+#include "views/report/report_table.h"
 
 /* Set the first four, and leave the rest as zeroes. After changing any of the settings or the three
  * members that follow them, call row_list_rebuild. */
@@ -20,8 +20,7 @@ struct row_list {
 	ARRAY(struct list_line) lines;
 	ARRAY(struct row_tree) trees;
 	struct map tree_by_row;
-	struct map
-		openness; /* by what a row or a branch is called, so that it outlasts a profile */
+	struct map openness; /* by what a row or a node is called, so that it outlasts a profile */
 };
 
 /* Makes the profile anew, and keeps the selection if its row is still there. */

@@ -1,0 +1,13 @@
+/* What to tell the users of each language's runtime, which is known by the name of its binary. */
+#pragma once
+
+#include "binary/catalog/catalog.h"
+
+enum advice_topic { ADVICE_ON_STACKS, ADVICE_ON_NAMES, ADVICE_TOPIC_COUNT };
+
+/* Whole sentences, for the runtimes that the catalog has. It is never empty. */
+const char *runtime_advice_for_generated_code(const struct catalog *catalog,
+					      enum advice_topic topic, struct arena *arena);
+
+/* For stacks that end in that binary, or NULL if it is no runtime's. */
+const char *runtime_advice_for_binary(struct binary *binary);

@@ -1,0 +1,76 @@
+/* A recording added up: for each event, rows in the order shown, with the stacks under each. */
+#pragma once
+
+#include "analysis/profile/frame_table.h"
+#include "analysis/profile/tally.h"
+#include "base/statistics.h"
+
+/* A stack, or the end of one, in the order that trees show it. */
+struct path {
+	const uint32_t *frames; /* indexes into the frame table */
+	uint32_t length;
+	uint32_t entry; /* in the tally */
+};
+
+struct row {
+	const struct sample_context *context;
+	const struct place *place;
+	const struct place *source; /* of a branch; else NULL */
+	struct row *next_in_group; /* the same row of a later event, or NULL */
+	uint32_t place_id;
+	struct weight self;
+	uint64_t period; /* with that of its callees, if the profile has children */
+	uint32_t longest_path, most_paths;
+	bool shows_tree;
+	ARRAY(struct path) paths; /* empty unless it does */
+};
+
+static inline union sort_value row_value(const struct row *row, const struct sort_order *sort,
+					 size_t column)
+{
+	const struct sort_key *key = sort->keys[column];
+	const struct place *place = key->subject == ABOUT_BRANCH_SOURCE ? row->source : row->place;
+
+	return key->describe ? sort_value_of_text(place->cells[column])
+			     : row->context->values[column];
+}
+
+/* One table: that of an event, or of a group with a column for each event. */
+struct event_profile {
+	struct event_group events;
+	bool is_recorded_group;
+	struct weight total;
+	struct row *rows;
+	size_t row_count;
+};
+
+struct profile {
+	struct profile_settings settings;
+	ARRAY(struct event_profile) events; /* those with samples */
+	struct tally tally; /* of frames, not locations */
+	struct frame_table frames, sources;
+	struct interner tracepoint_texts;
+	ARRAY(struct row) rows;
+	ARRAY(struct row) group_rows; /* copies of the first in each chain */
+};
+
+/* Reads the session to its end. The session must outlast the profile. */
+struct profile *profile_build(struct session *session, const struct profile_settings *settings,
+			      struct progress *progress, struct error *error);
+
+/* The same from samples that have been read, which it does not keep. `settings` may differ from the
+ * tally's in its trees and its thread. */
+struct profile *profile_of_tally(const struct tally *samples, struct session *session,
+				 const struct profile_settings *settings,
+				 struct progress *progress);
+
+/* Gives a row its paths, if it was too light to have got them. */
+void profile_find_paths(const struct profile *profile, struct row *row);
+
+static inline struct weight profile_event_total(const struct profile *profile, uint32_t event)
+{
+	return event < profile->tally.event_totals.count ? profile->tally.event_totals.items[event]
+							 : (struct weight){ 0 };
+}
+
+void profile_free(struct profile *profile);

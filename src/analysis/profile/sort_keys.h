@@ -1,0 +1,96 @@
+/* The keys of --sort. All that is particular to one is in its row of the table in sort_keys.c. */
+#pragma once
+
+#include "session/session.h"
+
+/* A key's value is one of these. Equal values have equal bits, texts too. */
+union sort_value {
+	uint64_t number;
+	const char *text;
+	const struct thread *thread;
+};
+
+/* A pointer may be narrower than the union, whose other bits must be 0. */
+static inline union sort_value sort_value_of_text(const char *text)
+{
+	union sort_value value = { .number = 0 };
+
+	value.text = text;
+	return value;
+}
+
+static inline union sort_value sort_value_of_thread(const struct thread *thread)
+{
+	union sort_value value = { .number = 0 };
+
+	value.thread = thread;
+	return value;
+}
+
+/* What a key is about, which decides how it gets its value. */
+enum sort_subject {
+	/* From `get`. */
+	ABOUT_THREAD,
+	ABOUT_SAMPLE,
+	ABOUT_BRANCH,
+	/* The text of a tracepoint's fields, which is made once all samples are read. */
+	ABOUT_PAYLOAD,
+	/* From `describe`. */
+	ABOUT_CODE, /* of a frame or, as in perf, of a branch's target */
+	ABOUT_BRANCH_SOURCE,
+	ABOUT_BRANCH_TARGET,
+};
+
+struct sort_input {
+	const struct resolved_sample *resolved;
+	struct machine *machine;
+	const struct branch *branch; /* NULL unless branches are counted */
+};
+
+struct sort_key {
+	const char *name, *title, *help;
+	enum sort_subject subject;
+	uint64_t needs; /* PERF_SAMPLE_ bits */
+
+	union sort_value (*get)(const struct sort_input *input);
+	void (*describe)(struct buffer *out, const struct location *location,
+			 const struct frame *frame);
+	int (*compare)(union sort_value a, union sort_value b); /* NULL for text */
+	void (*print)(struct buffer *out, union sort_value value); /* NULL for text */
+
+	bool holds_thread; /* in its value, so that thread must be kept */
+	bool names_binary, names_function, needs_lines;
+	bool shows_cuts; /* which would else pass for unknown code */
+	bool is_comparable; /* it means the same in two recordings */
+	bool is_always_padded; /* even as the last column, as in perf */
+	bool needs_suffix; /* since the part before its _ is another key in perf */
+};
+
+/* In the order in which abbreviations are tried. NULL after the last. */
+const struct sort_key *sort_key_at(size_t index);
+
+static inline bool sort_key_is(const struct sort_key *key, const char *name)
+{
+	return text_equals(key->name, name);
+}
+
+static inline bool sort_key_needs_branches(const struct sort_key *key)
+{
+	return key->subject == ABOUT_BRANCH || key->subject == ABOUT_BRANCH_SOURCE ||
+	       key->subject == ABOUT_BRANCH_TARGET;
+}
+
+static inline int sort_key_compare(const struct sort_key *key, union sort_value a,
+				   union sort_value b)
+{
+	return key->compare ? key->compare(a, b) : strcmp(a.text, b.text);
+}
+
+static inline void sort_key_print(struct buffer *out, const struct sort_key *key,
+				  union sort_value value)
+{
+	if (key->print)
+		key->print(out, value);
+	else
+		buffer_add_text(out, value.text);
+}

@@ -1,0 +1,309 @@
+#include "analysis/profile/tally.h"
+
+#include "analysis/doctor/diagnosis.h"
+
+static uint32_t number_payload(struct tally *tally, const struct sample *sample)
+{
+	struct buffer *payload = &tally->latest_payload;
+	uint32_t event = sample->event->index;
+
+	payload->count = 0;
+	buffer_add(payload, &event, sizeof event);
+	if (sample->event->attr.type == PERF_TYPE_TRACEPOINT && sample->raw.left)
+		buffer_add(payload, sample->raw.at, sample->raw.left);
+	return intern(&tally->payloads, payload->items, payload->count);
+}
+
+/* Without a branch, the keys about one are left as they are. */
+static void get_values(struct tally *tally, const struct sort_order *sort,
+		       const struct sort_input *input, struct sample_context *context)
+{
+	for (size_t column = 0; column < sort->count; column++) {
+		const struct sort_key *key = sort->keys[column];
+
+		if ((key->subject == ABOUT_BRANCH) != (input->branch != NULL))
+			continue;
+		if (key->subject == ABOUT_PAYLOAD)
+			context->values[column].number =
+				number_payload(tally, &input->resolved->sample);
+		else if (key->get)
+			context->values[column] = key->get(input);
+	}
+}
+
+static void find_context(struct tally *tally, const struct profile_settings *settings,
+			 const struct sort_input *input, struct sample_context *context)
+{
+	const struct thread *thread = settings->keeps_threads ? input->resolved->thread : NULL;
+
+	context->event = input->resolved->event;
+	context->source = 0;
+	context->value_count = settings->sort.count;
+	context->comm = thread ? thread->comm : NULL;
+	context->thread = thread;
+	memset(context->values, 0, settings->sort.count * sizeof *context->values);
+	get_values(tally, &settings->sort, input, context);
+}
+
+uint32_t tally_add(struct tally *tally, struct tally_entry entry)
+{
+	uint32_t index =
+		map_number(&tally->entry_by_key, (uint64_t)entry.context << 32 | entry.stack,
+			   entry.leaf, tally->entries.count);
+
+	if (index == tally->entries.count) {
+		array_push(&tally->entries, entry);
+	} else {
+		weight_add(&tally->entries.items[index].weight, entry.weight);
+	}
+	return index;
+}
+
+static struct weight weight_of(const struct profile_settings *settings, const struct sample *sample)
+{
+	return (struct weight){ sample->period,
+				settings->counts_ticks ? sample_stride(sample) : 1 };
+}
+
+/* Most samples have the context of the one before. */
+static uint32_t number_context(struct tally *tally, const struct sample_context *context)
+{
+	if (!tally->contexts.values.count || memcmp(tally_context(tally, tally->latest_context),
+						    context, sample_context_size(context)) != 0)
+		tally->latest_context = tally_number_context(tally, context);
+	return tally->latest_context;
+}
+
+/* Returns its stack, which is empty if none is needed. */
+static struct stack add_sample(struct tally *tally, struct session *session,
+			       const struct profile_settings *settings,
+			       const struct resolved_sample *resolved)
+{
+	const struct sort_input input = { resolved, session->machine, NULL };
+	struct sample_context context;
+	struct stack stack = { 0 };
+
+	find_context(tally, settings, &input, &context);
+	if (settings->children || settings->graph.style != GRAPH_NONE)
+		stack = settings->graph.shows_history
+				? history_of_sample(&tally->history, session, resolved)
+				: session_stack(session, resolved);
+
+	uint32_t entry = tally_add(tally, (struct tally_entry){
+						  .context = number_context(tally, &context),
+						  .stack = intern(&tally->stacks, stack.locations,
+								  stack.count * sizeof(uint32_t)),
+						  .leaf = resolved->location,
+						  .weight = weight_of(settings, &resolved->sample),
+					  });
+
+	if (settings->keeps_timeline)
+		array_push(&tally->timeline,
+			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
+						  entry,
+						  (uint32_t)sample_stride(&resolved->sample) });
+	return stack;
+}
+
+static void count_type(struct branch_statistics *statistics, const struct branch *branch)
+{
+	uint64_t changed_bits = branch->from ^ branch->to;
+
+	if (branch->type == PERF_BR_UNKNOWN || !branch->from)
+		return;
+	statistics->total++;
+	statistics->by_type[branch->type]++;
+	if (branch->type == PERF_BR_COND)
+		(*(branch->to > branch->from ? &statistics->forwards : &statistics->backwards))++;
+	if (changed_bits >> 21)
+		statistics->across_large_pages++;
+	else if (changed_bits >> 12)
+		statistics->across_small_pages++;
+}
+
+/* As in perf, each counts once whatever the period, and filters go by the place of the sample. */
+static void add_branches(struct tally *tally, struct session *session,
+			 const struct profile_settings *settings,
+			 const struct resolved_sample *resolved)
+{
+	struct sort_input input = { resolved, session->machine, NULL };
+	struct sample_context context;
+	const struct process *process = resolved->thread->process;
+	struct locations *locations = session->locations;
+	struct frame_ref frame;
+
+	if (!filter_first_frame(&session->filter, locations, resolved->location, &frame))
+		return;
+
+	struct tally_entry entry = { .stack = intern(&tally->stacks, NULL, 0), .weight = { 1, 1 } };
+
+	find_context(tally, settings, &input, &context);
+	for (struct cursor branches = resolved->sample.branches; branches.left;) {
+		struct branch branch = branch_next(&branches);
+
+		count_type(&tally->branches, &branch);
+		context.source = locations_of_branch(locations, process, branch.from, NOT_A_BRANCH);
+		input.branch = &branch;
+		get_values(tally, &settings->sort, &input, &context);
+		entry.context = tally_number_context(tally, &context);
+		entry.leaf = locations_of_branch(locations, process, branch.to, NOT_A_BRANCH);
+		tally_add(tally, entry);
+	}
+}
+
+/* Branches come newest first, each with the cycles since the one before it. */
+static void add_blocks(struct tally *tally, struct session *session,
+		       const struct resolved_sample *resolved)
+{
+	const struct process *process = resolved->thread->process;
+	struct branch later = { 0 };
+
+	for (struct cursor branches = resolved->sample.branches; branches.left;) {
+		struct branch earlier = branch_next(&branches);
+
+		if (later.cycles && earlier.to && earlier.to <= later.from) {
+			struct timed_block block = { .first = locations_of_branch(
+							     session->locations, process,
+							     earlier.to, NOT_A_BRANCH) };
+
+			block.last = locations_of_branch(session->locations, process, later.from,
+							 NOT_A_BRANCH);
+
+			uint32_t index = map_number(&tally->block_by_ends, block.first, block.last,
+						    tally->blocks.count);
+
+			if (index == tally->blocks.count)
+				array_push(&tally->blocks, block);
+			tally->blocks.items[index].runs++;
+			tally->blocks.items[index].cycles += later.cycles;
+		}
+		later = earlier;
+	}
+}
+
+bool tally_samples(struct tally *tally, struct session *session,
+		   const struct profile_settings *settings, struct error *error)
+{
+	struct resolved_sample resolved;
+	enum read_result result;
+
+	while ((result = session_next(session, &resolved, error)) == READ_ONE) {
+		struct weight weight = weight_of(settings, &resolved.sample);
+		uint32_t event = resolved.event;
+
+		if (settings->counts_branches)
+			weight.period = weight.samples = branch_count(resolved.sample.branches);
+		array_grow_zeroed(&tally->event_totals, event + (size_t)1);
+		weight_add(&tally->event_totals.items[event], weight);
+		if (!filter_takes_thread(&session->filter, resolved.thread))
+			continue;
+
+		struct stack stack = { 0 };
+
+		if (settings->counts_branches)
+			add_branches(tally, session, settings, &resolved);
+		else
+			stack = add_sample(tally, session, settings, &resolved);
+		if (settings->times_blocks && !event_has_call_branches(resolved.sample.event))
+			add_blocks(tally, session, &resolved);
+		if (settings->diagnosis)
+			diagnosis_add(settings->diagnosis, &resolved, stack);
+	}
+	return result == READ_END;
+}
+
+void tally_keep_threads(const struct tally *tally, const struct sort_order *sort)
+{
+	array_for_each (stored, &tally->contexts.values) {
+		const struct sample_context *context = stored->bytes;
+
+		machine_keep_thread(context->thread);
+		for (size_t column = 0; column < sort->count; column++)
+			if (sort->keys[column]->holds_thread)
+				machine_keep_thread(context->values[column].thread);
+	}
+}
+
+static uint64_t faded(uint64_t count, unsigned eighths)
+{
+	return count / 8 * eighths + count % 8 * eighths / 8;
+}
+
+/* A count of samples is rounded down, so a lone sample would go at once. Its period decides. */
+void tally_fade(struct tally *tally, unsigned eighths)
+{
+	enum { LIGHTEST_PART_OF_A_SAMPLE = 4 };
+	struct tally old = *tally;
+
+	*tally = (struct tally){ 0 };
+	array_for_each (total, &old.event_totals)
+		array_push(&tally->event_totals, (struct weight){ faded(total->period, eighths),
+								  faded(total->samples, eighths) });
+	array_for_each (entry, &old.entries) {
+		const struct sample_context *context = tally_context(&old, entry->context);
+		struct stack stack = tally_stack(&old, entry->stack);
+		struct weight weight = { faded(entry->weight.period, eighths),
+					 faded(entry->weight.samples, eighths) };
+		struct weight total = tally->event_totals.items[context->event];
+
+		if (total.samples &&
+		    weight.period > total.period / total.samples / LIGHTEST_PART_OF_A_SAMPLE)
+			tally_add(tally,
+				  (struct tally_entry){ tally_number_context(tally, context),
+							intern(&tally->stacks, stack.locations,
+							       stack.count * sizeof(uint32_t)),
+							entry->leaf, weight });
+	}
+	tally_free(&old);
+}
+
+void tally_drop_unused_locations(struct tally *tally, struct session *session)
+{
+	struct locations *locations = session->locations;
+	uint32_t *ids = reallocate(NULL, locations->all.count + 1, sizeof *ids);
+	struct tally old = *tally;
+	ARRAY(uint32_t) moved = { 0 };
+
+	memset(ids, 0xff, locations->all.count * sizeof *ids);
+	array_for_each (entry, &old.entries) {
+		struct stack stack = tally_stack(&old, entry->stack);
+
+		ids[entry->leaf] = 0;
+		for (size_t i = 0; i < stack.count; i++)
+			ids[stack.locations[i]] = 0;
+	}
+	locations_drop_unused(locations, ids);
+	*tally = (struct tally){ 0 };
+	array_for_each (total, &old.event_totals)
+		array_push(&tally->event_totals, *total);
+	array_for_each (entry, &old.entries) {
+		const struct sample_context *context = tally_context(&old, entry->context);
+		struct stack stack = tally_stack(&old, entry->stack);
+
+		array_reserve(&moved, stack.count);
+		for (size_t i = 0; i < stack.count; i++)
+			moved.items[i] = ids[stack.locations[i]];
+		tally_add(tally, (struct tally_entry){ tally_number_context(tally, context),
+						       intern(&tally->stacks, moved.items,
+							      stack.count * sizeof *ids),
+						       ids[entry->leaf], entry->weight });
+	}
+	tally_free(&old);
+	array_free(&moved);
+	free(ids);
+}
+
+void tally_free(struct tally *tally)
+{
+	array_free(&tally->entries);
+	array_free(&tally->event_totals);
+	interner_free(&tally->contexts);
+	interner_free(&tally->stacks);
+	interner_free(&tally->payloads);
+	array_free(&tally->latest_payload);
+	map_free(&tally->entry_by_key);
+	array_free(&tally->timeline);
+	array_free(&tally->blocks);
+	map_free(&tally->block_by_ends);
+	history_free(&tally->history);
+}

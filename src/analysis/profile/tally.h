@@ -1,0 +1,117 @@
+/* Samples added up by stack. It grows with distinct stacks, not with samples, and needs no names.
+ */
+#pragma once
+
+#include "analysis/profile/history.h"
+#include "analysis/profile/settings.h"
+
+struct weight {
+	uint64_t period, samples;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->period += more.period;
+	sum->samples += more.samples;
+}
+
+/* What tells samples apart, besides code. It is compared as bytes, so it has no padding, and what
+ * is not used is 0. A stored one ends after the values that it has: see sample_context_copy. */
+struct sample_context {
+	uint32_t event;
+	uint32_t source; /* of a branch: a location, and later a place among the sources */
+	uint64_t value_count;
+	const char *comm; /* these two only if the settings keep threads */
+	const struct thread *thread;
+	union sort_value
+		values[MOST_SORT_KEYS]; /* by column. A payload's is at first its number. */
+};
+
+static inline size_t sample_context_size(const struct sample_context *context)
+{
+	return offsetof(struct sample_context, values) +
+	       (size_t)context->value_count * sizeof *context->values;
+}
+
+static inline void sample_context_copy(struct sample_context *to, const struct sample_context *from)
+{
+	memcpy(to, from, sample_context_size(from));
+}
+
+struct tally_entry {
+	uint32_t context, stack;
+	uint32_t leaf; /* where the samples themselves are, or the targets of branches */
+	struct weight weight;
+};
+
+/* Of the branches whose type was recorded. */
+struct branch_statistics {
+	uint64_t total, by_type[BRANCH_TYPE_COUNT];
+	uint64_t forwards, backwards; /* of the conditional ones */
+	uint64_t across_small_pages, across_large_pages; /* of 4 KiB but not 2 MiB, and of 2 MiB */
+};
+
+struct timed_sample {
+	uint64_t time, period;
+	uint32_t entry;
+	uint32_t ticks; /* that it stands for */
+};
+
+/* Code that ran straight from the target of one recorded branch to the source of the next. */
+struct timed_block {
+	uint32_t first, last; /* locations */
+	uint64_t runs, cycles;
+};
+
+/* All zeroes is an empty one. */
+struct tally {
+	ARRAY(struct tally_entry) entries;
+	ARRAY(struct weight) event_totals; /* hidden samples too; may be shorter than the events */
+	struct interner contexts, stacks;
+	struct interner payloads; /* as a payload_printer takes them */
+	struct buffer latest_payload;
+	struct map entry_by_key;
+	uint32_t latest_context;
+	struct history history;
+	struct branch_statistics branches;
+	ARRAY(struct timed_sample) timeline;
+	ARRAY(struct timed_block) blocks;
+	struct map block_by_ends;
+};
+
+/* Reads the session to its end. */
+bool tally_samples(struct tally *tally, struct session *session,
+		   const struct profile_settings *settings, struct error *error);
+
+/* Adds its weight to the entry that has the same three keys, and returns that one's index. */
+uint32_t tally_add(struct tally *tally, struct tally_entry entry);
+
+/* Leaves that many eighths of each weight, and drops what has become too light to matter. It is for
+ * a tally without a timeline, payloads or a history. */
+void tally_fade(struct tally *tally, unsigned eighths);
+
+/* For the same kind of tally: see locations_drop_unused. Nothing else may hold their numbers. */
+void tally_drop_unused_locations(struct tally *tally, struct session *session);
+
+/* For the same kind of tally: has the machine keep the threads that it points to. */
+void tally_keep_threads(const struct tally *tally, const struct sort_order *sort);
+
+static inline uint32_t tally_number_context(struct tally *tally,
+					    const struct sample_context *context)
+{
+	return intern(&tally->contexts, context, sample_context_size(context));
+}
+
+static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)
+{
+	return tally->contexts.values.items[id].bytes;
+}
+
+static inline struct stack tally_stack(const struct tally *tally, uint32_t id)
+{
+	const struct interned *stack = &tally->stacks.values.items[id];
+
+	return (struct stack){ stack->bytes, stack->size / sizeof(uint32_t) };
+}
+
+void tally_free(struct tally *tally);

@@ -1,0 +1,30 @@
+/* The kernel's symbols, and its modules', from /proc/kallsyms or a copy of it. */
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/elf/symbol_table.h"
+
+struct kallsyms;
+
+/* Adds the symbols of the kernel or of one module, moved to where they were when recorded. Sets the
+ * binary's `problem` if there are none to be had. Their names last as long as the catalog. */
+void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary);
+
+/* The symbol that the kernel's mapping is named after, such as "_text", or "". */
+const char *kallsyms_reference_symbol(const struct binary *kernel);
+
+struct kallsyms_source {
+	const char *path; /* NULL if none was found */
+	const char *problem; /* NULL if it has symbols */
+	struct build_id kernel_id; /* as recorded */
+	bool is_from_cache; /* so maybe from another boot */
+	bool is_hidden; /* it gives every symbol the address 0 */
+};
+
+/* The list that the catalog uses. Its text lasts as long as the catalog. */
+struct kallsyms_source kallsyms_source_of(struct catalog *catalog);
+
+/* A quick look at its ends, for a recorder. Readers check all of a copy, and repair it. */
+bool kallsyms_copy_looks_whole(const char *path);
+
+void kallsyms_free(struct kallsyms *kallsyms);

@@ -1,0 +1,202 @@
+#include "binary/symbols/symbols.h"
+
+#include "base/file.h"
+#include "binary/elf/elf_symbols.h"
+#include "binary/files/catalog_state.h"
+#include "binary/files/locate.h"
+#include "binary/image/image.h"
+#include "binary/jit/perf_map.h"
+#include "binary/symbols/folding.h"
+#include "binary/symbols/kallsyms.h"
+
+static void add_file_symbols(struct symbols *symbols, struct binary *binary)
+{
+	const struct elf_file *full = locate_part(binary, PART_SYMBOLS);
+	const struct elf_file *code = locate_part(binary, PART_CODE);
+
+	symbols->linker_can_fold = folding_is_possible_in(code);
+	if (!full && code)
+		full = symbols->embedded_symbols = elf_symbols_unpack_embedded(code);
+#ifndef HAVE_LZMA
+	if (!full && elf_file_has_section(code, ".gnu_debugdata"))
+		binary->problem =
+			"this plumb was built without MiniDebugInfo; liblzma-dev enables it";
+#endif
+	if (full)
+		elf_symbols_add(&symbols->table, full, SHT_SYMTAB, code);
+	else
+		go_table_add_symbols(image_go_table(binary), &symbols->table);
+	if (code)
+		elf_symbols_add(&symbols->table, code, SHT_DYNSYM, code);
+}
+
+/* It must know all the places that add_file_symbols does. */
+bool symbols_rule_out(struct binary *binary, uint64_t address)
+{
+	const struct elf_file *code = locate_part(binary, PART_CODE);
+
+	return !binary->symbols && !locate_part(binary, PART_SYMBOLS) && !image_go_table(binary) &&
+	       !elf_file_has_section(code, ".gnu_debugdata") && !elf_symbols_export(code, address);
+}
+
+static void add_kernel_symbols(struct symbols *symbols, struct binary *binary)
+{
+	const struct catalog_settings *settings = &binary->catalog->settings;
+	const struct elf_file *vmlinux = locate_part(binary, PART_SYMBOLS);
+	uint64_t reference =
+		vmlinux ? elf_symbols_address_of(vmlinux, kallsyms_reference_symbol(binary)) : 0;
+
+	if (reference)
+		symbols->vmlinux_shift = binary->origin.file_offset - reference;
+	if (!vmlinux || settings->kallsyms) {
+		kallsyms_add_symbols(&symbols->table, binary);
+		return;
+	}
+	elf_symbols_add(&symbols->table, vmlinux, SHT_SYMTAB, vmlinux);
+	array_for_each (symbol, &symbols->table.symbols) {
+		symbol->start += symbols->vmlinux_shift;
+		symbol->end += symbols->vmlinux_shift;
+	}
+}
+
+static bool read_jit_file(struct binary *binary, struct buffer *contents)
+{
+	int fd = locate_open_jit_file(binary);
+	bool was_read = fd >= 0 && file_read_rest(fd, contents);
+
+	file_close(fd);
+	return was_read;
+}
+
+struct symbols *symbols_of(struct binary *binary)
+{
+	if (binary->symbols)
+		return binary->symbols;
+
+	struct symbols *symbols = binary->symbols = allocate_zeroed(1, sizeof *symbols);
+
+	switch (binary->kind) {
+	case BINARY_FILE:
+	case BINARY_VDSO:
+		add_file_symbols(symbols, binary);
+		break;
+	case BINARY_KERNEL:
+		add_kernel_symbols(symbols, binary);
+		break;
+	case BINARY_MODULE:
+		kallsyms_add_symbols(&symbols->table, binary);
+		break;
+	case BINARY_GENERATED:
+		if (read_jit_file(binary, &symbols->jit_file))
+			perf_map_add_symbols(&symbols->table, &symbols->jit_file);
+		break;
+	case BINARY_JITDUMP:
+		if (!read_jit_file(binary, &symbols->jit_file) ||
+		    !jitdump_parse(
+			    cursor_over(symbols->jit_file.items, symbols->jit_file.count, false),
+			    &symbols->table, &symbols->jit_loads))
+			binary->problem = arena_format(&binary->arena,
+						       "%s was not found, or is not a jitdump",
+						       binary->long_name);
+		break;
+	}
+	symbol_table_finish(&symbols->table);
+	return symbols;
+}
+
+bool symbols_address_of(struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	*address = offset;
+	return !binary_has_file_offsets(binary) || image_address_of(binary, offset, address);
+}
+
+const struct symbol *symbols_find(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = symbol_table_find(&symbols_of(binary)->table, address);
+
+	/* What follows a symbol without a size may be a function whose own symbol was stripped. */
+	if (symbol && symbol->unsized && image_next_function(binary, symbol->start) <= address)
+		return NULL;
+	return symbol;
+}
+
+/* The names that were given from the old table stay as they are. */
+static void take_downloaded_symbols(struct binary *binary)
+{
+	struct symbols *symbols = binary->symbols;
+
+	if (!symbols || !locate_part(binary, PART_SYMBOLS) || symbols->embedded_symbols)
+		return;
+	symbol_table_free(&symbols->table);
+	add_file_symbols(symbols, binary);
+	symbol_table_finish(&symbols->table);
+}
+
+bool symbols_download(struct binary *binary)
+{
+	bool has_come = binary->kind == BINARY_FILE && !image_go_table(binary) &&
+			locate_download_debug_file(binary);
+
+	if (has_come)
+		take_downloaded_symbols(binary);
+	return has_come;
+}
+
+struct symbol_place symbols_at(struct binary *binary, uint64_t offset)
+{
+	uint64_t address;
+	const struct symbol *symbol =
+		symbols_address_of(binary, offset, &address) ? symbols_find(binary, address) : NULL;
+
+	return symbol ? (struct symbol_place){ symbol->name, address - symbol->start,
+					       symbol->end - symbol->start, symbol->binding,
+					       symbol->arm_mode }
+		      : (struct symbol_place){ 0 };
+}
+
+/* A kernel's offsets are addresses. */
+static bool find_in_vmlinux(struct binary *kernel, const struct elf_file *vmlinux, uint64_t *offset)
+{
+	uint64_t address = *offset - symbols_of(kernel)->vmlinux_shift;
+	struct segments segments = { 0 };
+
+	segments_read(&segments, vmlinux);
+
+	const GElf_Phdr *segment = segments_holding(&segments, address);
+	bool is_there = segment;
+
+	if (segment)
+		*offset = segment->p_offset + (address - segment->p_vaddr);
+	segments_free(&segments);
+	return is_there;
+}
+
+struct cursor symbols_code_at(struct binary *binary, uint64_t offset, uint64_t size)
+{
+	bool has_file = binary_has_file_offsets(binary) || binary->kind == BINARY_KERNEL;
+	const struct elf_file *code = has_file ? locate_part(binary, PART_CODE) : NULL;
+
+	if (!code || (binary->kind == BINARY_KERNEL && !find_in_vmlinux(binary, code, &offset)) ||
+	    offset >= (uint64_t)code->status.st_size)
+		return (struct cursor){ 0 };
+
+	uint64_t rest = (uint64_t)code->status.st_size - offset;
+
+	return elf_file_bytes(code, offset, size < rest ? size : rest);
+}
+
+const struct jit_loads *symbols_jit_loads(struct binary *binary)
+{
+	return &symbols_of(binary)->jit_loads;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	if (!symbols)
+		return;
+	symbol_table_free(&symbols->table);
+	elf_file_close(symbols->embedded_symbols);
+	array_free(&symbols->jit_file);
+	array_free(&symbols->jit_loads);
+	free(symbols);
+}

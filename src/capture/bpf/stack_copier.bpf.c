@@ -1,0 +1,347 @@
+/* Runs in the kernel at each sample, and copies what the unwinder needs of the thread's stacks. */
+#include "capture/bpf/go_thread.bpf.h"
+#include "capture/bpf/ticks.bpf.h"
+#include "capture/bpf/wanted_tasks.bpf.h"
+
+/* The kernel lets only programs with a GPL-compatible licence read user memory. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+enum {
+	OWN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
+	MOST_TURNS = 1 << 15,
+	SAMPLES_FOR_AN_ALARM = 64,
+	MOST_ALARMS_AT_ONCE = 32,
+};
+
+/* In the order in which they are copied. */
+enum part { PART_SAMPLED, PART_GOROUTINE, PART_G0, PART_OUTER };
+
+/* A tick is of an event that is sampled at some frequency, and not every so many times. */
+enum cause { CAUSE_TICK, CAUSE_OVERFLOW, CAUSE_TRACEPOINT, CAUSE_UPROBE };
+
+/* What the kernel is to do with the sample. */
+enum { DROP, KEEP };
+
+struct workspace {
+	__u64 users;
+	__u64 latest_space;
+	__u32 alarm_debt;
+	struct ticks ticks;
+
+	__u32 part, outer_size;
+	struct walk walk;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct workspace));
+} workspaces SEC(".maps");
+
+/* For each CPU a way into its ring, and then for each one that also wakes the recorder. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} rings SEC(".maps");
+
+const volatile struct stack_copier_limits limits;
+
+/* Returns the register in which Go keeps g. */
+static __always_inline __u64 read_registers(struct task_struct *task, struct walk *walk)
+{
+	struct walk_report *report = &walk->output.piece.report;
+	struct pt_regs *x86 = (void *)bpf_task_pt_regs(task);
+	struct pt_regs___arm64 *arm64 = (void *)x86;
+
+	if (bpf_core_field_exists(x86->bp)) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): in libbpf */
+		__u16 segment = BPF_CORE_READ_BITFIELD(x86, cs);
+
+		walk->word_size = segment == X86_32_BIT_CODE ? sizeof(__u32) : sizeof(__u64);
+		report->pc = x86->ip;
+		report->sp = x86->sp;
+		report->fp = x86->bp;
+		return x86->r14;
+	}
+	walk->word_size = sizeof(__u64);
+	report->sp = x86->sp; /* which has that name on most */
+	if (!bpf_core_field_exists(arm64->pstate))
+		return 0;
+	report->pc = arm64->pc;
+	if (arm64->pstate & ARM64_IN_32_BIT_MODE) {
+		walk->word_size = sizeof(__u32);
+		report->sp = (__u32)arm64->regs[13];
+		report->fp = (__u32)arm64->regs[7];
+		walk->link = (__u32)arm64->regs[14];
+		return 0;
+	}
+	report->vector_granules =
+		((struct task_struct___arm64 *)task)->thread.vl[0] / sizeof(__u64);
+	report->fp = arm64->regs[29];
+	walk->link = arm64->regs[30];
+	return arm64->regs[28];
+}
+
+static __always_inline __u64 thread_pointer(struct task_struct *task)
+{
+	struct task_struct___x86 *x86 = (void *)task;
+	struct task_struct___arm64 *arm64 = (void *)task;
+
+	if (bpf_core_field_exists(x86->thread.fsbase))
+		return x86->thread.fsbase;
+	return bpf_core_field_exists(arm64->thread.uw.tp_value) ? arm64->thread.uw.tp_value : 0;
+}
+
+static __always_inline struct stack_bounds below(__u64 top, __u64 reach)
+{
+	return (struct stack_bounds){ top - lower(top, reach), top };
+}
+
+/* glibc keeps a thread's id, which the kernel clears when it exits, on top of its stack. A forked
+ * process goes on with the stack of the thread that forked. */
+static __always_inline void find_stacks(struct task_struct *task, struct walk *walk, __u64 sp)
+{
+	struct stack_bounds main = below(task->mm->start_stack + sizeof(__u64), OWN_STACK_REACH);
+	__u64 thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) & ~7ULL;
+
+	walk->dense_limit = sp - task->sas_ss_sp < task->sas_ss_size ? 0 : LARGEST_DENSE_STACK;
+	walk->stacks[OWN_STACK] =
+		task->pid == task->tgid ? main : below(thread_id, OWN_STACK_REACH);
+	walk->stacks[OTHER_STACK] = below(thread_id, SMALL_STACK);
+}
+
+static __always_inline void start_walk(struct workspace *space, struct task_struct *task,
+				       const struct walk_hints *all, __u64 g_register,
+				       int may_keep_pages)
+{
+	struct walk *walk = &space->walk;
+	const struct walk_report *report = &walk->output.piece.report;
+	const struct process_hint *process =
+		&all->processes[hint_slot(report->space, PROCESS_HINT_BITS)];
+
+	find_stacks(task, walk, report->sp);
+	walk->fp = report->fp;
+	walk->bytes_left = limits.most_bytes;
+	walk->steps_left = MOST_STEPS;
+	walk->searches_left = MOST_SEARCHED_WORDS;
+	space->part = PART_SAMPLED;
+	space->outer_size = USUAL_OUTER_SIZE;
+	if (process->space == report->space) {
+		__u64 tls = thread_pointer(task);
+
+		walk->dense_limit = lower(walk->dense_limit, process->dense_limit);
+		space->outer_size = higher(process->outer_size, USUAL_OUTER_SIZE);
+		if (process->go.goroutine_in_m)
+			go_read_thread(walk,
+				       tls && process->go.g_in_tls
+					       ? user_word(tls + process->go.g_in_tls)
+					       : 0,
+				       g_register, process->go.goroutine_in_m);
+	}
+	start_at_leaf(walk, all, limits.below_sp);
+	if (limits.copies_all) {
+		want(walk, walk->copied_from, report->sp + limits.most_bytes);
+		walk->state = WALK_DONE;
+		space->part = PART_OUTER;
+	} else if (may_keep_pages) {
+		choose_kept_pages(walk, task->pid);
+	}
+}
+
+/* A walk that has not met a root may have lost its way in a large frame, or at a switch of stacks.
+ * What it then lacks is most likely the outer end of the thread's own stack. */
+__noinline int start_next_part(struct workspace *space)
+{
+	if (!space || space->part == PART_OUTER)
+		return 0;
+
+	struct walk *walk = &space->walk;
+	const struct walk_report *report = &walk->output.piece.report;
+	int is_on_goroutine = is_on(&walk->stacks[GOROUTINE_STACK], report->sp);
+	__u64 start = 0, top = walk->stacks[OWN_STACK].high;
+
+	space->part = report->knows_go ? space->part + 1 : PART_OUTER;
+	walk->state = WALK_DONE;
+	walk->wanted_to = walk->copied_to;
+	if (space->part == PART_GOROUTINE && !is_on_goroutine)
+		start = go_left_goroutine_at(walk);
+	if (space->part == PART_G0 && is_on_goroutine) /* C may have called back */
+		start = report->go.g0_sp;
+	if (start)
+		start_search(walk, start, 0);
+	if (space->part == PART_OUTER && top > space->outer_size && !walk->has_met_own_top &&
+	    (!walk->has_met_root || walk->has_met_opaque)) {
+		walk->top = top;
+		walk->bytes_left = 2 * (__s64)space->outer_size;
+		walk->steps_left = 1;
+		want(walk, top - space->outer_size, top);
+	}
+	return 1;
+}
+
+/* Returns whether the ring had room. */
+static __always_inline int send(void *event, struct output *output, __u64 ring)
+{
+	long failed = bpf_perf_event_output(event, &rings, ring, &output->piece,
+					    sizeof output->piece + gathered_size(output));
+
+	output->refusals += failed != 0;
+	output->piece.number++;
+	output->piece.size = 0;
+	return !failed;
+}
+
+struct copy {
+	void *event;
+	struct workspace *space;
+};
+
+static long take_turn(__u32 turn, struct copy *copy)
+{
+	struct walk *walk = &copy->space->walk;
+	int is_spent = walk->bytes_left <= 0 || walk->steps_left <= 0;
+
+	(void)turn;
+	if (is_nearly_full(&walk->output) && !send(copy->event, &walk->output, BPF_F_CURRENT_CPU))
+		return LOOP_STOP;
+	if (!is_spent && walk->copied_to < walk->wanted_to)
+		copy_more(walk);
+	else if (!is_spent && walk->state == WALK_STEPPING)
+		step(walk, limits.below_sp);
+	else if (!is_spent && walk->state == WALK_SEARCHING)
+		search_more(walk);
+	else if (!start_next_part(copy->space))
+		return LOOP_STOP;
+	return LOOP_GO_ON;
+}
+
+/* The sooner the recorder sees such a stack, the fewer there are before it has given hints. But
+ * some stacks never get any. */
+static __always_inline int should_wake_recorder(struct workspace *space)
+{
+	const struct walk *walk = &space->walk;
+	const struct walk_report *report = &walk->output.piece.report;
+	int is_new = report->space != space->latest_space;
+	int went_badly =
+		report->has_walked && (!walk->has_met_root ||
+				       (report->lacked_hints && report->copied_size > SMALL_STACK));
+
+	space->latest_space = report->space;
+	space->alarm_debt -= space->alarm_debt != 0;
+	if (!(went_badly || (is_new && !space->alarm_debt)) ||
+	    space->alarm_debt > MOST_ALARMS_AT_ONCE * SAMPLES_FOR_AN_ALARM)
+		return 0;
+	space->alarm_debt += SAMPLES_FOR_AN_ALARM;
+	return 1;
+}
+
+static __always_inline int sample_stack(void *event, struct task_struct *task,
+					struct workspace *space, enum cause cause)
+{
+	const struct walk_hints *all = all_hints();
+	struct copy copy = { .event = event, .space = space };
+	struct walk *walk = &space->walk;
+	struct walk_report *report = &walk->output.piece.report;
+
+	if (!all)
+		return KEEP;
+	__builtin_memset(walk, 0, __builtin_offsetof(struct walk, output.spans));
+
+	__u64 g_register = read_registers(task, walk), start_stack = task->mm->start_stack;
+
+	report->space =
+		((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
+	report->program_is_gone = !start_stack; /* a new one has none at first */
+
+	struct place *place = place_of(&space->ticks, report);
+	struct tick_count *count =
+		cause <= CAUSE_OVERFLOW ? count_tick(&space->ticks, event, task) : NULL;
+
+	if (cause == CAUSE_TICK)
+		report->stride_bits = stride_bits_for(place->cost, limits.allowance_ns);
+	if (skips_tick(place, report->stride_bits))
+		return DROP;
+	if (count) {
+		report->missed_ticks = count->missed;
+		count->missed = 0;
+	}
+
+	__u64 start = bpf_ktime_get_ns();
+
+	start_walk(space, task, all, g_register, cause != CAUSE_UPROBE);
+	if (start_stack)
+		bpf_loop(MOST_TURNS, take_turn, &copy, 0);
+	report->lacked_hints |= report->has_walked && !walk->has_met_root;
+	walk->output.piece.is_last = 1;
+	send(event, &walk->output,
+	     should_wake_recorder(space) ? limits.cpu_limit + bpf_get_smp_processor_id()
+					 : BPF_F_CURRENT_CPU);
+
+	__u64 cost = bpf_ktime_get_ns() - start;
+
+	if (cause == CAUSE_TICK)
+		add_cost(&place->cost, cost, limits.allowance_ns);
+	/* A tick that falls in this program's own time is none of the thread's. */
+	if (count && cost > 4 * (__u64)limits.allowance_ns)
+		count->stint = 0;
+	return KEEP;
+}
+
+/* Only a tick may be dropped. A tracepoint's sample would be dropped for everyone. */
+static __always_inline int copy_stack(void *event, struct task_struct *task, enum cause cause)
+{
+	__u32 key = bpf_get_smp_processor_id() * WORKSPACES_A_CPU + (cause == CAUSE_UPROBE);
+	struct workspace *space = bpf_map_lookup_elem(&workspaces, &key);
+	int verdict = KEEP;
+
+	if (!space || !task->mm)
+		return KEEP;
+	__sync_fetch_and_add(&space->users, 1);
+	/* Another task may have been preempted in a uprobe. */
+	if (*(volatile __u64 *)&space->users == 1)
+		verdict = sample_stack(event, task, space, cause);
+	__sync_fetch_and_add(&space->users, -1);
+	return verdict;
+}
+
+SEC("perf_event")
+int at_tick(void *event)
+{
+	return copy_stack(event, bpf_get_current_task_btf(), CAUSE_TICK);
+}
+
+SEC("perf_event")
+int at_overflow(void *event)
+{
+	return copy_stack(event, bpf_get_current_task_btf(), CAUSE_OVERFLOW);
+}
+
+static __always_inline int at_probe(void *event, enum cause cause)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return is_wanted(task, limits.mark) ? copy_stack(event, task, cause) : KEEP;
+}
+
+SEC("tracepoint")
+int at_tracepoint(void *event)
+{
+	return at_probe(event, CAUSE_TRACEPOINT);
+}
+
+SEC("tracepoint")
+int at_syscall_entry(struct trace_event_raw_sys_enter *event)
+{
+	__u64 number = event->id;
+
+	if (number < USUAL_SYSCALL_NUMBERS && limits.skips_call[number])
+		return KEEP;
+	return at_probe(event, CAUSE_TRACEPOINT);
+}
+
+SEC("uprobe")
+int at_uprobe(void *event)
+{
+	return at_probe(event, CAUSE_UPROBE);
+}

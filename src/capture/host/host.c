@@ -1,0 +1,170 @@
+#include "capture/host/host.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/running_kernel.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+/* _text is among the first symbols, and the kernel takes 50 ms to list them all. */
+enum { MOST_LINES_BEFORE_TEXT = 4096 };
+
+struct id_list host_online_cpus(void)
+{
+	struct id_list cpus = { 0 };
+	struct buffer text = { 0 };
+
+	if (file_read("/sys/devices/system/cpu/online", &text))
+		id_list_add_cpus(&cpus, (char *)text.items);
+	array_free(&text);
+	if (!cpus.count) /* without /sys */
+		for (int cpu = 0; cpu < get_nprocs(); cpu++)
+			array_push(&cpus, cpu);
+	return cpus;
+}
+
+/* Calls `take` with each of a file's first lines, until it returns true. */
+static void scan_lines(const char *path, size_t most, bool (*take)(char *line, void *context),
+		       void *context)
+{
+	FILE *file = fopen(path, "re");
+	char line[1024];
+
+	if (!file)
+		return;
+	while (most-- && fgets(line, sizeof line, file) && !take(line, context))
+		;
+	fclose(file);
+}
+
+static bool take_cpu_name(char *line, void *context)
+{
+	struct recording *recording = context;
+	const char *key = text_next_item(&line, ":"), *value = text_next_item(&line, "\n");
+
+	if (value && (text_equals(key, "model name") || text_equals(key, "cpu")))
+		recording->cpu_description = recording_keep_text(recording, value);
+	return recording->cpu_description;
+}
+
+void host_describe(struct recording *recording)
+{
+	struct timespec resolution;
+	struct sysinfo memory;
+	struct utsname names;
+
+	uname(&names);
+	sysinfo(&memory);
+	clock_getres(CLOCK_MONOTONIC, &resolution);
+	recording->hostname = recording_keep_text(recording, names.nodename);
+	recording->os_release = recording_keep_text(recording, names.release);
+	recording->arch = recording_keep_text(recording, names.machine);
+	recording->cpus_available = (uint32_t)get_nprocs_conf();
+	recording->cpus_online = (uint32_t)get_nprocs();
+	recording->memory_kb = (uint64_t)memory.totalram * memory.mem_unit / 1024;
+	recording->clock_resolution_ns = (uint64_t)resolution.tv_nsec;
+	scan_lines("/proc/cpuinfo", SIZE_MAX, take_cpu_name, recording);
+}
+
+static bool take_kernel_start(char *line, void *context)
+{
+	struct mapped_file *kernel = context;
+	bool is_text = text_ends_with(line, " _text\n");
+
+	if (is_text || (!kernel->start && text_ends_with(line, " _stext\n"))) {
+		kernel->start = kernel->file_offset = strtoull(line, NULL, 16);
+		kernel->path = is_text ? KERNEL_NAME "_text" : KERNEL_NAME "_stext";
+	}
+	return is_text;
+}
+
+struct module_list {
+	ARRAY(struct mapped_file) mappings;
+	struct arena names;
+};
+
+static struct mapped_file kernel_mapping(const char *path, struct build_id id)
+{
+	return (struct mapped_file){ .pid = -1,
+				     .path = path,
+				     .build_id = id,
+				     .protection = PROT_READ | PROT_EXEC,
+				     .in_kernel = true,
+				     .executable = true };
+}
+
+/* NAME SIZE USERS DEPENDENCIES STATE ADDRESS */
+static bool take_module(char *line, void *context)
+{
+	struct module_list *modules = context;
+	const char *address = strstr(line, " 0x");
+	const char *name = strsep(&line, " ");
+
+	if (!address || !line)
+		return false;
+
+	struct mapped_file module = kernel_mapping(arena_format(&modules->names, "[%s]", name),
+						   running_module_build_id(name));
+
+	module.size = strtoull(line, NULL, 10);
+	module.start = strtoull(address, NULL, 16);
+	if (module.start)
+		array_push(&modules->mappings, module);
+	return false;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	return COMPARE(((const struct mapped_file *)left)->start,
+		       ((const struct mapped_file *)right)->start);
+}
+
+void host_for_each_kernel_mapping(void (*take)(void *context, const struct mapped_file *mapping),
+				  void *context)
+{
+	struct mapped_file kernel = kernel_mapping(KERNEL_NAME "_text", running_kernel_build_id());
+	struct module_list modules = { 0 };
+
+	scan_lines("/proc/kallsyms", MOST_LINES_BEFORE_TEXT, take_kernel_start, &kernel);
+	scan_lines("/proc/modules", SIZE_MAX, take_module, &modules);
+	array_sort(&modules.mappings, by_start);
+	/* The kernel's addresses can be wider than plumb's. */
+	kernel.size = sizeof(void *) == 4 && kernel.start <= UINT32_MAX ? UINT32_MAX - kernel.start
+									: UINT64_MAX - kernel.start;
+	array_for_each (module, &modules.mappings) {
+		if (module->start > kernel.start && module->start - kernel.start < kernel.size)
+			kernel.size = module->start - kernel.start;
+		/* Since Linux 6.4 the size counts data that lies elsewhere. */
+		if (module != array_last(&modules.mappings) &&
+		    module[1].start - module->start < module->size)
+			module->size = module[1].start - module->start;
+	}
+	take(context, &kernel);
+	array_for_each (module, &modules.mappings)
+		take(context, module);
+	array_free(&modules.mappings);
+	arena_free(&modules.names);
+}
+
+static bool take_monotonic_offset(char *line, void *context)
+{
+	if (!text_starts_with(line, "monotonic"))
+		return false;
+
+	uint64_t seconds = (uint64_t)strtoll(line + strlen("monotonic"), &line, 10);
+
+	*(uint64_t *)context = seconds * NS_PER_SECOND + strtoull(line, NULL, 10);
+	return true;
+}
+
+uint64_t host_monotonic_offset(void)
+{
+	uint64_t offset = 0;
+
+	scan_lines("/proc/self/timens_offsets", SIZE_MAX, take_monotonic_offset, &offset);
+	return offset;
+}

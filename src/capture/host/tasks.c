@@ -1,0 +1,293 @@
+#include "capture/host/tasks.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/map.h"
+#include "base/process_memory.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PATH_ROOM = 64, STACK_STEP = 4096, MOST_STACK_BYTES = 1024 * 1024 };
+
+static void list_numbers(const char *folder, struct id_list *ids)
+{
+	DIR *listing = opendir(folder);
+	uint64_t id;
+
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		if (text_to_u64(entry->d_name, &id))
+			array_push(ids, (int)id);
+	closedir(listing);
+}
+
+void tasks_list_processes(struct id_list *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void tasks_list_threads(pid_t pid, struct id_list *tids)
+{
+	char folder[PATH_ROOM];
+
+	snprintf(folder, sizeof folder, "/proc/%d/task", pid);
+	list_numbers(folder, tids);
+}
+
+static char *read_about(pid_t tid, const char *file, struct buffer *text)
+{
+	char path[2 * PATH_ROOM];
+
+	snprintf(path, sizeof path, "/proc/%d/%s", tid, file);
+	text->count = 0;
+	return file_read(path, text) ? (char *)text->items : NULL;
+}
+
+/* The kernel escapes line ends in the name, so no name can pass for a key. */
+static const char *value_of(const char *status, const char *key)
+{
+	const char *line = strstr(status, key);
+
+	return line ? line + strlen(key) : "";
+}
+
+/* The list has its id in each namespace, from that of /proc inwards. */
+static pid_t innermost_id(const char *ids, pid_t usual)
+{
+	const char *last = memrchr(ids, '\t', strcspn(ids, "\n"));
+
+	return last ? (pid_t)strtol(last, NULL, 10) : usual;
+}
+
+uint64_t tasks_own_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : OUTERMOST_PID_NAMESPACE;
+}
+
+/* That of an inner namespace has no `self`. A small board may have no /proc at all. */
+static bool proc_is_anothers(void)
+{
+	struct buffer text = { 0 };
+	bool is_anothers = access("/proc/1", F_OK) == 0;
+
+	if (file_read("/proc/self/status", &text)) {
+		const char *ids = value_of((char *)text.items, "\nNSpid:\t");
+
+		is_anothers = memchr(ids, '\t', strcspn(ids, "\n"));
+	}
+	array_free(&text);
+	return is_anothers;
+}
+
+bool tasks_make_proc_our_own(struct error *error)
+{
+	return !proc_is_anothers() ||
+	       (unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
+		mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0) ||
+	       fail(error,
+		    "/proc is that of another pid namespace, and this one's cannot be mounted: %s\n"
+		    "  Mount it, as `unshare --mount-proc` does.",
+		    strerror(errno));
+}
+
+bool tasks_read_status(pid_t tid, struct task_status *status)
+{
+	struct buffer text = { 0 };
+	const char *lines = read_about(tid, "status", &text);
+	char *after_real_user;
+
+	if (lines) {
+		char state = *value_of(lines, "\nState:\t");
+
+		strtoul(value_of(lines, "\nUid:"), &after_real_user, 10);
+		*status = (struct task_status){
+			.pid = (pid_t)strtol(value_of(lines, "\nTgid:"), NULL, 10),
+			.parent_pid = (pid_t)strtol(value_of(lines, "\nPPid:"), NULL, 10),
+			.user = (uid_t)strtoul(after_real_user, NULL, 10),
+			.is_zombie = state == 'Z' || state == 'X',
+			.thread_count = strtol(value_of(lines, "\nThreads:"), NULL, 10),
+		};
+		status->own_pid = innermost_id(value_of(lines, "\nNStgid:"), status->pid);
+	}
+
+	const char *name = lines ? read_about(tid, "comm", &text) : NULL;
+
+	if (name && text.count)
+		snprintf(status->name, sizeof status->name, "%.*s", (int)text.count - 1, name);
+	array_free(&text);
+	return name && status->pid;
+}
+
+/* Its start is the 20th field after its name, in ticks since the boot. */
+uint64_t tasks_age(pid_t pid)
+{
+	struct buffer text = { 0 };
+	char *all = read_about(pid, "stat", &text), *rest = all ? strrchr(all, ')') : NULL;
+	const char *field = NULL;
+
+	for (int i = 0; i <= 20; i++)
+		field = text_next_item(&rest, " ");
+
+	uint64_t start =
+		field ? strtoull(field, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK))
+		      : 0;
+
+	array_free(&text);
+	return field ? clock_ns(CLOCK_BOOTTIME) - start : 0;
+}
+
+/* The kernel tells a new program where its parts and its random bytes are. */
+uint64_t tasks_program_mark(pid_t pid)
+{
+	struct buffer told = { 0 };
+	uint64_t mark = 0;
+
+	if (read_about(pid, "auxv", &told))
+		array_for_each (byte, &told)
+			mark = hash_mix(mark + *byte + 1);
+	array_free(&told);
+	return mark;
+}
+
+/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
+static bool parse_mapping(char *line, struct mapped_file *mapping)
+{
+	mapping->start = strtoull(line, &line, 16);
+	if (*line != '-')
+		return false;
+	mapping->size = strtoull(line + 1, &line, 16) - mapping->start;
+	if (strlen(line) < 5)
+		return false;
+	mapping->executable = line[3] == 'x';
+	mapping->protection = (mapping->executable ? PROT_EXEC : 0) |
+			      (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0);
+	mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	mapping->file_offset = strtoull(line + 5, &line, 16);
+	mapping->node.major = (uint32_t)strtoul(line, &line, 16);
+	mapping->node.minor = (uint32_t)strtoul(line + (*line == ':'), &line, 16);
+	mapping->node.inode = strtoull(line, &line, 10);
+	line += strspn(line, " ");
+	mapping->path = *line ? line : "//anon";
+	/* The kernel writes a line end in a path this way. */
+	for (char *at = line; (at = strstr(at, "\\012"));) {
+		*at++ = '\n';
+		memmove(at, at + 3, strlen(at + 3) + 1);
+	}
+	return true;
+}
+
+struct mapping_list tasks_list_mappings(pid_t pid)
+{
+	struct mapping_list list = { 0 };
+	struct id_list tids = { 0 };
+	char *rest = NULL;
+	pid_t tid = pid;
+
+	/* A main thread that has ended before the others shows no mappings. */
+	if (!(rest = read_about(pid, "maps", &list.text)) || !list.text.count)
+		tasks_list_threads(pid, &tids);
+	for (size_t i = 0; i < tids.count && !list.text.count; i++)
+		rest = read_about(tid = tids.items[i], "maps", &list.text);
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		struct mapped_file mapping = { .pid = pid, .tid = tid };
+
+		if (parse_mapping(line, &mapping))
+			array_push(&list.all, mapping);
+	}
+	array_free(&tids);
+	return list;
+}
+
+void mapping_list_free(struct mapping_list *list)
+{
+	array_free(&list->all);
+	array_free(&list->text);
+}
+
+static bool read_link(pid_t pid, const char *name, char target[PATH_MAX])
+{
+	char path[2 * PATH_ROOM];
+
+	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+
+	ssize_t length = readlink(path, target, PATH_MAX - 1);
+
+	target[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+bool tasks_runs_program(pid_t pid, const char *path)
+{
+	char target[PATH_MAX];
+
+	return read_link(pid, "exe", target) && text_starts_with(target, path) &&
+	       (!target[strlen(path)] || text_equals(target + strlen(path), " (deleted)"));
+}
+
+void tasks_for_each_open_file(pid_t pid, void (*take)(void *context, const struct open_file *file),
+			      void *context)
+{
+	char name[PATH_ROOM], target[PATH_MAX];
+	struct open_file file = { .pid = pid, .fd = AT_FDCWD, .path = target };
+	struct id_list fds = { 0 };
+	struct buffer text = { 0 };
+
+	if (read_link(pid, "cwd", target))
+		take(context, &file);
+	snprintf(name, sizeof name, "/proc/%d/fd", pid);
+	list_numbers(name, &fds);
+	array_for_each (fd, &fds) {
+		snprintf(name, sizeof name, "fdinfo/%d", *fd);
+
+		const char *facts = read_about(pid, name, &text);
+
+		snprintf(name, sizeof name, "fd/%d", *fd);
+		if (!facts || !read_link(pid, name, target))
+			continue;
+		file.fd = *fd;
+		file.closes_on_exec = strtoul(value_of(facts, "\nflags:"), NULL, 8) & O_CLOEXEC;
+		take(context, &file);
+	}
+	array_free(&fds);
+	array_free(&text);
+}
+
+/* The file says "running", or ends with the two registers. */
+bool tasks_read_blocked_thread(struct waiting_thread *thread)
+{
+	struct buffer text = { 0 };
+	char *rest = read_about(thread->tid, "syscall", &text);
+
+	for (const char *word; (word = text_next_item(&rest, " "));) {
+		thread->sp = thread->pc;
+		thread->pc = strtoull(word, NULL, 0);
+	}
+	array_free(&text);
+	return thread->sp && thread->pc;
+}
+
+void tasks_read_stack(pid_t tid, uint64_t sp, struct buffer *stack)
+{
+	for (stack->count = 0; stack->count < MOST_STACK_BYTES;) {
+		uint64_t address = sp + stack->count;
+		size_t size = STACK_STEP - address % STACK_STEP;
+
+		if (!process_memory_read(tid, address, array_extend(stack, size), size)) {
+			stack->count -= size;
+			break;
+		}
+	}
+}

@@ -1,0 +1,143 @@
+#include "capture/host/tracefs.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define USUAL_ROOT "/sys/kernel/tracing"
+
+/* Before Linux 4.1 it is a folder of debugfs, where later kernels mount it on demand. */
+static bool find_mounted(char root[PATH_MAX])
+{
+	struct statfs status;
+
+	snprintf(root, PATH_MAX, USUAL_ROOT);
+	if (statfs(root, &status) == 0 && status.f_type == TRACEFS_MAGIC)
+		return true;
+
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	bool found = false;
+
+	for (const struct mntent *entry; mounts && !found && (entry = getmntent(mounts));) {
+		bool is_debugfs = text_equals(entry->mnt_type, "debugfs");
+
+		snprintf(root, PATH_MAX, "%s%s", entry->mnt_dir, is_debugfs ? "/tracing" : "");
+		found = is_debugfs ? access(root, F_OK) == 0
+				   : text_equals(entry->mnt_type, "tracefs");
+	}
+	if (mounts)
+		endmntent(mounts);
+	return found;
+}
+
+static bool mount_it(char root[PATH_MAX], struct error *error)
+{
+	snprintf(root, PATH_MAX, USUAL_ROOT);
+	if (mount("tracefs", root, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0)
+		return true;
+	if (errno == ENOENT || errno == ENODEV)
+		return fail(error,
+			    "there are no tracepoints: this kernel has no tracefs\n"
+			    "  It needs CONFIG_FTRACE. Before Linux 4.1: sudo mount -t debugfs "
+			    "nodev /sys/kernel/debug");
+	return fail(
+		error,
+		"tracepoints need tracefs, which is not mounted, and plumb cannot mount it: %s\n"
+		"  Run as root, or: sudo mount -t tracefs nodev " USUAL_ROOT,
+		strerror(errno));
+}
+
+static bool explain_unreadable(const char *root, struct error *error)
+{
+	if (errno != EACCES && errno != EPERM)
+		return fail(error, "cannot read the tracepoints in %s: %s", root, strerror(errno));
+	return fail(error,
+		    "cannot read the tracepoints in %s: %s\n"
+		    "  Run as root, or: sudo mount -o remount,mode=750,gid=$(id -g) %s",
+		    root, strerror(errno), root);
+}
+
+const char *tracefs_root(struct error *error)
+{
+	static char root[PATH_MAX];
+
+	if (!find_mounted(root) && !mount_it(root, error))
+		return NULL;
+
+	char *events = format_string("%s/events", root);
+	bool is_readable = faccessat(AT_FDCWD, events, R_OK | X_OK, AT_EACCESS) == 0 ||
+			   explain_unreadable(root, error);
+
+	free(events);
+	return is_readable ? root : NULL;
+}
+
+void tracefs_list(struct arena *arena, const char *root, const char *system, const char *name,
+		  struct name_list *tracepoints)
+{
+	struct name_list systems = { 0 }, names = { 0 };
+
+	folder_names(arena, arena_format(arena, "%s/events", root), system, &systems);
+	array_for_each (each_system, &systems) {
+		const char *folder = arena_format(arena, "%s/events/%s", root, *each_system);
+
+		names.count = 0;
+		folder_names(arena, folder, name, &names);
+		/* Among them are control files, and events that only ftrace can use. */
+		array_for_each (each, &names)
+			if (access(arena_format(arena, "%s/%s/id", folder, *each), F_OK) == 0)
+				array_push(tracepoints,
+					   arena_format(arena, "%s:%s", *each_system, *each));
+	}
+	array_free(&systems);
+	array_free(&names);
+}
+
+bool tracefs_read(const char *root, const char *tracepoint, const char *file,
+		  struct buffer *contents)
+{
+	const char *colon = strchr(tracepoint, ':');
+	char *path = format_string("%s/events/%.*s/%s/%s", root, (int)(colon - tracepoint),
+				   tracepoint, colon + 1, file);
+	bool was_read = file_read(path, contents);
+
+	free(path);
+	return was_read;
+}
+
+bool tracefs_read_id(const char *root, const char *tracepoint, uint64_t *id, struct error *error)
+{
+	struct buffer text = { 0 };
+	bool was_read =
+		tracefs_read(root, tracepoint, "id", &text) || explain_unreadable(root, error);
+
+	if (was_read)
+		*id = strtoull((char *)text.items, NULL, 10);
+	array_free(&text);
+	return was_read;
+}
+
+bool tracefs_is_uprobe(const char *root, const char *tracepoint)
+{
+	char *path = format_string("%s/uprobe_events", root);
+	char *listed = format_string(":%s ", tracepoint); /* in a line "p:SYSTEM/NAME PLACE" */
+	struct buffer probes = { 0 };
+
+	*strchr(listed + 1, ':') = '/';
+
+	bool is_listed = file_read(path, &probes) && strstr((char *)probes.items, listed);
+
+	array_free(&probes);
+	free(listed);
+	free(path);
+	return is_listed;
+}

@@ -1,0 +1,45 @@
+/* Empties the channels' rings, in time order and without a queue.
+ *
+ * It reads the clock first, and takes only records that are older. Whatever one of those depends
+ * on, such as the mapping that a sample is in, was then already in its ring. */
+#pragma once
+
+#include "capture/sampling/samplers.h"
+
+/* What it is given lasts for the call. */
+struct record_consumer {
+	void *context;
+	void (*take_sample)(void *context, const struct sample *sample,
+			    const struct record *record);
+	void (*take_record)(void *context, const struct record *record);
+	void (*take_wakeup)(void *context, int32_t tid, uint64_t time);
+	/* Records of mappings and tasks may be missing, from the latest record until that time. */
+	void (*take_sideband_gap)(void *context, uint64_t until);
+	/* Where the sample's thread had its user stack, or 0. */
+	uint64_t (*stack_pointer_of)(void *context, const struct sample *sample);
+};
+
+struct collector_losses {
+	uint64_t samples;
+	uint64_t other_records; /* mappings, names, forks and exits */
+	bool had_full_ring; /* some kernels also lose samples when their timer is late */
+};
+
+struct collector;
+
+/* The samplers must outlast it. A wait also ends when `wake_fd` can be read. */
+struct collector *collector_new(const struct samplers *samplers, struct record_consumer consumer,
+				int wake_fd);
+
+/* Returns whether `wake_fd` can be read. */
+bool collector_wait(struct collector *collector, int timeout_ms);
+
+/* On the clock of the records. */
+uint64_t collector_now(const struct collector *collector);
+
+void collector_drain(struct collector *collector);
+
+/* Stops the events, and takes all that is left. */
+struct collector_losses collector_finish(struct collector *collector);
+
+void collector_free(struct collector *collector);

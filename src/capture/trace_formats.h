@@ -1,8 +1,0 @@
-/* The formats of the tracepoints that are being recorded. */
-#pragma once
-
-#include "capture/event_list.h"
-
-/* Gives `stored` the tracing data for the list's tracepoints and uprobes, if it has any. */
-bool trace_formats_collect(const struct event_list *list, struct recording *stored,
-			   struct error *error);

@@ -1,0 +1,19 @@
+/* The choice between text and the browser. */
+#pragma once
+
+#include "commands/common/reading.h"
+#include "views/browser/browser.h"
+
+struct interface_choice {
+	bool stdio, tui;
+	bool browses; /* from interface_settle */
+};
+
+extern const struct option_spec interface_options[];
+
+/* The browser is the default where it can run. */
+bool interface_settle(struct interface_choice *choice, struct error *error);
+
+/* Browses until the user quits. */
+bool browsing_run(struct reading *reading, const struct tally *tally,
+		  struct browser_settings *settings, struct error *error);

@@ -1,0 +1,27 @@
+/* The commands. Each takes its own name as argv[0], and returns the exit status. */
+#pragma once
+
+#include "cli/parser.h"
+
+extern const struct command commands[]; /* ends with one that has no name */
+
+/* Or NULL. */
+const struct command *command_named(const char *name);
+
+int command_annotate(int argc, char **argv, const struct global_options *global);
+int command_archive(int argc, char **argv, const struct global_options *global);
+int command_buildid_list(int argc, char **argv, const struct global_options *global);
+int command_diff(int argc, char **argv, const struct global_options *global);
+int command_doctor(int argc, char **argv, const struct global_options *global);
+int command_evlist(int argc, char **argv, const struct global_options *global);
+int command_export(int argc, char **argv, const struct global_options *global);
+int command_flamegraph(int argc, char **argv, const struct global_options *global);
+int command_inject(int argc, char **argv, const struct global_options *global);
+int command_list(int argc, char **argv, const struct global_options *global);
+int command_record(int argc, char **argv, const struct global_options *global);
+int command_report(int argc, char **argv, const struct global_options *global);
+int command_script(int argc, char **argv, const struct global_options *global);
+int command_stat(int argc, char **argv, const struct global_options *global);
+int command_top(int argc, char **argv, const struct global_options *global);
+int command_trace(int argc, char **argv, const struct global_options *global);
+int command_trace_record(int argc, char **argv, const struct global_options *global);

@@ -1,0 +1,31 @@
+#include "commands/common/event_options.h"
+
+#include "binary/catalog/function_search.h"
+
+static bool add_events(void *member, const char *value, struct error *error)
+{
+	struct event_list *list = member;
+
+	list->find_function = function_search;
+	return event_list_add(list, value, error);
+}
+
+static bool add_filter(void *member, const char *value, struct error *error)
+{
+	return event_list_filter(member, value, error);
+}
+
+static bool exclude_self(void *member, const char *value, struct error *error)
+{
+	return !value || event_list_filter(member, event_list_filter_against_self(member), error);
+}
+
+const struct option_spec event_options[] = {
+	{ 'e', "event", VALUE_REQUIRED, "EVENTS", add_events, 0,
+	  "the events; `plumb list` shows those there are" },
+	{ 0, "filter", VALUE_REQUIRED, "TEST", add_filter, 0,
+	  "for the tracepoints of the -e before it, such as 'prev_pid != 0'" },
+	{ 0, "exclude-perf", VALUE_NONE, NULL, exclude_self, 0,
+	  "leave plumb itself out of the tracepoints of the -e before it" },
+	{ 0 },
+};

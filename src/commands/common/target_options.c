@@ -1,0 +1,76 @@
+#include "commands/common/target_options.h"
+
+#include "base/text.h"
+
+#include <stddef.h>
+
+enum { HIGHEST_TASK = 1 << 22 };
+
+/* Spaces separate ids too, as pidof and pgrep print them. */
+static bool add_tasks(void *member, const char *value, struct error *error)
+{
+	struct id_list *ids = member;
+	char *copy = copy_string(value), *rest = copy;
+	size_t before = ids->count;
+	bool valid = true;
+	uint64_t id;
+
+	for (char *item; valid && (item = text_next_item(&rest, ", \n"));) {
+		valid = text_to_u64(item, &id) && id <= HIGHEST_TASK;
+		array_push(ids, (int)id);
+	}
+	free(copy);
+	return (valid && ids->count > before) ||
+	       fail(error, "'%s' is not a list of ids, such as 123,456", value);
+}
+
+static bool add_cpus(void *member, const char *value, struct error *error)
+{
+	struct id_list *cpus = member;
+	char *copy = copy_string(value);
+	size_t before = cpus->count;
+	bool valid = id_list_add_cpus(cpus, copy) && cpus->count > before;
+
+	free(copy);
+	return valid || fail(error, "'%s' is not a list of CPUs, such as 0,2-4", value);
+}
+
+/* An empty item stands for an event that is not limited. */
+static bool add_cgroups(void *member, const char *value, struct error *error)
+{
+	struct target *target = member;
+	char *copy = copy_string(value), *rest = copy;
+
+	(void)error;
+	for (char *item; (item = strsep(&rest, ","));) {
+		const char *name = text_next_item(&item, "");
+
+		array_push(&target->cgroups, copy_string(name ? name : ""));
+	}
+	free(copy);
+	return true;
+}
+
+#define AT(member) offsetof(struct target, member)
+
+const struct option_spec target_options[] = {
+	{ 'p', "pid", VALUE_REQUIRED, "PIDS", add_tasks, AT(pids),
+	  "these processes, and all that they start" },
+	{ 't', "tid", VALUE_REQUIRED, "LIST", add_tasks, AT(tids),
+	  "these threads, and all that they start" },
+	{ 'u', "uid", VALUE_REQUIRED, "USER", option_set_text, AT(user),
+	  "this user's processes, and all that they start" },
+	{ 'a', "all-cpus", VALUE_NONE, NULL, option_set_flag, AT(all_cpus),
+	  "the whole system (default without a command)" },
+	{ 'C', "cpu", VALUE_REQUIRED, "LIST", add_cpus, AT(cpus),
+	  "whatever runs on these CPUs, such as 0,2-4" },
+	{ 'G', "cgroup", VALUE_REQUIRED, "LIST", add_cgroups, 0,
+	  "whatever runs in this cgroup; or one for each event" },
+	{ 0 },
+};
+
+const struct option_spec delay_options[] = {
+	{ 'D', "delay", VALUE_REQUIRED, "MS", option_set_number, AT(delay_ms),
+	  "start after this many milliseconds" },
+	{ 0 },
+};

@@ -1,8 +1,0 @@
-/* A command line's table of options, as help text, as a man page, and as words to complete. */
-#pragma once
-
-#include "commands/options.h"
-
-/* To standard output. `form` is text, man or words. The last has a line for each option and
- * command: its spelling, the name of its value if it needs one, and its help, between tabs. */
-bool help_print(const struct command_line *line, const char *form, struct error *error);

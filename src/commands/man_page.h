@@ -1,7 +1,0 @@
-/* A command's man page, in roff. */
-#pragma once
-
-#include "commands/options.h"
-
-/* To standard output. */
-void man_page_print(const struct command_line *line);

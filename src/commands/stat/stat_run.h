@@ -1,0 +1,27 @@
+/* One run of stat: from opening the counters until the command or the target ends. */
+#pragma once
+
+#include "base/draft.h"
+#include "capture/target/workload.h"
+#include "commands/stat/stat_options.h"
+
+/* What lasts from one run to the next. */
+struct stat_job {
+	struct stat_settings *settings;
+	struct surroundings surroundings;
+	int signals;
+	struct draft file; /* all zeroes unless `out` is one */
+	FILE *out;
+
+	struct stat_totals totals;
+	struct stat_circumstances circumstances;
+	struct error why_estimated;
+	int exit_status; /* the command's */
+	bool was_interrupted;
+	int ending_signal; /* one that no command was there to act on */
+};
+
+/* Adds the run to the totals or, with -I, prints its intervals. */
+bool stat_run(struct stat_job *job, struct error *error);
+
+bool stat_job_flush(struct stat_job *job, struct error *error);

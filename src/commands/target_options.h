@@ -1,8 +1,0 @@
-/* The flags that choose a target, for every command that records or counts. */
-#pragma once
-
-#include "capture/target.h"
-#include "commands/options.h"
-
-/* Both are for a struct target. --delay stands apart, as it means something else to top. */
-extern const struct option_spec target_options[], delay_options[];

@@ -1,0 +1,253 @@
+#include "inject/rewriter.h"
+
+#include "base/running_kernel.h"
+#include "base/text.h"
+#include "binary/files/locate.h"
+#include "perfdata/features.h"
+#include "perfdata/write/writer.h"
+#include "record/encode/sample_encoder.h"
+
+#include <sys/utsname.h>
+
+enum { FLUSH_AT = 256 * 1024 };
+
+struct rewriter {
+	struct session *session;
+	const struct rewrite_settings *settings;
+	struct rewrite_totals *totals;
+	struct recording written;
+	struct writer *writer;
+	struct buffer *out;
+	enum binaries_to_list listing;
+	struct binary_list binaries;
+	struct sample_encoder encoder;
+	size_t entries_seen, binaries_taken_over, binaries_announced;
+};
+
+static bool is_unwound(const struct rewriter *rewriter, const struct event *event)
+{
+	return rewriter->settings->unwinds && (event->attr.sample_type & PERF_SAMPLE_STACK_USER);
+}
+
+static void describe_event(struct rewriter *rewriter, const struct event *read)
+{
+	const struct syscall_merging *merging = rewriter->settings->merging;
+	struct event *event = recording_add_event(&rewriter->written, &read->attr);
+
+	recording_name_event(event, read->name);
+	event->attr.size = sizeof event->attr;
+	event->resolved_chains = read->resolved_chains || is_unwound(rewriter, read);
+	event->has_whole_syscalls = read->has_whole_syscalls;
+	if (is_unwound(rewriter, read))
+		sample_attr_after_unwinding(&event->attr);
+	if (merging && read->index == merging->entry_event) {
+		event->attr.sample_type |= PERF_SAMPLE_PERIOD;
+		event->has_whole_syscalls = true;
+	}
+	array_for_each (id, &read->ids)
+		recording_add_event_id(&rewriter->written, event, *id);
+	/* plumb's mark needs one, and no record has this. */
+	for (uint64_t id = UINT64_MAX - read->index; !event->ids.count; id -= MOST_EVENTS)
+		recording_add_event_id(&rewriter->written, event, id);
+}
+
+/* The writer makes these anew, or they no longer hold. */
+static bool is_replaced(uint32_t feature)
+{
+	return feature == FEATURE_BUILD_ID || feature == FEATURE_EVENT_DESCRIPTION ||
+	       feature == FEATURE_DIRECTORY || feature == FEATURE_COMPRESSED;
+}
+
+static bool ends_pipe_header(const struct stored_feature *feature)
+{
+	return feature->number >= FEATURE_FIRST_AFTER_PERF_6 && !feature->bytes.left;
+}
+
+/* A pipe has no table at its end, and its build ids go ahead of the records that need them. */
+static void announce_binaries(struct rewriter *rewriter)
+{
+	const struct recording *written = &rewriter->written;
+
+	for (; rewriter->binaries_announced < written->binaries.count;
+	     rewriter->binaries_announced++)
+		if (rewriter->writer && writer_is_pipe(rewriter->writer))
+			feature_encode_build_id(
+				rewriter->out, RECORD_BUILD_ID,
+				&written->binaries.items[rewriter->binaries_announced]);
+}
+
+/* A pipe can list more at any time. */
+static void take_over_binaries(struct rewriter *rewriter)
+{
+	const struct recording *read = rewriter->session->recording;
+
+	while (rewriter->binaries_taken_over < read->binaries.count)
+		binary_list_take_over(&rewriter->binaries,
+				      &read->binaries.items[rewriter->binaries_taken_over++]);
+	announce_binaries(rewriter);
+}
+
+static void describe(struct rewriter *rewriter)
+{
+	const struct recording *read = rewriter->session->recording;
+	struct recording *written = &rewriter->written;
+
+	array_for_each (event, &read->events)
+		describe_event(rewriter, *event);
+	array_for_each (feature, &read->stored_features)
+		if (!is_replaced(feature->number) && !ends_pipe_header(feature))
+			array_push(&written->stored_features, *feature);
+	take_over_binaries(rewriter);
+	buffer_add(&written->guest_build_ids, read->guest_build_ids.items,
+		   read->guest_build_ids.count);
+	written->arch = read->arch;
+	written->hostname =
+		""; /* if it has none: readers find the size of a word by this feature */
+	written->made_by_plumb = read->made_by_plumb;
+}
+
+static bool is_from_this_kernel(const struct recording *recording)
+{
+	struct utsname host;
+
+	uname(&host);
+	return recording->hostname && text_equals(recording->hostname, host.nodename) &&
+	       recording->os_release && text_equals(recording->os_release, host.release);
+}
+
+/* The recording may lack its build id. */
+static bool find_binary(void *session, struct binary *binary)
+{
+	bool is_running = binary->kind == BINARY_KERNEL && !binary->build_id.size &&
+			  is_from_this_kernel(((struct session *)session)->recording);
+
+	if (binary_has_file_offsets(binary))
+		locate_part(binary, PART_CODE);
+	if (is_running)
+		binary->build_id = running_kernel_build_id();
+	return is_running || binary_has_file_offsets(binary);
+}
+
+static bool copy_other(struct rewriter *rewriter, const struct record *record, struct error *error)
+{
+	struct session *session = rewriter->session;
+	size_t known = session->catalog->binaries.count;
+
+	if (record->type == RECORD_AUXTRACE_INFO)
+		return fail(error, "the recording has a hardware trace, which would be lost\n"
+				   "  Use `perf inject`.");
+	if (!machine_apply(session->machine, record)) {
+		reader_reject(session->reader, record, error);
+		return false;
+	}
+	while (rewriter->listing == LIST_ALL_BINARIES && known < session->catalog->binaries.count)
+		binary_list_add(&rewriter->binaries, session->catalog->binaries.items[known++]);
+	announce_binaries(rewriter);
+	record_copy(rewriter->out, record);
+	return true;
+}
+
+static void encode_sample(struct rewriter *rewriter, const struct sample *sample,
+			  const struct record *record)
+{
+	const struct sample_form form = { .is_unwound = is_unwound(rewriter, sample->event),
+					  .lists_callers = rewriter->encoder.binaries };
+	enum stop_reason stop =
+		sample_encoder_add(&rewriter->encoder, rewriter->out, sample, record, form).stop;
+
+	rewriter->totals->unwound += form.is_unwound;
+	rewriter->totals->cut += form.is_unwound && stop_reason_is_cut(stop);
+}
+
+static bool copy_sample(struct rewriter *rewriter, const struct record *record, struct error *error)
+{
+	const struct syscall_merging *merging = rewriter->settings->merging;
+	size_t start = rewriter->out->count;
+	struct sample sample;
+
+	if (!reader_decode_sample(rewriter->session->reader, record, &sample, error))
+		return false;
+	if (merging && sample.event->index == merging->exit_event)
+		return true;
+	if (!merging || sample.event->index != merging->entry_event) {
+		encode_sample(rewriter, &sample, record);
+		return true;
+	}
+
+	/* There can be more by now, if it is still being recorded. */
+	uint64_t duration = rewriter->entries_seen < merging->durations.count
+				    ? merging->durations.items[rewriter->entries_seen++]
+				    : SYSCALL_NOT_PAIRED;
+
+	rewriter->totals->unpaired += duration == SYSCALL_NOT_PAIRED;
+	if (duration == SYSCALL_NOT_PAIRED)
+		return true;
+	rewriter->totals->merged++;
+	encode_sample(rewriter, &sample, record);
+	return sample_set_period(rewriter->out, start, &sample.event->attr, duration) ||
+	       fail(error, "a sample is too long to be given a period\n  Add --convert-callchain.");
+}
+
+static bool copy_records(struct rewriter *rewriter, struct error *error)
+{
+	const struct session *session = rewriter->session;
+	enum read_result result;
+	struct record record;
+
+	while ((result = reader_next(session->reader, &record, error)) == READ_ONE) {
+		if (session->recording->events.count != rewriter->written.events.count)
+			return fail(error,
+				    "the recording announces an event after its first sample");
+		take_over_binaries(rewriter);
+		if (!(record.type == PERF_RECORD_SAMPLE ? copy_sample : copy_other)(rewriter,
+										    &record, error))
+			return false;
+		if (rewriter->out->count >= FLUSH_AT && !writer_flush(rewriter->writer, error))
+			return false;
+	}
+	take_over_binaries(rewriter);
+	return result == READ_END && writer_finish(rewriter->writer, error);
+}
+
+static bool write_all(struct rewriter *rewriter, struct error *error)
+{
+	const struct session *session = rewriter->session;
+	const char *cache_root = session->catalog->settings.buildid_dir;
+
+	rewriter->out = writer_records(rewriter->writer);
+	rewriter->listing = rewriter->settings->build_ids;
+	/* There, an id has to come ahead of its mapping. */
+	if (rewriter->listing && writer_is_pipe(rewriter->writer))
+		rewriter->listing = LIST_ALL_BINARIES;
+	if (rewriter->listing && cache_root)
+		rewriter->binaries.cache = cache_filler_new(cache_root);
+	if (rewriter->listing == LIST_USED_BINARIES)
+		rewriter->encoder.binaries = &rewriter->binaries;
+	return copy_records(rewriter, error);
+}
+
+bool rewrite(struct session *session, const struct rewrite_settings *settings,
+	     struct rewrite_totals *totals, struct error *error)
+{
+	struct rewriter rewriter = { .session = session, .settings = settings, .totals = totals };
+	struct error not_cached;
+
+	if (!session->recording->events.count)
+		return fail(error, "the recording has no events");
+	rewriter.binaries = (struct binary_list){ session->machine, &rewriter.written,
+						  .prepare = find_binary, .context = session };
+	rewriter.encoder =
+		(struct sample_encoder){ .machine = session->machine, .walker = session->walker };
+	describe(&rewriter);
+	rewriter.writer = writer_open(settings->output, &rewriter.written,
+				      reader_layout(session->reader), error);
+
+	bool written = rewriter.writer && write_all(&rewriter, error);
+
+	writer_free(rewriter.writer);
+	totals->build_ids = rewriter.written.binaries.count - rewriter.binaries_taken_over;
+	if (!binary_list_finish(&rewriter.binaries, &not_cached))
+		notify(session->notices, "%s", not_cached.message);
+	recording_free(&rewriter.written);
+	return written;
+}

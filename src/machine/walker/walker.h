@@ -1,0 +1,53 @@
+/* Gets the stack of a sample as addresses, from its chain, its stack copy or both. */
+#pragma once
+
+#include "machine/state/machine.h"
+#include "perfdata/sample.h"
+
+/* About as many as a record holds. */
+enum { MOST_STORED_FRAMES = 8192 };
+
+/* Leaf first. The arrays last until the next walk. */
+struct walked_stack {
+	const uint64_t *kernel, *user;
+	size_t kernel_count, user_count;
+	/* Else, as in the kernel's part, all but the first are return addresses. */
+	bool user_has_lookup_addresses;
+	enum stop_reason stop;
+};
+
+struct walker;
+
+/* `machine_name` is as uname gave it where the samples were taken. `hints`, unless NULL, gets what
+ * the walks teach. */
+struct walker *walker_new(const char *machine_name, struct walk_hints *hints);
+
+/* Gives at most `limit` frames. It may change `process` to the program that it was before an exec.
+ */
+struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,
+				struct process **process, size_t limit);
+
+/* Appends the sample with `stack` as its chain, in the form that file-format.md calls resolved.
+ * That must be the result of the latest walk, with at most walker_room frames. */
+void walker_encode_sample(struct walker *walker, struct buffer *out, const struct sample *sample,
+			  const struct walked_stack *stack);
+
+static inline size_t walker_room(const struct sample *sample)
+{
+	size_t contexts = 2, period = 1; /* which may yet be added */
+
+	return size_max(sample_chain_room(sample), contexts + period) - contexts - period;
+}
+
+/* Gives a sample the first `count` of perf's registers. `all` must last as long as it does. */
+bool walker_take_registers(const struct walker *walker, bool is_32_bit, const uint64_t *all,
+			   size_t count, struct sample_registers *registers);
+
+/* Gives a sample the only two registers that are known. `values` must last as long as it does. */
+bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,
+			   uint64_t values[2], struct sample_registers *registers);
+
+/* The user stack pointer among a sample's registers, or 0. */
+uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *sample);
+
+void walker_free(struct walker *walker);

@@ -1,0 +1,380 @@
+#include "record/recorder/recorder.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/events/event_open.h"
+#include "capture/host/priority.h"
+#include "capture/target/signals.h"
+#include "perfdata/attr_text.h"
+#include "record/recorder/synthesize.h"
+#include "unwind/arch/arch.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
+
+/* The rings are drained this often. Each time starts with cold caches, so less often is cheaper. */
+enum {
+	HURRIED_INTERVAL_MS = 4,
+	FIRST_INTERVAL_MS = 8,
+	WATCHED_INTERVAL_MS = 50,
+	PROMPT_INTERVAL_MS = 200,
+	/* A recorder that is killed loses at most this, and the sink's own interval. */
+	USUAL_INTERVAL_MS = 500,
+};
+
+void recorder_init(struct recorder *recorder, char **command_line, const char *buildid_dir)
+{
+	*recorder = (struct recorder){
+		.settings.buildid_dir = buildid_dir,
+		.events = { .recording = &recorder->opened, .verb = "record" },
+		.command_line = command_line,
+		.signals = -1,
+	};
+}
+
+static bool choose_branches(struct record_settings *settings, struct error *error)
+{
+	uint64_t *filter = &settings->sampling.branch_filter;
+	bool has_only_levels = *filter && !(*filter & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL);
+
+	if (settings->any_branch && *filter)
+		return fail(error, "-b and -j both say which branches to record; give only one");
+	if (settings->any_branch || has_only_levels)
+		*filter |= PERF_SAMPLE_BRANCH_ANY;
+	return true;
+}
+
+static void choose_registers(struct sampling *sampling)
+{
+	struct utsname host;
+
+	uname(&host);
+
+	const struct arch *arch = arch_of_machine(host.machine, PERF_SAMPLE_REGS_ABI_64);
+	struct perf_event_attr attr = event_modest(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+
+	if (!arch)
+		return;
+	sampling->register_mask = arch->perf_mask;
+	attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	attr.sample_regs_user = arch->perf_mask | arch->extended_perf_mask;
+	if (arch->extended_perf_mask && !event_refusal_of(attr, 0, -1))
+		sampling->extended_register_mask = arch->extended_perf_mask;
+}
+
+/* It samples each time that a thread gives up its CPU, and the store makes waits of those. */
+static bool add_off_cpu_event(struct recorder *recorder, struct error *error)
+{
+	struct stack_choice *stacks = &recorder->settings.sampling.stacks.choice;
+
+	if (recorder->target.cpus.count)
+		return fail(error, "--off-cpu cannot go with -C: a thread may wake on any CPU");
+	if (stacks->method == STACKS_NONE)
+		stacks->method = STACKS_BPF_COPY;
+	if (!event_list_add(&recorder->events,
+			    "context-switches/period=1,name=" OFF_CPU_EVENT "/uk", error))
+		return false;
+	recorder->off_cpu = *array_last(&recorder->opened.events);
+	return true;
+}
+
+static bool settle(struct recorder *recorder, struct error *error)
+{
+	struct sampling *sampling = &recorder->settings.sampling;
+	struct target *target = &recorder->target;
+	bool off_cpu = recorder->settings.off_cpu;
+
+	sampling->events_were_chosen = recorder->opened.events.count;
+	if (!sampling->events_were_chosen &&
+	    !event_list_add(&recorder->events, off_cpu ? "cpu-clock" : "cycles", error))
+		return false;
+	if (off_cpu && !add_off_cpu_event(recorder, error))
+		return false;
+	if (!target_settle(target, recorder->has_command, recorder->opened.events.count, error))
+		return false;
+	sampling->with_cpu |= target->kind == TARGET_CPUS || target->cpus_were_chosen;
+	choose_registers(sampling);
+	return choose_branches(&recorder->settings, error) &&
+	       sampling_settle(sampling, &recorder->events, recorder->notices, error);
+}
+
+static bool open_events(struct recorder *recorder, struct error *error)
+{
+	struct sampling *sampling = &recorder->settings.sampling;
+
+	recorder->samplers = (struct samplers){ .list = &recorder->events,
+						.sampling = sampling,
+						.target = &recorder->target,
+						.channels = &recorder->channels,
+						.notices = recorder->notices };
+	if (!channels_open(&recorder->channels, sampling, &recorder->target, recorder->notices,
+			   error))
+		return false;
+
+	bool opened = samplers_open(&recorder->samplers, recorder->workload.pid, error);
+
+	if (recorder->settings.verbose)
+		array_for_each (event, &recorder->opened.events)
+			attr_text_print_table(stderr, &(*event)->attr);
+	return opened;
+}
+
+/* Counts that are not true are not stored, so that report -T says that it has only an estimate. */
+static void give_up_counting(struct recorder *recorder, const char *why)
+{
+	notify(recorder->notices, "--stat: report -T will estimate the counts from the samples: %s",
+	       why);
+	counting_end(recorder->counting);
+	recorder->counting = NULL;
+}
+
+/* What has been counted since the last call, or NULL. */
+static const struct count_table *take_counts(struct recorder *recorder)
+{
+	struct error error;
+
+	if (!recorder->counting)
+		return NULL;
+
+	const struct count_table *table = counting_take(recorder->counting, &error);
+	const char *problem = table ? counting_why_estimated(recorder->counting) : error.message;
+
+	if (problem)
+		give_up_counting(recorder, problem);
+	return problem ? NULL : table;
+}
+
+static void open_counters(struct recorder *recorder)
+{
+	struct target *target = &recorder->target;
+	const struct thread_counts_settings settings = {
+		.events = &recorder->events,
+		.target = target,
+		.command = target->kind == TARGET_COMMAND ? recorder->workload.pid : 0,
+		.no_inherit = recorder->settings.sampling.no_inherit,
+	};
+	struct error error;
+
+	if (target->kind == TARGET_CPUS || target->cpus_were_chosen || target->user)
+		give_up_counting(recorder, "true counts are for a command, -p and -t, on all CPUs");
+	else if (!(recorder->counting = counting_start(&settings, true, NULL, &error)))
+		give_up_counting(recorder, error.message);
+}
+
+static void synthesize_open_files(struct recorder *recorder)
+{
+	/* Without the calls on other CPUs, no descriptor's path would be sure. */
+	if (recorder->settings.sampling.augments_args && !recorder->settings.syscall_cpus.count)
+		synthesize_files(&recorder->output, &recorder->target, recorder->workload.pid,
+				 recorder->collector);
+}
+
+static void start_events(struct recorder *recorder)
+{
+	take_counts(recorder);
+	samplers_start(&recorder->samplers);
+	synthesize_open_files(recorder);
+	if (recorder->off_cpu)
+		synthesize_waits(&recorder->output, &recorder->samplers, recorder->off_cpu,
+				 recorder->collector);
+}
+
+static bool is_over(struct recorder *recorder)
+{
+	return recorder->ending_signal || target_has_ended(&recorder->target) ||
+	       (recorder->has_command && workload_has_ended(&recorder->workload));
+}
+
+static uint64_t drain_interval(const struct recorder *recorder)
+{
+	enum sink_reader reader = recorder->sink.reader;
+	enum store_haste haste = store_haste(recorder->output.store);
+
+	if (haste == HASTE_GREAT)
+		return HURRIED_INTERVAL_MS;
+	if (reader == READS_LIVE || haste == HASTE_SOME)
+		return WATCHED_INTERVAL_MS;
+	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
+	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS)
+		return PROMPT_INTERVAL_MS;
+	return USUAL_INTERVAL_MS;
+}
+
+/* Starts the events if their delay is over. Returns how long the next wait may be. */
+static int start_when_due(struct recorder *recorder)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS, *due = &recorder->start_at_ms;
+	/* The first stacks have the most to teach BPF. */
+	uint64_t longest = FIRST_INTERVAL_MS + now - recorder->started_at_ms;
+
+	if (longest > drain_interval(recorder))
+		longest = drain_interval(recorder);
+	if (*due && now >= *due) {
+		start_events(recorder);
+		*due = 0;
+	}
+	return (int)(*due && *due - now < longest ? *due - now : longest);
+}
+
+static void collect_last(struct recorder *recorder)
+{
+	store_start_batch(recorder->output.store, collector_now(recorder->collector));
+	recorder->losses = collector_finish(recorder->collector);
+	store_end(recorder->output.store, collector_now(recorder->collector));
+
+	const struct count_table *counts = recorder->start_at_ms ? NULL : take_counts(recorder);
+
+	if (counts)
+		record_output_add_counts(&recorder->output, counts);
+	collector_free(recorder->collector);
+	recorder->collector = NULL;
+}
+
+static void collect(struct recorder *recorder)
+{
+	if (is_over(recorder)) {
+		collect_last(recorder);
+		return;
+	}
+	if (collector_wait(recorder->collector, start_when_due(recorder)))
+		recorder->ending_signal = signals_take(recorder->signals);
+	store_start_batch(recorder->output.store, collector_now(recorder->collector));
+	collector_drain(recorder->collector);
+	store_end_batch(recorder->output.store);
+}
+
+bool recorder_prepare(struct recorder *recorder, char **command, struct sink sink,
+		      struct error *error)
+{
+	recorder->sink = sink;
+	recorder->has_command = *command;
+	if (!settle(recorder, error))
+		return false;
+	if (recorder->has_command && !workload_prepare(&recorder->workload, command,
+						       sink.reader == READS_STANDARD_OUTPUT, error))
+		return false;
+	if (!tasks_make_proc_our_own(error))
+		return false;
+	recorder->signals = signals_catch();
+	file_raise_open_limit();
+	return true;
+}
+
+static bool start_sink(const struct sink *sink, struct error *error)
+{
+	return !sink->start || sink->start(sink->context, error);
+}
+
+static bool finish_sink(const struct sink *sink, struct error *error)
+{
+	return !sink->finish || sink->finish(sink->context, error);
+}
+
+bool recorder_start(struct recorder *recorder, struct error *error)
+{
+	struct record_output *output = &recorder->output;
+	struct workload *workload = &recorder->workload;
+	const struct sink *sink = &recorder->sink;
+	uint64_t delay = recorder->target.delay_ms;
+
+	if (!open_events(recorder, error))
+		return false;
+	if (recorder->settings.counts_threads)
+		open_counters(recorder);
+	if (!record_output_open(output, &recorder->settings, &recorder->samplers,
+				sink->reader != READS_LIVE, error))
+		return false;
+	for (char **word = recorder->command_line; *word; word++)
+		array_push(&output->stored.command_line, *word);
+	if (!sink->open(sink->context, &output->stored, error))
+		return false;
+	synthesize_kernel(output);
+	recorder->collector = collector_new(&recorder->samplers, record_output_consumer(output),
+					    recorder->signals);
+	store_start_batch(output->store, collector_now(recorder->collector));
+	synthesize_tasks(output, &recorder->target);
+	if (recorder->target.kind == TARGET_COMMAND)
+		store_command(output->store, workload->pid, text_base_name(workload->name));
+	priority_raise(sink->reader != READS_LIVE);
+	if (!delay)
+		start_events(recorder);
+	if ((recorder->has_command && !workload_start(workload, error)) || !start_sink(sink, error))
+		return false;
+	recorder->started_at_ms = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
+	recorder->start_at_ms = delay ? recorder->started_at_ms + delay : 0;
+	return true;
+}
+
+bool recorder_step(struct recorder *recorder, struct error *error)
+{
+	collect(recorder);
+	return recorder->sink.write(recorder->sink.context, &recorder->output.records, error);
+}
+
+bool recorder_replace_sink(struct recorder *recorder, struct sink sink, struct error *error)
+{
+	struct record_output *output = &recorder->output;
+
+	if (!finish_sink(&recorder->sink, error))
+		return false;
+	recorder->sink = sink;
+	store_restart(output->store);
+	synthesize_kernel(output);
+	synthesize_open_files(recorder);
+	return sink.open(sink.context, &output->stored, error) && start_sink(&sink, error);
+}
+
+bool recorder_run(struct recorder *recorder, struct error *error)
+{
+	struct error cause;
+	bool written = true;
+
+	while (written && !recorder_has_ended(recorder))
+		written = recorder_step(recorder, &cause);
+	if (written && finish_sink(&recorder->sink, &cause))
+		return true;
+
+	const struct workload *workload = &recorder->workload;
+	const char *fate = "";
+
+	/* A full disk is no reason to end the program. The end of a pipeline is. */
+	recorder->spares_command = recorder->target.kind == TARGET_COMMAND && errno != EPIPE;
+	if (recorder->has_command && !workload_has_ended(&recorder->workload))
+		fate = recorder->spares_command ? " goes on unrecorded" : " is ended";
+	return fail(
+		error,
+		"%.800s\n  Recording has stopped%s%.80s%s. What was written before can be read.",
+		cause.message, *fate ? ", and " : "", *fate ? workload->name : "", fate);
+}
+
+void recorder_close(struct recorder *recorder, bool has_failed)
+{
+	recorder->ended_by_itself =
+		!has_failed && !recorder->ending_signal && recorder->workload.pid;
+	collector_free(recorder->collector);
+	counting_end(recorder->counting);
+	samplers_close(&recorder->samplers);
+	channels_close(&recorder->channels);
+	recorder->totals = record_output_close(&recorder->output, recorder->notices);
+}
+
+int recorder_end(struct recorder *recorder)
+{
+	/* From here a second Ctrl-C works, in case the command will not end. */
+	signals_release(recorder->signals);
+	if (recorder->spares_command)
+		workload_wait(&recorder->workload);
+	if (recorder->workload.name)
+		workload_end(&recorder->workload);
+	return recorder->ended_by_itself ? 0 : recorder->workload.status;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	event_list_free(&recorder->events);
+	sampling_free(&recorder->settings.sampling);
+	array_free(&recorder->settings.syscall_cpus);
+	target_free(&recorder->target);
+	recording_free(&recorder->opened);
+}

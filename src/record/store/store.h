@@ -1,0 +1,73 @@
+/* Turns live records into stored ones: mappings get their build ids, stack copies become chains,
+ * and the binaries that samples are in go to the build-id cache. */
+#pragma once
+
+#include "base/error.h"
+#include "record/store/sideband.h"
+
+struct store_settings {
+	const char *buildid_dir; /* NULL to keep no copies */
+	const uint64_t *max_stack; /* for each event; 0 for no limit */
+	struct walk_hints *hints; /* may be NULL */
+	bool lists_binaries; /* in the recording, which a feed's reader has no use for */
+};
+
+struct store_totals {
+	uint64_t samples;
+	uint64_t stacks_by_stop[STOP_REASON_COUNT];
+	/* The same by period. Each event's weights add up to the number of its samples. */
+	double weight_by_stop[STOP_REASON_COUNT];
+	uint64_t skipped_ticks; /* which other samples stand for */
+	uint64_t unsure_waits; /* see struct waits */
+};
+
+struct store;
+
+/* `recording` has the events as they will be stored, and gets the build ids and sample times.
+ * Records are appended to `out`. All arguments must outlast the store. */
+struct store *store_new(struct recording *recording, struct buffer *out,
+			const struct store_settings *settings);
+
+/* Takes records in time order, in the host's byte order. Their events are as they were opened, and
+ * numbered like the recording's. */
+void store_record(struct store *store, const struct record *record);
+void store_sample(struct store *store, const struct sample *sample, const struct record *record);
+
+void store_wakeup(struct store *store, int32_t tid, uint64_t time);
+
+/* For what was there before the first record. It lasts as long as the store. */
+struct sideband *store_sideband(struct store *store);
+
+/* Names a process that is about to exec. Samples can come before the kernel tells of that. */
+void store_command(struct store *store, int32_t pid, const char *name);
+
+/* From that time on, each new thread waits for its first turn. `opened` is the off-CPU event. */
+void store_start_waits(struct store *store, const struct event *opened, uint64_t time);
+/* After that, starts the wait of a thread that was on no CPU just before `time`. */
+void store_waiting_thread(struct store *store, const struct waiting_thread *thread, uint64_t time);
+
+/* For a new file: empties the recording's build ids, names and times, and stores the threads and
+ * the mappings of processes as they are now, so that what follows needs nothing from before. */
+void store_restart(struct store *store);
+
+/* For after the last record: stores the waits that are not over, and the last names. */
+void store_end(struct store *store, uint64_t time);
+
+/* It has opened the binaries while their processes ran. It lasts as long as the store. */
+struct catalog *store_catalog(const struct store *store);
+
+uint64_t store_stack_pointer(const struct store *store, const struct sample *sample);
+
+/* `now` is on the clock of the records. Generated code may have changed since those before. */
+void store_start_batch(struct store *store, uint64_t now);
+/* Lets go of the processes and binaries that are done with. */
+void store_end_batch(struct store *store);
+
+/* How soon the next batch should come. */
+enum store_haste { HASTE_NONE, HASTE_SOME, HASTE_GREAT };
+enum store_haste store_haste(const struct store *store);
+
+struct store_totals store_totals(const struct store *store);
+
+/* Waits until the cache has all binaries, and frees the store. Fails if it could not take them. */
+bool store_finish(struct store *store, struct error *error);

@@ -1,0 +1,105 @@
+/* A recording being read: records in, samples with their threads and stacks out. On the way they go
+ * through a list of stages, which the settings choose. */
+#pragma once
+
+#include "perfdata/read/counters.h"
+#include "perfdata/read/reader.h"
+#include "session/event_aliases.h"
+#include "session/filter_syntax.h"
+#include "session/thread_totals.h"
+#include "session/wall_clock.h"
+
+/* Which of the samples that fail the filter the session drops. */
+enum filtering {
+	DROPS_BY_TIME_AND_CPU, /* the others count towards 100%, and the view hides them */
+	DROPS_ALL,
+	DROPS_NONE, /* for a stage that the caller adds to decide */
+};
+
+/* All that it points to must outlast the session. */
+struct session_settings {
+	struct catalog_settings search; /* without a `buildid_dir`, the usual one is used */
+	const struct notices *notices;
+	struct name_detail detail;
+	uint64_t max_stack; /* 0 for no limit */
+	struct filter_options filter;
+	enum filtering filtering;
+	/* Gives only time on and off the CPU, as one event whose periods are nanoseconds. A wait is
+	 * at a location that says so. */
+	bool is_wall_clock;
+	bool merges_kinds_of_core;
+	struct thread_totals *thread_totals; /* gets all that is read, unless NULL */
+	const struct session *compared_with; /* so a function has one name in both; or NULL */
+};
+
+struct session {
+	struct reader *reader;
+	const struct recording *recording;
+	struct catalog *catalog;
+	struct machine *machine;
+	struct walker *walker;
+	struct locations *locations;
+	const struct notices *notices;
+	const char *arch; /* as uname gives it; "" if not known */
+	struct timespec modified; /* of the file, or 0 */
+	struct filter filter;
+	size_t max_stack;
+
+	/* For this folder only. */
+	ARRAY(struct stage) stages;
+	struct wall_clock wall;
+	struct event_aliases aliases;
+	struct sample carrier; /* with the counter values that have yet to become samples */
+	struct counters counters;
+	const struct event *latest_stored_as;
+	ARRAY(uint64_t) calls;
+	ARRAY(uint32_t) wait_stack;
+	bool owns_catalog;
+	char *buildid_root;
+	struct arena paths;
+	int kallsyms_fd;
+	char kallsyms_path[32];
+};
+
+/* Takes over `reader`, which has given no record yet. `fd` is what that reads, and is only looked
+ * at. */
+struct session *session_open(struct reader *reader, int fd, const struct session_settings *settings,
+			     struct error *error);
+
+/* For a recording that is being made. `catalog` is a live one, and must outlast the session. */
+struct session *session_open_feed(struct feed feed, struct catalog *catalog,
+				  const struct session_settings *settings, struct error *error);
+
+/* It comes after those that are there. */
+void session_add_stage(struct session *session, struct stage stage);
+
+/* Of the event that samples are counted under. */
+const char *session_event_name(const struct session *session, uint32_t event);
+
+/* The next sample that all stages keep. One that carries counter values gives a sample for each. */
+enum read_result session_next(struct session *session, struct resolved_sample *resolved,
+			      struct error *error);
+
+bool session_passes_filter(struct session *session, const struct resolved_sample *resolved);
+
+/* Unwinds if it has to. The stack is empty if the event has none, and lasts as long as the sample.
+ */
+struct stack session_stack(struct session *session, const struct resolved_sample *resolved);
+
+/* Symbolizes all that has been read, on all CPUs. */
+void session_symbolize(struct session *session, struct progress *progress);
+
+/* Reads the session to its end, and says for each binary whether a sample was taken in it. With
+ * `whole_stacks`, also whether a caller or a branch is in it, or the unwinder had to look at it.
+ * The caller frees the result, which is NULL on failure. */
+bool *session_find_binaries(struct session *session, bool whole_stacks, struct error *error);
+
+/* Tell the user of lost samples and of binaries that could not be named, or only of the latter. */
+void session_tell_losses(const struct session *session);
+void session_tell_missing_names(const struct session *session);
+
+/* For a feed, now and then between samples: see machine_forget_ended and release_unbinary_list.
+ */
+void session_release_unused(struct session *session);
+
+void session_close(struct session *session);

@@ -1,0 +1,111 @@
+/* The stack of a sample, as locations. */
+#include "machine/locations/stacks.h"
+#include "session/session.h"
+
+/* A recording that does not say may be from a CPU with any of the usual depths. */
+static bool fills_the_hardware(const struct recording *recording, size_t branches)
+{
+	if (recording->branch_depth)
+		return branches >= recording->branch_depth;
+	return branches == 8 || branches == 16 || branches >= 32;
+}
+
+/* Replaces the user part with the place of the sample and the calls that the hardware recorded. */
+static enum chain_origin take_calls(struct session *session, const struct resolved_sample *resolved,
+				    struct walked_stack *walked)
+{
+	const struct sample *sample = &resolved->sample;
+	size_t room = session->max_stack - walked->kernel_count;
+
+	session->calls.count = 0;
+	if (!sample_in_kernel(sample))
+		array_push(&session->calls, sample->ip);
+	else if (walked->user_count)
+		array_push(&session->calls, walked->user[0]);
+
+	size_t without_calls = session->calls.count;
+
+	for (struct cursor branches = sample->branches; branches.left;) {
+		struct branch call = branch_next(&branches);
+
+		if (!call.from || machine_address_is_in_kernel(
+					  session->machine, resolved->thread->process, call.from))
+			continue;
+		if (!session->calls.count)
+			array_push(&session->calls, call.to);
+		array_push(&session->calls, call.from);
+	}
+	if (session->calls.count == without_calls)
+		return CHAIN_OF_FRAME_POINTERS;
+	walked->user = session->calls.items;
+	walked->user_count = size_min(session->calls.count, room);
+	walked->user_has_lookup_addresses = true;
+	walked->stop = session->calls.count > room ? STOP_DEPTH_LIMIT : STOP_UNKNOWN;
+	return fills_the_hardware(session->recording, session->calls.count - 1)
+		       ? CHAIN_OF_CALLS_FULL
+		       : CHAIN_OF_CALLS;
+}
+
+static struct stack recorded_stack(struct session *session, const struct resolved_sample *resolved)
+{
+	const struct sample *sample = &resolved->sample;
+	struct process *process = resolved->thread->process;
+	enum chain_origin kind = CHAIN_OF_FRAME_POINTERS;
+
+	if (!event_has_stacks(sample->event))
+		return (struct stack){ 0 };
+
+	struct walked_stack walked =
+		walker_walk(session->walker, sample, &process, session->max_stack);
+
+	if (event_has_call_branches(sample->event) && walked.stop != STOP_ROOT)
+		kind = take_calls(session, resolved, &walked);
+	return stack_of_walk(session->locations, &walked, process, kind);
+}
+
+struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
+{
+	struct stack stack = recorded_stack(session, resolved);
+
+	if (!location_is_wait(&session->locations->all.items[resolved->location]))
+		return stack;
+
+	uint32_t *marked = array_reserve(&session->wait_stack, stack.count + 1);
+
+	marked[0] = resolved->location;
+	for (size_t i = 0; i < stack.count; i++)
+		marked[i + 1] = stack.locations[i];
+	return (struct stack){ marked, stack.count + 1 };
+}
+
+static void locate_stack_and_branches(struct session *session,
+				      const struct resolved_sample *resolved)
+{
+	const struct process *process = resolved->thread->process;
+
+	session_stack(session, resolved);
+	for (struct cursor branches = resolved->sample.branches; branches.left;) {
+		struct branch branch = branch_next(&branches);
+
+		locations_of_branch(session->locations, process, branch.from, NOT_A_BRANCH);
+		locations_of_branch(session->locations, process, branch.to, NOT_A_BRANCH);
+	}
+}
+
+bool *session_find_binaries(struct session *session, bool whole_stacks, struct error *error)
+{
+	struct resolved_sample resolved;
+	enum read_result result;
+
+	while ((result = session_next(session, &resolved, error)) == READ_ONE)
+		if (whole_stacks)
+			locate_stack_and_branches(session, &resolved);
+	if (result != READ_END)
+		return NULL;
+
+	bool *is_found = locations_binaries_hit(session->locations);
+
+	array_for_each (binary, &session->catalog->binaries)
+		is_found[(*binary)->id] |= whole_stacks && (*binary)->image;
+	return is_found;
+}

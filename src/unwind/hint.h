@@ -1,7 +1,0 @@
-#pragma once
-
-#include "base/walk_hints.h"
-#include "unwind/rule.h"
-
-/* The rule in the form that BPF follows, without its key. */
-struct frame_hint hint_of_rule(const struct unwind_rule *rule, const struct arch *arch);

@@ -1,0 +1,78 @@
+/* The unwinder's inner loop. */
+#include "unwind/walk/walk.h"
+
+/* Words are read in nearly ascending order, so most are in the same piece as the one before. */
+struct word_reader {
+	const struct stack_copy *stack;
+	struct memory_span piece;
+	size_t word_size;
+};
+
+static inline bool read_word(struct word_reader *reader, uint64_t address, uint64_t *value)
+{
+	if (!memory_span_holds(&reader->piece, address, reader->word_size)) {
+		reader->piece = stack_copy_piece_at(reader->stack, address);
+		if (!memory_span_holds(&reader->piece, address, reader->word_size))
+			return false;
+	}
+	*value = load_word(reader->piece.bytes + (address - reader->piece.start), reader->word_size,
+			   reader->stack->bytes.swapped);
+	return true;
+}
+
+/* Where this fails, the complete step says why. */
+static inline bool step(struct place *place, struct simple_frame frame, struct word_reader *reader,
+			struct trail *trail)
+{
+	uint64_t cfa = (frame.base == BASE_FP ? place->fp : place->sp) + (uint64_t)frame.cfa_offset;
+	uint64_t return_slot = cfa + (uint64_t)frame.return_offset;
+	uint64_t fp_slot = cfa + (uint64_t)frame.fp_offset;
+	/* In an epilogue, GCC's tables go on listing an fp that has been popped. */
+	bool restores_fp = frame.fp_offset && fp_slot >= place->sp;
+	uint64_t saved_fp, return_address;
+
+	if ((frame.base == BASE_FP && !place->knows_fp) || cfa < place->sp ||
+	    (cfa == place->sp && !place->interrupted))
+		return false;
+	/* Reading some word either way spares a branch that cannot be predicted. */
+	if (!read_word(reader, restores_fp ? fp_slot : return_slot, &saved_fp) ||
+	    !read_word(reader, return_slot, &return_address))
+		return false;
+	if (trail->count < TRAIL_LENGTH)
+		trail->slots[trail->count++] = return_slot;
+	*place = (struct place){ .pc = return_address,
+				 .sp = cfa,
+				 .fp = restores_fp ? saved_fp : place->fp,
+				 .knows_fp = place->knows_fp | restores_fp };
+	return true;
+}
+
+void walk_simple_frames(struct walk *walk)
+{
+	const struct arch *arch = walk->arch;
+	struct registers *registers = &walk->registers;
+	struct word_reader reader = { .stack = walk->stack, .word_size = arch->word_size };
+	struct place place = walk_place(walk), callee = walk->callee;
+	size_t count = walk->count;
+
+	while (count < walk->capacity) {
+		uint64_t address = (place.pc &= walk->address_mask) - !place.interrupted;
+		struct simple_frame frame =
+			rule_cache_find(walk->cache, walk->space, address)->frame;
+		struct place before = place;
+
+		if (frame.base == BASE_NOT_SIMPLE || !step(&place, frame, &reader, walk->trail))
+			break;
+		if (walk->stack_pointers)
+			walk->stack_pointers[count] = before.sp;
+		walk->addresses[count++] = address;
+		callee = before;
+	}
+	if (count == walk->count)
+		return;
+	walk->count = count;
+	walk->callee = callee;
+	if (place.knows_fp)
+		register_set(registers, arch->fp, place.fp);
+	walk_enter_caller(walk, place.pc, place.sp);
+}

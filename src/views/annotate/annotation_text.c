@@ -1,0 +1,213 @@
+#include "views/annotate/annotation_text.h"
+
+#include "base/clock.h"
+#include "base/statistics.h"
+#include "base/text.h"
+#include "binary/files/locate.h"
+
+#include <inttypes.h>
+
+const char annotation_legend[] =
+	"Percent  The instruction's share of this function's samples. A sample often lands\n"
+	"         just after the instruction that took the time.\n"
+	"Marks    ↓ and ↑ jump within the function, → goes to another, and ← returns.\n";
+const char annotation_legend_of_cycles[] =
+	"IPC      Instructions completed in each CPU cycle, over the straight run of code that\n"
+	"         this one is in. Higher is better: below 1, the CPU is mostly waiting.\n"
+	"Cycle    At a branch, how many cycles the run that it ends took, on average.\n";
+
+static const int value_widths[] = { [SHOW_PERCENT] = 8, [SHOW_SAMPLES] = 8, [SHOW_PERIOD] = 13 };
+
+static void add_line(struct annotation_lines *lines, enum line_kind kind, size_t instruction,
+		     struct buffer *text)
+{
+	array_push(&lines->all,
+		   (struct annotation_line){
+			   kind, instruction,
+			   arena_copy_text(&lines->texts, buffer_text(text), text->count) });
+	text->count = 0;
+}
+
+static const char *mark_of(const struct annotation *annotation,
+			   const struct listed_instruction *instruction)
+{
+	if (instruction->control == GOES_ON || instruction->control == RETURNS)
+		return instruction->control == RETURNS ? "←" : " ";
+	if (instruction->control == CALLS || !instruction->has_target ||
+	    annotation_find(annotation, instruction->target) == SIZE_MAX)
+		return "→";
+	return instruction->target > instruction->offset ? "↓" : "↑";
+}
+
+static void add_instruction(struct buffer *out, const struct annotation *annotation,
+			    const struct listed_instruction *instruction)
+{
+	buffer_format(out, "%8" PRIx64 ":  %s %-*s%s%s",
+		      instruction->offset + annotation->listing.to_address,
+		      mark_of(annotation, instruction), *instruction->operands ? 7 : 0,
+		      instruction->mnemonic, *instruction->operands ? " " : "",
+		      instruction->operands);
+	if (!instruction->has_target)
+		return;
+
+	const struct frame *target = symbolize(annotation->function.binary, instruction->target,
+					       (struct name_detail){ 0 })
+					     .frames;
+
+	if (target->function && target->symbol_offset)
+		buffer_format(out, " <%s+%#" PRIx64 ">", target->function, target->symbol_offset);
+	else if (target->function)
+		buffer_format(out, " <%s>", target->function);
+}
+
+static bool is_same_line(const struct frame *a, const struct frame *b)
+{
+	return a->line == b->line && a->file && b->file && text_equals(a->file, b->file);
+}
+
+static bool is_same_origin(struct frame_list a, struct frame_list b)
+{
+	for (size_t i = 1; a.count == b.count && i < a.count; i++)
+		if (a.frames[i - 1].function != b.frames[i - 1].function ||
+		    a.frames[i].line != b.frames[i].line)
+			return false;
+	return a.count == b.count;
+}
+
+static void add_origin(struct buffer *out, struct frame_list names)
+{
+	buffer_add_text(out, "in ");
+	for (size_t i = 0; i < names.count; i++) {
+		const struct frame *frame = &names.frames[i];
+
+		buffer_format(out, "%s%s", i ? ", inlined in " : "",
+			      frame->function ? frame->function : "[unknown]");
+		if (i && frame->file)
+			buffer_format(out, " (%s:%u)", text_base_name(frame->file), frame->line);
+	}
+}
+
+/* Or a later time, for a copy. */
+static uint64_t build_time_of(struct binary *binary)
+{
+	const struct elf_file *dwarf = locate_part(binary, PART_DWARF);
+	const struct elf_file *file = dwarf ? dwarf : locate_part(binary, PART_CODE);
+
+	return file ? ns_of_timespec(file->status.st_mtim) : UINT64_MAX;
+}
+
+void annotation_lines_make(struct annotation_lines *lines, const struct annotation *annotation,
+			   struct source_files *sources)
+{
+	const struct name_detail detail = { .inlines = true, .lines = true };
+	struct frame_list before = { &(struct frame){ 0 }, 1 };
+	struct buffer text = { 0 };
+
+	for (size_t i = 0; i < annotation->listing.instructions.count; i++) {
+		const struct listed_instruction *instruction =
+			&annotation->listing.instructions.items[i];
+		struct frame_list names = sources ? symbolize(annotation->function.binary,
+							      instruction->offset, detail)
+						  : before;
+		const struct frame *innermost = names.frames;
+		bool has_moved = !is_same_origin(names, before);
+
+		if (has_moved) {
+			add_origin(&text, names);
+			add_line(lines, LINE_ORIGIN, i, &text);
+		}
+		if (innermost->file && innermost->line &&
+		    (has_moved || !is_same_line(innermost, before.frames))) {
+			buffer_format(&text, "%s:%u  ", text_base_name(innermost->file),
+				      innermost->line);
+			if (!source_files_add_line(sources, innermost->file, innermost->line,
+						   build_time_of(annotation->function.binary),
+						   &text))
+				text.count -= strlen("  ");
+			add_line(lines, LINE_SOURCE, i, &text);
+		}
+		add_instruction(&text, annotation, instruction);
+		add_line(lines, LINE_INSTRUCTION, i, &text);
+		before = names;
+	}
+	array_free(&text);
+}
+
+void annotation_lines_free(struct annotation_lines *lines)
+{
+	array_free(&lines->all);
+	arena_free(&lines->texts);
+}
+
+void annotation_add_numbers(struct buffer *out, const struct annotation *annotation,
+			    const struct annotation_line *line, enum annotation_value value)
+{
+	static const struct instruction_counts none;
+	const struct instruction_counts *counts =
+		line->kind == LINE_INSTRUCTION ? &annotation->counts[line->instruction] : &none;
+	int width = value_widths[value];
+
+	if (counts == &none)
+		buffer_fill(out, ' ', (size_t)width);
+	else if (value == SHOW_PERCENT)
+		buffer_format(
+			out, "%*.2f", width,
+			percent_of(counts->weight.period, annotation->function.weight.period));
+	else
+		buffer_format(out, "%*" PRIu64, width,
+			      value == SHOW_SAMPLES ? counts->weight.samples
+						    : counts->weight.period);
+	if (!annotation->has_cycles)
+		return;
+	if (counts->cycles > 0)
+		buffer_format(out, " %6.2f", counts->instructions / counts->cycles);
+	else
+		buffer_fill(out, ' ', 7);
+	if (counts->ending_runs)
+		buffer_format(out, " %6.0f",
+			      (double)counts->ending_cycles / (double)counts->ending_runs);
+	else
+		buffer_fill(out, ' ', 7);
+}
+
+void annotation_add_titles(struct buffer *out, const struct annotation *annotation,
+			   enum annotation_value value)
+{
+	static const char *const titles[] = {
+		[SHOW_PERCENT] = "Percent", [SHOW_SAMPLES] = "Samples", [SHOW_PERIOD] = "Period"
+	};
+
+	buffer_format(out, "%*s%s", value_widths[value], titles[value],
+		      annotation->has_cycles ? "    IPC  Cycle" : "");
+}
+
+void annotation_text_print(FILE *out, const struct annotation *annotation, const char *event,
+			   struct source_files *sources, const struct annotation_layout *layout)
+{
+	const struct annotated_function *function = &annotation->function;
+	struct annotation_lines lines = { 0 };
+	struct buffer text = { 0 };
+
+	annotation_add_titles(&text, annotation, layout->value);
+
+	int width = (int)text.count;
+
+	buffer_format(&text,
+		      " |\tSource code & Disassembly of %s for %s (%" PRIu64
+		      " samples, percent: local period)",
+		      function->binary->short_name, event, function->weight.samples);
+	fprintf(out, "%s\n", buffer_text(&text));
+	memset(text.items, '-', text.count);
+	fprintf(out, "%s\n%*s :\n%*s : %016" PRIx64 " <%s>:\n%*s :  Address     Instruction\n",
+		buffer_text(&text), width, "", width, "",
+		function->start + annotation->listing.to_address, function->name, width, "");
+	annotation_lines_make(&lines, annotation, layout->hides_source ? NULL : sources);
+	array_for_each (line, &lines.all) {
+		text.count = 0;
+		annotation_add_numbers(&text, annotation, line, layout->value);
+		fprintf(out, "%s : %s\n", buffer_text(&text), line->text);
+	}
+	fputs("\n", out);
+	annotation_lines_free(&lines);
+	array_free(&text);
+}

@@ -1,0 +1,13 @@
+/* A recording in other tools' formats. Each appends the whole file. */
+#pragma once
+
+#include "analysis/flame/stack_table.h"
+
+/* These two take a table of one event, and the second one with a timeline. */
+void export_folded(struct buffer *out, struct stack_table *table, bool counts_periods);
+void export_firefox(struct buffer *out, struct stack_table *table);
+
+/* Fails if this build has no protobuf. */
+bool export_pprof_is_available(struct error *error);
+/* Not yet compressed. The table's locations have lines. */
+void export_pprof(struct buffer *out, struct stack_table *table);

@@ -1,0 +1,256 @@
+/* The Gecko format, version 24, which the Firefox Profiler upgrades as it loads. */
+#include "views/export/export.h"
+
+#include "analysis/flame/prefix_tree.h"
+#include "analysis/profile/frame_names.h"
+#include "base/clock.h"
+#include "views/text/json.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct track_sample {
+	uint64_t time;
+	uint32_t stack;
+};
+
+/* Each thread has tables of its own. */
+struct track {
+	const struct sample_context *context; /* of its latest sample */
+	ARRAY(struct track_sample) samples;
+	ARRAY(enum frame_category) categories; /* by frame */
+	struct interner labels; /* one for each frame */
+	struct map frame_by_ref;
+	struct prefix_tree stacks;
+};
+
+struct exporter {
+	struct stack_table *table;
+	ARRAY(struct track) tracks;
+	struct map track_by_thread;
+	struct place_in_track {
+		bool is_shown;
+		uint32_t track, stack;
+	} * by_entry;
+};
+
+static uint32_t frame_of(struct track *track, const struct locations *locations,
+			 struct frame_ref ref)
+{
+	uint32_t *index = map_slot(&track->frame_by_ref, ref.location, ref.depth);
+	size_t known = track->labels.values.count;
+	struct arena arena = { 0 };
+
+	if (*index != MAP_ABSENT)
+		return *index;
+
+	struct named_frame named = name_frame(locations, ref, &arena);
+	/* The profiler takes this form apart again. */
+	const char *label =
+		*named.binary ? arena_format(&arena, "%s (in %s)", named.function, named.binary)
+			      : named.function;
+
+	*index = intern(&track->labels, label, strlen(label));
+	if (*index == known)
+		array_push(&track->categories, named.kind);
+	arena_free(&arena);
+	return *index;
+}
+
+static void place_entry(struct exporter *exporter, uint32_t entry)
+{
+	const struct sample_context *context = stack_table_context(exporter->table, entry);
+	const struct frame_refs *frames = stack_table_frames(exporter->table, entry);
+	uint32_t index = map_number(&exporter->track_by_thread, (uintptr_t)context->thread, 0,
+				    exporter->tracks.count);
+	uint32_t stack = NO_PARENT;
+
+	if (index == exporter->tracks.count)
+		array_push(&exporter->tracks, (struct track){ .context = context });
+
+	struct track *track = &exporter->tracks.items[index];
+
+	for (size_t i = frames->count; i--;)
+		stack = prefix_tree_child(
+			&track->stacks, stack,
+			frame_of(track, exporter->table->session->locations, frames->items[i]));
+	exporter->by_entry[entry] = (struct place_in_track){ true, index, stack };
+}
+
+static void begin_table(struct json *json, const char *name, const char *schema)
+{
+	json_begin_object(json, name);
+	json_add_literal(json, "schema", schema);
+	json_begin_list(json, "data");
+}
+
+static void end_table(struct json *json)
+{
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void add_samples(struct json *json, const struct track *track)
+{
+	begin_table(json, "samples", "{\"stack\":0,\"time\":1,\"responsiveness\":2}");
+	array_for_each (sample, &track->samples) {
+		char row[64];
+
+		snprintf(row, sizeof row, "[%u,%" PRIu64 ".%06" PRIu64 ",0]", sample->stack,
+			 sample->time / NS_PER_MS, sample->time % NS_PER_MS);
+		json_add_literal(json, NULL, row);
+	}
+	end_table(json);
+}
+
+static void add_frames_and_stacks(struct json *json, const struct track *track)
+{
+	begin_table(
+		json, "frameTable",
+		"{\"location\":0,\"relevantForJS\":1,\"innerWindowID\":2,\"implementation\":3,"
+		"\"optimizations\":4,\"line\":5,\"column\":6,\"category\":7,\"subcategory\":8}");
+	for (size_t frame = 0; frame < track->categories.count; frame++) {
+		char row[64];
+
+		snprintf(row, sizeof row, "[%zu,false,0,null,null,null,null,%d,0]", frame,
+			 track->categories.items[frame]);
+		json_add_literal(json, NULL, row);
+	}
+	end_table(json);
+	begin_table(json, "stackTable", "{\"prefix\":0,\"frame\":1}");
+	array_for_each (node, &track->stacks.nodes) {
+		json_begin_list(json, NULL);
+		if (node->parent == NO_PARENT)
+			json_add_literal(json, NULL, "null");
+		else
+			json_add_count(json, NULL, node->parent);
+		json_add_count(json, NULL, node->frame);
+		json_end_list(json);
+	}
+	end_table(json);
+}
+
+static void add_track(struct json *json, const struct track *track)
+{
+	json_begin_object(json, NULL);
+	json_add_integer(json, "pid", track->context->thread->pid);
+	json_add_integer(json, "tid", track->context->thread->tid);
+	json_add_text(json, "name", track->context->comm);
+	json_add_text(json, "processType", "default");
+	json_add_count(json, "registerTime", 0);
+	json_add_literal(json, "unregisterTime", "null");
+	begin_table(
+		json, "markers",
+		"{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5}");
+	end_table(json);
+	add_samples(json, track);
+	add_frames_and_stacks(json, track);
+	json_begin_list(json, "stringTable");
+	array_for_each (label, &track->labels.values)
+		json_add_text(json, NULL, label->bytes);
+	json_end_list(json);
+	json_end_object(json);
+}
+
+static void free_track(struct track *track)
+{
+	array_free(&track->samples);
+	array_free(&track->categories);
+	interner_free(&track->labels);
+	map_free(&track->frame_by_ref);
+	prefix_tree_free(&track->stacks);
+}
+
+static double milliseconds_between_samples(const struct stack_table *table)
+{
+	const struct event *event =
+		table->shown.count
+			? table->session->recording->events
+				  .items[stack_table_context(table, *table->shown.items)->event]
+			: NULL;
+
+	if (event && event->attr.freq && event->attr.sample_freq)
+		return 1000 / (double)event->attr.sample_freq;
+	return event && event_counts_nanoseconds(event) && event->attr.sample_period > 1
+		       ? (double)event->attr.sample_period / NS_PER_MS
+		       : 1;
+}
+
+static void add_meta(struct json *json, const struct stack_table *table)
+{
+	static const char *const categories[CATEGORY_COUNT][2] = {
+		[CATEGORY_USER] = { "User", "yellow" },
+		[CATEGORY_KERNEL] = { "Kernel", "orange" },
+		[CATEGORY_INLINED] = { "Inlined", "green" },
+		[CATEGORY_JIT] = { "JIT", "purple" },
+		[CATEGORY_OFF_CPU] = { "Off-CPU", "blue" },
+		[CATEGORY_CUT] = { "Other", "grey" }, /* it needs a grey one */
+	};
+	static const char *const constants[][2] = {
+		{ "version", "24" },	  { "product", "\"plumb\"" },
+		{ "startTime", "0" },	  { "shutdownTime", "null" },
+		{ "processType", "0" },	  { "stackwalk", "1" },
+		{ "debug", "0" },	  { "gcpoison", "0" },
+		{ "asyncstack", "0" },	  { "presymbolicated", "true" },
+		{ "markerSchema", "[]" },
+	};
+
+	json_begin_object(json, "meta");
+	for (size_t i = 0; i < COUNT_OF(constants); i++)
+		json_add_literal(json, constants[i][0], constants[i][1]);
+	json_add_real(json, "interval", milliseconds_between_samples(table));
+	json_begin_list(json, "categories");
+	for (size_t kind = 0; kind < CATEGORY_COUNT; kind++) {
+		json_begin_object(json, NULL);
+		json_add_text(json, "name", categories[kind][0]);
+		json_add_text(json, "color", categories[kind][1]);
+		json_add_literal(json, "subcategories", "[\"Other\"]");
+		json_end_object(json);
+	}
+	json_end_list(json);
+	json_end_object(json);
+}
+
+void export_firefox(struct buffer *out, struct stack_table *table)
+{
+	struct exporter exporter = { .table = table };
+	struct json json = { out, .layout = JSON_TIGHT };
+	uint64_t start = UINT64_MAX;
+
+	exporter.by_entry = allocate_zeroed(table->tally.entries.count, sizeof *exporter.by_entry);
+	array_reserve(&exporter.tracks, table->tally.contexts.values.count);
+	array_for_each (entry, &table->shown)
+		place_entry(&exporter, *entry);
+	array_for_each (sample, &table->tally.timeline)
+		start = sample->time < start ? sample->time : start;
+	array_for_each (sample, &table->tally.timeline) {
+		struct place_in_track place = exporter.by_entry[sample->entry];
+
+		if (!place.is_shown)
+			continue;
+
+		struct track *track = &exporter.tracks.items[place.track];
+
+		track->context = stack_table_context(table, sample->entry);
+		/* The format has no weights. */
+		for (uint32_t tick = 0; tick < sample->ticks; tick++)
+			array_push(&track->samples,
+				   (struct track_sample){ sample->time - start, place.stack });
+	}
+	json_begin_object(&json, NULL);
+	add_meta(&json, table);
+	json_add_literal(&json, "libs", "[]");
+	json_add_literal(&json, "processes", "[]");
+	json_add_literal(&json, "pausedRanges", "[]");
+	json_begin_list(&json, "threads");
+	array_for_each (track, &exporter.tracks) {
+		add_track(&json, track);
+		free_track(track);
+	}
+	json_end_list(&json);
+	json_end_object(&json);
+	buffer_add_text(out, "\n");
+	array_free(&exporter.tracks);
+	map_free(&exporter.track_by_thread);
+	free(exporter.by_entry);
+}

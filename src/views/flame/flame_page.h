@@ -1,0 +1,9 @@
+/* A flame graph as one page, made of the files in page/ and the data. */
+#pragma once
+
+#include "analysis/doctor/finding.h"
+#include "analysis/flame/flame.h"
+
+/* The flame has been sorted. */
+void flame_page_add(struct buffer *out, const struct flame *flame, const char *title,
+		    const struct findings *findings);

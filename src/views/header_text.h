@@ -1,9 +1,0 @@
-/* What a recording says about itself, in perf's layout. */
-#pragma once
-
-#include "machine/session.h"
-
-#include <stdio.h>
-
-/* --header */
-void header_text_print(FILE *out, const struct session *session);

@@ -1,0 +1,210 @@
+#include "views/tracepoint/tracepoint_text.h"
+
+#include "base/text.h"
+#include "perfdata/tracing_data.h"
+#include "views/tracepoint/tracepoint_helper.h"
+#include "views/tracepoint/tracepoint_plain.h"
+
+/* Each may have cost a second. */
+enum { MOST_DEATHS = 3 };
+
+/* Few enough bytes of samples for the helper to be well within its time. */
+enum { BATCH_SIZE = 64 * 1024 };
+
+struct gap {
+	size_t position;
+	const struct tracepoint *format;
+	size_t start, size; /* of its raw data among the samples */
+	bool is_for_helper;
+};
+
+struct tracepoint_text {
+	struct session *session;
+	struct tracepoint_helper helper;
+	ARRAY(struct gap) gaps;
+	struct buffer samples;
+	struct buffer request, answers, filled;
+	struct map fatal_formats;
+	unsigned deaths;
+	bool has_told_of_missing_format;
+};
+
+static const char *name_kernel_function(void *context, uint64_t *address)
+{
+	struct session *session = context;
+	const struct sample in_kernel = { .misc = PERF_RECORD_MISC_KERNEL, .ip = *address };
+	struct frame_list names = locations_names(
+		session->locations, locations_of_sample(session->locations, &in_kernel, NULL));
+	const struct frame *frame = &names.frames[names.count - 1];
+
+	*address -= frame->symbol_offset;
+	return frame->function;
+}
+
+struct tracepoint_text *tracepoint_text_new(struct session *session)
+{
+	struct tracepoint_text *trace = allocate_zeroed(1, sizeof *trace);
+
+	trace->session = session;
+	trace->helper = (struct tracepoint_helper){ .tracing = &session->recording->tracing,
+						    .name_function = name_kernel_function,
+						    .context = session };
+	return trace;
+}
+
+static bool has_all_fields(const struct tracepoint *format, struct cursor raw)
+{
+	for (size_t i = 0; i < format->field_count; i++)
+		if (tracepoint_field_bytes(&format->fields[i], raw).overrun)
+			return false;
+	return true;
+}
+
+void tracepoint_text_leave_gap(struct tracepoint_text *trace, const struct buffer *text,
+			       const struct sample *sample)
+{
+	const struct tracepoint *format =
+		tracing_data_format_of(trace->session->recording, sample->event);
+	struct cursor raw = sample->raw;
+
+	if (!format && raw.left && !trace->has_told_of_missing_format) {
+		notify(trace->session->notices,
+		       "the recording lacks the format of '%s', so its fields cannot be shown",
+		       sample->event->name);
+		trace->has_told_of_missing_format = true;
+	}
+	if (!format || !raw.left)
+		return;
+	array_push(&trace->gaps, (struct gap){ text->count, format, trace->samples.count, raw.left,
+					       has_all_fields(format, raw) });
+	buffer_add(&trace->samples, raw.at, raw.left);
+}
+
+size_t tracepoint_text_backlog(const struct tracepoint_text *trace)
+{
+	return trace->samples.count + trace->gaps.count * sizeof(struct gap);
+}
+
+/* Appends to the answers those for the gaps that are still for the helper. */
+static enum helper_result ask(struct tracepoint_text *trace, struct gap *gaps, size_t count)
+{
+	trace->request.count = 0;
+	for (struct gap *gap = gaps; gap < gaps + count; gap++) {
+		const struct tracepoint_request head = { gap->format->index, (uint32_t)gap->size };
+
+		gap->is_for_helper &=
+			trace->deaths < MOST_DEATHS &&
+			map_get(&trace->fatal_formats, head.format_index, 0) == MAP_ABSENT;
+		if (gap->is_for_helper) {
+			buffer_add(&trace->request, &head, sizeof head);
+			buffer_add(&trace->request, trace->samples.items + gap->start, gap->size);
+		}
+	}
+	if (!trace->request.count)
+		return HELPER_ANSWERED;
+	return tracepoint_helper_ask(&trace->helper,
+				     cursor_over(trace->request.items, trace->request.count, false),
+				     &trace->answers);
+}
+
+/* One at a time shows which format is to blame. */
+static void ask_for_each(struct tracepoint_text *trace)
+{
+	unsigned deaths_before = trace->deaths;
+
+	array_for_each (gap, &trace->gaps) {
+		if (ask(trace, gap, 1) == HELPER_ANSWERED)
+			continue;
+		gap->is_for_helper = false;
+		*map_slot(&trace->fatal_formats, gap->format->index, 0) = 1;
+		trace->deaths++;
+		notify(trace->session->notices,
+		       "libtraceevent fails on the format of %s:%s, so %s fields are shown as NAME=VALUE",
+		       gap->format->system, gap->format->name,
+		       trace->deaths < MOST_DEATHS ? "its" : "all further");
+	}
+	trace->deaths += trace->deaths == deaths_before;
+}
+
+static void add_answer(struct buffer *out, struct arena *arena, const char *answer)
+{
+	size_t length = strlen(answer);
+
+	if (answer[length - 1] == '\n') /* as some formats end */
+		answer = arena_copy_text(arena, answer, length - 1);
+	buffer_add_text(out, text_printable(arena, answer));
+}
+
+void tracepoint_text_fill_gaps(struct tracepoint_text *trace, struct buffer *text)
+{
+	struct buffer *filled = &trace->filled;
+	struct arena arena = { 0 };
+	size_t copied = 0;
+
+	if (!trace->gaps.count)
+		return;
+	if (ask(trace, trace->gaps.items, trace->gaps.count) == HELPER_DIED)
+		ask_for_each(trace);
+
+	struct cursor answers = cursor_over(trace->answers.items, trace->answers.count, false);
+
+	array_reserve(text, 1);
+	array_for_each (gap, &trace->gaps) {
+		const char *answer = gap->is_for_helper ? cursor_string(&answers) : "";
+
+		buffer_add(filled, text->items + copied, gap->position - copied);
+		copied = gap->position;
+		if (*answer)
+			add_answer(filled, &arena, answer);
+		else
+			tracepoint_plain_add(
+				filled, gap->format,
+				cursor_over(trace->samples.items + gap->start, gap->size, false));
+	}
+	buffer_add(filled, text->items + copied, text->count - copied);
+
+	struct buffer emptied = *text;
+
+	*text = *filled;
+	*filled = emptied;
+	filled->count = trace->gaps.count = trace->samples.count = trace->answers.count = 0;
+	arena_free(&arena);
+}
+
+void tracepoint_text_free(struct tracepoint_text *trace)
+{
+	tracepoint_helper_stop(&trace->helper);
+	array_free(&trace->gaps);
+	array_free(&trace->samples);
+	array_free(&trace->request);
+	array_free(&trace->answers);
+	array_free(&trace->filled);
+	map_free(&trace->fatal_formats);
+	free(trace);
+}
+
+void tracepoint_text_of_payloads(struct session *session, const struct interner *payloads,
+				 struct buffer *texts)
+{
+	struct tracepoint_text *trace = tracepoint_text_new(session);
+	struct buffer batch = { 0 };
+
+	array_for_each (payload, &payloads->values) {
+		struct sample sample = { .raw = cursor_over(payload->bytes, payload->size, false) };
+
+		sample.event = session->recording->events.items[cursor_u32(&sample.raw)];
+		if (sample.event->attr.type == PERF_TYPE_TRACEPOINT)
+			tracepoint_text_leave_gap(trace, &batch, &sample);
+		else
+			buffer_add_text(&batch, "N/A");
+		buffer_fill(&batch, 0, 1);
+		if (tracepoint_text_backlog(trace) >= BATCH_SIZE ||
+		    payload == array_last(&payloads->values)) {
+			tracepoint_text_fill_gaps(trace, &batch);
+			buffer_add(texts, batch.items, batch.count);
+			batch.count = 0;
+		}
+	}
+	array_free(&batch);
+	tracepoint_text_free(trace);
+}
