@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -9,6 +11,15 @@ pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
 from tmux import Terminal  # noqa: E402
+
+OPENS_EVENTS = re.compile(r"\b(plumb|perf)( --\S+( \S+)?)* (record|stat|top|trace(?! -i))\b")
+
+
+def skip_what_cannot_record(event, arguments):
+    """It sees each command that a test starts. So a user who may not record runs all the rest."""
+    line = " ".join(map(str, arguments[1])) if event == "subprocess.Popen" else ""
+    if OPENS_EVENTS.search(line) and "--help" not in line:
+        harness.need_events()
 
 
 @pytest.fixture(autouse=True)
@@ -42,4 +53,5 @@ def prefix(tmp_path_factory):
 
 
 def pytest_configure(config):
+    sys.addaudithook(skip_what_cannot_record)
     config.addinivalue_line("markers", "threaded: plumb starts threads, so make test-races runs it")

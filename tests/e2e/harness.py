@@ -43,8 +43,6 @@ SHAPES = [
 ]
 SHAPES_WITHOUT_INLINES = [truth for truth in SHAPES if "outer" not in truth] + ["inliner main"]
 
-OPENS_EVENTS = re.compile(r"\b(plumb|perf)( --\S+( /\S+)?)* (record|stat|top|trace(?! -i))\b")
-
 Row = namedtuple("Row", "numbers cells tree")
 
 _plain_builds = {}
@@ -61,15 +59,7 @@ def need_events():
         pytest.skip(f"kernel.perf_event_paranoid is {PARANOID}, so only root can record")
 
 
-def need_events_for(command):
-    """Only a command that records or counts is skipped, so every test that only reads is run."""
-    line = " ".join(map(str, command))
-    if OPENS_EVENTS.search(line) and "--help" not in line:
-        need_events()
-
-
 def run(*command, status=0, **options):
-    need_events_for(command)
     if command[0] != PLUMB and "/" not in str(command[0]):
         need(command[0])
     options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
@@ -84,7 +74,6 @@ def run(*command, status=0, **options):
 
 @contextmanager
 def running(*words, **options):
-    need_events_for(words)
     process = subprocess.Popen([str(word) for word in words], stdin=subprocess.PIPE,
                                stdout=subprocess.PIPE, text=True, bufsize=1, **options)
     try:
