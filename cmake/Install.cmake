@@ -9,7 +9,7 @@ add_custom_target(man_pages ALL DEPENDS ${man_pages}/plumb.1)
 add_dependencies(product man_pages)
 
 install(DIRECTORY ${man_pages} TYPE MAN)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 install(FILES completion/plumb.bash RENAME plumb
 	DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -14,7 +14,7 @@ struct library_function {
 /* Declares a pointer with the name and the type of one of a library's functions. */
 #define LIBRARY_POINTER(function) __typeof__(function) *function;
 
-/* Set the first three, and `lock` to PTHREAD_MUTEX_INITIALIZER. */
+/* Set `file`, `package` and `functions`, and `lock` to PTHREAD_MUTEX_INITIALIZER. */
 struct shared_library {
 	const char *file, *package; /* Debian's */
 	const struct library_function *functions; /* ends with one that has no name */

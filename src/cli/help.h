@@ -3,6 +3,6 @@
 
 #include "cli/options.h"
 
-/* To standard output. `form` is text, man or words. The last has a line for each option and
+/* To standard output. `form` is text, man or words. "words" has a line for each option and
  * command: its spelling, the name of its value if it needs one, and its help, between tabs. */
 bool help_print(const struct command_line *line, const char *form, struct error *error);

@@ -5,7 +5,7 @@
 
 struct counter_values {
 	struct cursor rest;
-	size_t size, id_offset; /* of each; the latter is 0 if there are no ids */
+	size_t size, id_offset; /* of each value; `id_offset` is 0 if there are no ids */
 };
 
 struct counter_value {

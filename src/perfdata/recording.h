@@ -30,8 +30,7 @@ struct event {
 	bool has_whole_syscalls; /* see PLUMB_WHOLE_SYSCALLS */
 };
 
-/* perf knows the event of `record --off-cpu` by its name, so plumb does too. The second is plumb's.
- */
+/* The events of `record --off-cpu` are known by their names. perf has only offcpu-time. */
 #define OFF_CPU_EVENT "offcpu-time"
 #define RUN_QUEUE_EVENT "runqueue-time"
 

@@ -32,7 +32,7 @@ struct dlfilter *dlfilter_load(const char *name, char **arguments, size_t argume
 	if (!filter.start && !filter.stop && !filter.filter_event_early && !filter.filter_event) {
 		error_set(
 			error,
-			"%s is no filter: it has none of start, stop, filter_event and filter_event_early",
+			"%s is not a filter: it has none of start, stop, filter_event and filter_event_early",
 			name);
 		return NULL;
 	}

@@ -7,7 +7,8 @@
 
 enum { LONGEST_INSTRUCTION = 16 };
 
-/* The `context` of all services. Set the first three, and leave the rest as zeroes. */
+/* The `context` of all services. Set `session`, `arguments` and `argument_count`, and leave the
+ * rest as zeroes. */
 struct dlfilter_context {
 	struct session *session;
 	char **arguments;

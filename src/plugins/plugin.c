@@ -29,7 +29,7 @@ const struct plumb_plugin *plugin_load(const char *name, struct error *error)
 			  plugin->version, PLUMB_PLUGIN_VERSION);
 	else if (object)
 		error_set(error,
-			  "%s is no plugin: it does not define plumb_plugin\n"
+			  "%s is not a plugin: it does not define plumb_plugin\n"
 			  "  For a filter made for perf, use --dlfilter.",
 			  name);
 	return NULL;

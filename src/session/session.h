@@ -94,8 +94,9 @@ void session_symbolize(struct session *session, struct progress *progress);
  * The caller frees the result, which is NULL on failure. */
 bool *session_find_binaries(struct session *session, bool whole_stacks, struct error *error);
 
-/* Tell the user of lost samples and of binaries that could not be named, or only of the latter. */
+/* Tells the user of lost samples, and of missing names. */
 void session_tell_losses(const struct session *session);
+/* Tells the user of the binaries that could not be symbolized. */
 void session_tell_missing_names(const struct session *session);
 
 /* For a feed, now and then between samples: see machine_forget_ended and release_unbinary_list.

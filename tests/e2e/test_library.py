@@ -111,9 +111,9 @@ def test_what_is_no_plugin_is_refused():
     plumb("record", "-e", "cpu-clock", "true")
     other = build("library.c", "-shared", "-fPIC", name="other.so")
     for flags, said in (
-        (["-s", inspector("-DVERSION=2")], "version 2"), (["-s", other], "is no plugin"),
+        (["-s", inspector("-DVERSION=2")], "version 2"), (["-s", other], "is not a plugin"),
         (["-s", "absent.so"], "cannot load absent.so"), (["-s", "x.py"], "Python"),
-        (["--dlfilter", other], "is no filter"), (["--dlarg", "x"], "--dlfilter"),
+        (["--dlfilter", other], "is not a filter"), (["--dlarg", "x"], "--dlfilter"),
     ):
         done = subprocess.run([PLUMB, "script", *flags], capture_output=True, text=True)
         assert done.returncode in (1, 129) and said in done.stderr

@@ -22,7 +22,7 @@ struct cut_evidence {
 	uint64_t samples;
 };
 
-/* Start with all zeroes but for the first two members. */
+/* Start with all zeroes but for `session` and `counts_missing_binaries`. */
 struct diagnosis {
 	struct session *session; /* must outlast it */
 	/* Also counts the samples that pass through a missing binary, which takes a look at every

@@ -19,7 +19,7 @@ struct stat_cell {
 	struct series enabled, running;
 };
 
-/* Set the first part, and leave the rest as zeroes. */
+/* Set those above the gap, and leave the rest as zeroes. */
 struct stat_totals {
 	const struct stat_event *events;
 	size_t event_count;

@@ -11,7 +11,7 @@ struct descriptor {
 	char *path; /* NULL if it is closed or not known; not safe to print */
 };
 
-/* Set the first two, and leave the rest as zeroes. */
+/* Set `recording` and `gaps`, and leave the rest as zeroes. */
 struct descriptors {
 	const struct recording *recording; /* with the files that were open at the start */
 	const struct gaps *gaps;

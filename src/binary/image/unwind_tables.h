@@ -8,7 +8,7 @@
 #include "unwind/tables/cfi_table.h"
 #include "unwind/tables/exidx.h"
 
-/* Set the first three, and leave the rest as zeroes. */
+/* Set `binary`, `code` and `segments`, and leave the rest as zeroes. */
 struct unwind_tables {
 	struct binary *binary;
 	const struct elf_file *code;

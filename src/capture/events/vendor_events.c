@@ -20,8 +20,8 @@ struct perf_encoding {
 #define FUNCTIONS(X)                                                                               \
 	X(pfm_initialize)                                                                          \
 	X(pfm_strerror)                                                                            \
-	X(pfm_get_os_event_encoding) X(pfm_get_pmu_info) X(pfm_get_event_info)                     \
-		X(pfm_get_event_attr_info) X(pfm_get_event_next)
+	X(pfm_get_os_event_encoding)                                                               \
+	X(pfm_get_pmu_info) X(pfm_get_event_info) X(pfm_get_event_attr_info) X(pfm_get_event_next)
 
 SHARED_LIBRARY(FUNCTIONS, "libpfm.so.4", "libpfm4");
 

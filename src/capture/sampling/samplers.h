@@ -9,7 +9,7 @@ struct open_event {
 	uint32_t index; /* of the event, or that of a tracker */
 };
 
-/* Fill in the first five. */
+/* Fill in `list`, `sampling`, `target`, `channels` and `notices`. */
 struct samplers {
 	struct event_list *list;
 	struct sampling *sampling;

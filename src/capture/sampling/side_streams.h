@@ -5,7 +5,7 @@
 #include "capture/bpf/kernel_program.h"
 #include "capture/sampling/channels.h"
 
-/* Fill in the first three. */
+/* Fill in `list`, `sampling` and `channels`. */
 struct side_streams {
 	const struct event_list *list;
 	const struct sampling *sampling;

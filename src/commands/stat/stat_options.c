@@ -85,7 +85,7 @@ static bool check_flags(const struct stat_settings *settings, struct error *erro
 		{ settings->output && settings->log_fd != STDERR_FILENO,
 		  "-o and --log-fd both say where to print; give only one" },
 		{ settings->per_cpu && settings->per_thread,
-		  "-A and --per-thread are different rows; give only one" },
+		  "-A and --per-thread ask for different rows; give only one" },
 		{ settings->no_events && (settings->recording.events.count || settings->detail),
 		  "-n counts no events, so it cannot go with -e or -d" },
 		{ settings->no_ptrace && !settings->per_thread,

@@ -22,7 +22,7 @@ bool mappings_add(struct mappings *mappings, struct mapping mapping);
 /* The same, but nothing is left of one that it overlaps in part. */
 void mappings_replace_whole(struct mappings *mappings, struct mapping mapping);
 
-/* The results last until the set changes. Of several, the second gives the lowest. */
+/* The results last until the set changes. Of several that overlap, the lowest is given. */
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
 const struct mapping *mappings_overlapping(const struct mappings *mappings, uint64_t start,
 					   uint64_t end);

@@ -89,9 +89,9 @@ static bool start_unpacking(struct source *source, struct record record, struct 
 	if (record.type == RECORD_COMPRESSED2)
 		payload = cursor_split(&record.body, 1, cursor_u64(&record.body));
 	if (source->is_unpacked)
-		return fail(error, "it holds another");
+		return fail(error, "it is inside another compressed record");
 	if (payload.overrun)
-		return fail(error, "its data is longer than itself");
+		return fail(error, "its data is longer than the record");
 	if (!source->decompressor)
 		source->decompressor = decompressor_new();
 	decompressor_feed(source->decompressor, payload);

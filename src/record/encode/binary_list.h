@@ -5,7 +5,7 @@
 #include "binary/archive/cache_filler.h"
 #include "machine/walker/walker.h"
 
-/* Set the first five, and leave the rest as zeroes. */
+/* Set `machine`, `recording`, `cache`, `prepare` and `context`, and leave the rest as zeroes. */
 struct binary_list {
 	const struct machine *machine;
 	struct recording *recording; /* NULL to list no build ids */

@@ -6,7 +6,8 @@
 #include "record/recorder/output.h"
 #include "record/recorder/sink.h"
 
-/* Between recorder_init and recorder_prepare, the caller sets the first four. */
+/* Between recorder_init and recorder_prepare, the caller sets `settings`, `target`, `events` and
+ * `notices`. */
 struct recorder {
 	struct record_settings settings;
 	struct target target;

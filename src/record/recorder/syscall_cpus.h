@@ -5,7 +5,7 @@
 #include "capture/events/event_list.h"
 #include "perfdata/sample.h"
 
-/* Set the first two, and leave the rest as zeroes. */
+/* Set `chosen` and `events`, and leave the rest as zeroes. */
 struct syscall_cpus {
 	const struct id_list *chosen; /* empty to take all */
 	const struct event_list *events;

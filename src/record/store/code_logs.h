@@ -4,7 +4,7 @@
 
 #include "machine/state/machine.h"
 
-/* Set the first four, and leave the rest as zeroes. */
+/* Set `machine`, `recording`, `out` and `stores_all`, and leave the rest as zeroes. */
 struct code_logs {
 	struct machine *machine;
 	struct recording *recording;

@@ -6,7 +6,8 @@
 #include "record/encode/binary_list.h"
 #include "record/store/code_logs.h"
 
-/* Set the first four and those of `code_logs`, and leave the rest as zeroes. */
+/* Set `machine`, `recording`, `out`, `takes_all` and what `code_logs` needs, and leave the rest as
+ * zeroes. */
 struct sideband {
 	struct machine *machine;
 	const struct recording *recording;

@@ -13,7 +13,7 @@ struct wait {
 	bool thread_has_ended;
 };
 
-/* Set the first two, and leave the rest as zeroes. */
+/* Set `take` and `context`, and leave the rest as zeroes. */
 struct waits {
 	void (*take)(void *context, const struct wait *wait, uint64_t end);
 	void *context;

@@ -6,7 +6,7 @@
 
 enum { CODE_BLOCK = 1024, CODE_BLOCKS_KEPT = 16, CODE_ALLOWANCE = 200000 };
 
-/* Set the first four, and leave the rest as zeroes. */
+/* Set `arch`, `data_is_big_endian`, `context` and `read`, and leave the rest as zeroes. */
 
 struct code_reader {
 	const struct arch *arch;

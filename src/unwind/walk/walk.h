@@ -16,7 +16,7 @@ struct walk {
 	const struct stack_copy *stack;
 	struct trail *trail;
 	uint64_t address_mask;
-	uint64_t *addresses, *stack_pointers; /* the latter may be NULL */
+	uint64_t *addresses, *stack_pointers; /* `stack_pointers` may be NULL */
 	size_t count, capacity;
 	struct registers registers;
 	bool interrupted; /* the pc is not a return address */

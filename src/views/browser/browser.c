@@ -90,7 +90,7 @@ static void annotate(struct browser *browser, uint32_t location, uint32_t event)
 
 	function.event = event;
 	if (!has_symbol)
-		say(browser, "That is in no function with a symbol.");
+		say(browser, "That row is not in a function that has a symbol.");
 	else if (!open_code(browser, &function, &error))
 		say(browser, error.message);
 }

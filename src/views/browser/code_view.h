@@ -4,7 +4,7 @@
 #include "views/annotate/annotation_text.h"
 #include "views/browser/screen.h"
 
-/* Set the first three, and leave the rest as zeroes. */
+/* Set `annotation`, `layout` and `sources`, and leave the rest as zeroes. */
 struct code_view {
 	struct annotation annotation;
 	struct annotation_layout *layout;

@@ -4,8 +4,8 @@
 #include "views/browser/screen.h"
 #include "views/report/report_table.h"
 
-/* Set the first four, and leave the rest as zeroes. After changing any of the settings or the three
- * members that follow them, call row_list_rebuild. */
+/* Set `session`, `tally`, `layout` and `settings`, and leave the rest as zeroes. After changing any
+ * of the settings or the three members that follow them, call row_list_rebuild. */
 struct row_list {
 	struct session *session;
 	const struct tally *tally;

@@ -3,7 +3,7 @@
 
 #include "analysis/flame/stack_table.h"
 
-/* These two take a table of one event, and the second one with a timeline. */
+/* These take a table of one event. For export_firefox, it must keep a timeline. */
 void export_folded(struct buffer *out, struct stack_table *table, bool counts_periods);
 void export_firefox(struct buffer *out, struct stack_table *table);
 

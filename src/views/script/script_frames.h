@@ -20,7 +20,7 @@ enum field_effect {
 	SHOWS_BRANCH_ADDRESSES = 1 << 7,
 };
 
-/* Set the first two, and leave the rest as zeroes. */
+/* Set `session` and `full_source_path`, and leave the rest as zeroes. */
 struct script_frames {
 	struct session *session;
 	bool full_source_path;

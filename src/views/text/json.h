@@ -8,7 +8,7 @@
 
 enum json_layout { JSON_TIGHT, JSON_ON_ONE_LINE, JSON_INDENTED };
 
-/* Set the first two, and leave the rest as zeroes. */
+/* Set `out` and `layout`, and leave the rest as zeroes. */
 struct json {
 	struct buffer *out;
 	enum json_layout layout;

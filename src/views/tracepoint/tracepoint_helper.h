@@ -9,7 +9,7 @@
 /* Returns the name of the kernel function at `*address` and moves that to its start, or NULL. */
 typedef const char *kernel_namer(void *context, uint64_t *address);
 
-/* Set the first three, and leave the rest as zeroes. */
+/* Set `tracing`, `name_function` and `context`, and leave the rest as zeroes. */
 struct tracepoint_helper {
 	const struct tracing *tracing;
 	kernel_namer *name_function;
