@@ -269,3 +269,15 @@ def test_recordings_from_elsewhere_have_their_sample_counts():
         assert sample_count(data=RECORDINGS / name) == int(count), name
         report = plumb("report", "-f", "-i", RECORDINGS / name).stdout
         assert ("%" in report) == (count != "0"), name
+
+
+def test_sort_by_time_agrees_with_perf():
+    record(build("deep.c"), 2, 0.35, flags=[])
+
+    def samples_by_time(tool):
+        text = run(tool, "report", "--stdio", "-n", "--sort", "time").stdout
+        return {time: int(count) for count, time in re.findall(r"% +(\d+) +(\d+\.\d{6})", text)}
+
+    found = samples_by_time(PLUMB)
+    assert len(found) >= 4 and all(time.endswith("00000") for time in found)
+    assert found == samples_by_time("perf")

@@ -1,6 +1,7 @@
 #include "analysis/profile/sort_keys.h"
 
 #include "analysis/profile/frame_names.h"
+#include "base/clock.h"
 
 #include <inttypes.h>
 
@@ -44,6 +45,19 @@ static union sort_value get_cpu(const struct sort_input *input)
 static void print_cpu(struct buffer *out, union sort_value value)
 {
 	buffer_format(out, "%.3d", (int32_t)value.number);
+}
+
+static union sort_value get_time(const struct sort_input *input)
+{
+	const uint64_t quantum = 100 * NS_PER_MS; /* as perf's */
+
+	return (union sort_value){ input->resolved->sample.time / quantum * quantum };
+}
+
+static void print_time(struct buffer *out, union sort_value value)
+{
+	buffer_format(out, "%" PRIu64 ".%06" PRIu64, value.number / NS_PER_SECOND,
+		      value.number % NS_PER_SECOND / 1000);
 }
 
 static void describe_dso(struct buffer *out, const struct location *location,
@@ -161,6 +175,9 @@ static const struct sort_key keys[] = {
 	  ABOUT_CODE, .describe = describe_srcfile, .needs_lines = true, .is_comparable = true },
 	{ "trace", "Trace output", "a tracepoint's fields",
 	  .subject = ABOUT_PAYLOAD },
+	{ "time", "Time", "the time, in steps of 0.1 s",
+	  ABOUT_SAMPLE, PERF_SAMPLE_TIME, .get = get_time, .compare = compare_numbers,
+	  .print = print_time },
 	{ "dso_from", "Source Shared Object", "with -b, the binary that a branch is in",
 	  ABOUT_BRANCH_SOURCE, DSO },
 	{ "dso_to", "Target Shared Object", "with -b, the binary that it goes to",
