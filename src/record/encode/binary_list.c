@@ -36,8 +36,12 @@ void binary_list_add(struct binary_list *list, struct binary *binary)
 	struct recorded_binary listed = { .path = listed_name(binary),
 					  .build_id = binary->build_id,
 					  .in_kernel = binary_is_in_kernel(binary) };
+	/* Another writer may have listed it under another name. */
+	bool was_listed =
+		binary->origin.build_id.size &&
+		interner_find(&list->taken_over, listed.build_id.bytes, BUILD_ID_MAX) != MAP_ABSENT;
 
-	if (!list->recording || !listed.build_id.size || !mark_listed(list, &listed))
+	if (!list->recording || !listed.build_id.size || was_listed || !mark_listed(list, &listed))
 		return;
 	listed.path = arena_copy_string(&list->recording->arena, listed.path);
 	array_push(&list->recording->binaries, listed);
@@ -82,7 +86,7 @@ void binary_list_add_sample(struct binary_list *list, const struct process *proc
 
 void binary_list_take_over(struct binary_list *list, const struct recorded_binary *binary)
 {
-	mark_listed(list, binary);
+	intern(&list->taken_over, binary->build_id.bytes, BUILD_ID_MAX);
 	array_push(&list->recording->binaries, *binary);
 }
 
@@ -98,5 +102,6 @@ void binary_list_restart(struct binary_list *list)
 bool binary_list_finish(struct binary_list *list, struct error *error)
 {
 	interner_free(&list->listed);
+	interner_free(&list->taken_over);
 	return !list->cache || cache_filler_finish(list->cache, error);
 }

@@ -16,6 +16,7 @@ struct binary_list {
 
 	struct interner
 		listed; /* by build id and path, as a binary may be forgotten and come again */
+	struct interner taken_over; /* build ids */
 };
 
 /* Accepts NULL. */
