@@ -15,18 +15,16 @@
 
 enum { CHUNK_SIZE = 256 * 1024 };
 
-#define FUNCTIONS(X)                                                                               \
-	X(archive_entry_copy_hardlink)                                                             \
-	X(archive_entry_copy_pathname)                                                             \
-	X(archive_entry_copy_symlink)                                                              \
-	X(archive_entry_free) X(archive_entry_new) X(archive_entry_set_mode)                       \
-		X(archive_entry_set_mtime) X(archive_entry_set_size) X(archive_errno)              \
-			X(archive_error_string) X(archive_write_add_filter_bzip2)                  \
-				X(archive_write_close) X(archive_write_data) X(archive_write_free) \
-					X(archive_write_header) X(archive_write_new)               \
-						X(archive_write_open_fd)                           \
-							X(archive_write_set_bytes_in_last_block)   \
-								X(archive_write_set_format_gnutar)
+// clang-format off
+#define FUNCTIONS(X) \
+	X(archive_entry_copy_hardlink) X(archive_entry_copy_pathname) \
+	X(archive_entry_copy_symlink) X(archive_entry_free) X(archive_entry_new) \
+	X(archive_entry_set_mode) X(archive_entry_set_mtime) X(archive_entry_set_size) \
+	X(archive_errno) X(archive_error_string) X(archive_write_add_filter_bzip2) \
+	X(archive_write_close) X(archive_write_data) X(archive_write_free) \
+	X(archive_write_header) X(archive_write_new) X(archive_write_open_fd) \
+	X(archive_write_set_bytes_in_last_block) X(archive_write_set_format_gnutar)
+// clang-format on
 
 SHARED_LIBRARY(FUNCTIONS, "libarchive.so.13", "libarchive13");
 

@@ -10,7 +10,10 @@
 #define TEXT_OF(number) #number
 #define SONAME(version) "libcapstone.so." TEXT_OF(version)
 
-#define FUNCTIONS(X) X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_free) X(cs_close)
+// clang-format off
+#define FUNCTIONS(X) \
+	X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_free) X(cs_close)
+// clang-format on
 
 SHARED_LIBRARY(FUNCTIONS, SONAME(CS_API_MAJOR), "libcapstone4");
 

@@ -28,10 +28,11 @@ enum answer { ANSWER_FOUND, ANSWER_MISSING, ANSWER_SILENCE, ANSWER_NOT_ASKED };
 #ifdef HAVE_DEBUGINFOD
 #include <elfutils/debuginfod.h>
 
-#define FUNCTIONS(X)                                                                               \
-	X(debuginfod_begin)                                                                        \
-	X(debuginfod_end)                                                                          \
-	X(debuginfod_set_progressfn) X(debuginfod_find_executable) X(debuginfod_find_debuginfo)
+// clang-format off
+#define FUNCTIONS(X) \
+	X(debuginfod_begin) X(debuginfod_end) X(debuginfod_set_progressfn) \
+	X(debuginfod_find_executable) X(debuginfod_find_debuginfo)
+// clang-format on
 
 SHARED_LIBRARY(FUNCTIONS, DEBUGINFOD_SONAME, "libdebuginfod1");
 

@@ -17,11 +17,11 @@ struct perf_encoding {
 	int index, cpu, flags, padding;
 };
 
-#define FUNCTIONS(X)                                                                               \
-	X(pfm_initialize)                                                                          \
-	X(pfm_strerror)                                                                            \
-	X(pfm_get_os_event_encoding)                                                               \
-	X(pfm_get_pmu_info) X(pfm_get_event_info) X(pfm_get_event_attr_info) X(pfm_get_event_next)
+// clang-format off
+#define FUNCTIONS(X) \
+	X(pfm_initialize) X(pfm_strerror) X(pfm_get_os_event_encoding) X(pfm_get_pmu_info) \
+	X(pfm_get_event_info) X(pfm_get_event_attr_info) X(pfm_get_event_next)
+// clang-format on
 
 SHARED_LIBRARY(FUNCTIONS, "libpfm.so.4", "libpfm4");
 
