@@ -1,4 +1,4 @@
-"""How quickly the page and the terminal browser answer, on recordings that are made up for it."""
+"""How quickly the page and the terminal browser answer, on recordings that are synthetic for it."""
 
 import os
 import subprocess

@@ -10,7 +10,7 @@ struct event *recording_add_event(struct recording *recording, const struct perf
 	*event = (struct event){
 		.attr = *attr,
 		.name = event_name_from_attr(&recording->arena, attr),
-		.name_is_made_up = true,
+		.name_is_derived = true,
 		.index = (uint32_t)recording->events.count,
 	};
 
@@ -42,7 +42,7 @@ struct event *recording_find_event(const struct recording *recording, uint64_t i
 void recording_name_event(struct event *event, const char *kept_name)
 {
 	event->name = kept_name;
-	event->name_is_made_up = false;
+	event->name_is_derived = false;
 }
 
 void recording_name_events(struct recording *recording, uint32_t type, uint64_t config,
@@ -51,7 +51,7 @@ void recording_name_events(struct recording *recording, uint32_t type, uint64_t 
 	uint32_t index = *name ? map_get(&recording->latest_by_config, config, type) : MAP_ABSENT;
 	const char *kept = NULL;
 
-	for (; index != MAP_ABSENT && recording->events.items[index]->name_is_made_up;
+	for (; index != MAP_ABSENT && recording->events.items[index]->name_is_derived;
 	     index = recording->earlier_of_config.items[index]) {
 		kept = kept ? kept : recording_keep_text(recording, name);
 		recording_name_event(recording->events.items[index], kept);

@@ -22,7 +22,7 @@ struct event_group {
 struct event {
 	struct perf_event_attr attr; /* in the host's byte order */
 	const char *name;
-	bool name_is_made_up; /* from the attributes */
+	bool name_is_derived; /* from the attributes */
 	ARRAY(uint64_t) ids; /* one for each time it was opened, by which records refer to it */
 	uint32_t index;
 	const struct event_group *group; /* NULL if it is in none */

@@ -1,4 +1,4 @@
-"""CPUs with two kinds of core, and older kernels, through a made-up sysfs and system call."""
+"""CPUs with two kinds of core, and older kernels, through a synthetic sysfs and system call."""
 
 import os
 import re

@@ -1,5 +1,5 @@
-/* Each made-up function is 0x100 bytes long. A call at offset 0xN0 in one names function N, and one
- * at offset 0 goes through a register. */
+/* Each synthetic function is 0x100 bytes long. A call at offset 0xN0 in one names function N, and
+ * one at offset 0 goes through a register. */
 #include "testing.h"
 
 #include "unwind/walk/precise.h"

@@ -1,4 +1,4 @@
-/* A made-up kernel runs random threads. It numbers each call, and returns minus that number. */
+/* A synthetic kernel runs random threads. It numbers each call, and returns minus that number. */
 #include "testing.h"
 
 #include "analysis/syscall/syscall_pairs.h"

@@ -8,7 +8,7 @@
 /* x86-64's DWARF numbers. */
 enum { RAX = 0, RBX = 3, RBP = 6, RSP = 7, RIP = 16 };
 
-/* Each made-up function is 0x100 bytes long, and has one rule. */
+/* Each synthetic function is 0x100 bytes long, and has one rule. */
 enum { LEAF = 0x100, MIDDLE = 0x200, OUTER = 0x300, START = 0x400, CODE_END = 0x500 };
 enum { STACK = 0x7000, JUNK = 0xdead00, MOST_FRAMES = 16 };
 

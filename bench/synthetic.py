@@ -41,7 +41,7 @@ def write_records(records: Iterable[bytes], functions: int) -> None:
     attr = struct.pack("IIQQQ", 1, 64, 0, PERIOD, ip_thread_time_chain).ljust(64, b"\0")
     with open("perf.data", "wb") as out:
         out.write(b"PERFILE2" + struct.pack("Q", 16) + record(64, attr))
-        out.write(comm(b"made-up") + mapping(CODE, 1 << 28))
+        out.write(comm(b"synthetic") + mapping(CODE, 1 << 28))
         out.writelines(records)
     Path("tmp").mkdir(exist_ok=True)
     Path(f"tmp/perf-{PID}.map").write_text("".join(
