@@ -57,7 +57,7 @@ static uint32_t context_as_shown(struct builder *builder, uint32_t id)
 	sample_context_copy(&context, tally_context(builder->samples, id));
 	context.comm = NULL;
 	context.thread = NULL;
-	for (size_t column = 0; column < sort->count; column++)
+	for (size_t column = 0; builder->text_by_payload.count && column < sort->count; column++)
 		if (sort->keys[column]->subject == ABOUT_PAYLOAD)
 			context.values[column] = sort_value_of_text(
 				builder->text_by_payload.items[context.values[column].number]);

@@ -53,7 +53,7 @@ bool sort_order_parse(struct sort_order *order, const char *list, struct error *
 
 struct sort_order sort_order_of(const char *list)
 {
-	struct sort_order order;
+	struct sort_order order = { 0 };
 	struct error error;
 
 	if (!sort_order_parse(&order, list, &error))
