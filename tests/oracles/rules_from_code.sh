@@ -16,7 +16,7 @@ if [ $# -gt 0 ]; then
 	source=$(dirname "$0")/../../src
 	"$triple-gcc" -g -shared -fPIC -fvisibility=hidden -I"$source" -idirafter /usr/include \
 		-idirafter "/usr/include/$(gcc -print-multiarch)" "$@" \
-		"$source"/unwind/c*.c "$source"/unwind/[es]*.c -o "$subject"
+		"$source"/unwind/*/[ces]*.c -o "$subject"
 fi
 "$triple-objcopy" --strip-all -R '.eh_frame*' -R .note.gnu.build-id -R .gnu_debuglink "$subject" \
 	"$scratch/bare" 2>/dev/null
