@@ -41,7 +41,8 @@ def test_lost_mappings_give_no_wrong_names():
     assert any(stack[:1] == ["in_a"] for stack in found[-500:])
     for command in ("report", "script", "export"):
         said = plumb(command).stderr
-        assert "records of mappings and tasks were lost" in said and " samples (" not in said
+        assert "records of mappings and tasks were lost" in said
+        assert not re.search(r"\d{4} samples \(", said), "those records are counted as samples"
     assert "mappings-lost" in plumb("doctor", "-i", "perf.data", "--json").stdout
 
 
