@@ -83,7 +83,8 @@ SIGNED = "-mbranch-protection=standard"
 BOARDS = {
     "armhf": Board(guest.CORTEX_A9, "armhf", on_every_board("armhf") | ARM_TABLES),
     "armhf-small": Board(guest.CORTEX_A9._replace(megabytes=64), "armhf", {
-        "deep": deep("armhf", 100)._replace(arguments="100 4"),  # small rings lose the start
+        # Small rings lose the start, so it runs longer. Its files must fit in the memory too.
+        "deep": deep("armhf", 100, flags="-g -F 79")._replace(arguments="100 4"),
     }),
     "arm64": Board(guest.CORTEX_A57, "arm64", on_every_board("arm64", bpf=True) | {
         "bpf-deep": deep("arm64", 4000, flags="-g -F 49"),

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { FILES = 3, SAMPLES_IN_A_FILE = 200 };
@@ -49,9 +50,9 @@ static struct found read_back(const char *path)
 	return found;
 }
 
-TEST(each_file_stands_alone_when_the_sink_is_replaced)
+/* It attaches to `pid`, unless that is 0. */
+static void record_into_several_files(char **command, pid_t pid)
 {
-	char *command[] = { (char[]){ "/proc/self/exe" }, (char[]){ "spin" }, NULL };
 	char folder[] = "/tmp/plumb-test-XXXXXX";
 	struct file_sink files[FILES];
 	struct recorder recorder;
@@ -63,6 +64,8 @@ TEST(each_file_stands_alone_when_the_sink_is_replaced)
 		files[i] = (struct file_sink){ .path = format_string("%s/%zu", folder, i) };
 	recorder_init(&recorder, command, NULL);
 	recorder.settings.no_buildid_cache = true;
+	if (pid)
+		array_push(&recorder.target.pids, pid);
 	expect(event_list_add(&recorder.events, "cpu-clock:u", &error) &&
 		       recorder_prepare(&recorder, command, file_sink(files), &error) &&
 		       recorder_start(&recorder, &error),
@@ -94,10 +97,30 @@ TEST(each_file_stands_alone_when_the_sink_is_replaced)
 	rmdir(folder);
 }
 
+TEST(each_file_of_a_command_stands_alone)
+{
+	record_into_several_files(
+		(char *[]){ (char[]){ "/proc/self/exe" }, (char[]){ "spin" }, NULL }, 0);
+}
+
+TEST(each_file_of_a_running_process_stands_alone)
+{
+	pid_t child;
+
+	prctl(PR_SET_NAME, "exe");
+	if (!(child = fork())) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		spin();
+	}
+	record_into_several_files((char *[]){ NULL }, child);
+	kill(child, SIGKILL);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(each_file_stands_alone_when_the_sink_is_replaced),
+		cmocka_unit_test(each_file_of_a_command_stands_alone),
+		cmocka_unit_test(each_file_of_a_running_process_stands_alone),
 	};
 
 	if (argc > 1 && text_equals(argv[1], "spin"))

@@ -9,7 +9,7 @@
 
 enum { PAGE = STACK_PAGE_SIZE, SP = 16 * PAGE, PERIOD = 1000 };
 
-struct outlet {
+struct output {
 	struct stack_assembly assembly;
 	struct buffer records[4], spans;
 	size_t count;
@@ -18,46 +18,46 @@ struct outlet {
 };
 
 /* Every byte of it is `fill`. */
-static void add_span(struct outlet *outlet, struct stack_span_header header, uint8_t fill)
+static void add_span(struct output *output, struct stack_span_header header, uint8_t fill)
 {
-	buffer_add(&outlet->spans, &header, sizeof header);
-	buffer_fill(&outlet->spans, fill,
+	buffer_add(&output->spans, &header, sizeof header);
+	buffer_fill(&output->spans, fill,
 		    header.kind == SPAN_AS_KEPT ? 0 : (header.size + 7) & ~7U);
 }
 
-static void send(struct outlet *outlet, struct stack_piece_header header)
+static void send(struct output *output, struct stack_piece_header header)
 {
-	struct buffer *record = &outlet->records[outlet->count++];
+	struct buffer *record = &output->records[output->count++];
 
 	header.report.sp = SP;
-	header.size = (uint32_t)outlet->spans.count;
+	header.size = (uint32_t)output->spans.count;
 	buffer_add_u32(record, (uint32_t)sizeof header + header.size);
 	buffer_add(record, &header, sizeof header);
-	buffer_add(record, outlet->spans.items, header.size);
-	array_free(&outlet->spans);
-	stack_assembly_add(&outlet->assembly, cursor_over(record->items, record->count, false));
+	buffer_add(record, output->spans.items, header.size);
+	array_free(&output->spans);
+	stack_assembly_add(&output->assembly, cursor_over(record->items, record->count, false));
 }
 
-static void send_page(struct outlet *outlet, uint16_t number, uint16_t slot, uint8_t fill)
+static void send_page(struct output *output, uint16_t number, uint16_t slot, uint8_t fill)
 {
-	add_span(outlet,
+	add_span(output,
 		 (struct stack_span_header){ SP + (uint64_t)number * PAGE, PAGE, SPAN_TO_KEEP,
 					     slot },
 		 fill);
-	send(outlet, (struct stack_piece_header){ .number = number });
+	send(output, (struct stack_piece_header){ .number = number });
 }
 
-static const struct separate_copy *hand_over(struct outlet *outlet, uint64_t sp)
+static const struct separate_copy *hand_over(struct output *output, uint64_t sp)
 {
-	outlet->sample = (struct sample){ .event = &outlet->event, .period = PERIOD };
-	stack_assembly_hand_over(&outlet->assembly, &outlet->sample, sp);
-	return &outlet->sample.separate_copy;
+	output->sample = (struct sample){ .event = &output->event, .period = PERIOD };
+	stack_assembly_hand_over(&output->assembly, &output->sample, sp);
+	return &output->sample.separate_copy;
 }
 
 /* The byte in the stack that a sample would be given, or -1. */
-static int byte_at(struct outlet *outlet, uint64_t address)
+static int byte_at(struct output *output, uint64_t address)
 {
-	const struct separate_copy *copy = hand_over(outlet, SP);
+	const struct separate_copy *copy = hand_over(output, SP);
 	int byte = -1;
 
 	for (const struct memory_span *span = copy->pieces;
@@ -70,81 +70,81 @@ static int byte_at(struct outlet *outlet, uint64_t address)
 	return byte;
 }
 
-static void outlet_free(struct outlet *outlet)
+static void outlet_free(struct output *output)
 {
-	stack_assembly_free(&outlet->assembly);
-	for (size_t i = 0; i < outlet->count; i++)
-		array_free(&outlet->records[i]);
+	stack_assembly_free(&output->assembly);
+	for (size_t i = 0; i < output->count; i++)
+		array_free(&output->records[i]);
 }
 
 TEST(spans_of_several_stacks_are_put_in_order_and_apart)
 {
-	struct outlet outlet = { 0 };
+	struct output output = { 0 };
 
-	add_span(&outlet, (struct stack_span_header){ .address = SP, .size = 12 }, 1);
-	add_span(&outlet, (struct stack_span_header){ .address = PAGE + 8, .size = 64 }, 2);
-	add_span(&outlet, (struct stack_span_header){ .address = PAGE, .size = 16 }, 2);
-	add_span(&outlet, (struct stack_span_header){ .address = PAGE + 16, .size = 8 }, 2);
-	send(&outlet, (struct stack_piece_header){ .is_last = true });
-	assert_int_equal(byte_at(&outlet, SP + 11), 1);
-	assert_int_equal(byte_at(&outlet, SP + 12), -1);
-	assert_int_equal(byte_at(&outlet, PAGE), 2);
-	assert_int_equal(byte_at(&outlet, PAGE + 71), 2);
-	assert_false(outlet.sample.separate_copy.was_lost);
-	outlet_free(&outlet);
+	add_span(&output, (struct stack_span_header){ .address = SP, .size = 12 }, 1);
+	add_span(&output, (struct stack_span_header){ .address = PAGE + 8, .size = 64 }, 2);
+	add_span(&output, (struct stack_span_header){ .address = PAGE, .size = 16 }, 2);
+	add_span(&output, (struct stack_span_header){ .address = PAGE + 16, .size = 8 }, 2);
+	send(&output, (struct stack_piece_header){ .is_last = true });
+	assert_int_equal(byte_at(&output, SP + 11), 1);
+	assert_int_equal(byte_at(&output, SP + 12), -1);
+	assert_int_equal(byte_at(&output, PAGE), 2);
+	assert_int_equal(byte_at(&output, PAGE + 71), 2);
+	assert_false(output.sample.separate_copy.was_lost);
+	outlet_free(&output);
 }
 
 TEST(a_page_of_a_broken_stack_is_kept_for_later_ones)
 {
-	struct outlet outlet = { 0 };
+	struct output output = { 0 };
 
-	send_page(&outlet, 0, 7, 1);
-	stack_assembly_drop(&outlet.assembly);
-	send_page(&outlet, 1, 8, 2);
-	assert_int_equal(byte_at(&outlet, SP + PAGE), -1);
-	add_span(&outlet, (struct stack_span_header){ SP, PAGE, SPAN_AS_KEPT, 7 }, 0);
-	add_span(&outlet, (struct stack_span_header){ SP + PAGE, 128, SPAN_AS_KEPT, 8 }, 0);
-	send(&outlet, (struct stack_piece_header){ .is_last = true });
-	assert_int_equal(byte_at(&outlet, SP), 1);
-	assert_int_equal(byte_at(&outlet, SP + PAGE + 127), 2);
-	assert_int_equal(byte_at(&outlet, SP + PAGE + 128), -1);
-	outlet_free(&outlet);
+	send_page(&output, 0, 7, 1);
+	stack_assembly_drop(&output.assembly);
+	send_page(&output, 1, 8, 2);
+	assert_int_equal(byte_at(&output, SP + PAGE), -1);
+	add_span(&output, (struct stack_span_header){ SP, PAGE, SPAN_AS_KEPT, 7 }, 0);
+	add_span(&output, (struct stack_span_header){ SP + PAGE, 128, SPAN_AS_KEPT, 8 }, 0);
+	send(&output, (struct stack_piece_header){ .is_last = true });
+	assert_int_equal(byte_at(&output, SP), 1);
+	assert_int_equal(byte_at(&output, SP + PAGE + 127), 2);
+	assert_int_equal(byte_at(&output, SP + PAGE + 128), -1);
+	outlet_free(&output);
 }
 
 TEST(a_stack_ends_at_a_missing_piece)
 {
-	struct outlet outlet = { 0 };
+	struct output output = { 0 };
 
-	send_page(&outlet, 0, 0, 1);
-	send_page(&outlet, 2, 2, 3);
-	assert_int_equal(byte_at(&outlet, SP), 1);
-	assert_int_equal(byte_at(&outlet, SP + 2 * PAGE), -1);
-	assert_true(outlet.sample.separate_copy.was_lost);
-	outlet_free(&outlet);
+	send_page(&output, 0, 0, 1);
+	send_page(&output, 2, 2, 3);
+	assert_int_equal(byte_at(&output, SP), 1);
+	assert_int_equal(byte_at(&output, SP + 2 * PAGE), -1);
+	assert_true(output.sample.separate_copy.was_lost);
+	outlet_free(&output);
 }
 
 TEST(a_sample_that_stands_for_several_ticks_has_their_period)
 {
-	struct outlet outlet = { 0 };
+	struct output output = { 0 };
 
-	send(&outlet, (struct stack_piece_header){ .report.stride_bits = 3, .is_last = true });
-	hand_over(&outlet, SP);
-	assert_int_equal(outlet.sample.period, 8 * PERIOD);
-	assert_int_equal(sample_stride(&outlet.sample), 8);
-	outlet_free(&outlet);
+	send(&output, (struct stack_piece_header){ .report.stride_bits = 3, .is_last = true });
+	hand_over(&output, SP);
+	assert_int_equal(output.sample.period, 8 * PERIOD);
+	assert_int_equal(sample_stride(&output.sample), 8);
+	outlet_free(&output);
 }
 
 TEST(only_a_precise_sample_gets_a_stack_with_another_sp_and_only_once)
 {
-	struct outlet outlet = { 0 };
+	struct output output = { 0 };
 
-	send(&outlet, (struct stack_piece_header){ .is_last = true });
-	assert_true(hand_over(&outlet, SP - 64)->was_lost);
-	outlet.event.attr.precise_ip = 2;
-	send(&outlet, (struct stack_piece_header){ .is_last = true });
-	assert_false(hand_over(&outlet, SP - 64)->was_lost);
-	assert_true(hand_over(&outlet, SP)->was_lost);
-	outlet_free(&outlet);
+	send(&output, (struct stack_piece_header){ .is_last = true });
+	assert_true(hand_over(&output, SP - 64)->was_lost);
+	output.event.attr.precise_ip = 2;
+	send(&output, (struct stack_piece_header){ .is_last = true });
+	assert_false(hand_over(&output, SP - 64)->was_lost);
+	assert_true(hand_over(&output, SP)->was_lost);
+	outlet_free(&output);
 }
 
 TEST(kernels_that_can_deadlock_are_known)

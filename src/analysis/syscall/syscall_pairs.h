@@ -14,7 +14,8 @@ struct syscall {
 	uint64_t entry_time, exit_time;
 	uint64_t registers[SYSCALL_ARGUMENTS];
 	int64_t result;
-	uint32_t slot; /* a small number that no other pending call has, for the caller's own copies
+	uint32_t slot; /* a small number that no other pending call has, to index the caller's own
+			* data
 			*/
 };
 

@@ -1,4 +1,4 @@
-/* What the BPF program that copies system calls' memory and the recorder agree on. */
+/* What augmenter.bpf.c and the recorder agree on. */
 #pragma once
 
 #include "syscalls/syscall.h"

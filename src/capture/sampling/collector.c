@@ -230,7 +230,7 @@ static bool is_duplicate(struct collector *collector, const struct channel *chan
 	return *chosen != copy;
 }
 
-/* Makes both views of a sample those of a copy that has its copies. */
+/* Makes both views of a sample those of a longer record, which has its augmented arguments. */
 static void add_augmented(struct collector *collector, struct channel *channel,
 			  struct record *record, struct sample *sample)
 {

@@ -76,11 +76,17 @@ static void add_list(struct sideband *sideband, const struct mapping_list *list,
 static void add_name(struct sideband *sideband, struct comm_record comm, uint64_t time)
 {
 	const struct record_origin origin = origin_at(sideband, time);
+	size_t start = sideband->out->count;
 	char name[16]; /* as the kernel keeps it */
 
 	snprintf(name, sizeof name, "%s", comm.name);
 	comm.name = name;
 	record_encode_comm(sideband->out, sideband->recording->events.items[0], &comm, &origin);
+
+	struct record record = record_view(sideband->out->items + start, false);
+
+	record.event = sideband->recording->events.items[0];
+	machine_apply(sideband->machine, &record);
 }
 
 static void add_names(struct sideband *sideband, int32_t pid, uint64_t time)
