@@ -62,7 +62,7 @@ def test_a_diff_gives_a_function_one_name_on_both_sides():
         input="void other() {}")
     record("./namesakes")
     [line] = [line for line in plumb("diff", "perf.data", "both.data").stdout.splitlines()
-              if "process" in line and "other.cpp" not in line]
+              if "[.] process" in line and "other.cpp" not in line]
     assert "(namesakes.cpp)" in line and len(re.findall(r"\d+\.\d+%", line)) == 2
 
 

@@ -61,7 +61,11 @@ def test_a_flat_report_is_what_perf_prints(flags):
 
 def test_trees_are_what_perf_prints():
     # perf adds what is below the threshold, such as an interrupt, to the flat stack above it.
-    plumb("record", "-e", "cpu-clock:u", "-F", 1999, "-g", build("deep.c", "-static"), 3, 0.3)
+    program, counts = build("deep.c", "-static"), []
+    while len(set(counts)) < 2:  # two equal subtrees may come in either order
+        plumb("record", "-e", "cpu-clock:u", "-F", 1999, "-g", program, 3, 0.3)
+        counts = [sum(side in stack for stack in stacks()) for side in ("left", "right")]
+        assert all(counts)
     for flags in ("", "--no-children", "-g callee", "-g fractal,20,callee --no-children", "-g flat",
                   "-g folded,count", "--no-children --sort sym", "-g none"):
         def trees(tool):
