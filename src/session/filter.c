@@ -81,7 +81,7 @@ bool filter_takes_frame(const struct filter *filter, struct locations *locations
 {
 	const struct binary *binary = locations->all.items[frame.location].binary;
 
-	if (!has_name(&filter->dsos, binary ? binary->short_name : "[unknown]") &&
+	if (!has_name(&filter->dsos, location_binary_name(&locations->all.items[frame.location])) &&
 	    !has_name(&filter->dsos, binary ? binary->long_name : NULL))
 		return false;
 	return !filter->symbols.values.count ||

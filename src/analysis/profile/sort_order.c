@@ -26,8 +26,9 @@ static const struct sort_key *find_key(const char *word, struct error *error)
 
 static bool add_key(struct sort_order *order, const struct sort_key *key, struct error *error)
 {
-	if (sort_order_has(order, key->name))
-		return true;
+	for (size_t i = 0; i < order->count; i++)
+		if (order->keys[i] == key)
+			return true;
 	if (order->count == MOST_SORT_KEYS)
 		return fail(error, "there can be at most %d sort keys", MOST_SORT_KEYS);
 	order->keys[order->count++] = key;
@@ -71,14 +72,6 @@ bool sort_order_settle(struct sort_order *order, const char *default_list, struc
 		if (!add_key(order, chosen.keys[i], error))
 			return false;
 	return true;
-}
-
-bool sort_order_has(const struct sort_order *order, const char *name)
-{
-	for (size_t i = 0; i < order->count; i++)
-		if (sort_key_is(order->keys[i], name))
-			return true;
-	return false;
 }
 
 bool sort_order_needs_lines(const struct sort_order *order)

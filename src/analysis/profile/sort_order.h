@@ -19,7 +19,6 @@ struct sort_order sort_order_of(const char *list);
 
 bool sort_order_settle(struct sort_order *order, const char *default_list, struct error *error);
 
-bool sort_order_has(const struct sort_order *order, const char *name);
 bool sort_order_needs_lines(const struct sort_order *order);
 
 /* The PERF_SAMPLE_ bits that its keys need. */

@@ -22,8 +22,7 @@ struct kernel_program *scheduler_load_wakeups(uint64_t mark, int cpu_limit)
 
 void scheduler_start_wakeups(struct kernel_program *wakeups)
 {
-	if (wakeups)
-		kernel_program_start(wakeups, AT_WAKEUP);
+	kernel_program_start(wakeups, AT_WAKEUP);
 }
 
 /* Everywhere but on x86, perf numbers the registers as struct pt_regs has them. */

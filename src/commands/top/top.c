@@ -142,9 +142,9 @@ static bool run(struct top *top, struct error *error)
 	bool has_run = top_settings_settle(settings, error) &&
 		       recorder_prepare(recorder, (char *[]){ NULL },
 					direct_feed_sink(&top->feed, recorder), error) &&
-		       recorder_start(recorder, error);
+		       recorder_start(recorder, error) && open_session(top, error) &&
+		       watch(top, error);
 
-	has_run = has_run && open_session(top, error) && watch(top, error);
 	tally_free(&top->tally);
 	session_close(top->session);
 	direct_feed_free(&top->feed);

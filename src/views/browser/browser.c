@@ -202,10 +202,10 @@ static void act_on_code(struct browser *browser, int key)
 		return;
 	}
 
-	const struct binary *binary = rows->session->locations->all.items[frame.location].binary;
+	const struct location *location = &rows->session->locations->all.items[frame.location];
 
 	if (key == 'd')
-		set_filter(rows, &rows->only_binary, binary ? binary->short_name : "[unknown]");
+		set_filter(rows, &rows->only_binary, location_binary_name(location));
 	else if (row_list_selected_row(rows)->place->function)
 		annotate(browser, frame.location, row_list_selected_row(rows)->context->event);
 	else
