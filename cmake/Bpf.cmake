@@ -18,7 +18,7 @@ set(bpf_includes ${libbpf-dev_INCLUDE_DIR} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIE
 list(TRANSFORM bpf_includes PREPEND -idirafter)
 
 file(GLOB bpf_headers src/capture/bpf/*.bpf.h src/capture/bpf/*_piece.h src/syscalls/syscall.h
-	src/base/go_thread.h src/base/walk_hints.h)
+	src/base/go_thread.h src/base/python_walk.h src/base/runtime_hints.h src/base/walk_hints.h)
 foreach(name stack_copier augmenter scheduler)
 	set(source ${PROJECT_SOURCE_DIR}/src/capture/bpf/${name}.bpf.c)
 	set(object ${PROJECT_BINARY_DIR}/${name}.bpf.o)

@@ -18,6 +18,7 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_SKID] = "skid",
 		[STOP_MAPPINGS_UNKNOWN] = "mappings unknown",
 		[STOP_REGISTERS_UNKNOWN] = "registers unknown",
+		[STOP_LANGUAGE_FRAMES] = "frames unread",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

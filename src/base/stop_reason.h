@@ -21,6 +21,7 @@ enum stop_reason {
 	STOP_SKID = 14,
 	STOP_MAPPINGS_UNKNOWN = 15,
 	STOP_REGISTERS_UNKNOWN = 16,
+	STOP_LANGUAGE_FRAMES = 17,
 	STOP_REASON_COUNT = 32, /* all that a recording has room for */
 };
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/go_thread.h"
+#include "base/runtime_hints.h"
 
 enum frame_hint_kind {
 	HINT_FROM_SP,
@@ -52,6 +53,7 @@ enum { FRAME_HINT_BITS = 14, FRAME_HINT_WAYS = 2, PROCESS_HINT_BITS = 10 };
 struct walk_hints {
 	struct frame_hint frames[1 << FRAME_HINT_BITS][FRAME_HINT_WAYS];
 	struct process_hint processes[1 << PROCESS_HINT_BITS];
+	struct runtime_hints runtimes;
 };
 
 /* Copying is several times as quick as walking where frames are small, and needs no hints. So that
@@ -79,13 +81,14 @@ static inline __u64 interrupted_key(__u64 space, __u64 pc)
 /* What BPF says about the copy that it has made. */
 struct walk_report {
 	__u64 space; /* stands for the process and its program */
+	__u64 image; /* see image_key */
 	/* As the interrupt found them. A precise event's sample has earlier ones. */
 	__u64 pc, sp, fp;
 	struct go_thread go;
 	__u32 copied_size; /* with what could not be read */
 	__u32 missed_ticks; /* which the kernel has dropped since the sample before */
 	__u8 vector_granules; /* arm64's VG, which software events cannot have; or 0 */
-	__u8 knows_go;
+	__u8 knows_go, has_runtime_hint;
 	__u8 has_walked; /* and not only copied all up to a top that it knew */
 	__u8 lacked_hints;
 	__u8 stride_bits; /* the sample stands for 2 to the power of this many */

@@ -18,6 +18,7 @@ enum binary_kind {
 	BINARY_MODULE,
 	BINARY_GENERATED,
 	BINARY_JITDUMP, /* a runtime maps it only to say where it is */
+	BINARY_LANGUAGE, /* stands for all code of one language; an offset is a place */
 };
 
 /* The files that hold a binary's parts, which may all be one. */
@@ -37,6 +38,8 @@ struct binary {
 	enum binary_fault fault;
 	const char *rejected_debug_file; /* one that was in its place, but is of another build */
 	bool is_listed; /* among a recording's build ids */
+	bool was_searched_for_runtimes;
+	uint8_t runtimes; /* a bit for each language whose runtime it holds */
 
 	/* In a live catalog, its files stay open while it has users, such as mappings. It stays
 	 * itself, with the names that it has given, while it has holders. */

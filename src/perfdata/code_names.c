@@ -18,10 +18,8 @@ static void encode_entry(struct buffer *out, const struct code_name *name, bool 
 void code_name_encode(struct recording *recording, struct buffer *out, const struct code_name *name,
 		      bool is_late)
 {
-	size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
+	size_t start = record_begin_update(out, recording->events.items[0], EVENT_UPDATE_CODE_NAME);
 
-	buffer_add_u64(out, EVENT_UPDATE_CODE_NAME);
-	buffer_add_u64(out, recording->events.items[0]->ids.items[0]);
 	encode_entry(out, name, is_late);
 	record_end(out, start);
 	if (is_late)

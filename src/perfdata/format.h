@@ -96,6 +96,10 @@ enum {
 #define EVENT_UPDATE_DESCRIPTOR UINT64_C(0x706c756d6244)
 /* The kind that names a function in generated code: "plumbN". */
 #define EVENT_UPDATE_CODE_NAME UINT64_C(0x706c756d624e)
+/* The kinds for a language's own frames: a function, a place in one, and the runtime. */
+#define EVENT_UPDATE_FUNCTION UINT64_C(0x706c756d6255) /* "plumbU" */
+#define EVENT_UPDATE_PLACE UINT64_C(0x706c756d6250) /* "plumbP" */
+#define EVENT_UPDATE_RUNTIME UINT64_C(0x706c756d6252) /* "plumbR" */
 
 enum {
 	/* User frames are lookup addresses, and each sample carries its stop reason. */

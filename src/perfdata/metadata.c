@@ -3,6 +3,7 @@
 #include "perfdata/attr.h"
 #include "perfdata/code_names.h"
 #include "perfdata/features.h"
+#include "perfdata/language_frames.h"
 
 enum {
 	LARGEST_PIECE = 32 * 1024,
@@ -97,6 +98,8 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 		decode_open_file(recording, &body);
 	} else if (kind == EVENT_UPDATE_CODE_NAME) {
 		code_name_decode_record(recording, &body);
+	} else {
+		language_frames_decode_update(recording, kind, &body);
 	}
 	return !body.overrun;
 }
@@ -208,15 +211,6 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 	buffer_add(out, recording->guest_build_ids.items, recording->guest_build_ids.count);
 }
 
-static size_t begin_update(struct buffer *out, const struct event *event, uint64_t kind)
-{
-	size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
-
-	buffer_add_u64(out, kind);
-	buffer_add_u64(out, event->ids.items[0]);
-	return start;
-}
-
 /* What was read may be longer than a record, once it has been made printable. */
 static void add_name(struct buffer *out, const char *name)
 {
@@ -228,12 +222,12 @@ void metadata_encode_event_notes(const struct recording *recording, struct buffe
 {
 	array_for_each (entry, &recording->events) {
 		const struct event *event = *entry;
-		size_t start = begin_update(out, event, EVENT_UPDATE_NAME);
+		size_t start = record_begin_update(out, event, EVENT_UPDATE_NAME);
 
 		add_name(out, event->name);
 		record_end(out, start);
 
-		start = begin_update(out, event, EVENT_UPDATE_PLUMB);
+		start = record_begin_update(out, event, EVENT_UPDATE_PLUMB);
 		buffer_add_u64(out, (event->resolved_chains ? PLUMB_RESOLVED_CHAINS : 0) |
 					    (event->has_whole_syscalls ? PLUMB_WHOLE_SYSCALLS : 0) |
 					    (recording->made_by_plumb ? 0 : PLUMB_REWRITTEN));
@@ -249,7 +243,8 @@ static void encode_early_feature(const struct recording *recording, enum feature
 
 	feature_encode(recording, feature, &whole);
 	for (size_t offset = 0; offset < whole.count; offset += LARGEST_PIECE) {
-		size_t start = begin_update(out, recording->events.items[0], EVENT_UPDATE_FEATURE);
+		size_t start =
+			record_begin_update(out, recording->events.items[0], EVENT_UPDATE_FEATURE);
 		size_t size = size_min(whole.count - offset, LARGEST_PIECE);
 		const uint32_t fields[] = { feature, (uint32_t)whole.count, (uint32_t)offset,
 					    (uint32_t)size };
@@ -272,7 +267,8 @@ void metadata_encode_early_features(const struct recording *recording, struct bu
 void metadata_encode_open_file(const struct recording *recording, struct buffer *out,
 			       const struct open_file *file)
 {
-	size_t start = begin_update(out, recording->events.items[0], EVENT_UPDATE_DESCRIPTOR);
+	size_t start =
+		record_begin_update(out, recording->events.items[0], EVENT_UPDATE_DESCRIPTOR);
 
 	buffer_add_u64(out, file->time);
 	buffer_add_u32(out, (uint32_t)file->pid);

@@ -351,3 +351,12 @@ void record_encode_copy(struct buffer *out, const struct record *record,
 	buffer_add(out, record->body.at, record->body.left - origin_size(&record->event->attr));
 	end_with_origin(out, start, record->event, origin);
 }
+
+size_t record_begin_update(struct buffer *out, const struct event *event, uint64_t kind)
+{
+	size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
+
+	buffer_add_u64(out, kind);
+	buffer_add_u64(out, event->ids.items[0]);
+	return start;
+}

@@ -114,3 +114,6 @@ void record_encode_count(struct buffer *out, const struct event *event, uint64_t
 /* Copies a record that is not a sample, with `origin` in place of its own. */
 void record_encode_copy(struct buffer *out, const struct record *record,
 			const struct record_origin *origin);
+
+/* As record_begin, for a RECORD_EVENT_UPDATE of that kind. */
+size_t record_begin_update(struct buffer *out, const struct event *event, uint64_t kind);

@@ -126,6 +126,9 @@ void recording_free(struct recording *recording)
 	array_free(&recording->kallsyms);
 	array_free(&recording->open_files);
 	array_free(&recording->code_names);
+	array_free(&recording->functions);
+	array_free(&recording->places);
+	array_free(&recording->runtimes);
 	array_free(&recording->late_code_names);
 	array_free(&recording->stored_features);
 	array_free(&recording->guest_build_ids);

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/build_id.h"
+#include "base/language.h"
 #include "base/map.h"
 #include "base/open_file.h"
 #include "base/range_index.h"
@@ -138,6 +139,37 @@ struct code_name {
 	const char *name; /* not safe to print; empty if it is not known which function is there */
 };
 
+/* A function in one of the languages whose frames plumb reads. Its texts are not safe to print. */
+struct language_function {
+	const char *name, *file; /* the file may be empty */
+	uint32_t line; /* where it starts, or 0 */
+	enum language language;
+	bool is_stand_in; /* it only says what kind of code its host is, in case that has no name */
+};
+
+/* A line in such a function. Functions and places are numbered from 1. */
+struct language_place {
+	uint32_t function, line;
+	uint32_t inlined_in; /* an earlier place, or 0 */
+};
+
+/* Recordings store these numbers. */
+enum runtime_status {
+	RUNTIME_READ = 0,
+	RUNTIME_UNKNOWN_BUILD = 1,
+	RUNTIME_NEEDS_BPF = 2,
+	RUNTIME_NEEDS_COPIES = 3, /* of whole stacks, unwound while recording */
+	RUNTIME_FORBIDDEN = 4,
+	RUNTIME_STATUS_COUNT,
+};
+
+/* A runtime that samples were taken in. */
+struct recorded_runtime {
+	enum language language;
+	enum runtime_status status;
+	const char *version;
+};
+
 struct pmu {
 	const char *name;
 	uint32_t type;
@@ -186,6 +218,9 @@ struct recording {
 	ARRAY(struct open_file)
 	open_files; /* at the start of a trace; paths are not safe to print */
 	ARRAY(struct code_name) code_names; /* those read so far */
+	ARRAY(struct language_function) functions;
+	ARRAY(struct language_place) places;
+	ARRAY(struct recorded_runtime) runtimes;
 	struct buffer late_code_names; /* for the writer */
 	ARRAY(struct stored_feature) stored_features;
 	struct buffer guest_build_ids; /* their entries, as stored */

@@ -23,6 +23,7 @@ struct separate_copy {
 	const struct walk_report *report; /* NULL unless BPF made the copy */
 	const struct memory_span *pieces;
 	size_t count;
+	struct cursor notes, lasting_notes; /* see runtime_hints.h */
 };
 
 /* The cursors point into the record. A field that the event lacks is 0, or -1 for ids and cpu. */

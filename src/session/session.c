@@ -6,6 +6,7 @@
 #include "binary/catalog/release.h"
 #include "binary/files/archive_layout.h"
 #include "binary/files/buildid_cache.h"
+#include "machine/locations/weave.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -114,6 +115,7 @@ static struct session *start(struct session *session, const struct session_setti
 	session->walker = walker_new(session->arch, NULL);
 	session->locations =
 		locations_new(session->machine, settings->detail, other ? other->locations : NULL);
+	session->locations->shows_interpreter = settings->shows_interpreter;
 	if (add_stages(session, settings, error))
 		return session;
 	session_close(session);
@@ -228,6 +230,21 @@ static void settle_ids(const struct session *session, struct sample *sample)
 	}
 }
 
+/* In an interpreter or in compiled code, that is a line of the language. */
+static uint32_t place_of_sample(struct session *session, const struct sample *sample,
+				struct process *process)
+{
+	uint32_t leaf;
+
+	if (!sample_in_kernel(sample) && sample_has_hosted_frames(sample)) {
+		struct walked_stack walked = walker_walk(session->walker, sample, &process, 1);
+
+		if (weave_user_part(session->locations, &walked, process, &leaf, 1, &walked.stop))
+			return leaf;
+	}
+	return locations_of_sample(session->locations, sample, process);
+}
+
 static void resolve(struct session *session, struct resolved_sample *resolved)
 {
 	struct sample *sample = &resolved->sample;
@@ -243,7 +260,7 @@ static void resolve(struct session *session, struct resolved_sample *resolved)
 		named_code_catch_up(session->machine, sample->time);
 	machine_load_jit_functions(session->machine, process, monotonic_time(sample));
 	resolved->location = wait ? locations_wait(session->locations, wait)
-				  : locations_of_sample(session->locations, sample, process);
+				  : place_of_sample(session, sample, process);
 	resolved->stored_as = session->latest_stored_as;
 	resolved->event = sample->event->index;
 }

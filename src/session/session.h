@@ -28,6 +28,7 @@ struct session_settings {
 	 * at a location that says so. */
 	bool is_wall_clock;
 	bool merges_kinds_of_core;
+	bool shows_interpreter; /* see weave.h */
 	struct thread_totals *thread_totals; /* gets all that is read, unless NULL */
 	const struct session *compared_with; /* so a function has one name in both; or NULL */
 };

@@ -37,6 +37,7 @@ static enum chain_origin take_calls(struct session *session, const struct resolv
 	}
 	if (session->calls.count == without_calls)
 		return CHAIN_OF_FRAME_POINTERS;
+	walked->hosted_count = 0;
 	walked->user = session->calls.items;
 	walked->user_count = size_min(session->calls.count, room);
 	walked->user_has_lookup_addresses = true;
@@ -60,7 +61,7 @@ static struct stack recorded_stack(struct session *session, const struct resolve
 
 	if (event_has_call_branches(sample->event) && walked.stop != STOP_ROOT)
 		kind = take_calls(session, resolved, &walked);
-	return stack_of_walk(session->locations, &walked, process, kind);
+	return stack_of_walk(session->locations, &walked, process, kind, session->max_stack);
 }
 
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved)

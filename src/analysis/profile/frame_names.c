@@ -3,13 +3,22 @@
 #include <inttypes.h>
 #include <string.h>
 
-static enum frame_category category_of(const struct location *location, const struct frame *frame)
+static enum frame_category category_of(const struct locations *locations,
+				       const struct location *location, const struct frame *frame)
 {
 	static const enum frame_category by_kind[] = { [FRAME_NATIVE] = CATEGORY_USER,
 						       [FRAME_GENERATED] = CATEGORY_JIT,
 						       [FRAME_WAIT] = CATEGORY_OFF_CPU,
 						       [FRAME_CUT] = CATEGORY_CUT };
 
+	if (location->kind == FRAME_LANGUAGE) {
+		const struct language_function *function =
+			locations_language_function(locations, location);
+
+		return function->is_stand_in
+			       ? CATEGORY_JIT
+			       : (enum frame_category)(CATEGORY_PYTHON + function->language);
+	}
 	if (location->kind == FRAME_NATIVE && (location->in_kernel || frame->inlined))
 		return location->in_kernel ? CATEGORY_KERNEL : CATEGORY_INLINED;
 	return by_kind[location->kind];
@@ -22,7 +31,7 @@ struct named_frame name_frame(const struct locations *locations, struct frame_re
 	const struct frame *names = &location->names.frames[frame.depth];
 	struct named_frame named = { names->function, names->function,
 				     location->binary ? location->binary->short_name : "",
-				     category_of(location, names) };
+				     category_of(locations, location, names) };
 
 	if (named.function)
 		return named;

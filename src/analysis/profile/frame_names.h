@@ -12,6 +12,9 @@ enum frame_category {
 	CATEGORY_JIT,
 	CATEGORY_OFF_CPU,
 	CATEGORY_CUT,
+	CATEGORY_PYTHON, /* these three are in the order of enum language */
+	CATEGORY_JAVA,
+	CATEGORY_JAVASCRIPT,
 	CATEGORY_COUNT
 };
 

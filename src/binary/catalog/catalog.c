@@ -182,6 +182,12 @@ struct binary *catalog_find_kernel_code(struct catalog *catalog, const struct ma
 	return binary;
 }
 
+struct binary *catalog_find_language(struct catalog *catalog, enum language language)
+{
+	return find_of_kind(catalog, BINARY_LANGUAGE,
+			    &(struct mapped_file){ .path = language_names(language).binary });
+}
+
 void catalog_identify(struct catalog *catalog, struct mapped_file *mapping, uint64_t mapped_at)
 {
 	if (mapping->executable && catalog_kind_of(mapping) == BINARY_FILE)

@@ -1,6 +1,7 @@
 /* All the binaries of one recording, each once however often it is mapped. */
 #pragma once
 
+#include "base/language.h"
 #include "binary/files/catalog_state.h"
 
 /* Fails if a path that the user gave leads nowhere. */
@@ -19,6 +20,8 @@ struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *m
 
 /* The binary of one function that the kernel has generated, named after it. */
 struct binary *catalog_find_kernel_code(struct catalog *catalog, const struct mapped_file *mapping);
+
+struct binary *catalog_find_language(struct catalog *catalog, enum language language);
 
 /* Its files are looked for again if they are needed. */
 void catalog_close_binary(struct binary *binary);

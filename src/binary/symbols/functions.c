@@ -56,7 +56,7 @@ static const char *plain_name(struct binary *binary, const struct declaration *d
 {
 	const char *name = declared->name;
 
-	if (binary->catalog->settings.keep_mangled)
+	if (binary->catalog->settings.keep_mangled || binary->kind == BINARY_LANGUAGE)
 		return name;
 #ifndef HAVE_LIBIBERTY
 	if (demangle_applies_to(name))

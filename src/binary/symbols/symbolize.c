@@ -219,6 +219,24 @@ struct frame_list symbolize_as(struct binary *binary, const char *stored, uint64
 	return (struct frame_list){ arena_copy(&binary->arena, &frame, sizeof frame), 1 };
 }
 
+struct frame_list symbolize_from_source(struct binary *binary, const struct source_frames *sources,
+					struct name_detail detail)
+{
+	size_t count = detail.inlines ? sources->count : 1;
+	const struct source_frame *source = sources->items + sources->count - count;
+	struct frame *frames = arena_allocate(&binary->arena, count * sizeof *frames);
+
+	for (size_t i = 0; i < count; i++) {
+		frames[i] = (struct frame){ .inlined = i + 1 < count };
+		set_function(&frames[i], functions_find(binary, &source[i].function, 0));
+		if (detail.lines && source[i].file) {
+			frames[i].file = lasting_path(binary, source[i].file);
+			frames[i].line = source[i].line;
+		}
+	}
+	return (struct frame_list){ frames, count };
+}
+
 void symbolize_refresh(struct frame_list names)
 {
 	for (size_t i = 0; i < names.count; i++)

@@ -32,6 +32,10 @@ struct frame_list symbolize(struct binary *binary, uint64_t offset, struct name_
 /* For a function whose name, which may be NULL, comes from elsewhere. */
 struct frame_list symbolize_as(struct binary *binary, const char *stored, uint64_t symbol_offset);
 
+/* For frames whose names and lines come from elsewhere. */
+struct frame_list symbolize_from_source(struct binary *binary, const struct source_frames *sources,
+					struct name_detail detail);
+
 /* Takes over what functions_tell_apart has changed. */
 void symbolize_refresh(struct frame_list names);
 

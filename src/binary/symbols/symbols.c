@@ -99,6 +99,8 @@ struct symbols *symbols_of(struct binary *binary)
 						       "%s was not found, or is not a jitdump",
 						       binary->long_name);
 		break;
+	case BINARY_LANGUAGE:
+		break;
 	}
 	symbol_table_finish(&symbols->table);
 	return symbols;

@@ -12,7 +12,7 @@
 /* libbpf finds these fields in the running kernel, so only their names matter. */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct mm_struct {
-	unsigned long start_stack, env_end;
+	unsigned long start_code, end_code, start_stack, env_end;
 };
 struct task_struct {
 	struct mm_struct *mm;
@@ -85,3 +85,13 @@ enum { ARM64_IN_32_BIT_MODE = 0x10, X86_IN_32_BIT_CALL = 0x2, X86_32_BIT_CODE = 
 
 /* What the functions that bpf_loop calls return. */
 enum { LOOP_GO_ON, LOOP_STOP };
+
+static __always_inline __u64 thread_pointer(struct task_struct *task)
+{
+	struct task_struct___x86 *x86 = (void *)task;
+	struct task_struct___arm64 *arm64 = (void *)task;
+
+	if (bpf_core_field_exists(x86->thread.fsbase))
+		return x86->thread.fsbase;
+	return bpf_core_field_exists(arm64->thread.uw.tp_value) ? arm64->thread.uw.tp_value : 0;
+}

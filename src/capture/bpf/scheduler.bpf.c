@@ -102,6 +102,7 @@ int list_waiting_threads(struct task_iteration *step)
 	piece->pid = id_of(BPF_CORE_READ(thread, group_leader));
 	piece->tid = id_of(thread);
 	piece->is_runnable = !BPF_CORE_READ(thread, __state);
+	piece->thread_pointer = thread_pointer(task);
 	__builtin_memset(piece->registers, 0, sizeof piece->registers);
 	bpf_probe_read_kernel(piece->registers,
 			      bpf_core_type_size(struct pt_regs) < sizeof piece->registers

@@ -62,6 +62,7 @@ bool scheduler_for_each_waiting_thread(uint64_t mark,
 						 .tid = piece.tid,
 						 .is_runnable = piece.is_runnable,
 						 .has_registers = true,
+						 .thread_pointer = piece.thread_pointer,
 						 .kernel_frames = frames,
 						 .kernel_frame_count = piece.kernel_frame_count };
 

@@ -21,6 +21,7 @@ struct wakeup_piece {
 struct waiting_thread_piece {
 	__s32 pid, tid;
 	__u32 is_runnable, kernel_frame_count;
+	__u64 thread_pointer;
 	__u64 registers[SAVED_REGISTER_WORDS]; /* the start of the kernel's struct pt_regs */
 	__u64 kernel_frames[MOST_KERNEL_FRAMES];
 };

@@ -21,7 +21,18 @@ static void append(struct stack_assembly *assembly, struct memory_span span)
 		array_push(&assembly->spans, span);
 }
 
-/* Later stacks rely on the pages to keep, even if this one is broken. */
+static void take_note(struct stack_assembly *assembly, const uint8_t *note, size_t size,
+		      enum note_type type)
+{
+	enum { MOST_LASTING_BYTES = 16 << 20 };
+
+	if (type < NOTE_FIRST_LASTING)
+		buffer_add(&assembly->notes, note, size);
+	else if (assembly->lasting_notes.count < MOST_LASTING_BYTES)
+		buffer_add(&assembly->lasting_notes, note, size);
+}
+
+/* Later stacks rely on the pages to keep and the lasting notes, even if this one is broken. */
 static void take_spans(struct stack_assembly *assembly, struct cursor spans, bool are_wanted)
 {
 	struct stack_span_header span;
@@ -32,6 +43,10 @@ static void take_spans(struct stack_assembly *assembly, struct cursor spans, boo
 		const uint8_t *bytes =
 			cursor_take(&spans, span.kind == SPAN_AS_KEPT ? 0 : (span.size + 7) & ~7U);
 
+		if (bytes && span.kind == SPAN_NOTE) {
+			take_note(assembly, stored, (size_t)(spans.at - stored), span.slot);
+			continue;
+		}
 		if (!bytes || (span.kind != SPAN_PLAIN && span.size > STACK_PAGE_SIZE))
 			return;
 		if (span.kind == SPAN_TO_KEEP)
@@ -101,7 +116,7 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 
 void stack_assembly_drop(struct stack_assembly *assembly)
 {
-	assembly->spans.count = assembly->next_number = 0;
+	assembly->spans.count = assembly->notes.count = assembly->next_number = 0;
 	assembly->is_complete = assembly->was_handed_over = false;
 }
 
@@ -128,7 +143,11 @@ void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sa
 		.report = assembly->next_number ? &assembly->report : NULL,
 		.pieces = assembly->spans.items,
 		.count = assembly->spans.count,
+		.notes = cursor_over(assembly->notes.items, assembly->notes.count, false),
+		.lasting_notes = cursor_over(assembly->lasting_notes.items,
+					     assembly->lasting_notes.count, false),
 	};
+	assembly->lasting_notes.count = 0;
 	if (assembly->next_number) {
 		sample->period <<= assembly->report.stride_bits;
 		sample->misc |= (uint16_t)(assembly->report.stride_bits << STRIDE_SHIFT);
@@ -140,5 +159,7 @@ void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sa
 void stack_assembly_free(struct stack_assembly *assembly)
 {
 	array_free(&assembly->spans);
+	array_free(&assembly->notes);
+	array_free(&assembly->lasting_notes);
 	free(assembly->kept_pages);
 }

@@ -2,12 +2,13 @@
  * the ring must keep them for as long as they are held. All zeroes is empty. */
 #pragma once
 
-#include "base/array.h"
+#include "base/buffer.h"
 #include "perfdata/sample.h"
 
 struct stack_assembly {
 	ARRAY(struct memory_span) spans; /* once it has been handed over, ascending and apart */
 	uint8_t *kept_pages; /* the same as the program's for this CPU; NULL until it needs them */
+	struct buffer notes, lasting_notes; /* the second may be of stacks that no sample took */
 	struct walk_report report;
 	uint32_t next_number; /* 0 if it holds no stack */
 	bool is_complete, was_handed_over;

@@ -1,5 +1,6 @@
 /* Runs in the kernel at each sample, and copies what the unwinder needs of the thread's stacks. */
 #include "capture/bpf/go_thread.bpf.h"
+#include "capture/bpf/runtime_notes.bpf.h"
 #include "capture/bpf/ticks.bpf.h"
 #include "capture/bpf/wanted_tasks.bpf.h"
 
@@ -9,6 +10,7 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 enum {
 	OWN_STACK_REACH = 96 << 20, /* the kernel maps nothing else this close to the main stack */
 	MOST_TURNS = 1 << 15,
+	MOST_RUNTIME_TURNS = 1 << 14,
 	SAMPLES_FOR_AN_ALARM = 64,
 	MOST_ALARMS_AT_ONCE = 32,
 };
@@ -30,6 +32,7 @@ struct workspace {
 
 	__u32 part, outer_size;
 	struct walk walk;
+	struct runtime_walk runtime;
 };
 
 struct {
@@ -81,16 +84,6 @@ static __always_inline __u64 read_registers(struct task_struct *task, struct wal
 	report->fp = arm64->regs[29];
 	walk->link = arm64->regs[30];
 	return arm64->regs[28];
-}
-
-static __always_inline __u64 thread_pointer(struct task_struct *task)
-{
-	struct task_struct___x86 *x86 = (void *)task;
-	struct task_struct___arm64 *arm64 = (void *)task;
-
-	if (bpf_core_field_exists(x86->thread.fsbase))
-		return x86->thread.fsbase;
-	return bpf_core_field_exists(arm64->thread.uw.tp_value) ? arm64->thread.uw.tp_value : 0;
 }
 
 static __always_inline struct stack_bounds below(__u64 top, __u64 reach)
@@ -197,13 +190,29 @@ struct copy {
 	struct workspace *space;
 };
 
+static __always_inline int make_room(struct copy *copy, __u64 size)
+{
+	struct output *output = &copy->space->walk.output;
+
+	return !lacks_room(output, size) || send(copy->event, output, BPF_F_CURRENT_CPU);
+}
+
+static long take_runtime_turn(__u32 turn, struct copy *copy)
+{
+	(void)turn;
+	return make_room(copy, ROOM_FOR_NOTES) &&
+			       take_runtime_step(&copy->space->runtime, &copy->space->walk.output)
+		       ? LOOP_GO_ON
+		       : LOOP_STOP;
+}
+
 static long take_turn(__u32 turn, struct copy *copy)
 {
 	struct walk *walk = &copy->space->walk;
 	int is_spent = walk->bytes_left <= 0 || walk->steps_left <= 0;
 
 	(void)turn;
-	if (is_nearly_full(&walk->output) && !send(copy->event, &walk->output, BPF_F_CURRENT_CPU))
+	if (!make_room(copy, PAGE))
 		return LOOP_STOP;
 	if (!is_spent && walk->copied_to < walk->wanted_to)
 		copy_more(walk);
@@ -218,7 +227,7 @@ static long take_turn(__u32 turn, struct copy *copy)
 
 /* The sooner the recorder sees such a stack, the fewer there are before it has given hints. But
  * some stacks never get any. */
-static __always_inline int should_wake_recorder(struct workspace *space)
+static __always_inline int should_wake_recorder(struct workspace *space, struct walk_hints *all)
 {
 	const struct walk *walk = &space->walk;
 	const struct walk_report *report = &walk->output.piece.report;
@@ -226,10 +235,11 @@ static __always_inline int should_wake_recorder(struct workspace *space)
 	int went_badly =
 		report->has_walked && (!walk->has_met_root ||
 				       (report->lacked_hints && report->copied_size > SMALL_STACK));
+	int is_young = !report->has_runtime_hint && may_soon_have_runtime(all, report->image);
 
 	space->latest_space = report->space;
 	space->alarm_debt -= space->alarm_debt != 0;
-	if (!(went_badly || (is_new && !space->alarm_debt)) ||
+	if (!(went_badly || is_young || (is_new && !space->alarm_debt)) ||
 	    space->alarm_debt > MOST_ALARMS_AT_ONCE * SAMPLES_FOR_AN_ALARM)
 		return 0;
 	space->alarm_debt += SAMPLES_FOR_AN_ALARM;
@@ -239,7 +249,7 @@ static __always_inline int should_wake_recorder(struct workspace *space)
 static __always_inline int sample_stack(void *event, struct task_struct *task,
 					struct workspace *space, enum cause cause)
 {
-	const struct walk_hints *all = all_hints();
+	struct walk_hints *all = all_hints();
 	struct copy copy = { .event = event, .space = space };
 	struct walk *walk = &space->walk;
 	struct walk_report *report = &walk->output.piece.report;
@@ -270,13 +280,20 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	__u64 start = bpf_ktime_get_ns();
 
 	start_walk(space, task, all, g_register, cause != CAUSE_UPROBE);
+	report->image = image_key(start_stack, task->mm->start_code, task->mm->end_code);
+	report->has_runtime_hint =
+		start_runtime_walk(&space->runtime, &walk->output, thread_pointer(task));
+	if (report->has_runtime_hint) {
+		bpf_loop(MOST_RUNTIME_TURNS, take_runtime_turn, &copy, 0);
+		end_runtime_walk(&space->runtime, &walk->output);
+	}
 	if (start_stack)
 		bpf_loop(MOST_TURNS, take_turn, &copy, 0);
 	report->lacked_hints |= report->has_walked && !walk->has_met_root;
 	walk->output.piece.is_last = 1;
 	send(event, &walk->output,
-	     should_wake_recorder(space) ? limits.cpu_limit + bpf_get_smp_processor_id()
-					 : BPF_F_CURRENT_CPU);
+	     should_wake_recorder(space, all) ? limits.cpu_limit + bpf_get_smp_processor_id()
+					      : BPF_F_CURRENT_CPU);
 
 	__u64 cost = bpf_ktime_get_ns() - start;
 

@@ -48,10 +48,9 @@ static __always_inline __u64 gathered_size(const struct output *output)
 	return at_most(output->piece.size, STACK_PIECE_SIZE);
 }
 
-/* Every step of a walk has room for a page. */
-static __always_inline int is_nearly_full(const struct output *output)
+static __always_inline int lacks_room(const struct output *output, __u64 size)
 {
-	return output->piece.size + PAGE + 2 * sizeof(struct stack_span_header) > STACK_PIECE_SIZE;
+	return output->piece.size + size + 2 * sizeof(struct stack_span_header) > STACK_PIECE_SIZE;
 }
 
 static __always_inline __u64 room_for_span(const struct output *output)

@@ -24,7 +24,12 @@ struct stack_piece_header {
  * pages last sent. A page that equals its slot is not sent again. */
 enum { STACK_PAGE_SIZE = 4096, KEPT_PAGES_A_CPU = 256 };
 
-enum span_kind { SPAN_PLAIN, SPAN_TO_KEEP, SPAN_AS_KEPT /* which has no bytes */ };
+enum span_kind {
+	SPAN_PLAIN,
+	SPAN_TO_KEEP,
+	SPAN_AS_KEPT, /* which has no bytes */
+	SPAN_NOTE, /* whose header is also a struct note_header */
+};
 
 struct stack_span_header {
 	__u64 address;

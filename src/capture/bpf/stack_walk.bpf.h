@@ -13,6 +13,7 @@
  * copied whole, by when such a chain has broken or joined the true one. */
 #pragma once
 
+#include "capture/bpf/hints.bpf.h"
 #include "capture/bpf/stack_output.bpf.h"
 
 enum {
@@ -59,21 +60,6 @@ struct walk {
 	__u32 has_met_root, has_met_opaque, has_met_own_top;
 	struct output output;
 };
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct walk_hints));
-} hints SEC(".maps");
-
-static __always_inline const struct walk_hints *all_hints(void)
-{
-	__u32 only = 0;
-
-	return bpf_map_lookup_elem(&hints, &only);
-}
 
 static __always_inline const struct frame_hint *find_hint(const struct walk_hints *all, __u64 key)
 {

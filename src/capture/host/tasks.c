@@ -131,22 +131,40 @@ bool tasks_read_status(pid_t tid, struct task_status *status)
 	return name && status->pid;
 }
 
-/* Its start is the 20th field after its name, in ticks since the boot. */
-uint64_t tasks_age(pid_t pid)
+/* `first` counts the fields after the process's name, from 1. */
+static bool read_stat_fields(pid_t pid, size_t first, uint64_t *values, size_t count)
 {
 	struct buffer text = { 0 };
 	char *all = read_about(pid, "stat", &text), *rest = all ? strrchr(all, ')') : NULL;
-	const char *field = NULL;
+	const char *field = "";
 
-	for (int i = 0; i <= 20; i++)
-		field = text_next_item(&rest, " ");
-
-	uint64_t start =
-		field ? strtoull(field, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK))
-		      : 0;
-
+	for (size_t i = 0; field && i < first + count; i++)
+		if ((field = text_next_item(&rest, " ")) && i >= first)
+			values[i - first] = strtoull(field, NULL, 10);
 	array_free(&text);
-	return field ? clock_ns(CLOCK_BOOTTIME) - start : 0;
+	return field;
+}
+
+uint64_t tasks_age(pid_t pid)
+{
+	enum { START_TIME = 20 }; /* in ticks since the boot */
+	uint64_t start;
+
+	return read_stat_fields(pid, START_TIME, &start, 1)
+		       ? clock_ns(CLOCK_BOOTTIME) -
+				 start * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK))
+		       : 0;
+}
+
+bool tasks_read_program_place(pid_t pid, struct program_place *place)
+{
+	enum { START_CODE = 24 };
+	uint64_t fields[3];
+
+	if (!read_stat_fields(pid, START_CODE, fields, COUNT_OF(fields)))
+		return false;
+	*place = (struct program_place){ fields[0], fields[1], fields[2] };
+	return place->start_stack;
 }
 
 /* The kernel tells a new program where its parts and its random bytes are. */

@@ -58,6 +58,14 @@ void tasks_for_each_open_file(pid_t pid, void (*take)(void *context, const struc
 
 enum { WAITING_THREAD_REGISTERS = 40 };
 
+/* Where the kernel has put a process's program and its first stack. */
+struct program_place {
+	uint64_t start_code, end_code, start_stack;
+};
+
+/* Fails if that is hidden from the caller, or the program is not loaded yet. */
+bool tasks_read_program_place(pid_t pid, struct program_place *place);
+
 /* What is known of a thread that is on no CPU. */
 struct waiting_thread {
 	pid_t pid, tid;
@@ -65,6 +73,7 @@ struct waiting_thread {
 	uint64_t sp, pc; /* unless it has all its registers */
 	bool has_registers, is_32_bit;
 	uint64_t registers[WAITING_THREAD_REGISTERS]; /* by perf's numbers */
+	uint64_t thread_pointer; /* 0 if it is not known */
 	const uint64_t *kernel_frames;
 	size_t kernel_frame_count;
 };

@@ -68,8 +68,7 @@ static struct kernel_program *load_stacks(struct side_streams *streams,
 
 	if (program)
 		streams->most_bytes_copied = settings.most_bytes;
-	if (!settings.copies_all)
-		streams->hints = stack_copier_hints(program);
+	streams->hints = stack_copier_hints(program);
 	array_free(&served);
 	return program;
 }

@@ -51,6 +51,8 @@ static bool set_debuginfod(void *member, const char *value, struct error *error)
 	  "print no warnings or titles" }, \
 	{ 0, "inline", VALUE_NONE, NULL, option_set_flag, AT(inlines), \
 	  "show inlined functions in stacks (default; or --no-inline)" }, \
+	{ 0, "interpreter", VALUE_NONE, NULL, option_set_flag, AT(settings.shows_interpreter), \
+	  "also show the interpreter's own frames, among those of its language" }, \
 	{ 0, "demangle", VALUE_NONE, NULL, option_set_flag, AT(demangle), \
 	  "demangle C++ and Rust names (default; or --no-demangle)" }, \
 	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(settings.max_stack), \

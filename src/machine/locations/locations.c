@@ -37,6 +37,8 @@ static enum frame_kind kind_of(const struct binary *binary, unsigned flags)
 {
 	if (flags & (IS_CUT | IS_WAIT))
 		return flags & IS_CUT ? FRAME_CUT : FRAME_WAIT;
+	if (binary && binary->kind == BINARY_LANGUAGE)
+		return FRAME_LANGUAGE;
 	return binary && binary_is_a_runtimes(binary) ? FRAME_GENERATED : FRAME_NATIVE;
 }
 
@@ -182,13 +184,84 @@ uint32_t locations_in_kernel(struct locations *locations, uint64_t address, bool
 		      is_return_address ? IN_KERNEL | IS_RETURN_ADDRESS : IN_KERNEL);
 }
 
+static const struct language_place *place_of(const struct locations *locations, uint64_t number)
+{
+	return &locations->machine->recording->places.items[number - 1];
+}
+
+static const struct language_function *function_of(const struct locations *locations,
+						   const struct language_place *place)
+{
+	return &locations->machine->recording->functions.items[place->function - 1];
+}
+
+uint32_t locations_of_place(struct locations *locations, uint32_t place)
+{
+	array_grow_zeroed(&locations->by_language_place, place + (size_t)1);
+
+	uint32_t *known = &locations->by_language_place.items[place];
+
+	if (!*known) {
+		struct binary *binary = catalog_find_language(
+			locations->machine->catalog,
+			function_of(locations, place_of(locations, place))->language);
+
+		*known = intern_location(locations, binary, place, 0) + 1;
+	}
+	return *known - 1;
+}
+
+/* Innermost first. Returns how many there are. */
+static size_t inlined_places(const struct locations *locations, const struct location *location,
+			     const struct language_place *places[MOST_SOURCE_FRAMES])
+{
+	size_t count = 1;
+
+	for (places[0] = place_of(locations, location->offset);
+	     places[count - 1]->inlined_in && count < MOST_SOURCE_FRAMES; count++)
+		places[count] = place_of(locations, places[count - 1]->inlined_in);
+	return count;
+}
+
+const struct language_function *locations_language_function(const struct locations *locations,
+							    const struct location *location)
+{
+	const struct language_place *places[MOST_SOURCE_FRAMES];
+
+	return function_of(locations, places[inlined_places(locations, location, places) - 1]);
+}
+
+static struct frame_list names_of_place(const struct locations *locations,
+					const struct location *location, struct name_detail detail)
+{
+	const struct language_place *places[MOST_SOURCE_FRAMES];
+	struct source_frames sources; /* large, so only what is needed is set */
+
+	sources.count = inlined_places(locations, location, places);
+	for (size_t i = 0; i < sources.count; i++) {
+		const struct language_function *function = function_of(locations, places[i]);
+
+		sources.items[i] = (struct source_frame){
+			{ .name = function->name, .file = function->file, .line = function->line },
+			*function->file ? function->file : NULL,
+			places[i]->line
+		};
+	}
+	return symbolize_from_source(location->binary, &sources, detail);
+}
+
+uint32_t locations_of_user_frame(struct locations *locations, const struct walked_stack *walked,
+				 const struct process *process, size_t index)
+{
+	return locate(locations, process, walked->user[index],
+		      index && !walked->user_has_lookup_addresses ? IS_RETURN_ADDRESS : 0);
+}
+
 void locations_of_user_part(struct locations *locations, const struct walked_stack *walked,
 			    const struct process *process, uint32_t *ids)
 {
-	unsigned flags_above_leaf = walked->user_has_lookup_addresses ? 0 : IS_RETURN_ADDRESS;
-
 	for (size_t i = 0; i < walked->user_count; i++)
-		ids[i] = locate(locations, process, walked->user[i], i ? flags_above_leaf : 0);
+		ids[i] = locations_of_user_frame(locations, walked, process, i);
 }
 
 static struct frame_list names_without_binary(struct locations *locations,
@@ -218,6 +291,8 @@ const char *locations_symbol(const struct locations *locations, const struct loc
 {
 	if (!location->binary)
 		return NULL;
+	if (location->kind == FRAME_LANGUAGE)
+		return locations_language_function(locations, location)->name;
 	if (location->code_name)
 		return *code_name_of(locations, location)->name
 			       ? code_name_of(locations, location)->name
@@ -236,6 +311,8 @@ static struct frame_list names_in_binary(struct locations *locations,
 {
 	struct binary *binary = location->binary;
 
+	if (location->kind == FRAME_LANGUAGE)
+		return names_of_place(locations, location, detail);
 	if (location->code_name)
 		return symbolize_as(binary, locations_symbol(locations, location),
 				    location->offset - code_name_of(locations, location)->start);
@@ -349,7 +426,7 @@ bool *locations_binaries_hit(const struct locations *locations)
 	bool *is_hit = allocate_zeroed(locations->machine->catalog->binaries.count, sizeof *is_hit);
 
 	array_for_each (location, &locations->all)
-		if (location->binary && !location->code_name)
+		if (location->binary && !location->code_name && location->kind != FRAME_LANGUAGE)
 			is_hit[location->binary->id] = true;
 	return is_hit;
 }
@@ -388,6 +465,7 @@ void locations_drop_unused(struct locations *locations, uint32_t *ids)
 				ids[id] != MAP_ABSENT || binary_is_open(all[id].binary);
 	map_free(&locations->by_place);
 	map_free(&locations->by_code_name);
+	locations->by_language_place.count = 0;
 	memset(locations->recent, 0, sizeof *locations->recent << RECENT_BITS);
 	locations->all.count = 0;
 	for (size_t id = 0; id < count; id++) {
@@ -413,6 +491,7 @@ void locations_free(struct locations *locations)
 	namesakes_free(&locations->own_namesakes);
 	map_free(&locations->by_code_name);
 	array_free(&locations->all);
+	array_free(&locations->by_language_place);
 	array_free(&locations->stack);
 	map_free(&locations->by_place);
 	arena_free(&locations->arena);

@@ -19,6 +19,7 @@ static inline const char *wait_frame_name(enum wait_kind kind)
 enum frame_kind {
 	FRAME_NATIVE, /* code in a binary or the kernel, or at an address that nothing maps */
 	FRAME_GENERATED, /* code that a runtime made */
+	FRAME_LANGUAGE, /* a line of Python, Java or JavaScript; the offset is its place */
 	FRAME_WAIT, /* starts the stack of a thread that waited; the offset is an enum wait_kind */
 	FRAME_CUT, /* ends a stack that was cut; the offset is an enum stop_reason */
 };
@@ -34,6 +35,7 @@ struct location {
 	bool has_lines; /* though the detail has none */
 	uint8_t branch_end; /* enum branch_end */
 	uint8_t role; /* stacks.c's own */
+	uint8_t machinery; /* weave.c's own */
 };
 
 static inline bool location_is_cut(const struct location *location)
@@ -66,11 +68,13 @@ struct stack {
 struct locations {
 	ARRAY(struct location) all;
 	struct name_detail detail;
+	bool shows_interpreter; /* see weave.h */
 
 	struct namesakes *namesakes, own_namesakes;
 	struct machine *machine;
 	struct map by_place, by_code_name;
 	struct recent_address *recent;
+	ARRAY(uint32_t) by_language_place; /* 1 more than the number, or 0 */
 	ARRAY(uint32_t) stack;
 	struct arena arena;
 };
@@ -93,6 +97,16 @@ uint32_t locations_in_binary(struct locations *locations, struct binary *binary,
 uint32_t locations_of_loop(struct locations *locations, uint32_t source);
 
 uint32_t locations_in_kernel(struct locations *locations, uint64_t address, bool is_return_address);
+
+/* For one of the recording's places. */
+uint32_t locations_of_place(struct locations *locations, uint32_t place);
+
+/* The function of a location of kind FRAME_LANGUAGE that the others there are inlined in. */
+const struct language_function *locations_language_function(const struct locations *locations,
+							    const struct location *location);
+
+uint32_t locations_of_user_frame(struct locations *locations, const struct walked_stack *walked,
+				 const struct process *process, size_t index);
 
 /* Stores one for each of its user frames. */
 void locations_of_user_part(struct locations *locations, const struct walked_stack *walked,
@@ -131,7 +145,9 @@ void locations_free(struct locations *locations);
 /* As recorded, and as perf prints it. */
 static inline uint64_t location_shown_offset(const struct location *location)
 {
-	return location_is_cut(location) ? 0 : location->offset + location->is_return_address;
+	return location_is_cut(location) || location->kind == FRAME_LANGUAGE
+		       ? 0
+		       : location->offset + location->is_return_address;
 }
 
 static inline const char *location_binary_name(const struct location *location)

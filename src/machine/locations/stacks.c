@@ -1,6 +1,7 @@
 #include "machine/locations/stacks.h"
 
 #include "base/text.h"
+#include "machine/locations/weave.h"
 
 enum role { ROLE_NOT_ASKED, ROLE_ORDINARY, ROLE_UNNAMED, ROLE_ENTRY, ROLE_MAIN };
 
@@ -132,16 +133,23 @@ static uint32_t *add_kernel_part(struct locations *locations, const struct walke
 }
 
 struct stack stack_of_walk(struct locations *locations, const struct walked_stack *walked,
-			   const struct process *process, enum chain_origin kind)
+			   const struct process *process, enum chain_origin kind, size_t limit)
 {
 	uint32_t *start =
-		array_reserve(&locations->stack, walked->kernel_count + walked->user_count + 1);
+		array_reserve(&locations->stack,
+			      walked->kernel_count + walked->user_count + walked->hosted_count + 1);
 	uint32_t *next = add_kernel_part(locations, walked, start);
 	enum stop_reason stop = walked->stop;
 
-	locations_of_user_part(locations, walked, process, next);
-	next += walked->user_count;
-	if (stop == STOP_UNKNOWN && walked->user_count)
+	if (walked->hosted_count) {
+		next = start + size_min((size_t)(next - start), limit);
+		next += weave_user_part(locations, walked, process, next,
+					limit - (size_t)(next - start), &stop);
+	} else {
+		locations_of_user_part(locations, walked, process, next);
+		next += walked->user_count;
+	}
+	if (stop == STOP_UNKNOWN && walked->user_count && !walked->hosted_count)
 		stop = kind == CHAIN_OF_FRAME_POINTERS
 			       ? classify_end_of_chain(locations, next - walked->user_count, next)
 			       : classify_end_of_calls(locations, next[-1],

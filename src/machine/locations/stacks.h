@@ -11,6 +11,6 @@ enum chain_origin {
 	CHAIN_OF_CALLS_FULL, /* and as long as that can be */
 };
 
-/* The result lasts until the next call. */
+/* `limit` is the one that it was walked with. The result lasts until the next call. */
 struct stack stack_of_walk(struct locations *locations, const struct walked_stack *walked,
-			   const struct process *process, enum chain_origin kind);
+			   const struct process *process, enum chain_origin kind, size_t limit);

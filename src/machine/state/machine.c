@@ -130,6 +130,7 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 	if (task->pid == task->tid && !(misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		mappings_copy(&process->mappings, &parent->process->mappings);
 		process->program = parent->process->program;
+		runtimes_share(&process->runtimes, &parent->process->runtimes);
 	}
 	/* The version stands for the names of generated code too. */
 	if (parent->process->jitdump || parent->process->named_code.root)
@@ -193,6 +194,7 @@ static void apply_exec(struct machine *machine, struct process *process)
 	}
 	mappings_clear(&process->mappings);
 	mappings_clear(&process->named_code);
+	runtimes_clear(&process->runtimes);
 	process->may_be_in_exec = process->awaits_program = true;
 	set_jitdump(machine, process, NULL);
 }
@@ -428,6 +430,7 @@ static void unmap_all(struct machine *machine, struct process *process)
 {
 	mappings_clear(&process->mappings);
 	mappings_clear(&process->named_code);
+	runtimes_clear(&process->runtimes);
 	set_jitdump(machine, process, NULL);
 }
 

@@ -7,6 +7,7 @@
 #include "machine/state/recorded_symbols.h"
 #include "perfdata/record.h"
 #include "perfdata/sample.h"
+#include "runtime/runtimes.h"
 
 /* Tasks outside the recorder's pid namespace share the id 0 with the idle ones, and this name. */
 #define OUTSIDE_TASKS "[outside]"
@@ -19,6 +20,7 @@ struct process {
 	const struct binary *program; /* the first that it mapped after an exec; only to compare */
 	struct mappings named_code; /* see named_code.h */
 	struct generated_code *generated; /* NULL until a walk has met some */
+	struct runtimes runtimes; /* only while it is being recorded */
 	/* The jitdump that the process has announced, and what of it has been loaded so far. */
 	struct binary *jitdump;
 	size_t jit_loads_applied;

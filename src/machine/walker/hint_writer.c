@@ -114,6 +114,9 @@ void hint_writer_learn(struct walk_hints *hints, const struct walk_report *repor
 		       const struct chain *unwound, uint64_t last_pc)
 {
 	bool lacked_bytes = unwound->stop == STOP_COPY_ENDED;
+	/* A hint cannot say which words of its frames such a runtime needs. */
+	bool can_be_walked =
+		is_sparse(report, unwound) && !runtimes_use_native_stack(&process->runtimes);
 	bool has_news = false;
 
 	if (!unwound->count)
@@ -121,12 +124,12 @@ void hint_writer_learn(struct walk_hints *hints, const struct walk_report *repor
 	if (!report->knows_go && (report->has_walked || unwound->stop != STOP_ROOT))
 		has_news =
 			publish_go(hints, report, process, unwound->addresses[unwound->count - 1]);
-	if (is_sparse(report, unwound)) {
+	if (can_be_walked) {
 		struct process_hint *hint = hint_for_process(hints, report->space);
 
 		hint->dense_limit = hint->dense_limit ? SMALL_STACK : 0;
 	}
-	if (report->lacked_hints || lacked_bytes || is_sparse(report, unwound))
+	if (report->lacked_hints || lacked_bytes || can_be_walked)
 		has_news |= publish_frames(hints, report, code, unwound, last_pc);
 	if (!lacked_bytes || has_news || report->knows_go)
 		return;

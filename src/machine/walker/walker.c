@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "machine/walker/hint_writer.h"
+#include "machine/walker/language_walk.h"
 #include "machine/walker/process_code.h"
 #include "unwind/walk/precise.h"
 
@@ -17,6 +18,8 @@ struct walker {
 	uint64_t chained[MOST_STORED_FRAMES + 1];
 	uint64_t unwound[2 * MOST_STORED_FRAMES]; /* a copy has room for this many 32-bit frames */
 	uint64_t at_interrupt[MOST_STORED_FRAMES];
+	uint64_t stack_pointers[MOST_STORED_FRAMES];
+	struct hosted_frames hosted, hosted_at_interrupt;
 };
 
 /* One sample, on its way to a stack. */
@@ -26,7 +29,7 @@ struct subject {
 	struct address_space space;
 	struct chained_code code; /* its arch is NULL if plumb does not know it */
 	struct registers registers;
-	bool has_copy, can_unwind;
+	bool has_copy, can_unwind, has_languages;
 };
 
 struct walker *walker_new(const char *machine_name, struct walk_hints *hints)
@@ -38,6 +41,12 @@ struct walker *walker_new(const char *machine_name, struct walk_hints *hints)
 	walker->rules = rule_cache_new();
 	walker->hints = hints;
 	return walker;
+}
+
+bool walker_can_read_languages(const struct sample *sample)
+{
+	return sample->separate_copy.was_tried ||
+	       sample->event->attr.sample_stack_user > FRAME_POINTER_COPY;
 }
 
 static void describe_subject(struct walker *walker, struct subject *subject)
@@ -60,6 +69,9 @@ static void describe_subject(struct walker *walker, struct subject *subject)
 				       sample->event->attr.sample_stack_user > FRAME_POINTER_COPY };
 	subject->has_copy = sample->separate_copy.was_tried ||
 			    (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER);
+	subject->has_languages = subject->process->runtimes.has_any &&
+				 walker_can_read_languages(sample) &&
+				 runtimes_are_read(&subject->process->runtimes);
 	subject->registers.known = 0;
 	subject->can_unwind = arch && arch_load_registers(arch, stored->mask, stored->values,
 							  &subject->registers);
@@ -181,7 +193,8 @@ static void notice_return_probe(const struct process *process, uint64_t pc, stru
 }
 
 static struct chain unwind_from(struct walker *walker, const struct subject *subject,
-				const struct registers *start, uint64_t *addresses, size_t limit)
+				const struct registers *start, uint64_t *addresses, size_t limit,
+				struct hosted_frames *hosted)
 {
 	const struct separate_copy *separate = &subject->sample->separate_copy;
 	const struct walk_report *report = separate->report;
@@ -189,9 +202,17 @@ static struct chain unwind_from(struct walker *walker, const struct subject *sub
 	struct stack_copy copy = stack_copy_of(subject->sample, start->values[arch->sp]);
 	struct unwind_request request = { arch, &subject->space, start, &copy,
 					  .go = report && report->knows_go ? &report->go : NULL };
-	struct unwind_result result = unwind_stack(walker->rules, &request, addresses, limit);
-	struct chain unwound = { addresses, result.count, result.stop };
+	struct chain unwound = { .addresses = addresses };
 
+	request.stack_pointers = subject->has_languages ? walker->stack_pointers : NULL;
+
+	struct unwind_result result =
+		subject->has_languages ? language_walk(walker->rules, request, subject->process,
+						       subject->sample, &unwound, limit, hosted)
+				       : unwind_stack(walker->rules, &request, addresses, limit);
+
+	unwound.count = result.count;
+	unwound.stop = result.stop;
 	if (stop_reason_is_cut(result.stop))
 		notice_return_probe(subject->process, result.last_pc, &unwound);
 	if (result.stop == STOP_BAD_FRAME && !register_is_known(start, arch->fp))
@@ -220,9 +241,13 @@ static void allow_for_skid(struct walker *walker, const struct subject *subject,
 	register_set(&later, arch->fp, report->fp);
 
 	struct chain at_interrupt = unwind_from(walker, subject, &later, walker->at_interrupt,
-						size_min(limit, COUNT_OF(walker->at_interrupt)));
+						size_min(limit, COUNT_OF(walker->at_interrupt)),
+						&walker->hosted_at_interrupt);
 
 	precise_reconcile(&subject->space, unwound, &at_interrupt, has_own_sp, limit);
+	if (subject->has_languages)
+		language_walk_reconcile(unwound, &walker->hosted, &at_interrupt,
+					&walker->hosted_at_interrupt);
 }
 
 /* Beside a large copy, the chain is only a second way, for when that ends. */
@@ -243,6 +268,23 @@ static void go_on_by_chain(const struct subject *subject, const struct chain *ch
 
 	unwound->stop = unwound->count > before.count && last->kind == RULE_ROOT ? STOP_ROOT
 										 : STOP_COPY_ENDED;
+}
+
+static void take_languages(struct walker *walker, const struct subject *subject, size_t limit,
+			   struct chain *unwound)
+{
+	size_t room = walker_room(subject->sample), kernel = subject->sample->chain.left / 8;
+	struct hosted_frames *hosted = &walker->hosted;
+	struct walk_size kept = language_walk_fit(subject->process, unwound, hosted, limit,
+						  room - size_min(kernel, room));
+
+	if (kept.native < unwound->count || kept.hosted < hosted->count)
+		unwound->stop = STOP_DEPTH_LIMIT;
+	unwound->count = kept.native;
+	hosted->count = kept.hosted;
+	array_for_each (frame, hosted)
+		if (frame->place == PLACE_CUT && frame->host + 1 < unwound->count)
+			unwound->stop = STOP_LANGUAGE_FRAMES;
 }
 
 static void unwind_user_part(struct walker *walker, const struct subject *subject, size_t limit,
@@ -267,15 +309,21 @@ static void unwind_user_part(struct walker *walker, const struct subject *subjec
 		stack->stop = STOP_ROOT;
 		return;
 	}
-	limit = size_min(limit, COUNT_OF(walker->unwound));
 
-	struct chain unwound =
-		unwind_from(walker, subject, &subject->registers, walker->unwound, limit);
+	size_t most_shown = limit;
+
+	limit = subject->has_languages ? COUNT_OF(walker->stack_pointers)
+				       : size_min(limit, COUNT_OF(walker->unwound));
+
+	struct chain unwound = unwind_from(walker, subject, &subject->registers, walker->unwound,
+					   limit, &walker->hosted);
 
 	if (sample->event->attr.precise_ip && sample->separate_copy.report)
 		allow_for_skid(walker, subject, limit, &unwound);
 	if (chain.count && unwound.stop != STOP_ROOT && unwound.stop != STOP_DEPTH_LIMIT)
 		go_on_by_chain(subject, &chain, limit, &unwound);
+	if (subject->has_languages)
+		take_languages(walker, subject, most_shown, &unwound);
 	stack->user = unwound.addresses;
 	stack->user_count = unwound.count;
 	stack->user_has_lookup_addresses = true;
@@ -318,6 +366,7 @@ struct walked_stack walker_walk(struct walker *walker, const struct sample *samp
 	struct walked_stack stack = split_chain(walker, &subject);
 	bool kernel_part_is_cut = stack.stop == STOP_DEPTH_LIMIT && !stack.user_count;
 
+	hosted_frames_decode((*process)->machine->recording, sample, &walker->hosted);
 	if (subject.has_copy && !kernel_part_is_cut) {
 		if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE)
 			stack.stop = STOP_ROOT; /* a kernel thread, or one whose memory is gone */
@@ -325,7 +374,10 @@ struct walked_stack walker_walk(struct walker *walker, const struct sample *samp
 			unwind_user_part(walker, &subject,
 					 limit - size_min(stack.kernel_count, limit), &stack);
 	}
-	cut_to(&stack, limit);
+	stack.hosted = walker->hosted.items;
+	stack.hosted_count = walker->hosted.count;
+	if (!stack.hosted_count)
+		cut_to(&stack, limit);
 	if (sample->user_chain_is_lost && !stop_reason_is_cut(stack.stop))
 		stack.stop = STOP_CHAIN_LOST;
 	/* Where simpleperf has unwound a copy, it leaves no registers, as a kernel thread does. */
@@ -351,11 +403,13 @@ void walker_encode_sample(struct walker *walker, struct buffer *out, const struc
 	uint64_t *chain = walker->stored;
 	size_t length = add_context(chain, PERF_CONTEXT_KERNEL, stack->kernel, stack->kernel_count);
 	uint64_t *user = chain + length + 1;
+	size_t start = out->count;
 
 	length += add_context(chain + length, PERF_CONTEXT_USER, stack->user, stack->user_count);
 	for (size_t i = 1; i < stack->user_count && !stack->user_has_lookup_addresses; i++)
 		user[i]--;
 	sample_encode_unwound(out, sample, chain, length, stack->stop);
+	hosted_frames_encode(out, start, stack->hosted, stack->hosted_count);
 }
 
 bool walker_take_registers(const struct walker *walker, bool is_32_bit, const uint64_t *all,
@@ -402,7 +456,10 @@ uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *
 
 void walker_free(struct walker *walker)
 {
-	if (walker)
-		rule_cache_free(walker->rules);
+	if (!walker)
+		return;
+	rule_cache_free(walker->rules);
+	array_free(&walker->hosted);
+	array_free(&walker->hosted_at_interrupt);
 	free(walker);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/state/machine.h"
-#include "perfdata/sample.h"
+#include "perfdata/language_frames.h"
 
 /* About as many as a record holds. */
 enum { MOST_STORED_FRAMES = 8192 };
@@ -14,6 +14,9 @@ struct walked_stack {
 	/* Else, as in the kernel's part, all but the first are return addresses. */
 	bool user_has_lookup_addresses;
 	enum stop_reason stop;
+	/* With any of these, a stack may be longer than its limit, which is for what is shown. */
+	const struct hosted_frame *hosted;
+	size_t hosted_count;
 };
 
 struct walker;
@@ -26,6 +29,9 @@ struct walker *walker_new(const char *machine_name, struct walk_hints *hints);
  */
 struct walked_stack walker_walk(struct walker *walker, const struct sample *sample,
 				struct process **process, size_t limit);
+
+/* Whether the sample has what the frames of languages need. */
+bool walker_can_read_languages(const struct sample *sample);
 
 /* Appends the sample with `stack` as its chain, in the form that file-format.md calls resolved.
  * That must be the result of the latest walk, with at most walker_room frames. */

@@ -190,9 +190,12 @@ static uint64_t drain_interval(const struct recorder *recorder)
 {
 	enum sink_reader reader = recorder->sink.reader;
 	enum store_haste haste = store_haste(recorder->output.store);
+	uint64_t patience = store_patience_ns(recorder->output.store) / NS_PER_MS;
 
-	if (haste == HASTE_GREAT)
+	if (haste == HASTE_GREAT || patience < HURRIED_INTERVAL_MS)
 		return HURRIED_INTERVAL_MS;
+	if (patience < WATCHED_INTERVAL_MS)
+		return patience;
 	if (reader == READS_LIVE || haste == HASTE_SOME)
 		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */

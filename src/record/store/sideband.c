@@ -42,6 +42,8 @@ static struct binary *add_mapping(struct sideband *sideband, struct mapped_file 
 	if (binary && binary_is_a_runtimes(binary))
 		code_logs_start(&sideband->code_logs, process_of(sideband, &file), binary,
 				origin->time);
+	else if (binary && !file.in_kernel)
+		languages_add_mapping(sideband->languages, process_of(sideband, &file), file.start);
 	return binary;
 }
 

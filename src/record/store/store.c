@@ -22,6 +22,7 @@ struct store {
 	struct machine *machine;
 	struct walker *walker;
 	struct sideband sideband;
+	struct languages languages;
 	struct binary_list binaries;
 	struct sample_encoder encoder;
 	bool knows_mappings; /* of the sample that is being stored */
@@ -35,7 +36,7 @@ struct store {
 	struct event_totals *by_event;
 };
 
-/* Stores the names of generated code that a reader needs ahead of the sample. */
+/* Stores the names that a reader needs ahead of the sample. */
 static void inspect_stack(void *context, const struct sample *sample, struct process *process,
 			  struct walked_stack *stack)
 {
@@ -45,6 +46,9 @@ static void inspect_stack(void *context, const struct sample *sample, struct pro
 	if (!store->knows_mappings && stop_reason_is_cut(stack->stop) &&
 	    stack->stop != STOP_DEPTH_LIMIT)
 		stack->stop = STOP_MAPPINGS_UNKNOWN;
+	languages_note_sample(
+		&store->languages, process, sample,
+		store->recording->events.items[sample->event->index]->resolved_chains);
 	if (!logs->all.count)
 		return;
 	code_logs_note_frames(logs, process, sample->time, &sample->ip, 1);
@@ -91,9 +95,16 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 			store->run_queue = *event;
 	}
 	store->off_cpu = store->run_queue ? store->off_cpu : NULL;
+	store->languages = (struct languages){
+		recording, out, .context.hints = settings->hints ? &settings->hints->runtimes : NULL
+	};
 	store->sideband = (struct sideband){
-		store->machine, recording, out, keeps_all ? &store->binaries : NULL,
-		.code_logs = { store->machine, recording, out, .stores_all = keeps_all }
+		store->machine,
+		recording,
+		out,
+		keeps_all ? &store->binaries : NULL,
+		.code_logs = { store->machine, recording, out, .stores_all = keeps_all },
+		.languages = &store->languages,
 	};
 	return store;
 }
@@ -149,6 +160,7 @@ static enum stop_reason encode_sample(struct store *store, struct buffer *out,
 
 void store_sample(struct store *store, const struct sample *sample, const struct record *record)
 {
+	runtime_context_take_notes(&store->languages.context, sample->separate_copy.lasting_notes);
 	if (!store->off_cpu || sample->event->index != store->off_cpu->index) {
 		store->totals.skipped_ticks += sample_stride(sample) - 1;
 		count_sample(store, sample->event, sample->time, sample->period,
@@ -193,7 +205,7 @@ void store_waiting_thread(struct store *store, const struct waiting_thread *thre
 				 .tid = thread->tid,
 				 .ip = thread->pc,
 				 .time = time };
-	struct buffer stack = { 0 }, chain = { 0 };
+	struct buffer stack = { 0 }, chain = { 0 }, notes = { 0 };
 	uint64_t values[2];
 
 	if (!store->off_cpu_as_opened ||
@@ -213,11 +225,15 @@ void store_waiting_thread(struct store *store, const struct waiting_thread *thre
 	uint64_t sp = walker_stack_pointer(store->walker, &sample);
 
 	tasks_read_stack(thread->tid, sp, &stack);
+	runtimes_note_waiting_thread(
+		&machine_thread(store->machine, thread->pid, thread->tid)->process->runtimes,
+		thread->tid, thread->thread_pointer, &notes);
 	sample.separate_copy =
 		(struct separate_copy){ .was_tried = true,
 					.pieces = &(struct memory_span){ sp, stack.items,
 									 stack.count },
-					.count = 1 };
+					.count = 1,
+					.notes = cursor_over(notes.items, notes.count, false) };
 
 	struct wait *wait = synthesize_wait(store, sample);
 
@@ -225,6 +241,7 @@ void store_waiting_thread(struct store *store, const struct waiting_thread *thre
 		wait->is_runnable = thread->is_runnable;
 	array_free(&stack);
 	array_free(&chain);
+	array_free(&notes);
 }
 
 static void begin_first_wait(struct store *store, const struct record *fork)
@@ -272,6 +289,7 @@ void store_restart(struct store *store)
 	store->recording->first_sample_time = store->recording->last_sample_time = 0;
 	binary_list_restart(&store->binaries);
 	sideband_restart(&store->sideband);
+	languages_restart(&store->languages);
 }
 
 void store_end(struct store *store, uint64_t time)
@@ -321,6 +339,7 @@ void store_start_batch(struct store *store, uint64_t now)
 {
 	store->now = now;
 	store->machine->era++;
+	languages_start_batch(&store->languages, now);
 	sideband_start_batch(&store->sideband, now);
 }
 
@@ -352,6 +371,11 @@ enum store_haste store_haste(const struct store *store)
 		       : HASTE_NONE;
 }
 
+uint64_t store_patience_ns(const struct store *store)
+{
+	return languages_patience_ns(&store->languages);
+}
+
 struct store_totals store_totals(const struct store *store)
 {
 	struct store_totals totals = store->totals;
@@ -370,10 +394,12 @@ bool store_finish(struct store *store, struct error *error)
 {
 	bool cached = binary_list_finish(&store->binaries, error);
 
+	store->languages.context.hints = NULL; /* BPF has gone by now */
 	sideband_free(&store->sideband);
 	waits_free(&store->waits);
 	walker_free(store->walker);
 	machine_free(store->machine);
+	languages_free(&store->languages);
 	catalog_free(store->catalog);
 	free(store->by_event);
 	free(store);

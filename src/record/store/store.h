@@ -66,6 +66,8 @@ void store_end_batch(struct store *store);
 /* How soon the next batch should come. */
 enum store_haste { HASTE_NONE, HASTE_SOME, HASTE_GREAT };
 enum store_haste store_haste(const struct store *store);
+/* A young runtime may want it sooner. */
+uint64_t store_patience_ns(const struct store *store);
 
 struct store_totals store_totals(const struct store *store);
 

@@ -59,8 +59,21 @@ static bool may_be_leaf(const struct walk *walk, uint64_t saved_link)
 	       link - pc + LARGEST_GENERATED_FUNCTION > 2 * LARGEST_GENERATED_FUNCTION;
 }
 
-/* A record can be anywhere in its frame, so it does not give the caller's sp. But the caller's own
- * record does, with the caller's table. */
+bool walk_find_sp_past_record(const struct walk *walk, uint64_t saved_fp, uint64_t saved_link,
+			      uint64_t *sp)
+{
+	const struct arch *arch = walk->arch;
+	const struct unwind_rule *caller =
+		walk_rule_at(walk, (saved_link & walk->address_mask) - 1);
+	uint64_t lowest = *sp;
+
+	if (caller->row.cfa_register != arch->sp)
+		return true;
+	*sp = saved_fp +
+	      (uint64_t)((int64_t)arch->record_offset - caller->fp_offset - caller->cfa_offset);
+	return unwind_rule_has_record(caller, arch) && *sp >= lowest;
+}
+
 static enum stop_reason follow_record(struct walk *walk)
 {
 	const struct arch *arch = walk->arch;
@@ -72,19 +85,10 @@ static enum stop_reason follow_record(struct walk *walk)
 	    (walk->interrupted && may_be_leaf(walk, saved_link)))
 		return STOP_NO_UNWIND_INFO;
 
-	const struct unwind_rule *caller =
-		walk_rule_at(walk, (saved_link & walk->address_mask) - 1);
 	uint64_t sp = record + 2 * arch->word_size;
 
-	if (caller->row.cfa_register == arch->sp) {
-		uint64_t lowest = sp;
-
-		sp = saved_fp + (uint64_t)((int64_t)arch->record_offset - caller->fp_offset -
-					   caller->cfa_offset);
-		if (!unwind_rule_has_record(caller, arch) || sp < lowest)
-			return STOP_NO_UNWIND_INFO;
-	}
-	if (!walk_could_be_return_address(walk, saved_link))
+	if (!walk_find_sp_past_record(walk, saved_fp, saved_link, &sp) ||
+	    !walk_could_be_return_address(walk, saved_link))
 		return STOP_NO_UNWIND_INFO;
 	register_set(&walk->registers, arch->fp, saved_fp);
 	walk_enter_caller(walk, saved_link, sp);

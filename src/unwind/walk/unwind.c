@@ -36,6 +36,37 @@ static enum stop_reason step(struct walk *walk, const struct unwind_rule *rule)
 	}
 }
 
+static bool lacks_table(const struct unwind_rule *rule)
+{
+	return rule->kind == RULE_INFERRED || rule->kind == RULE_NO_INFO ||
+	       rule->kind == RULE_GENERATED_CODE;
+}
+
+static enum stop_reason step_with_guide(struct walk *walk, const struct unwind_rule *rule)
+{
+	struct guided_frame frame = { walk->count - 1, &walk->registers, walk->interrupted,
+				      .address_mask = walk->address_mask };
+	enum guidance guidance = walk->guide->leave(walk->guide->context, &frame);
+	uint64_t sp = walk->registers.values[walk->arch->sp];
+
+	if (guidance == GUIDE_PASSES)
+		return step(walk, rule);
+
+	struct caller *caller = &frame.caller;
+	const struct unwind_rule *of_caller =
+		walk_rule_at(walk, (caller->pc & walk->address_mask) - 1);
+
+	if (guidance == GUIDE_CUTS || (caller->sp <= sp && !walk->interrupted) ||
+	    of_caller->kind == RULE_NOT_CODE ||
+	    (caller->is_past_record && arch_has_link_register(walk->arch) &&
+	     !lacks_table(of_caller) &&
+	     !walk_find_sp_past_record(walk, caller->fp, caller->pc, &caller->sp)))
+		return STOP_NO_UNWIND_INFO;
+	register_set(&walk->registers, walk->arch->fp, caller->fp);
+	walk_enter_caller(walk, caller->pc, caller->sp);
+	return GO_ON;
+}
+
 static void go_back_to_callee(struct walk *walk)
 {
 	const struct place *callee = &walk->callee;
@@ -97,7 +128,7 @@ static enum stop_reason walk_one_frame(struct walk *walk)
 		rule->kind == RULE_FROM_ROW && rule->row.is_signal_frame ? pc : address;
 	walk->callee = walk_place(walk);
 	walk->is_in_go_scheduler |= rule->go_role == GO_SCHEDULE;
-	return step(walk, rule);
+	return walk->guide && lacks_table(rule) ? step_with_guide(walk, rule) : step(walk, rule);
 }
 
 static enum stop_reason walk_to_root(struct walk *walk, const struct unwind_request *request)
@@ -167,6 +198,7 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 		.arch = request->arch,
 		.space = request->space,
 		.stack = request->stack,
+		.guide = request->guide,
 		.address_mask = arch_address_mask(request->arch, request->space->end_of_code),
 		.addresses = addresses,
 		.stack_pointers = request->stack_pointers,

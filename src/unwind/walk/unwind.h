@@ -32,12 +32,33 @@ struct rule_cache;
 struct rule_cache *rule_cache_new(void);
 void rule_cache_free(struct rule_cache *cache);
 
+/* A frame in code that has no table. */
+struct guided_frame {
+	size_t index; /* from the leaf. A walk can go back, or start again. */
+	const struct registers *registers;
+	bool interrupted; /* the pc is not a return address */
+	uint64_t address_mask; /* for return addresses */
+	struct caller {
+		uint64_t pc, sp, fp;
+		bool is_past_record; /* sp is, and more of the frame may lie there */
+	} caller; /* the answer */
+};
+
+enum guidance { GUIDE_PASSES, GUIDE_STEPS, GUIDE_CUTS };
+
+/* Knows the frames of a runtime's code better than its instructions show them. */
+struct frame_guide {
+	void *context;
+	enum guidance (*leave)(void *context, struct guided_frame *frame);
+};
+
 struct unwind_request {
 	const struct arch *arch;
 	const struct address_space *space;
 	const struct registers *start;
 	const struct stack_copy *stack;
 	const struct go_thread *go; /* NULL if the runtime's state was not read */
+	const struct frame_guide *guide; /* may be NULL */
 	/* Unless NULL, it gets each frame's stack pointer, and has room for as many as the
 	 * addresses. An interpreter's own frames can be put among the native ones by those. */
 	uint64_t *stack_pointers;

@@ -14,6 +14,7 @@ struct walk {
 	const struct arch *arch;
 	const struct address_space *space;
 	const struct stack_copy *stack;
+	const struct frame_guide *guide; /* may be NULL */
 	struct trail *trail;
 	uint64_t address_mask;
 	uint64_t *addresses, *stack_pointers; /* `stack_pointers` may be NULL */
@@ -71,6 +72,11 @@ enum stop_reason walk_step_by_inferred_row(struct walk *walk, const struct frame
 
 /* Steps out of code that has no unwind information, if the way out can be checked. */
 enum stop_reason walk_bridge_gap(struct walk *walk, const struct unwind_rule *rule);
+
+/* A record can be anywhere in its frame, so it does not give the caller's sp. But the caller's own
+ * record does, with the caller's table. `sp` starts as the lowest that it can be. */
+bool walk_find_sp_past_record(const struct walk *walk, uint64_t saved_fp, uint64_t saved_link,
+			      uint64_t *sp);
 
 enum stop_reason walk_cross_go_switch(struct walk *walk, const struct unwind_rule *rule);
 

@@ -185,6 +185,9 @@ static void add_meta(struct json *json, const struct stack_table *table)
 		[CATEGORY_JIT] = { "JIT", "purple" },
 		[CATEGORY_OFF_CPU] = { "Off-CPU", "blue" },
 		[CATEGORY_CUT] = { "Other", "grey" }, /* it needs a grey one */
+		[CATEGORY_PYTHON] = { "Python", "lightblue" },
+		[CATEGORY_JAVA] = { "Java", "brown" },
+		[CATEGORY_JAVASCRIPT] = { "JavaScript", "magenta" },
 	};
 	static const char *const constants[][2] = {
 		{ "version", "24" },	  { "product", "\"plumb\"" },

@@ -14,9 +14,15 @@ static const struct {
 	const char *name;
 	int hue, saturation;
 } kinds[CATEGORY_COUNT] = {
-	[CATEGORY_USER] = { "user", 38, 90 },	     [CATEGORY_KERNEL] = { "kernel", 8, 78 },
-	[CATEGORY_INLINED] = { "inlined", 168, 45 }, [CATEGORY_JIT] = { "JIT", 272, 62 },
-	[CATEGORY_OFF_CPU] = { "off-CPU", 212, 75 }, [CATEGORY_CUT] = { "cut", 0, 0 },
+	[CATEGORY_USER] = { "user", 38, 90 },
+	[CATEGORY_KERNEL] = { "kernel", 8, 78 },
+	[CATEGORY_INLINED] = { "inlined", 168, 45 },
+	[CATEGORY_JIT] = { "JIT", 272, 62 },
+	[CATEGORY_OFF_CPU] = { "off-CPU", 212, 75 },
+	[CATEGORY_CUT] = { "cut", 0, 0 },
+	[CATEGORY_PYTHON] = { "Python", 62, 62 },
+	[CATEGORY_JAVA] = { "Java", 112, 48 },
+	[CATEGORY_JAVASCRIPT] = { "JavaScript", 324, 66 },
 };
 
 struct box {

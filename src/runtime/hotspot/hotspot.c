@@ -1,0 +1,413 @@
+/*      an interpreted frame                    a compiled one, which may use fp for anything
+ *
+ *      |  return address  |                    |  return address  |
+ *      |  caller's fp     | <- fp              |  caller's fp     |
+ *      |  caller's sp     |                    |  ...             |
+ *      |  ...             |                    |                  | <- sp, a blob's frame_size
+ * lower |  Method          | |  ...             | |  bytecode        |
+ *
+ * An interrupted frame may be half made or half gone. Running its code ahead shows that. */
+#include "runtime/hotspot/hotspot.h"
+
+#include "runtime/common/runtime_code.h"
+#include "runtime/hotspot/scopes.h"
+#include "runtime/hotspot/stubs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { WORD = 8, SENDER_SP_SLOT = 1, LAST_SP_SLOT = 2, METHOD_SLOT = 3 };
+
+enum { MOST_KNOWN_PLACES = 1 << 20, LARGEST_STUB_FRAME = 8192 };
+
+/* How many instructions to run ahead. */
+enum { OUT_OF_EPILOGUE = 10, OUT_OF_ENTRY = 64, OUT_OF_STUB = 256 };
+
+/* Where the interpreter keeps things. Registers go by their DWARF numbers. */
+struct convention {
+	uint8_t method, sender_sp, bytecode;
+	uint8_t bytecode_slot;
+};
+
+struct hotspot {
+	struct runtime runtime;
+	struct vm_layout layout;
+	struct convention convention;
+	bool has_started;
+	uint64_t era;
+	struct code_cache cache;
+	struct methods methods;
+	struct stubs stubs;
+	struct runtime_code code;
+	struct map place_by_address; /* and by its blob's number, or its method's function */
+};
+
+/* One frame that is being left. */
+struct step {
+	struct hotspot *jvm;
+	const struct runtime_sample *sample;
+	struct guided_frame *frame;
+	uint64_t pc, sp, fp;
+};
+
+static void attach(struct runtime *runtime, const struct loaded_binary *program)
+{
+	struct hotspot *jvm = (struct hotspot *)runtime;
+
+	(void)program;
+	runtime->status = RUNTIME_READ;
+	*runtime->version = '\0';
+	jvm->cache = (struct code_cache){ runtime, .layout = &jvm->layout };
+	jvm->methods = (struct methods){ runtime, .layout = &jvm->layout };
+	jvm->stubs = (struct stubs){ runtime, .layout = &jvm->layout };
+}
+
+static struct convention convention_of(const struct hotspot *jvm)
+{
+	if (jvm->runtime.arch->elf_machine == EM_X86_64)
+		return (struct convention){ 3, 13, 13, 8 };
+	return (struct convention){ 12, jvm->layout.major_version < 20 ? 13 : 19, 22, 9 };
+}
+
+/* The first generated code runs before there is an interpreter. Until that has run, it may be
+ * unfinished. */
+static bool start(struct hotspot *jvm)
+{
+	struct runtime *runtime = &jvm->runtime;
+
+	if (!jvm->layout.major_version && !vm_layout_read(runtime, &jvm->layout))
+		return false;
+	if (jvm->layout.major_version)
+		snprintf(runtime->version, sizeof runtime->version, "%" PRIu64,
+			 jvm->layout.major_version);
+	if (!vm_layout_is_known(&jvm->layout)) {
+		runtime->status = RUNTIME_UNKNOWN_BUILD;
+		return false;
+	}
+	jvm->convention = convention_of(jvm);
+	return code_cache_open(&jvm->cache) && stubs_open(&jvm->stubs);
+}
+
+static bool catch_up(struct hotspot *jvm)
+{
+	if (jvm->era == jvm->runtime.context->era)
+		return jvm->has_started;
+	jvm->era = jvm->runtime.context->era;
+	if (!jvm->has_started && !(jvm->has_started = start(jvm)))
+		return false;
+
+	bool is_crowded = code_cache_is_crowded(&jvm->cache);
+
+	if (is_crowded)
+		code_cache_forget(&jvm->cache);
+	if (methods_catch_up(&jvm->methods) || is_crowded ||
+	    jvm->place_by_address.count > MOST_KNOWN_PLACES)
+		map_free(&jvm->place_by_address);
+	return true;
+}
+
+static bool read_stack(const struct step *step, uint64_t address, uint64_t *value)
+{
+	return stack_copy_read(step->sample->stack, address, WORD, value);
+}
+
+static void add_frame(const struct step *step, uint32_t place)
+{
+	hosted_frames_add(step->sample->frames, step->frame->index, place);
+}
+
+static void run(const struct step *step, struct memory_span copy, struct run_limits limits,
+		struct ahead *ahead)
+{
+	runtime_code_run(&step->jvm->code, &step->jvm->runtime, copy, step->sample, step->frame,
+			 limits, ahead);
+}
+
+static uint64_t register_of(const struct registers *registers, uint8_t number)
+{
+	return register_is_known(registers, number) ? registers->values[number] : 0;
+}
+
+static bool is_deopt_handler(const struct blob *blob, uint64_t pc)
+{
+	return pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1];
+}
+
+/* Whether a call of a Java method returns there. A method may also be made to return to other parts
+ * of the interpreter or to a stub, but those are jumped to as well. */
+static bool follows_java_call(const struct step *step, uint64_t pc, bool is_sure_to_return)
+{
+	struct hotspot *jvm = step->jvm;
+	uint32_t number;
+
+	pc &= step->frame->address_mask;
+	if (stubs_is_interpreter(&jvm->stubs, pc))
+		return is_sure_to_return || range_index_find(&jvm->stubs.returns, pc);
+	if (pc == jvm->stubs.call_stub_return)
+		return true;
+
+	const struct blob *blob = code_cache_find(&jvm->cache, pc, &number);
+
+	return blob && (blob->method ? scopes_describe(blob, pc) || is_deopt_handler(blob, pc)
+				     : is_sure_to_return);
+}
+
+static bool has_java_caller(const struct step *step)
+{
+	return follows_java_call(step, step->frame->caller.pc, true);
+}
+
+/* A record is a saved fp, and a return address above it. */
+static bool leave_by_record(const struct step *step, const struct ahead *ahead, uint64_t record)
+{
+	struct caller *caller = &step->frame->caller;
+
+	caller->sp = record + 2 * WORD;
+	return ahead ? ahead_read(ahead, record, &caller->fp) &&
+			       ahead_read(ahead, record + WORD, &caller->pc)
+		     : read_stack(step, record, &caller->fp) &&
+			       read_stack(step, record + WORD, &caller->pc);
+}
+
+static bool returns(const struct step *step, const struct ahead *ahead)
+{
+	return ahead->outcome == AHEAD_RETURNS ||
+	       (ahead->outcome == AHEAD_JUMPS_AWAY &&
+		follows_java_call(step, ahead->registers.pc, false));
+}
+
+/* For code that has then no frame, or has only just made one. */
+static bool leave_as_ahead(const struct step *step, const struct ahead *ahead)
+{
+	const struct registers *registers = &ahead->registers;
+	struct caller *caller = &step->frame->caller;
+	uint64_t fp = register_of(registers, ahead->arch->fp);
+
+	if (ahead->outcome == AHEAD_MAKES_FRAME)
+		return leave_by_record(step, ahead, fp);
+	*caller = (struct caller){ registers->pc, registers->values[ahead->arch->sp], .fp = fp };
+	return returns(step, ahead) || ahead_frameless_return(ahead, &caller->pc, &caller->sp);
+}
+
+/* On the way into the interpreter, arguments and locals lie below the caller's own frame. */
+static bool leave_with_sender_sp(const struct step *step, const struct ahead *ahead)
+{
+	if (!leave_as_ahead(step, ahead))
+		return false;
+	step->frame->caller.sp = register_of(&ahead->registers, step->jvm->convention.sender_sp);
+	return step->frame->caller.sp;
+}
+
+static uint32_t interpreted_place(const struct step *step, uint64_t address, uint64_t saved,
+				  uint64_t in_register)
+{
+	struct hotspot *jvm = step->jvm;
+	const struct method *method = methods_find(&jvm->methods, address);
+
+	/* A native method has no bytecode. */
+	if (saved && method->code_size && saved - method->code >= method->code_size)
+		method = methods_reread(&jvm->methods, address);
+	if (saved && method->code_size && saved - method->code >= method->code_size)
+		return PLACE_CUT;
+
+	uint64_t bytecode = in_register - method->code < method->code_size ? in_register
+			    : saved					   ? saved
+									   : method->code;
+	uint32_t *place = map_slot(&jvm->place_by_address, bytecode, method->function);
+
+	if (*place == MAP_ABSENT)
+		*place =
+			methods_place(&jvm->methods, method, (int64_t)(bytecode - method->code), 0);
+	return *place;
+}
+
+/* A slot below sp has not been filled in, and `value` stays as it is. On arm64, one above may not
+ * have been either, but is about to be. */
+static bool read_slot(const struct step *step, const struct ahead *ahead, uint64_t slot,
+		      uint64_t *value)
+{
+	uint64_t address = step->fp - slot * WORD, stored;
+
+	if (ahead && ahead_read(ahead, address, &stored)) {
+		*value = stored;
+		return true;
+	}
+	return address < step->sp || read_stack(step, address, value);
+}
+
+/* While an exception leaves a method, the interpreter runs on with its caller's fp. If that caller
+ * is compiled, fp may be that of a frame further out, which is in a call. */
+static bool is_other_frame(const struct step *step)
+{
+	enum { MOST_PUSHED = 4 * WORD };
+	const struct hotspot *jvm = step->jvm;
+	uint64_t last_sp = 0;
+
+	if (arch_has_link_register(jvm->runtime.arch) ||
+	    range_index_find(&jvm->stubs.returns, step->pc) ||
+	    !read_slot(step, NULL, LAST_SP_SLOT, &last_sp) || !last_sp)
+		return false;
+	if ((int64_t)last_sp < 0) /* since 22, it counts words from fp */
+		last_sp = step->fp + last_sp * WORD;
+	return step->sp + MOST_PUSHED < last_sp;
+}
+
+/* `ahead` is NULL unless it was interrupted. */
+static bool leave_interpreted_frame(const struct step *step, const struct ahead *ahead)
+{
+	const struct convention *convention = &step->jvm->convention;
+	const struct registers *registers = step->frame->registers;
+	uint64_t method = register_of(registers, convention->method), bytecode = 0;
+	uint64_t sender_sp = register_of(registers, convention->sender_sp);
+
+	if (step->fp < step->sp || is_other_frame(step) || !leave_by_record(step, NULL, step->fp) ||
+	    !read_slot(step, ahead, SENDER_SP_SLOT, &sender_sp) ||
+	    !read_slot(step, ahead, METHOD_SLOT, &method) ||
+	    !read_slot(step, ahead, convention->bytecode_slot, &bytecode))
+		return false;
+	step->frame->caller.sp = sender_sp;
+	add_frame(step,
+		  interpreted_place(step, method, bytecode,
+				    ahead ? register_of(registers, convention->bytecode) : 0));
+	return has_java_caller(step);
+}
+
+static void add_stand_in(const struct step *step, const char *name)
+{
+	add_frame(step,
+		  places_add_stand_in(&step->jvm->runtime.context->places, LANGUAGE_JAVA, name));
+}
+
+static bool leave_interpreter(const struct step *step)
+{
+	struct hotspot *jvm = step->jvm;
+	uint64_t method = register_of(step->frame->registers, jvm->convention.method);
+	struct ahead ahead;
+
+	if (!step->frame->interrupted)
+		return leave_interpreted_frame(step, NULL);
+	run(step, jvm->stubs.interpreter, (struct run_limits){ .instructions = OUT_OF_ENTRY },
+	    &ahead);
+	if (ahead.has_left_frame)
+		return leave_interpreted_frame(step, &ahead);
+	if (returns(step, &ahead)) {
+		add_stand_in(step, "Interpreter");
+		return leave_as_ahead(step, &ahead);
+	}
+	if (ahead.outcome != AHEAD_MAKES_FRAME ||
+	    !stubs_is_interpreter(&jvm->stubs, ahead.registers.pc))
+		return leave_interpreted_frame(step, &ahead);
+	add_frame(step, interpreted_place(step, method, 0, 0));
+	return leave_with_sender_sp(step, &ahead) && has_java_caller(step);
+}
+
+/* One that is too long to run to its end is of those that keep a frame pointer. */
+static bool leave_stub(const struct step *step, const struct blob *blob)
+{
+	bool is_interrupted = step->frame->interrupted;
+	struct ahead ahead;
+
+	if (!is_interrupted && step->pc == step->jvm->stubs.call_stub_return)
+		return leave_by_record(step, NULL, step->fp);
+	if (!is_interrupted && blob->frame_size)
+		return leave_by_record(step, NULL, step->sp + blob->frame_size - 2 * WORD);
+	run(step, blob->copy, (struct run_limits){ OUT_OF_STUB, .passes_calls = true }, &ahead);
+	if (ahead.outcome == AHEAD_UNCLEAR)
+		return is_interrupted && step->fp - step->sp < LARGEST_STUB_FRAME &&
+		       leave_by_record(step, NULL, step->fp);
+	return blob->is_adapter && ahead.outcome == AHEAD_JUMPS_AWAY
+		       ? leave_with_sender_sp(step, &ahead)
+		       : leave_as_ahead(step, &ahead);
+}
+
+static bool leave_compiled_frame(const struct step *step, const struct blob *blob)
+{
+	uint64_t to_record = blob->frame_size - 2 * WORD;
+	struct ahead ahead;
+
+	if (!step->frame->interrupted)
+		return leave_by_record(step, NULL, step->sp + to_record);
+	run(step, blob->copy,
+	    step->pc < blob->frame_complete
+		    ? (struct run_limits){ OUT_OF_ENTRY, blob->frame_complete,
+					   .passes_calls = true }
+		    : (struct run_limits){ .instructions = OUT_OF_EPILOGUE },
+	    &ahead);
+	if (ahead.outcome == AHEAD_RETURNS)
+		return leave_as_ahead(step, &ahead);
+	if (ahead.outcome == AHEAD_ARRIVES)
+		return leave_by_record(step, &ahead,
+				       ahead.registers.values[ahead.arch->sp] + to_record);
+	return leave_by_record(step, NULL, step->sp + to_record);
+}
+
+static bool leave_blob(struct step *step)
+{
+	struct hotspot *jvm = step->jvm;
+	uint32_t number;
+	const struct blob *blob =
+		code_cache_find(&jvm->cache, step->pc - !step->frame->interrupted, &number);
+
+	if (!blob)
+		return false;
+	/* A frame that is to be deoptimised keeps where it would have returned to. */
+	if (blob->method && is_deopt_handler(blob, step->pc) &&
+	    !read_stack(step, step->sp + blob->original_pc_offset, &step->pc))
+		return false;
+
+	uint64_t address = step->pc - !step->frame->interrupted;
+	bool is_stub = !blob->method || !blob->frame_size ||
+		       (step->frame->interrupted && address >= blob->stubs);
+	uint32_t *place = map_slot(&jvm->place_by_address, address, ~number);
+
+	if (*place == MAP_ABSENT)
+		*place = !blob->method ? stubs_place(&jvm->stubs, blob, address)
+			 : address >= blob->stubs
+				 ? places_add_stand_in(&jvm->runtime.context->places, LANGUAGE_JAVA,
+						       "call stub")
+				 : scopes_place(&jvm->methods, blob, address);
+	add_frame(step, *place);
+	if (is_stub)
+		return leave_stub(step, blob);
+	return leave_compiled_frame(step, blob) && has_java_caller(step);
+}
+
+static enum guidance leave_frame(struct runtime *runtime, const struct runtime_sample *sample,
+				 struct code_site site, struct guided_frame *frame)
+{
+	struct hotspot *jvm = (struct hotspot *)runtime;
+	const struct registers *registers = frame->registers;
+	struct step step = { jvm,
+			     sample,
+			     frame,
+			     registers->pc,
+			     registers->values[runtime->arch->sp],
+			     register_of(registers, runtime->arch->fp) };
+
+	if (!binary_is_a_runtimes(site.binary) || !catch_up(jvm) ||
+	    !code_cache_holds(&jvm->cache, step.pc))
+		return GUIDE_PASSES;
+	return (stubs_is_interpreter(&jvm->stubs, step.pc) ? leave_interpreter(&step)
+							   : leave_blob(&step))
+		       ? GUIDE_STEPS
+		       : GUIDE_CUTS;
+}
+
+static void detach(struct runtime *runtime)
+{
+	struct hotspot *jvm = (struct hotspot *)runtime;
+
+	code_cache_free(&jvm->cache);
+	methods_free(&jvm->methods);
+	stubs_free(&jvm->stubs);
+	runtime_code_free(&jvm->code);
+	map_free(&jvm->place_by_address);
+}
+
+const struct runtime_type hotspot_type = {
+	.mark = "gHotSpotVMStructs",
+	.size = sizeof(struct hotspot),
+	.attach = attach,
+	.leave_frame = leave_frame,
+	.detach = detach,
+};

@@ -1,0 +1,242 @@
+#include "runtime/v8/v8_code.h"
+
+#include "binary/source_frames.h"
+#include "runtime/v8/v8_positions.h"
+
+enum { PAGE = 4096, BLOCK_BITS = 9, LARGEST_CODE = 16 << 20, REGEXP_KIND = 3, KIND_BITS = 15 };
+
+/* Words of a Code. */
+enum { STREAM = 4, START = 5, CODE_WORDS = 8 };
+
+static uint64_t element(struct cursor array, uint64_t index)
+{
+	struct cursor word = cursor_slice(array, index * V8_WORD, V8_WORD);
+
+	return cursor_u64(&word);
+}
+
+static struct cursor copy_array(struct v8_codes *codes, uint64_t array, size_t element_size)
+{
+	struct cursor copy =
+		v8_copy_array(codes->functions->heap, array, element_size, &codes->arena);
+
+	codes->bytes += copy.left;
+	return copy;
+}
+
+static struct v8_function function_at(struct v8_codes *codes, uint64_t shared)
+{
+	enum { WEAK = 2 };
+	struct v8_frame_note note;
+
+	return v8_functions_note(codes->functions, shared & ~(uint64_t)WEAK, &note, NULL)
+		       ? v8_functions_find(codes->functions, note)
+		       : (struct v8_function){ 0 };
+}
+
+/* An inlining is the position of its call, and the index of its function among the literals. */
+enum { INLINING_SIZE = 16 };
+
+static int32_t literal_of(const struct v8_code *code, size_t inlining)
+{
+	return (int32_t)element(code->inlinings, 2 * (uint64_t)inlining + 1);
+}
+
+/* All its functions are read at once, as they may have moved by when they are needed. */
+static void read_optimized(struct v8_codes *codes, struct v8_code *code, uint64_t deopt_data)
+{
+	struct v8_heap *heap = codes->functions->heap;
+	const struct v8_layout *layout = heap->layout;
+	uint64_t wrapper[2];
+
+	code->deopt_data = copy_array(codes, deopt_data, V8_WORD);
+	code->shared = element(code->deopt_data, layout->shared_index);
+	if (v8_read_object(heap, code->shared, wrapper, COUNT_OF(wrapper)) != layout->shared_type)
+		code->shared = wrapper[1];
+	code->function = function_at(codes, code->shared);
+	code->inlinings = copy_array(codes, element(code->deopt_data, layout->inlinings_index), 1);
+
+	size_t count = code->inlinings.left / INLINING_SIZE;
+	struct cursor literals =
+		count ? copy_array(codes, element(code->deopt_data, layout->literals_index),
+				   V8_WORD)
+		      : (struct cursor){ 0 };
+
+	code->inlined = arena_allocate(&codes->arena, (count + 1) * sizeof *code->inlined);
+	for (size_t i = 0; i < count; i++)
+		code->inlined[i] =
+			literal_of(code, i) < 0
+				? code->function
+				: function_at(codes,
+					      element(literals, (uint32_t)literal_of(code, i)));
+}
+
+static bool read_code(struct v8_codes *codes, uint64_t address, struct v8_code *code)
+{
+	struct v8_heap *heap = codes->functions->heap;
+	const struct v8_layout *layout = heap->layout;
+	uint64_t words[CODE_WORDS];
+
+	if (v8_read_object(heap, code->object, words, CODE_WORDS) != layout->code_type ||
+	    words[STREAM] != code->stream)
+		return false;
+
+	uint32_t kind = load_u32((uint8_t *)words + layout->flags_in_code, false) & KIND_BITS;
+	uint32_t size = load_u32((uint8_t *)words + layout->size_in_code, false);
+
+	code->start = words[START];
+	code->end = code->start + size;
+	code->kind = kind > layout->baseline_kind    ? V8_OPTIMIZED
+		     : kind == layout->baseline_kind ? V8_BASELINE
+		     : kind == REGEXP_KIND	     ? V8_REGEXP
+						     : V8_OTHER_CODE;
+	if (address - code->start >= size || size > LARGEST_CODE)
+		return false;
+	if (code->kind >= V8_BASELINE)
+		code->positions = copy_array(codes, words[layout->positions_in_code / V8_WORD], 1);
+	if (code->kind == V8_OPTIMIZED)
+		read_optimized(codes, code, words[layout->deopt_data_in_code / V8_WORD]);
+	return true;
+}
+
+/* The instructions are in an object, whose first two words are its map and its Code. */
+static bool search(struct v8_codes *codes, uint64_t address, uint64_t reach, struct v8_code *code)
+{
+	struct v8_heap *heap = codes->functions->heap;
+	uint64_t words[PAGE / V8_WORD], above = 0;
+
+	for (uint64_t end = address - address % V8_WORD, page; address - end < reach; end = page) {
+		page = (end - 1) & -(uint64_t)PAGE;
+		if (!runtime_read(heap->v8, page, words, (size_t)(end - page)))
+			return false;
+		for (size_t i = (size_t)(end - page) / V8_WORD; i--; above = words[i])
+			if (v8_is_pointer(above) && v8_is_pointer(words[i]) &&
+			    v8_type_of_map(heap, words[i]) == heap->layout->stream_type) {
+				*code = (struct v8_code){ .stream = page + i * V8_WORD + 1,
+							  .object = above };
+				return read_code(codes, address, code);
+			}
+	}
+	return false;
+}
+
+/* Once the process has ended, what was read before still stands. Code that has moved or died leaves
+ * its old place as it was, at least for a while, so that stands too. */
+static bool is_still_there(struct v8_codes *codes, struct v8_code *code)
+{
+	struct runtime *v8 = codes->functions->heap->v8;
+	uint64_t object = code->object;
+
+	if (code->era && code->era != v8->context->era)
+		runtime_read(v8, code->stream - 1 + V8_WORD, &object, sizeof object);
+	code->era = code->era && object == code->object ? v8->context->era : 0;
+	return code->era;
+}
+
+/* A block's entries are numbered from 0. Those that it overlaps are gone. */
+static void add_to_block(struct v8_codes *codes, uint64_t block, uint32_t index)
+{
+	const struct v8_code *code = &codes->all.items[index];
+	uint32_t entry = 0, free_entry = UINT32_MAX;
+
+	for (uint32_t old; (old = map_get(&codes->by_block, block, entry)) != MAP_ABSENT; entry++) {
+		struct v8_code *other = &codes->all.items[old];
+
+		if (other->start < code->end && code->start < other->end)
+			v8_code_doubt(other);
+		if (!other->era)
+			free_entry = entry;
+	}
+	*map_slot(&codes->by_block, block, free_entry < entry ? free_entry : entry) = index;
+	codes->bytes += sizeof(struct map_slot);
+}
+
+struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t reach)
+{
+	struct v8_code code;
+
+	for (uint32_t entry = 0, index;
+	     (index = map_get(&codes->by_block, address >> BLOCK_BITS, entry)) != MAP_ABSENT;
+	     entry++) {
+		struct v8_code *known = &codes->all.items[index];
+
+		if (address >= known->start && address < known->end && is_still_there(codes, known))
+			return known;
+	}
+	if (!search(codes, address, reach, &code))
+		return NULL;
+	code.era = codes->functions->heap->v8->context->era;
+	array_push(&codes->all, code);
+	codes->bytes += sizeof code;
+	for (uint64_t block = code.start >> BLOCK_BITS; block <= (code.end - 1) >> BLOCK_BITS;
+	     block++)
+		add_to_block(codes, block, (uint32_t)codes->all.count - 1);
+	return array_last(&codes->all);
+}
+
+/* A frame that is to be deoptimized is made to return to an exit at the end of its code. The exit's
+ * entry has where it would have returned to. */
+static int64_t offset_of_call(const struct v8_layout *layout, const struct v8_code *code,
+			      int64_t return_offset)
+{
+	enum { EXITS_START = 1, FIRST_ENTRY = 4, ENTRY_WORDS = 3, PC = 2, EXIT_SIZE = 4 };
+	int64_t exits =
+		v8_integer(element(code->deopt_data, layout->inlinings_index + EXITS_START));
+
+	if (exits <= 0 || return_offset < exits)
+		return return_offset - 1;
+
+	uint64_t exit = (uint64_t)(return_offset - exits) / EXIT_SIZE;
+
+	return (int64_t)v8_integer(element(code->deopt_data, layout->inlinings_index + FIRST_ENTRY +
+								     exit * ENTRY_WORDS + PC)) -
+	       1;
+}
+
+static uint32_t find_place(struct v8_codes *codes, const struct v8_code *code, int64_t offset)
+{
+	struct v8_position positions[MOST_SOURCE_FRAMES];
+	size_t count = 1, inlinings = code->inlinings.left / INLINING_SIZE;
+	uint32_t place = 0;
+
+	for (positions[0] = v8_position_at(code->positions, offset);
+	     positions[count - 1].inlining >= 0; count++) {
+		size_t inlining = (size_t)positions[count - 1].inlining;
+
+		if (inlining >= inlinings || count == COUNT_OF(positions))
+			return PLACE_CUT;
+		positions[count] = v8_position_unpack(element(code->inlinings, 2 * inlining));
+	}
+	while (count--) {
+		int32_t inlining = positions[count].inlining;
+
+		place = v8_functions_place(codes->functions,
+					   inlining < 0 ? code->function : code->inlined[inlining],
+					   positions[count].offset, place);
+	}
+	return place;
+}
+
+uint32_t v8_codes_place(struct v8_codes *codes, struct v8_code *code, uint64_t pc, bool after_call)
+{
+	uint32_t *place = map_slot(&codes->place_by_address, pc,
+				   (uint32_t)(code - codes->all.items) << 1 | after_call);
+	int64_t offset = (int64_t)(pc - code->start);
+
+	if (*place != MAP_ABSENT)
+		return *place;
+	codes->bytes += sizeof(struct map_slot);
+	if (after_call &&
+	    (offset = offset_of_call(codes->functions->heap->layout, code, offset)) < 0)
+		return *place = PLACE_CUT;
+	return *place = find_place(codes, code, offset);
+}
+
+void v8_codes_forget(struct v8_codes *codes)
+{
+	map_free(&codes->by_block);
+	map_free(&codes->place_by_address);
+	array_free(&codes->all);
+	arena_free(&codes->arena);
+	codes->bytes = 0;
+}

@@ -1,0 +1,235 @@
+#include "runtime/v8/v8_functions.h"
+
+enum { LONGEST_SOURCE = 128 << 20, MOST_LINES = 1 << 22 };
+
+/* Words of a Script. */
+enum { SOURCE = 1, NAME = 2, FIRST_LINE = 3, ID = 8, SCRIPT_WORDS };
+
+/* Only where its lines start is kept of the source. */
+struct v8_script {
+	char *name;
+	int32_t first_line; /* counts from 0 */
+	bool has_lines;
+	ARRAY(uint32_t) line_starts; /* of all but the first */
+
+	uint32_t characters;
+	bool is_after_return;
+};
+
+static void find_line_starts(void *context, const void *characters, size_t count, size_t width)
+{
+	enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR };
+	struct v8_script *script = context;
+
+	for (size_t i = 0; i < count && script->line_starts.count < MOST_LINES; i++) {
+		unsigned character = width == 1 ? ((const uint8_t *)characters)[i]
+						: ((const uint16_t *)characters)[i];
+
+		if (character > '\r' && (character | 1) != PARAGRAPH_SEPARATOR)
+			continue;
+
+		uint32_t next = script->characters + (uint32_t)i + 1;
+
+		if (character == '\n' && script->is_after_return &&
+		    *array_last(&script->line_starts) == next - 1)
+			script->line_starts.count--;
+		if (character == '\n' || character >= '\r') {
+			array_push(&script->line_starts, next);
+			script->is_after_return = character == '\r';
+		}
+	}
+	script->characters += (uint32_t)count;
+}
+
+/* In Node 20, a function that the inspector watches has a DebugInfo in between. */
+static uint32_t find_script(struct v8_functions *functions, uint64_t object)
+{
+	enum { SCRIPT_IN_DEBUG_INFO = 3 };
+	struct v8_heap *heap = functions->heap;
+	uint64_t words[SCRIPT_WORDS];
+
+	if (v8_read_object(heap, object, words, SCRIPT_WORDS) != heap->layout->script_type &&
+	    v8_read_object(heap, object = words[SCRIPT_IN_DEBUG_INFO], words, SCRIPT_WORDS) !=
+		    heap->layout->script_type)
+		return 0;
+
+	uint32_t index = map_number(&functions->script_by_address, object,
+				    (uint32_t)v8_integer(words[ID]), functions->scripts.count);
+
+	if (index < functions->scripts.count)
+		return index + 1;
+
+	struct v8_script script = { .first_line = v8_integer(words[FIRST_LINE]) };
+	struct buffer name = { 0 };
+
+	v8_add_string(heap, words[NAME], &name);
+
+	const char *text = buffer_text(&name);
+
+	script.name = format_string(
+		"%s", text + (text_starts_with(text, "file:///") ? strlen("file://") : 0));
+	script.has_lines =
+		v8_read_string(heap, words[SOURCE], LONGEST_SOURCE, find_line_starts, &script);
+	functions->bytes +=
+		sizeof script + name.count + script.line_starts.capacity * sizeof(uint32_t);
+	array_push(&functions->scripts, script);
+	array_free(&name);
+	return index + 1;
+}
+
+static uint32_t line_at(const struct v8_script *script, int64_t position)
+{
+	size_t before = 0;
+
+	if (!script->has_lines || position < 0 || position > script->characters)
+		return 0;
+	for (size_t high = script->line_starts.count; before < high;) {
+		size_t middle = before + (high - before) / 2;
+
+		if (script->line_starts.items[middle] <= position)
+			before = middle + 1;
+		else
+			high = middle;
+	}
+
+	int64_t line = (int64_t)before + script->first_line + 1;
+
+	return line > 0 ? (uint32_t)line : 0;
+}
+
+/* A function's scope has the names of its variables, or one table of them if they are many; a word
+ * about each; and then the function's own name, a number, and the name that V8 has inferred.
+ * Returns where the function starts, or -1. */
+static int64_t read_scope(struct v8_heap *heap, uint64_t scope, const uint64_t *header,
+			  struct buffer *name)
+{
+	enum { VARIABLE_COUNT = 3, POSITION = 4, MOST_INLINE_NAMES = 74 };
+	enum { OWN_NAME, NUMBER, INFERRED_NAME, LATE_POSITION, TAIL_WORDS };
+	uint64_t count = (uint32_t)v8_integer(header[VARIABLE_COUNT]), tail[TAIL_WORDS];
+	uint64_t skipped = 1 + heap->layout->first_scope_variable +
+			   (count > MOST_INLINE_NAMES ? 1 : count) + count;
+
+	if (!runtime_read(heap->v8, scope - 1 + skipped * V8_WORD, tail, sizeof tail))
+		return -1;
+
+	bool has_inferred = !(uint32_t)tail[NUMBER] && v8_is_pointer(tail[INFERRED_NAME]);
+
+	v8_add_string(heap, tail[OWN_NAME], name);
+	if (!name->count && has_inferred)
+		v8_add_string(heap, tail[INFERRED_NAME], name);
+	if (heap->layout->has_position_first)
+		return v8_integer(header[POSITION]);
+	return has_inferred ? v8_integer(tail[LATE_POSITION]) : 0;
+}
+
+static struct v8_function read_function(struct v8_functions *functions, const uint64_t *shared)
+{
+	struct v8_heap *heap = functions->heap;
+	uint64_t scope = shared[heap->layout->name_in_shared / V8_WORD], header[5];
+	struct v8_function function = {
+		.script = find_script(functions, shared[heap->layout->script_in_shared / V8_WORD])
+	};
+	const struct v8_script *script =
+		function.script ? &functions->scripts.items[function.script - 1] : NULL;
+	struct buffer name = { 0 };
+	int64_t position = -1;
+
+	if (v8_read_object(heap, scope, header, COUNT_OF(header)) == heap->layout->scope_type)
+		position = read_scope(heap, scope, header, &name);
+	else
+		v8_add_string(heap, scope, &name);
+	/* If the process has ended meanwhile, an empty name proves nothing. */
+	if (v8_field(heap, *shared, 0))
+		function.number = places_add_function(
+			&heap->v8->context->places,
+			(struct language_function){ name.count ? buffer_text(&name) : "(anonymous)",
+						    script ? script->name : "",
+						    script ? line_at(script, position) : 0,
+						    LANGUAGE_JAVASCRIPT, .is_stand_in = !script });
+	array_free(&name);
+	return function;
+}
+
+/* Baseline code, or a copy of the interpreter for the function alone, may come in between. */
+static uint64_t bytecode_of(struct v8_heap *heap, uint64_t data)
+{
+	const struct v8_layout *layout = heap->layout;
+	uint64_t words[3];
+
+	for (unsigned steps = 0; steps < 3; steps++) {
+		uint32_t type = v8_read_object(heap, data, words, COUNT_OF(words));
+
+		if (type == layout->bytecode_type)
+			return data;
+		data = words[type == layout->code_type ? layout->deopt_data_in_code / V8_WORD : 1];
+	}
+	return 0;
+}
+
+static bool read_shared(struct v8_heap *heap, uint64_t shared, uint64_t *words,
+			struct v8_frame_note *note)
+{
+	__u64 identifying[V8_IDENTIFYING_WORDS];
+	uint32_t type = v8_read_object(heap, shared, words, V8_IDENTIFYING_WORDS);
+
+	memcpy(identifying, words, sizeof identifying);
+	*note = (struct v8_frame_note){ shared, v8_identity(identifying) };
+	return type == heap->layout->shared_type;
+}
+
+bool v8_functions_note(struct v8_functions *functions, uint64_t shared, struct v8_frame_note *note,
+		       uint64_t *bytecode)
+{
+	uint64_t words[V8_IDENTIFYING_WORDS];
+
+	if (!read_shared(functions->heap, shared, words, note))
+		return false;
+	if (bytecode)
+		*bytecode = bytecode_of(functions->heap, words[1]);
+	return true;
+}
+
+struct v8_function v8_functions_find(struct v8_functions *functions, struct v8_frame_note note)
+{
+	uint32_t index = map_get(&functions->by_identity, note.identity, (uint32_t)note.shared);
+	uint64_t words[V8_IDENTIFYING_WORDS];
+	struct v8_frame_note now;
+
+	if (index != MAP_ABSENT)
+		return functions->all.items[index];
+	if (!read_shared(functions->heap, note.shared, words, &now) ||
+	    now.identity != note.identity)
+		return (struct v8_function){ 0 };
+	*map_slot(&functions->by_identity, note.identity, (uint32_t)note.shared) =
+		(uint32_t)functions->all.count;
+	functions->bytes += 2 * sizeof(struct map_slot);
+
+	struct v8_function function = read_function(functions, words);
+
+	array_push(&functions->all, function);
+	return function;
+}
+
+uint32_t v8_functions_place(struct v8_functions *functions, struct v8_function function,
+			    int64_t position, uint32_t inlined_in)
+{
+	uint32_t line = function.script
+				? line_at(&functions->scripts.items[function.script - 1], position)
+				: 0;
+
+	return places_add(&functions->heap->v8->context->places,
+			  (struct language_place){ function.number, line, inlined_in });
+}
+
+void v8_functions_forget(struct v8_functions *functions)
+{
+	array_for_each (script, &functions->scripts) {
+		free(script->name);
+		array_free(&script->line_starts);
+	}
+	array_free(&functions->scripts);
+	array_free(&functions->all);
+	map_free(&functions->by_identity);
+	map_free(&functions->script_by_address);
+	functions->bytes = 0;
+}
