@@ -1,6 +1,6 @@
 #include "runtime/hotspot/code_cache.h"
 
-enum { MOST_HEAPS = 8, LARGEST_HEADER = 128, LARGEST_METHOD = 8 << 20, MOST_BYTES = 64 << 20 };
+enum { MOST_HEAPS = 8, LARGEST_HEADER = 128, LARGEST_METHOD_HEADER = 512, LARGEST_METHOD = 8 << 20, MOST_BYTES = 64 << 20 };
 
 /* It is cut into segments. For each, a byte of the map says how far back to go towards the first
  * segment of its block. */
@@ -195,19 +195,30 @@ static void free_blob(struct blob *blob)
 }
 
 /* Once the process has ended, what was read before still stands. */
-static bool is_still_there(struct code_cache *cache, struct blob *blob)
+static bool has_changed(struct code_cache *cache, const struct blob *blob)
 {
 	const struct vm_layout *layout = cache->layout;
+	uint8_t bytes[LARGEST_METHOD_HEADER];
+	size_t size = blob->method ? size_min((size_t)(layout->block_size + layout->nmethod_size), sizeof bytes)
+				   : LARGEST_HEADER;
+
+	if (!runtime_read(cache->jvm, blob->copy.start - layout->block_size, bytes, size))
+		return false;
+
+	struct cursor all = cursor_over(bytes, size, false);
+	struct cursor header = between(all, layout->block_size, size);
+
+	return !(uint8_t)int_in(all, layout->block_is_used) ||
+	       word_in(header, layout->blob_name) != blob->name ||
+	       (blob->method && (uint32_t)int_in(header, layout->nmethod_compile_id) != blob->compile_id);
+}
+
+static bool is_still_there(struct code_cache *cache, struct blob *blob)
+{
 	uint64_t era = cache->jvm->context->era;
-	uint32_t expected = blob->method ? blob->compile_id : (uint32_t)blob->name,
-		 found = expected;
 
 	if (blob->era && blob->era != era)
-		runtime_read(cache->jvm,
-			     blob->copy.start + (blob->method ? layout->nmethod_compile_id
-							      : layout->blob_name),
-			     &found, sizeof found);
-	blob->era = blob->era && found == expected ? era : 0;
+		blob->era = has_changed(cache, blob) ? 0 : era;
 	return blob->era;
 }
 

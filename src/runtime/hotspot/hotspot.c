@@ -25,7 +25,7 @@ enum { OUT_OF_EPILOGUE = 10, OUT_OF_ENTRY = 64, OUT_OF_STUB = 256 };
 
 /* Where the interpreter keeps things. Registers go by their DWARF numbers. */
 struct convention {
-	uint8_t method, sender_sp, bytecode;
+	uint8_t method, sender_sp, bytecode, throwing_pc;
 	uint8_t bytecode_slot;
 };
 
@@ -65,8 +65,8 @@ static void attach(struct runtime *runtime, const struct loaded_binary *program)
 static struct convention convention_of(const struct hotspot *jvm)
 {
 	if (jvm->runtime.arch->elf_machine == EM_X86_64)
-		return (struct convention){ 3, 13, 13, 8 };
-	return (struct convention){ 12, jvm->layout.major_version < 20 ? 13 : 19, 22, 9 };
+		return (struct convention){ 3, 13, 13, 1, 8 };
+	return (struct convention){ 12, jvm->layout.major_version < 20 ? 13 : 19, 22, 3, 9 };
 }
 
 /* The first generated code runs before there is an interpreter. Until that has run, it may be
@@ -301,6 +301,17 @@ static bool leave_interpreter(const struct step *step)
 	return leave_with_sender_sp(step, &ahead) && has_java_caller(step);
 }
 
+/* A stub that passes an exception on takes the return address with it, in a register. */
+static bool leave_with_exception(const struct step *step, const struct ahead *ahead)
+{
+	const struct registers *registers = &ahead->registers;
+
+	step->frame->caller = (struct caller){ register_of(registers, step->jvm->convention.throwing_pc),
+					       registers->values[ahead->arch->sp],
+					       .fp = register_of(registers, ahead->arch->fp) };
+	return ahead->outcome == AHEAD_JUMPS_AWAY && follows_java_call(step, step->frame->caller.pc, false);
+}
+
 /* One that is too long to run to its end is of those that keep a frame pointer. */
 static bool leave_stub(const struct step *step, const struct blob *blob)
 {
@@ -315,9 +326,24 @@ static bool leave_stub(const struct step *step, const struct blob *blob)
 	if (ahead.outcome == AHEAD_UNCLEAR)
 		return is_interrupted && step->fp - step->sp < LARGEST_STUB_FRAME &&
 		       leave_by_record(step, NULL, step->fp);
-	return blob->is_adapter && ahead.outcome == AHEAD_JUMPS_AWAY
-		       ? leave_with_sender_sp(step, &ahead)
-		       : leave_as_ahead(step, &ahead);
+	if (blob->is_adapter && ahead.outcome == AHEAD_JUMPS_AWAY)
+		return leave_with_sender_sp(step, &ahead);
+	return (leave_as_ahead(step, &ahead) &&
+		(ahead.outcome != AHEAD_JUMPS_AWAY || has_java_caller(step))) ||
+	       leave_with_exception(step, &ahead);
+}
+
+/* Around a call of some stubs, the code has pushed their arguments. */
+static bool leave_after_pops(const struct step *step, const struct blob *blob)
+{
+	struct ahead ahead;
+
+	run(step, blob->copy, (struct run_limits){ OUT_OF_ENTRY, .passes_calls = true, .arrives_at_branch = true }, &ahead);
+
+	uint64_t sp = ahead.registers.values[ahead.arch->sp];
+
+	return ahead.outcome == AHEAD_ARRIVES && ahead.sp_is_exact &&
+	       leave_by_record(step, NULL, sp + blob->frame_size - 2 * WORD);
 }
 
 static bool leave_compiled_frame(const struct step *step, const struct blob *blob)
@@ -369,7 +395,8 @@ static bool leave_blob(struct step *step)
 	add_frame(step, *place);
 	if (is_stub)
 		return leave_stub(step, blob);
-	return leave_compiled_frame(step, blob) && has_java_caller(step);
+	return (leave_compiled_frame(step, blob) && has_java_caller(step)) ||
+	       (leave_after_pops(step, blob) && has_java_caller(step));
 }
 
 static enum guidance leave_frame(struct runtime *runtime, const struct runtime_sample *sample,

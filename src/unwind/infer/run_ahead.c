@@ -2,12 +2,14 @@
 
 #include "base/memory.h"
 
-enum { MOST_FORKS = 16, NEAR_GOAL = 1024 };
+enum { MOST_FORKS = 32, MOST_JUMPS = 128, NEAR_GOAL = 1024 };
 
 struct run {
 	struct code_reader *code;
 	struct run_limits limits;
 	struct ahead *best;
+	size_t jump_count;
+	uint64_t *jumps; /* where those are that some path has come to */
 };
 
 bool ahead_read(const struct ahead *ahead, uint64_t address, uint64_t *value)
@@ -136,9 +138,19 @@ static bool may_go_on(struct run *run, uint64_t pc)
 	return !goal || pc - goal + NEAR_GOAL < 2 * NEAR_GOAL;
 }
 
+static bool is_new_jump(struct run *run, uint64_t address)
+{
+	for (size_t i = 0; i < run->jump_count; i++)
+		if (run->jumps[i] == address)
+			return false;
+	if (run->jump_count == MOST_JUMPS)
+		return false;
+	run->jumps[run->jump_count++] = address;
+	return true;
+}
+
 static void follow(struct run *run, struct ahead *state, unsigned forks);
 
-/* A loop ends some time, so it takes no branch that leads back. */
 static enum outcome follow_path(struct run *run, struct ahead *state, unsigned forks)
 {
 	const struct arch *arch = state->arch;
@@ -151,8 +163,11 @@ static enum outcome follow_path(struct run *run, struct ahead *state, unsigned f
 		struct instruction instruction = code_reader_decode(run->code, registers->pc);
 		bool is_branch = instruction.condition != CONDITION_ALWAYS;
 
-		if (instruction.flow == FLOW_STOP)
+		if (instruction.flow == FLOW_STOP ||
+		    (instruction.flow == FLOW_JUMP && !is_new_jump(run, registers->pc)))
 			break;
+		if (is_branch && run->limits.arrives_at_branch)
+			return AHEAD_ARRIVES;
 		if (instruction.flow == FLOW_CALL && !run->limits.passes_calls)
 			return end_at_call(run, registers->pc + instruction.size);
 		if (instruction.flow == FLOW_CALL)
@@ -164,8 +179,7 @@ static enum outcome follow_path(struct run *run, struct ahead *state, unsigned f
 		if (instruction.flow == FLOW_JUMP_TO_REGISTER ||
 		    instruction.flow == FLOW_JUMP_THROUGH_TABLE)
 			return jump_to_register_of(state, &instruction);
-		if (instruction.flow != FLOW_JUMP ||
-		    (is_branch && (instruction.target < registers->pc || forks == MOST_FORKS)))
+		if (instruction.flow != FLOW_JUMP || (is_branch && forks == MOST_FORKS))
 			continue;
 		if (is_branch) {
 			struct ahead other = *state;
@@ -194,7 +208,8 @@ void run_ahead(struct code_reader *code, const struct registers *start,
 		.stack = stack,
 		.first_sp = start->values[code->arch->sp],
 	};
-	struct run run = { code, limits, .best = result };
+	uint64_t jumps[MOST_JUMPS];
+	struct run run = { code, limits, .best = result, .jumps = jumps };
 
 	*result = state;
 	code_reader_allow(code);

@@ -40,6 +40,7 @@ struct run_limits {
 	uint64_t goal; /* 0 for none. With one, it stays near that, and goes on once it has a frame.
 			*/
 	bool passes_calls;
+	bool arrives_at_branch; /* the first, as if that were the goal */
 };
 
 /* Tries both ways of each branch until one tells more than a jump does. */
