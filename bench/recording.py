@@ -46,8 +46,9 @@ def overhead_of(plumb: str, workload: list[str]) -> Overhead:
     return Overhead(seconds, bpf_seconds, recorder_seconds, megabytes, said)
 
 
-def overhead(plumb: str, name: str, workload: list[str], set_up_seconds: float) -> None:
-    runs = sorted((overhead_of(plumb, workload) for _ in range(9)), key=lambda run: run.share)
+def overhead(plumb: str, name: str, workload: list[str], set_up_seconds: float,
+             count: int = 9) -> None:
+    runs = sorted((overhead_of(plumb, workload) for _ in range(count)), key=lambda run: run.share)
     middle = runs[len(runs) // 2]
     bpf, recorder = middle.bpf_seconds / middle.seconds, middle.recorder_seconds / middle.seconds
     lost = sum(lost_samples(run.said) for run in runs)

@@ -40,9 +40,14 @@ struct python_layout {
 	__u8 bytes_size, bytes_data;
 };
 
+struct v8_hint {
+	__u32 shared_in_function; /* 0 if this is not V8 */
+	__u32 script_in_shared, number_in_shared;
+};
+
 struct runtime_hint {
 	struct python_layout python;
-	__u32 v8_shared_in_function; /* 0 if this is not V8 */
+	struct v8_hint v8;
 };
 
 enum { RUNTIME_HINT_BITS = 8, RUNTIME_HINT_WAYS = 4, PROGRAM_BITS = 16, YOUNG_PROGRAMS = 256 };
@@ -106,14 +111,11 @@ struct v8_frame_note {
 	__u64 identity;
 };
 
-enum { V8_IDENTIFYING_WORDS = 6 };
+enum { V8_SHARED_WORDS = 8, V8_ID_IN_SCRIPT = 64 };
 
-/* Of the words with which a SharedFunctionInfo starts, which point to its name, script and code. */
-static inline __u64 v8_identity(const __u64 words[V8_IDENTIFYING_WORDS])
+/* A dead function's address soon goes to another. But no two scripts have one id, and no two
+ * functions in a script have one number. */
+static inline __u64 v8_identity(const struct v8_hint *hint, const __u32 *shared, __u64 script_id)
 {
-	__u64 identity = 0;
-
-	for (int i = 0; i < V8_IDENTIFYING_WORDS; i++)
-		identity = (identity ^ identity >> 29 ^ words[i]) * 0xd6e8feb86659fd93;
-	return identity;
+	return (script_id >> 32 << 32) | shared[hint->number_in_shared / 4 % (2 * V8_SHARED_WORDS)];
 }

@@ -15,11 +15,23 @@ enum {
 	LAST_YOUNG_SAMPLE = 64,
 };
 
+struct v8_walk {
+	struct v8_hint hint;
+	__u64 fp; /* 0 when there are no more frames */
+
+	/* Of the latest frame that had them. */
+	__u64 function, script, script_id;
+	struct v8_frame_note note;
+	union {
+		__u64 words[V8_SHARED_WORDS];
+		__u32 halves[2 * V8_SHARED_WORDS];
+	} shared;
+};
+
 struct runtime_walk {
 	struct python_walk python;
 	__u32 texts_left; /* to be sent, of the latest code object */
-	__u32 v8_shared_in_function;
-	__u64 v8_fp; /* 0 when there are no more */
+	struct v8_walk v8;
 	__u64 salt;
 
 	/* These outlast a sample. */
@@ -103,28 +115,44 @@ __noinline int find_python_thread(struct runtime_walk *walk)
 	return 0;
 }
 
+static __always_inline int identify_v8_function(struct v8_walk *walk, __u64 function)
+{
+	walk->function = 0;
+	if (bpf_probe_read_user(&walk->note.shared, sizeof walk->note.shared,
+				(void *)(function - 1 + walk->hint.shared_in_function)) ||
+	    bpf_probe_read_user(&walk->shared, sizeof walk->shared,
+				(void *)(walk->note.shared - 1)))
+		return 0;
+
+	__u64 script = walk->shared.words[walk->hint.script_in_shared / 8 % V8_SHARED_WORDS];
+
+	if (script != walk->script)
+		bpf_probe_read_user(&walk->script_id, sizeof walk->script_id,
+				    (void *)(script - 1 + V8_ID_IN_SCRIPT));
+	walk->script = script;
+	walk->function = function;
+	walk->note.identity = v8_identity(&walk->hint, walk->shared.halves, walk->script_id);
+	return 1;
+}
+
 /* Any frame with heap objects in those places gets a note. The recorder knows which are V8's. */
-__noinline int note_v8_frame(struct runtime_walk *walk, struct output *output)
+__noinline int note_v8_frame(struct v8_walk *walk, struct output *output)
 {
 	struct {
 		__u64 function, context, caller_fp;
 	} frame;
-	__u64 shared, words[V8_IDENTIFYING_WORDS];
 
 	if (!walk || !output)
 		return 0;
 
-	__u64 fp = walk->v8_fp;
+	__u64 fp = walk->fp;
 
 	bpf_probe_read_user(&frame, sizeof frame, (void *)(fp - 2 * sizeof(__u64)));
-	walk->v8_fp = frame.caller_fp > fp ? frame.caller_fp : 0;
+	walk->fp = frame.caller_fp > fp ? frame.caller_fp : 0;
 	if ((frame.function & frame.context & 1) &&
-	    !bpf_probe_read_user(&shared, sizeof shared,
-				 (void *)(frame.function - 1 + walk->v8_shared_in_function)) &&
-	    !bpf_probe_read_user(words, sizeof words, (void *)(shared - 1)))
-		*(struct v8_frame_note *)add_note(output, NOTE_V8_FRAME, fp,
-						  sizeof(struct v8_frame_note)) =
-			(struct v8_frame_note){ shared, v8_identity(words) };
+	    (frame.function == walk->function || identify_v8_function(walk, frame.function)))
+		*(struct v8_frame_note *)add_note(output, NOTE_V8_FRAME, fp, sizeof walk->note) =
+			walk->note;
 	return 0;
 }
 
@@ -137,8 +165,8 @@ static __always_inline int take_runtime_step(struct runtime_walk *walk, struct o
 		note_python_frame(walk, output);
 	else if (walk->python.state == PYTHON_AT_THREAD)
 		find_python_thread(walk);
-	else if (walk->v8_fp)
-		note_v8_frame(walk, output);
+	else if (walk->v8.fp)
+		note_v8_frame(&walk->v8, output);
 	else
 		return 0;
 	return 1;
@@ -168,8 +196,9 @@ __noinline int start_runtime_walk(struct runtime_walk *walk, struct output *outp
 
 	walk->salt = (hints->resends << 32 | output->refusals) << 1;
 	walk->texts_left = 0;
-	walk->v8_shared_in_function = hint->v8_shared_in_function;
-	walk->v8_fp = hint->v8_shared_in_function ? report->fp : 0;
+	walk->v8.hint = hint->v8;
+	walk->v8.fp = hint->v8.shared_in_function ? report->fp : 0;
+	walk->v8.function = walk->v8.script = 0;
 	walk->python.layout = hint->python;
 	walk->python.state = PYTHON_FAILED;
 	walk->python.thread_pointer = thread_pointer;

@@ -1,6 +1,12 @@
 #include "runtime/hotspot/code_cache.h"
 
-enum { MOST_HEAPS = 8, LARGEST_HEADER = 128, LARGEST_METHOD_HEADER = 512, LARGEST_METHOD = 8 << 20, MOST_BYTES = 64 << 20 };
+enum {
+	MOST_HEAPS = 8,
+	LARGEST_HEADER = 128,
+	LARGEST_METHOD_HEADER = 512,
+	LARGEST_METHOD = 8 << 20,
+	MOST_BYTES = 64 << 20
+};
 
 /* It is cut into segments. For each, a byte of the map says how far back to go towards the first
  * segment of its block. */
@@ -199,7 +205,8 @@ static bool has_changed(struct code_cache *cache, const struct blob *blob)
 {
 	const struct vm_layout *layout = cache->layout;
 	uint8_t bytes[LARGEST_METHOD_HEADER];
-	size_t size = blob->method ? size_min((size_t)(layout->block_size + layout->nmethod_size), sizeof bytes)
+	size_t size = blob->method ? size_min((size_t)(layout->block_size + layout->nmethod_size),
+					      sizeof bytes)
 				   : LARGEST_HEADER;
 
 	if (!runtime_read(cache->jvm, blob->copy.start - layout->block_size, bytes, size))
@@ -210,7 +217,8 @@ static bool has_changed(struct code_cache *cache, const struct blob *blob)
 
 	return !(uint8_t)int_in(all, layout->block_is_used) ||
 	       word_in(header, layout->blob_name) != blob->name ||
-	       (blob->method && (uint32_t)int_in(header, layout->nmethod_compile_id) != blob->compile_id);
+	       (blob->method &&
+		(uint32_t)int_in(header, layout->nmethod_compile_id) != blob->compile_id);
 }
 
 static bool is_still_there(struct code_cache *cache, struct blob *blob)

@@ -306,10 +306,12 @@ static bool leave_with_exception(const struct step *step, const struct ahead *ah
 {
 	const struct registers *registers = &ahead->registers;
 
-	step->frame->caller = (struct caller){ register_of(registers, step->jvm->convention.throwing_pc),
-					       registers->values[ahead->arch->sp],
-					       .fp = register_of(registers, ahead->arch->fp) };
-	return ahead->outcome == AHEAD_JUMPS_AWAY && follows_java_call(step, step->frame->caller.pc, false);
+	step->frame->caller =
+		(struct caller){ register_of(registers, step->jvm->convention.throwing_pc),
+				 registers->values[ahead->arch->sp],
+				 .fp = register_of(registers, ahead->arch->fp) };
+	return ahead->outcome == AHEAD_JUMPS_AWAY &&
+	       follows_java_call(step, step->frame->caller.pc, false);
 }
 
 /* One that is too long to run to its end is of those that keep a frame pointer. */
@@ -338,7 +340,9 @@ static bool leave_after_pops(const struct step *step, const struct blob *blob)
 {
 	struct ahead ahead;
 
-	run(step, blob->copy, (struct run_limits){ OUT_OF_ENTRY, .passes_calls = true, .arrives_at_branch = true }, &ahead);
+	run(step, blob->copy,
+	    (struct run_limits){ OUT_OF_ENTRY, .passes_calls = true, .arrives_at_branch = true },
+	    &ahead);
 
 	uint64_t sp = ahead.registers.values[ahead.arch->sp];
 

@@ -23,20 +23,19 @@ enum { TYPE_SLOT = 1, FUNCTION_SLOT, BYTECODE_SLOT = 4, OFFSET_SLOT, MOST_FRAME_
 enum { OUT_OF_FUNCTION = 16, OUT_OF_BUILTIN = 512 };
 enum { FOR_A_FUNCTION = 4 << 20, FOR_ANY_CODE = 16 << 10 };
 
-enum { SMALLEST_BUILTINS = 512 << 10, MOST_BYTES = 64 << 20 };
+enum { SMALLEST_BUILTINS = 512 << 10, LARGEST_BUILTINS = 4 << 20, MOST_BYTES = 64 << 20 };
 
 struct v8 {
 	struct runtime runtime;
 	struct v8_layout layout;
-	uint8_t bytecode_sizes[3 * 256];
-	uint64_t builtins_start,
-		builtins_end; /* in its binary's own addresses, once they are known */
+	struct memory_span builtins; /* at its binary's own addresses, once they have been met */
 	uint64_t era;
 	struct v8_heap heap;
 	struct v8_functions functions;
 	struct v8_codes codes;
 	struct v8_bytecodes bytecodes;
 	struct runtime_code code;
+	struct map is_frameless; /* by the return addresses in builtins */
 
 	/* Of the latest walk. */
 	struct cursor notes; /* those of the frames still to come */
@@ -49,32 +48,27 @@ struct step {
 	const struct runtime_sample *sample;
 	struct guided_frame *frame;
 	uint64_t pc, sp, fp;
-	bool is_generated; /* else it is a builtin in the binary */
+	bool is_generated;
+	struct memory_span builtins; /* if it is one of those */
 };
 
 static void attach(struct runtime *runtime, const struct loaded_binary *program)
 {
-	static const char sizes[] = "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE";
 	struct v8 *v8 = (struct v8 *)runtime;
-	size_t size = size_min((size_t)loaded_binary_find(&runtime->loaded, sizes).size,
-			       sizeof v8->bytecode_sizes);
 
 	(void)program;
 	runtime->status =
 		v8_layout_of(&runtime->loaded, &v8->layout) ? RUNTIME_READ : RUNTIME_UNKNOWN_BUILD;
 	snprintf(runtime->version, sizeof runtime->version, "%u.%u", v8->layout.major,
 		 v8->layout.minor);
-	if (size && !loaded_binary_read(&runtime->loaded, sizes, v8->bytecode_sizes, size))
-		size = 0;
 	v8->heap = (struct v8_heap){ runtime, .layout = &v8->layout };
 	v8->functions.heap = &v8->heap;
 	v8->codes.functions = v8->bytecodes.functions = &v8->functions;
-	v8->bytecodes.sizes = (struct v8_bytecode_sizes){ v8->bytecode_sizes, size / 3 };
 }
 
 static void fill_in_hint(const struct runtime *runtime, struct runtime_hint *hint)
 {
-	hint->v8_shared_in_function = ((const struct v8 *)runtime)->layout.shared_in_function;
+	hint->v8 = ((const struct v8 *)runtime)->layout.hint;
 }
 
 static void forget_all(struct v8 *v8)
@@ -85,24 +79,38 @@ static void forget_all(struct v8 *v8)
 }
 
 /* They are the only long stretch of the binary's code that has no unwind table. */
-static bool is_builtin(struct v8 *v8, uint64_t offset)
+static void look_for_builtins(struct v8 *v8, uint64_t address)
 {
 	struct binary *binary = v8->runtime.loaded.binary;
+	uint64_t end = image_next_function(binary, address), size = SMALLEST_BUILTINS;
+
+	if (end == UINT64_MAX || end < LARGEST_BUILTINS || image_next_function(binary, end - size) != end)
+		return;
+	for (uint64_t more = LARGEST_BUILTINS / 2; more; more /= 2)
+		if (size + more < LARGEST_BUILTINS && image_next_function(binary, end - size - more) == end)
+			size += more;
+
+	const struct image *image = image_of(binary);
+	struct cursor bytes = segments_bytes(&image->segments, image->code, end - size, size);
+
+	v8->builtins = (struct memory_span){ end - size, bytes.at, bytes.left };
+}
+
+/* Where the process has them, or nothing if `pc` is not among them. V8 may map them twice. */
+static struct memory_span builtins_around(struct v8 *v8, struct code_site site, uint64_t pc)
+{
 	uint64_t address;
 
-	if (!image_address_of(binary, offset, &address))
-		return false;
-	if (address >= v8->builtins_start && address < v8->builtins_end)
-		return true;
+	if (site.binary != v8->runtime.loaded.binary ||
+	    !image_address_of(v8->runtime.loaded.binary, site.offset, &address))
+		return (struct memory_span){ 0 };
+	if (!v8->builtins.size)
+		look_for_builtins(v8, address);
 
-	uint64_t end = image_next_function(binary, address);
+	struct memory_span builtins = v8->builtins;
 
-	if (end == UINT64_MAX || end < SMALLEST_BUILTINS ||
-	    image_next_function(binary, end - SMALLEST_BUILTINS) != end)
-		return false;
-	v8->builtins_start = address;
-	v8->builtins_end = end;
-	return true;
+	builtins.start += pc - address;
+	return memory_span_holds(&builtins, pc, 1) ? builtins : (struct memory_span){ 0 };
 }
 
 static bool read_stack(const struct step *step, uint64_t address, uint64_t *value)
@@ -179,12 +187,13 @@ static void add_function_frame(const struct step *step)
 				  .note = find_note(step, &note) ? &note : NULL };
 	struct v8_code *code = find_code(step, FOR_A_FUNCTION);
 
-	if (code && code->kind == V8_OPTIMIZED && frame.note && code->shared != note.shared) {
+	if (code && code->kind == V8_OPTIMIZED && frame.note &&
+	    !v8_function_is(&code->function, &note)) {
 		v8_code_doubt(code);
 		code = find_code(step, FOR_A_FUNCTION);
 	}
 	if (code && code->kind == V8_OPTIMIZED) {
-		add_frame(step, frame.note && code->shared != note.shared
+		add_frame(step, frame.note && !v8_function_is(&code->function, &note)
 					? PLACE_CUT
 					: optimized_place(step, code));
 		return;
@@ -244,19 +253,36 @@ static bool is_before_baseline_frame(const struct step *step, const struct v8_co
 	return code && code->kind == V8_BASELINE && step->pc - code->start < cursor_uleb(&table);
 }
 
+/* A tail call may move the return address in a way that is not followed. But until it does, that is
+ * where it was, and all else that such code has on the stack is no code's address. */
+static bool leave_frameless(const struct step *step, const struct ahead *ahead)
+{
+	struct caller *caller = &step->frame->caller;
+	uint64_t fp = ahead->registers.values[ahead->arch->fp];
+
+	*caller = (struct caller){ .sp = fp + 2 * V8_WORD, .fp = fp };
+	caller->is_past_record = ahead->outcome == AHEAD_MAKES_FRAME;
+	if (caller->is_past_record ? ahead_read(ahead, fp, &caller->fp) &&
+					     ahead_read(ahead, fp + V8_WORD, &caller->pc)
+				   : ahead_frameless_return(ahead, &caller->pc, &caller->sp))
+		return true;
+	*caller = (struct caller){ .sp = step->sp + V8_WORD, .fp = step->fp };
+	return !arch_has_link_register(ahead->arch) && read_stack(step, step->sp, &caller->pc);
+}
+
+static void run(const struct step *step, unsigned instructions, struct ahead *ahead)
+{
+	runtime_code_run(&step->v8->code, &step->v8->runtime, step->builtins, step->sample, step->frame,
+			 (struct run_limits){ .instructions = instructions }, ahead);
+}
+
 static bool leave_interrupted(const struct step *step)
 {
-	struct v8 *v8 = step->v8;
-	struct caller *caller = &step->frame->caller;
 	struct v8_code *code = find_code(step, FOR_ANY_CODE);
 	bool is_function = code && code->kind >= V8_BASELINE;
 	struct ahead ahead;
 
-	runtime_code_run(&v8->code, &v8->runtime, (struct memory_span){ 0 }, step->sample,
-			 step->frame,
-			 (struct run_limits){ .instructions = is_function ? OUT_OF_FUNCTION
-									  : OUT_OF_BUILTIN },
-			 &ahead);
+	run(step, is_function ? OUT_OF_FUNCTION : OUT_OF_BUILTIN, &ahead);
 
 	bool is_frameless = ahead.outcome == AHEAD_CALLS ? is_before_baseline_frame(step, code)
 			    : ahead.outcome == AHEAD_JUMPS_AWAY ? !step->is_generated
@@ -269,14 +295,26 @@ static bool leave_interrupted(const struct step *step)
 	add_by_code(step, code);
 	keep_interpreter_registers(step);
 
-	uint64_t fp = ahead.registers.values[ahead.arch->fp];
+	return leave_frameless(step, &ahead);
+}
 
-	if (ahead.outcome != AHEAD_MAKES_FRAME) {
-		caller->fp = fp;
-		return ahead_frameless_return(&ahead, &caller->pc, &caller->sp);
-	}
-	*caller = (struct caller){ .sp = fp + 2 * V8_WORD, .is_past_record = true };
-	return ahead_read(&ahead, fp, &caller->fp) && ahead_read(&ahead, fp + V8_WORD, &caller->pc);
+/* A few calls, such as that of the write barrier, need no frame. */
+static bool leave_at_call(const struct step *step)
+{
+	struct v8 *v8 = step->v8;
+	uint32_t known = step->is_generated ? false : map_get(&v8->is_frameless, step->pc, 0);
+	struct ahead ahead;
+
+	if (!known)
+		return leave_by_fp(step);
+	run(step, OUT_OF_BUILTIN, &ahead);
+
+	bool is_frameless = ahead.outcome >= AHEAD_MAKES_FRAME && !ahead.has_left_frame;
+
+	if (known == MAP_ABSENT)
+		*map_slot(&v8->is_frameless, step->pc, 0) = is_frameless;
+	return is_frameless ? leave_frameless(step, &ahead)
+			    : known == MAP_ABSENT && leave_by_fp(step);
 }
 
 static enum guidance leave_frame(struct runtime *runtime, const struct runtime_sample *sample,
@@ -290,10 +328,9 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 				   registers->pc,
 				   registers->values[runtime->arch->sp],
 				   registers->values[runtime->arch->fp],
-				   binary_is_a_runtimes(site.binary) };
+				   binary_is_a_runtimes(site.binary), builtins_around(v8, site, registers->pc - !frame->interrupted) };
 
-	if (!step.is_generated &&
-	    !(site.binary == runtime->loaded.binary && is_builtin(v8, site.offset)))
+	if (!step.is_generated && !step.builtins.size)
 		return GUIDE_PASSES;
 	if (v8->era != runtime->context->era &&
 	    v8->functions.bytes + v8->codes.bytes + v8->bytecodes.bytes > MOST_BYTES)
@@ -301,8 +338,8 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 	v8->era = runtime->context->era;
 	if (!register_is_known(registers, runtime->arch->fp))
 		return GUIDE_CUTS;
-	return (frame->interrupted ? leave_interrupted(&step) : leave_by_fp(&step)) ? GUIDE_STEPS
-										    : GUIDE_CUTS;
+	return (frame->interrupted ? leave_interrupted(&step) : leave_at_call(&step)) ? GUIDE_STEPS
+										      : GUIDE_CUTS;
 }
 
 static void start_sample(struct runtime *runtime, const struct runtime_sample *sample)
@@ -319,6 +356,7 @@ static void detach(struct runtime *runtime)
 
 	forget_all(v8);
 	map_free(&v8->heap.type_by_map);
+	map_free(&v8->is_frameless);
 	runtime_code_free(&v8->code);
 }
 

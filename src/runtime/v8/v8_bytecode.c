@@ -1,11 +1,12 @@
 #include "runtime/v8/v8_bytecode.h"
 
+#include "binary/elf/elf_symbols.h"
+
 enum { LONGEST_BYTECODE = 1 << 20 };
 
 struct v8_bytecode {
 	uint64_t address; /* 0 for a function that is built in */
-	struct v8_frame_note note;
-	uint64_t era; /* in which that note was last seen to hold */
+	uint64_t era; /* in which its function was last seen to be there */
 	struct v8_function function;
 	struct cursor positions, instructions;
 };
@@ -28,16 +29,16 @@ static void read_tables(struct v8_bytecodes *bytecodes, struct v8_bytecode *byte
 	bytecodes->bytes += sizeof *bytecode + size + bytecode->positions.left;
 }
 
-/* That the function still has the frame's bytecode shows that neither has moved, whatever else has
- * changed since the sample. */
-static uint32_t read_bytecode(struct v8_bytecodes *bytecodes, uint64_t shared, uint64_t in_frame)
+static uint32_t read_bytecode(struct v8_bytecodes *bytecodes, uint64_t shared,
+			      const struct v8_frame *frame)
 {
 	struct v8_bytecode bytecode = { .era = bytecodes->functions->heap->v8->context->era };
 
-	if (!v8_functions_note(bytecodes->functions, shared, &bytecode.note, &bytecode.address))
+	if (!v8_functions_read(bytecodes->functions, shared, &bytecode.function, &bytecode.address))
 		return MAP_ABSENT;
-	bytecode.function = v8_functions_find(bytecodes->functions, bytecode.note);
-	if (!bytecode.function.number || (bytecode.function.script && bytecode.address != in_frame))
+	/* Optimized code that has called a builtin without a frame has no bytecode in its own. */
+	if ((frame->note && !v8_function_is(&bytecode.function, frame->note)) ||
+	    (bytecode.function.script && bytecode.address != frame->bytecode))
 		return MAP_ABSENT;
 	if (bytecode.function.script)
 		read_tables(bytecodes, &bytecode);
@@ -61,7 +62,7 @@ static uint32_t find_by_note(struct v8_bytecodes *bytecodes, const struct v8_fra
 
 	if (fits(bytecodes, index, frame))
 		return index;
-	if ((index = read_bytecode(bytecodes, note->shared, frame->bytecode)) != MAP_ABSENT)
+	if ((index = read_bytecode(bytecodes, note->shared, frame)) != MAP_ABSENT)
 		*map_slot(&bytecodes->by_note, note->identity, (uint32_t)note->shared) = index;
 	return index;
 }
@@ -70,12 +71,14 @@ static uint32_t find_by_note(struct v8_bytecodes *bytecodes, const struct v8_fra
 static bool still_holds(struct v8_bytecodes *bytecodes, struct v8_bytecode *bytecode)
 {
 	struct runtime *v8 = bytecodes->functions->heap->v8;
-	struct v8_frame_note now;
+	const struct v8_frame_note *note = &bytecode->function.note;
+	struct v8_function now;
+	uint64_t address;
 
 	if (bytecode->era != v8->context->era &&
-	    (v8_functions_note(bytecodes->functions, bytecode->note.shared, &now, NULL)
-		     ? now.identity != bytecode->note.identity
-		     : runtime_word(v8, bytecode->note.shared - 1) != 0))
+	    (v8_functions_read(bytecodes->functions, note->shared, &now, &address)
+		     ? !v8_function_is(&now, note) || address != bytecode->address
+		     : runtime_word(v8, note->shared - 1) != 0))
 		return false;
 	bytecode->era = v8->context->era;
 	return true;
@@ -93,9 +96,9 @@ static uint32_t find_without_note(struct v8_bytecodes *bytecodes, const struct v
 		return index;
 	if ((index = map_get(&bytecodes->by_address, frame->function, era)) != MAP_ABSENT)
 		return index;
-	index = read_bytecode(bytecodes,
-			      v8_field(heap, frame->function, heap->layout->shared_in_function),
-			      frame->bytecode);
+	index = read_bytecode(
+		bytecodes, v8_field(heap, frame->function, heap->layout->hint.shared_in_function),
+		frame);
 	if (index == MAP_ABSENT)
 		return index;
 	if (bytecodes->all.items[index].address)
@@ -104,6 +107,28 @@ static uint32_t find_without_note(struct v8_bytecodes *bytecodes, const struct v
 		*map_slot(&bytecodes->by_address, frame->function, era) = index;
 	bytecodes->bytes += sizeof(struct v8_bytecode);
 	return index;
+}
+
+/* Node 24 does not export them, so there a stripped binary's baseline frames have no lines. */
+static const struct v8_bytecode_sizes *sizes_of_bytecodes(struct v8_bytecodes *bytecodes)
+{
+	static const char name[] = "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE";
+	const struct v8_heap *heap = bytecodes->functions->heap;
+	const struct loaded_binary *loaded = &heap->v8->loaded;
+	struct v8_bytecode_sizes *sizes = &bytecodes->sizes;
+
+	if (bytecodes->has_looked_for_sizes)
+		return sizes;
+	bytecodes->has_looked_for_sizes = true;
+
+	uint64_t address = exports_find(&loaded->exports, name).address;
+
+	if (!address)
+		address = elf_symbols_address_of(loaded->exports.file, name);
+	if (address && runtime_read(heap->v8, address + loaded->bias, sizes->rows,
+				    3 * (size_t)heap->layout->bytecode_count))
+		sizes->row_size = heap->layout->bytecode_count;
+	return sizes;
 }
 
 uint32_t v8_bytecodes_place(struct v8_bytecodes *bytecodes, const struct v8_frame *frame)
@@ -123,10 +148,10 @@ uint32_t v8_bytecodes_place(struct v8_bytecodes *bytecodes, const struct v8_fram
 		return *place;
 	if (frame->baseline && offset >= 0)
 		offset = v8_baseline_bytecode_at(frame->baseline->positions, bytecode->instructions,
-						 bytecodes->sizes, (uint64_t)offset);
+						 sizes_of_bytecodes(bytecodes), (uint64_t)offset);
 	bytecodes->bytes += sizeof(struct map_slot);
 	return *place = v8_functions_place(
-		       bytecodes->functions, bytecode->function,
+		       bytecodes->functions, &bytecode->function,
 		       offset < 0 ? -1 : v8_position_at(bytecode->positions, offset).offset, 0);
 }
 

@@ -4,11 +4,12 @@
 #include "runtime/v8/v8_code.h"
 #include "runtime/v8/v8_positions.h"
 
-/* Set `functions` and `sizes`, and leave the rest as zeroes. */
+/* Set `functions`, and leave the rest as zeroes. */
 struct v8_bytecodes {
 	struct v8_functions *functions;
-	struct v8_bytecode_sizes sizes;
 
+	bool has_looked_for_sizes;
+	struct v8_bytecode_sizes sizes;
 	struct map by_note, by_address, place_by_offset;
 	ARRAY(struct v8_bytecode) all;
 	struct arena arena;

@@ -27,10 +27,10 @@ static struct cursor copy_array(struct v8_codes *codes, uint64_t array, size_t e
 static struct v8_function function_at(struct v8_codes *codes, uint64_t shared)
 {
 	enum { WEAK = 2 };
-	struct v8_frame_note note;
+	struct v8_function function;
 
-	return v8_functions_note(codes->functions, shared & ~(uint64_t)WEAK, &note, NULL)
-		       ? v8_functions_find(codes->functions, note)
+	return v8_functions_read(codes->functions, shared & ~(uint64_t)WEAK, &function, NULL)
+		       ? function
 		       : (struct v8_function){ 0 };
 }
 
@@ -47,13 +47,14 @@ static void read_optimized(struct v8_codes *codes, struct v8_code *code, uint64_
 {
 	struct v8_heap *heap = codes->functions->heap;
 	const struct v8_layout *layout = heap->layout;
-	uint64_t wrapper[2];
 
 	code->deopt_data = copy_array(codes, deopt_data, V8_WORD);
-	code->shared = element(code->deopt_data, layout->shared_index);
-	if (v8_read_object(heap, code->shared, wrapper, COUNT_OF(wrapper)) != layout->shared_type)
-		code->shared = wrapper[1];
-	code->function = function_at(codes, code->shared);
+
+	uint64_t shared = element(code->deopt_data, layout->shared_index), wrapper[2];
+
+	if (v8_read_object(heap, shared, wrapper, COUNT_OF(wrapper)) != layout->shared_type)
+		shared = wrapper[1];
+	code->function = function_at(codes, shared);
 	code->inlinings = copy_array(codes, element(code->deopt_data, layout->inlinings_index), 1);
 
 	size_t count = code->inlinings.left / INLINING_SIZE;
@@ -199,6 +200,8 @@ static uint32_t find_place(struct v8_codes *codes, const struct v8_code *code, i
 	size_t count = 1, inlinings = code->inlinings.left / INLINING_SIZE;
 	uint32_t place = 0;
 
+	if (inlinings && !code->positions.left)
+		return PLACE_CUT;
 	for (positions[0] = v8_position_at(code->positions, offset);
 	     positions[count - 1].inlining >= 0; count++) {
 		size_t inlining = (size_t)positions[count - 1].inlining;
@@ -210,9 +213,9 @@ static uint32_t find_place(struct v8_codes *codes, const struct v8_code *code, i
 	while (count--) {
 		int32_t inlining = positions[count].inlining;
 
-		place = v8_functions_place(codes->functions,
-					   inlining < 0 ? code->function : code->inlined[inlining],
-					   positions[count].offset, place);
+		place = v8_functions_place(
+			codes->functions, inlining < 0 ? &code->function : &code->inlined[inlining],
+			positions[count].offset, place);
 	}
 	return place;
 }

@@ -9,13 +9,12 @@ struct v8_code {
 	uint64_t start, end;
 	enum v8_code_kind kind;
 	struct cursor positions; /* for baseline code, the table of v8_baseline_bytecode_at */
-	uint64_t shared; /* of optimized code's function */
+	struct v8_function function; /* only of optimized code */
 
 	/* This file's own. */
 	uint64_t stream, object; /* the InstructionStream, and the Code that it points to */
 	uint64_t era; /* in which it was last seen to be there; 0 once it is gone */
 	struct cursor deopt_data, inlinings;
-	struct v8_function function;
 	struct v8_function *inlined; /* by inlining */
 };
 

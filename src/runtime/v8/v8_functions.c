@@ -3,7 +3,14 @@
 enum { LONGEST_SOURCE = 128 << 20, MOST_LINES = 1 << 22 };
 
 /* Words of a Script. */
-enum { SOURCE = 1, NAME = 2, FIRST_LINE = 3, ID = 8, SCRIPT_WORDS };
+enum {
+	SOURCE = 1,
+	NAME = 2,
+	FIRST_LINE = 3,
+	TYPE = 6,
+	ID = V8_ID_IN_SCRIPT / V8_WORD,
+	SCRIPT_WORDS
+};
 
 /* Only where its lines start is kept of the source. */
 struct v8_script {
@@ -44,13 +51,15 @@ static void find_line_starts(void *context, const void *characters, size_t count
 /* In Node 20, a function that the inspector watches has a DebugInfo in between. */
 static uint32_t find_script(struct v8_functions *functions, uint64_t object)
 {
-	enum { SCRIPT_IN_DEBUG_INFO = 3 };
+	enum { SCRIPT_IN_DEBUG_INFO = 3, WEB_ASSEMBLY = 3 };
 	struct v8_heap *heap = functions->heap;
 	uint64_t words[SCRIPT_WORDS];
 
 	if (v8_read_object(heap, object, words, SCRIPT_WORDS) != heap->layout->script_type &&
 	    v8_read_object(heap, object = words[SCRIPT_IN_DEBUG_INFO], words, SCRIPT_WORDS) !=
 		    heap->layout->script_type)
+		return 0;
+	if (v8_integer(words[TYPE]) == WEB_ASSEMBLY) /* so the function only wraps one of that */
 		return 0;
 
 	uint32_t index = map_number(&functions->script_by_address, object,
@@ -117,7 +126,7 @@ static int64_t read_scope(struct v8_heap *heap, uint64_t scope, const uint64_t *
 	v8_add_string(heap, tail[OWN_NAME], name);
 	if (!name->count && has_inferred)
 		v8_add_string(heap, tail[INFERRED_NAME], name);
-	if (heap->layout->has_position_first)
+	if (heap->layout->first_scope_variable > POSITION)
 		return v8_integer(header[POSITION]);
 	return has_inferred ? v8_integer(tail[LATE_POSITION]) : 0;
 }
@@ -127,7 +136,8 @@ static struct v8_function read_function(struct v8_functions *functions, const ui
 	struct v8_heap *heap = functions->heap;
 	uint64_t scope = shared[heap->layout->name_in_shared / V8_WORD], header[5];
 	struct v8_function function = {
-		.script = find_script(functions, shared[heap->layout->script_in_shared / V8_WORD])
+		.script = find_script(functions,
+				      shared[heap->layout->hint.script_in_shared / V8_WORD])
 	};
 	const struct v8_script *script =
 		function.script ? &functions->scripts.items[function.script - 1] : NULL;
@@ -138,7 +148,7 @@ static struct v8_function read_function(struct v8_functions *functions, const ui
 		position = read_scope(heap, scope, header, &name);
 	else
 		v8_add_string(heap, scope, &name);
-	/* If the process has ended meanwhile, an empty name proves nothing. */
+	/* If the process has ended meanwhile, that there is no name or script proves nothing. */
 	if (v8_field(heap, *shared, 0))
 		function.number = places_add_function(
 			&heap->v8->context->places,
@@ -166,59 +176,56 @@ static uint64_t bytecode_of(struct v8_heap *heap, uint64_t data)
 	return 0;
 }
 
-static bool read_shared(struct v8_heap *heap, uint64_t shared, uint64_t *words,
+static bool read_shared(struct v8_heap *heap, uint64_t shared, uint64_t words[V8_SHARED_WORDS],
 			struct v8_frame_note *note)
 {
-	__u64 identifying[V8_IDENTIFYING_WORDS];
-	uint32_t type = v8_read_object(heap, shared, words, V8_IDENTIFYING_WORDS);
+	const struct v8_hint *hint = &heap->layout->hint;
+	__u32 halves[2 * V8_SHARED_WORDS];
 
-	memcpy(identifying, words, sizeof identifying);
-	*note = (struct v8_frame_note){ shared, v8_identity(identifying) };
-	return type == heap->layout->shared_type;
-}
-
-bool v8_functions_note(struct v8_functions *functions, uint64_t shared, struct v8_frame_note *note,
-		       uint64_t *bytecode)
-{
-	uint64_t words[V8_IDENTIFYING_WORDS];
-
-	if (!read_shared(functions->heap, shared, words, note))
+	if (v8_read_object(heap, shared, words, V8_SHARED_WORDS) != heap->layout->shared_type)
 		return false;
-	if (bytecode)
-		*bytecode = bytecode_of(functions->heap, words[1]);
+	memcpy(halves, words, sizeof halves);
+	*note = (struct v8_frame_note){
+		shared, v8_identity(hint, halves,
+				    v8_field(heap, words[hint->script_in_shared / V8_WORD],
+					     V8_ID_IN_SCRIPT))
+	};
 	return true;
 }
 
-struct v8_function v8_functions_find(struct v8_functions *functions, struct v8_frame_note note)
+bool v8_functions_read(struct v8_functions *functions, uint64_t shared,
+		       struct v8_function *function, uint64_t *bytecode)
 {
-	uint32_t index = map_get(&functions->by_identity, note.identity, (uint32_t)note.shared);
-	uint64_t words[V8_IDENTIFYING_WORDS];
-	struct v8_frame_note now;
+	uint64_t words[V8_SHARED_WORDS];
+	struct v8_frame_note note;
 
-	if (index != MAP_ABSENT)
-		return functions->all.items[index];
-	if (!read_shared(functions->heap, note.shared, words, &now) ||
-	    now.identity != note.identity)
-		return (struct v8_function){ 0 };
-	*map_slot(&functions->by_identity, note.identity, (uint32_t)note.shared) =
-		(uint32_t)functions->all.count;
-	functions->bytes += 2 * sizeof(struct map_slot);
+	if (!read_shared(functions->heap, shared, words, &note))
+		return false;
+	if (bytecode)
+		*bytecode = bytecode_of(functions->heap, words[1]);
 
-	struct v8_function function = read_function(functions, words);
+	uint32_t index = map_number(&functions->by_identity, note.identity, (uint32_t)shared,
+				    functions->all.count);
 
-	array_push(&functions->all, function);
-	return function;
+	if (index == functions->all.count) {
+		*function = read_function(functions, words);
+		function->note = note;
+		array_push(&functions->all, *function);
+		functions->bytes += sizeof *function + 2 * sizeof(struct map_slot);
+	}
+	*function = functions->all.items[index];
+	return function->number;
 }
 
-uint32_t v8_functions_place(struct v8_functions *functions, struct v8_function function,
+uint32_t v8_functions_place(struct v8_functions *functions, const struct v8_function *function,
 			    int64_t position, uint32_t inlined_in)
 {
-	uint32_t line = function.script
-				? line_at(&functions->scripts.items[function.script - 1], position)
+	uint32_t line = function->script
+				? line_at(&functions->scripts.items[function->script - 1], position)
 				: 0;
 
 	return places_add(&functions->heap->v8->context->places,
-			  (struct language_place){ function.number, line, inlined_in });
+			  (struct language_place){ function->number, line, inlined_in });
 }
 
 void v8_functions_forget(struct v8_functions *functions)

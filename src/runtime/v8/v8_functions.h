@@ -4,6 +4,7 @@
 #include "runtime/v8/v8_heap.h"
 
 struct v8_function {
+	struct v8_frame_note note; /* that BPF takes of it */
 	uint32_t number; /* among the places' functions; 0 if it could not be read */
 	uint32_t script; /* 1 more than its index; 0 for a function that is built into V8 */
 };
@@ -18,16 +19,18 @@ struct v8_functions {
 	size_t bytes;
 };
 
-/* Takes the note that BPF would have, of the object as it is now. Fails if it is of another type.
- * `bytecode`, unless NULL, gets what the interpreter runs for it. */
-bool v8_functions_note(struct v8_functions *functions, uint64_t shared, struct v8_frame_note *note,
-		       uint64_t *bytecode);
+/* Reads it as it is now. `bytecode`, unless NULL, gets what the interpreter runs for it. */
+bool v8_functions_read(struct v8_functions *functions, uint64_t shared,
+		       struct v8_function *function, uint64_t *bytecode);
 
-/* Without a number if it has not been read before, and is no longer as it was noted. */
-struct v8_function v8_functions_find(struct v8_functions *functions, struct v8_frame_note note);
+static inline bool v8_function_is(const struct v8_function *function,
+				  const struct v8_frame_note *note)
+{
+	return function->note.shared == note->shared && function->note.identity == note->identity;
+}
 
 /* `position` counts characters in its script, and is negative if it is not known. */
-uint32_t v8_functions_place(struct v8_functions *functions, struct v8_function function,
+uint32_t v8_functions_place(struct v8_functions *functions, const struct v8_function *function,
 			    int64_t position, uint32_t inlined_in);
 
 void v8_functions_forget(struct v8_functions *functions);

@@ -25,9 +25,16 @@ uint32_t v8_type_of_map(struct v8_heap *heap, uint64_t map)
 	return *map_slot(&heap->type_by_map, map, 0) = type;
 }
 
+static bool read_words(struct v8_heap *heap, uint64_t object, uint64_t *words, size_t count)
+{
+	return v8_is_pointer(object) && runtime_read(heap->v8, object - 1, words, count * V8_WORD);
+}
+
+/* One that the collector has just moved has its new address in place of its map. */
 uint32_t v8_read_object(struct v8_heap *heap, uint64_t object, uint64_t *words, size_t count)
 {
-	if (v8_is_pointer(object) && runtime_read(heap->v8, object - 1, words, count * V8_WORD))
+	if (read_words(heap, object, words, count) &&
+	    (v8_is_pointer(*words) || read_words(heap, *words + 1, words, count)))
 		return v8_type_of_map(heap, *words);
 	memset(words, 0, count * V8_WORD);
 	return V8_NO_TYPE;

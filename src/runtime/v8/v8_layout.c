@@ -1,17 +1,19 @@
 #include "runtime/v8/v8_layout.h"
 
 /* Of Node 20, 22 and 24. */
+/* clang-format off */
 static const struct v8_layout versions[] = {
-	{ 11, 3, .name_in_shared = 16, .script_in_shared = 32, .positions_in_bytecode = 32,
-	  .deopt_data_in_code = 16, .positions_in_code = 24, .flags_in_code = 48,
-	  .size_in_code = 56, .shared_index = 6, .first_scope_variable = 3 },
-	{ 12, 4, .name_in_shared = 16, .script_in_shared = 32, .positions_in_bytecode = 24,
-	  .deopt_data_in_code = 8, .positions_in_code = 16, .flags_in_code = 48, .size_in_code = 52,
-	  .shared_index = 6, .first_scope_variable = 5, .has_position_first = true },
-	{ 13, 6, .name_in_shared = 24, .script_in_shared = 40, .positions_in_bytecode = 24,
-	  .deopt_data_in_code = 8, .positions_in_code = 16, .flags_in_code = 52, .size_in_code = 56,
-	  .shared_index = 7, .first_scope_variable = 5, .has_position_first = true },
+	{ 11, 3, .name_in_shared = 16, .hint = { .script_in_shared = 32, .number_in_shared = 52 },
+	  .positions_in_bytecode = 32, .bytecode_count = 198, .deopt_data_in_code = 16,
+	  .positions_in_code = 24, .flags_in_code = 48, .size_in_code = 56, .shared_index = 6 },
+	{ 12, 4, .name_in_shared = 16, .hint = { .script_in_shared = 32, .number_in_shared = 52 },
+	  .positions_in_bytecode = 24, .bytecode_count = 203, .deopt_data_in_code = 8,
+	  .positions_in_code = 16, .flags_in_code = 48, .size_in_code = 52, .shared_index = 6 },
+	{ 13, 6, .name_in_shared = 24, .hint = { .script_in_shared = 40, .number_in_shared = 60 },
+	  .positions_in_bytecode = 24, .bytecode_count = 208, .deopt_data_in_code = 8,
+	  .positions_in_code = 16, .flags_in_code = 52, .size_in_code = 56, .shared_index = 7 },
 };
+/* clang-format on */
 
 #define AT(member) offsetof(struct v8_layout, member)
 
@@ -19,7 +21,8 @@ static const struct {
 	const char *name;
 	size_t member;
 } constants[] = {
-	{ "v8dbg_class_JSFunction__shared__SharedFunctionInfo", AT(shared_in_function) },
+	{ "v8dbg_class_JSFunction__shared__SharedFunctionInfo", AT(hint.shared_in_function) },
+	{ "v8dbg_scopeinfo_idx_first_vars", AT(first_scope_variable) },
 	{ "v8dbg_class_BytecodeArray__data__uintptr_t", AT(bytecode_start) },
 	{ "v8dbg_DeoptimizationDataLiteralArrayIndex", AT(literals_index) },
 	{ "v8dbg_DeoptimizationDataInliningPositionsIndex", AT(inlinings_index) },

@@ -2,17 +2,18 @@
  * what those leave out. */
 #pragma once
 
+#include "base/runtime_hints.h"
 #include "runtime/common/loaded_binary.h"
 
 struct v8_layout {
 	uint32_t major, minor;
 
-	uint32_t shared_in_function, name_in_shared, script_in_shared;
+	struct v8_hint hint;
+	uint32_t name_in_shared;
 	uint32_t bytecode_start, positions_in_bytecode;
 	uint32_t deopt_data_in_code, positions_in_code, flags_in_code, size_in_code;
 	uint32_t literals_index, shared_index, inlinings_index; /* in deoptimization data */
-	uint32_t first_scope_variable;
-	bool has_position_first; /* in a scope; else that is after its names */
+	uint32_t bytecode_count, first_scope_variable;
 	uint32_t baseline_kind, wasm_frame;
 	uint32_t bytecode_type, code_type, stream_type, scope_type, script_type, shared_type;
 };

@@ -36,7 +36,7 @@ struct v8_position v8_position_at(struct cursor table, int64_t code_offset)
 }
 
 int64_t v8_baseline_bytecode_at(struct cursor table, struct cursor bytecode,
-				struct v8_bytecode_sizes sizes, uint64_t code_offset)
+				const struct v8_bytecode_sizes *sizes, uint64_t code_offset)
 {
 	enum {
 		LAST_PREFIX = 3
@@ -55,9 +55,9 @@ int64_t v8_baseline_bytecode_at(struct cursor table, struct cursor bytecode,
 			scale = 1U + code % 2;
 			code = cursor_u8(&bytecode);
 		}
-		if (code >= sizes.row_size)
+		if (code >= sizes->row_size)
 			break;
-		cursor_take(&bytecode, sizes.rows[scale * sizes.row_size + code] - UINT64_C(1));
+		cursor_take(&bytecode, sizes->rows[scale * sizes->row_size + code] - UINT64_C(1));
 	}
 	return -1;
 }

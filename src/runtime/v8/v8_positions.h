@@ -15,11 +15,11 @@ struct v8_position v8_position_at(struct cursor table, int64_t code_offset);
 
 /* The sizes of bytecodes: a row for each of the three scales of operands. */
 struct v8_bytecode_sizes {
-	const uint8_t *rows;
-	size_t row_size;
+	uint8_t rows[3 * 256];
+	size_t row_size; /* 0 if they are not known */
 };
 
 /* The offset of the bytecode that baseline code is running, or -1 in its prologue. `table` has the
  * size of that, and then that of each bytecode's instructions. */
 int64_t v8_baseline_bytecode_at(struct cursor table, struct cursor bytecode,
-				struct v8_bytecode_sizes sizes, uint64_t code_offset);
+				const struct v8_bytecode_sizes *sizes, uint64_t code_offset);

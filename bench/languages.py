@@ -1,0 +1,62 @@
+"""What recording costs where it reads the frames of Python, Java and JavaScript."""
+
+import os
+import resource
+import shutil
+import subprocess
+import time
+from pathlib import Path
+from statistics import median
+
+from measure import INTERPRET, WORKLOADS, start_timing_bpf
+from recording import overhead, overhead_of
+
+
+def py_spy_cost(py_spy: str, flags: list[str], workload: list[str]) -> tuple[float, float]:
+    """Its own share of a core, and how many times as long the program takes under it."""
+    start = time.perf_counter()
+    subprocess.run(workload, check=True, stdout=subprocess.DEVNULL)
+    alone = time.perf_counter() - start
+    with subprocess.Popen(workload, stdout=subprocess.DEVNULL) as program:
+        start = time.perf_counter()
+        time.sleep(0.1)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([py_spy, "record", "-r", "999", "-f", "raw", "-o", "spied", *flags,
+                        "-d", str(max(1, int(alone) - 1)), "-p", str(program.pid)],
+                       check=True, capture_output=True)
+        spied = time.perf_counter() - start - 0.1
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        program.wait()
+        took = time.perf_counter() - start
+    used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return used / spied, (spied + took - alone) / spied
+
+
+def compare_with_py_spy(plumb: str, workload: list[str]) -> None:
+    py_spy = shutil.which("py-spy", path=f"{Path(plumb).parent}/peers/py-spy/bin:"
+                                         f"{os.environ['PATH']}")
+    if not py_spy:
+        print("  py-spy: skipped, as it is not installed; `make test-peers` does that")
+        return
+    for flags in ([], ["--native"]):
+        share, slowdown = map(median, zip(*(py_spy_cost(py_spy, flags, workload)
+                                            for _ in range(3))))
+        print(f"  {' '.join(['py-spy', *flags])} on interpret.py: {share:.1%} of one core,"
+              f" and the program takes {slowdown:.2f} times as long")
+
+
+def run(plumb: str) -> None:
+    if os.geteuid() != 0:
+        print("The cost of languages' frames: skipped, as it needs root")
+        return
+    os.environ["SECONDS_EACH"] = "0.6"
+    subprocess.run(["javac", "-encoding", "utf8", "-d", ".", WORKLOADS / "Frames.java"], check=True)
+    python = [*INTERPRET, "12"]
+    print("record -g at 999 Hz, with the frames of languages")
+    timing = start_timing_bpf()
+    set_up = min(overhead_of(plumb, ["true"]).recorder_seconds for _ in range(5))
+    overhead(plumb, "interpret.py", python, set_up, 5)
+    overhead(plumb, "Frames.java", ["java", "Frames", "shapes"], set_up, 5)
+    overhead(plumb, "frames.js", ["node", str(WORKLOADS / "frames.js"), "shapes"], set_up, 5)
+    os.close(timing)
+    compare_with_py_spy(plumb, python)
