@@ -49,14 +49,13 @@ def run(plumb: str) -> None:
     if os.geteuid() != 0:
         print("The cost of languages' frames: skipped, as it needs root")
         return
-    os.environ["SECONDS_EACH"] = "0.6"
-    subprocess.run(["javac", "-encoding", "utf8", "-d", ".", WORKLOADS / "Frames.java"], check=True)
-    python = [*INTERPRET, "12"]
+    subprocess.run(["javac", "-d", ".", WORKLOADS / "Orders.java"], check=True)
+    python = [*INTERPRET, "72"]
     print("record -g at 999 Hz, with the frames of languages")
     timing = start_timing_bpf()
     set_up = min(overhead_of(plumb, ["true"]).recorder_seconds for _ in range(5))
     overhead(plumb, "interpret.py", python, set_up, 5)
-    overhead(plumb, "Frames.java", ["java", "Frames", "shapes"], set_up, 5)
-    overhead(plumb, "frames.js", ["node", str(WORKLOADS / "frames.js"), "shapes"], set_up, 5)
+    overhead(plumb, "Orders.java", ["java", "Orders"], set_up, 5)
+    overhead(plumb, "orders.js", ["node", str(WORKLOADS / "orders.js")], set_up, 5)
     os.close(timing)
     compare_with_py_spy(plumb, python)

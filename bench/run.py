@@ -4,13 +4,15 @@ import os
 import sys
 import tempfile
 
+import languages
 import reading
 import recording
 import scaling
 import tracing
 import views
 
-PARTS = {part.__name__: part.run for part in (reading, scaling, recording, tracing, views)}
+PARTS = {part.__name__: part.run
+         for part in (reading, scaling, recording, languages, tracing, views)}
 
 
 def main(plumb: str, parts: list[str]) -> None:

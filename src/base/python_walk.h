@@ -14,6 +14,14 @@
 
 #define PYTHON_STEP static inline __attribute__((always_inline))
 
+/* BPF's verifier goes through a function that is not static only once, and asks for checks of NULL.
+ */
+#ifdef __bpf__
+#define PYTHON_CALL __attribute__((noinline))
+#else
+#define PYTHON_CALL static inline
+#endif
+
 enum python_state { PYTHON_DONE, PYTHON_FAILED, PYTHON_AT_THREAD, PYTHON_AT_FRAME };
 
 enum {
@@ -140,8 +148,11 @@ PYTHON_STEP __u64 python_string_size(struct python_walk *walk, __u64 string)
 }
 
 /* Of its size and its last characters. */
-PYTHON_STEP __u64 python_hash_string(struct python_walk *walk, __u64 string)
+PYTHON_CALL __u64 python_hash_string(struct python_walk *walk, __u64 string)
 {
+	if (!walk)
+		return 0;
+
 	__u64 hash = python_string_size(walk, string), size = hash - walk->layout.ascii_size;
 
 	if (size > PYTHON_HASHED_WORDS * sizeof(__u64))

@@ -139,6 +139,7 @@ static void detach(struct runtime *runtime)
 	if (runtime->type->detach)
 		runtime->type->detach(runtime);
 	runtime->loaded.binary->users--;
+	free(runtime->lines);
 	free(runtime);
 }
 

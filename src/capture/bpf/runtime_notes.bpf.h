@@ -13,11 +13,14 @@ enum {
 	/* The most that one step notes. */
 	ROOM_FOR_NOTES = LONGEST_TEXT + 256,
 	LAST_YOUNG_SAMPLE = 64,
+	V8_WINDOW_WORDS = 128,
 };
 
 struct v8_walk {
 	struct v8_hint hint;
 	__u64 fp; /* 0 when there are no more frames */
+	__u64 window_start,
+		window[V8_WINDOW_WORDS]; /* one read of the stack serves several frames */
 
 	/* Of the latest frame that had them. */
 	__u64 function, script, script_id;
@@ -138,19 +141,24 @@ static __always_inline int identify_v8_function(struct v8_walk *walk, __u64 func
 /* Any frame with heap objects in those places gets a note. The recorder knows which are V8's. */
 __noinline int note_v8_frame(struct v8_walk *walk, struct output *output)
 {
-	struct {
-		__u64 function, context, caller_fp;
-	} frame;
+	enum { FUNCTION, CONTEXT, CALLER_FP, FRAME_WORDS };
 
 	if (!walk || !output)
 		return 0;
 
-	__u64 fp = walk->fp;
+	__u64 fp = walk->fp, frame = fp - CALLER_FP * sizeof(__u64);
 
-	bpf_probe_read_user(&frame, sizeof frame, (void *)(fp - 2 * sizeof(__u64)));
-	walk->fp = frame.caller_fp > fp ? frame.caller_fp : 0;
-	if ((frame.function & frame.context & 1) &&
-	    (frame.function == walk->function || identify_v8_function(walk, frame.function)))
+	if (frame - walk->window_start > sizeof walk->window - FRAME_WORDS * sizeof(__u64) &&
+	    bpf_probe_read_user(walk->window, sizeof walk->window,
+				(void *)(walk->window_start = frame)))
+		return walk->fp = 0;
+
+	const __u64 *words = &walk->window[at_most((frame - walk->window_start) / sizeof(__u64),
+						   V8_WINDOW_WORDS - FRAME_WORDS)];
+
+	walk->fp = words[CALLER_FP] > fp ? words[CALLER_FP] : 0;
+	if ((words[FUNCTION] & words[CONTEXT] & 1) &&
+	    (words[FUNCTION] == walk->function || identify_v8_function(walk, words[FUNCTION])))
 		*(struct v8_frame_note *)add_note(output, NOTE_V8_FRAME, fp, sizeof walk->note) =
 			walk->note;
 	return 0;
@@ -198,7 +206,7 @@ __noinline int start_runtime_walk(struct runtime_walk *walk, struct output *outp
 	walk->texts_left = 0;
 	walk->v8.hint = hint->v8;
 	walk->v8.fp = hint->v8.shared_in_function ? report->fp : 0;
-	walk->v8.function = walk->v8.script = 0;
+	walk->v8.function = walk->v8.script = walk->v8.window_start = 0;
 	walk->python.layout = hint->python;
 	walk->python.state = PYTHON_FAILED;
 	walk->python.thread_pointer = thread_pointer;

@@ -264,6 +264,16 @@ void code_logs_end(struct code_logs *logs, int32_t pid)
 	release(log);
 }
 
+/* Looking for a file takes long, and a runtime whose frames are read seldom has one. A line that is
+ * found late still holds from the start. */
+static bool is_due(const struct code_logs *logs, const struct code_log *log)
+{
+	return log->functions.count || logs->now - log->read_at >= NS_PER_SECOND ||
+	       !runtimes_use_native_stack(
+		       &machine_find_process(logs->machine, log->pid)->runtimes) ||
+	       logs->is_ending;
+}
+
 void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realtime)
 {
 	uint64_t stored_until = logs->now;
@@ -275,7 +285,7 @@ void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realti
 
 		if (!machine_find_process(logs->machine, log->pid)) {
 			code_logs_end(logs, log->pid);
-		} else if (log->is_sampled) {
+		} else if (log->is_sampled && is_due(logs, log)) {
 			read_more(logs, log);
 			apply_until(logs, log, stored_until);
 		}

@@ -11,6 +11,7 @@ struct code_logs {
 	struct buffer *out;
 	bool stores_all; /* since the frames of some stacks are not known yet */
 
+	bool is_ending; /* the recording is */
 	uint64_t now, to_realtime; /* when the batch began, on the clock of the records */
 	uint64_t replaced_at; /* when a perf map last gave a sampled address another name */
 	ARRAY(struct code_log *) all;

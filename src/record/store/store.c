@@ -296,6 +296,7 @@ void store_end(struct store *store, uint64_t time)
 {
 	waits_end_all(&store->waits, time);
 	store->totals.unsure_waits = store->waits.unsure;
+	store->sideband.code_logs.is_ending = true;
 	/* The second turn applies what the first has read. */
 	store_start_batch(store, time);
 	store_start_batch(store, time);

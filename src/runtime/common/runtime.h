@@ -13,7 +13,13 @@ struct runtime_context {
 	struct python_codes *python_codes;
 	struct runtime_hints *hints; /* NULL without BPF */
 	uint64_t era; /* changes with each batch of samples, by when memory may have changed too */
+	/* Changes every two seconds. A frame that checks out in other ways has its code looked at
+	 * again only then, as that takes a system call. */
+	uint64_t age;
 };
+
+/* How lately something must have been seen to be still there. */
+enum freshness { IN_THIS_AGE, IN_THIS_ERA };
 
 /* Each runtime's own state starts with this. Forked processes share it. */
 struct runtime {
@@ -26,6 +32,8 @@ struct runtime {
 	char version[32];
 
 	uint64_t attached_at;
+	bool has_ended; /* as a read has shown */
+	struct memory_line *lines; /* what has been read in this era */
 
 	/* For runtimes.c only. */
 	uint32_t users;

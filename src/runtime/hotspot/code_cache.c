@@ -221,20 +221,25 @@ static bool has_changed(struct code_cache *cache, const struct blob *blob)
 		(uint32_t)int_in(header, layout->nmethod_compile_id) != blob->compile_id);
 }
 
-static bool is_still_there(struct code_cache *cache, struct blob *blob)
+static bool is_still_there(struct code_cache *cache, struct blob *blob, enum freshness freshness)
 {
-	uint64_t era = cache->jvm->context->era;
+	const struct runtime_context *context = cache->jvm->context;
 
-	if (blob->era && blob->era != era)
-		blob->era = has_changed(cache, blob) ? 0 : era;
+	if (blob->era &&
+	    (freshness == IN_THIS_ERA ? blob->era != context->era : blob->age != context->age)) {
+		blob->era = has_changed(cache, blob) ? 0 : context->era;
+		blob->age = context->age;
+	}
 	return blob->era;
 }
 
-static bool is_at(struct code_cache *cache, uint32_t number, uint64_t address)
+static bool is_at(struct code_cache *cache, uint32_t number, uint64_t address,
+		  enum freshness freshness)
 {
 	struct blob *blob = number == MAP_ABSENT ? NULL : cache->blobs.items[number];
 
-	return blob && address >= blob->code && address < blob->end && is_still_there(cache, blob);
+	return blob && address >= blob->code && address < blob->end &&
+	       is_still_there(cache, blob, freshness);
 }
 
 static uint32_t look_up(struct code_cache *cache, const struct code_heap *heap, uint64_t address)
@@ -242,7 +247,7 @@ static uint32_t look_up(struct code_cache *cache, const struct code_heap *heap, 
 	uint64_t block = find_block(cache, heap, (address - heap->low) >> heap->segment_bits);
 	uint32_t number = map_get(&cache->by_start, block, 0);
 
-	if (!block || is_at(cache, number, address))
+	if (!block || is_at(cache, number, address, IN_THIS_ERA))
 		return block ? number : MAP_ABSENT;
 
 	struct blob *blob = allocate_zeroed(1, sizeof *blob);
@@ -252,6 +257,7 @@ static uint32_t look_up(struct code_cache *cache, const struct code_heap *heap, 
 		return MAP_ABSENT;
 	}
 	blob->era = cache->jvm->context->era;
+	blob->age = cache->jvm->context->age;
 	cache->bytes += sizeof *blob;
 	array_push(&cache->blobs, blob);
 	return *map_slot(&cache->by_start, block, 0) = (uint32_t)cache->blobs.count - 1;
@@ -272,14 +278,15 @@ static void note_segments(struct code_cache *cache, const struct code_heap *heap
 		*map_slot(&cache->by_segment, segment, 0) = number;
 }
 
-const struct blob *code_cache_find(struct code_cache *cache, uint64_t address, uint32_t *number)
+const struct blob *code_cache_find(struct code_cache *cache, uint64_t address,
+				   enum freshness freshness, uint32_t *number)
 {
 	const struct code_heap *heap = heap_at(cache, address);
 
 	if (!heap)
 		return NULL;
 	*number = map_get(&cache->by_segment, address >> heap->segment_bits, 0);
-	if (is_at(cache, *number, address))
+	if (is_at(cache, *number, address, freshness))
 		return cache->blobs.items[*number];
 	if ((*number = look_up(cache, heap, address)) == MAP_ABSENT)
 		return NULL;
@@ -290,6 +297,12 @@ const struct blob *code_cache_find(struct code_cache *cache, uint64_t address, u
 bool code_cache_is_crowded(const struct code_cache *cache)
 {
 	return cache->bytes > MOST_BYTES;
+}
+
+void code_cache_doubt_all(struct code_cache *cache)
+{
+	array_for_each (blob, &cache->blobs)
+		(*blob)->age = 0;
 }
 
 void code_cache_forget(struct code_cache *cache)

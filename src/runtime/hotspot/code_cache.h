@@ -21,7 +21,7 @@ struct blob {
 
 	/* This file's own. */
 	uint32_t compile_id;
-	uint64_t era; /* in which it was last seen to be there */
+	uint64_t era, age; /* in which it was last seen to be there; 0 once it is gone */
 	struct buffer parts[3];
 };
 
@@ -42,10 +42,14 @@ bool code_cache_open(struct code_cache *cache);
 bool code_cache_holds(const struct code_cache *cache, uint64_t address);
 
 /* NULL if there is none. `number` gets one that no other blob has had since all were forgotten. */
-const struct blob *code_cache_find(struct code_cache *cache, uint64_t address, uint32_t *number);
+const struct blob *code_cache_find(struct code_cache *cache, uint64_t address,
+				   enum freshness freshness, uint32_t *number);
 
 /* Whether the copies take so much memory that it is time to forget them. */
 bool code_cache_is_crowded(const struct code_cache *cache);
+
+/* Has each looked at again when it is next needed. */
+void code_cache_doubt_all(struct code_cache *cache);
 
 void code_cache_forget(struct code_cache *cache);
 void code_cache_free(struct code_cache *cache);

@@ -9,6 +9,7 @@
  * An interrupted frame may be half made or half gone. Running its code ahead shows that. */
 #include "runtime/hotspot/hotspot.h"
 
+#include "runtime/common/known_frames.h"
 #include "runtime/common/runtime_code.h"
 #include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/stubs.h"
@@ -34,11 +35,12 @@ struct hotspot {
 	struct vm_layout layout;
 	struct convention convention;
 	bool has_started;
-	uint64_t era;
+	uint64_t era, age;
 	struct code_cache cache;
 	struct methods methods;
 	struct stubs stubs;
 	struct runtime_code code;
+	struct known_frames known;
 	struct map place_by_address; /* and by its blob's number, or its method's function */
 };
 
@@ -96,13 +98,17 @@ static bool catch_up(struct hotspot *jvm)
 	if (!jvm->has_started && !(jvm->has_started = start(jvm)))
 		return false;
 
-	bool is_crowded = code_cache_is_crowded(&jvm->cache);
+	bool is_crowded = code_cache_is_crowded(&jvm->cache),
+	     has_unloaded = methods_catch_up(&jvm->methods);
 
 	if (is_crowded)
 		code_cache_forget(&jvm->cache);
-	if (methods_catch_up(&jvm->methods) || is_crowded ||
-	    jvm->place_by_address.count > MOST_KNOWN_PLACES)
+	if (has_unloaded)
+		code_cache_doubt_all(&jvm->cache);
+	if (has_unloaded || is_crowded || jvm->place_by_address.count > MOST_KNOWN_PLACES)
 		map_free(&jvm->place_by_address);
+	jvm->known.generation += has_unloaded || jvm->age != jvm->runtime.context->age;
+	jvm->age = jvm->runtime.context->age;
 	return true;
 }
 
@@ -133,6 +139,18 @@ static bool is_deopt_handler(const struct blob *blob, uint64_t pc)
 	return pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1];
 }
 
+/* A blob that has since been replaced is unlikely to describe a call at that very address. */
+static const struct blob *find_blob(struct hotspot *jvm, uint64_t pc, bool after_call,
+				    uint32_t *number)
+{
+	const struct blob *blob =
+		after_call ? code_cache_find(&jvm->cache, pc - 1, IN_THIS_AGE, number) : NULL;
+
+	if (blob && blob->method && scopes_describe(blob, pc))
+		return blob;
+	return code_cache_find(&jvm->cache, pc - after_call, IN_THIS_ERA, number);
+}
+
 /* Whether a call of a Java method returns there. A method may also be made to return to other parts
  * of the interpreter or to a stub, but those are jumped to as well. */
 static bool follows_java_call(const struct step *step, uint64_t pc, bool is_sure_to_return)
@@ -143,10 +161,10 @@ static bool follows_java_call(const struct step *step, uint64_t pc, bool is_sure
 	pc &= step->frame->address_mask;
 	if (stubs_is_interpreter(&jvm->stubs, pc))
 		return is_sure_to_return || range_index_find(&jvm->stubs.returns, pc);
-	if (pc == jvm->stubs.call_stub_return)
+	if (pc == jvm->stubs.call_stub_return || known_frames_find(&jvm->known, pc, 0))
 		return true;
 
-	const struct blob *blob = code_cache_find(&jvm->cache, pc, &number);
+	const struct blob *blob = find_blob(jvm, pc, true, &number);
 
 	return blob && (blob->method ? scopes_describe(blob, pc) || is_deopt_handler(blob, pc)
 				     : is_sure_to_return);
@@ -266,9 +284,14 @@ static bool leave_interpreted_frame(const struct step *step, const struct ahead 
 	    !read_slot(step, ahead, convention->bytecode_slot, &bytecode))
 		return false;
 	step->frame->caller.sp = sender_sp;
-	add_frame(step,
-		  interpreted_place(step, method, bytecode,
-				    ahead ? register_of(registers, convention->bytecode) : 0));
+
+	uint32_t place = interpreted_place(
+		step, method, bytecode, ahead ? register_of(registers, convention->bytecode) : 0);
+
+	add_frame(step, place);
+	if (!ahead && place != PLACE_CUT && range_index_find(&step->jvm->stubs.returns, step->pc))
+		known_frames_add(&step->jvm->known, (struct known_frame){ step->pc ^ bytecode,
+									  method, .place = place });
 	return has_java_caller(step);
 }
 
@@ -375,8 +398,7 @@ static bool leave_blob(struct step *step)
 {
 	struct hotspot *jvm = step->jvm;
 	uint32_t number;
-	const struct blob *blob =
-		code_cache_find(&jvm->cache, step->pc - !step->frame->interrupted, &number);
+	const struct blob *blob = find_blob(jvm, step->pc, !step->frame->interrupted, &number);
 
 	if (!blob)
 		return false;
@@ -399,8 +421,68 @@ static bool leave_blob(struct step *step)
 	add_frame(step, *place);
 	if (is_stub)
 		return leave_stub(step, blob);
-	return (leave_compiled_frame(step, blob) && has_java_caller(step)) ||
-	       (leave_after_pops(step, blob) && has_java_caller(step));
+
+	struct known_frame known = { step->pc, .place = *place,
+				     .size = (uint32_t)blob->frame_size };
+
+	if (leave_compiled_frame(step, blob) && has_java_caller(step)) {
+		if (!step->frame->interrupted && known.place != PLACE_CUT &&
+		    scopes_describe(blob, step->pc))
+			known_frames_add(&jvm->known, known);
+		return true;
+	}
+	code_cache_find(&jvm->cache, address, IN_THIS_ERA,
+			&number); /* in case it has been replaced */
+	known_frames_remove(&jvm->known, step->pc, 0);
+	return leave_after_pops(step, blob) && has_java_caller(step);
+}
+
+/* Returns the place of the caller's frame, or 0 if that is not known. `next` gets its own caller.
+ */
+static uint32_t look_up_caller(struct hotspot *jvm, struct word_reader *stack, uint64_t pc,
+			       const struct caller *caller, struct caller *next)
+{
+	const struct known_frame *known;
+	uint64_t record = caller->fp, method, bytecode;
+
+	if (stubs_is_interpreter(&jvm->stubs, pc)) {
+		if (!word_reader_read(stack, record - jvm->convention.bytecode_slot * WORD,
+				      &bytecode) ||
+		    !word_reader_read(stack, record - METHOD_SLOT * WORD, &method) ||
+		    !word_reader_read(stack, record - SENDER_SP_SLOT * WORD, &next->sp))
+			return 0;
+		known = known_frames_find(&jvm->known, pc ^ bytecode, method);
+	} else if ((known = known_frames_find(&jvm->known, pc, 0))) {
+		next->sp = caller->sp + known->size;
+		record = next->sp - 2 * WORD;
+	}
+	return known && next->sp > caller->sp && word_reader_read(stack, record, &next->fp) &&
+			       word_reader_read(stack, record + WORD, &next->pc)
+		       ? known->place
+		       : 0;
+}
+
+/* Each is checked by its caller being known too. One that fails is left to be stepped over with
+ * care. */
+static void pass_known_frames(const struct step *step)
+{
+	struct guided_frame *frame = step->frame;
+	struct word_reader stack = { step->sample->stack, .word_size = WORD };
+	struct caller next = { 0 }, after = { 0 };
+	uint32_t place = look_up_caller(step->jvm, &stack, frame->caller.pc & frame->address_mask,
+					&frame->caller, &next);
+
+	while (place && guided_frame_has_room(frame)) {
+		uint32_t next_place = look_up_caller(step->jvm, &stack,
+						     next.pc & frame->address_mask, &next, &after);
+
+		if (!next_place && !follows_java_call(step, next.pc, true))
+			return;
+		guided_frame_enter(frame, next);
+		add_frame(step, place);
+		place = next_place;
+		next = after;
+	}
 }
 
 static enum guidance leave_frame(struct runtime *runtime, const struct runtime_sample *sample,
@@ -418,10 +500,11 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 	if (!binary_is_a_runtimes(site.binary) || !catch_up(jvm) ||
 	    !code_cache_holds(&jvm->cache, step.pc))
 		return GUIDE_PASSES;
-	return (stubs_is_interpreter(&jvm->stubs, step.pc) ? leave_interpreter(&step)
-							   : leave_blob(&step))
-		       ? GUIDE_STEPS
-		       : GUIDE_CUTS;
+	if (!(stubs_is_interpreter(&jvm->stubs, step.pc) ? leave_interpreter(&step)
+							 : leave_blob(&step)))
+		return GUIDE_CUTS;
+	pass_known_frames(&step);
+	return GUIDE_STEPS;
 }
 
 static void detach(struct runtime *runtime)
@@ -433,6 +516,7 @@ static void detach(struct runtime *runtime)
 	stubs_free(&jvm->stubs);
 	runtime_code_free(&jvm->code);
 	map_free(&jvm->place_by_address);
+	free(jvm->known.all);
 }
 
 const struct runtime_type hotspot_type = {

@@ -66,11 +66,9 @@ bool methods_catch_up(struct methods *methods)
 		runtime_read(methods->jvm, methods->unloaded_counter, &unloaded, sizeof unloaded);
 
 	/* Once the process has ended, what was read before still stands. */
-	bool is_in_doubt =
-		methods->unloaded_counter
-			? unloaded != methods->unloaded
-			: methods->batches > BATCHES_TO_TRUST &&
-				  runtime_word(methods->jvm, methods->layout->code_heaps);
+	bool is_in_doubt = methods->unloaded_counter ? unloaded != methods->unloaded
+						     : methods->batches > BATCHES_TO_TRUST &&
+							       !methods->jvm->has_ended;
 
 	methods->unloaded = unloaded;
 	if (!is_in_doubt && methods->all.count < MOST_METHODS)

@@ -11,6 +11,7 @@
 #include "runtime/v8/v8.h"
 
 #include "binary/image/image.h"
+#include "runtime/common/known_frames.h"
 #include "runtime/common/notes.h"
 #include "runtime/common/runtime_code.h"
 #include "runtime/v8/v8_bytecode.h"
@@ -35,6 +36,7 @@ struct v8 {
 	struct v8_codes codes;
 	struct v8_bytecodes bytecodes;
 	struct runtime_code code;
+	struct known_frames known;
 	struct map is_frameless; /* by the return addresses in builtins */
 
 	/* Of the latest walk. */
@@ -84,10 +86,12 @@ static void look_for_builtins(struct v8 *v8, uint64_t address)
 	struct binary *binary = v8->runtime.loaded.binary;
 	uint64_t end = image_next_function(binary, address), size = SMALLEST_BUILTINS;
 
-	if (end == UINT64_MAX || end < LARGEST_BUILTINS || image_next_function(binary, end - size) != end)
+	if (end == UINT64_MAX || end < LARGEST_BUILTINS ||
+	    image_next_function(binary, end - size) != end)
 		return;
 	for (uint64_t more = LARGEST_BUILTINS / 2; more; more /= 2)
-		if (size + more < LARGEST_BUILTINS && image_next_function(binary, end - size - more) == end)
+		if (size + more < LARGEST_BUILTINS &&
+		    image_next_function(binary, end - size - more) == end)
 			size += more;
 
 	const struct image *image = image_of(binary);
@@ -141,18 +145,23 @@ static void add_stand_in(const struct step *step, const char *name)
 }
 
 /* Notes and frames both come in the order of their addresses. */
-static bool find_note(const struct step *step, struct v8_frame_note *found)
+static bool find_note(struct v8 *v8, uint64_t fp, struct v8_frame_note *found)
 {
-	struct cursor rest = step->v8->notes;
+	struct cursor rest = v8->notes;
 
-	for (struct note note; notes_next(&rest, &note); step->v8->notes = rest) {
-		if (note.type != NOTE_V8_FRAME || note.key < step->fp)
+	for (struct note note; notes_next(&rest, &note); v8->notes = rest) {
+		if (note.type != NOTE_V8_FRAME || note.key < fp)
 			continue;
 		found->shared = cursor_u64(&note.contents);
 		found->identity = cursor_u64(&note.contents);
-		return note.key == step->fp;
+		return note.key == fp;
 	}
 	return false;
+}
+
+static bool is_under_handler(const struct step *step)
+{
+	return step->frame->index == 1 && step->v8->leaf_bytecode;
 }
 
 /* A handler stores the offset in the frame only before it makes a call. Both count from the tagged
@@ -162,17 +171,18 @@ static int64_t bytecode_offset(const struct step *step, uint64_t bytecode)
 	const struct v8 *v8 = step->v8;
 	uint64_t stored = slot(step, OFFSET_SLOT), start = v8->layout.bytecode_start - 1;
 
-	if (step->frame->index == 1 && v8->leaf_bytecode == bytecode && v8->leaf_offset >= start &&
+	if (is_under_handler(step) && v8->leaf_bytecode == bytecode && v8->leaf_offset >= start &&
 	    v8->leaf_offset <= INT32_MAX)
 		return (int64_t)(v8->leaf_offset - start);
 	return stored && !(uint32_t)stored ? v8_integer(stored) - (int64_t)start : -1;
 }
 
-static struct v8_code *find_code(const struct step *step, uint64_t reach)
+static struct v8_code *find_code(const struct step *step, uint64_t reach, enum freshness freshness)
 {
-	return step->is_generated ? v8_codes_find(&step->v8->codes,
-						  step->pc - !step->frame->interrupted, reach)
-				  : NULL;
+	return step->is_generated
+		       ? v8_codes_find(&step->v8->codes, step->pc - !step->frame->interrupted,
+				       reach, freshness)
+		       : NULL;
 }
 
 static uint32_t optimized_place(const struct step *step, struct v8_code *code)
@@ -180,31 +190,57 @@ static uint32_t optimized_place(const struct step *step, struct v8_code *code)
 	return v8_codes_place(&step->v8->codes, code, step->pc, !step->frame->interrupted);
 }
 
+static uint64_t check_of(const struct v8_frame_note *note)
+{
+	return note->shared ^ hash_mix(note->identity);
+}
+
+/* All interpreted frames have one pc. */
+static uint64_t interpreted_key(uint64_t pc, uint64_t stored_offset)
+{
+	return pc ^ stored_offset << 16;
+}
+
+static uint32_t place_in_optimized(const struct step *step, struct v8_code *code,
+				   const struct v8_frame_note *note)
+{
+	if (note && !v8_function_is(&code->function, note)) {
+		v8_code_doubt(code);
+		code = find_code(step, FOR_A_FUNCTION, IN_THIS_ERA);
+	}
+	return code && code->kind == V8_OPTIMIZED &&
+			       (!note || v8_function_is(&code->function, note))
+		       ? optimized_place(step, code)
+		       : PLACE_CUT;
+}
+
 static void add_function_frame(const struct step *step)
 {
+	bool is_interrupted = step->frame->interrupted;
 	struct v8_frame_note note;
 	struct v8_frame frame = { slot(step, FUNCTION_SLOT), slot(step, BYTECODE_SLOT),
-				  .note = find_note(step, &note) ? &note : NULL };
-	struct v8_code *code = find_code(step, FOR_A_FUNCTION);
+				  .note = find_note(step->v8, step->fp, &note) ? &note : NULL };
+	struct v8_code *code = find_code(step, FOR_A_FUNCTION,
+					 frame.note && !is_interrupted ? IN_THIS_AGE : IN_THIS_ERA);
+	struct known_frame known = { step->pc, .check = frame.note ? check_of(&note) : 0 };
 
-	if (code && code->kind == V8_OPTIMIZED && frame.note &&
-	    !v8_function_is(&code->function, &note)) {
-		v8_code_doubt(code);
-		code = find_code(step, FOR_A_FUNCTION);
-	}
 	if (code && code->kind == V8_OPTIMIZED) {
-		add_frame(step, frame.note && !v8_function_is(&code->function, &note)
-					? PLACE_CUT
-					: optimized_place(step, code));
-		return;
-	}
-	if (step->frame->interrupted && !frame.bytecode)
+		known.place = place_in_optimized(step, code, frame.note);
+	} else if (is_interrupted && !frame.bytecode) {
 		return; /* the function has not begun */
-	frame.baseline = code && code->kind == V8_BASELINE ? code : NULL;
-	frame.offset = frame.baseline
-			       ? (int64_t)(step->pc - !step->frame->interrupted - code->start)
-			       : bytecode_offset(step, frame.bytecode);
-	add_frame(step, v8_bytecodes_place(&step->v8->bytecodes, &frame));
+	} else if (code && code->kind == V8_BASELINE) {
+		frame.baseline = code;
+		frame.offset = (int64_t)(step->pc - !is_interrupted - code->start);
+		known.place = v8_bytecodes_place(&step->v8->bytecodes, &frame);
+	} else {
+		frame.offset = bytecode_offset(step, frame.bytecode);
+		known.place = v8_bytecodes_place(&step->v8->bytecodes, &frame);
+		known.key = interpreted_key(step->pc, slot(step, OFFSET_SLOT));
+		known.check ^= frame.bytecode;
+	}
+	add_frame(step, known.place);
+	if (frame.note && !is_interrupted && known.place != PLACE_CUT && !is_under_handler(step))
+		known_frames_add(&step->v8->known, known);
 }
 
 /* For code whose frame does not say what it is. */
@@ -230,7 +266,7 @@ static bool leave_by_fp(const struct step *step)
 	else if (type == step->v8->layout.wasm_frame << 1)
 		add_stand_in(step, "(WebAssembly)");
 	else if (type < MOST_FRAME_TYPES << 1 || step->frame->interrupted)
-		add_by_code(step, find_code(step, FOR_ANY_CODE));
+		add_by_code(step, find_code(step, FOR_ANY_CODE, IN_THIS_ERA));
 	else
 		return false;
 	return true;
@@ -272,13 +308,13 @@ static bool leave_frameless(const struct step *step, const struct ahead *ahead)
 
 static void run(const struct step *step, unsigned instructions, struct ahead *ahead)
 {
-	runtime_code_run(&step->v8->code, &step->v8->runtime, step->builtins, step->sample, step->frame,
-			 (struct run_limits){ .instructions = instructions }, ahead);
+	runtime_code_run(&step->v8->code, &step->v8->runtime, step->builtins, step->sample,
+			 step->frame, (struct run_limits){ .instructions = instructions }, ahead);
 }
 
 static bool leave_interrupted(const struct step *step)
 {
-	struct v8_code *code = find_code(step, FOR_ANY_CODE);
+	struct v8_code *code = find_code(step, FOR_ANY_CODE, IN_THIS_ERA);
 	bool is_function = code && code->kind >= V8_BASELINE;
 	struct ahead ahead;
 
@@ -317,6 +353,45 @@ static bool leave_at_call(const struct step *step)
 			    : known == MAP_ABSENT && leave_by_fp(step);
 }
 
+/* NULL if the frame of that caller is not known. */
+static const struct known_frame *look_up_caller(struct v8 *v8, struct word_reader *stack,
+						uint64_t pc, uint64_t fp)
+{
+	struct v8_frame_note note;
+	uint64_t bytecode, offset;
+
+	if (!find_note(v8, fp, &note))
+		return NULL;
+
+	const struct known_frame *known = known_frames_find(&v8->known, pc, check_of(&note));
+
+	if (known || !word_reader_read(stack, fp - OFFSET_SLOT * V8_WORD, &offset) ||
+	    !word_reader_read(stack, fp - BYTECODE_SLOT * V8_WORD, &bytecode))
+		return known;
+	return known_frames_find(&v8->known, interpreted_key(pc, offset),
+				 check_of(&note) ^ bytecode);
+}
+
+static void pass_known_frames(const struct step *step)
+{
+	struct guided_frame *frame = step->frame;
+	struct word_reader stack = { step->sample->stack, .word_size = V8_WORD };
+
+	while (guided_frame_has_room(frame) && (frame->index || !step->v8->leaf_bytecode)) {
+		uint64_t fp = frame->caller.fp;
+		const struct known_frame *known = look_up_caller(
+			step->v8, &stack, frame->caller.pc & frame->address_mask, fp);
+		struct caller next = { .sp = fp + 2 * V8_WORD, .is_past_record = true };
+
+		if (!known || next.sp <= frame->caller.sp ||
+		    !word_reader_read(&stack, fp, &next.fp) ||
+		    !word_reader_read(&stack, fp + V8_WORD, &next.pc))
+			return;
+		guided_frame_enter(frame, next);
+		add_frame(step, known->place);
+	}
+}
+
 static enum guidance leave_frame(struct runtime *runtime, const struct runtime_sample *sample,
 				 struct code_site site, struct guided_frame *frame)
 {
@@ -328,7 +403,8 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 				   registers->pc,
 				   registers->values[runtime->arch->sp],
 				   registers->values[runtime->arch->fp],
-				   binary_is_a_runtimes(site.binary), builtins_around(v8, site, registers->pc - !frame->interrupted) };
+				   binary_is_a_runtimes(site.binary),
+				   builtins_around(v8, site, registers->pc - !frame->interrupted) };
 
 	if (!step.is_generated && !step.builtins.size)
 		return GUIDE_PASSES;
@@ -336,10 +412,13 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 	    v8->functions.bytes + v8->codes.bytes + v8->bytecodes.bytes > MOST_BYTES)
 		forget_all(v8);
 	v8->era = runtime->context->era;
+	v8->known.generation = runtime->context->age;
 	if (!register_is_known(registers, runtime->arch->fp))
 		return GUIDE_CUTS;
-	return (frame->interrupted ? leave_interrupted(&step) : leave_at_call(&step)) ? GUIDE_STEPS
-										      : GUIDE_CUTS;
+	if (!(frame->interrupted ? leave_interrupted(&step) : leave_at_call(&step)))
+		return GUIDE_CUTS;
+	pass_known_frames(&step);
+	return GUIDE_STEPS;
 }
 
 static void start_sample(struct runtime *runtime, const struct runtime_sample *sample)
@@ -357,6 +436,7 @@ static void detach(struct runtime *runtime)
 	forget_all(v8);
 	map_free(&v8->heap.type_by_map);
 	map_free(&v8->is_frameless);
+	free(v8->known.all);
 	runtime_code_free(&v8->code);
 }
 

@@ -78,7 +78,7 @@ static bool still_holds(struct v8_bytecodes *bytecodes, struct v8_bytecode *byte
 	if (bytecode->era != v8->context->era &&
 	    (v8_functions_read(bytecodes->functions, note->shared, &now, &address)
 		     ? !v8_function_is(&now, note) || address != bytecode->address
-		     : runtime_word(v8, note->shared - 1) != 0))
+		     : !v8->has_ended))
 		return false;
 	bytecode->era = v8->context->era;
 	return true;

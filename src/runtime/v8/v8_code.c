@@ -35,7 +35,7 @@ static struct v8_function function_at(struct v8_codes *codes, uint64_t shared)
 }
 
 /* An inlining is the position of its call, and the index of its function among the literals. */
-enum { INLINING_SIZE = 16 };
+enum { INLINING_SIZE = 16, MOST_INLININGS = 4096 };
 
 static int32_t literal_of(const struct v8_code *code, size_t inlining)
 {
@@ -58,18 +58,27 @@ static void read_optimized(struct v8_codes *codes, struct v8_code *code, uint64_
 	code->inlinings = copy_array(codes, element(code->deopt_data, layout->inlinings_index), 1);
 
 	size_t count = code->inlinings.left / INLINING_SIZE;
+
+	if (count > MOST_INLININGS)
+		count = code->inlinings.left = 0;
+
 	struct cursor literals =
 		count ? copy_array(codes, element(code->deopt_data, layout->literals_index),
 				   V8_WORD)
 		      : (struct cursor){ 0 };
 
 	code->inlined = arena_allocate(&codes->arena, (count + 1) * sizeof *code->inlined);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		int32_t literal = literal_of(code, i);
+		size_t same = 0;
+
+		while (literal_of(code, same) != literal)
+			same++;
 		code->inlined[i] =
-			literal_of(code, i) < 0
-				? code->function
-				: function_at(codes,
-					      element(literals, (uint32_t)literal_of(code, i)));
+			literal < 0 ? code->function
+			: same < i  ? code->inlined[same]
+				    : function_at(codes, element(literals, (uint32_t)literal));
+	}
 }
 
 static bool read_code(struct v8_codes *codes, uint64_t address, struct v8_code *code)
@@ -123,14 +132,18 @@ static bool search(struct v8_codes *codes, uint64_t address, uint64_t reach, str
 
 /* Once the process has ended, what was read before still stands. Code that has moved or died leaves
  * its old place as it was, at least for a while, so that stands too. */
-static bool is_still_there(struct v8_codes *codes, struct v8_code *code)
+static bool is_still_there(struct v8_codes *codes, struct v8_code *code, enum freshness freshness)
 {
 	struct runtime *v8 = codes->functions->heap->v8;
+	const struct runtime_context *context = v8->context;
 	uint64_t object = code->object;
 
-	if (code->era && code->era != v8->context->era)
+	if (code->era &&
+	    (freshness == IN_THIS_ERA ? code->era != context->era : code->age != context->age)) {
 		runtime_read(v8, code->stream - 1 + V8_WORD, &object, sizeof object);
-	code->era = code->era && object == code->object ? v8->context->era : 0;
+		code->era = object == code->object ? context->era : 0;
+		code->age = context->age;
+	}
 	return code->era;
 }
 
@@ -152,8 +165,10 @@ static void add_to_block(struct v8_codes *codes, uint64_t block, uint32_t index)
 	codes->bytes += sizeof(struct map_slot);
 }
 
-struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t reach)
+struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t reach,
+			      enum freshness freshness)
 {
+	const struct runtime_context *context = codes->functions->heap->v8->context;
 	struct v8_code code;
 
 	for (uint32_t entry = 0, index;
@@ -161,12 +176,19 @@ struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t
 	     entry++) {
 		struct v8_code *known = &codes->all.items[index];
 
-		if (address >= known->start && address < known->end && is_still_there(codes, known))
+		if (address >= known->start && address < known->end &&
+		    is_still_there(codes, known, freshness))
 			return known;
 	}
-	if (!search(codes, address, reach, &code))
+	if (map_get(&codes->missing, address, (uint32_t)reach) == (uint32_t)context->era)
 		return NULL;
-	code.era = codes->functions->heap->v8->context->era;
+	if (!search(codes, address, reach, &code)) {
+		*map_slot(&codes->missing, address, (uint32_t)reach) = (uint32_t)context->era;
+		codes->bytes += sizeof(struct map_slot);
+		return NULL;
+	}
+	code.era = context->era;
+	code.age = context->age;
 	array_push(&codes->all, code);
 	codes->bytes += sizeof code;
 	for (uint64_t block = code.start >> BLOCK_BITS; block <= (code.end - 1) >> BLOCK_BITS;
@@ -238,6 +260,7 @@ uint32_t v8_codes_place(struct v8_codes *codes, struct v8_code *code, uint64_t p
 void v8_codes_forget(struct v8_codes *codes)
 {
 	map_free(&codes->by_block);
+	map_free(&codes->missing);
 	map_free(&codes->place_by_address);
 	array_free(&codes->all);
 	arena_free(&codes->arena);

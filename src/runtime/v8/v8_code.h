@@ -13,7 +13,7 @@ struct v8_code {
 
 	/* This file's own. */
 	uint64_t stream, object; /* the InstructionStream, and the Code that it points to */
-	uint64_t era; /* in which it was last seen to be there; 0 once it is gone */
+	uint64_t era, age; /* in which it was last seen to be there; 0 once it is gone */
 	struct cursor deopt_data, inlinings;
 	struct v8_function *inlined; /* by inlining */
 };
@@ -23,6 +23,7 @@ struct v8_codes {
 	struct v8_functions *functions;
 
 	struct map by_block, place_by_address;
+	struct map missing; /* addresses at which there was none, with the era */
 	ARRAY(struct v8_code) all;
 	struct arena arena;
 	size_t bytes;
@@ -30,7 +31,8 @@ struct v8_codes {
 
 /* It looks at most `reach` bytes back for the start. The result, or NULL, lasts until the next
  * call. */
-struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t reach);
+struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t reach,
+			      enum freshness freshness);
 
 /* For code that is not what it was. */
 static inline void v8_code_doubt(struct v8_code *code)

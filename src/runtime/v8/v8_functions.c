@@ -149,7 +149,7 @@ static struct v8_function read_function(struct v8_functions *functions, const ui
 	else
 		v8_add_string(heap, scope, &name);
 	/* If the process has ended meanwhile, that there is no name or script proves nothing. */
-	if (v8_field(heap, *shared, 0))
+	if (!heap->v8->has_ended)
 		function.number = places_add_function(
 			&heap->v8->context->places,
 			(struct language_function){ name.count ? buffer_text(&name) : "(anonymous)",

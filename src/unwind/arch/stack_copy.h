@@ -44,3 +44,22 @@ static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t addr
 	*value = load_word(word, size, stack->bytes.swapped);
 	return true;
 }
+
+/* Words are read in nearly ascending order, so most are in the same piece as the one before. */
+struct word_reader {
+	const struct stack_copy *stack;
+	struct memory_span piece;
+	size_t word_size;
+};
+
+static inline bool word_reader_read(struct word_reader *reader, uint64_t address, uint64_t *value)
+{
+	if (!memory_span_holds(&reader->piece, address, reader->word_size)) {
+		reader->piece = stack_copy_piece_at(reader->stack, address);
+		if (!memory_span_holds(&reader->piece, address, reader->word_size))
+			return false;
+	}
+	*value = load_word(reader->piece.bytes + (address - reader->piece.start), reader->word_size,
+			   reader->stack->bytes.swapped);
+	return true;
+}

@@ -1,25 +1,6 @@
 /* The unwinder's inner loop. */
 #include "unwind/walk/walk.h"
 
-/* Words are read in nearly ascending order, so most are in the same piece as the one before. */
-struct word_reader {
-	const struct stack_copy *stack;
-	struct memory_span piece;
-	size_t word_size;
-};
-
-static inline bool read_word(struct word_reader *reader, uint64_t address, uint64_t *value)
-{
-	if (!memory_span_holds(&reader->piece, address, reader->word_size)) {
-		reader->piece = stack_copy_piece_at(reader->stack, address);
-		if (!memory_span_holds(&reader->piece, address, reader->word_size))
-			return false;
-	}
-	*value = load_word(reader->piece.bytes + (address - reader->piece.start), reader->word_size,
-			   reader->stack->bytes.swapped);
-	return true;
-}
-
 /* Where this fails, the complete step says why. */
 static inline bool step(struct place *place, struct simple_frame frame, struct word_reader *reader,
 			struct trail *trail)
@@ -35,8 +16,8 @@ static inline bool step(struct place *place, struct simple_frame frame, struct w
 	    (cfa == place->sp && !place->interrupted))
 		return false;
 	/* Reading some word either way spares a branch that cannot be predicted. */
-	if (!read_word(reader, restores_fp ? fp_slot : return_slot, &saved_fp) ||
-	    !read_word(reader, return_slot, &return_address))
+	if (!word_reader_read(reader, restores_fp ? fp_slot : return_slot, &saved_fp) ||
+	    !word_reader_read(reader, return_slot, &return_address))
 		return false;
 	if (trail->count < TRAIL_LENGTH)
 		trail->slots[trail->count++] = return_slot;

@@ -44,13 +44,21 @@ static bool lacks_table(const struct unwind_rule *rule)
 
 static enum stop_reason step_with_guide(struct walk *walk, const struct unwind_rule *rule)
 {
-	struct guided_frame frame = { walk->count - 1, &walk->registers, walk->interrupted,
-				      .address_mask = walk->address_mask };
+	struct guided_frame frame = { walk->count - 1,
+				      &walk->registers,
+				      walk->interrupted,
+				      .address_mask = walk->address_mask,
+				      .addresses = walk->addresses,
+				      .stack_pointers = walk->stack_pointers,
+				      .capacity = walk->capacity };
 	enum guidance guidance = walk->guide->leave(walk->guide->context, &frame);
 	uint64_t sp = walk->registers.values[walk->arch->sp];
 
 	if (guidance == GUIDE_PASSES)
 		return step(walk, rule);
+
+	walk->count = frame.index + 1;
+	walk->is_cut_by_guide = true;
 
 	struct caller *caller = &frame.caller;
 	const struct unwind_rule *of_caller =
@@ -62,6 +70,7 @@ static enum stop_reason step_with_guide(struct walk *walk, const struct unwind_r
 	     !lacks_table(of_caller) &&
 	     !walk_find_sp_past_record(walk, caller->fp, caller->pc, &caller->sp)))
 		return STOP_NO_UNWIND_INFO;
+	walk->is_cut_by_guide = false;
 	register_set(&walk->registers, walk->arch->fp, caller->fp);
 	walk_enter_caller(walk, caller->pc, caller->sp);
 	return GO_ON;
@@ -148,7 +157,7 @@ static enum stop_reason walk_to_root(struct walk *walk, const struct unwind_requ
 		stop = walk_one_frame(walk);
 	}
 	/* Some libraries leave any value in place of the first return address. */
-	if ((stop == STOP_BAD_FRAME || stop == STOP_NO_UNWIND_INFO) &&
+	if ((stop == STOP_BAD_FRAME || stop == STOP_NO_UNWIND_INFO) && !walk->is_cut_by_guide &&
 	    space->starts_fiber(space->context, walk->addresses[walk->count - 1]))
 		return STOP_ROOT;
 	return stop;

@@ -32,17 +32,37 @@ struct rule_cache;
 struct rule_cache *rule_cache_new(void);
 void rule_cache_free(struct rule_cache *cache);
 
+struct caller {
+	uint64_t pc, sp, fp;
+	bool is_past_record; /* sp is, and more of the callee's frame may lie there */
+};
+
 /* A frame in code that has no table. */
 struct guided_frame {
 	size_t index; /* from the leaf. A walk can go back, or start again. */
 	const struct registers *registers;
 	bool interrupted; /* the pc is not a return address */
 	uint64_t address_mask; /* for return addresses */
-	struct caller {
-		uint64_t pc, sp, fp;
-		bool is_past_record; /* sp is, and more of the frame may lie there */
-	} caller; /* the answer */
+
+	/* The answer. A guide may go on over frames that it knows, with guided_frame_enter. */
+	struct caller caller;
+	uint64_t *addresses, *stack_pointers;
+	size_t capacity;
 };
+
+static inline bool guided_frame_has_room(const struct guided_frame *frame)
+{
+	return frame->index + 1 < frame->capacity;
+}
+
+/* Adds the caller to the stack, and makes it the frame. */
+static inline void guided_frame_enter(struct guided_frame *frame, struct caller its_caller)
+{
+	frame->index++;
+	frame->addresses[frame->index] = (frame->caller.pc & frame->address_mask) - 1;
+	frame->stack_pointers[frame->index] = frame->caller.sp;
+	frame->caller = its_caller;
+}
 
 enum guidance { GUIDE_PASSES, GUIDE_STEPS, GUIDE_CUTS };
 
@@ -58,7 +78,7 @@ struct unwind_request {
 	const struct registers *start;
 	const struct stack_copy *stack;
 	const struct go_thread *go; /* NULL if the runtime's state was not read */
-	const struct frame_guide *guide; /* may be NULL */
+	const struct frame_guide *guide; /* may be NULL; it needs `stack_pointers` */
 	/* Unless NULL, it gets each frame's stack pointer, and has room for as many as the
 	 * addresses. An interpreter's own frames can be put among the native ones by those. */
 	uint64_t *stack_pointers;

@@ -28,7 +28,7 @@ struct walk {
 	struct go_thread go; /* as it was when the frames that are still to come were running */
 	bool knows_go, is_in_go_scheduler, is_in_go_callback;
 	bool keeps_all_registers; /* else only the pc, sp and fp outlive a simple frame */
-	bool missed_a_register;
+	bool missed_a_register, is_cut_by_guide;
 };
 
 /* From a step, when the walk goes on. */
