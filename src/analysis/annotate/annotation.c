@@ -1,5 +1,6 @@
 #include "analysis/annotate/annotation.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 bool annotation_function_at(struct locations *locations, uint32_t id,
@@ -7,6 +8,16 @@ bool annotation_function_at(struct locations *locations, uint32_t id,
 {
 	struct frame_list names = locations_names(locations, id);
 	const struct location *location = &locations->all.items[id];
+
+	if (location->kind == FRAME_LANGUAGE) {
+		const struct frame *innermost = locations_lines(locations, id).frames;
+
+		*function = (struct annotated_function){ location->binary, innermost->function,
+							 .start = innermost->identity->declared.line,
+							 .identity = innermost->identity };
+		return innermost->file;
+	}
+
 	struct symbol_place symbol = location->binary
 					     ? symbols_at(location->binary, location->offset)
 					     : (struct symbol_place){ 0 };
@@ -60,7 +71,7 @@ struct function_list annotation_find_functions(const struct tally *tally, struct
 			continue;
 		function.event = tally_context(tally, entry->context)->event;
 
-		const uint64_t key[] = { function.binary->id, function.start, function.event };
+		const uint64_t key[] = { function.binary->id, function.start, function.event, (uintptr_t)function.identity };
 		uint32_t index = intern(&keys, key, sizeof key);
 
 		if (index >= functions.count)
@@ -74,8 +85,42 @@ struct function_list annotation_find_functions(const struct tally *tally, struct
 
 static bool is_inside(const struct annotated_function *function, const struct location *location)
 {
+	if (function->identity)
+		return location->kind == FRAME_LANGUAGE && location->names.count &&
+		       location->names.frames->identity == function->identity;
 	return location->binary == function->binary &&
 	       location->offset - function->start < function->end - function->start;
+}
+
+/* Samples that have no line count for the function's first. */
+static uint64_t offset_in(const struct annotated_function *function, struct locations *locations,
+			  uint32_t id)
+{
+	if (!function->identity)
+		return locations->all.items[id].offset;
+
+	uint32_t line = locations_lines(locations, id).frames->line;
+
+	return line ? line : function->identity->declared.line;
+}
+
+/* No runtime says where a function ends, so it is listed up to its last line with samples. */
+static void list_lines(struct annotation *annotation, const struct offset_list *sampled)
+{
+	enum { LONGEST_GAP = 200 };
+	struct annotated_function *function = &annotation->function;
+	uint64_t next = function->identity->declared.line;
+
+	array_for_each (line, sampled) {
+		if (!annotation->listing.instructions.count ? *line < next || *line - next > LONGEST_GAP
+							    : *line > next + LONGEST_GAP)
+			next = *line;
+		for (; next <= *line; next++)
+			array_push(&annotation->listing.instructions,
+				   (struct listed_instruction){ next, 1, .mnemonic = "", .operands = "" });
+	}
+	function->start = annotation->listing.instructions.items[0].offset;
+	function->end = next;
 }
 
 static int compare_offsets(const void *left, const void *right)
@@ -90,13 +135,24 @@ bool annotation_make(struct annotation *annotation, const struct annotated_funct
 
 	annotation->function = *function;
 	function->binary->users++;
-	array_for_each (entry, &tally->entries)
-		if (is_inside(function, &session->locations->all.items[entry->leaf]))
-			array_push(&starts, session->locations->all.items[entry->leaf].offset);
+	array_for_each (entry, &tally->entries) {
+		if (function->identity && session->locations->all.items[entry->leaf].kind == FRAME_LANGUAGE)
+			locations_names(session->locations, entry->leaf);
+		if (!is_inside(function, &session->locations->all.items[entry->leaf]))
+			continue;
+		array_push(&starts, offset_in(function, session->locations, entry->leaf));
+		if (function->identity)
+			annotation->file = locations_lines(session->locations, entry->leaf).frames->file;
+	}
 	array_sort(&starts, compare_offsets);
+	annotation->recorded_at = ns_of_timespec(session->modified);
+	if (annotation->file)
+		list_lines(annotation, &starts);
 
-	bool listed = listing_make(&annotation->listing, function->binary, function->start,
-				   function->end, &starts, error);
+	bool listed = function->identity
+			      ? annotation->file || fail(error, "it has no samples of its own")
+			      : listing_make(&annotation->listing, function->binary, function->start,
+					     function->end, &starts, error);
 
 	array_free(&starts);
 	if (listed)
@@ -148,13 +204,15 @@ void annotation_weigh(struct annotation *annotation, const struct tally *tally,
 		if (!is_inside(function, &all[entry->leaf]) ||
 		    tally_context(tally, entry->context)->event != function->event)
 			continue;
-		weight_add(&annotation->counts[annotation_find(annotation, all[entry->leaf].offset)]
-				    .weight,
-			   entry->weight);
+
+		size_t index = annotation_find(annotation, offset_in(function, session->locations, entry->leaf));
+
+		if (index != SIZE_MAX) /* a live view may have come to further lines */
+			weight_add(&annotation->counts[index].weight, entry->weight);
 		weight_add(&function->weight, entry->weight);
 	}
 	array_for_each (block, &tally->blocks)
-		if (is_inside(function, &all[block->first]) &&
+		if (!function->identity && is_inside(function, &all[block->first]) &&
 		    is_inside(function, &all[block->last]))
 			add_block(annotation, block,
 				  annotation_find(annotation, all[block->first].offset),

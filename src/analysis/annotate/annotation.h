@@ -7,7 +7,8 @@
 struct annotated_function {
 	struct binary *binary;
 	const char *name;
-	uint64_t start, end; /* offsets */
+	uint64_t start, end; /* offsets; or in a language, lines */
+	const struct function *identity; /* only in a language */
 	uint32_t event;
 	struct weight weight;
 };
@@ -17,7 +18,7 @@ struct function_list {
 	size_t count, capacity;
 };
 
-/* The function with the symbol that a location is in. Fails if there is none. */
+/* The function with the symbol that a location is in; or in a language, the innermost. Fails if there is none. */
 bool annotation_function_at(struct locations *locations, uint32_t location,
 			    struct annotated_function *function);
 
@@ -34,12 +35,15 @@ struct instruction_counts {
 	uint64_t ending_runs, ending_cycles;
 };
 
-/* All zeroes is an empty one. */
+/* A function of a language has a line in the place of each instruction, with its number for an
+ * offset. All zeroes is an empty one. */
 struct annotation {
 	struct annotated_function function;
 	struct listing listing;
 	struct instruction_counts *counts; /* by instruction */
 	bool has_cycles;
+	const char *file; /* of those lines, or NULL */
+	uint64_t recorded_at;
 };
 
 /* The error says why that function cannot be shown. Free the annotation even then. */

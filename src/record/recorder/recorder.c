@@ -194,10 +194,10 @@ static uint64_t drain_interval(const struct recorder *recorder)
 
 	if (haste == HASTE_GREAT || patience < HURRIED_INTERVAL_MS)
 		return HURRIED_INTERVAL_MS;
-	if (patience < WATCHED_INTERVAL_MS)
-		return patience;
 	if (reader == READS_LIVE || haste == HASTE_SOME)
-		return WATCHED_INTERVAL_MS;
+		return patience < WATCHED_INTERVAL_MS ? patience : WATCHED_INTERVAL_MS;
+	if (patience != UINT64_MAX / NS_PER_MS)
+		return patience < PROMPT_INTERVAL_MS ? patience : PROMPT_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
 	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS)
 		return PROMPT_INTERVAL_MS;

@@ -264,14 +264,26 @@ void code_logs_end(struct code_logs *logs, int32_t pid)
 	release(log);
 }
 
-/* Looking for a file takes long, and a runtime whose frames are read seldom has one. A line that is
+/* A runtime whose frames are read seldom has a map, and looking for one takes long. A line that is
  * found late still holds from the start. */
+static bool needs_watching(const struct code_logs *logs, const struct code_log *log)
+{
+	const struct process *process = machine_find_process(logs->machine, log->pid);
+
+	return log->functions.count || !process || !runtimes_use_native_stack(&process->runtimes);
+}
+
+bool code_logs_need_watching(const struct code_logs *logs)
+{
+	array_for_each (log, &logs->all)
+		if (needs_watching(logs, *log))
+			return true;
+	return false;
+}
+
 static bool is_due(const struct code_logs *logs, const struct code_log *log)
 {
-	return log->functions.count || logs->now - log->read_at >= NS_PER_SECOND ||
-	       !runtimes_use_native_stack(
-		       &machine_find_process(logs->machine, log->pid)->runtimes) ||
-	       logs->is_ending;
+	return needs_watching(logs, log) || logs->is_ending || logs->now >= log->read_at + NS_PER_SECOND;
 }
 
 void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realtime)

@@ -21,6 +21,9 @@ struct code_logs {
 /* Call it before each batch of records, and after the last. */
 void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realtime);
 
+/* Whether any process has generated code that must be read soon after its samples. */
+bool code_logs_need_watching(const struct code_logs *logs);
+
 /* For a process that has mapped generated code or a jitdump, at that time. */
 void code_logs_start(struct code_logs *logs, struct process *process, struct binary *memory,
 		     uint64_t time);

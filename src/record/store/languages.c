@@ -5,12 +5,11 @@
 #include "machine/walker/walker.h"
 
 /* A process that ends takes with it at most this part of its life's new names. */
-enum { PART_OF_LIFE = 32 };
+enum { PART_OF_LIFE = 24 };
 
 void languages_start_batch(struct languages *languages, uint64_t now)
 {
 	languages->now = now;
-	languages->youngest = 0;
 	languages->context.era++;
 	languages->context.age = now / (2 * NS_PER_SECOND);
 }

@@ -367,7 +367,7 @@ enum store_haste store_haste(const struct store *store)
 		return HASTE_GREAT;
 	/* Generated code must be read while it is there, and files closed once they are not in use.
 	 */
-	return logs->all.count || (store->holds_descriptors && store->machine->has_ended_threads)
+	return code_logs_need_watching(logs) || (store->holds_descriptors && store->machine->has_ended_threads)
 		       ? HASTE_SOME
 		       : HASTE_NONE;
 }

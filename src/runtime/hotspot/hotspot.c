@@ -107,7 +107,7 @@ static bool catch_up(struct hotspot *jvm)
 		code_cache_doubt_all(&jvm->cache);
 	if (has_unloaded || is_crowded || jvm->place_by_address.count > MOST_KNOWN_PLACES)
 		map_free(&jvm->place_by_address);
-	jvm->known.generation += has_unloaded || jvm->age != jvm->runtime.context->age;
+	jvm->known.generation += has_unloaded || is_crowded || jvm->age != jvm->runtime.context->age;
 	jvm->age = jvm->runtime.context->age;
 	return true;
 }
@@ -373,24 +373,25 @@ static bool leave_after_pops(const struct step *step, const struct blob *blob)
 	       leave_by_record(step, NULL, sp + blob->frame_size - 2 * WORD);
 }
 
-static bool leave_compiled_frame(const struct step *step, const struct blob *blob)
+/* Most instructions are in the body, where the frame is as it is at a call. */
+static bool leave_compiled_frame(const struct step *step, const struct blob *blob, uint32_t number)
 {
-	uint64_t to_record = blob->frame_size - 2 * WORD;
+	struct known_frames *known = &step->jvm->known;
+	uint64_t to_record = blob->frame_size - 2 * WORD, in_body = ~(uint64_t)number;
 	struct ahead ahead;
 
-	if (!step->frame->interrupted)
+	if (!step->frame->interrupted || known_frames_find(known, step->pc, in_body))
 		return leave_by_record(step, NULL, step->sp + to_record);
 	run(step, blob->copy,
 	    step->pc < blob->frame_complete
-		    ? (struct run_limits){ OUT_OF_ENTRY, blob->frame_complete,
-					   .passes_calls = true }
+		    ? (struct run_limits){ OUT_OF_ENTRY, blob->frame_complete, .passes_calls = true }
 		    : (struct run_limits){ .instructions = OUT_OF_EPILOGUE },
 	    &ahead);
 	if (ahead.outcome == AHEAD_RETURNS)
 		return leave_as_ahead(step, &ahead);
 	if (ahead.outcome == AHEAD_ARRIVES)
-		return leave_by_record(step, &ahead,
-				       ahead.registers.values[ahead.arch->sp] + to_record);
+		return leave_by_record(step, &ahead, ahead.registers.values[ahead.arch->sp] + to_record);
+	known_frames_add(known, (struct known_frame){ step->pc, .check = in_body });
 	return leave_by_record(step, NULL, step->sp + to_record);
 }
 
@@ -425,7 +426,7 @@ static bool leave_blob(struct step *step)
 	struct known_frame known = { step->pc, .place = *place,
 				     .size = (uint32_t)blob->frame_size };
 
-	if (leave_compiled_frame(step, blob) && has_java_caller(step)) {
+	if (leave_compiled_frame(step, blob, number) && has_java_caller(step)) {
 		if (!step->frame->interrupted && known.place != PLACE_CUT &&
 		    scopes_describe(blob, step->pc))
 			known_frames_add(&jvm->known, known);

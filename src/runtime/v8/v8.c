@@ -26,6 +26,8 @@ enum { FOR_A_FUNCTION = 4 << 20, FOR_ANY_CODE = 16 << 10 };
 
 enum { SMALLEST_BUILTINS = 512 << 10, LARGEST_BUILTINS = 4 << 20, MOST_BYTES = 64 << 20 };
 
+enum frame_state { HAS_FRAME, HAS_NONE, VARIES /* so it is run ahead each time */ };
+
 struct v8 {
 	struct runtime runtime;
 	struct v8_layout layout;
@@ -37,7 +39,7 @@ struct v8 {
 	struct v8_bytecodes bytecodes;
 	struct runtime_code code;
 	struct known_frames known;
-	struct map is_frameless; /* by the return addresses in builtins */
+	struct map frame_state; /* by the pc and, in generated code, the number of its code */
 
 	/* Of the latest walk. */
 	struct cursor notes; /* those of the frames still to come */
@@ -78,6 +80,7 @@ static void forget_all(struct v8 *v8)
 	v8_functions_forget(&v8->functions);
 	v8_codes_forget(&v8->codes);
 	v8_bytecodes_forget(&v8->bytecodes);
+	map_free(&v8->frame_state);
 }
 
 /* They are the only long stretch of the binary's code that has no unwind table. */
@@ -289,6 +292,22 @@ static bool is_before_baseline_frame(const struct step *step, const struct v8_co
 	return code && code->kind == V8_BASELINE && step->pc - code->start < cursor_uleb(&table);
 }
 
+/* For code that has pushed nothing. */
+static bool leave_untouched(const struct step *step)
+{
+	const struct arch *arch = step->v8->runtime.arch;
+	const struct registers *registers = step->frame->registers;
+	struct caller *caller = &step->frame->caller;
+
+	*caller = (struct caller){ .sp = step->sp, .fp = step->fp };
+	if (arch_has_link_register(arch)) {
+		caller->pc = registers->values[arch->link];
+		return register_is_known(registers, arch->link);
+	}
+	caller->sp += V8_WORD;
+	return read_stack(step, step->sp, &caller->pc);
+}
+
 /* A tail call may move the return address in a way that is not followed. But until it does, that is
  * where it was, and all else that such code has on the stack is no code's address. */
 static bool leave_frameless(const struct step *step, const struct ahead *ahead)
@@ -298,59 +317,66 @@ static bool leave_frameless(const struct step *step, const struct ahead *ahead)
 
 	*caller = (struct caller){ .sp = fp + 2 * V8_WORD, .fp = fp };
 	caller->is_past_record = ahead->outcome == AHEAD_MAKES_FRAME;
-	if (caller->is_past_record ? ahead_read(ahead, fp, &caller->fp) &&
-					     ahead_read(ahead, fp + V8_WORD, &caller->pc)
-				   : ahead_frameless_return(ahead, &caller->pc, &caller->sp))
+	return (caller->is_past_record ? ahead_read(ahead, fp, &caller->fp) &&
+						 ahead_read(ahead, fp + V8_WORD, &caller->pc)
+				       : ahead_frameless_return(ahead, &caller->pc, &caller->sp)) ||
+	       leave_untouched(step);
+}
+
+/* The few calls that need no frame, such as that of the write barrier, are soon followed by a
+ * return. In a function, a jump to an address in a register is that of a switch. */
+static bool has_frame(const struct step *step, const struct v8_code *code, const struct ahead *ahead)
+{
+	if (ahead->has_left_frame || ahead->outcome == AHEAD_UNCLEAR)
 		return true;
-	*caller = (struct caller){ .sp = step->sp + V8_WORD, .fp = step->fp };
-	return !arch_has_link_register(ahead->arch) && read_stack(step, step->sp, &caller->pc);
+	if (ahead->outcome == AHEAD_CALLS)
+		return !is_before_baseline_frame(step, code);
+	return ahead->outcome == AHEAD_JUMPS_AWAY && (step->is_generated || !step->frame->interrupted);
 }
 
-static void run(const struct step *step, unsigned instructions, struct ahead *ahead)
+static enum frame_state state_shown_by(const struct step *step, struct caller found)
 {
-	runtime_code_run(&step->v8->code, &step->v8->runtime, step->builtins, step->sample,
-			 step->frame, (struct run_limits){ .instructions = instructions }, ahead);
+	bool is_untouched = leave_untouched(step) && step->frame->caller.pc == found.pc &&
+			    step->frame->caller.fp == found.fp && step->builtins.size;
+
+	step->frame->caller = found;
+	return is_untouched ? HAS_NONE : VARIES;
 }
 
-static bool leave_interrupted(const struct step *step)
-{
-	struct v8_code *code = find_code(step, FOR_ANY_CODE, IN_THIS_ERA);
-	bool is_function = code && code->kind >= V8_BASELINE;
-	struct ahead ahead;
-
-	run(step, is_function ? OUT_OF_FUNCTION : OUT_OF_BUILTIN, &ahead);
-
-	bool is_frameless = ahead.outcome == AHEAD_CALLS ? is_before_baseline_frame(step, code)
-			    : ahead.outcome == AHEAD_JUMPS_AWAY ? !step->is_generated
-								: ahead.outcome != AHEAD_UNCLEAR;
-
-	if (ahead.outcome == AHEAD_UNCLEAR && !step->is_generated)
-		return false;
-	if (ahead.has_left_frame || !is_frameless)
-		return leave_by_fp(step);
-	add_by_code(step, code);
-	keep_interpreter_registers(step);
-
-	return leave_frameless(step, &ahead);
-}
-
-/* A few calls, such as that of the write barrier, need no frame. */
-static bool leave_at_call(const struct step *step)
+/* For interrupted code, and for a builtin at a call. */
+static bool leave_unsure(const struct step *step)
 {
 	struct v8 *v8 = step->v8;
-	uint32_t known = step->is_generated ? false : map_get(&v8->is_frameless, step->pc, 0);
+	bool is_interrupted = step->frame->interrupted;
+	struct v8_code *code = find_code(step, FOR_ANY_CODE, IN_THIS_ERA);
+	uint32_t owner = (code ? (uint32_t)(code - v8->codes.all.items + 1) : 0) << 1 | is_interrupted;
+	uint32_t state = map_get(&v8->frame_state, step->pc, owner);
+	struct run_limits limits = { .instructions = code && code->kind >= V8_BASELINE ? OUT_OF_FUNCTION
+										       : OUT_OF_BUILTIN };
 	struct ahead ahead;
 
-	if (!known)
+	if (state == HAS_FRAME)
 		return leave_by_fp(step);
-	run(step, OUT_OF_BUILTIN, &ahead);
-
-	bool is_frameless = ahead.outcome >= AHEAD_MAKES_FRAME && !ahead.has_left_frame;
-
-	if (known == MAP_ABSENT)
-		*map_slot(&v8->is_frameless, step->pc, 0) = is_frameless;
-	return is_frameless ? leave_frameless(step, &ahead)
-			    : known == MAP_ABSENT && leave_by_fp(step);
+	if (state != HAS_NONE) {
+		runtime_code_run(&v8->code, &v8->runtime, step->builtins, step->sample, step->frame,
+				 limits, &ahead);
+		if (ahead.outcome == AHEAD_UNCLEAR && is_interrupted && !step->is_generated)
+			return false;
+	}
+	if (state != HAS_NONE && has_frame(step, code, &ahead)) {
+		if (code || step->builtins.size)
+			*map_slot(&v8->frame_state, step->pc, owner) = HAS_FRAME;
+		return leave_by_fp(step);
+	}
+	add_by_code(step, code);
+	if (is_interrupted)
+		keep_interpreter_registers(step);
+	if (state == HAS_NONE)
+		return leave_untouched(step);
+	if (!leave_frameless(step, &ahead))
+		return false;
+	*map_slot(&v8->frame_state, step->pc, owner) = state_shown_by(step, step->frame->caller);
+	return true;
 }
 
 /* NULL if the frame of that caller is not known. */
@@ -409,13 +435,13 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 	if (!step.is_generated && !step.builtins.size)
 		return GUIDE_PASSES;
 	if (v8->era != runtime->context->era &&
-	    v8->functions.bytes + v8->codes.bytes + v8->bytecodes.bytes > MOST_BYTES)
+	    v8->functions.bytes + v8->codes.bytes + v8->bytecodes.bytes + v8->frame_state.capacity * sizeof(struct map_slot) > MOST_BYTES)
 		forget_all(v8);
 	v8->era = runtime->context->era;
 	v8->known.generation = runtime->context->age;
 	if (!register_is_known(registers, runtime->arch->fp))
 		return GUIDE_CUTS;
-	if (!(frame->interrupted ? leave_interrupted(&step) : leave_at_call(&step)))
+	if (!(frame->interrupted || !step.is_generated ? leave_unsure(&step) : leave_by_fp(&step)))
 		return GUIDE_CUTS;
 	pass_known_frames(&step);
 	return GUIDE_STEPS;
@@ -435,7 +461,6 @@ static void detach(struct runtime *runtime)
 
 	forget_all(v8);
 	map_free(&v8->heap.type_by_map);
-	map_free(&v8->is_frameless);
 	free(v8->known.all);
 	runtime_code_free(&v8->code);
 }

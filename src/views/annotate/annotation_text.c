@@ -96,6 +96,22 @@ static uint64_t build_time_of(struct binary *binary)
 	return file ? ns_of_timespec(file->status.st_mtim) : UINT64_MAX;
 }
 
+static void make_source_lines(struct annotation_lines *lines, const struct annotation *annotation,
+			      struct source_files *sources)
+{
+	uint64_t recorded_at = annotation->recorded_at ? annotation->recorded_at : UINT64_MAX;
+	struct buffer text = { 0 };
+
+	array_for_each (line, &annotation->listing.instructions) {
+		buffer_format(&text, "%8" PRIu64 ":  ", line->offset);
+		if (!sources || !source_files_add_whole_line(sources, annotation->file, (uint32_t)line->offset,
+							     recorded_at, &text))
+			text.count -= strlen("  ");
+		add_line(lines, LINE_INSTRUCTION, (size_t)(line - annotation->listing.instructions.items), &text);
+	}
+	array_free(&text);
+}
+
 void annotation_lines_make(struct annotation_lines *lines, const struct annotation *annotation,
 			   struct source_files *sources)
 {
@@ -103,6 +119,10 @@ void annotation_lines_make(struct annotation_lines *lines, const struct annotati
 	struct frame_list before = { &(struct frame){ 0 }, 1 };
 	struct buffer text = { 0 };
 
+	if (annotation->file) {
+		make_source_lines(lines, annotation, sources);
+		return;
+	}
 	for (size_t i = 0; i < annotation->listing.instructions.count; i++) {
 		const struct listed_instruction *instruction =
 			&annotation->listing.instructions.items[i];
@@ -193,14 +213,16 @@ void annotation_text_print(FILE *out, const struct annotation *annotation, const
 	int width = (int)text.count;
 
 	buffer_format(&text,
-		      " |\tSource code & Disassembly of %s for %s (%" PRIu64
+		      " |\tSource code%s of %s for %s (%" PRIu64
 		      " samples, percent: local period)",
-		      function->binary->short_name, event, function->weight.samples);
+		      annotation->file ? "" : " & Disassembly", annotation->file ? annotation->file : function->binary->short_name, event, function->weight.samples);
 	fprintf(out, "%s\n", buffer_text(&text));
 	memset(text.items, '-', text.count);
-	fprintf(out, "%s\n%*s :\n%*s : %016" PRIx64 " <%s>:\n%*s :  Address     Instruction\n",
-		buffer_text(&text), width, "", width, "",
-		function->start + annotation->listing.to_address, function->name, width, "");
+	fprintf(out, "%s\n%*s :\n%*s : ", buffer_text(&text), width, "", width, "");
+	if (!annotation->file)
+		fprintf(out, "%016" PRIx64 " ", function->start + annotation->listing.to_address);
+	fprintf(out, "<%s>:\n%*s : %s\n", function->name, width, "",
+		annotation->file ? "    Line   Source" : " Address     Instruction");
 	annotation_lines_make(&lines, annotation, layout->hides_source ? NULL : sources);
 	array_for_each (line, &lines.all) {
 		text.count = 0;

@@ -25,24 +25,39 @@ static bool read_source(const char *path, struct source_file *file)
 	return file_read(path, &file->text);
 }
 
+/* Java gives only a file's package, so that is looked for where builds keep their sources. */
+static bool find_source(const char *path, struct source_file *file)
+{
+	static const char *const folders[] = { "src", "src/main/java", "src/main/kotlin", "src/main/scala" };
+	bool is_found = read_source(path, file);
+
+	for (size_t i = 0; !is_found && *path != '/' && i < COUNT_OF(folders); i++) {
+		char *in_folder = format_string("%s/%s", folders[i], path);
+
+		is_found = read_source(in_folder, file);
+		free(in_folder);
+	}
+	return is_found;
+}
+
 static struct source_file load(const char *symfs, const char *path)
 {
 	struct source_file file = { 0 };
 	char *under_symfs = symfs ? format_string("%s/%s", symfs, path) : NULL;
 
-	if ((under_symfs && read_source(under_symfs, &file)) || read_source(path, &file))
+	if ((under_symfs && read_source(under_symfs, &file)) || find_source(path, &file))
 		for (char *rest = text_after_bom((char *)file.text.items), *line;
 		     (line = strsep(&rest, "\n"));) {
-			const char *trimmed = text_next_item(&line, "");
+			const char *whole = line;
 
-			array_push(&file.lines, trimmed ? trimmed : "");
+			array_push(&file.lines, text_next_item(&line, "") ? whole : "");
 		}
 	free(under_symfs);
 	return file;
 }
 
-bool source_files_add_line(struct source_files *files, const char *path, uint32_t line,
-			   uint64_t built_at, struct buffer *out)
+static bool add_line(struct source_files *files, const char *path, uint32_t line, uint64_t built_at,
+		     bool is_whole, struct buffer *out)
 {
 	uint32_t index = intern(&files->paths, path, strlen(path));
 
@@ -58,15 +73,28 @@ bool source_files_add_line(struct source_files *files, const char *path, uint32_
 	if (!line || line > file->lines.count)
 		return false;
 
-	char *text = arena_format(&arena, "%.*s", LONGEST_LINE, file->lines.items[line - 1]);
+	const char *stored = file->lines.items[line - 1];
+	char *text = arena_format(&arena, "%.*s", LONGEST_LINE, stored + (is_whole ? 0 : strspn(stored, " \t\v\f\r")));
 
 	for (char *tab = text; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	if (file->changed_at > built_at)
-		buffer_add_text(out, "[file changed since the build] ");
+		buffer_format(out, "[file changed since the %s] ", is_whole ? "recording" : "build");
 	buffer_add_text(out, text_printable(&arena, text));
 	arena_free(&arena);
 	return true;
+}
+
+bool source_files_add_line(struct source_files *files, const char *path, uint32_t line,
+			   uint64_t built_at, struct buffer *out)
+{
+	return add_line(files, path, line, built_at, false, out);
+}
+
+bool source_files_add_whole_line(struct source_files *files, const char *path, uint32_t line,
+				 uint64_t recorded_at, struct buffer *out)
+{
+	return add_line(files, path, line, recorded_at, true, out);
 }
 
 void source_files_free(struct source_files *files)

@@ -15,4 +15,8 @@ struct source_files {
 bool source_files_add_line(struct source_files *files, const char *path, uint32_t line,
 			   uint64_t built_at, struct buffer *out);
 
+/* The same with its indentation, for a language that has no build. */
+bool source_files_add_whole_line(struct source_files *files, const char *path, uint32_t line,
+				 uint64_t recorded_at, struct buffer *out);
+
 void source_files_free(struct source_files *files);
