@@ -50,12 +50,12 @@ def run(plumb: str) -> None:
         print("The cost of languages' frames: skipped, as it needs root")
         return
     subprocess.run(["javac", "-d", ".", WORKLOADS / "Orders.java"], check=True)
-    python = [*INTERPRET, "72"]
+    python = [*INTERPRET, "160"]
     print("record -g at 999 Hz, with the frames of languages")
     timing = start_timing_bpf()
     set_up = min(overhead_of(plumb, ["true"]).recorder_seconds for _ in range(5))
-    overhead(plumb, "interpret.py", python, set_up, 5)
-    overhead(plumb, "Orders.java", ["java", "Orders"], set_up, 5)
-    overhead(plumb, "orders.js", ["node", str(WORKLOADS / "orders.js")], set_up, 5)
+    overhead(plumb, "interpret.py", python, set_up, 3)
+    overhead(plumb, "Orders.java", ["java", "Orders"], set_up, 3)
+    overhead(plumb, "orders.js", ["node", str(WORKLOADS / "orders.js")], set_up, 3)
     os.close(timing)
-    compare_with_py_spy(plumb, python)
+    compare_with_py_spy(plumb, [*INTERPRET, "48"])

@@ -48,6 +48,8 @@ struct v8_hint {
 struct runtime_hint {
 	struct python_layout python;
 	struct v8_hint v8;
+	__u32 is_read_later; /* its names are, by the recorder, which needs the process to be there
+			      */
 };
 
 enum { RUNTIME_HINT_BITS = 8, RUNTIME_HINT_WAYS = 4, PROGRAM_BITS = 16, YOUNG_PROGRAMS = 256 };

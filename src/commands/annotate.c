@@ -94,6 +94,7 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 			     .graph.style = GRAPH_NONE,
 			     .grouping = GROUPS_NONE,
 			     .keeps_threads = true,
+			     .keeps_language_stacks = true,
 			     .times_blocks = true },
 		.annotation = { settings->shows_samples	 ? SHOW_SAMPLES
 				: settings->shows_period ? SHOW_PERIOD

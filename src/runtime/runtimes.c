@@ -94,7 +94,7 @@ static size_t way_for(const struct runtime_hints *hints, uint64_t image, uint64_
 
 static struct runtime_hint hint_of(const struct runtimes *runtimes)
 {
-	struct runtime_hint hint = { 0 };
+	struct runtime_hint hint = { .is_read_later = runtimes_use_native_stack(runtimes) };
 
 	for_each_runtime (runtime, runtimes)
 		if (runtime->status == RUNTIME_READ && runtime->type->fill_in_hint)

@@ -117,7 +117,7 @@ def test_kinds_themes_findings_and_depth(driver):
     page = Page(driver)
     cut, generated = page.colour_at(1, 0.25), page.colour_at(1, 0.75)
     assert cut[0] == cut[1] == cut[2] and generated[2] > generated[1]
-    assert page.text("#legend") == "userkernelinlinedJIToff-CPUcut"
+    assert page.text("#legend") == "userkernelinlinedJIToff-CPUcutPythonJavaJavaScript"
     assert "lost" in page.text("#findings summary")
     assert page.press("t").colour_at(1, 0.75) != generated
     assert page.press(DOWN + RIGHT + DOWN * 40).text().startswith("deep")

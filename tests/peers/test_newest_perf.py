@@ -64,3 +64,9 @@ def test_its_injected_jit_files(perf):
     run(perf, "inject", "--jit", "-i", "raw.data", "-o", "perf.data")
     done = plumb("report", "--stdio")
     assert "innerSpin" in done.stdout and "replaced" not in done.stderr
+
+
+@needs_bpf
+def test_it_reads_the_native_frames_of_python(perf):
+    languages.check_perf_reads_native_frames(perf, "/usr/bin/python3", languages.FRAMES_PY,
+                                             "shapes")

@@ -1,4 +1,4 @@
-// Parses, groups and sorts made-up orders for ten seconds, as a service might.
+// Parses, groups and sorts made-up orders for 20 seconds, as a service might.
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -30,7 +30,7 @@ public class Orders {
     }
 
     public static void main(String[] arguments) {
-        long end = System.nanoTime() + 10_000_000_000L;
+        long end = System.nanoTime() + 20_000_000_000L;
         for (int round = 0; System.nanoTime() < end; round++) summarize(round % 1000);
     }
 }

@@ -95,6 +95,7 @@ function churn() {
 
 function writer() {
   require("node:fs").writeSync(2, "\n");
+  setTimeout(() => {}, 50);
 }
 
 // Prints V8's own account of its stack, and then waits with that stack.

@@ -1,4 +1,4 @@
-// Parses, groups and sorts made-up orders for ten seconds, as a service might.
+// Parses, groups and sorts made-up orders for 20 seconds, as a service might.
 function parse(line) {
   const [, customer, cents] = /(\w+) pays (\d+)/.exec(line);
   return { customer, cents: Number(cents) };
@@ -16,4 +16,4 @@ function summarize(round) {
     .join("\n");
 }
 
-for (let round = 0, end = Date.now() + 10000; Date.now() < end; round++) summarize(round % 1000);
+for (let round = 0, end = Date.now() + 20000; Date.now() < end; round++) summarize(round % 1000);

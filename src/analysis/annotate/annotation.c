@@ -12,9 +12,10 @@ bool annotation_function_at(struct locations *locations, uint32_t id,
 	if (location->kind == FRAME_LANGUAGE) {
 		const struct frame *innermost = locations_lines(locations, id).frames;
 
-		*function = (struct annotated_function){ location->binary, innermost->function,
-							 .start = innermost->identity->declared.line,
-							 .identity = innermost->identity };
+		*function =
+			(struct annotated_function){ location->binary, innermost->function,
+						     .start = innermost->identity->declared.line,
+						     .identity = innermost->identity };
 		return innermost->file;
 	}
 
@@ -55,6 +56,23 @@ static int compare_functions(const void *left, const void *right)
 						    : strcmp(a->name, b->name);
 }
 
+/* A line of a language is charged with the native code that it calls, up to the next such line. */
+static uint32_t charged_location(const struct tally *tally, struct locations *locations,
+				 const struct tally_entry *entry, bool is_for_language)
+{
+	struct stack stack =
+		is_for_language ? tally_stack(tally, entry->stack) : (struct stack){ 0 };
+
+	for (size_t i = 0; i < stack.count; i++) {
+		const struct location *location = &locations->all.items[stack.locations[i]];
+
+		if (location->kind == FRAME_LANGUAGE &&
+		    !locations_language_function(locations, location)->is_stand_in)
+			return stack.locations[i];
+	}
+	return entry->leaf;
+}
+
 struct function_list annotation_find_functions(const struct tally *tally, struct session *session,
 					       const char *name)
 {
@@ -63,15 +81,19 @@ struct function_list annotation_find_functions(const struct tally *tally, struct
 	struct annotated_function function;
 	struct frame_ref frame;
 
-	array_for_each (entry, &tally->entries) {
-		if (!annotation_function_at(session->locations, entry->leaf, &function) ||
-		    !filter_first_frame(&session->filter, session->locations, entry->leaf,
-					&frame) ||
-		    (name && !has_name(locations_names(session->locations, entry->leaf), name)))
+	for (size_t i = 0; i < 2 * tally->entries.count; i++) {
+		const struct tally_entry *entry = &tally->entries.items[i / 2];
+		uint32_t id = charged_location(tally, session->locations, entry, i % 2);
+
+		if ((i % 2 && id == entry->leaf) ||
+		    !annotation_function_at(session->locations, id, &function) ||
+		    !filter_first_frame(&session->filter, session->locations, id, &frame) ||
+		    (name && !has_name(locations_names(session->locations, id), name)))
 			continue;
 		function.event = tally_context(tally, entry->context)->event;
 
-		const uint64_t key[] = { function.binary->id, function.start, function.event, (uintptr_t)function.identity };
+		const uint64_t key[] = { function.binary->id, function.start, function.event,
+					 (uintptr_t)function.identity };
 		uint32_t index = intern(&keys, key, sizeof key);
 
 		if (index >= functions.count)
@@ -83,11 +105,14 @@ struct function_list annotation_find_functions(const struct tally *tally, struct
 	return functions;
 }
 
-static bool is_inside(const struct annotated_function *function, const struct location *location)
+static bool is_inside(const struct annotated_function *function, struct locations *locations,
+		      uint32_t id)
 {
+	const struct location *location = &locations->all.items[id];
+
 	if (function->identity)
-		return location->kind == FRAME_LANGUAGE && location->names.count &&
-		       location->names.frames->identity == function->identity;
+		return location->kind == FRAME_LANGUAGE &&
+		       locations_names(locations, id).frames->identity == function->identity;
 	return location->binary == function->binary &&
 	       location->offset - function->start < function->end - function->start;
 }
@@ -112,12 +137,14 @@ static void list_lines(struct annotation *annotation, const struct offset_list *
 	uint64_t next = function->identity->declared.line;
 
 	array_for_each (line, sampled) {
-		if (!annotation->listing.instructions.count ? *line < next || *line - next > LONGEST_GAP
-							    : *line > next + LONGEST_GAP)
+		if (!annotation->listing.instructions.count
+			    ? *line < next || *line - next > LONGEST_GAP
+			    : *line > next + LONGEST_GAP)
 			next = *line;
 		for (; next <= *line; next++)
 			array_push(&annotation->listing.instructions,
-				   (struct listed_instruction){ next, 1, .mnemonic = "", .operands = "" });
+				   (struct listed_instruction){ next, 1, .mnemonic = "",
+								.operands = "" });
 	}
 	function->start = annotation->listing.instructions.items[0].offset;
 	function->end = next;
@@ -136,13 +163,14 @@ bool annotation_make(struct annotation *annotation, const struct annotated_funct
 	annotation->function = *function;
 	function->binary->users++;
 	array_for_each (entry, &tally->entries) {
-		if (function->identity && session->locations->all.items[entry->leaf].kind == FRAME_LANGUAGE)
-			locations_names(session->locations, entry->leaf);
-		if (!is_inside(function, &session->locations->all.items[entry->leaf]))
+		uint32_t id =
+			charged_location(tally, session->locations, entry, function->identity);
+
+		if (!is_inside(function, session->locations, id))
 			continue;
-		array_push(&starts, offset_in(function, session->locations, entry->leaf));
+		array_push(&starts, offset_in(function, session->locations, id));
 		if (function->identity)
-			annotation->file = locations_lines(session->locations, entry->leaf).frames->file;
+			annotation->file = locations_lines(session->locations, id).frames->file;
 	}
 	array_sort(&starts, compare_offsets);
 	annotation->recorded_at = ns_of_timespec(session->modified);
@@ -151,8 +179,8 @@ bool annotation_make(struct annotation *annotation, const struct annotated_funct
 
 	bool listed = function->identity
 			      ? annotation->file || fail(error, "it has no samples of its own")
-			      : listing_make(&annotation->listing, function->binary, function->start,
-					     function->end, &starts, error);
+			      : listing_make(&annotation->listing, function->binary,
+					     function->start, function->end, &starts, error);
 
 	array_free(&starts);
 	if (listed)
@@ -201,19 +229,23 @@ void annotation_weigh(struct annotation *annotation, const struct tally *tally,
 		allocate_zeroed(annotation->listing.instructions.count, sizeof *annotation->counts);
 	function->weight = (struct weight){ 0 };
 	array_for_each (entry, &tally->entries) {
-		if (!is_inside(function, &all[entry->leaf]) ||
+		uint32_t id =
+			charged_location(tally, session->locations, entry, function->identity);
+
+		if (!is_inside(function, session->locations, id) ||
 		    tally_context(tally, entry->context)->event != function->event)
 			continue;
 
-		size_t index = annotation_find(annotation, offset_in(function, session->locations, entry->leaf));
+		size_t index =
+			annotation_find(annotation, offset_in(function, session->locations, id));
 
 		if (index != SIZE_MAX) /* a live view may have come to further lines */
 			weight_add(&annotation->counts[index].weight, entry->weight);
 		weight_add(&function->weight, entry->weight);
 	}
 	array_for_each (block, &tally->blocks)
-		if (!function->identity && is_inside(function, &all[block->first]) &&
-		    is_inside(function, &all[block->last]))
+		if (!function->identity && is_inside(function, session->locations, block->first) &&
+		    is_inside(function, session->locations, block->last))
 			add_block(annotation, block,
 				  annotation_find(annotation, all[block->first].offset),
 				  annotation_find(annotation, all[block->last].offset));

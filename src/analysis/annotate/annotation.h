@@ -18,7 +18,8 @@ struct function_list {
 	size_t count, capacity;
 };
 
-/* The function with the symbol that a location is in; or in a language, the innermost. Fails if there is none. */
+/* The function with the symbol that a location is in; or in a language, the innermost. Fails if
+ * there is none. */
 bool annotation_function_at(struct locations *locations, uint32_t location,
 			    struct annotated_function *function);
 

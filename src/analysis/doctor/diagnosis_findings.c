@@ -3,6 +3,7 @@
 
 #include "analysis/doctor/runtime_advice.h"
 #include "binary/image/image.h"
+#include "perfdata/runtime_status.h"
 
 #include <inttypes.h>
 
@@ -65,6 +66,9 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 	[STOP_REGISTERS_UNKNOWN] = { "cut-registers-unknown",
 				     "their threads were blocked before the recording began",
 				     "Record as root, as only BPF can read those threads' registers." },
+	[STOP_LANGUAGE_FRAMES] = { "cut-frames-unread", "a language's frames could not be read",
+				   "The program had only just started, had ended, or had moved or freed "
+				   "its code by when plumb looked. Record for longer." },
 };
 
 static const struct wording unknown_cut_wording = {
@@ -153,6 +157,31 @@ static void conclude_thinning(struct conclusion *conclusion, const struct event_
 	finding->is_harmless = true;
 }
 
+static void conclude_runtimes(struct conclusion *conclusion)
+{
+	const struct diagnosis *diagnosis = conclusion->diagnosis;
+	const struct session *session = conclusion->session;
+	uint64_t *samples = allocate_zeroed(session->catalog->binaries.count + 1, sizeof *samples);
+
+	array_for_each (runtime, &session->recording->runtimes) {
+		if (runtime->status == RUNTIME_READ)
+			continue;
+
+		struct runtime_trouble trouble =
+			runtime_trouble_of(runtime, &conclusion->findings.text);
+
+		findings_add(&conclusion->findings,
+			     (struct finding){ trouble.id, .fault = trouble.fault,
+					       .remedy = trouble.remedy });
+	}
+	for (size_t id = 0; id < diagnosis->samples_by_location.count; id++)
+		if (session->locations->all.items[id].binary)
+			samples[session->locations->all.items[id].binary->id] +=
+				diagnosis->samples_by_location.items[id];
+	runtime_advice_add_unread(session->catalog, samples, &conclusion->findings);
+	free(samples);
+}
+
 static void conclude_losses(struct conclusion *conclusion)
 {
 	static const struct wording lost_wording = {
@@ -221,6 +250,7 @@ struct findings diagnosis_conclude(const struct diagnosis *diagnosis)
 	array_for_each (event, &diagnosis->events)
 		conclude_thinning(&conclusion, event);
 	conclusion_add_names(&conclusion);
+	conclude_runtimes(&conclusion);
 	conclude_losses(&conclusion);
 	conclude_file(&conclusion);
 	findings_sort(&conclusion.findings);

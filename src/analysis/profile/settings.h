@@ -39,6 +39,7 @@ struct profile_settings {
 	double percent_limit;
 	/* What the tally keeps besides what the rows need. */
 	bool keeps_threads, keeps_timeline, times_blocks;
+	bool keeps_language_stacks; /* even if no others are needed */
 	bool counts_ticks; /* as samples, for formats whose readers go by their number */
 	const struct thread *only_thread; /* or NULL; it needs `keeps_threads` */
 	struct diagnosis *diagnosis; /* gets the samples too, unless NULL */

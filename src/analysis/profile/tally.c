@@ -84,7 +84,8 @@ static struct stack add_sample(struct tally *tally, struct session *session,
 	struct stack stack = { 0 };
 
 	find_context(tally, settings, &input, &context);
-	if (settings->children || settings->graph.style != GRAPH_NONE)
+	if (settings->children || settings->graph.style != GRAPH_NONE ||
+	    (settings->keeps_language_stacks && sample_has_hosted_frames(&resolved->sample)))
 		stack = settings->graph.shows_history
 				? history_of_sample(&tally->history, session, resolved)
 				: session_stack(session, resolved);

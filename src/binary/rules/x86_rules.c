@@ -167,6 +167,19 @@ uint64_t x86_rules_function_start(struct image *image, struct code_place inside)
 	return question.start;
 }
 
+/* Then the function's bounds add nothing, and finding them can take sorting all symbols. */
+static bool returns_at_once(struct image *image, uint64_t pc)
+{
+	enum { MOST_INSTRUCTIONS = 8 };
+	struct instruction instruction = { .flow = FLOW_ON };
+
+	for (int i = 0; i < MOST_INSTRUCTIONS && instruction.flow == FLOW_ON;
+	     i++, pc += instruction.size)
+		instruction = code_reader_decode(&image->reader, pc);
+	return instruction.flow == FLOW_JUMP_TO_REGISTER &&
+	       instruction.jump_register == image->arch->pc;
+}
+
 bool x86_rules_infer(struct image *image, struct code_place inside, bool after_call,
 		     struct unwind_rule *rule)
 {
@@ -174,10 +187,14 @@ bool x86_rules_infer(struct image *image, struct code_place inside, bool after_c
 					 .after_call = after_call };
 
 	code_reader_allow(&image->reader);
-	find_function(image, inside, &question);
 	*rule = (struct unwind_rule){ 0 };
-	if (!x86_paths_find_row(&image->reader, question, &rule->row))
-		return false;
+	if (after_call || !returns_at_once(image, question.pc) ||
+	    !x86_paths_find_row(&image->reader, question, &rule->row)) {
+		find_function(image, inside, &question);
+		*rule = (struct unwind_rule){ 0 };
+		if (!x86_paths_find_row(&image->reader, question, &rule->row))
+			return false;
+	}
 	unwind_rule_reduce(rule, image->arch);
 	return true;
 }

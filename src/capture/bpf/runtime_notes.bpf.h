@@ -36,6 +36,7 @@ struct runtime_walk {
 	__u32 texts_left; /* to be sent, of the latest code object */
 	struct v8_walk v8;
 	__u64 salt;
+	__u32 is_read_later;
 
 	/* These outlast a sample. */
 	__u64 described[DESCRIBED_CODES];
@@ -204,6 +205,7 @@ __noinline int start_runtime_walk(struct runtime_walk *walk, struct output *outp
 
 	walk->salt = (hints->resends << 32 | output->refusals) << 1;
 	walk->texts_left = 0;
+	walk->is_read_later = hint->is_read_later;
 	walk->v8.hint = hint->v8;
 	walk->v8.fp = hint->v8.shared_in_function ? report->fp : 0;
 	walk->v8.function = walk->v8.script = walk->v8.window_start = 0;

@@ -13,6 +13,7 @@ enum {
 	MOST_RUNTIME_TURNS = 1 << 14,
 	SAMPLES_FOR_AN_ALARM = 64,
 	MOST_ALARMS_AT_ONCE = 32,
+	NS_BETWEEN_HURRIES = 1000 * 1000,
 };
 
 /* In the order in which they are copied. */
@@ -26,7 +27,7 @@ enum { DROP, KEEP };
 
 struct workspace {
 	__u64 users;
-	__u64 latest_space;
+	__u64 latest_space, hurried_at;
 	__u32 alarm_debt;
 	struct ticks ticks;
 
@@ -246,6 +247,16 @@ static __always_inline int should_wake_recorder(struct workspace *space, struct 
 	return 1;
 }
 
+/* Each stack of a probe matters, and a program's last ones come just before it ends. */
+static __always_inline int should_hurry(struct workspace *space, enum cause cause, __u64 now)
+{
+	if (cause < CAUSE_TRACEPOINT || !space->walk.output.piece.report.has_runtime_hint ||
+	    !space->runtime.is_read_later || now - space->hurried_at < NS_BETWEEN_HURRIES)
+		return 0;
+	space->hurried_at = now;
+	return 1;
+}
+
 static __always_inline int sample_stack(void *event, struct task_struct *task,
 					struct workspace *space, enum cause cause)
 {
@@ -292,8 +303,9 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	report->lacked_hints |= report->has_walked && !walk->has_met_root;
 	walk->output.piece.is_last = 1;
 	send(event, &walk->output,
-	     should_wake_recorder(space, all) ? limits.cpu_limit + bpf_get_smp_processor_id()
-					      : BPF_F_CURRENT_CPU);
+	     should_wake_recorder(space, all) || should_hurry(space, cause, start)
+		     ? limits.cpu_limit + bpf_get_smp_processor_id()
+		     : BPF_F_CURRENT_CPU);
 
 	__u64 cost = bpf_ktime_get_ns() - start;
 

@@ -135,6 +135,8 @@ struct store_totals record_output_close(struct record_output *output, const stru
 		output->store ? store_totals(output->store) : (struct store_totals){ 0 };
 	struct error error;
 
+	if (output->store)
+		store_tell_of_runtimes(output->store, notices);
 	if (output->store && !store_finish(output->store, &error))
 		notify(notices,
 		       "%s\n  Names will be missing for any that change. See --buildid-dir.",

@@ -283,7 +283,8 @@ bool code_logs_need_watching(const struct code_logs *logs)
 
 static bool is_due(const struct code_logs *logs, const struct code_log *log)
 {
-	return needs_watching(logs, log) || logs->is_ending || logs->now >= log->read_at + NS_PER_SECOND;
+	return needs_watching(logs, log) || logs->is_ending ||
+	       logs->now >= log->read_at + NS_PER_SECOND;
 }
 
 void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realtime)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/host/tasks.h"
 #include "machine/walker/walker.h"
+#include "perfdata/runtime_status.h"
 
 /* A process that ends takes with it at most this part of its life's new names. */
 enum { PART_OF_LIFE = 24 };
@@ -39,11 +40,16 @@ void languages_add_mapping(struct languages *languages, struct process *process,
 				 image_key(place.start_stack, place.start_code, place.end_code));
 }
 
+static struct recorded_runtime as_recorded(const struct listed_runtime *listed)
+{
+	return (struct recorded_runtime){ listed->language, listed->status, listed->version };
+}
+
 static void store_runtime(struct languages *languages, const struct listed_runtime *listed)
 {
-	recorded_runtime_encode(
-		languages->recording, languages->out,
-		&(struct recorded_runtime){ listed->language, listed->status, listed->version });
+	const struct recorded_runtime runtime = as_recorded(listed);
+
+	recorded_runtime_encode(languages->recording, languages->out, &runtime);
 }
 
 static void list_runtime(struct languages *languages, const struct runtime *runtime,
@@ -86,6 +92,23 @@ uint64_t languages_patience_ns(const struct languages *languages)
 {
 	return languages->youngest ? (languages->now - languages->youngest) / PART_OF_LIFE
 				   : UINT64_MAX;
+}
+
+void languages_tell_troubles(const struct languages *languages, const struct notices *notices)
+{
+	struct arena arena = { 0 };
+
+	array_for_each (stored, &languages->listed.values) {
+		const struct recorded_runtime runtime = as_recorded(stored->bytes);
+
+		if (runtime.status == RUNTIME_READ || runtime.status == RUNTIME_NEEDS_COPIES)
+			continue;
+
+		struct runtime_trouble trouble = runtime_trouble_of(&runtime, &arena);
+
+		notify(notices, "%s\n  %s", trouble.fault, trouble.remedy);
+	}
+	arena_free(&arena);
 }
 
 void languages_restart(struct languages *languages)

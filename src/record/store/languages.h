@@ -1,6 +1,7 @@
 /* Attaches to the runtimes that processes load, and stores what a reader needs for their frames. */
 #pragma once
 
+#include "base/error.h"
 #include "machine/state/machine.h"
 
 /* Set `recording`, `out` and the context's `hints`, and leave the rest as zeroes. */
@@ -32,6 +33,9 @@ void languages_note_sample(struct languages *languages, const struct process *pr
 
 /* How long the next batch may wait, or UINT64_MAX. Names can be read only while a process lives. */
 uint64_t languages_patience_ns(const struct languages *languages);
+
+/* Tells of the runtimes whose frames were not read, unless the user chose that. */
+void languages_tell_troubles(const struct languages *languages, const struct notices *notices);
 
 /* For a new file, which has none of it yet. */
 void languages_restart(struct languages *languages);

@@ -367,7 +367,8 @@ enum store_haste store_haste(const struct store *store)
 		return HASTE_GREAT;
 	/* Generated code must be read while it is there, and files closed once they are not in use.
 	 */
-	return code_logs_need_watching(logs) || (store->holds_descriptors && store->machine->has_ended_threads)
+	return code_logs_need_watching(logs) ||
+			       (store->holds_descriptors && store->machine->has_ended_threads)
 		       ? HASTE_SOME
 		       : HASTE_NONE;
 }
@@ -389,6 +390,11 @@ struct store_totals store_totals(const struct store *store)
 						       (double)event->samples;
 	}
 	return totals;
+}
+
+void store_tell_of_runtimes(const struct store *store, const struct notices *notices)
+{
+	languages_tell_troubles(&store->languages, notices);
 }
 
 bool store_finish(struct store *store, struct error *error)

@@ -71,5 +71,7 @@ uint64_t store_patience_ns(const struct store *store);
 
 struct store_totals store_totals(const struct store *store);
 
+void store_tell_of_runtimes(const struct store *store, const struct notices *notices);
+
 /* Waits until the cache has all binaries, and frees the store. Fails if it could not take them. */
 bool store_finish(struct store *store, struct error *error);

@@ -107,7 +107,8 @@ static bool catch_up(struct hotspot *jvm)
 		code_cache_doubt_all(&jvm->cache);
 	if (has_unloaded || is_crowded || jvm->place_by_address.count > MOST_KNOWN_PLACES)
 		map_free(&jvm->place_by_address);
-	jvm->known.generation += has_unloaded || is_crowded || jvm->age != jvm->runtime.context->age;
+	jvm->known.generation +=
+		has_unloaded || is_crowded || jvm->age != jvm->runtime.context->age;
 	jvm->age = jvm->runtime.context->age;
 	return true;
 }
@@ -384,13 +385,15 @@ static bool leave_compiled_frame(const struct step *step, const struct blob *blo
 		return leave_by_record(step, NULL, step->sp + to_record);
 	run(step, blob->copy,
 	    step->pc < blob->frame_complete
-		    ? (struct run_limits){ OUT_OF_ENTRY, blob->frame_complete, .passes_calls = true }
+		    ? (struct run_limits){ OUT_OF_ENTRY, blob->frame_complete,
+					   .passes_calls = true }
 		    : (struct run_limits){ .instructions = OUT_OF_EPILOGUE },
 	    &ahead);
 	if (ahead.outcome == AHEAD_RETURNS)
 		return leave_as_ahead(step, &ahead);
 	if (ahead.outcome == AHEAD_ARRIVES)
-		return leave_by_record(step, &ahead, ahead.registers.values[ahead.arch->sp] + to_record);
+		return leave_by_record(step, &ahead,
+				       ahead.registers.values[ahead.arch->sp] + to_record);
 	known_frames_add(known, (struct known_frame){ step->pc, .check = in_body });
 	return leave_by_record(step, NULL, step->sp + to_record);
 }

@@ -83,13 +83,13 @@ static void forget_all(struct v8 *v8)
 	map_free(&v8->frame_state);
 }
 
-/* They are the only long stretch of the binary's code that has no unwind table. */
+/* They are the only long stretch between two of the binary's functions that has no unwind table. */
 static void look_for_builtins(struct v8 *v8, uint64_t address)
 {
 	struct binary *binary = v8->runtime.loaded.binary;
 	uint64_t end = image_next_function(binary, address), size = SMALLEST_BUILTINS;
 
-	if (end == UINT64_MAX || end < LARGEST_BUILTINS ||
+	if (end == UINT64_MAX || end < LARGEST_BUILTINS || end == image_next_function(binary, 0) ||
 	    image_next_function(binary, end - size) != end)
 		return;
 	for (uint64_t more = LARGEST_BUILTINS / 2; more; more /= 2)
@@ -111,7 +111,7 @@ static struct memory_span builtins_around(struct v8 *v8, struct code_site site, 
 	if (site.binary != v8->runtime.loaded.binary ||
 	    !image_address_of(v8->runtime.loaded.binary, site.offset, &address))
 		return (struct memory_span){ 0 };
-	if (!v8->builtins.size)
+	if (!memory_span_holds(&v8->builtins, address, 1))
 		look_for_builtins(v8, address);
 
 	struct memory_span builtins = v8->builtins;
@@ -325,13 +325,15 @@ static bool leave_frameless(const struct step *step, const struct ahead *ahead)
 
 /* The few calls that need no frame, such as that of the write barrier, are soon followed by a
  * return. In a function, a jump to an address in a register is that of a switch. */
-static bool has_frame(const struct step *step, const struct v8_code *code, const struct ahead *ahead)
+static bool has_frame(const struct step *step, const struct v8_code *code,
+		      const struct ahead *ahead)
 {
 	if (ahead->has_left_frame || ahead->outcome == AHEAD_UNCLEAR)
 		return true;
 	if (ahead->outcome == AHEAD_CALLS)
 		return !is_before_baseline_frame(step, code);
-	return ahead->outcome == AHEAD_JUMPS_AWAY && (step->is_generated || !step->frame->interrupted);
+	return ahead->outcome == AHEAD_JUMPS_AWAY &&
+	       (step->is_generated || !step->frame->interrupted);
 }
 
 static enum frame_state state_shown_by(const struct step *step, struct caller found)
@@ -349,10 +351,12 @@ static bool leave_unsure(const struct step *step)
 	struct v8 *v8 = step->v8;
 	bool is_interrupted = step->frame->interrupted;
 	struct v8_code *code = find_code(step, FOR_ANY_CODE, IN_THIS_ERA);
-	uint32_t owner = (code ? (uint32_t)(code - v8->codes.all.items + 1) : 0) << 1 | is_interrupted;
+	uint32_t owner =
+		(code ? (uint32_t)(code - v8->codes.all.items + 1) : 0) << 1 | is_interrupted;
 	uint32_t state = map_get(&v8->frame_state, step->pc, owner);
-	struct run_limits limits = { .instructions = code && code->kind >= V8_BASELINE ? OUT_OF_FUNCTION
-										       : OUT_OF_BUILTIN };
+	struct run_limits limits = { .instructions = code && code->kind >= V8_BASELINE
+							     ? OUT_OF_FUNCTION
+							     : OUT_OF_BUILTIN };
 	struct ahead ahead;
 
 	if (state == HAS_FRAME)
@@ -435,7 +439,9 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 	if (!step.is_generated && !step.builtins.size)
 		return GUIDE_PASSES;
 	if (v8->era != runtime->context->era &&
-	    v8->functions.bytes + v8->codes.bytes + v8->bytecodes.bytes + v8->frame_state.capacity * sizeof(struct map_slot) > MOST_BYTES)
+	    v8->functions.bytes + v8->codes.bytes + v8->bytecodes.bytes +
+			    v8->frame_state.capacity * sizeof(struct map_slot) >
+		    MOST_BYTES)
 		forget_all(v8);
 	v8->era = runtime->context->era;
 	v8->known.generation = runtime->context->age;

@@ -9,7 +9,8 @@
 
 const char annotation_legend[] =
 	"Percent  The instruction's share of this function's samples. A sample often lands\n"
-	"         just after the instruction that took the time.\n"
+	"         just after the instruction that took the time. A line of Python, Java or\n"
+	"         JavaScript also has those of the native code that it calls.\n"
 	"Marks    ↓ and ↑ jump within the function, → goes to another, and ← returns.\n";
 const char annotation_legend_of_cycles[] =
 	"IPC      Instructions completed in each CPU cycle, over the straight run of code that\n"
@@ -104,10 +105,12 @@ static void make_source_lines(struct annotation_lines *lines, const struct annot
 
 	array_for_each (line, &annotation->listing.instructions) {
 		buffer_format(&text, "%8" PRIu64 ":  ", line->offset);
-		if (!sources || !source_files_add_whole_line(sources, annotation->file, (uint32_t)line->offset,
-							     recorded_at, &text))
+		if (!sources ||
+		    !source_files_add_whole_line(sources, annotation->file, (uint32_t)line->offset,
+						 recorded_at, &text))
 			text.count -= strlen("  ");
-		add_line(lines, LINE_INSTRUCTION, (size_t)(line - annotation->listing.instructions.items), &text);
+		add_line(lines, LINE_INSTRUCTION,
+			 (size_t)(line - annotation->listing.instructions.items), &text);
 	}
 	array_free(&text);
 }
@@ -213,9 +216,10 @@ void annotation_text_print(FILE *out, const struct annotation *annotation, const
 	int width = (int)text.count;
 
 	buffer_format(&text,
-		      " |\tSource code%s of %s for %s (%" PRIu64
-		      " samples, percent: local period)",
-		      annotation->file ? "" : " & Disassembly", annotation->file ? annotation->file : function->binary->short_name, event, function->weight.samples);
+		      " |\tSource code%s of %s for %s (%" PRIu64 " samples, percent: local period)",
+		      annotation->file ? "" : " & Disassembly",
+		      annotation->file ? annotation->file : function->binary->short_name, event,
+		      function->weight.samples);
 	fprintf(out, "%s\n", buffer_text(&text));
 	memset(text.items, '-', text.count);
 	fprintf(out, "%s\n%*s :\n%*s : ", buffer_text(&text), width, "", width, "");

@@ -28,7 +28,8 @@ static bool read_source(const char *path, struct source_file *file)
 /* Java gives only a file's package, so that is looked for where builds keep their sources. */
 static bool find_source(const char *path, struct source_file *file)
 {
-	static const char *const folders[] = { "src", "src/main/java", "src/main/kotlin", "src/main/scala" };
+	static const char *const folders[] = { "src", "src/main/java", "src/main/kotlin",
+					       "src/main/scala" };
 	bool is_found = read_source(path, file);
 
 	for (size_t i = 0; !is_found && *path != '/' && i < COUNT_OF(folders); i++) {
@@ -74,12 +75,14 @@ static bool add_line(struct source_files *files, const char *path, uint32_t line
 		return false;
 
 	const char *stored = file->lines.items[line - 1];
-	char *text = arena_format(&arena, "%.*s", LONGEST_LINE, stored + (is_whole ? 0 : strspn(stored, " \t\v\f\r")));
+	char *text = arena_format(&arena, "%.*s", LONGEST_LINE,
+				  stored + (is_whole ? 0 : strspn(stored, " \t\v\f\r")));
 
 	for (char *tab = text; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	if (file->changed_at > built_at)
-		buffer_format(out, "[file changed since the %s] ", is_whole ? "recording" : "build");
+		buffer_format(out, "[file changed since the %s] ",
+			      is_whole ? "recording" : "build");
 	buffer_add_text(out, text_printable(&arena, text));
 	arena_free(&arena);
 	return true;
