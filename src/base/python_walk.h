@@ -41,7 +41,7 @@ struct python_walk {
 	__u32 has_more_interpreters;
 
 	/* Of the latest frame. */
-	__u64 code, code_id;
+	__u64 code_id;
 	struct python_frame_note frame_note;
 	struct python_code_note code_note;
 	__u64 file_hash, hashed_file;
@@ -90,7 +90,7 @@ PYTHON_STEP void python_start_walk(struct python_walk *walk, __u64 likely_thread
 	walk->thread = walk->has_more_interpreters ? 0 : likely_thread;
 	walk->state = PYTHON_AT_THREAD;
 	walk->frames_found = 0;
-	walk->own_thread = walk->code = walk->hashed_file = 0;
+	walk->own_thread = walk->code_note.address = walk->hashed_file = 0;
 }
 
 /* A thread's id is its pthread_t, which C libraries put at or just below the thread pointer. */
@@ -188,7 +188,7 @@ PYTHON_STEP int python_identify_code(struct python_walk *walk, __u64 code)
 	walk->hashed_file = note->texts[PYTHON_FILE];
 	id = python_mix(id, walk->file_hash);
 	walk->code_id = python_mix(id, python_hash_string(walk, note->texts[PYTHON_NAME])) | 1;
-	walk->code = code;
+	note->address = code;
 	return 1;
 }
 
@@ -246,12 +246,13 @@ PYTHON_STEP enum python_finding python_step_over_frame(struct python_walk *walk)
 
 	__u64 code = python_field(walk, layout->frame_code) & ~(__u64)PYTHON_TAG_BITS;
 
+	walk->code_note.globals = python_field(walk, layout->frame_globals);
 	note->instruction = layout->linkage == PYTHON_ALL_FROM_C
 				    ? python_int_field(walk, layout->frame_instruction)
 				    : (__s64)(python_field(walk, layout->frame_instruction) -
 					      python_first_instruction(walk, code));
 	note->c_stack = layout->linkage == PYTHON_CFRAMES ? python_leave_cframe(walk) : 0;
-	if ((code != walk->code || !code) && !python_identify_code(walk, code)) {
+	if ((code != walk->code_note.address || !code) && !python_identify_code(walk, code)) {
 		walk->state = PYTHON_FAILED;
 		return PYTHON_FOUND_NOTHING;
 	}

@@ -33,7 +33,7 @@ struct python_layout {
 	__u8 next_thread, thread_id, thread_frame;
 	__u8 linkage, has_cframes, cframe_frame, cframe_previous;
 	__u8 frame_size, frame_previous, frame_code, frame_instruction, frame_tlbc_index;
-	__u8 frame_owner, least_entry_owner;
+	__u8 frame_globals, frame_owner, least_entry_owner;
 	__u8 code_size, code_class, code_first_line, code_texts[PYTHON_TEXT_COUNT], code_tlbc;
 	__u8 code_instructions;
 	__u8 string_length, string_state, string_kind_shift, ascii_size, compact_size;
@@ -105,6 +105,7 @@ struct python_frame_note {
 struct python_code_note {
 	__u64 texts[PYTHON_TEXT_COUNT];
 	__s64 first_line;
+	__u64 address, globals;
 };
 
 /* A function object is often young, and moves or dies within milliseconds. */

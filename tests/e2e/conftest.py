@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "languages")
 
 import harness  # noqa: E402
 from tmux import Terminal  # noqa: E402

@@ -72,7 +72,7 @@ def assert_shapes(found, shapes, least=10, least_whole=0.98):
 def frames_with_lines(*flags):
     """For each sample, its frames of languages as (function, file, line), leaf first."""
     text = plumb("script", "-f", "-F", "ip,sym,dso,srcline", "--full-source-path", *flags).stdout
-    frame = re.compile(r"^\t +0 (.+?) \(\[(?:python|java|javascript)\]\)\n  (.*):(\d+)", re.M)
+    frame = re.compile(r"^\t +0 (.+?)(?: \(\[\w+\]\))?\n  (.*):(\d+)", re.M)
     return [[(re.sub(r" \(\S+\)", "", name), file, int(line))
              for name, file, line in frame.findall(block)] for block in text.split("\n\n")]
 
@@ -224,7 +224,8 @@ def check_java_tiers(java):
     assert any("CompileBroker::compiler_thread_loop" in stack and not is_cut(stack)
                for stack in found)
     check_java_shapes(java, "-Xint")
-    check_java_shapes(java, "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=20")
+    check_java_shapes(java, "-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=quiet",
+                      "-XX:CompileCommand=compileonly,Frames*::*")
     assert "Frames.spin (inlined)" in plumb("script", "-F", "ip,sym").stdout
 
 

@@ -176,8 +176,8 @@ def test_an_ordinary_user(node):
     languages.compile_java()
     user = [*as_ordinary_user(), "record", "-g", "-F", 499, "--"]
     run(*user, "java", "-XX:-UsePerfData", "Frames", "shapes")
-    assert_shapes(plain_stacks(), languages.JAVA_SHAPES[:2] + languages.JAVA_SHAPES[3:], least=5,
-                  least_whole=0.5)
+    assert_shapes([stack for stack in plain_stacks() if "Frames.descend" not in stack],
+                  [shape for shape in languages.JAVA_SHAPES if "descend" not in shape], 5, 0.9)
     run(*user, node, shutil.copy(FRAMES_JS, "."), "shapes")
     assert sum(stack[:3] == ["spin", "small", "burn"] for stack in plain_stacks()) > 50
     said = run(*user, PYTHON, shutil.copy(FRAMES_PY, "."), "sorter").stderr

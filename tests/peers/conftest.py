@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "e2e"))
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "languages")
 
 
 @pytest.fixture(autouse=True)

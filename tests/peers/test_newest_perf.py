@@ -3,10 +3,11 @@
 import shlex
 from pathlib import Path
 
+import languages
 import pytest
 from harness import (
-    PLUMB, RECORDINGS, WORKLOADS, assert_true, build, descent, need, needs_root, needs_shared,
-    parse_stacks, plumb, record, run, sample_count, stacks,
+    PLUMB, RECORDINGS, WORKLOADS, assert_true, build, descent, need, needs_bpf, needs_root,
+    needs_shared, parse_stacks, plumb, record, run, sample_count, stacks,
 )
 
 pytestmark = needs_shared

@@ -7,6 +7,7 @@ enum machinery { NOT_ASKED, ORDINARY, UNNAMED, PASSES_CALLS, RUNS_BYTECODE };
 static const char *const bytecode_runners[] = {
 	"_TAIL_CALL_*", /* CPython's, where each instruction is a function */
 	"Builtins_*Handler",
+	"(V8 builtin)", /* in a stripped binary, nothing tells the handlers from the others */
 };
 
 /* clang-format off */
@@ -23,7 +24,7 @@ static const char *const call_passers[] = {
 	"call_stub", "_ZN9JavaCalls*",
 	/* V8 */
 	"Builtins_JS*Entry*", "Builtins_JS*ConstructStub*", "Builtins_Interpreter*", "Builtins_Call*",
-	"Builtins_Construct*", "Builtins_*CEntry*", "Builtins_Baseline*",
+	"(V8 stub)", "Builtins_Construct*", "Builtins_*CEntry*", "Builtins_Baseline*",
 	"_ZN2v88internal9Execution*", "_ZN2v88internal12_GLOBAL__N_1*Invoke*",
 };
 /* clang-format on */

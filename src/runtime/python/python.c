@@ -20,6 +20,7 @@ struct python {
 	struct python_layout layout;
 	struct export loop, cold_loop; /* the second is only for PYTHON_ALL_FROM_C */
 	struct export checks[2]; /* which the loop calls while it has no frame */
+	struct python_scopes scopes; /* only for that too */
 	ARRAY(struct noted_frame) frames;
 };
 
@@ -60,6 +61,15 @@ static void attach(struct runtime *runtime, const struct loaded_binary *program)
 		python_loop_find_prologue(&runtime->loaded, python->loop, &python->layout);
 	if (python->layout.linkage != PYTHON_ALL_FROM_C)
 		return;
+
+	static const char *const types[PYTHON_TYPE_COUNT] = {
+		"PyFunction_Type",     "PyCode_Type",	     "PyCell_Type",
+		"PyStaticMethod_Type", "PyClassMethod_Type", "PyProperty_Type"
+	};
+
+	python->scopes.minor_version = version->minor;
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		python->scopes.types[i] = variable(runtime, program, types[i]);
 	python->cold_loop = python_loop_find_cold_part(&runtime->loaded, python->loop);
 	python->checks[0] = loaded_binary_find(&runtime->loaded, "_Py_CheckRecursiveCall");
 	python->checks[1] = loaded_binary_find(&runtime->loaded, "_Py_CheckFunctionResult");
@@ -73,7 +83,9 @@ static void fill_in_hint(const struct runtime *runtime, struct runtime_hint *hin
 /* Returns whether they go up to the thread's first frame. */
 static bool read_notes(struct python *python, const struct runtime_sample *sample)
 {
-	const struct python_reader reader = { sample->pid, python->version.minor, &python->layout };
+	const struct python_reader reader = { sample->pid, python->version.minor, &python->layout,
+					      python->scopes.minor_version ? &python->scopes
+									   : NULL };
 	struct cursor notes = sample->notes;
 
 	python->frames.count = 0;
@@ -194,7 +206,10 @@ static void place_frames(struct runtime *runtime, const struct runtime_sample *s
 
 static void detach(struct runtime *runtime)
 {
-	array_free(&((struct python *)runtime)->frames);
+	struct python *python = (struct python *)runtime;
+
+	python_scopes_free(&python->scopes);
+	array_free(&python->frames);
 }
 
 const struct runtime_type python_type = {

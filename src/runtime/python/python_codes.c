@@ -126,6 +126,28 @@ static void read_lines(struct python_codes *codes, const struct python_reader *r
 	array_free(&bytes);
 }
 
+static void qualify(const struct runtime_context *context, const struct python_reader *reader,
+		    const struct python_code *code, struct buffer *name)
+{
+	const struct python_sought sought = { reader->pid, code->note.address, code->note.globals,
+					      code->note.first_line };
+	struct python_code function = { 0 };
+	struct buffer qualified = { 0 };
+
+	if (!reader->scopes || text_equals(buffer_text(name), "<module>"))
+		return;
+	function.note.texts[PYTHON_NAME] =
+		python_scopes_find_name(reader->scopes, context->age, sought);
+	if (read_string(reader, &function, PYTHON_NAME, &qualified) &&
+	    qualified.count > name->count &&
+	    qualified.items[qualified.count - name->count - 1] == '.' &&
+	    text_ends_with(buffer_text(&qualified), buffer_text(name))) {
+		name->count = 0;
+		buffer_add(name, qualified.items, qualified.count);
+	}
+	array_free(&qualified);
+}
+
 static void read_code(struct runtime_context *context, const struct python_reader *reader,
 		      struct python_code *code)
 {
@@ -136,6 +158,7 @@ static void read_code(struct runtime_context *context, const struct python_reade
 	/* Since 3.13, such a frame checks what __init__ returns. */
 	code->is_hidden = text_equals(buffer_text(&file), "__init__");
 	if (code->is_read && !code->is_hidden) {
+		qualify(context, reader, code, &name);
 		code->function = places_add_function(
 			&context->places,
 			(struct language_function){ buffer_text(&name), buffer_text(&file),

@@ -1,13 +1,14 @@
 /* The code objects that notes have described, in all processes, by their ids. */
 #pragma once
 
-#include "runtime/common/runtime.h"
+#include "runtime/python/python_scopes.h"
 
 /* A process, as far as reading its objects goes. */
 struct python_reader {
 	pid_t pid;
 	unsigned minor_version;
 	const struct python_layout *layout;
+	struct python_scopes *scopes; /* NULL if code objects have qualified names */
 };
 
 /* Takes lasting notes of any kind. */

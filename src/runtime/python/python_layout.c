@@ -9,6 +9,7 @@ enum { FIRST_MINOR = 9, FIRST_WITH_OFFSETS = 13, LAST_MINOR = 15, RELEASE_CANDID
 #define BEFORE_3_11 \
 	IN_ALL_OLD_VERSIONS, .interpreters = 32, .first_thread = 8, .thread_id = 176, \
 	.thread_frame = 24, .linkage = PYTHON_ALL_FROM_C, .frame_previous = 24, .frame_code = 32, \
+	.frame_globals = 48, \
 	.code_first_line = 40, .code_texts = { 112, 104, 120 }, .code_instructions = 176, \
 	.ascii_size = 48, .compact_size = 72
 #define WITH_CFRAMES \
@@ -23,7 +24,8 @@ static const struct python_layout old_layouts[FIRST_WITH_OFFSETS - FIRST_MINOR] 
 	  .cframe_frame = 8, .cframe_previous = 16, .frame_previous = 48, .frame_code = 32,
 	  .code_first_line = 72, .code_instructions = 184, .ascii_size = 48, .compact_size = 72 },
 	{ WITH_CFRAMES, .first_thread = 72, .thread_id = 136, .linkage = PYTHON_ENTRY_FRAMES,
-	  .frame_previous = 8, .frame_owner = 70, .code_first_line = 68, .code_instructions = 192,
+	  .cframe_previous = 8, .frame_previous = 8, .frame_owner = 70,
+	  .code_first_line = 68, .code_instructions = 192,
 	  .ascii_size = 40, .compact_size = 56 },
 };
 

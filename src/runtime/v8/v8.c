@@ -32,6 +32,7 @@ struct v8 {
 	struct runtime runtime;
 	struct v8_layout layout;
 	struct memory_span builtins; /* at its binary's own addresses, once they have been met */
+	bool is_stripped;
 	uint64_t era;
 	struct v8_heap heap;
 	struct v8_functions functions;
@@ -65,6 +66,7 @@ static void attach(struct runtime *runtime, const struct loaded_binary *program)
 		v8_layout_of(&runtime->loaded, &v8->layout) ? RUNTIME_READ : RUNTIME_UNKNOWN_BUILD;
 	snprintf(runtime->version, sizeof runtime->version, "%u.%u", v8->layout.major,
 		 v8->layout.minor);
+	v8->is_stripped = !elf_file_has_section(runtime->loaded.exports.file, ".symtab");
 	v8->heap = (struct v8_heap){ runtime, .layout = &v8->layout };
 	v8->functions.heap = &v8->heap;
 	v8->codes.functions = v8->bytecodes.functions = &v8->functions;
@@ -253,6 +255,8 @@ static void add_by_code(const struct step *step, struct v8_code *code)
 		add_frame(step, optimized_place(step, code));
 	else if (step->is_generated)
 		add_stand_in(step, code && code->kind == V8_REGEXP ? "(RegExp)" : "(V8 stub)");
+	else if (step->v8->is_stripped)
+		add_stand_in(step, "(V8 builtin)");
 }
 
 static bool leave_by_fp(const struct step *step)

@@ -19,10 +19,10 @@ static uint64_t zigzag(struct cursor *table)
 }
 
 /* Each entry has how the offset and the position change. The first is stored inverted unless the
- * entry starts a statement. */
+ * entry starts a statement. Offsets start at -1. */
 struct v8_position v8_position_at(struct cursor table, int64_t code_offset)
 {
-	uint64_t offset = 0, packed = 0;
+	uint64_t offset = UINT64_MAX, packed = 0;
 
 	while (table.left) {
 		uint64_t change = zigzag(&table);
