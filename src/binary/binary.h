@@ -40,6 +40,7 @@ struct binary {
 	bool is_listed; /* among a recording's build ids */
 	bool was_searched_for_runtimes;
 	uint8_t runtimes; /* a bit for each language whose runtime it holds */
+	const struct python_loop *python_loop; /* NULL until that has been looked at */
 
 	/* In a live catalog, its files stay open while it has users, such as mappings. It stays
 	 * itself, with the names that it has given, while it has holders. */

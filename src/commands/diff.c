@@ -72,7 +72,8 @@ static const struct option_spec filter_options[] = {
 	  IN_READING(settings.filter.symbols), "only these functions" },
 	{ 0, "inline", VALUE_NONE, NULL, option_set_flag, IN_READING(inlines),
 	  "give inlined functions their own rows (default; or --no-inline)" },
-	{ 0, "interpreter", VALUE_NONE, NULL, option_set_flag, IN_READING(settings.shows_interpreter),
+	{ 0, "interpreter", VALUE_NONE, NULL, option_set_flag,
+	  IN_READING(settings.shows_interpreter),
 	  "give an interpreter its own rows, and not its language's functions" },
 	{ 0 },
 };

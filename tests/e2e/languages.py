@@ -37,7 +37,7 @@ JAVASCRIPT_SHAPES = [
     "shapes reviver ... revive burn",
     "shapes ... generator burn",
     "shapes " + "descend " * DEEP["javascript"] + "burn",
-    "shapes webAssembly ... (WebAssembly) ... imported burn",
+    "shapes webAssembly * (WebAssembly) * imported burn",
     "later burn",
 ]
 

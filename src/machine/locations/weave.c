@@ -19,7 +19,7 @@ static const char *const call_passers[] = {
 	"*PyCFunction_Call*", "function_code_fastcall*", "call_function*", "do_call_core*",
 	"cfunction_call*", "cfunction_vectorcall*", "method_vectorcall*", "object_vacall*",
 	"vectorcall_*", "slot_[tsmna][pqbm]_*", "type_call*", "gen_send*", "gen_iternext*",
-	"PyGen_am_send*", "_PyGen_Send*", "PyIter_Send*",
+	"PyGen_am_send*", "_PyGen_Send*", "PyIter_Send*", "py::*", "py_trampoline_evaluator*",
 	/* HotSpot */
 	"call_stub", "_ZN9JavaCalls*",
 	/* V8 */

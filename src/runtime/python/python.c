@@ -38,6 +38,33 @@ static uint64_t variable(const struct runtime *runtime, const struct loaded_bina
 	return copy ? copy : loaded_binary_find(&runtime->loaded, name).address;
 }
 
+static void prepare_for_cframes(struct python *python)
+{
+	const struct python_loop *loop =
+		python_loop_of(&python->runtime.loaded, python->loop, true);
+
+	python->layout.prologue = loop->prologue.address + python->runtime.loaded.bias;
+	python->layout.prologue_size = (uint16_t)loop->prologue.size;
+	python->layout.loop_frame_size = loop->frame_size;
+}
+
+static void prepare_for_counting(struct python *python, const struct loaded_binary *program)
+{
+	static const char *const types[PYTHON_TYPE_COUNT] = {
+		"PyFunction_Type",     "PyCode_Type",	     "PyCell_Type",
+		"PyStaticMethod_Type", "PyClassMethod_Type", "PyProperty_Type"
+	};
+	const struct loaded_binary *loaded = &python->runtime.loaded;
+
+	python->scopes.minor_version = python->version.minor;
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		python->scopes.types[i] = variable(&python->runtime, program, types[i]);
+	python->cold_loop = python_loop_of(loaded, python->loop, false)->cold_part;
+	python->cold_loop.address += loaded->bias;
+	python->checks[0] = loaded_binary_find(loaded, "_Py_CheckRecursiveCall");
+	python->checks[1] = loaded_binary_find(loaded, "_Py_CheckFunctionResult");
+}
+
 static void attach(struct runtime *runtime, const struct loaded_binary *program)
 {
 	struct python *python = (struct python *)runtime;
@@ -58,21 +85,9 @@ static void attach(struct runtime *runtime, const struct loaded_binary *program)
 	python->layout.code_type = variable(runtime, program, "PyCode_Type");
 	python->loop = loaded_binary_find(&runtime->loaded, EVAL_LOOP);
 	if (python->layout.has_cframes)
-		python_loop_find_prologue(&runtime->loaded, python->loop, &python->layout);
-	if (python->layout.linkage != PYTHON_ALL_FROM_C)
-		return;
-
-	static const char *const types[PYTHON_TYPE_COUNT] = {
-		"PyFunction_Type",     "PyCode_Type",	     "PyCell_Type",
-		"PyStaticMethod_Type", "PyClassMethod_Type", "PyProperty_Type"
-	};
-
-	python->scopes.minor_version = version->minor;
-	for (size_t i = 0; i < COUNT_OF(types); i++)
-		python->scopes.types[i] = variable(runtime, program, types[i]);
-	python->cold_loop = python_loop_find_cold_part(&runtime->loaded, python->loop);
-	python->checks[0] = loaded_binary_find(&runtime->loaded, "_Py_CheckRecursiveCall");
-	python->checks[1] = loaded_binary_find(&runtime->loaded, "_Py_CheckFunctionResult");
+		prepare_for_cframes(python);
+	if (python->layout.linkage == PYTHON_ALL_FROM_C)
+		prepare_for_counting(python, program);
 }
 
 static void fill_in_hint(const struct runtime *runtime, struct runtime_hint *hint)

@@ -31,7 +31,7 @@ static bool scan_next(struct scan *scan)
 }
 
 /* It is where nearly all jumps out of the loop lead. */
-struct export python_loop_find_cold_part(const struct loaded_binary *python, struct export loop)
+static struct export find_cold_part(const struct loaded_binary *python, struct export loop)
 {
 	enum { LEAST_LEAD = 8 };
 	uint64_t favourite = 0, lead = 0;
@@ -48,7 +48,7 @@ struct export python_loop_find_cold_part(const struct loaded_binary *python, str
 	}
 	if (lead < LEAST_LEAD || !favourite)
 		return (struct export){ 0 };
-	return (struct export){ favourite + python->bias,
+	return (struct export){ favourite,
 				image_next_function(python->binary, favourite) - favourite };
 }
 
@@ -61,8 +61,8 @@ static int64_t change_of_sp(const struct instruction *instruction, uint8_t sp)
 }
 
 /* It ends where the way first forks off for good, or where the running loop comes back to. */
-void python_loop_find_prologue(const struct loaded_binary *python, struct export loop,
-			       struct python_layout *layout)
+static void find_prologue(const struct loaded_binary *python, struct export loop,
+			  struct python_loop *found)
 {
 	struct scan scan = start_scan(python, loop);
 	uint64_t first = scan.start, end = scan.start;
@@ -81,7 +81,23 @@ void python_loop_find_prologue(const struct loaded_binary *python, struct export
 		if (scan.instruction.flow == FLOW_JUMP && scan.instruction.target >= first &&
 		    scan.instruction.target < end)
 			end = scan.instruction.target;
-	layout->prologue = first + python->bias;
-	layout->prologue_size = (uint16_t)(end - first);
-	layout->loop_frame_size = (uint16_t)frame_size;
+	found->prologue = (struct export){ first, end - first };
+	found->frame_size = (uint16_t)frame_size;
+}
+
+const struct python_loop *python_loop_of(const struct loaded_binary *python, struct export loop,
+					 bool has_cframes)
+{
+	struct binary *binary = python->binary;
+
+	if (!binary->python_loop) {
+		struct python_loop found = { 0 };
+
+		if (has_cframes)
+			find_prologue(python, loop, &found);
+		else
+			found.cold_part = find_cold_part(python, loop);
+		binary->python_loop = arena_copy(&binary->arena, &found, sizeof found);
+	}
+	return binary->python_loop;
 }
