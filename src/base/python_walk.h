@@ -33,6 +33,7 @@ enum {
 
 struct python_walk {
 	struct python_layout layout;
+	__u64 process; /* any number that no other has */
 	__u64 thread_pointer, pc, sp;
 	__u32 state, frames_found, steps;
 	__u64 checkpoint; /* a frame that it has passed, to notice a circle by */
@@ -166,7 +167,8 @@ PYTHON_CALL __u64 python_hash_string(struct python_walk *walk, __u64 string)
 }
 
 /* When a code object dies, the next one often gets its address, and its strings theirs. So the id
- * depends on what they say. Returns whether this is a code object. */
+ * depends on what they say, or since 3.12 on the number that each is given. Returns whether this is
+ * a code object. */
 PYTHON_STEP int python_identify_code(struct python_walk *walk, __u64 code)
 {
 	const struct python_layout *layout = &walk->layout;
@@ -178,17 +180,23 @@ PYTHON_STEP int python_identify_code(struct python_walk *walk, __u64 code)
 	note->first_line = python_int_field(walk, layout->code_first_line);
 
 	__u64 id = python_mix(code, (__u64)note->first_line);
+	__u32 version =
+		layout->code_version ? (__u32)python_int_field(walk, layout->code_version) : 0;
 
 	for (int i = 0; i < PYTHON_TEXT_COUNT; i++) {
 		note->texts[i] = python_field(walk, layout->code_texts[i]);
 		id = python_mix(id, note->texts[i]);
+	}
+	note->address = code;
+	if (version) {
+		walk->code_id = python_mix(python_mix(id, version), walk->process) | 1;
+		return 1;
 	}
 	if (walk->hashed_file != note->texts[PYTHON_FILE])
 		walk->file_hash = python_hash_string(walk, note->texts[PYTHON_FILE]);
 	walk->hashed_file = note->texts[PYTHON_FILE];
 	id = python_mix(id, walk->file_hash);
 	walk->code_id = python_mix(id, python_hash_string(walk, note->texts[PYTHON_NAME])) | 1;
-	note->address = code;
 	return 1;
 }
 

@@ -35,7 +35,7 @@ struct python_layout {
 	__u8 frame_size, frame_previous, frame_code, frame_instruction, frame_tlbc_index;
 	__u8 frame_globals, frame_owner, least_entry_owner;
 	__u8 code_size, code_class, code_first_line, code_texts[PYTHON_TEXT_COUNT], code_tlbc;
-	__u8 code_instructions;
+	__u8 code_instructions, code_version;
 	__u8 string_length, string_state, string_kind_shift, ascii_size, compact_size;
 	__u8 bytes_size, bytes_data;
 };

@@ -151,6 +151,10 @@ LAYOUT_PROBE = """
 #include <internal/pycore_frame.h>
 #endif
 int main(void) {
+#if PY_MINOR_VERSION >= 12
+    CHECK(VERSION_AFTER_FIRST_LINE,
+          offsetof(PyCodeObject, co_version) - offsetof(PyCodeObject, co_firstlineno));
+#endif
 #if PY_MINOR_VERSION >= 13
     const struct debug_offsets *at = &debug_offsets[PY_MINOR_VERSION - 13];
     WORD(FREE_THREADED_WORD, free_threaded);
@@ -235,6 +239,16 @@ def check_java_jni(java):
     assert_shapes(plain_stacks(), [
         "JavaMain ... Frames.main Frames.throughC Java_Frames_throughC in_c ... "
         "Frames.calledFromC Frames.burn"])
+
+
+def check_java_virtual_threads(java):
+    compile_java()
+    record(java, "Frames", "virtual")
+    found = [stack[stack.index("Frames.burn"):] for stack in plain_stacks()
+             if "Frames.burn" in stack]
+    assert_shapes(found, ["jdk.internal.vm.Continuation.run ... Frames.parker Frames.burn"],
+                  least_whole=0.3)
+    assert ["Frames.burn", "Frames.parker", "[cut: switching stacks]"] in found
 
 
 def check_java_account(java):

@@ -37,6 +37,7 @@ def test_python(check, version):
 @pytest.mark.parametrize("version", [21, 25])
 @pytest.mark.parametrize("check", [
     languages.check_java_tiers, languages.check_java_jni, languages.check_java_account,
+    languages.check_java_virtual_threads,
 ])
 def test_java(check, version):
     check(program("openjdk", version, "java"))

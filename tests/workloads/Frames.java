@@ -73,6 +73,18 @@ public class Frames {
         thread.join();
     }
 
+    static void parker() {
+        burn();
+        Thread.yield();
+        burn();
+    }
+
+    // By reflection, since Java 17 has none.
+    static void virtual() throws Exception {
+        Runnable task = Frames::parker;
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task)).join();
+    }
+
     static void sleeper() {
         try {
             Thread.sleep(60000);
@@ -95,9 +107,11 @@ public class Frames {
         while (true) streamer();
     }
 
-    public static void main(String[] arguments) throws InterruptedException {
+    public static void main(String[] arguments) throws Exception {
         if (arguments[0].equals("shapes")) {
             shapes();
+        } else if (arguments[0].equals("virtual")) {
+            virtual();
         } else if (arguments[0].equals("serve")) {
             serve();
         } else {

@@ -57,7 +57,8 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 	[STOP_RETURN_PROBE] = { "cut-return-probe", "a uretprobe had replaced a return address",
 				"Record stacks and uretprobes in separate runs." },
 	[STOP_SWITCHING] = { "cut-switching-stacks", "a throw or a switch of stacks was half done",
-			     "Nothing will help: for those few instructions there is no true caller." },
+			     "Nothing will help: for those few instructions there is no true caller. "
+			     "Nor is there for a Java virtual thread whose outer frames are in the heap." },
 	[STOP_SKID] = { "cut-skid", "their functions had returned before the stack could be copied",
 			"The addresses are exact. For whole stacks instead, record without :p or :P." },
 	[STOP_MAPPINGS_UNKNOWN] = { "cut-mappings-unknown", "it is not known what code was mapped",

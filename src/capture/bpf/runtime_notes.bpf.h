@@ -212,6 +212,7 @@ __noinline int start_runtime_walk(struct runtime_walk *walk, struct output *outp
 	walk->python.layout = hint->python;
 	walk->python.state = PYTHON_FAILED;
 	walk->python.thread_pointer = thread_pointer;
+	walk->python.process = report->space;
 	walk->python.pc = report->pc;
 	walk->python.sp = report->sp;
 	if (hint->python.interpreters)

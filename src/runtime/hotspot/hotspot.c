@@ -167,8 +167,11 @@ static bool follows_java_call(const struct step *step, uint64_t pc, bool is_sure
 
 	const struct blob *blob = find_blob(jvm, pc, true, &number);
 
-	return blob && (blob->method ? scopes_describe(blob, pc) || is_deopt_handler(blob, pc)
-				     : is_sure_to_return);
+	if (blob && scopes_exist(blob))
+		return scopes_describe(blob, pc) || is_deopt_handler(blob, pc);
+	if (blob && !blob->method)
+		stubs_find_routine(&jvm->stubs, blob, pc);
+	return blob && is_sure_to_return;
 }
 
 static bool has_java_caller(const struct step *step)
@@ -508,7 +511,9 @@ static enum guidance leave_frame(struct runtime *runtime, const struct runtime_s
 							 : leave_blob(&step)))
 		return GUIDE_CUTS;
 	pass_known_frames(&step);
-	return GUIDE_STEPS;
+	return stubs_is_return_barrier(&jvm->stubs, frame->caller.pc & frame->address_mask)
+		       ? GUIDE_MEETS_SWITCH
+		       : GUIDE_STEPS;
 }
 
 static void detach(struct runtime *runtime)

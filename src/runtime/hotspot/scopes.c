@@ -28,6 +28,11 @@ static struct pc_description description_after(const struct blob *blob, uint64_t
 	return found;
 }
 
+bool scopes_exist(const struct blob *blob)
+{
+	return blob->pcs.left > 2 * sizeof(struct pc_description);
+}
+
 bool scopes_describe(const struct blob *blob, uint64_t pc)
 {
 	struct pc_description description = description_after(blob, pc - 1);

@@ -4,6 +4,9 @@
 #include "runtime/hotspot/code_cache.h"
 #include "runtime/hotspot/methods.h"
 
+/* A stub has none, and nor has the wrapper of a native method. */
+bool scopes_exist(const struct blob *blob);
+
 /* Whether the compiler has described that very address, as it does for each call of Java. */
 bool scopes_describe(const struct blob *blob, uint64_t pc);
 

@@ -91,12 +91,25 @@ static void read_routines(struct stubs *stubs)
 	range_index_finish(&stubs->routines);
 }
 
-uint32_t stubs_place(struct stubs *stubs, const struct blob *blob, uint64_t address)
+/* It is known as the start of a routine, which no call can come before. */
+bool stubs_is_return_barrier(struct stubs *stubs, uint64_t pc)
+{
+	const struct range *routine = range_index_find(&stubs->routines, pc);
+
+	return routine && pc == routine->start;
+}
+
+const struct range *stubs_find_routine(struct stubs *stubs, const struct blob *blob,
+				       uint64_t address)
 {
 	if (!blob->frame_size && !range_index_find(&stubs->routines, address))
 		read_routines(stubs);
+	return range_index_find(&stubs->routines, address);
+}
 
-	const struct range *routine = range_index_find(&stubs->routines, address);
+uint32_t stubs_place(struct stubs *stubs, const struct blob *blob, uint64_t address)
+{
+	const struct range *routine = stubs_find_routine(stubs, blob, address);
 
 	return place_named(stubs, routine ? stubs->names.items[routine->value] : blob->name);
 }

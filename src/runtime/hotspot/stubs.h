@@ -28,6 +28,13 @@ static inline bool stubs_is_interpreter(const struct stubs *stubs, uint64_t addr
 	return address - stubs->interpreter.start < stubs->interpreter.size;
 }
 
+/* NULL if that stub is not made of routines, or their list was not found. */
+const struct range *stubs_find_routine(struct stubs *stubs, const struct blob *blob,
+				       uint64_t address);
+
+/* What a virtual thread's outermost frame on the stack returns to, to have more fetched. */
+bool stubs_is_return_barrier(struct stubs *stubs, uint64_t pc);
+
 /* A place with the name of the stub at that address. */
 uint32_t stubs_place(struct stubs *stubs, const struct blob *blob, uint64_t address);
 

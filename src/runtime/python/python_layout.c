@@ -40,6 +40,8 @@ static const struct debug_offsets {
 };
 /* clang-format on */
 
+enum { VERSION_AFTER_FIRST_LINE = 24 };
+
 enum { FREE_THREADED_WORD = 2, INTERPRETERS_WORD = 5, DEBUG_OFFSET_WORDS = 96 };
 
 /* It remembers whether any has been too large for a byte. */
@@ -137,6 +139,8 @@ bool python_layout_of(const struct loaded_binary *python, struct python_version 
 	if (!(version->minor < FIRST_WITH_OFFSETS ? has_usual_code_objects(python, layout)
 						  : read_debug_offsets(python, version, layout)))
 		return false;
+	if (version->minor >= 12)
+		layout->code_version = layout->code_first_line + VERSION_AFTER_FIRST_LINE;
 	layout->least_entry_owner = OWNED_BY_C;
 	layout->frame_size = (uint8_t)size_max(layout->frame_instruction + sizeof(uint64_t),
 					       layout->frame_owner + 1U);

@@ -1,5 +1,6 @@
 #include "runtime/python/python_waiting.h"
 
+#include "base/clock.h"
 #include "base/process_memory.h"
 #include "base/python_walk.h"
 #include "runtime/common/notes.h"
@@ -32,7 +33,8 @@ void python_note_waiting_thread(const struct python_layout *layout, pid_t tid,
 				uint64_t thread_pointer, struct buffer *notes,
 				struct buffer *lasting_notes)
 {
-	struct walk_of_thread thread = { .walk = { *layout, .thread_pointer = thread_pointer },
+	struct walk_of_thread thread = { .walk = { *layout, .process = clock_ns(CLOCK_MONOTONIC),
+						   .thread_pointer = thread_pointer },
 					 .tid = tid };
 	struct python_walk *walk = &thread.walk;
 

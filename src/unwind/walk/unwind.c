@@ -59,6 +59,8 @@ static enum stop_reason step_with_guide(struct walk *walk, const struct unwind_r
 
 	walk->count = frame.index + 1;
 	walk->is_cut_by_guide = true;
+	if (guidance == GUIDE_MEETS_SWITCH)
+		return STOP_SWITCHING;
 
 	struct caller *caller = &frame.caller;
 	const struct unwind_rule *of_caller =

@@ -64,7 +64,7 @@ static inline void guided_frame_enter(struct guided_frame *frame, struct caller 
 	frame->caller = its_caller;
 }
 
-enum guidance { GUIDE_PASSES, GUIDE_STEPS, GUIDE_CUTS };
+enum guidance { GUIDE_PASSES, GUIDE_STEPS, GUIDE_CUTS, GUIDE_MEETS_SWITCH /* of stacks */ };
 
 /* Knows the frames of a runtime's code better than its instructions show them. */
 struct frame_guide {
