@@ -106,7 +106,11 @@ bool *session_find_binaries(struct session *session, bool whole_stacks, struct e
 
 	bool *is_found = locations_binaries_hit(session->locations);
 
-	array_for_each (binary, &session->catalog->binaries)
+	array_for_each (binary, &session->catalog->binaries) {
 		is_found[(*binary)->id] |= whole_stacks && (*binary)->image;
+		/* The recording has the names, and there is seldom a perf map as well. */
+		if ((*binary)->kind == BINARY_GENERATED && session->recording->places.count)
+			is_found[(*binary)->id] = false;
+	}
 	return is_found;
 }

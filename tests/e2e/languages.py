@@ -90,9 +90,8 @@ def assert_hot_line(path, function, text, lines=1):
 
 
 def assert_dead_functions_keep_their_names(callers):
-    pairs = Counter((callee, caller) for stack in plain_stacks()
-                    for callee, caller in zip(stack, stack[1:])
-                    if callee.startswith("made_") and not caller.startswith("[cut"))
+    pairs = Counter((callee, caller) for stack in plain_stacks() if not is_cut(stack)
+                    for callee, caller in zip(stack, stack[1:]) if callee.startswith("made_"))
     assert set(pairs) == set(zip(("made_even", "made_odd_"), callers)), pairs
     assert min(pairs.values()) > 50
 
@@ -278,6 +277,8 @@ def check_node_tiers(node):
     assert "spin (inlined)" in plumb("script", "-F", "ip,sym").stdout
     check_node_shapes(node, "--max-opt=0")
     check_node_shapes(node, "--always-sparkplug", "--max-opt=1")
+    if int(run(node, "-p", "parseInt(process.versions.node)").stdout) >= 24:
+        check_node_shapes(node, "--max-opt=2")
 
 
 def check_node_churn(node):
@@ -292,7 +293,7 @@ def check_node_account(node):
 
 
 def check_node_agrees_with_its_profiler(node):
-    """Both see the same run. V8's own profiler also counts the builtins that a function calls."""
+    """Both see the same run. V8's own profiler often lacks the functions inlined in `burn`."""
     record(node, "--cpu-prof", "--cpu-prof-name=own.json", FRAMES_JS, "shapes")
     profile = json.loads(Path("own.json").read_text())
     nodes = {node["id"]: node for node in profile["nodes"]}
@@ -310,6 +311,8 @@ def check_node_agrees_with_its_profiler(node):
                    for frames in frames_with_lines())
     common = [stack for stack, count in ours.items()
               if count > 50 and stack[:1] == ("spin",) and "descend" not in stack]
+    common = [stack[stack.index("burn"):] for stack in common]
+    theirs = {stack[stack.index("burn"):] for stack in theirs if "burn" in stack}
     assert len(common) >= 5 and [stack for stack in common if stack not in theirs] == []
 
 

@@ -1,6 +1,7 @@
 #include "runtime/v8/v8_code.h"
 
 #include "binary/source_frames.h"
+#include "runtime/v8/v8_maglev.h"
 #include "runtime/v8/v8_positions.h"
 
 enum { PAGE = 4096, BLOCK_BITS = 9, LARGEST_CODE = 16 << 20, REGEXP_KIND = 3, KIND_BITS = 15 };
@@ -81,6 +82,46 @@ static void read_optimized(struct v8_codes *codes, struct v8_code *code, uint64_
 	}
 }
 
+struct maglev_code {
+	struct v8_maglev tables;
+	struct cursor bytecodes;
+	struct cursor *positions; /* of each of those, once it has been needed */
+};
+
+/* In deoptimization data, counting from the inlinings. */
+enum { EXITS_START = 1, FIRST_EXIT = 4 };
+
+/* Its safepoints follow its instructions. */
+static void read_maglev(struct v8_codes *codes, struct v8_code *code, uint32_t metadata_size)
+{
+	enum { TRANSLATIONS = 0, PROTECTED_LITERALS = 2 };
+	struct v8_heap *heap = codes->functions->heap;
+	uint32_t inlinings = heap->layout->inlinings_index;
+	size_t size = (size_t)(code->end - code->start),
+	       all = size + size_min(metadata_size, LARGEST_CODE);
+	uint8_t *copy = arena_allocate(&codes->arena, all);
+	struct cursor whole =
+		cursor_over(copy, runtime_read(heap->v8, code->start, copy, all) ? all : 0, false);
+	struct maglev_code maglev = {
+		.tables = { heap->v8->arch, cursor_slice(whole, 0, size),
+			    cursor_slice(whole, size, all - size),
+			    copy_array(codes, element(code->deopt_data, TRANSLATIONS), 1),
+			    code->deopt_data,
+			    (uint32_t)v8_integer(
+				    element(code->deopt_data, inlinings + EXITS_START)) },
+		.bytecodes =
+			copy_array(codes, element(code->deopt_data, PROTECTED_LITERALS), V8_WORD),
+	};
+	size_t table_size = (maglev.bytecodes.left / V8_WORD + 1) * sizeof *maglev.positions;
+
+	cursor_take(&maglev.tables.exits, (inlinings + FIRST_EXIT) * (uint64_t)V8_WORD);
+	if (!maglev.tables.exits.left)
+		maglev.tables.exits_offset = size;
+	maglev.positions = memset(arena_allocate(&codes->arena, table_size), 0, table_size);
+	code->maglev = arena_copy(&codes->arena, &maglev, sizeof maglev);
+	codes->bytes += all + table_size;
+}
+
 static bool read_code(struct v8_codes *codes, uint64_t address, struct v8_code *code)
 {
 	struct v8_heap *heap = codes->functions->heap;
@@ -106,6 +147,9 @@ static bool read_code(struct v8_codes *codes, uint64_t address, struct v8_code *
 		code->positions = copy_array(codes, words[layout->positions_in_code / V8_WORD], 1);
 	if (code->kind == V8_OPTIMIZED)
 		read_optimized(codes, code, words[layout->deopt_data_in_code / V8_WORD]);
+	if (layout->has_bare_maglev && kind == layout->baseline_kind + 1 && !code->positions.left)
+		read_maglev(codes, code,
+			    load_u32((uint8_t *)words + layout->size_in_code + sizeof size, false));
 	return true;
 }
 
@@ -202,7 +246,7 @@ struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t
 static int64_t offset_of_call(const struct v8_layout *layout, const struct v8_code *code,
 			      int64_t return_offset)
 {
-	enum { EXITS_START = 1, FIRST_ENTRY = 4, ENTRY_WORDS = 3, PC = 2, EXIT_SIZE = 4 };
+	enum { ENTRY_WORDS = 3, PC = 2, EXIT_SIZE = 4 };
 	int64_t exits =
 		v8_integer(element(code->deopt_data, layout->inlinings_index + EXITS_START));
 
@@ -210,10 +254,10 @@ static int64_t offset_of_call(const struct v8_layout *layout, const struct v8_co
 		return return_offset - 1;
 
 	uint64_t exit = (uint64_t)(return_offset - exits) / EXIT_SIZE;
+	int64_t original = v8_integer(element(
+		code->deopt_data, layout->inlinings_index + FIRST_EXIT + exit * ENTRY_WORDS + PC));
 
-	return (int64_t)v8_integer(element(code->deopt_data, layout->inlinings_index + FIRST_ENTRY +
-								     exit * ENTRY_WORDS + PC)) -
-	       1;
+	return original < exits ? original - 1 : -1;
 }
 
 static uint32_t find_place(struct v8_codes *codes, const struct v8_code *code, int64_t offset)
@@ -242,6 +286,53 @@ static uint32_t find_place(struct v8_codes *codes, const struct v8_code *code, i
 	return place;
 }
 
+static const struct v8_function *function_of_literal(const struct v8_code *code, uint32_t literal)
+{
+	static const struct v8_function unknown;
+
+	for (size_t i = 0; i < code->inlinings.left / INLINING_SIZE; i++)
+		if (literal_of(code, i) == (int32_t)literal)
+			return &code->inlined[i];
+	return &unknown;
+}
+
+static int64_t position_of(struct v8_codes *codes, struct maglev_code *code,
+			   const struct v8_translated_frame *frame)
+{
+	struct v8_heap *heap = codes->functions->heap;
+	uint64_t words[5];
+
+	if (frame->bytecode >= code->bytecodes.left / V8_WORD)
+		return -1;
+
+	struct cursor *positions = &code->positions[frame->bytecode];
+
+	if (!positions->left &&
+	    v8_read_object(heap, element(code->bytecodes, frame->bytecode), words,
+			   COUNT_OF(words)) == heap->layout->bytecode_type)
+		*positions =
+			copy_array(codes, words[heap->layout->positions_in_bytecode / V8_WORD], 1);
+	return v8_position_at(*positions, frame->bytecode_offset).offset;
+}
+
+static uint32_t find_maglev_place(struct v8_codes *codes, const struct v8_code *code,
+				  uint64_t offset, bool after_call)
+{
+	struct v8_translated_frame frames[MOST_SOURCE_FRAMES];
+	int count = v8_maglev_frames_at(&code->maglev->tables, offset, after_call, frames,
+					COUNT_OF(frames));
+	uint32_t place = 0;
+
+	if (count < 0 && code->inlinings.left)
+		return PLACE_CUT;
+	for (int i = 0; i < count; i++)
+		place = v8_functions_place(codes->functions,
+					   i ? function_of_literal(code, frames[i].function)
+					     : &code->function,
+					   position_of(codes, code->maglev, &frames[i]), place);
+	return place ? place : v8_functions_place(codes->functions, &code->function, -1, 0);
+}
+
 uint32_t v8_codes_place(struct v8_codes *codes, struct v8_code *code, uint64_t pc, bool after_call)
 {
 	uint32_t *place = map_slot(&codes->place_by_address, pc,
@@ -251,6 +342,8 @@ uint32_t v8_codes_place(struct v8_codes *codes, struct v8_code *code, uint64_t p
 	if (*place != MAP_ABSENT)
 		return *place;
 	codes->bytes += sizeof(struct map_slot);
+	if (code->maglev)
+		return *place = find_maglev_place(codes, code, (uint64_t)offset, after_call);
 	if (after_call &&
 	    (offset = offset_of_call(codes->functions->heap->layout, code, offset)) < 0)
 		return *place = PLACE_CUT;

@@ -15,6 +15,7 @@ struct v8_code {
 	uint64_t stream, object; /* the InstructionStream, and the Code that it points to */
 	uint64_t era, age; /* in which it was last seen to be there; 0 once it is gone */
 	struct cursor deopt_data, inlinings;
+	struct maglev_code *maglev; /* NULL unless it has to be gone by */
 	struct v8_function *inlined; /* by inlining */
 };
 

@@ -11,7 +11,8 @@ static const struct v8_layout versions[] = {
 	  .positions_in_code = 16, .flags_in_code = 48, .size_in_code = 52, .shared_index = 6 },
 	{ 13, 6, .name_in_shared = 24, .hint = { .script_in_shared = 40, .number_in_shared = 60 },
 	  .positions_in_bytecode = 24, .bytecode_count = 208, .deopt_data_in_code = 8,
-	  .positions_in_code = 16, .flags_in_code = 52, .size_in_code = 56, .shared_index = 7 },
+	  .positions_in_code = 16, .flags_in_code = 52, .size_in_code = 56, .shared_index = 7,
+	  .has_bare_maglev = true },
 };
 /* clang-format on */
 

@@ -14,6 +14,7 @@ struct v8_layout {
 	uint32_t deopt_data_in_code, positions_in_code, flags_in_code, size_in_code;
 	uint32_t literals_index, shared_index, inlinings_index; /* in deoptimization data */
 	uint32_t bytecode_count, first_scope_variable;
+	bool has_bare_maglev; /* see v8_maglev.h */
 	uint32_t baseline_kind, wasm_frame;
 	uint32_t bytecode_type, code_type, stream_type, scope_type, script_type, shared_type;
 };
