@@ -38,7 +38,8 @@ def compare_with_py_spy(plumb: str, workload: list[str]) -> None:
     if not py_spy:
         print("  py-spy: skipped, as it is not installed; `make test-peers` does that")
         return
-    for flags in ([], ["--native"]):
+    modes: list[list[str]] = [[], ["--native"]]
+    for flags in modes:
         share, slowdown = map(median, zip(*(py_spy_cost(py_spy, flags, workload)
                                             for _ in range(3))))
         print(f"  {' '.join(['py-spy', *flags])} on interpret.py: {share:.1%} of one core,"

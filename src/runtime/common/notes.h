@@ -20,7 +20,7 @@ static inline bool notes_next(struct cursor *notes, struct note *note)
 		return false;
 	memcpy(&header, stored, sizeof header);
 	*note = (struct note){ header.type, header.key, cursor_split(notes, 1, header.size) };
-	cursor_take(notes, -header.size % sizeof(uint64_t));
+	cursor_take(notes, -(uint64_t)header.size % sizeof(uint64_t));
 	return !notes->overrun;
 }
 

@@ -113,10 +113,10 @@ static void read_lines(struct python_codes *codes, const struct python_reader *r
 {
 	const struct python_layout *layout = reader->layout;
 	struct buffer bytes = { 0 };
-	uint64_t size =
-		read_part(reader, code, PYTHON_LINES, layout->bytes_size, sizeof size, &bytes)
-			? load_u64(bytes.items, false)
-			: 0;
+	bool has_size =
+		read_part(reader, code, PYTHON_LINES, layout->bytes_size, sizeof(uint64_t), &bytes);
+	struct cursor field = cursor_over(bytes.items, has_size ? bytes.count : 0, false);
+	uint64_t size = cursor_u64(&field);
 
 	code->lines = code->copies[PYTHON_LINES];
 	cursor_take(&code->lines, layout->bytes_data);

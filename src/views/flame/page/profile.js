@@ -1,7 +1,17 @@
 // The data, and the sums over it. Nodes are in depth-first order, so all that lies under node i is
 // i + 1 up to ends[i]. Node 0 is the root of all. Sums come in pairs: of the recording, and of its base.
 
-const KINDS = ["user", "kernel", "inlined", "JIT", "off-CPU", "cut", "Python", "Java", "JavaScript"];
+const KINDS = [
+  "user",
+  "kernel",
+  "inlined",
+  "JIT",
+  "off-CPU",
+  "cut",
+  "Python",
+  "Java",
+  "JavaScript",
+];
 const CUT = KINDS.indexOf("cut");
 
 class Profile {
