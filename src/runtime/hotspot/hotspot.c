@@ -419,7 +419,7 @@ static bool leave_blob(struct step *step)
 		       (step->frame->interrupted && address >= blob->stubs);
 	uint32_t *place = map_slot(&jvm->place_by_address, address, ~number);
 
-	if (*place == MAP_ABSENT)
+	if (*place == MAP_ABSENT || *place == PLACE_CUT)
 		*place = !blob->method ? stubs_place(&jvm->stubs, blob, address)
 			 : address >= blob->stubs
 				 ? places_add_stand_in(&jvm->runtime.context->places, LANGUAGE_JAVA,

@@ -231,7 +231,7 @@ struct v8_code *v8_codes_find(struct v8_codes *codes, uint64_t address, uint64_t
 		codes->bytes += sizeof(struct map_slot);
 		return NULL;
 	}
-	code.era = context->era;
+	code.read_in = code.era = context->era;
 	code.age = context->age;
 	array_push(&codes->all, code);
 	codes->bytes += sizeof code;
@@ -333,7 +333,7 @@ static uint32_t find_maglev_place(struct v8_codes *codes, const struct v8_code *
 	return place ? place : v8_functions_place(codes->functions, &code->function, -1, 0);
 }
 
-uint32_t v8_codes_place(struct v8_codes *codes, struct v8_code *code, uint64_t pc, bool after_call)
+static uint32_t place_at(struct v8_codes *codes, struct v8_code *code, uint64_t pc, bool after_call)
 {
 	uint32_t *place = map_slot(&codes->place_by_address, pc,
 				   (uint32_t)(code - codes->all.items) << 1 | after_call);
@@ -358,4 +358,14 @@ void v8_codes_forget(struct v8_codes *codes)
 	array_free(&codes->all);
 	arena_free(&codes->arena);
 	codes->bytes = 0;
+}
+
+/* Some of it may have been moving while it was read, so after a failure it is read again. */
+uint32_t v8_codes_place(struct v8_codes *codes, struct v8_code *code, uint64_t pc, bool after_call)
+{
+	uint32_t place = place_at(codes, code, pc, after_call);
+
+	if (place == PLACE_CUT && code->read_in != codes->functions->heap->v8->context->era)
+		v8_code_doubt(code);
+	return place;
 }

@@ -13,6 +13,7 @@ struct v8_code {
 
 	/* This file's own. */
 	uint64_t stream, object; /* the InstructionStream, and the Code that it points to */
+	uint64_t read_in; /* that era */
 	uint64_t era, age; /* in which it was last seen to be there; 0 once it is gone */
 	struct cursor deopt_data, inlinings;
 	struct maglev_code *maglev; /* NULL unless it has to be gone by */

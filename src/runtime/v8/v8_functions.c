@@ -48,42 +48,61 @@ static void find_line_starts(void *context, const void *characters, size_t count
 	script->characters += (uint32_t)count;
 }
 
-/* In Node 20, a function that the inspector watches has a DebugInfo in between. */
-static uint32_t find_script(struct v8_functions *functions, uint64_t object)
+/* What the collector is moving may not be readable for a moment. */
+static bool is_readable(struct v8_heap *heap, uint64_t value)
 {
-	enum { SCRIPT_IN_DEBUG_INFO = 3, WEB_ASSEMBLY = 3 };
-	struct v8_heap *heap = functions->heap;
-	uint64_t words[SCRIPT_WORDS];
+	uint64_t map;
 
-	if (v8_read_object(heap, object, words, SCRIPT_WORDS) != heap->layout->script_type &&
-	    v8_read_object(heap, object = words[SCRIPT_IN_DEBUG_INFO], words, SCRIPT_WORDS) !=
-		    heap->layout->script_type)
-		return 0;
-	if (v8_integer(words[TYPE]) == WEB_ASSEMBLY) /* so the function only wraps one of that */
-		return 0;
+	return !v8_is_pointer(value) || v8_read_object(heap, value, &map, 1) != V8_NO_TYPE;
+}
 
-	uint32_t index = map_number(&functions->script_by_address, object,
-				    (uint32_t)v8_integer(words[ID]), functions->scripts.count);
-
-	if (index < functions->scripts.count)
-		return index + 1;
-
+static void add_script(struct v8_functions *functions, const uint64_t *words)
+{
 	struct v8_script script = { .first_line = v8_integer(words[FIRST_LINE]) };
 	struct buffer name = { 0 };
 
-	v8_add_string(heap, words[NAME], &name);
+	v8_add_string(functions->heap, words[NAME], &name);
 
 	const char *text = buffer_text(&name);
 
 	script.name = format_string(
 		"%s", text + (text_starts_with(text, "file:///") ? strlen("file://") : 0));
-	script.has_lines =
-		v8_read_string(heap, words[SOURCE], LONGEST_SOURCE, find_line_starts, &script);
+	script.has_lines = v8_read_string(functions->heap, words[SOURCE], LONGEST_SOURCE,
+					  find_line_starts, &script);
 	functions->bytes +=
 		sizeof script + name.count + script.line_starts.capacity * sizeof(uint32_t);
 	array_push(&functions->scripts, script);
 	array_free(&name);
-	return index + 1;
+}
+
+/* A builtin has `undefined`, and a wrapper of WebAssembly a script of that kind. In Node 20, a
+ * function that the inspector watches has a DebugInfo in between. */
+static bool find_script(struct v8_functions *functions, uint64_t object, uint32_t *script)
+{
+	enum { SCRIPT_IN_DEBUG_INFO = 3, WEB_ASSEMBLY = 3 };
+	struct v8_heap *heap = functions->heap;
+	const struct v8_layout *layout = heap->layout;
+	uint64_t words[SCRIPT_WORDS];
+	uint32_t type = v8_read_object(heap, object, words, SCRIPT_WORDS);
+
+	if (type != layout->script_type && type != layout->oddball_type)
+		type = v8_read_object(heap, object = words[SCRIPT_IN_DEBUG_INFO], words,
+				      SCRIPT_WORDS);
+	*script = 0;
+	if (type != layout->script_type || v8_integer(words[TYPE]) == WEB_ASSEMBLY)
+		return type == layout->script_type || type == layout->oddball_type;
+
+	uint32_t id = (uint32_t)v8_integer(words[ID]);
+
+	if (map_get(&functions->script_by_address, object, id) == MAP_ABSENT) {
+		if (!is_readable(heap, words[NAME]) || !is_readable(heap, words[SOURCE]))
+			return false;
+		add_script(functions, words);
+		*map_slot(&functions->script_by_address, object, id) =
+			(uint32_t)functions->scripts.count;
+	}
+	*script = map_get(&functions->script_by_address, object, id);
+	return true;
 }
 
 static uint32_t line_at(const struct v8_script *script, int64_t position)
@@ -135,10 +154,13 @@ static struct v8_function read_function(struct v8_functions *functions, const ui
 {
 	struct v8_heap *heap = functions->heap;
 	uint64_t scope = shared[heap->layout->name_in_shared / V8_WORD], header[5];
-	struct v8_function function = {
-		.script = find_script(functions,
-				      shared[heap->layout->hint.script_in_shared / V8_WORD])
-	};
+	struct v8_function function = { 0 };
+
+	if (!find_script(functions, shared[heap->layout->hint.script_in_shared / V8_WORD],
+			 &function.script) ||
+	    !is_readable(heap, scope))
+		return function;
+
 	const struct v8_script *script =
 		function.script ? &functions->scripts.items[function.script - 1] : NULL;
 	struct buffer name = { 0 };
@@ -204,16 +226,17 @@ bool v8_functions_read(struct v8_functions *functions, uint64_t shared,
 	if (bytecode)
 		*bytecode = bytecode_of(functions->heap, words[1]);
 
-	uint32_t index = map_number(&functions->by_identity, note.identity, (uint32_t)shared,
-				    functions->all.count);
+	uint32_t index = map_get(&functions->by_identity, note.identity, (uint32_t)shared);
 
-	if (index == functions->all.count) {
-		*function = read_function(functions, words);
-		function->note = note;
+	*function =
+		index == MAP_ABSENT ? read_function(functions, words) : functions->all.items[index];
+	function->note = note;
+	if (index == MAP_ABSENT && function->number) {
+		*map_slot(&functions->by_identity, note.identity, (uint32_t)shared) =
+			(uint32_t)functions->all.count;
 		array_push(&functions->all, *function);
 		functions->bytes += sizeof *function + 2 * sizeof(struct map_slot);
 	}
-	*function = functions->all.items[index];
 	return function->number;
 }
 

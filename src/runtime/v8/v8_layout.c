@@ -32,6 +32,7 @@ static const struct {
 	{ "v8dbg_type_BytecodeArray__BYTECODE_ARRAY_TYPE", AT(bytecode_type) },
 	{ "v8dbg_type_Code__CODE_TYPE", AT(code_type) },
 	{ "v8dbg_type_InstructionStream__INSTRUCTION_STREAM_TYPE", AT(stream_type) },
+	{ "v8dbg_type_Oddball__ODDBALL_TYPE", AT(oddball_type) },
 	{ "v8dbg_type_ScopeInfo__SCOPE_INFO_TYPE", AT(scope_type) },
 	{ "v8dbg_type_Script__SCRIPT_TYPE", AT(script_type) },
 	{ "v8dbg_type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE", AT(shared_type) },

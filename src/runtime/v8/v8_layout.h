@@ -16,7 +16,8 @@ struct v8_layout {
 	uint32_t bytecode_count, first_scope_variable;
 	bool has_bare_maglev; /* see v8_maglev.h */
 	uint32_t baseline_kind, wasm_frame;
-	uint32_t bytecode_type, code_type, stream_type, scope_type, script_type, shared_type;
+	uint32_t oddball_type, bytecode_type, code_type, stream_type, scope_type, script_type,
+		shared_type;
 };
 
 /* Fails for a version or a build that it does not know. */
