@@ -11,23 +11,23 @@ from measure import INTERPRET, WORKLOADS, cpu_seconds_until_exit, start_timing_b
 from recording import overhead, overhead_of
 
 
+def running_seconds(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
 def py_spy_cost(py_spy: str, flags: list[str], workload: list[str]) -> tuple[float, float]:
-    """Over 2,000 samples: its share of a core, and for what share of the time it stops the
-    program."""
-    start = time.perf_counter()
-    subprocess.run(workload, check=True, stdout=subprocess.DEVNULL)
-    alone = time.perf_counter() - start
-    start = time.perf_counter()
+    """Over 2,000 samples: its share of a core, and the share that it leaves to the program."""
     with subprocess.Popen(workload, stdout=subprocess.DEVNULL) as program:
         time.sleep(0.1)
+        start, before = time.perf_counter(), running_seconds(program.pid)
         with subprocess.Popen([py_spy, "record", "-r", "999", "-f", "raw", "-o", "spied", *flags,
                                "-d", "2", "-p", str(program.pid)],
                               stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as spy:
             used = cpu_seconds_until_exit(spy.pid)
-            spied = time.perf_counter() - start - 0.1
-        program.wait()
-        delay = time.perf_counter() - start - alone
-    return used / spied, delay / spied
+            ran = running_seconds(program.pid) - before
+            spied = time.perf_counter() - start
+        program.terminate()
+    return used / spied, ran / spied
 
 
 def compare_with_py_spy(plumb: str, workload: list[str]) -> None:
@@ -38,10 +38,10 @@ def compare_with_py_spy(plumb: str, workload: list[str]) -> None:
         return
     modes: list[list[str]] = [[], ["--native"]]
     for flags in modes:
-        share, stopped = map(median, zip(*(py_spy_cost(py_spy, flags, workload)
-                                            for _ in range(3))))
+        share, left = map(median, zip(*(py_spy_cost(py_spy, flags, workload)
+                                        for _ in range(3))))
         print(f"  {' '.join(['py-spy', *flags])} on interpret.py: {share:.1%} of one core,"
-              f" and stops it for {stopped:.0%} of the time")
+              f" and lets it run for {left:.0%} of the time")
 
 
 def run(plumb: str) -> None:
@@ -57,4 +57,4 @@ def run(plumb: str) -> None:
     overhead(plumb, "Orders.java", ["java", "Orders"], set_up, 3)
     overhead(plumb, "orders.js", ["node", str(WORKLOADS / "orders.js")], set_up, 3)
     os.close(timing)
-    compare_with_py_spy(plumb, [*INTERPRET, "10"])
+    compare_with_py_spy(plumb, python)
