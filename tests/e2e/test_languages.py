@@ -183,3 +183,16 @@ def test_an_ordinary_user(node):
     said = run(*user, PYTHON, shutil.copy(FRAMES_PY, "."), "sorter").stderr
     assert "has no Python frames, as only BPF can read them" in said
     assert any(EVAL in stack for stack in stacks())
+
+
+@needs_root
+def test_a_late_recorder_does_not_take_new_code_for_that_which_ran(node):
+    with running(*as_ordinary_user(), "record", "-g", "-F", 999, "--", node, "--expose-gc",
+                 shutil.copy(FRAMES_JS, "."), "churn") as recorder:
+        while recorder.poll() is None:
+            recorder.send_signal(signal.SIGSTOP)
+            time.sleep(0.04)
+            recorder.send_signal(signal.SIGCONT)
+            time.sleep(0.01)
+    # Now and then, a new function and its code both get the addresses of a dead one.
+    languages.assert_dead_functions_keep_their_names(("callEven", "callOdd"), misnamed=0.005)

@@ -206,9 +206,26 @@ static uint64_t interpreted_key(uint64_t pc, uint64_t stored_offset)
 	return pc ^ stored_offset << 16;
 }
 
+/* Code that was first seen after the sample may have taken the place of the code that ran. Without
+ * a note, only the frame's function object can vouch for it. */
+static bool may_be_newer(const struct step *step, const struct v8_code *code)
+{
+	enum { FUNCTION_WORDS = 6 };
+	struct v8 *v8 = step->v8;
+	uint64_t words[FUNCTION_WORDS], shared = v8->layout.hint.shared_in_function / V8_WORD;
+
+	if (code->read_in + 1 < v8->runtime.context->era)
+		return false;
+	v8_read_object(&v8->heap, slot(step, FUNCTION_SLOT), words, FUNCTION_WORDS);
+	return (shared >= FUNCTION_WORDS || words[shared] != code->function.note.shared) &&
+	       !v8->runtime.has_ended;
+}
+
 static uint32_t place_in_optimized(const struct step *step, struct v8_code *code,
 				   const struct v8_frame_note *note)
 {
+	if (!note && may_be_newer(step, code))
+		return PLACE_CUT;
 	if (note && !v8_function_is(&code->function, note)) {
 		v8_code_doubt(code);
 		code = find_code(step, FOR_A_FUNCTION, IN_THIS_ERA);

@@ -10,10 +10,10 @@ struct v8_code {
 	enum v8_code_kind kind;
 	struct cursor positions; /* for baseline code, the table of v8_baseline_bytecode_at */
 	struct v8_function function; /* only of optimized code */
+	uint64_t read_in; /* that era */
 
 	/* This file's own. */
 	uint64_t stream, object; /* the InstructionStream, and the Code that it points to */
-	uint64_t read_in; /* that era */
 	uint64_t era, age; /* in which it was last seen to be there; 0 once it is gone */
 	struct cursor deopt_data, inlinings;
 	struct maglev_code *maglev; /* NULL unless it has to be gone by */
