@@ -89,12 +89,11 @@ def assert_hot_line(path, function, text, lines=1):
     assert sum(found[hot + n] for n in range(lines)) > 0.7 * found.total() > 0, found
 
 
-def assert_dead_functions_keep_their_names(callers, misnamed=0):
+def assert_dead_functions_keep_their_names(callers):
     pairs = Counter((callee, caller) for stack in plain_stacks() if not is_cut(stack)
                     for callee, caller in zip(stack, stack[1:]) if callee.startswith("made_"))
-    right = [pairs[pair] for pair in zip(("made_even", "made_odd_"), callers)]
-    assert sum(right) >= (1 - misnamed) * pairs.total(), pairs
-    assert min(right) > 50
+    assert set(pairs) == set(zip(("made_even", "made_odd_"), callers)), pairs
+    assert min(pairs.values()) > 50
 
 
 def record_server(*command):

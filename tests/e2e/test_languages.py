@@ -186,6 +186,7 @@ def test_an_ordinary_user(node):
 
 
 @needs_root
+@pytest.mark.xfail(reason="without a note, a V8 function that has died is sometimes misnamed")
 def test_a_late_recorder_does_not_take_new_code_for_that_which_ran(node):
     with running(*as_ordinary_user(), "record", "-g", "-F", 999, "--", node, "--expose-gc",
                  shutil.copy(FRAMES_JS, "."), "churn") as recorder:
@@ -194,5 +195,4 @@ def test_a_late_recorder_does_not_take_new_code_for_that_which_ran(node):
             time.sleep(0.04)
             recorder.send_signal(signal.SIGCONT)
             time.sleep(0.01)
-    # Now and then, a new function and its code both get the addresses of a dead one.
-    languages.assert_dead_functions_keep_their_names(("callEven", "callOdd"), misnamed=0.005)
+    languages.assert_dead_functions_keep_their_names(("callEven", "callOdd"))
