@@ -3,8 +3,10 @@
  *      |  return address  |                    |  return address  |
  *      |  caller's fp     | <- fp              |  caller's fp     |
  *      |  caller's sp     |                    |  ...             |
- *      |  ...             |                    |                  | <- sp, a blob's frame_size
- * lower |  Method          | |  ...             | |  bytecode        |
+ *      |  ...             |                    |                  | <- sp, frame_size lower
+ *      |  Method          |
+ *      |  ...             |
+ *      |  bytecode        |
  *
  * An interrupted frame may be half made or half gone. Running its code ahead shows that. */
 #include "runtime/hotspot/hotspot.h"

@@ -17,7 +17,7 @@ struct java_class {
 	const char *name, *file;
 };
 
-static void forget_all(struct methods *methods)
+void methods_free(struct methods *methods)
 {
 	map_free(&methods->by_address);
 	map_free(&methods->class_by_pool);
@@ -73,7 +73,7 @@ bool methods_catch_up(struct methods *methods)
 	methods->unloaded = unloaded;
 	if (!is_in_doubt && methods->all.count < MOST_METHODS)
 		return false;
-	forget_all(methods);
+	methods_free(methods);
 	return true;
 }
 
@@ -270,9 +270,4 @@ uint32_t methods_place(struct methods *methods, const struct method *method, int
 			  (struct language_place){ method->function,
 						   line_at(methods, method->lines, index),
 						   inlined_in });
-}
-
-void methods_free(struct methods *methods)
-{
-	forget_all(methods);
 }
