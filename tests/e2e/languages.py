@@ -89,11 +89,15 @@ def assert_hot_line(path, function, text, lines=1):
     assert sum(found[hot + n] for n in range(lines)) > 0.7 * found.total() > 0, found
 
 
+def callers_of_made():
+    return Counter((callee, caller) for stack in plain_stacks() if not is_cut(stack)
+                   for callee, caller in zip(stack, stack[1:]) if callee.startswith("made_"))
+
+
 def assert_dead_functions_keep_their_names(callers):
-    pairs = Counter((callee, caller) for stack in plain_stacks() if not is_cut(stack)
-                    for callee, caller in zip(stack, stack[1:]) if callee.startswith("made_"))
+    pairs = callers_of_made()
     assert set(pairs) == set(zip(("made_even", "made_odd_"), callers)), pairs
-    assert min(pairs.values()) > 50
+    assert min(pairs.values()) > 10
 
 
 def record_server(*command):

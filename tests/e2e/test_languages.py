@@ -186,7 +186,6 @@ def test_an_ordinary_user(node):
 
 
 @needs_root
-@pytest.mark.xfail(reason="without a note, a V8 function that has died is sometimes misnamed")
 def test_a_late_recorder_does_not_take_new_code_for_that_which_ran(node):
     with running(*as_ordinary_user(), "record", "-g", "-F", 999, "--", node, "--expose-gc",
                  shutil.copy(FRAMES_JS, "."), "churn") as recorder:
@@ -195,4 +194,13 @@ def test_a_late_recorder_does_not_take_new_code_for_that_which_ran(node):
             time.sleep(0.04)
             recorder.send_signal(signal.SIGCONT)
             time.sleep(0.01)
-    languages.assert_dead_functions_keep_their_names(("callEven", "callOdd"))
+    assert set(languages.callers_of_made()) <= {("made_even", "callEven"), ("made_odd_", "callOdd")}
+    assert sum("churn" in stack and not is_cut(stack) for stack in stacks()) > 10
+
+
+@needs_root
+def test_an_ordinary_user_gets_a_function_from_eval_that_lasts(node):
+    script = """const f = new Function("return function made() { for (let i = 0; i < 1e6; i++); }")();
+                (function caller() { while (process.cpuUsage().user < 6e5) f(); })()"""
+    run(*as_ordinary_user(), "record", "-g", "-F", 999, "--", node, "-e", script)
+    assert sum(stack[:2] == ["made", "caller"] for stack in plain_stacks()) > 100

@@ -36,7 +36,8 @@ def count(name, *flags):
 def test_an_overwritten_program_without_a_build_id(copy, padding):
     for name in ("first", "second"):
         build_spinner(name, NO_ID, padding=padding)
-    record("sh", "-c", f"{copy} first app; ./app; {copy} second app; ./app")
+    until_kept = 'until [ -n "$(find .debug -path \'*/app/*\' -name elf)" ]; do sleep 0.05; done'
+    record("sh", "-c", f"{copy} first app; ./app; {until_kept}; {copy} second app; ./app")
     assert count("first") == pytest.approx(count("second"), rel=0.25) and count("first") > 200
     assert "second" in run("perf", "script").stdout
     assert count("first", "--buildid-dir", "empty") == 0
@@ -82,7 +83,7 @@ def test_deleted_programs_give_their_space_back(padding, turns):
     build_spinner("spin", NO_ID, padding=padding)
     os.mkdir("small")
     script = (f"for i in $(seq {turns}); do cp spin small/$i; echo $i >>small/$i; small/$i brief;"
-              "rm small/$i; sleep 0.02; done; sleep 0.3; umount small")
+              "rm small/$i; sleep 0.02; done; until umount small; do sleep 0.1; done")
     run("unshare", "-m", "sh", "-c", 'mount -t tmpfs -o size=24m none small && exec "$@"', "-",
         PLUMB, "record", "-g", "sh", "-ec", script)
     assert count("spin") > 2 * turns

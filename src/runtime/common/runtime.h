@@ -21,6 +21,12 @@ struct runtime_context {
 /* How lately something must have been seen to be still there. */
 enum freshness { IN_THIS_AGE, IN_THIS_ERA };
 
+/* A batch can hold samples from while the one before was being read. */
+static inline bool runtime_predates_batch(const struct runtime_context *context, uint64_t era)
+{
+	return era + 1 < context->era;
+}
+
 /* Each runtime's own state starts with this. Forked processes share it. */
 struct runtime {
 	const struct runtime_type *type;

@@ -208,23 +208,21 @@ static uint64_t interpreted_key(uint64_t pc, uint64_t stored_offset)
 
 /* Code that was first seen after the sample may have taken the place of the code that ran. Without
  * a note, only the frame's function object can vouch for it. */
-static bool may_be_newer(const struct step *step, const struct v8_code *code)
+static bool may_be_another(const struct step *step, const struct v8_code *code)
 {
-	enum { FUNCTION_WORDS = 6 };
 	struct v8 *v8 = step->v8;
-	uint64_t words[FUNCTION_WORDS], shared = v8->layout.hint.shared_in_function / V8_WORD;
+	uint64_t object = slot(step, FUNCTION_SLOT);
 
-	if (code->read_in + 1 < v8->runtime.context->era)
-		return false;
-	v8_read_object(&v8->heap, slot(step, FUNCTION_SLOT), words, FUNCTION_WORDS);
-	return (shared >= FUNCTION_WORDS || words[shared] != code->function.note.shared) &&
-	       !v8->runtime.has_ended;
+	return v8_functions_may_mistake(&v8->functions, object, &code->function, code->read_in) ||
+	       (!runtime_predates_batch(v8->runtime.context, code->read_in) &&
+		!v8_functions_vouch(&v8->functions, object, &code->function) &&
+		!v8->runtime.has_ended);
 }
 
 static uint32_t place_in_optimized(const struct step *step, struct v8_code *code,
 				   const struct v8_frame_note *note)
 {
-	if (!note && may_be_newer(step, code))
+	if (!note && may_be_another(step, code))
 		return PLACE_CUT;
 	if (note && !v8_function_is(&code->function, note)) {
 		v8_code_doubt(code);
@@ -269,7 +267,10 @@ static void add_function_frame(const struct step *step)
 static void add_by_code(const struct step *step, struct v8_code *code)
 {
 	if (code && code->kind == V8_OPTIMIZED)
-		add_frame(step, optimized_place(step, code));
+		add_frame(step, v8_functions_may_mistake(&step->v8->functions, 0, &code->function,
+							 code->read_in)
+					? PLACE_CUT
+					: optimized_place(step, code));
 	else if (step->is_generated)
 		add_stand_in(step, code && code->kind == V8_REGEXP ? "(RegExp)" : "(V8 stub)");
 	else if (step->v8->is_stripped)

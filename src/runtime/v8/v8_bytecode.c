@@ -6,7 +6,7 @@ enum { LONGEST_BYTECODE = 1 << 20 };
 
 struct v8_bytecode {
 	uint64_t address; /* 0 for a function that is built in */
-	uint64_t era; /* in which its function was last seen to be there */
+	uint64_t read_in, era; /* in which its function was first and last seen to be there */
 	struct v8_function function;
 	struct cursor positions, instructions;
 };
@@ -32,7 +32,8 @@ static void read_tables(struct v8_bytecodes *bytecodes, struct v8_bytecode *byte
 static uint32_t read_bytecode(struct v8_bytecodes *bytecodes, uint64_t shared,
 			      const struct v8_frame *frame)
 {
-	struct v8_bytecode bytecode = { .era = bytecodes->functions->heap->v8->context->era };
+	uint64_t era = bytecodes->functions->heap->v8->context->era;
+	struct v8_bytecode bytecode = { .read_in = era, .era = era };
 
 	if (!v8_functions_read(bytecodes->functions, shared, &bytecode.function, &bytecode.address))
 		return MAP_ABSENT;
@@ -140,6 +141,11 @@ uint32_t v8_bytecodes_place(struct v8_bytecodes *bytecodes, const struct v8_fram
 		return PLACE_CUT;
 
 	const struct v8_bytecode *bytecode = &bytecodes->all.items[index];
+
+	if (!frame->note && v8_functions_may_mistake(bytecodes->functions, frame->function,
+						     &bytecode->function, bytecode->read_in))
+		return PLACE_CUT;
+
 	int64_t offset = bytecode->address ? frame->offset : -1;
 	uint32_t *place = map_slot(&bytecodes->place_by_offset,
 				   (uint64_t)offset << 1 | (frame->baseline != NULL), index);

@@ -17,6 +17,8 @@ struct v8_script {
 	char *name;
 	int32_t first_line; /* counts from 0 */
 	bool has_lines;
+	uint64_t settled_in; /* the age from which it is not taken for one that may soon be dropped
+			      */
 	ARRAY(uint32_t) line_starts; /* of all but the first */
 
 	uint32_t characters;
@@ -67,6 +69,8 @@ static void add_script(struct v8_functions *functions, const uint64_t *words)
 
 	script.name = format_string(
 		"%s", text + (text_starts_with(text, "file:///") ? strlen("file://") : 0));
+	if (!*text || functions->has_lost_scripts)
+		script.settled_in = functions->heap->v8->context->age + 2;
 	script.has_lines = v8_read_string(functions->heap, words[SOURCE], LONGEST_SOURCE,
 					  find_line_starts, &script);
 	functions->bytes +=
@@ -97,6 +101,11 @@ static bool find_script(struct v8_functions *functions, uint64_t object, uint32_
 	if (map_get(&functions->script_by_address, object, id) == MAP_ABSENT) {
 		if (!is_readable(heap, words[NAME]) || !is_readable(heap, words[SOURCE]))
 			return false;
+
+		uint32_t *tenant = map_slot(&functions->script_by_address, object, UINT32_MAX);
+
+		functions->has_lost_scripts |= *tenant != MAP_ABSENT;
+		*tenant = (uint32_t)functions->scripts.count + 1;
 		add_script(functions, words);
 		*map_slot(&functions->script_by_address, object, id) =
 			(uint32_t)functions->scripts.count;
@@ -238,6 +247,33 @@ bool v8_functions_read(struct v8_functions *functions, uint64_t shared,
 		functions->bytes += sizeof *function + 2 * sizeof(struct map_slot);
 	}
 	return function->number;
+}
+
+bool v8_functions_vouch(struct v8_functions *functions, uint64_t object,
+			const struct v8_function *function)
+{
+	enum { FUNCTION_WORDS = 6 };
+	uint64_t words[FUNCTION_WORDS];
+	uint64_t shared = functions->heap->layout->hint.shared_in_function / V8_WORD;
+
+	v8_read_object(functions->heap, object, words, FUNCTION_WORDS);
+	return shared < FUNCTION_WORDS && words[shared] == function->note.shared;
+}
+
+bool v8_functions_may_mistake(struct v8_functions *functions, uint64_t object,
+			      const struct v8_function *function, uint64_t read_in)
+{
+	const struct runtime_context *context = functions->heap->v8->context;
+	uint64_t words[V8_SHARED_WORDS];
+	struct v8_frame_note now;
+
+	if (!function->script ||
+	    context->age >= functions->scripts.items[function->script - 1].settled_in)
+		return false;
+	return !runtime_predates_batch(context, read_in) ||
+	       !v8_functions_vouch(functions, object, function) ||
+	       !read_shared(functions->heap, function->note.shared, words, &now) ||
+	       !v8_function_is(function, &now);
 }
 
 uint32_t v8_functions_place(struct v8_functions *functions, const struct v8_function *function,
