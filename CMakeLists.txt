@@ -18,6 +18,7 @@ option(PLUMB_WITH_LIBPFM "Know vendors' names for events (needs libpfm4-dev)" ${
 option(PLUMB_WITH_LZMA "Read MiniDebugInfo (needs liblzma-dev)" ${by_default})
 option(PLUMB_WITH_NCURSES "Browse profiles in a terminal (needs libncurses-dev)" ${by_default})
 option(PLUMB_WITH_PROTOBUF "Export to pprof (needs libprotobuf-c-dev and protobuf-c-compiler)" ${by_default})
+option(PLUMB_WITH_PYTHON "Run scripts in Python, through a libpython that is loaded then" ${by_default})
 option(PLUMB_WITH_SECCOMP "Know the names of system calls (needs libseccomp-dev)" ON)
 option(PLUMB_WITH_TRACEEVENT "Lay out tracepoints as perf does (needs libtraceevent-dev)" ${by_default})
 option(PLUMB_TESTS "Build the tests (needs libcmocka-dev)" OFF)
@@ -72,6 +73,10 @@ target_link_libraries(plumb_interface PRIVATE plumb_core)
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/commands/*.c src/plugins/*.c)
 add_executable(plumb ${command_sources})
 target_link_libraries(plumb PRIVATE plumb_interface plumb_core)
+foreach(feature BPF CAPSTONE DEBUGINFOD LIBPFM LZMA PYTHON TRACEEVENT)
+	set_property(SOURCE src/commands/version.c APPEND PROPERTY COMPILE_DEFINITIONS
+		PLUMB_WITH_${feature}=$<BOOL:${PLUMB_WITH_${feature}}>)
+endforeach()
 install(TARGETS plumb)
 
 add_custom_target(product DEPENDS plumb)

@@ -18,3 +18,14 @@ static inline uint64_t clock_ns(clockid_t clock)
 	clock_gettime(clock, &now);
 	return ns_of_timespec(now);
 }
+
+/* As perf spells it. */
+static inline const char *clock_name(clockid_t clock)
+{
+	return clock == CLOCK_MONOTONIC	      ? "monotonic"
+	       : clock == CLOCK_MONOTONIC_RAW ? "monotonic_raw"
+	       : clock == CLOCK_REALTIME      ? "realtime"
+	       : clock == CLOCK_BOOTTIME      ? "boottime"
+	       : clock == CLOCK_TAI	      ? "tai"
+					      : "(not found)";
+}

@@ -43,10 +43,10 @@ static void print_text(const struct command_line *line)
 			printf("  %-14s %s\n", command->name, command->purpose);
 		puts("\nEach command has its own --help.");
 	}
-	for (size_t i = 0; i < line->group_count; i++) {
-		putchar('\n');
-		for (const struct option_spec *spec = line->groups[i].specs; spec->set; spec++)
-			print_option(spec);
+	for_each_option (spec, line) {
+		if (spec == group->specs)
+			putchar('\n');
+		print_option(spec);
 	}
 	if (!line->values.title)
 		return;
@@ -64,7 +64,7 @@ static void print_spellings(const struct option_spec *spec)
 		printf("-%c\t%s\t%.*s\n", spec->letter, value, length, spec->help);
 	if (spec->name)
 		printf("--%s\t%s\t%.*s\n", spec->name, value, length, spec->help);
-	if (option_can_be_negated(spec) && strstr(spec->help, "--no-"))
+	if (spec->use == VALUE_NONE && spec->name && strstr(spec->help, "--no-"))
 		printf("--no-%s\t\tthe opposite of --%s\n", spec->name, spec->name);
 }
 
@@ -72,10 +72,19 @@ static void print_words(const struct command_line *line)
 {
 	for (const struct command *each = line->commands; each && each->name; each++)
 		printf("%s\t\t%s\n", each->name, each->purpose);
-	for (size_t i = 0; i < line->group_count; i++)
-		for (const struct option_spec *spec = line->groups[i].specs; spec->set; spec++)
-			print_spellings(spec);
+	for_each_option (spec, line)
+		print_spellings(spec);
 	puts("--help\t\tlist the options");
+}
+
+void help_print_names(const struct command_line *line, bool of_commands)
+{
+	for (const struct command *each = line->commands; of_commands && each && each->name; each++)
+		printf("%s ", each->name);
+	for_each_option (spec, line)
+		if (!of_commands && spec->name)
+			printf("--%s ", spec->name);
+	putchar('\n');
 }
 
 bool help_print(const struct command_line *line, const char *form, struct error *error)

@@ -12,6 +12,7 @@ static const struct {
 	  "(default: ~/.cache)" },
 	{ "DEBUGINFOD_URLS", "servers to ask for missing binaries and debug info" },
 	{ "PERF_PAGER, PAGER", "the pager for text on a terminal" },
+	{ "PERF_CONFIG", "the configuration file, in place of /etc/perfconfig and ~/.perfconfig" },
 	{ "NO_COLOR", "turns the browser's colours off" },
 };
 
@@ -89,7 +90,7 @@ static void print_commands_and_environment(const struct command *commands)
 
 void man_page_print(const struct command_line *line)
 {
-	const struct command *command = line->command;
+	const struct command *command = line->global ? line->global->command : NULL;
 	const char *dash = command ? "\\-" : "", *name = command ? command->name : "";
 
 	printf(".TH plumb%s%s 1 \"\" \"plumb " PLUMB_VERSION "\"\n.nh\n.ad l\n", dash, name);
@@ -99,9 +100,8 @@ void man_page_print(const struct command_line *line)
 	puts(".SH DESCRIPTION");
 	print_lines(line->summary);
 	puts(".SH OPTIONS");
-	for (size_t i = 0; i < line->group_count; i++)
-		for (const struct option_spec *spec = line->groups[i].specs; spec->set; spec++)
-			print_option(spec);
+	for_each_option (spec, line)
+		print_option(spec);
 	if (line->values.title)
 		print_values(&line->values);
 	if (command)

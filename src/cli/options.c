@@ -9,6 +9,15 @@ bool option_set_flag(void *member, const char *value, struct error *error)
 	return true;
 }
 
+bool option_count_uses(void *member, const char *value, struct error *error)
+{
+	unsigned *uses = member;
+
+	(void)error;
+	*uses = value ? *uses + 1 : 0;
+	return true;
+}
+
 bool option_set_text(void *member, const char *value, struct error *error)
 {
 	*(const char **)member = value;
@@ -50,7 +59,17 @@ bool option_is_always_so(void *member, const char *value, struct error *error)
 	return value || fail(error, "plumb cannot turn it off");
 }
 
-bool option_can_be_negated(const struct option_spec *spec)
+bool option_is_needless(void *member, const char *value, struct error *error)
 {
-	return spec->use == VALUE_NONE && spec->name && !text_starts_with(spec->name, "no-");
+	(void)member;
+	(void)value;
+	(void)error;
+	return true;
+}
+
+bool option_is_lacking(void *member, const char *value, struct error *error)
+{
+	(void)member;
+	(void)value;
+	return fail(error, "it is perf's, and plumb does not have it");
 }

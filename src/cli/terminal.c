@@ -147,3 +147,11 @@ bool terminal_close_output(FILE *out, struct error *error)
 	return (fflush(out) == 0 && !ferror(out)) ||
 	       fail(error, "cannot write the output: %s", strerror(errno));
 }
+
+int terminal_conclude(bool has_succeeded, struct error *error)
+{
+	if (has_succeeded && terminal_close_output(stdout, error))
+		return EXIT_SUCCESS;
+	terminal_say(error->message);
+	return EXIT_FAILURE;
+}

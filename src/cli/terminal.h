@@ -21,3 +21,7 @@ void terminal_hide_progress(void);
 FILE *terminal_open_output(bool wants_pager);
 /* Waits for the pager. Fails if the output could not be written. */
 bool terminal_close_output(FILE *out, struct error *error);
+
+/* For a command that has printed to standard output: says `error` unless it has succeeded, and
+ * returns its exit status. */
+int terminal_conclude(bool has_succeeded, struct error *error);

@@ -130,7 +130,7 @@ int command_annotate(int argc, char **argv, const struct global_options *global)
 					       { interface_options, &settings.interface },
 					       { reading_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb annotate [OPTIONS] [FUNCTION]",
 		.summary = "Shows the instructions and source lines that samples were taken at.",
 		.groups = groups,

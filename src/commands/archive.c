@@ -86,7 +86,7 @@ int command_archive(int argc, char **argv, const struct global_options *global)
 					       { reading_input_options, &reading },
 					       { reading_search_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb archive [OPTIONS] [FILE]",
 		.summary =
 			"Bundles the binaries, debug files, vDSO, kernel symbols and JIT maps that a\n"

@@ -154,7 +154,7 @@ int command_buildid_list(int argc, char **argv, const struct global_options *glo
 	const struct option_group groups[] = { { list_options, &settings },
 					       { reading_input_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb buildid-list [OPTIONS]",
 		.summary =
 			"Lists the build ids in a recording, or prints that of an ELF file given with -i.",

@@ -1,5 +1,6 @@
 #include "commands/common/commands.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 const struct command commands[] = {
@@ -53,13 +54,57 @@ const struct command commands[] = {
 	  "plumb evlist -v" },
 	{ "buildid-list", command_buildid_list, "list the binaries in a recording",
 	  "other-machines.md", "plumb buildid-list -i perf.data" },
+	{ "config", command_config, "print or change the settings in ~/.perfconfig", "as-perf.md",
+	  "plumb config --list\n"
+	  "plumb config report.children=false" },
+	{ "check", command_check, "say whether this build has a feature", "as-perf.md",
+	  "plumb check feature zstd" },
+	{ "version", command_version, "print the version", "as-perf.md",
+	  "plumb version --build-options" },
 	{ 0 },
 };
 
-const struct command *command_named(const char *name)
+/* perf's commands that plumb lacks, and the nearest way to the same end. */
+static const struct {
+	const char *name, *instead;
+} lacking[] = {
+	{ "bench", "It is a set of benchmarks. plumb stat -r times any of your own." },
+	{ "c2c",
+	  "plumb record -d -W keeps data addresses, and script -F addr,data_src prints them." },
+	{ "daemon", "Run plumb record as a service, and turn it on and off with --control." },
+	{ "ftrace", "Use trace-cmd. plumb record -a -g shows where the kernel's time goes." },
+	{ "iostat", "plumb stat -e counts the uncore events that it is made of." },
+	{ "kmem", "For the kernel's allocations: plumb record -g -e kmem:kmalloc" },
+	{ "kvm", "Run plumb inside the guest. On the host: plumb stat -e 'kvm:*'" },
+	{ "kwork", "For the kernel's work: plumb record -a -e 'irq:*,workqueue:*'" },
+	{ "lock", "plumb record --off-cpu shows where threads wait for locks." },
+	{ "mem",
+	  "plumb record -d -W keeps data addresses, and script -F addr,data_src prints them." },
+	{ "probe", "plumb record -e uprobe:BINARY:FUNCTION traces a function with no such step." },
+	{ "sched", "plumb record --off-cpu shows where threads wait, and for how long." },
+	{ "test", "plumb doctor says what this machine allows." },
+	{ "timechart", "plumb export --format firefox gives a timeline of each thread." },
+};
+
+const struct command *command_named(const char *name, struct error *error)
 {
-	for (const struct command *command = commands; command->name; command++)
+	struct spelling spelling = { .typed = name };
+
+	for (const struct command *command = commands; command->name; command++) {
 		if (text_equals(command->name, name))
 			return command;
+		spelling_offer(&spelling, command->name);
+	}
+	for (size_t i = 0; i < COUNT_OF(lacking); i++)
+		if (text_equals(lacking[i].name, name)) {
+			error_set(error, "the command '%s' is not in plumb, only in perf\n  %s",
+				  name, lacking[i].instead);
+			return NULL;
+		}
+	if (*spelling.nearest)
+		error_set(error, "the command '%s' is unknown\n  Did you mean %s?", name,
+			  spelling.nearest);
+	else
+		error_set(error, "the command '%s' is unknown\n  See: plumb --help", name);
 	return NULL;
 }

@@ -153,7 +153,7 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 					       { filter_options, later },
 					       { reading_search_options, later } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb diff [OPTIONS] [[BASELINE] RECORDING]",
 		.summary = "Compares two recordings, by default perf.data.old and perf.data.",
 		.groups = groups,

@@ -112,7 +112,7 @@ int command_doctor(int argc, char **argv, const struct global_options *global)
 					       { input_options, &reading },
 					       { reading_search_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb doctor [-i FILE] [OPTIONS]",
 		.summary =
 			"Says what is wrong with a recording, how many samples that touches, and what to do.\n"

@@ -106,7 +106,7 @@ int command_export(int argc, char **argv, const struct global_options *global)
 	const struct option_group groups[] = { { export_options, &settings },
 					       { reading_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb export [--format FORMAT] [-o FILE] [OPTIONS]",
 		.summary = "Writes a recording's stacks in another tool's format.",
 		.groups = groups,

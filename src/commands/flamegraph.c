@@ -144,7 +144,7 @@ int command_flamegraph(int argc, char **argv, const struct global_options *globa
 	const struct option_group groups[] = { { flame_options, &settings },
 					       { reading_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb flamegraph [-o FILE.html|FILE.svg] [OPTIONS]",
 		.summary = "Draws a recording as a flame graph, in one file that works offline.",
 		.groups = groups,

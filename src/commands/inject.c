@@ -102,7 +102,7 @@ int command_inject(int argc, char **argv, const struct global_options *global)
 					       { reading_input_options, &reading },
 					       { reading_search_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb inject [OPTIONS]",
 		.summary = "Writes a recording again, as a file or a pipe that perf can read.",
 		.groups = groups,

@@ -2,38 +2,57 @@
 #include "cli/help.h"
 #include "cli/terminal.h"
 #include "commands/common/commands.h"
+#include "commands/common/config_keys.h"
 
 #include <locale.h>
 #include <stddef.h>
 
 struct main_settings {
 	struct global_options global;
-	bool wants_version;
+	unsigned version_wanted; /* how often */
 };
 
+#define AT(member) offsetof(struct main_settings, member)
+
 static const struct option_spec specs[] = {
-	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text,
-	  offsetof(struct main_settings, global.buildid_dir),
+	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(global.buildid_dir),
 	  "the build-id cache (default: $PERF_BUILDID_DIR, or ~/.debug)" },
-	{ 0, "no-pager", VALUE_NONE, NULL, option_set_flag,
-	  offsetof(struct main_settings, global.no_pager), "never send output through a pager" },
-	{ 'v', "version", VALUE_NONE, NULL, option_set_flag,
-	  offsetof(struct main_settings, wants_version), "print the version" },
+	{ 0, "no-pager", VALUE_NONE, NULL, option_set_flag, AT(global.no_pager),
+	  "never send output through a pager" },
+	{ 'p', "paginate", VALUE_NONE, NULL, option_set_flag, AT(global.paginates),
+	  "use a pager even if the configuration says not to" },
+	{ 'v', "version", VALUE_NONE, NULL, option_count_uses, AT(version_wanted),
+	  "print the version; twice, also what this build has" },
+	NEEDLESS(0, "debug", VALUE_REQUIRED, "LIST", "doctor says what is wrong"),
+	NEEDLESS(0, "debug-file", VALUE_REQUIRED, "FILE", "it keeps no log"),
+	LACKING(0, "debugfs-dir", "plumb finds tracefs where it is mounted, or mounts its own."),
+	LACKING(0, "exec-path", "plumb is one program, and has no folder of helpers."),
+	LACKING(0, "html-path", "The manual is installed in share/doc/plumb."),
 	{ 0 },
 };
 
+/* `config` reads the files itself, and must work when the others cannot. */
 static int run_command(int argc, char **argv, struct global_options *global)
 {
-	const struct command *command = command_named(argv[0]);
 	struct error error;
+	int status = EXIT_FAILURE;
 
-	global->command = command;
-	if (command)
-		return command->run(argc, argv, global);
-	error_set(&error, "the command '%s' is unknown or not supported\n  See: plumb --help",
-		  argv[0]);
-	terminal_say(error.message);
-	return EXIT_FAILURE;
+	if ((global->command = command_named(argv[0], &error)) &&
+	    (global->command->run == command_config ||
+	     config_read(&global->config, CONFIG_ALL, &terminal_notices, &error))) {
+		config_keys_apply(global);
+		status = global->command->run(argc, argv, global);
+	} else {
+		terminal_say(error.message);
+	}
+	array_free(&global->defaults);
+	config_free(&global->config);
+	return status;
+}
+
+static int run_with_flag(const char *command, const char *flag, struct global_options *global)
+{
+	return run_command(flag ? 2 : 1, (char *[]){ (char *)command, (char *)flag, NULL }, global);
 }
 
 int main(int argc, char **argv)
@@ -57,13 +76,12 @@ int main(int argc, char **argv)
 
 	if (first < 0)
 		return status;
-	if (settings.wants_version || (first < argc && text_equals(argv[first], "version"))) {
-		puts("plumb version " PLUMB_VERSION);
-		return EXIT_SUCCESS;
-	}
+	if (settings.version_wanted)
+		return run_with_flag("version",
+				     settings.version_wanted > 1 ? "--build-options" : NULL,
+				     &settings.global);
 	if (first + 1 < argc && text_equals(argv[first], "help"))
-		return run_command(2, (char *[]){ argv[first + 1], (char[]){ "--help" }, NULL },
-				   &settings.global);
+		return run_with_flag(argv[first + 1], "--help", &settings.global);
 	if (first == argc || text_equals(argv[first], "help")) {
 		help_print(&command, "text", NULL);
 		return first == argc ? EXIT_FAILURE : EXIT_SUCCESS;

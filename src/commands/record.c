@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "capture/sampling/syscall_events.h"
 #include "capture/target/signals.h"
 #include "cli/terminal.h"
@@ -15,7 +16,7 @@ enum { EXIT_NOT_RECORDED = 255 }; /* as perf's */
 
 struct output_settings {
 	struct file_sink file;
-	bool quiet;
+	bool quiet, is_dry_run;
 };
 
 #define AT(member) offsetof(struct output_settings, member)
@@ -24,6 +25,8 @@ static const struct option_spec output_options[] = {
 	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(file.path),
 	  "where to write, or - for standard output (default: perf.data)" },
 	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet), "print only errors" },
+	{ 0, "dry-run", VALUE_NONE, NULL, option_set_flag, AT(is_dry_run),
+	  "check the options, and record nothing" },
 	{ 0 },
 };
 
@@ -64,6 +67,10 @@ static bool add_syscall_events(struct recorder *recorder, struct syscall_table *
 {
 	struct target *target = &recorder->target;
 
+	if (control_may_turn_off(&target->control))
+		return fail(
+			error,
+			"system calls cannot be paired if their events go off and on\n  Give -D one number, and no --control.");
 	recorder->settings.sampling.augments_args = syscall_table_init_for_host(calls);
 	if (!syscall_events_add(&recorder->events, &recorder->settings.sampling, calls, error))
 		return false;
@@ -110,6 +117,30 @@ static int record_to_file(struct recorder *recorder, struct output_settings *out
 	return recorded ? mirror_ending(status, ending_signal) : EXIT_NOT_RECORDED;
 }
 
+/* The configuration says what -g means. */
+static bool choose_configured_stacks(struct stack_choice *choice, const struct config *config)
+{
+	const struct config_entry *mode = config_find(config, "call-graph.record-mode");
+	const struct config_entry *size = config_find(config, "call-graph.dump-size");
+	struct error error, cause;
+
+	mode = mode ? mode : config_find(config, "record.call-graph");
+	if (!mode || choice->method == STACKS_NONE || choice->was_named)
+		return true;
+
+	bool has_size = size && text_equals(mode->value, "dwarf");
+	char *text = format_string("%s%s%s", mode->value, has_size ? "," : "",
+				   has_size ? size->value : "");
+	bool parsed = stack_choice_parse(choice, text, &cause);
+
+	free(text);
+	if (!parsed) {
+		error_set(&error, "%s in %s: %.700s", mode->key, mode->path, cause.message);
+		terminal_say(error.message);
+	}
+	return parsed;
+}
+
 static int record(int argc, char **argv, const struct global_options *global,
 		  struct command_line command, struct syscall_table *calls)
 {
@@ -118,19 +149,24 @@ static int record(int argc, char **argv, const struct global_options *global,
 	const struct option_group groups[] = { { event_options, &recorder.events },
 					       { target_options, &recorder.target },
 					       { delay_options, &recorder.target },
+					       { control_options, &recorder.target },
 					       { record_options, &recorder.settings },
-					       { output_options, &output } };
+					       { record_content_options, &recorder.settings },
+					       { output_options, &output },
+					       { record_other_options, &recorder.settings } };
 	int status;
 
 	command.groups = groups;
 	command.group_count = COUNT_OF(groups);
 	command.takes_operands = true;
-	command.unsupported = (const char *const[]){ "buildid", "no-buildid", NULL };
 	recorder_init(&recorder, global->whole_command_line, global->buildid_dir);
 
 	int first = options_parse(&command, argc, argv, &status);
 
-	if (first >= 0)
+	if (first >= 0 &&
+	    !choose_configured_stacks(&recorder.settings.sampling.stacks.choice, &global->config))
+		status = EXIT_USAGE;
+	else if (first >= 0 && !output.is_dry_run)
 		return record_to_file(&recorder, &output, calls, argv + first);
 	recorder_free(&recorder);
 	return status;
@@ -139,7 +175,7 @@ static int record(int argc, char **argv, const struct global_options *global,
 int command_record(int argc, char **argv, const struct global_options *global)
 {
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary =
 			"Samples a command with all its threads and children, running tasks, or the system.\n"
@@ -152,7 +188,7 @@ int command_record(int argc, char **argv, const struct global_options *global)
 int command_trace_record(int argc, char **argv, const struct global_options *global)
 {
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb trace record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary = "Records all system calls, and any other events, for `plumb trace -i`.",
 	};

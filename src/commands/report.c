@@ -268,7 +268,7 @@ int command_report(int argc, char **argv, const struct global_options *global)
 					       { reading_header_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb report [OPTIONS]",
 		.summary = "Shows where the time in a recording went.",
 		.groups = groups,

@@ -114,7 +114,7 @@ int command_script(int argc, char **argv, const struct global_options *global)
 					       { reading_header_options, &reading },
 					       { reading_script_options, &reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb script [OPTIONS] [-s PLUGIN.so [--] [ARGUMENTS]]",
 		.summary = "Prints each sample in a recording, with its stack.",
 		.groups = groups,

@@ -39,7 +39,7 @@ static void describe_event(struct rewriter *rewriter, const struct event *read)
 	event->resolved_chains = read->resolved_chains || is_unwound(rewriter, read);
 	event->has_whole_syscalls = read->has_whole_syscalls;
 	if (is_unwound(rewriter, read))
-		sample_attr_after_unwinding(&event->attr);
+		sample_attr_after_unwinding(&event->attr, false);
 	if (merging && read->index == merging->entry_event) {
 		event->attr.sample_type |= PERF_SAMPLE_PERIOD;
 		event->has_whole_syscalls = true;

@@ -1,20 +1,23 @@
 #include "perfdata/attr_text.h"
 
-#include "base/memory.h"
+#include "base/text.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
 
 struct printer {
 	FILE *out;
-	bool as_table;
+	enum attr_layout layout;
 };
 
 /* Starts a field, unless it is 0. */
 static bool print_name(const struct printer *printer, const char *name, uint64_t value)
 {
-	if (value)
-		fprintf(printer->out, printer->as_table ? "\n  %-32s " : ", %s = ", name);
+	if (value && printer->layout == ATTR_AS_TABLE)
+		fprintf(printer->out, "\n  %-32s ", name);
+	else if (value && printer->layout == ATTR_IN_HEADER)
+		fprintf(printer->out, ", %s = ", name);
+	else if (value)
+		fprintf(printer->out, "%c %s: ", text_equals(name, "type") ? ':' : ',', name);
 	return value;
 }
 
@@ -88,8 +91,57 @@ static void print_flags(const struct printer *printer, const struct perf_event_a
 	DECIMAL(build_id);
 }
 
-static void print_fields(const struct printer *printer, const struct perf_event_attr *attr)
+static const char *name_among(uint64_t number, const char *const *names, size_t count)
 {
+	return number < count ? names[number] : NULL;
+}
+
+static void print_meaning(const struct printer *printer, const char *prefix, const char *name)
+{
+	if (name)
+		fprintf(printer->out, " (%s%s)", prefix, name);
+}
+
+static void print_kind(const struct printer *printer, const struct event *event)
+{
+	static const char *const types[] = { "HARDWARE", "SOFTWARE", "TRACEPOINT",
+					     "HW_CACHE", "RAW",	     "BREAKPOINT" };
+	static const char *const hardware[] = { "CPU_CYCLES",
+						"INSTRUCTIONS",
+						"CACHE_REFERENCES",
+						"CACHE_MISSES",
+						"BRANCH_INSTRUCTIONS",
+						"BRANCH_MISSES",
+						"BUS_CYCLES",
+						"STALLED_CYCLES_FRONTEND",
+						"STALLED_CYCLES_BACKEND",
+						"REF_CPU_CYCLES" };
+	static const char *const software[] = {
+		"CPU_CLOCK",	    "TASK_CLOCK",      "PAGE_FAULTS",	  "CONTEXT_SWITCHES",
+		"CPU_MIGRATIONS",   "PAGE_FAULTS_MIN", "PAGE_FAULTS_MAJ", "ALIGNMENT_FAULTS",
+		"EMULATION_FAULTS", "DUMMY",	       "BPF_OUTPUT",	  "CGROUP_SWITCHES"
+	};
+	const struct perf_event_attr *attr = &event->attr;
+
+	print_name(printer, "type", true);
+	fprintf(printer->out, "%u", attr->type);
+	print_meaning(printer, "PERF_TYPE_", name_among(attr->type, types, COUNT_OF(types)));
+	DECIMAL(size);
+	print_name(printer, "config", true);
+	fprintf(printer->out, "%#" PRIx64, (uint64_t)attr->config);
+	if (attr->type == PERF_TYPE_HARDWARE)
+		print_meaning(printer, "PERF_COUNT_HW_",
+			      name_among(attr->config, hardware, COUNT_OF(hardware)));
+	else if (attr->type == PERF_TYPE_SOFTWARE)
+		print_meaning(printer, "PERF_COUNT_SW_",
+			      name_among(attr->config, software, COUNT_OF(software)));
+	else if (attr->type == PERF_TYPE_TRACEPOINT)
+		print_meaning(printer, "", event->name);
+}
+
+static void print_fields(const struct printer *printer, const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
 	static const char *const sample_bits[] = {
 		"IP",
 		"TID",
@@ -126,9 +178,7 @@ static void print_fields(const struct printer *printer, const struct perf_event_
 		"NO_CYCLES",  "TYPE_SAVE",  "HW_INDEX", "PRIV_SAVE"
 	};
 
-	DECIMAL(type);
-	DECIMAL(size);
-	HEX(config);
+	print_kind(printer, event);
 	print_decimal(printer, "{ sample_period, sample_freq }", attr->sample_period);
 	BITS(sample_type, sample_bits);
 	BITS(read_format, read_bits);
@@ -147,16 +197,16 @@ static void print_fields(const struct printer *printer, const struct perf_event_
 	DECIMAL(aux_sample_size);
 }
 
-void attr_text_print(FILE *out, const struct perf_event_attr *attr)
+void attr_text_print(FILE *out, const struct event *event, enum attr_layout layout)
 {
-	print_fields(&(struct printer){ out, false }, attr);
+	print_fields(&(struct printer){ out, layout }, event);
 }
 
-void attr_text_print_table(FILE *out, const struct perf_event_attr *attr)
+void attr_text_print_table(FILE *out, const struct event *event)
 {
 	static const char rule[] = "------------------------------------------------------------";
 
 	fprintf(out, "%s\nperf_event_attr:", rule);
-	print_fields(&(struct printer){ out, true }, attr);
+	attr_text_print(out, event, ATTR_AS_TABLE);
 	fprintf(out, "\n%s\n", rule);
 }

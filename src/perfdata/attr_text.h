@@ -1,10 +1,14 @@
+/* An event's attributes as text, with perf's names. Those that are 0 are left out. */
 #pragma once
 
-#include <linux/perf_event.h>
+#include "perfdata/recording.h"
+
 #include <stdio.h>
 
-/* Prints ", name = value" for each field that is set, as perf's --header does. */
-void attr_text_print(FILE *out, const struct perf_event_attr *attr);
+/* Each goes on from the event's name. */
+enum attr_layout { ATTR_IN_HEADER, ATTR_AS_LIST, ATTR_AS_TABLE };
 
-/* The same with a line for each, as `perf record -vv` does. */
-void attr_text_print_table(FILE *out, const struct perf_event_attr *attr);
+void attr_text_print(FILE *out, const struct event *event, enum attr_layout layout);
+
+/* A line for each, between two rules, as -v shows them. */
+void attr_text_print_table(FILE *out, const struct event *event);

@@ -36,6 +36,27 @@ void count_table_subtract(struct count_table *table, const struct count_table *e
 	}
 }
 
+void count_table_add(struct count_table *sum, const struct count_table *table, const bool *is_on)
+{
+	sum->event_count = table->event_count;
+	for (size_t row = 0; row < table->owners.count; row++) {
+		if (row == sum->owners.count)
+			count_table_add_row(sum, &table->owners.items[row]);
+		sum->owners.items[row] = table->owners.items[row];
+	}
+	for (size_t i = 0; i < table->counts.count; i++) {
+		struct count *count = &sum->counts.items[i];
+		const struct count *more = &table->counts.items[i];
+
+		count->state = more->state;
+		if (is_on && !is_on[i % table->event_count])
+			continue;
+		count->value += more->value;
+		count->enabled += more->enabled;
+		count->running += more->running;
+	}
+}
+
 double count_scaled(const struct count *count)
 {
 	if (!count->running || count->running >= count->enabled)

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Of several counts added up, the sum has the greatest. */
@@ -43,6 +44,10 @@ void count_table_copy(struct count_table *copy, const struct count_table *table)
 
 /* Leaves what has been counted since `earlier`, whose rows are the first of this table's. */
 void count_table_subtract(struct count_table *table, const struct count_table *earlier);
+
+/* Adds the counts of the events that `is_on` has, or of all if that is NULL. The sum's rows are the
+ * first of the table's, and it gets the rest. */
+void count_table_add(struct count_table *sum, const struct count_table *table, const bool *is_on);
 
 /* What the count would be if the event had never had to wait for its turn. */
 double count_scaled(const struct count *count);

@@ -28,7 +28,7 @@ static size_t string_feature_offset(uint64_t feature)
 	return feature < COUNT_OF(offsets) ? offsets[feature] : 0;
 }
 
-static const char *next_string(struct cursor *section)
+const char *feature_next_string(struct cursor *section)
 {
 	struct cursor text = cursor_split(section, 1, cursor_u32(section));
 
@@ -37,7 +37,7 @@ static const char *next_string(struct cursor *section)
 
 static const char *decode_string(struct recording *recording, struct cursor *section)
 {
-	return recording_keep_text(recording, next_string(section));
+	return recording_keep_text(recording, feature_next_string(section));
 }
 
 static void encode_string(struct buffer *out, const char *text)
@@ -157,13 +157,6 @@ static void encode_events(const struct recording *recording, struct buffer *out)
 	}
 }
 
-static void decode_command_line(struct recording *recording, struct cursor *section)
-{
-	recording->command_line.count = 0;
-	for (uint32_t left = cursor_u32(section); left && !section->overrun; left--)
-		array_push(&recording->command_line, decode_string(recording, section));
-}
-
 static void decode_pmus(struct recording *recording, struct cursor *section)
 {
 	recording->pmus.count = 0;
@@ -221,7 +214,8 @@ static void encode_groups(const struct recording *recording, struct buffer *out)
 static void decode_capabilities(struct recording *recording, struct cursor *section)
 {
 	for (uint32_t left = cursor_u32(section); left && !section->overrun; left--) {
-		const char *name = next_string(section), *value = next_string(section);
+		const char *name = feature_next_string(section),
+			   *value = feature_next_string(section);
 		uint64_t depth;
 
 		if (text_equals(name, "branches") && text_to_u64(value, &depth) && depth &&
@@ -235,7 +229,88 @@ static void decode_pmu_capabilities(struct recording *recording, struct cursor s
 {
 	for (uint32_t left = cursor_u32(&section); left && !section.overrun; left--) {
 		decode_capabilities(recording, &section);
-		next_string(&section);
+		feature_next_string(&section);
+	}
+}
+
+static void decode_texts(struct recording *recording, struct cursor *section,
+			 struct text_list *texts)
+{
+	texts->count = 0;
+	for (uint32_t left = cursor_u32(section); left && !section->overrun; left--)
+		array_push(texts, decode_string(recording, section));
+}
+
+static void encode_texts(struct buffer *out, const struct text_list *texts)
+{
+	buffer_add_u32(out, (uint32_t)texts->count);
+	array_for_each (text, texts)
+		encode_string(out, *text);
+}
+
+/* Later perfs added each CPU's numbers, and then the dies. */
+static void decode_topology(struct recording *recording, struct cursor section)
+{
+	struct cpu_topology *topology = &recording->topology;
+
+	decode_texts(recording, &section, &topology->sockets);
+	decode_texts(recording, &section, &topology->cores);
+	topology->by_cpu.count = 0;
+	for (uint32_t left = recording->cpus_available; left && section.left >= 8; left--) {
+		int32_t core = (int32_t)cursor_u32(&section);
+
+		array_push(&topology->by_cpu,
+			   (struct cpu_place){ core, -1, (int32_t)cursor_u32(&section) });
+	}
+	decode_texts(recording, &section, &topology->dies);
+	array_for_each (place, &topology->by_cpu)
+		if (topology->dies.count && section.left >= 4)
+			place->die = (int32_t)cursor_u32(&section);
+}
+
+static void encode_topology(const struct cpu_topology *topology, struct buffer *out)
+{
+	if (!topology->dies.count)
+		return;
+	encode_texts(out, &topology->sockets);
+	encode_texts(out, &topology->cores);
+	array_for_each (place, &topology->by_cpu) {
+		buffer_add_u32(out, (uint32_t)place->core);
+		buffer_add_u32(out, (uint32_t)place->socket);
+	}
+	encode_texts(out, &topology->dies);
+	array_for_each (place, &topology->by_cpu)
+		buffer_add_u32(out, (uint32_t)place->die);
+}
+
+enum { CLOCK_REFERENCE_VERSION = 1 };
+
+static void decode_clock_reference(struct clock_reference *reference, struct cursor section)
+{
+	if (cursor_u32(&section) != CLOCK_REFERENCE_VERSION)
+		return;
+	reference->clock = cursor_u32(&section);
+	reference->time_of_day = cursor_u64(&section);
+	reference->time = cursor_u64(&section);
+}
+
+static void encode_clock_reference(const struct clock_reference *reference, struct buffer *out)
+{
+	if (!reference->time_of_day)
+		return;
+	buffer_add_u32(out, CLOCK_REFERENCE_VERSION);
+	buffer_add_u32(out, reference->clock);
+	buffer_add_u64(out, reference->time_of_day);
+	buffer_add_u64(out, reference->time);
+}
+
+static void encode_pmus(const struct recording *recording, struct buffer *out)
+{
+	if (recording->pmus.count)
+		buffer_add_u32(out, (uint32_t)recording->pmus.count);
+	array_for_each (pmu, &recording->pmus) {
+		buffer_add_u32(out, pmu->type);
+		encode_string(out, pmu->name);
 	}
 }
 
@@ -246,6 +321,10 @@ static void decode_extra(struct recording *recording, uint64_t feature, struct c
 		tracing_data_decode(recording, section);
 	else if (feature == FEATURE_LATE_CODE_NAMES)
 		code_names_decode_feature(recording, section);
+	else if (feature == FEATURE_CPU_TOPOLOGY)
+		decode_topology(recording, section);
+	else if (feature == FEATURE_CLOCK_REFERENCE)
+		decode_clock_reference(&recording->clock_reference, section);
 	else if (feature == FEATURE_CPU_CAPABILITIES)
 		decode_capabilities(recording, &section);
 	else if (feature == FEATURE_PMU_CAPABILITIES)
@@ -259,6 +338,7 @@ bool feature_decode(struct recording *recording, uint64_t feature, struct cursor
 {
 	size_t string_offset = string_feature_offset(feature);
 
+	recording->has_counts |= feature == FEATURE_STAT;
 	recording->is_about_branches |= feature == FEATURE_BRANCHES;
 	/* perf leaves a feature empty when it cannot find out what belongs there. */
 	if (!section.left)
@@ -280,7 +360,7 @@ bool feature_decode(struct recording *recording, uint64_t feature, struct cursor
 		recording->memory_kb = cursor_u64(&section);
 		break;
 	case FEATURE_COMMAND_LINE:
-		decode_command_line(recording, &section);
+		decode_texts(recording, &section, &recording->command_line);
 		break;
 	case FEATURE_EVENT_DESCRIPTION:
 		decode_event_names(recording, &section);
@@ -369,9 +449,16 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 		encode_unless_zero(out, recording->memory_kb);
 		break;
 	case FEATURE_COMMAND_LINE:
-		buffer_add_u32(out, (uint32_t)recording->command_line.count);
-		array_for_each (word, &recording->command_line)
-			encode_string(out, *word);
+		encode_texts(out, &recording->command_line);
+		break;
+	case FEATURE_CPU_TOPOLOGY:
+		encode_topology(&recording->topology, out);
+		break;
+	case FEATURE_PMU_MAPPINGS:
+		encode_pmus(recording, out);
+		break;
+	case FEATURE_CLOCK_REFERENCE:
+		encode_clock_reference(&recording->clock_reference, out);
 		break;
 	case FEATURE_EVENT_DESCRIPTION:
 		encode_events(recording, out);
@@ -382,6 +469,8 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 	case FEATURE_GROUPS:
 		encode_groups(recording, out);
 		break;
+	case FEATURE_STAT:
+		return recording->has_counts;
 	case FEATURE_BRANCHES:
 		return recording->is_about_branches; /* being there is all that it says */
 	case FEATURE_SAMPLE_TIME:

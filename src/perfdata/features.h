@@ -22,3 +22,6 @@ void feature_encode_build_id(struct buffer *out, uint32_t type,
 /* Appends a feature, as it was stored if it was. Returns false, and adds nothing, if the recording
  * has nothing to put in it. */
 bool feature_encode(const struct recording *recording, unsigned feature, struct buffer *out);
+
+/* Steps over one string, as features store them. It is not safe to print. */
+const char *feature_next_string(struct cursor *section);

@@ -90,6 +90,10 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 
 	if (event && kind == EVENT_UPDATE_NAME) {
 		recording_name_event(event, recording_keep_text(recording, cursor_string(&body)));
+	} else if (event && kind == EVENT_UPDATE_UNIT) {
+		event->unit = recording_keep_text(recording, cursor_string(&body));
+	} else if (event && kind == EVENT_UPDATE_SCALE) {
+		memcpy(&event->scale, &(uint64_t){ cursor_u64(&body) }, sizeof event->scale);
 	} else if (kind == EVENT_UPDATE_FEATURE) {
 		decode_early_piece(recording, body);
 	} else if (event && kind == EVENT_UPDATE_PLUMB) {
@@ -190,7 +194,7 @@ void metadata_encode_pipe_header(const struct recording *recording, struct buffe
 	     feature++) {
 		/* In a pipe, perf reads past the end of one that lists no dies, and then gives up.
 		 */
-		if (feature == FEATURE_CPU_TOPOLOGY)
+		if (feature == FEATURE_CPU_TOPOLOGY && !recording->topology.dies.count)
 			continue;
 
 		size_t start = record_begin(out, RECORD_FEATURE, 0);

@@ -195,6 +195,31 @@ bool record_decode_kernel_symbol(const struct record *record, struct kernel_symb
 	return !body.overrun;
 }
 
+const char *const namespace_names[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
+
+bool record_decode_namespaces(const struct record *record, struct namespaces_record *namespaces)
+{
+	struct cursor body = record->body;
+
+	*namespaces = (struct namespaces_record){ .pid = (int32_t)cursor_u32(&body) };
+	namespaces->tid = (int32_t)cursor_u32(&body);
+	namespaces->count = cursor_u64(&body);
+	for (size_t i = 0; i < NAMESPACE_KINDS && i < namespaces->count; i++) {
+		namespaces->all[i].device = cursor_u64(&body);
+		namespaces->all[i].inode = cursor_u64(&body);
+	}
+	return !body.overrun;
+}
+
+bool record_decode_cgroup(const struct record *record, struct cgroup_record *cgroup)
+{
+	struct cursor body = record->body;
+
+	cgroup->id = cursor_u64(&body);
+	cgroup->path = cursor_string(&body);
+	return !body.overrun;
+}
+
 uint64_t record_lost_count(const struct record *record)
 {
 	struct cursor body = record->body;
@@ -293,6 +318,32 @@ void record_encode_comm(struct buffer *out, const struct event *event,
 	buffer_add_u32(out, (uint32_t)comm->pid);
 	buffer_add_u32(out, (uint32_t)comm->tid);
 	buffer_add_padded(out, comm->name, 8);
+	end_with_origin(out, start, event, origin);
+}
+
+void record_encode_namespaces(struct buffer *out, const struct event *event,
+			      const struct namespaces_record *namespaces,
+			      const struct record_origin *origin)
+{
+	size_t start = record_begin(out, PERF_RECORD_NAMESPACES, 0);
+
+	buffer_add_u32(out, (uint32_t)namespaces->pid);
+	buffer_add_u32(out, (uint32_t)namespaces->tid);
+	buffer_add_u64(out, NAMESPACE_KINDS);
+	for (size_t i = 0; i < NAMESPACE_KINDS; i++) {
+		buffer_add_u64(out, namespaces->all[i].device);
+		buffer_add_u64(out, namespaces->all[i].inode);
+	}
+	end_with_origin(out, start, event, origin);
+}
+
+void record_encode_cgroup(struct buffer *out, const struct event *event,
+			  const struct cgroup_record *cgroup, const struct record_origin *origin)
+{
+	size_t start = record_begin(out, PERF_RECORD_CGROUP, 0);
+
+	buffer_add_u64(out, cgroup->id);
+	buffer_add_padded(out, cgroup->path, 8);
 	end_with_origin(out, start, event, origin);
 }
 

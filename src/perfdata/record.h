@@ -32,6 +32,24 @@ struct task_record {
 	int32_t pid, parent_pid, tid, parent_tid;
 };
 
+enum { NAMESPACE_KINDS = NR_NAMESPACES };
+
+/* Their names in /proc, in the order of the record. */
+extern const char *const namespace_names[NAMESPACE_KINDS];
+
+struct namespaces_record {
+	int32_t pid, tid;
+	uint64_t count;
+	struct {
+		uint64_t device, inode;
+	} all[NAMESPACE_KINDS];
+};
+
+struct cgroup_record {
+	uint64_t id;
+	const char *path;
+};
+
 /* Code that the kernel has generated, such as a BPF program. */
 struct kernel_symbol_record {
 	uint64_t start, size;
@@ -87,6 +105,8 @@ bool record_decode_mmap(const struct record *record, struct mapped_file *mmap);
 bool record_decode_comm(const struct record *record, struct comm_record *comm);
 bool record_decode_task(const struct record *record, struct task_record *task);
 bool record_decode_kernel_symbol(const struct record *record, struct kernel_symbol_record *symbol);
+bool record_decode_namespaces(const struct record *record, struct namespaces_record *namespaces);
+bool record_decode_cgroup(const struct record *record, struct cgroup_record *cgroup);
 /* The count in a LOST or LOST_SAMPLES record. */
 uint64_t record_lost_count(const struct record *record);
 /* Fails unless it is plumb's record of when a ring was full. */
@@ -102,6 +122,11 @@ void record_encode_mmap(struct buffer *out, const struct event *event,
 			const struct mapped_file *mmap, const struct record_origin *origin);
 void record_encode_comm(struct buffer *out, const struct event *event,
 			const struct comm_record *comm, const struct record_origin *origin);
+void record_encode_namespaces(struct buffer *out, const struct event *event,
+			      const struct namespaces_record *namespaces,
+			      const struct record_origin *origin);
+void record_encode_cgroup(struct buffer *out, const struct event *event,
+			  const struct cgroup_record *cgroup, const struct record_origin *origin);
 void record_encode_lost(struct buffer *out, const struct event *event, uint64_t count,
 			const struct record_origin *origin);
 void record_encode_lost_samples(struct buffer *out, const struct event *event, uint64_t count,

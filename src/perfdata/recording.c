@@ -116,6 +116,10 @@ const char *recording_keep_text(struct recording *recording, const char *text)
 
 void recording_free(struct recording *recording)
 {
+	array_free(&recording->topology.sockets);
+	array_free(&recording->topology.dies);
+	array_free(&recording->topology.cores);
+	array_free(&recording->topology.by_cpu);
 	array_for_each (event, &recording->events)
 		array_free(&(*event)->ids);
 	array_for_each (list, &recording->symbol_lists) {

@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "base/open_file.h"
 #include "base/range_index.h"
+#include "base/text_list.h"
 #include "perfdata/format.h"
 #include "perfdata/tracepoint.h"
 
@@ -23,11 +24,14 @@ struct event_group {
 struct event {
 	struct perf_event_attr attr; /* in the host's byte order */
 	const char *name;
+	const char *unit; /* of a count times `scale`, or NULL; only from `stat record` */
+	double scale;
 	bool name_is_derived; /* from the attributes */
 	ARRAY(uint64_t) ids; /* one for each time it was opened, by which records refer to it */
 	uint32_t index;
 	const struct event_group *group; /* NULL if it is in none */
 	bool resolved_chains; /* see PLUMB_RESOLVED_CHAINS */
+	bool keeps_user_registers; /* when its samples are unwound */
 	bool has_whole_syscalls; /* see PLUMB_WHOLE_SYSCALLS */
 };
 
@@ -175,6 +179,22 @@ struct pmu {
 	uint32_t type;
 };
 
+struct cpu_place {
+	int32_t core, die, socket; /* -1 if it is not known */
+};
+
+/* Each text lists CPUs that belong together, as 0-3,8. */
+struct cpu_topology {
+	struct text_list sockets, dies, cores;
+	ARRAY(struct cpu_place) by_cpu;
+};
+
+/* One moment on two clocks. */
+struct clock_reference {
+	uint32_t clock; /* of the samples */
+	uint64_t time, time_of_day; /* the second is 0 if the recording has none */
+};
+
 struct compression {
 	uint32_t level; /* 0 when not compressed */
 	uint32_t ratio;
@@ -201,15 +221,18 @@ struct stored_feature {
 struct recording {
 	ARRAY(struct event *) events;
 	ARRAY(struct recorded_binary) binaries;
-	ARRAY(const char *) command_line;
+	struct text_list command_line;
 	ARRAY(struct pmu) pmus;
 	const char *hostname, *os_release, *version, *arch, *cpu_description, *cpu_id;
 	uint32_t cpus_available, cpus_online;
 	uint64_t memory_kb;
 	uint64_t first_sample_time, last_sample_time;
 	uint64_t clock_resolution_ns;
+	struct clock_reference clock_reference;
+	struct cpu_topology topology;
 	struct compression compression;
 	bool made_by_plumb, made_by_simpleperf;
+	bool has_counts; /* it is from `stat record` */
 	bool is_about_branches; /* it was recorded with -b or -j */
 	uint32_t branch_depth; /* how many branches the CPU holds; of several kinds, the least */
 	ARRAY(struct symbol_list) symbol_lists;

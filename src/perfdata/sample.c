@@ -91,7 +91,7 @@ static struct sample_extras decode_last_fields(struct cursor *body,
 	extras.data_source = optional_u64(body, fields & PERF_SAMPLE_DATA_SRC);
 	extras.transaction = optional_u64(body, fields & PERF_SAMPLE_TRANSACTION);
 	if (fields & PERF_SAMPLE_REGS_INTR)
-		decode_registers(body, attr->sample_regs_intr);
+		extras.registers = decode_registers(body, attr->sample_regs_intr);
 	extras.physical_address = optional_u64(body, fields & PERF_SAMPLE_PHYS_ADDR);
 	extras.cgroup = optional_u64(body, fields & PERF_SAMPLE_CGROUP);
 	extras.data_page_size = optional_u64(body, fields & PERF_SAMPLE_DATA_PAGE_SIZE);
@@ -150,6 +150,8 @@ bool sample_decode(const struct record *record, struct sample *sample)
 
 	if (fields & PERF_SAMPLE_REGS_USER)
 		sample->user_registers = decode_registers(&body, attr->sample_regs_user);
+	if (sample->event->keeps_user_registers)
+		sample->after_chain = passed(after_chain, &body);
 	if (fields & PERF_SAMPLE_STACK_USER)
 		sample->user_stack = decode_stack(&body);
 	sample->after_stack = body;
@@ -211,11 +213,14 @@ void sample_encode_first_fields(struct buffer *out, const struct sample *sample)
 				  ~(uint64_t)FIELDS_BEFORE_TIME));
 }
 
-void sample_attr_after_unwinding(struct perf_event_attr *attr)
+void sample_attr_after_unwinding(struct perf_event_attr *attr, bool keeps_user_registers)
 {
-	attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	if (!keeps_user_registers) {
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = 0;
+	}
+	attr->sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->sample_regs_user = 0;
 	attr->sample_stack_user = 0;
 	attr->exclude_callchain_user = 0;
 }

@@ -49,11 +49,12 @@ struct sample {
 /* Fails if the record is shorter than its fields say. */
 bool sample_decode(const struct record *record, struct sample *sample);
 
-/* The fields that only filters ask for. */
+/* The fields that few commands ask for. */
 struct sample_extras {
 	uint64_t id, stream_id;
 	uint64_t weight; /* as stored: see union perf_sample_weight */
 	uint64_t data_source, transaction;
+	struct sample_registers registers; /* at the interrupt */
 	uint64_t physical_address, cgroup, data_page_size, code_page_size;
 };
 
@@ -95,7 +96,7 @@ void sample_encode_unwound(struct buffer *out, const struct sample *sample, cons
 void sample_encode_first_fields(struct buffer *out, const struct sample *sample);
 
 /* Changes `attr` to describe what sample_encode_unwound makes of its samples. */
-void sample_attr_after_unwinding(struct perf_event_attr *attr);
+void sample_attr_after_unwinding(struct perf_event_attr *attr, bool keeps_user_registers);
 
 /* These change the last sample in `out`, which is at `start` and has the fields of `attr`. */
 

@@ -112,7 +112,7 @@ static struct ratio rate(double value, double ns)
 	return divide(value, whole, RATIO_FINE, units[step]);
 }
 
-struct ratio stat_ratio(const struct stat_totals *totals, size_t row, size_t event)
+static struct ratio first_ratio(const struct stat_totals *totals, size_t row, size_t event)
 {
 	const struct stat_event *own = &totals->events[event];
 	const struct series *counted = &stat_totals_cell(totals, row, event)->value;
@@ -133,7 +133,8 @@ struct ratio stat_ratio(const struct stat_totals *totals, size_t row, size_t eve
 	return rate(counted->mean * stat_event_scale(own), clock);
 }
 
-struct ratio stat_second_ratio(const struct stat_totals *totals, size_t row, size_t event)
+/* Instructions have one: the stalled cycles for each. */
+static struct ratio second_ratio(const struct stat_totals *totals, size_t row, size_t event)
 {
 	if (!is_of_kind(&totals->events[event], instructions))
 		return (struct ratio){ 0 };
@@ -145,4 +146,26 @@ struct ratio stat_second_ratio(const struct stat_totals *totals, size_t row, siz
 		return (struct ratio){ 0 };
 	return divide(front > back ? front : back, stat_totals_cell(totals, row, event)->value.mean,
 		      RATIO_COARSE, "stalled cycles per insn");
+}
+
+void stat_ratios_add(struct ratio_list *ratios, struct metrics *metrics,
+		     const struct stat_totals *totals, size_t row, size_t event)
+{
+	const struct ratio own[] = { first_ratio(totals, row, event),
+				     second_ratio(totals, row, event) };
+
+	for (size_t i = 0; !metrics && i < COUNT_OF(own); i++)
+		if (own[i].unit)
+			array_push(ratios, own[i]);
+	for (size_t i = 0; metrics && i < metrics->all.count; i++) {
+		struct metric *metric = metrics->all.items[i];
+
+		if (metric_is_shown_with(metrics, metric, event))
+			array_push(
+				ratios,
+				(struct ratio){ metric->unit,
+						metric_value(metrics, metric, totals, row, event),
+						*metric->definition->scale_unit ? RATIO_OF_METRIC
+										: RATIO_COARSE });
+	}
 }

@@ -144,7 +144,7 @@ int kernel_program_open_output(struct kernel_program *program, struct bpf_output
 		.wakeup_events = place.wakes_recorder,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_RAW,
 		.use_clockid = 1, /* events that share a ring must share a clock */
-		.clockid = CLOCK_MONOTONIC,
+		.clockid = place.clock,
 	};
 	int rings = bpf_object__find_map_fd_by_name(program->object, "rings");
 	int fd = event_open(&attr, -1, place.cpu);

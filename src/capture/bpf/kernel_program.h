@@ -36,6 +36,7 @@ void *kernel_program_share(struct kernel_program *program, const char *map_name)
 struct bpf_output {
 	int cpu;
 	int index; /* in "rings" */
+	clockid_t clock; /* of its ring */
 	bool wakes_recorder; /* with every record */
 };
 

@@ -135,11 +135,27 @@ static bool add_item(struct event_list *list, const struct event_item *item,
 	return is_sound;
 }
 
+static bool keep_chosen_kind(const struct event_list *list, struct pmu_list *kinds,
+			     struct error *error)
+{
+	if (!list->only_kind)
+		return true;
+	array_for_each (kind, kinds)
+		if (text_equals(kind->name, list->only_kind) ||
+		    (text_starts_with(kind->name, "cpu_") &&
+		     text_equals(kind->name + 4, list->only_kind))) {
+			*kinds->items = *kind;
+			kinds->count = 1;
+			return true;
+		}
+	return fail(error, "this machine has no kind of core named '%s'", list->only_kind);
+}
+
 bool event_list_add(struct event_list *list, const char *text, struct error *error)
 {
 	const char *rest = text;
 	struct pmu_list kinds = core_kinds_list(&list->recording->arena);
-	bool is_sound = true;
+	bool is_sound = keep_chosen_kind(list, &kinds, error);
 
 	list->first_of_latest = list->terms.count;
 	while (is_sound && *rest) {
@@ -191,6 +207,57 @@ void event_list_exclude_self(struct event_list *list)
 	array_for_each (terms, &list->terms)
 		if (terms->kind == EVENT_TRACEPOINT)
 			add_condition(list, terms, event_list_filter_against_self(list));
+}
+
+bool event_list_limit_privilege(struct event_list *list, struct error *error)
+{
+	if (list->only_user && list->only_kernel)
+		return fail(error, "--all-user and --all-kernel leave nothing; give only one");
+	array_for_each (event, &list->recording->events) {
+		struct event_terms *terms = &list->terms.items[(*event)->index];
+
+		if (terms->names_privilege || (!list->only_user && !list->only_kernel))
+			continue;
+		terms->names_privilege = true;
+		(*event)->attr.exclude_user = list->only_kernel;
+		(*event)->attr.exclude_kernel = list->only_user;
+	}
+	return true;
+}
+
+static void add_copy(struct event_list *list, size_t index)
+{
+	struct recording *recording = list->recording;
+	const struct event *model = recording->events.items[index];
+	struct event *copy = recording_add_event(recording, &model->attr);
+	struct event_terms terms = list->terms.items[index];
+
+	recording_name_event(copy, model->name);
+	if (model->group && model->group->first == index)
+		copy->group = arena_copy(&recording->arena,
+					 &(struct event_group){ model->group->name, copy->index,
+								model->group->count },
+					 sizeof *copy->group);
+	else if (model->group)
+		copy->group = recording->events.items[copy->index - 1]->group;
+	terms.cpus = (struct id_list){ 0 };
+	array_for_each (cpu, &list->terms.items[index].cpus)
+		array_push(&terms.cpus, *cpu);
+	array_push(&list->terms, terms);
+}
+
+void event_list_repeat(struct event_list *list, size_t times)
+{
+	for (size_t count = list->terms.count, i = 0; i < times * count; i++)
+		add_copy(list, i % count);
+}
+
+bool event_list_names(const struct event_list *list, const struct event *event, const char *name)
+{
+	const char *whole = list->terms.items[event->index].split_from;
+
+	return !*name || event_names_agree(event->name, name) ||
+	       (whole && text_equals(whole, name));
 }
 
 void event_list_free(struct event_list *list)

@@ -25,6 +25,7 @@ struct event_terms {
 	bool takes_any_precision; /* the modifier P */
 	bool names_side; /* the modifiers G and H */
 	bool names_privilege; /* it says where to count, so nothing else may be counted instead */
+	bool is_per_core; /* the term percore */
 	bool reads_group; /* the modifier S: only the leader samples, with every member's count */
 	uint64_t period, frequency;
 	const char *call_graph; /* as --call-graph takes it, or "no" */
@@ -53,6 +54,8 @@ struct event_list {
 	const char *verb; /* for messages: "record" or "count" */
 	ARRAY(struct event_terms) terms; /* numbered like the events */
 
+	bool only_user, only_kernel;
+	const char *only_kind; /* of core, as core or cpu_core; or NULL */
 	function_finder *find_function; /* for uprobes */
 	struct uprobes *uprobes;
 	size_t first_of_latest; /* the first event of the latest -e */
@@ -67,6 +70,15 @@ bool event_list_filter(struct event_list *list, const char *filter, struct error
 /* The filter that leaves out plumb's main thread, and a way to give it to all tracepoints. */
 const char *event_list_filter_against_self(struct event_list *list);
 void event_list_exclude_self(struct event_list *list);
+
+/* Limits the events that do not say where they count to user space, or to the kernel. */
+bool event_list_limit_privilege(struct event_list *list, struct error *error);
+
+/* Adds `times` copies of all the events. */
+void event_list_repeat(struct event_list *list, size_t times);
+
+/* Whether it has that name, or is a part of an event that has. "" stands for all. */
+bool event_list_names(const struct event_list *list, const struct event *event, const char *name);
 
 /* Close the events first: the kernel keeps a uprobe that is in use. */
 void event_list_free(struct event_list *list);

@@ -68,14 +68,18 @@ static bool drop_what_kernel_lacks(struct perf_event_attr *attr)
 {
 	struct perf_event_attr counts_losses =
 		event_modest(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	struct perf_event_attr has_index = counts_losses;
+	struct perf_event_attr has_index = counts_losses, has_parts = counts_losses;
 
 	counts_losses.read_format = PERF_FORMAT_LOST; /* since Linux 6.0 */
 	has_index.sample_type |= PERF_SAMPLE_BRANCH_STACK; /* since 5.7 */
 	has_index.branch_sample_type =
 		PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_HW_INDEX;
-	if ((attr->read_format & PERF_FORMAT_LOST) &&
-	    event_refusal_of(counts_losses, 0, -1) == EINVAL)
+	has_parts.sample_type |= PERF_SAMPLE_WEIGHT_STRUCT; /* since 5.12 */
+	if ((attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT) &&
+	    event_refusal_of(has_parts, 0, -1) == EINVAL)
+		attr->sample_type ^= PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
+	else if ((attr->read_format & PERF_FORMAT_LOST) &&
+		 event_refusal_of(counts_losses, 0, -1) == EINVAL)
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	else if ((attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) &&
 		 event_refusal_of(has_index, 0, -1) == EINVAL)

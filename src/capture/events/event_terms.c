@@ -26,8 +26,8 @@ static const char *const common_terms[] = { "config",	  "config1",	"config2",
 
 /* perf has these too. */
 static const char *const unsupported_terms[] = {
-	"time",	     "branch_type",  "inherit",	   "no-inherit",      "nr",	   "percore",
-	"overwrite", "no-overwrite", "aux-output", "aux-sample-size", "metric-id", "config3",
+	"time",		"branch_type", "inherit",	  "no-inherit", "nr",	   "overwrite",
+	"no-overwrite", "aux-output",  "aux-sample-size", "metric-id",	"config3",
 };
 
 struct term_reader {
@@ -168,6 +168,10 @@ static bool apply_setting(const struct term_reader *reader, struct term term)
 	/* The PMU's come first: some have a "freq" of their own. */
 	if (reader->pmu && pmu_find_format(reader->arena, reader->pmu, term.name, &format))
 		return store(reader, term, format);
+	if (strcasecmp(term.name, "percore") == 0) {
+		reader->draft->terms.is_per_core = !term.value || !text_equals(term.value, "0");
+		return true;
+	}
 	if (common < COUNT_OF(common_terms))
 		return apply_common(reader, (enum common_term)common, term);
 	return (reader->pmu && !term.value && apply_generic(reader, term.name)) ||

@@ -23,3 +23,10 @@ bool folder_names(struct arena *arena, const char *folder, const char *pattern,
 	array_sort(names, by_name);
 	return true;
 }
+
+const char *sysfs_root(void)
+{
+	const char *chosen = getenv("SYSFS_PATH");
+
+	return chosen ? chosen : "/sys";
+}

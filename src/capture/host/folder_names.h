@@ -15,3 +15,6 @@ struct name_list {
  * Fails with errno set. */
 bool folder_names(struct arena *arena, const char *folder, const char *pattern,
 		  struct name_list *names);
+
+/* /sys, or what $SYSFS_PATH puts in its place. */
+const char *sysfs_root(void);

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/running_kernel.h"
 #include "base/text.h"
+#include "capture/host/pmu.h"
+#include "capture/host/topology.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -41,17 +43,53 @@ static void scan_lines(const char *path, size_t most, bool (*take)(char *line, v
 	fclose(file);
 }
 
-static bool take_cpu_name(char *line, void *context)
+struct cpu_facts {
+	struct recording *recording;
+	struct buffer id;
+};
+
+/* perf's id of an x86 CPU is made of these, in this order. */
+static bool take_cpu_fact(char *line, void *context)
 {
-	struct recording *recording = context;
+	static const char *const id_parts[] = { "vendor_id", "cpu family", "model", "stepping" };
+	struct cpu_facts *facts = context;
+	struct recording *recording = facts->recording;
 	const char *key = text_next_item(&line, ":"), *value = text_next_item(&line, "\n");
 
-	if (value && (text_equals(key, "model name") || text_equals(key, "cpu")))
+	if (!value)
+		return !key && recording->cpu_description;
+	if (text_equals(key, "model name") || text_equals(key, "cpu"))
 		recording->cpu_description = recording_keep_text(recording, value);
-	return recording->cpu_description;
+	if (text_is_among(key, id_parts, facts->id.count ? COUNT_OF(id_parts) : 1))
+		buffer_format(&facts->id, "%s%s", facts->id.count ? "," : "", value);
+	return text_equals(key, "stepping");
 }
 
-void host_describe(struct recording *recording)
+static void describe_cpu(struct recording *recording)
+{
+	struct cpu_facts facts = { .recording = recording };
+
+	scan_lines("/proc/cpuinfo", SIZE_MAX, take_cpu_fact, &facts);
+	if (!facts.id.count &&
+	    file_read("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", &facts.id))
+		facts.id.count = strcspn(buffer_text(&facts.id), "\n");
+	if (facts.id.count)
+		recording->cpu_id = recording_keep_text(recording, buffer_text(&facts.id));
+	array_free(&facts.id);
+}
+
+static void describe_pmus(struct recording *recording)
+{
+	struct pmu_list pmus = { 0 };
+
+	pmu_find(&recording->arena, "*", &pmus);
+	array_for_each (pmu, &pmus)
+		array_push(&recording->pmus,
+			   (struct pmu){ recording_keep_text(recording, pmu->name), pmu->type });
+	array_free(&pmus);
+}
+
+void host_describe(struct recording *recording, clockid_t clock)
 {
 	struct timespec resolution;
 	struct sysinfo memory;
@@ -59,7 +97,7 @@ void host_describe(struct recording *recording)
 
 	uname(&names);
 	sysinfo(&memory);
-	clock_getres(CLOCK_MONOTONIC, &resolution);
+	clock_getres(clock, &resolution);
 	recording->hostname = recording_keep_text(recording, names.nodename);
 	recording->os_release = recording_keep_text(recording, names.release);
 	recording->arch = recording_keep_text(recording, names.machine);
@@ -67,7 +105,13 @@ void host_describe(struct recording *recording)
 	recording->cpus_online = (uint32_t)get_nprocs();
 	recording->memory_kb = (uint64_t)memory.totalram * memory.mem_unit / 1024;
 	recording->clock_resolution_ns = (uint64_t)resolution.tv_nsec;
-	scan_lines("/proc/cpuinfo", SIZE_MAX, take_cpu_name, recording);
+	recording->clock_reference =
+		(struct clock_reference){ (uint32_t)clock,
+					  clock_ns(clock) - host_clock_offset(clock),
+					  clock_ns(CLOCK_REALTIME) };
+	describe_cpu(recording);
+	describe_pmus(recording);
+	topology_describe(recording);
 }
 
 static bool take_kernel_start(char *line, void *context)
@@ -150,21 +194,29 @@ void host_for_each_kernel_mapping(void (*take)(void *context, const struct mappe
 	arena_free(&modules.names);
 }
 
-static bool take_monotonic_offset(char *line, void *context)
+struct clock_offset {
+	const char *name;
+	uint64_t ns;
+};
+
+static bool take_clock_offset(char *line, void *context)
 {
-	if (!text_starts_with(line, "monotonic"))
+	struct clock_offset *offset = context;
+
+	if (!text_starts_with(line, offset->name))
 		return false;
 
-	uint64_t seconds = (uint64_t)strtoll(line + strlen("monotonic"), &line, 10);
+	uint64_t seconds = (uint64_t)strtoll(line + strlen(offset->name), &line, 10);
 
-	*(uint64_t *)context = seconds * NS_PER_SECOND + strtoull(line, NULL, 10);
+	offset->ns = seconds * NS_PER_SECOND + strtoull(line, NULL, 10);
 	return true;
 }
 
-uint64_t host_monotonic_offset(void)
+uint64_t host_clock_offset(clockid_t clock)
 {
-	uint64_t offset = 0;
+	struct clock_offset offset = { .name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic" };
 
-	scan_lines("/proc/self/timens_offsets", SIZE_MAX, take_monotonic_offset, &offset);
-	return offset;
+	if (clock != CLOCK_REALTIME)
+		scan_lines("/proc/self/timens_offsets", SIZE_MAX, take_clock_offset, &offset);
+	return offset.ns;
 }

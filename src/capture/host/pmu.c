@@ -36,9 +36,7 @@ static bool is_instance(struct arena *arena, const char *name, const char *patte
 
 void pmu_find(struct arena *arena, const char *pattern, struct pmu_list *pmus)
 {
-	const char *sysfs = getenv("SYSFS_PATH");
-	const char *root =
-		arena_format(arena, "%s/bus/event_source/devices", sysfs ? sysfs : "/sys");
+	const char *root = arena_format(arena, "%s/bus/event_source/devices", sysfs_root());
 	struct name_list names = { 0 };
 
 	folder_names(arena, root, pattern, &names);

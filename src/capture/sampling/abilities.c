@@ -11,6 +11,7 @@
 #include "capture/sampling/sampling.h"
 
 #include <errno.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -134,9 +135,10 @@ static void probe_stacks(struct prober *prober)
 							.events = &ordinary,
 							.event_count = 1 };
 	struct kernel_program *copier = stack_copier_load(&settings, &why);
-	int output_fd =
-		copier ? kernel_program_open_output(copier, (struct bpf_output){ .cpu = last_cpu })
-		       : -1;
+	int output_fd = copier ? kernel_program_open_output(
+					 copier, (struct bpf_output){ .cpu = last_cpu,
+								      .clock = CLOCK_MONOTONIC })
+			       : -1;
 
 	if (!copier)
 		deny(whole, "the BPF program cannot be loaded",

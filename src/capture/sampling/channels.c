@@ -70,7 +70,7 @@ static bool open_owner(const struct opening *opening, struct channel *channel, s
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 		.use_clockid = 1, /* events that share a ring must share a clock */
-		.clockid = CLOCK_MONOTONIC,
+		.clockid = opening->sampling->clock,
 		.watermark = 1,
 		.wakeup_watermark =
 			channel->has_samples

@@ -28,7 +28,7 @@ struct collector {
 	struct channels *channels;
 	const struct recording *events;
 	struct record_consumer consumer;
-	ARRAY(struct pollfd) polled; /* the caller's first */
+	ARRAY(struct pollfd) polled; /* the caller's two first */
 	ARRAY(struct source) sources;
 	uint64_t clock_offset;
 	struct collector_losses losses;
@@ -53,18 +53,20 @@ struct collector *collector_new(const struct samplers *samplers, struct record_c
 	collector->channels = channels;
 	collector->events = events;
 	collector->consumer = consumer;
-	collector->clock_offset = host_monotonic_offset();
+	collector->clock_offset = host_clock_offset(samplers->sampling->clock);
 	collector->lost_by_event = allocate_zeroed(events->events.count, sizeof(uint64_t));
 	collector->ticks_by_event = allocate_zeroed(events->events.count, sizeof(struct ticks));
 	array_push(&collector->polled, (struct pollfd){ .fd = wake_fd, .events = POLLIN });
+	array_push(&collector->polled, (struct pollfd){ .fd = -1, .events = POLLIN });
 	array_for_each (channel, &channels->all)
 		array_push(&collector->polled,
 			   (struct pollfd){ .fd = channel->owner_fd, .events = POLLIN });
 	return collector;
 }
 
-bool collector_wait(struct collector *collector, int timeout_ms)
+bool collector_wait(struct collector *collector, int other_fd, int timeout_ms)
 {
+	collector->polled.items[1].fd = other_fd;
 	return poll(collector->polled.items, collector->polled.count, timeout_ms) > 0 &&
 	       collector->polled.items[0].revents & POLLIN;
 }
@@ -84,7 +86,7 @@ static bool absorb(struct collector *collector, struct channel *channel,
 
 uint64_t collector_now(const struct collector *collector)
 {
-	return clock_ns(CLOCK_MONOTONIC) - collector->clock_offset;
+	return clock_ns(collector->samplers->sampling->clock) - collector->clock_offset;
 }
 
 /* Hands over what has been encoded in `rewritten`. */

@@ -31,8 +31,8 @@ struct collector;
 struct collector *collector_new(const struct samplers *samplers, struct record_consumer consumer,
 				int wake_fd);
 
-/* Returns whether `wake_fd` can be read. */
-bool collector_wait(struct collector *collector, int timeout_ms);
+/* It ends for `other_fd` too, which may be -1. Returns whether `wake_fd` can be read. */
+bool collector_wait(struct collector *collector, int other_fd, int timeout_ms);
 
 /* On the clock of the records. */
 uint64_t collector_now(const struct collector *collector);

@@ -29,7 +29,7 @@ static bool keep(struct samplers *samplers, const struct channel *channel, int f
 
 static bool starts_at_exec(const struct samplers *samplers)
 {
-	return samplers->target->kind == TARGET_COMMAND && !samplers->target->delay_ms;
+	return samplers->target->kind == TARGET_COMMAND && !samplers->target->control.starts_off;
 }
 
 static enum outcome open_tracker(struct samplers *samplers, const struct channel *channel,
@@ -254,9 +254,23 @@ bool samplers_open(struct samplers *samplers, pid_t command, struct error *error
 void samplers_start(const struct samplers *samplers)
 {
 	side_streams_start(&samplers->side_streams); /* first, so that no sample lacks its stack */
-	array_for_each (event, &samplers->open)
-		if (event->index != TRACKER && !starts_at_exec(samplers))
-			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	if (!samplers->target->control.starts_off && !starts_at_exec(samplers))
+		samplers_switch(samplers, "", true);
+}
+
+bool samplers_switch(const struct samplers *samplers, const char *name, bool on)
+{
+	const struct event_list *list = samplers->list;
+	bool found = false;
+
+	array_for_each (open, &samplers->open) {
+		if (open->index == TRACKER ||
+		    !event_list_names(list, list->recording->events.items[open->index], name))
+			continue;
+		ioctl(open->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		found = true;
+	}
+	return found;
 }
 
 void samplers_stop(const struct samplers *samplers)

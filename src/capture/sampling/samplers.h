@@ -30,8 +30,10 @@ struct samplers {
  * if it fails. */
 bool samplers_open(struct samplers *samplers, pid_t command, struct error *error);
 
-/* Call before the command starts or, if there is a delay, after that. */
+/* Call before the command starts. Events that are to start off stay so. */
 void samplers_start(const struct samplers *samplers);
+/* Turns the events of that name on or off, or all for "". Fails if there is none. */
+bool samplers_switch(const struct samplers *samplers, const char *name, bool on);
 void samplers_stop(const struct samplers *samplers);
 
 /* How many of an event's samples found their ring full. Fails on a kernel that does not count. */

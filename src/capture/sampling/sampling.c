@@ -7,15 +7,20 @@
 #include <inttypes.h>
 #include <time.h>
 
-static void check_frequency(const struct sampling *sampling, uint64_t chosen,
-			    const struct notices *notices)
+static bool check_frequency(const struct sampling *sampling, uint64_t chosen,
+			    const struct notices *notices, struct error *error)
 {
-	if (chosen > sampling->highest_frequency && chosen != UINT64_MAX)
-		notify(notices,
-		       "sampling at %" PRIu64 " Hz, not %" PRIu64
-		       ": that is kernel.perf_event_max_sample_rate\n"
-		       "  For more: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
-		       sampling->highest_frequency, chosen, chosen);
+	if (chosen <= sampling->highest_frequency || chosen == UINT64_MAX)
+		return true;
+	error_set(error,
+		  "%s at %" PRIu64 " Hz, not %" PRIu64
+		  ": that is kernel.perf_event_max_sample_rate\n"
+		  "  For more: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64,
+		  sampling->is_strict ? "the kernel samples at most" : "sampling",
+		  sampling->highest_frequency, chosen, chosen);
+	if (!sampling->is_strict)
+		notify(notices, "%s", error->message);
+	return !sampling->is_strict;
 }
 
 static bool settle_lbr(const struct sampling *sampling, const struct event *event,
@@ -52,8 +57,10 @@ static bool settle_copy(const struct sampling *sampling, struct event_stacks *st
 		choice->method = STACKS_FRAME_POINTERS;
 	}
 	if (choice->method == STACKS_FRAME_POINTERS)
-		choice->copy_size =
-			sampling->register_mask && !sampling->keeps_copies ? FRAME_POINTER_COPY : 0;
+		choice->copy_size = sampling->register_mask && !sampling->keeps_copies &&
+						    !sampling->only_kernel_frames
+					    ? FRAME_POINTER_COPY
+					    : 0;
 	if (sampling->keeps_copies && choice->copy_size > LARGEST_KERNEL_COPY)
 		return fail(error, "--no-unwind can store at most %d bytes of a stack",
 			    LARGEST_KERNEL_COPY);
@@ -68,7 +75,8 @@ static bool settle_event(struct sampling *sampling, const struct event *event,
 {
 	struct event_stacks stacks = sampling->stacks;
 
-	check_frequency(sampling, terms->frequency, notices);
+	if (!check_frequency(sampling, terms->frequency, notices, error))
+		return false;
 	if (terms->call_graph && !stack_choice_parse(&stacks.choice, terms->call_graph, error))
 		return false;
 	if (terms->max_stack)
@@ -76,6 +84,8 @@ static bool settle_event(struct sampling *sampling, const struct event *event,
 	/* As in perf, a depth is enough to ask for stacks. */
 	if (terms->max_stack && !terms->call_graph && stacks.choice.method == STACKS_NONE)
 		stacks.choice.method = STACKS_BPF_COPY;
+	if (sampling->only_kernel_frames && stacks.choice.method != STACKS_NONE)
+		stacks.choice.method = STACKS_FRAME_POINTERS;
 	if (stacks.choice.method == STACKS_LBR &&
 	    !settle_lbr(sampling, event, &stacks, notices, error))
 		return false;
@@ -96,7 +106,12 @@ bool sampling_settle(struct sampling *sampling, const struct event_list *list,
 	if (sampling->period && sampling->frequency)
 		return fail(error, "-F and -c both say how often to sample; give only one");
 	sampling->highest_frequency = highest > 0 ? (uint64_t)highest : INT32_MAX;
-	check_frequency(sampling, sampling->frequency, notices);
+	if (sampling->only_kernel_frames && sampling->only_user_frames)
+		return fail(
+			error,
+			"--kernel-callchains and --user-callchains leave nothing; give only one");
+	if (!check_frequency(sampling, sampling->frequency, notices, error))
+		return false;
 	array_for_each (event, &list->recording->events) {
 		if (!settle_event(sampling, *event, &list->terms.items[(*event)->index], notices,
 				  error))
@@ -132,7 +147,7 @@ static void configure_shared(const struct sampling *sampling, struct perf_event_
 	attr->inherit = !sampling->no_inherit;
 	/* A clock that the recorder can read too. */
 	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
+	attr->clockid = sampling->clock;
 }
 
 static void configure_branches(uint64_t filter, struct perf_event_attr *attr)
@@ -147,6 +162,8 @@ static void configure_stacks(const struct sampling *sampling, const struct stack
 	uint32_t size = choice->copy_size;
 
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = sampling->only_user_frames;
+	attr->exclude_callchain_user = sampling->only_kernel_frames;
 	if (choice->method == STACKS_LBR) {
 		configure_branches(PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
 					   PERF_SAMPLE_BRANCH_NO_FLAGS |
@@ -216,15 +233,45 @@ static void configure_rate(const struct sampling *sampling, const struct event_t
 }
 
 /* Kernels before 6.12 cannot give an inherited event's count with a sample. */
-static void configure_group_reading(const struct event *event, struct perf_event_attr *attr)
+static void configure_group_reading(const struct sampling *sampling, const struct event *event,
+				    struct perf_event_attr *attr)
 {
 	attr->inherit = 0;
 	attr->sample_type |= PERF_SAMPLE_READ;
 	attr->read_format = PERF_FORMAT_ID | (event->group ? PERF_FORMAT_GROUP : 0);
+	if (sampling->with_running_time)
+		attr->read_format |=
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	if (event->group && event->group->first != event->index) {
 		attr->freq = 0;
 		attr->sample_period = 0;
 	}
+}
+
+static void configure_fields(const struct sampling *sampling, struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_type |= sampling->fields;
+	attr->sample_regs_intr = sampling->interrupt_registers;
+	attr->sample_regs_user |= sampling->user_registers;
+	if (sampling->interrupt_registers)
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+	if (sampling->user_registers)
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	event->keeps_user_registers = sampling->user_registers;
+}
+
+/* One event tells of them, or a switch would have several records. */
+static bool tells_of_switches(const struct sampling *sampling, const struct event_list *list,
+			      const struct event *event)
+{
+	const char *whole = list->terms.items[0].split_from;
+
+	if (event_is_off_cpu(*array_last(&list->recording->events)))
+		return event_is_off_cpu(event);
+	return sampling->with_switches &&
+	       (!event->index || (whole && list->terms.items[event->index].split_from == whole));
 }
 
 void sampling_configure(const struct sampling *sampling, const struct event_list *list,
@@ -236,7 +283,7 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 
 	configure_shared(sampling, attr);
 	attr->read_format = PERF_FORMAT_LOST;
-	attr->context_switch = event_is_off_cpu(event);
+	attr->context_switch = tells_of_switches(sampling, list, event);
 	configure_rate(sampling, terms, event);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
@@ -244,11 +291,14 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 		configure_branches(sampling->branch_filter, attr);
 	if (choice->method != STACKS_NONE)
 		configure_stacks(sampling, choice, terms, attr);
+	/* The store makes samples of waits too, and has none of those fields to put in them. */
+	if (!event_is_off_cpu(event))
+		configure_fields(sampling, event);
 	/* The kernel's part would only lead to the tracepoint. */
 	if (terms->syscall_half && choice->method != STACKS_NONE)
 		attr->exclude_callchain_kernel = 1;
 	if (terms->reads_group)
-		configure_group_reading(event, attr);
+		configure_group_reading(sampling, event, attr);
 	/* A group's members count whenever their leader does. */
 	if (event->group && event->group->first != event->index)
 		attr->disabled = 0;
@@ -267,6 +317,9 @@ struct perf_event_attr sampling_tracker(const struct sampling *sampling)
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
+		.mmap_data = sampling->with_data_mappings,
+		.namespaces = sampling->with_namespaces,
+		.cgroup = (sampling->fields & PERF_SAMPLE_CGROUP) != 0,
 	};
 
 	configure_shared(sampling, &attr);

@@ -17,8 +17,15 @@ struct sampling {
 	struct event_stacks stacks;
 	bool keeps_copies; /* and does not unwind them */
 	uint64_t branch_filter; /* PERF_SAMPLE_BRANCH_*; 0 to record no branches */
+	uint64_t fields; /* PERF_SAMPLE_*, besides those that are always there */
+	uint64_t interrupt_registers, user_registers; /* masks */
+	clockid_t clock;
 	bool with_cpu;
 	bool no_inherit;
+	bool is_strict; /* about the frequency */
+	bool only_kernel_frames, only_user_frames;
+	bool with_running_time; /* beside counts */
+	bool with_switches, with_namespaces, with_data_mappings;
 	size_t ring_size; /* of each CPU's ring of samples; 0 to choose one */
 	struct syscall_table *calls; /* those that are traced, or NULL */
 	bool augments_args; /* that their arguments point to */

@@ -246,7 +246,7 @@ static bool open_output(struct side_streams *streams, enum side_stream stream,
 {
 	const struct bpf_output place = { channel->cpu,
 					  channel->cpu + (int)output * streams->cpu_limit,
-					  output == OUTPUT_URGENT };
+					  streams->sampling->clock, output == OUTPUT_URGENT };
 	int fd = kernel_program_open_output(streams->programs[stream], place);
 
 	if (fd < 0)

@@ -49,6 +49,7 @@ bool stack_choice_parse(struct stack_choice *choice, const char *text, struct er
 	const char *method = text_next_item(&rest, ",");
 	bool chosen = choose(choice, method ? method : "", text_next_item(&rest, ""), error);
 
+	choice->was_named = true;
 	free(copy);
 	return chosen;
 }

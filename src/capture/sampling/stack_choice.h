@@ -18,6 +18,7 @@ enum { LARGEST_KERNEL_COPY = 65528 };
 struct stack_choice {
 	enum stack_method method;
 	uint32_t copy_size; /* 0 for as much as the method can; with frame pointers, for no copy */
+	bool was_named; /* by --call-graph, and not only asked for by -g */
 	bool adds_chain; /* to the kernel's copy, for where that ends */
 	uint16_t chain_depth; /* of a frame-pointer chain; 0 for the kernel's limit */
 };

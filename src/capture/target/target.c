@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/host/cgroups.h"
 #include "capture/host/host.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <mntent.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -109,26 +109,6 @@ static bool settle_tasks(struct target *target, struct error *error)
 	return !target->user || settle_user(target, error);
 }
 
-/* A first-version hierarchy that has the controller takes it away from the unified one. */
-static char *find_cgroup_root(void)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	char *root = NULL;
-
-	for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
-		bool has_controller =
-			text_equals(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event");
-
-		if (has_controller || (!root && text_equals(mount->mnt_type, "cgroup2"))) {
-			free(root);
-			root = copy_string(mount->mnt_dir);
-		}
-	}
-	if (mounts)
-		endmntent(mounts);
-	return root;
-}
-
 static bool open_cgroup(struct target *target, const char *root, const char *name,
 			struct error *error)
 {
@@ -151,7 +131,7 @@ static bool settle_cgroups(struct target *target, size_t event_count, struct err
 			"-G names %zu cgroups for %zu events\n  Name one for all of them, or one for each.",
 			target->cgroups.count, event_count);
 
-	char *root = find_cgroup_root();
+	char *root = cgroups_find_root();
 	bool opened =
 		root ||
 		fail(error, "-G: no cgroup file system with the perf_event controller is mounted");
@@ -264,6 +244,7 @@ int target_cgroup_fd(const struct target *target, size_t event_index)
 
 void target_free(struct target *target)
 {
+	control_free(&target->control);
 	array_for_each (name, &target->cgroups)
 		free(*name);
 	array_for_each (fd, &target->cgroup_fds)

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "capture/host/tasks.h"
+#include "capture/target/control.h"
 
 enum target_kind {
 	TARGET_COMMAND,
@@ -30,7 +31,7 @@ struct target {
 	bool all_cpus;
 	const char *user; /* a name or a number */
 	ARRAY(char *) cgroups; /* one for all events, or one for each; "" for none */
-	uint64_t delay_ms;
+	struct event_control control;
 
 	/* From target_settle, which also makes `cpus` all online ones, unless some were chosen. */
 	enum target_kind kind;

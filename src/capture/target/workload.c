@@ -81,10 +81,10 @@ bool workload_prepare(struct workload *workload, char *const arguments[], bool o
 	return prepare(workload, arguments, output_to_stderr, NULL, error);
 }
 
-bool workload_prepare_in(struct workload *workload, char *const arguments[],
+bool workload_prepare_in(struct workload *workload, char *const arguments[], bool diverts_output,
 			 const struct surroundings *surroundings, struct error *error)
 {
-	return prepare(workload, arguments, false, surroundings, error);
+	return prepare(workload, arguments, diverts_output, surroundings, error);
 }
 
 static void close_pipes(struct workload *workload)

@@ -29,7 +29,7 @@ bool workload_prepare(struct workload *workload, char *const arguments[], bool o
 		      struct error *error);
 
 /* The same for a caller that has changed them since it noted `surroundings`. */
-bool workload_prepare_in(struct workload *workload, char *const arguments[],
+bool workload_prepare_in(struct workload *workload, char *const arguments[], bool diverts_output,
 			 const struct surroundings *surroundings, struct error *error);
 
 /* Lets it exec, and fails if it cannot. */

@@ -5,12 +5,13 @@
 
 extern const struct command commands[]; /* ends with one that has no name */
 
-/* Or NULL. */
-const struct command *command_named(const char *name);
+const struct command *command_named(const char *name, struct error *error);
 
 int command_annotate(int argc, char **argv, const struct global_options *global);
 int command_archive(int argc, char **argv, const struct global_options *global);
 int command_buildid_list(int argc, char **argv, const struct global_options *global);
+int command_check(int argc, char **argv, const struct global_options *global);
+int command_config(int argc, char **argv, const struct global_options *global);
 int command_diff(int argc, char **argv, const struct global_options *global);
 int command_doctor(int argc, char **argv, const struct global_options *global);
 int command_evlist(int argc, char **argv, const struct global_options *global);
@@ -22,6 +23,8 @@ int command_record(int argc, char **argv, const struct global_options *global);
 int command_report(int argc, char **argv, const struct global_options *global);
 int command_script(int argc, char **argv, const struct global_options *global);
 int command_stat(int argc, char **argv, const struct global_options *global);
+int command_stat_report(int argc, char **argv, const struct global_options *global);
 int command_top(int argc, char **argv, const struct global_options *global);
 int command_trace(int argc, char **argv, const struct global_options *global);
 int command_trace_record(int argc, char **argv, const struct global_options *global);
+int command_version(int argc, char **argv, const struct global_options *global);

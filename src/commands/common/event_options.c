@@ -27,5 +27,11 @@ const struct option_spec event_options[] = {
 	  "for the tracepoints of the -e before it, such as 'prev_pid != 0'" },
 	{ 0, "exclude-perf", VALUE_NONE, NULL, exclude_self, 0,
 	  "leave plumb itself out of the tracepoints of the -e before it" },
+	{ 0, "pfm-events", VALUE_REQUIRED, "EVENTS", add_events, 0,
+	  "the same as -e, which also takes libpfm4's names" },
+	{ 0, "all-user", VALUE_NONE, NULL, option_set_flag, offsetof(struct event_list, only_user),
+	  "count only in user space, for events that do not say where" },
+	{ 0, "all-kernel", VALUE_NONE, NULL, option_set_flag,
+	  offsetof(struct event_list, only_kernel), "the same for the kernel" },
 	{ 0 },
 };

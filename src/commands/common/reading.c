@@ -77,6 +77,8 @@ const struct option_spec reading_header_options[] = {
 	{ 0, "header", VALUE_NONE, NULL, option_set_flag, AT(header),
 	  "first print what the recording says about itself" },
 	{ 0, "header-only", VALUE_NONE, NULL, option_set_flag, AT(header_only), "print only that" },
+	{ 'I', "show-info", VALUE_NONE, NULL, option_set_flag, AT(header_in_full),
+	  "with either, also the layout of CPUs, memory and caches" },
 	{ 0 },
 };
 
@@ -197,7 +199,7 @@ FILE *reading_output(struct reading *reading)
 		terminal_hide_progress();
 	reading->out = terminal_open_output(reading->wants_pager);
 	if (reading->header || reading->header_only)
-		header_text_print(reading->out, reading->session);
+		header_text_print(reading->out, reading->session, reading->header_in_full);
 	return reading->out;
 }
 

@@ -13,7 +13,7 @@ struct reading {
 	const char *input;
 	bool force, quiet;
 	bool inlines, demangle;
-	bool header, header_only;
+	bool header, header_only, header_in_full;
 	struct session_settings settings;
 
 	bool tells_losses; /* at the end, with session_tell_losses */

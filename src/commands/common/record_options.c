@@ -1,10 +1,13 @@
 #include "commands/common/record_options.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "perfdata/register_names.h"
 
 #include <ctype.h>
 #include <stddef.h>
 #include <strings.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 enum { HIGHEST_ZSTD_LEVEL = 22, LARGEST_RING = 1 << 30 };
@@ -96,13 +99,100 @@ static bool set_compression(void *member, const char *value, struct error *error
 	return true;
 }
 
-static bool check_clock(void *member, const char *value, struct error *error)
+static bool set_clock(void *member, const char *value, struct error *error)
 {
-	static const char *const names[] = { "1", "mono", "monotonic", "CLOCK_MONOTONIC" };
+	static const struct {
+		clockid_t clock;
+		const char *short_name;
+	} clocks[] = { { CLOCK_MONOTONIC, "mono" },
+		       { CLOCK_MONOTONIC_RAW, "raw" },
+		       { CLOCK_REALTIME, "real" },
+		       { CLOCK_BOOTTIME, "boot" } };
+	const char *name = strncasecmp(value, "CLOCK_", 6) == 0 ? value + 6 : value;
+	uint64_t number = UINT64_MAX;
 
-	(void)member;
-	return text_index_among(value, names, COUNT_OF(names)) < COUNT_OF(names) ||
-	       fail(error, "'%s' is not supported: plumb records with the monotonic clock", value);
+	text_to_u64(value, &number);
+	for (size_t i = 0; i < COUNT_OF(clocks); i++) {
+		*(clockid_t *)member = clocks[i].clock;
+		if (number == (uint64_t)clocks[i].clock ||
+		    strcasecmp(name, clocks[i].short_name) == 0 ||
+		    strcasecmp(name, clock_name(clocks[i].clock)) == 0)
+			return true;
+	}
+	return fail(error, "'%s' is not monotonic, monotonic_raw, boottime or realtime", value);
+}
+
+static bool set_registers(void *member, const char *value, struct error *error)
+{
+	char *copy = copy_string(value ? value : ""), *rest = copy;
+	struct buffer names = { 0 };
+	struct utsname host;
+	uint64_t *mask = member, all = uname(&host) == 0 ? registers_of(host.machine) : 0;
+	bool parsed = all;
+
+	*mask = value ? 0 : all;
+	for (const char *word; parsed && (word = text_next_item(&rest, ","));) {
+		parsed = false;
+		for (unsigned number = 0; !parsed && all >> number; number++) {
+			parsed = (all >> number & 1) &&
+				 strcasecmp(word, register_name(host.machine, number)) == 0;
+			*mask |= (uint64_t)parsed << number;
+		}
+	}
+	for (unsigned number = 0; all >> number; number++)
+		if (all >> number & 1)
+			buffer_format(&names, " %s", register_name(host.machine, number));
+	if (!parsed)
+		error_set(error, "available registers:%s", all ? buffer_text(&names) : " none");
+	array_free(&names);
+	free(copy);
+	return parsed;
+}
+
+static bool set_synthesis(void *member, const char *value, struct error *error)
+{
+	enum { NO, TASK, MMAP, CGROUP, ALL };
+	static const char *const words[] = { "no", "task", "mmap", "cgroup", "all" };
+	char *copy = copy_string(value), *rest = copy;
+	unsigned chosen = 0;
+
+	for (const char *word; (word = text_next_item(&rest, ","));)
+		chosen |= 1U << text_index_among(word, words, COUNT_OF(words));
+	free(copy);
+	*(struct synthesis_choice *)member =
+		(struct synthesis_choice){ !(chosen & (1U << ALL | 1U << MMAP | 1U << TASK)),
+					   !(chosen & (1U << ALL | 1U << MMAP)),
+					   !(chosen & (1U << ALL | 1U << CGROUP)) };
+	return !(chosen >> COUNT_OF(words)) ||
+	       fail(error, "'%s' is not a list of no, task, mmap, cgroup and all", value);
+}
+
+/* Defines a setter that turns one of a sample's fields on or off. */
+#define FIELD_SETTER(name, field)                                                                  \
+	static bool name(void *member, const char *value, struct error *error)                     \
+	{                                                                                          \
+		(void)error;                                                                       \
+		*(uint64_t *)member =                                                              \
+			(*(uint64_t *)member & ~(uint64_t)(field)) | (value ? (field) : 0);        \
+		return true;                                                                       \
+	}
+
+FIELD_SETTER(set_weight, PERF_SAMPLE_WEIGHT_STRUCT)
+FIELD_SETTER(set_data_source, PERF_SAMPLE_DATA_SRC)
+FIELD_SETTER(set_physical_address, PERF_SAMPLE_PHYS_ADDR)
+FIELD_SETTER(set_data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE)
+FIELD_SETTER(set_code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE)
+FIELD_SETTER(set_transaction, PERF_SAMPLE_TRANSACTION)
+FIELD_SETTER(set_raw, PERF_SAMPLE_RAW)
+FIELD_SETTER(set_period, PERF_SAMPLE_PERIOD)
+FIELD_SETTER(set_cgroup, PERF_SAMPLE_CGROUP)
+
+static bool set_data_mappings(void *member, const char *value, struct error *error)
+{
+	struct record_settings *settings = member;
+
+	settings->no_data_mappings = !value;
+	return option_set_flag(&settings->sampling.with_data_mappings, value, error);
 }
 
 #define AT(member) offsetof(struct record_settings, member)
@@ -130,8 +220,28 @@ const struct option_spec record_options[] = {
 	  "also record where threads are blocked, and for how long (implies -g)" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
 	  "record each sample's CPU" },
-	{ 'k', "clockid", VALUE_REQUIRED, "CLOCK", check_clock, 0,
-	  "mono, which is the default and the only one" },
+	{ 'k', "clockid", VALUE_REQUIRED, "CLOCK", set_clock, AT(sampling.clock),
+	  "monotonic (default), monotonic_raw, boottime or realtime" },
+	{ 0, "strict-freq", VALUE_NONE, NULL, option_set_flag, AT(sampling.is_strict),
+	  "fail if the kernel does not allow the frequency" },
+	{ 0, "user-callchains", VALUE_NONE, NULL, option_set_flag, AT(sampling.only_user_frames),
+	  "leave the kernel's frames out of stacks" },
+	{ 0, "kernel-callchains", VALUE_NONE, NULL, option_set_flag,
+	  AT(sampling.only_kernel_frames), "leave all others out" },
+	{ 'n', "no-samples", VALUE_NONE, NULL, option_set_flag, AT(no_samples),
+	  "record only mappings, tasks and the counts of -s" },
+	{ 0, "per-thread", VALUE_NONE, NULL, option_set_flag, AT(sampling.no_inherit),
+	  "the same as --no-inherit" },
+	{ 'r', "realtime", VALUE_REQUIRED, "N", option_set_number, AT(priority),
+	  "run the recorder at this real-time priority (default: 1, if allowed)" },
+	{ 0, "no-buffering", VALUE_NONE, NULL, option_set_flag, AT(no_buffering),
+	  "empty the rings every few milliseconds" },
+	{ 'B', "no-buildid", VALUE_NONE, NULL, option_set_flag, AT(no_buildids),
+	  "list no build ids in the header, and keep no copies of binaries" },
+	{ 0, "buildid-all", VALUE_NONE, NULL, option_set_flag, AT(all_buildids),
+	  "list and keep all binaries, also those without samples" },
+	{ 0, "timestamp-boundary", VALUE_NONE, NULL, option_is_always_so, 0,
+	  "store the times of the first and last sample (always on)" },
 	{ 'T', "timestamp", VALUE_NONE, NULL, option_is_always_so, 0,
 	  "record each sample's time (always on)" },
 	{ 0, "sample-identifier", VALUE_NONE, NULL, option_is_always_so, 0,
@@ -152,5 +262,77 @@ const struct option_spec record_options[] = {
 	  "keep no copies of the binaries" },
 	{ 'v', "verbose", VALUE_NONE, NULL, option_set_flag, AT(verbose),
 	  "print each event's attributes, as the kernel was last given them" },
+	{ 0 },
+};
+
+const struct option_spec record_content_options[] = {
+	{ 'd', "data", VALUE_NONE, NULL, option_set_flag, AT(with_data),
+	  "record the address of each sample's data, its source, and data mappings" },
+	{ 0, "data-mmap", VALUE_NONE, NULL, set_data_mappings, 0,
+	  "record mappings that are not code (or --no-data-mmap, with -d)" },
+	{ 0, "sample-mem-info", VALUE_NONE, NULL, set_data_source, AT(sampling.fields),
+	  "record where each sample's data came from" },
+	{ 0, "phys-data", VALUE_NONE, NULL, set_physical_address, AT(sampling.fields),
+	  "record its physical address" },
+	{ 0, "data-page-size", VALUE_NONE, NULL, set_data_page_size, AT(sampling.fields),
+	  "record the size of its page" },
+	{ 0, "code-page-size", VALUE_NONE, NULL, set_code_page_size, AT(sampling.fields),
+	  "record the size of the code's page" },
+	{ 'W', "weight", VALUE_NONE, NULL, set_weight, AT(sampling.fields),
+	  "record each sample's cost, for events that have one" },
+	{ 0, "transaction", VALUE_NONE, NULL, set_transaction, AT(sampling.fields),
+	  "record why a memory transaction ended" },
+	{ 'R', "raw-samples", VALUE_NONE, NULL, set_raw, AT(sampling.fields),
+	  "record each event's raw data, as for tracepoints" },
+	{ 'P', "period", VALUE_NONE, NULL, set_period, AT(sampling.fields),
+	  "record each sample's period, also with -c" },
+	{ 'I', "intr-regs", VALUE_IF_ATTACHED, "LIST", set_registers,
+	  AT(sampling.interrupt_registers),
+	  "record registers as the interrupt found them; ? lists them" },
+	{ 0, "user-regs", VALUE_IF_ATTACHED, "LIST", set_registers, AT(sampling.user_registers),
+	  "record those of user space" },
+	{ 0, "running-time", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_running_time),
+	  "with :S, record for how long the counters have run" },
+	{ 0, "switch-events", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_switches),
+	  "record when threads get and leave a CPU" },
+	{ 0, "latency", VALUE_NONE, NULL, option_set_flag, AT(for_latency),
+	  "the same, for report --latency" },
+	{ 0, "namespaces", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_namespaces),
+	  "record each task's namespaces" },
+	{ 0, "all-cgroups", VALUE_NONE, NULL, set_cgroup, AT(sampling.fields),
+	  "record each sample's cgroup" },
+	{ 0, "synth", VALUE_REQUIRED, "LIST", set_synthesis, AT(synthesis),
+	  "what to record of all that is there already: no, task, mmap, cgroup or all" },
+	{ 0 },
+};
+
+#define NO_RING "It records to one growing file. Bound a run with --control or -D."
+#define NO_TRACES "It records no hardware traces. -b records the latest branches of each sample."
+
+const struct option_spec record_other_options[] = {
+	NEEDLESS(0, "aio", VALUE_IF_ATTACHED, "N", "unwound samples are small"),
+	NEEDLESS(0, "threads", VALUE_IF_ATTACHED, "SPEC", "one thread writes one file"),
+	NEEDLESS(0, "affinity", VALUE_REQUIRED, "MODE", "it leaves its own place to the kernel"),
+	NEEDLESS(0, "mmap-flush", VALUE_REQUIRED, "SIZE", "it empties rings in batches"),
+	NEEDLESS(0, "num-thread-synthesize", VALUE_REQUIRED, "N", "one thread reads /proc"),
+	NEEDLESS(0, "proc-map-timeout", VALUE_REQUIRED, "MS",
+		 "it reads all of a process's mappings"),
+	NEEDLESS(0, "buildid-mmap", VALUE_NONE, NULL, "build ids are in both mappings and header"),
+	NEEDLESS(0, "vmlinux", VALUE_REQUIRED, "FILE", "give it to the command that reads"),
+	NEEDLESS(0, "debuginfod", VALUE_IF_ATTACHED, "URLS", "the command that reads asks"),
+	LACKING(0, "group", "Put the events in braces: -e '{cycles,instructions}'"),
+	LACKING(0, "setup-filter",
+		"It has no filters in BPF. --filter takes those of tracepoints."),
+	LACKING(0, "off-cpu-thresh", "--off-cpu keeps a sample for each wait, however short."),
+	LACKING(0, "overwrite", NO_RING),
+	LACKING(0, "max-size", NO_RING),
+	LACKING(0, "switch-output", NO_RING),
+	LACKING(0, "switch-output-event", NO_RING),
+	LACKING(0, "switch-max-files", NO_RING),
+	LACKING(0, "tail-synthesize", NO_RING),
+	LACKING(0, "timestamp-filename", "Name the file yourself: -o perf.data.$(date +%s)"),
+	LACKING('S', "snapshot", NO_TRACES),
+	LACKING(0, "aux-sample", NO_TRACES),
+	LACKING(0, "kcore", "annotate reads /proc/kcore of the kernel that is running."),
 	{ 0 },
 };

@@ -51,6 +51,11 @@ static bool add_cgroups(void *member, const char *value, struct error *error)
 	return true;
 }
 
+static bool set_delay(void *member, const char *value, struct error *error)
+{
+	return control_parse_delay(member, value, error);
+}
+
 #define AT(member) offsetof(struct target, member)
 
 const struct option_spec target_options[] = {
@@ -70,7 +75,13 @@ const struct option_spec target_options[] = {
 };
 
 const struct option_spec delay_options[] = {
-	{ 'D', "delay", VALUE_REQUIRED, "MS", option_set_number, AT(delay_ms),
-	  "start after this many milliseconds" },
+	{ 'D', "delay", VALUE_REQUIRED, "MS", set_delay, AT(control),
+	  "start after this many milliseconds, or with -1 only when told to;\nor run in ranges of them: 10-20,30-40" },
+	{ 0 },
+};
+
+const struct option_spec control_options[] = {
+	{ 0, "control", VALUE_REQUIRED, "CHANNEL", option_set_text, AT(control.channel),
+	  "fifo:CTL[,ACK] or fd:CTL[,ACK], which takes enable, disable and stop" },
 	{ 0 },
 };

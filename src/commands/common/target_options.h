@@ -5,4 +5,4 @@
 #include "cli/options.h"
 
 /* Both are for a struct target. --delay stands apart, as it means something else to top. */
-extern const struct option_spec target_options[], delay_options[];
+extern const struct option_spec target_options[], delay_options[], control_options[];

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/counting/counter_set.h"
+#include "capture/host/host.h"
 #include "capture/target/signals.h"
 #include "cli/terminal.h"
 #include "commands/common/commands.h"
@@ -65,7 +66,11 @@ static const struct stat_event *describe_events(struct stat_settings *settings)
 		const struct event_terms *terms = &settings->events.terms.items[i];
 
 		events[i] = (struct stat_event){ event->name, &event->attr, terms->unit,
-						 terms->scale, NULL };
+						 terms->scale, .is_per_core = terms->is_per_core };
+		if (settings->merges_kinds && terms->split_from) {
+			events[i].name = terms->split_from;
+			events[i].joins_previous = i && terms[-1].split_from == terms->split_from;
+		}
 		if (target->cgroups.count)
 			events[i].cgroup = recording_keep_text(
 				recording,
@@ -78,7 +83,8 @@ static const struct stat_event *describe_events(struct stat_settings *settings)
 static bool open_output(struct stat_job *job, struct error *error)
 {
 	const struct stat_settings *settings = job->settings;
-	bool is_file = settings->output && !text_equals(settings->output, "-");
+	bool is_file =
+		settings->output && !text_equals(settings->output, "-") && !settings->is_recorded;
 	const struct draft_settings file = { settings->output, .appends = settings->appends };
 
 	if (is_file && !draft_open(&job->file, file, error))
@@ -94,9 +100,9 @@ static bool open_output(struct stat_job *job, struct error *error)
 
 static bool print_totals(struct stat_job *job, struct error *error)
 {
-	if (job->totals.elapsed.count > 0)
-		stat_text_print(job->out, &job->settings->layout, &job->totals,
-				&job->circumstances);
+	if (job->totals.elapsed.count > 0 && !job->settings->quiet)
+		stat_text_print(job->out, &job->settings->layout, &job->totals, &job->circumstances,
+				job->settings->interval_ms);
 	stat_totals_clear(&job->totals);
 	return stat_job_flush(job, error);
 }
@@ -113,24 +119,53 @@ static bool run_all(struct stat_job *job, struct error *error)
 	return print_totals(job, ran ? error : &later) && ran;
 }
 
+static bool open_recording(struct stat_job *job, struct error *error)
+{
+	struct stat_settings *settings = job->settings;
+	struct recording *recording = &settings->recording;
+	const char *path = settings->output ? settings->output : "perf.data";
+
+	if (!recording->events.count)
+		return fail(error, "-n leaves nothing to record");
+	array_for_each (event, &recording->events) {
+		const struct stat_event *shown = &job->totals.events[(*event)->index];
+
+		recording_add_event_id(recording, *event, (*event)->index + UINT64_C(1));
+		(*event)->attr.sample_type = PERF_SAMPLE_IDENTIFIER;
+		(*event)->attr.read_format =
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		(*event)->unit = stat_event_unit(shown);
+		(*event)->scale = stat_event_scale(shown);
+	}
+	recording->has_counts = recording->made_by_plumb = true;
+	recording->version = "plumb " PLUMB_VERSION;
+	settings->quiet |= text_equals(path, "-");
+	job->writer = writer_open(path, recording, NULL, error);
+	return job->writer;
+}
+
 static bool count(struct stat_job *job, struct error *error)
 {
 	struct stat_settings *settings = job->settings;
 
 	if (!counter_set_settle_events(&settings->events, &settings->target, error))
 		return false;
-	if (!open_output(job, error))
+	if (!open_output(job, error) || !control_open(&settings->target.control, error))
 		return false;
+	if (settings->is_recorded || settings->layout.rows >= STAT_BY_CPU)
+		host_describe(&settings->recording, CLOCK_MONOTONIC);
 	if (settings->groups_digits && !settings->layout.separator && !settings->layout.json)
 		setlocale(LC_NUMERIC, "");
 	settings->layout.subject = describe_target(settings);
 	job->totals = (struct stat_totals){ .events = describe_events(settings),
 					    .event_count = settings->recording.events.count,
-					    .keeps_rows = settings->layout.rows != STAT_ONE_ROW,
+					    .grouping = settings->layout.rows,
 					    .is_unscaled = !settings->scales };
+	stat_rows_label_cpus(settings->row_choice, &settings->recording, &job->totals.cpu_labels);
 	job->signals = signals_catch();
 	file_raise_open_limit();
-	return run_all(job, error);
+	return (!settings->is_recorded || open_recording(job, error)) && run_all(job, error) &&
+	       (!job->writer || writer_finish(job->writer, error));
 }
 
 static int run_job(struct stat_settings *settings, int *ending_signal)
@@ -152,28 +187,47 @@ static int run_job(struct stat_settings *settings, int *ending_signal)
 	if (job.out)
 		fclose(job.out);
 	draft_close(&job.file);
+	writer_free(job.writer);
+	array_free(&job.totals.cpu_labels);
 	signals_release(job.signals);
 	*ending_signal = job.ending_signal;
 	return counted ? job.exit_status : EXIT_NOT_COUNTED;
 }
 
+static bool names_subcommand(const char *word, const char *name)
+{
+	return strlen(word) > 2 && text_starts_with(name, word);
+}
+
 int command_stat(int argc, char **argv, const struct global_options *global)
 {
+	bool is_recorded = argc > 1 && names_subcommand(argv[1], "record");
+
+	if (argc > 1 && names_subcommand(argv[1], "report"))
+		return command_stat_report(argc - 1, argv + 1, global);
+	argc -= is_recorded;
+	argv += is_recorded;
+
 	struct stat_settings settings = {
+		.is_recorded = is_recorded,
 		.events = { .recording = &settings.recording, .verb = "count" },
 		.runs = 1,
 		.scales = true,
 		.groups_digits = true,
 		.log_fd = STDERR_FILENO,
 	};
-	const struct option_group groups[] = { { event_options, &settings.events },
-					       { target_options, &settings.target },
-					       { delay_options, &settings.target },
-					       { stat_options, &settings } };
+	const struct option_group groups[] = {
+		{ event_options, &settings.events },   { target_options, &settings.target },
+		{ delay_options, &settings.target },   { control_options, &settings.target },
+		{ row_options, &settings.row_choice }, { stat_options, &settings }
+	};
 	const struct command_line command = {
-		.command = global->command,
-		.usage = "plumb stat [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
-		.summary = "Counts events: in a command, in tasks that are running, or on CPUs.",
+		.global = global,
+		.usage = "plumb stat [record] [OPTIONS] [--] [COMMAND [ARGUMENTS]]\n"
+			 "       plumb stat report [OPTIONS]",
+		.summary =
+			"Counts events: in a command, in tasks that are running, or on CPUs.\n"
+			"With record, it also stores them in the file of -o (default: perf.data).",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.takes_operands = true,
@@ -181,14 +235,21 @@ int command_stat(int argc, char **argv, const struct global_options *global)
 	int status, ending_signal = 0;
 	int first = options_parse(&command, argc, argv, &status);
 
-	(void)global;
+	/* As in perf, options may also come before the word. */
+	if (first > 1 && first < argc && !settings.is_recorded &&
+	    !text_equals(argv[first - 1], "--") && text_equals(argv[first], "record")) {
+		settings.is_recorded = true;
+		argc -= first;
+		argv += first;
+		first = options_parse(&command, argc, argv, &status);
+	}
 	if (first >= 0) {
+		for (char **word = global->whole_command_line; *word; word++)
+			array_push(&settings.recording.command_line, *word);
 		settings.command = first < argc ? argv + first : NULL;
 		status = run_job(&settings, &ending_signal);
 	}
-	target_free(&settings.target);
-	event_list_free(&settings.events);
-	recording_free(&settings.recording);
+	stat_settings_free(&settings);
 	if (ending_signal)
 		signals_die_by(ending_signal);
 	return status;

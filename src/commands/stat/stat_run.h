@@ -4,6 +4,7 @@
 #include "base/draft.h"
 #include "capture/target/workload.h"
 #include "commands/stat/stat_options.h"
+#include "perfdata/write/writer.h"
 
 /* What lasts from one run to the next. */
 struct stat_job {
@@ -12,6 +13,7 @@ struct stat_job {
 	int signals;
 	struct draft file; /* all zeroes unless `out` is one */
 	FILE *out;
+	struct writer *writer; /* for stat record, or NULL */
 
 	struct stat_totals totals;
 	struct stat_circumstances circumstances;
@@ -21,7 +23,7 @@ struct stat_job {
 	int ending_signal; /* one that no command was there to act on */
 };
 
-/* Adds the run to the totals or, with -I, prints its intervals. */
+/* Adds the run to the totals. With -I it prints its intervals, and adds it only for a summary. */
 bool stat_run(struct stat_job *job, struct error *error);
 
 bool stat_job_flush(struct stat_job *job, struct error *error);

@@ -162,7 +162,7 @@ int command_top(int argc, char **argv, const struct global_options *global)
 					       { event_options, &top.recorder.events },
 					       { target_options, &top.recorder.target } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb top [OPTIONS]",
 		.summary =
 			"Shows where the time goes now, on the whole system or in running tasks.",

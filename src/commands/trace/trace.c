@@ -101,15 +101,15 @@ static bool suits_a_recording(const struct trace *trace, char **command, struct 
 {
 	const struct trace_settings *settings = &trace->settings;
 	const struct target *target = &trace->recorder.target;
-	const char *misfit = *command		       ? "a command"
-			     : target->user	       ? "-u"
-			     : target->cgroups.count   ? "-G"
-			     : target->delay_ms	       ? "-D"
-			     : settings->ring_size     ? "-m"
-			     : settings->verbose       ? "-v"
-			     : settings->no_inherit    ? "--no-inherit"
-			     : settings->stacks.method ? "--call-graph"
-						       : NULL;
+	const char *misfit = *command			  ? "a command"
+			     : target->user		  ? "-u"
+			     : target->cgroups.count	  ? "-G"
+			     : target->control.starts_off ? "-D"
+			     : settings->ring_size	  ? "-m"
+			     : settings->verbose	  ? "-v"
+			     : settings->no_inherit	  ? "--no-inherit"
+			     : settings->stacks.method	  ? "--call-graph"
+							  : NULL;
 
 	return !misfit || fail(error, "%s is for a live trace, so it cannot go with -i", misfit);
 }
@@ -276,7 +276,7 @@ int command_trace(int argc, char **argv, const struct global_options *global)
 					       { reading_input_options, &trace.reading },
 					       { reading_search_options, &trace.reading } };
 	const struct command_line command = {
-		.command = global->command,
+		.global = global,
 		.usage = "plumb trace [OPTIONS] [--] [COMMAND [ARGUMENTS]]\n"
 			 "       plumb trace record [RECORD'S OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary = "Shows system calls as they end, without stopping those who make them.\n"

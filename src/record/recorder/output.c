@@ -16,12 +16,13 @@ static void describe_event(struct record_output *output, const struct sampling *
 	recording_name_event(stored, opened->name);
 	stored->group = opened->group;
 	stored->attr.sig_data = 0;
-	stored->attr.context_switch = 0;
+	stored->attr.context_switch &= sampling->with_switches;
+	stored->attr.mmap_data = sampling->with_data_mappings && !opened->index;
 	for (size_t i = 0; i < id_count; i++)
 		recording_add_event_id(&output->stored, stored, opened->ids.items[i]);
 	stored->resolved_chains = stacks->choice.method > STACKS_LBR && !sampling->keeps_copies;
 	if (stored->resolved_chains)
-		sample_attr_after_unwinding(&stored->attr);
+		sample_attr_after_unwinding(&stored->attr, opened->keeps_user_registers);
 	output->max_stack[opened->index] = stacks->max_stack;
 }
 
@@ -35,6 +36,7 @@ static void add_run_queue_event(struct recording *stored)
 	array_for_each (other, &stored->events)
 		array_for_each (id, &(*other)->ids)
 			highest_id = *id > highest_id ? *id : highest_id;
+	event->attr.context_switch = 0;
 	recording_name_event(event, RUN_QUEUE_EVENT);
 	recording_add_event_id(stored, event, highest_id + (UINT64_C(1) << 40));
 	event->resolved_chains = off_cpu->resolved_chains;
@@ -49,7 +51,7 @@ bool record_output_open(struct record_output *output, const struct record_settin
 
 	if (!tracepoint_formats_collect(list, stored, error))
 		return false;
-	host_describe(stored);
+	host_describe(stored, settings->sampling.clock);
 	output->max_stack = allocate_zeroed(opened->events.count, sizeof *output->max_stack);
 	array_for_each (event, &opened->events)
 		describe_event(output, &settings->sampling, *event);
@@ -60,18 +62,22 @@ bool record_output_open(struct record_output *output, const struct record_settin
 	stored->made_by_plumb = true;
 	stored->is_about_branches = settings->sampling.branch_filter;
 	stored->compression.level = settings->compression_level;
-	output->buildid_root =
-		settings->no_buildid_cache ? NULL : buildid_cache_root(settings->buildid_dir);
+	output->buildid_root = settings->no_buildid_cache || settings->no_buildids
+				       ? NULL
+				       : buildid_cache_root(settings->buildid_dir);
 	output->store =
 		store_new(stored, &output->records,
 			  &(struct store_settings){ output->buildid_root, output->max_stack,
-						    samplers->side_streams.hints, lists_binaries });
+						    samplers->side_streams.hints,
+						    lists_binaries && !settings->no_buildids,
+						    settings->all_buildids });
 	return true;
 }
 
 void record_output_add_counts(struct record_output *output, const struct count_table *table)
 {
-	struct record_origin origin = { .time = clock_ns(CLOCK_MONOTONIC) };
+	struct record_origin origin = { .time = clock_ns(
+						output->stored.events.items[0]->attr.clockid) };
 
 	for (size_t row = 0; row < table->owners.count; row++) {
 		origin.pid = table->owners.items[row].pid;

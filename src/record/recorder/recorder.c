@@ -7,6 +7,7 @@
 #include "capture/host/priority.h"
 #include "capture/target/signals.h"
 #include "perfdata/attr_text.h"
+#include "perfdata/event_lines.h"
 #include "record/recorder/synthesize.h"
 #include "unwind/arch/arch.h"
 
@@ -26,7 +27,7 @@ enum {
 void recorder_init(struct recorder *recorder, char **command_line, const char *buildid_dir)
 {
 	*recorder = (struct recorder){
-		.settings.buildid_dir = buildid_dir,
+		.settings = { .sampling.clock = CLOCK_MONOTONIC, .buildid_dir = buildid_dir },
 		.events = { .recording = &recorder->opened, .verb = "record" },
 		.command_line = command_line,
 		.signals = -1,
@@ -70,12 +71,34 @@ static bool add_off_cpu_event(struct recorder *recorder, struct error *error)
 
 	if (recorder->target.cpus.count)
 		return fail(error, "--off-cpu cannot go with -C: a thread may wake on any CPU");
+	if (recorder->settings.sampling.clock != CLOCK_MONOTONIC)
+		return fail(error,
+			    "--off-cpu needs the monotonic clock, by which BPF tells of wake-ups");
 	if (stacks->method == STACKS_NONE)
 		stacks->method = STACKS_BPF_COPY;
 	if (!event_list_add(&recorder->events,
 			    "context-switches/period=1,name=" OFF_CPU_EVENT "/uk", error))
 		return false;
 	recorder->off_cpu = *array_last(&recorder->opened.events);
+	return true;
+}
+
+static bool choose_records(struct recorder *recorder, struct error *error)
+{
+	struct record_settings *settings = &recorder->settings;
+	struct sampling *sampling = &settings->sampling;
+
+	if (settings->for_latency && recorder->target.kind == TARGET_CPUS)
+		return fail(
+			error,
+			"--latency is about one workload's threads, and cannot go with all tasks\n  Give a command or -p.");
+	if (settings->no_samples)
+		control_parse_delay(&recorder->target.control, "-1", error);
+	if (settings->with_data)
+		sampling->fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	sampling->with_data_mappings |= settings->with_data && !settings->no_data_mappings;
+	sampling->with_switches |= settings->for_latency;
+	sampling->with_cpu |= (sampling->fields & PERF_SAMPLE_RAW) != 0;
 	return true;
 }
 
@@ -95,7 +118,9 @@ static bool settle(struct recorder *recorder, struct error *error)
 		return false;
 	sampling->with_cpu |= target->kind == TARGET_CPUS || target->cpus_were_chosen;
 	choose_registers(sampling);
-	return choose_branches(&recorder->settings, error) &&
+	return choose_records(recorder, error) && choose_branches(&recorder->settings, error) &&
+	       event_list_limit_privilege(&recorder->events, error) &&
+	       control_open(&target->control, error) &&
 	       sampling_settle(sampling, &recorder->events, recorder->notices, error);
 }
 
@@ -116,7 +141,7 @@ static bool open_events(struct recorder *recorder, struct error *error)
 
 	if (recorder->settings.verbose)
 		array_for_each (event, &recorder->opened.events)
-			attr_text_print_table(stderr, &(*event)->attr);
+			attr_text_print_table(stderr, *event);
 	return opened;
 }
 
@@ -158,6 +183,8 @@ static void open_counters(struct recorder *recorder)
 
 	if (target->kind == TARGET_CPUS || target->cpus_were_chosen || target->user)
 		give_up_counting(recorder, "true counts are for a command, -p and -t, on all CPUs");
+	else if (control_may_turn_off(&target->control))
+		give_up_counting(recorder, "true counts are for events that stay on");
 	else if (!(recorder->counting = counting_start(&settings, true, NULL, &error)))
 		give_up_counting(recorder, error.message);
 }
@@ -170,54 +197,93 @@ static void synthesize_open_files(struct recorder *recorder)
 				 recorder->collector);
 }
 
-static void start_events(struct recorder *recorder)
+static void note_events_are_on(struct recorder *recorder, bool is_at_start)
 {
-	take_counts(recorder);
-	samplers_start(&recorder->samplers);
+	if (!recorder->has_been_on && !is_at_start)
+		take_counts(recorder);
+	recorder->has_been_on = true;
 	synthesize_open_files(recorder);
 	if (recorder->off_cpu)
 		synthesize_waits(&recorder->output, &recorder->samplers, recorder->off_cpu,
-				 recorder->collector);
+				 recorder->collector, is_at_start);
+	recorder->has_waits = recorder->off_cpu;
+}
+
+static void drain(struct recorder *recorder)
+{
+	store_start_batch(recorder->output.store, collector_now(recorder->collector));
+	collector_drain(recorder->collector);
+	store_end_batch(recorder->output.store);
+}
+
+static void switch_events(struct recorder *recorder, const struct control_request *request)
+{
+	bool on = request->command == CONTROL_ENABLE;
+	bool is_about_waits =
+		recorder->off_cpu &&
+		event_list_names(&recorder->events, recorder->off_cpu, request->argument);
+
+	if (!samplers_switch(&recorder->samplers, request->argument, on)) {
+		notify(recorder->notices, "--control: no event is named '%s'", request->argument);
+		return;
+	}
+	drain(recorder);
+	if (on &&
+	    (recorder->off_cpu ? is_about_waits && !recorder->has_waits : !recorder->has_been_on))
+		note_events_are_on(recorder, false);
+	if (!on && is_about_waits) {
+		store_stop_waits(recorder->output.store, collector_now(recorder->collector));
+		recorder->has_waits = false;
+	}
+}
+
+static void obey(struct recorder *recorder, const struct control_request *request)
+{
+	recorder->was_stopped |= request->command == CONTROL_STOP;
+	if (request->command == CONTROL_ENABLE || request->command == CONTROL_DISABLE)
+		switch_events(recorder, request);
+	if (request->command == CONTROL_EVLIST)
+		event_lines_print(stderr, &recorder->opened, event_lines_detail(request->argument));
 }
 
 static bool is_over(struct recorder *recorder)
 {
-	return recorder->ending_signal || target_has_ended(&recorder->target) ||
+	return recorder->ending_signal || recorder->was_stopped ||
+	       target_has_ended(&recorder->target) ||
 	       (recorder->has_command && workload_has_ended(&recorder->workload));
 }
 
-static uint64_t drain_interval(const struct recorder *recorder)
+static uint64_t usual_interval(const struct recorder *recorder)
 {
 	enum sink_reader reader = recorder->sink.reader;
 	enum store_haste haste = store_haste(recorder->output.store);
-	uint64_t patience = store_patience_ns(recorder->output.store) / NS_PER_MS;
 
-	if (haste == HASTE_GREAT || patience < HURRIED_INTERVAL_MS)
+	if (haste == HASTE_GREAT || recorder->settings.no_buffering)
 		return HURRIED_INTERVAL_MS;
 	if (reader == READS_LIVE || haste == HASTE_SOME)
-		return patience < WATCHED_INTERVAL_MS ? patience : WATCHED_INTERVAL_MS;
-	if (patience != UINT64_MAX / NS_PER_MS)
-		return patience < PROMPT_INTERVAL_MS ? patience : PROMPT_INTERVAL_MS;
+		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
-	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS)
+	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS ||
+	    store_patience_ns(recorder->output.store) != UINT64_MAX)
 		return PROMPT_INTERVAL_MS;
 	return USUAL_INTERVAL_MS;
 }
 
-/* Starts the events if their delay is over. Returns how long the next wait may be. */
-static int start_when_due(struct recorder *recorder)
+static uint64_t at_most(uint64_t a, uint64_t b)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS, *due = &recorder->start_at_ms;
-	/* The first stacks have the most to teach BPF. */
-	uint64_t longest = FIRST_INTERVAL_MS + now - recorder->started_at_ms;
+	return a < b ? a : b;
+}
 
-	if (longest > drain_interval(recorder))
-		longest = drain_interval(recorder);
-	if (*due && now >= *due) {
-		start_events(recorder);
-		*due = 0;
-	}
-	return (int)(*due && *due - now < longest ? *due - now : longest);
+static int longest_wait_ms(const struct recorder *recorder)
+{
+	uint64_t patience = store_patience_ns(recorder->output.store) / NS_PER_MS;
+	uint64_t longest = at_most(usual_interval(recorder),
+				   patience > HURRIED_INTERVAL_MS ? patience : HURRIED_INTERVAL_MS);
+	/* The first stacks have the most to teach BPF. */
+	uint64_t age = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS - recorder->started_at_ms;
+
+	return (int)at_most(at_most(longest, FIRST_INTERVAL_MS + age),
+			    control_time_left(&recorder->target.control) / NS_PER_MS);
 }
 
 static void collect_last(struct recorder *recorder)
@@ -226,7 +292,9 @@ static void collect_last(struct recorder *recorder)
 	recorder->losses = collector_finish(recorder->collector);
 	store_end(recorder->output.store, collector_now(recorder->collector));
 
-	const struct count_table *counts = recorder->start_at_ms ? NULL : take_counts(recorder);
+	const struct count_table *counts = recorder->has_been_on || recorder->settings.no_samples
+						   ? take_counts(recorder)
+						   : NULL;
 
 	if (counts)
 		record_output_add_counts(&recorder->output, counts);
@@ -240,11 +308,16 @@ static void collect(struct recorder *recorder)
 		collect_last(recorder);
 		return;
 	}
-	if (collector_wait(recorder->collector, start_when_due(recorder)))
+
+	struct event_control *control = &recorder->target.control;
+
+	if (collector_wait(recorder->collector, control_fd(control), longest_wait_ms(recorder)))
 		recorder->ending_signal = signals_take(recorder->signals);
-	store_start_batch(recorder->output.store, collector_now(recorder->collector));
-	collector_drain(recorder->collector);
-	store_end_batch(recorder->output.store);
+	for (struct control_request request; control_next(control, &request, recorder->notices);) {
+		obey(recorder, &request);
+		control_acknowledge(control, &request);
+	}
+	drain(recorder);
 }
 
 bool recorder_prepare(struct recorder *recorder, char **command, struct sink sink,
@@ -279,7 +352,6 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 	struct record_output *output = &recorder->output;
 	struct workload *workload = &recorder->workload;
 	const struct sink *sink = &recorder->sink;
-	uint64_t delay = recorder->target.delay_ms;
 
 	if (!open_events(recorder, error))
 		return false;
@@ -296,16 +368,20 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 	recorder->collector = collector_new(&recorder->samplers, record_output_consumer(output),
 					    recorder->signals);
 	store_start_batch(output->store, collector_now(recorder->collector));
-	synthesize_tasks(output, &recorder->target);
+	synthesize_tasks(output, &recorder->settings, &recorder->target, workload->pid);
 	if (recorder->target.kind == TARGET_COMMAND)
 		store_command(output->store, workload->pid, text_base_name(workload->name));
-	priority_raise(sink->reader != READS_LIVE);
-	if (!delay)
-		start_events(recorder);
+	if (!recorder->settings.priority)
+		priority_raise(sink->reader != READS_LIVE);
+	else if (!priority_set((int)recorder->settings.priority, error))
+		return false;
+	samplers_start(&recorder->samplers);
+	if (!recorder->target.control.starts_off)
+		note_events_are_on(recorder, true);
 	if ((recorder->has_command && !workload_start(workload, error)) || !start_sink(sink, error))
 		return false;
 	recorder->started_at_ms = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
-	recorder->start_at_ms = delay ? recorder->started_at_ms + delay : 0;
+	control_start(&recorder->target.control);
 	return true;
 }
 

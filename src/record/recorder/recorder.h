@@ -25,7 +25,8 @@ struct recorder {
 	struct record_output output;
 	struct collector *collector; /* NULL before the start, and after the last record */
 	const struct event *off_cpu; /* or NULL */
-	uint64_t start_at_ms; /* of the events, while their delay lasts */
+	bool has_been_on, has_waits; /* its events, at any time; the off-CPU event, now */
+	bool was_stopped; /* through --control */
 	uint64_t started_at_ms;
 	int signals;
 	bool spares_command; /* which is left to run to its end, though the recording has failed */

@@ -11,5 +11,12 @@ struct record_settings {
 	bool any_branch;
 	bool counts_threads;
 	bool off_cpu;
-	bool no_buildid_cache, verbose;
+	bool no_buildid_cache, no_buildids, all_buildids;
+	bool no_samples, no_buffering, for_latency;
+	bool with_data, no_data_mappings;
+	struct synthesis_choice {
+		bool no_names, no_mappings, no_cgroups;
+	} synthesis; /* of what is there at the start */
+	uint64_t priority; /* real-time; 0 for the usual one */
+	bool verbose;
 };

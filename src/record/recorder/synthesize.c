@@ -1,9 +1,12 @@
 #include "record/recorder/synthesize.h"
 
 #include "capture/bpf/scheduler.h"
+#include "capture/host/cgroups.h"
 #include "capture/host/host.h"
 #include "perfdata/metadata.h"
 
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void take_mapping(void *sideband, const struct mapped_file *mapping)
@@ -38,15 +41,65 @@ static struct id_list list_processes(const struct target *target)
 	return pids;
 }
 
-void synthesize_tasks(struct record_output *output, const struct target *target)
+static struct record_origin first_origin(const struct record_output *output)
+{
+	return (struct record_origin){ .id = output->stored.events.items[0]->ids.items[0] };
+}
+
+static void synthesize_namespaces(struct record_output *output, pid_t pid)
+{
+	const struct record_origin origin = first_origin(output);
+	struct id_list tids = { 0 };
+	struct stat status;
+	char path[64];
+
+	tasks_list_threads(pid, &tids);
+	array_for_each (tid, &tids) {
+		struct namespaces_record record = { .pid = pid, .tid = *tid };
+
+		for (size_t i = 0; i < NAMESPACE_KINDS; i++) {
+			snprintf(path, sizeof path, "/proc/%d/ns/%s", *tid, namespace_names[i]);
+			if (stat(path, &status) != 0)
+				continue;
+			record.all[i].device = status.st_dev;
+			record.all[i].inode = status.st_ino;
+		}
+		record_encode_namespaces(&output->records, output->stored.events.items[0], &record,
+					 &origin);
+	}
+	array_free(&tids);
+}
+
+static void take_cgroup(void *context, uint64_t id, const char *path)
+{
+	struct record_output *output = context;
+	const struct record_origin origin = first_origin(output);
+
+	record_encode_cgroup(&output->records, output->stored.events.items[0],
+			     &(struct cgroup_record){ id, path }, &origin);
+}
+
+void synthesize_tasks(struct record_output *output, const struct record_settings *settings,
+		      const struct target *target, pid_t command)
 {
 	struct id_list pids = list_processes(target);
 	struct sideband *sideband = store_sideband(output->store);
 
 	if (target->kind == TARGET_CPUS && tasks_own_namespace() != OUTERMOST_PID_NAMESPACE)
 		sideband_add_name(sideband, 0, 0, OUTSIDE_TASKS);
+	array_for_each (pid, &pids) {
+		if (!settings->synthesis.no_names)
+			sideband_add_names(sideband, *pid);
+		if (!settings->synthesis.no_mappings)
+			sideband_add_mappings(sideband, *pid);
+	}
+	if (target->kind == TARGET_COMMAND)
+		array_push(&pids, command);
 	array_for_each (pid, &pids)
-		sideband_add_process(sideband, *pid);
+		if (settings->sampling.with_namespaces)
+			synthesize_namespaces(output, *pid);
+	if ((settings->sampling.fields & PERF_SAMPLE_CGROUP) && !settings->synthesis.no_cgroups)
+		cgroups_for_each(take_cgroup, output);
 	array_free(&pids);
 }
 
@@ -134,7 +187,8 @@ static void take_threads_from_proc(struct snapshot *snapshot, const struct targe
 }
 
 void synthesize_waits(struct record_output *output, const struct samplers *samplers,
-		      const struct event *off_cpu, const struct collector *collector)
+		      const struct event *off_cpu, const struct collector *collector,
+		      bool is_at_start)
 {
 	struct snapshot snapshot = { output, collector };
 	const struct side_streams *streams = &samplers->side_streams;
@@ -143,7 +197,7 @@ void synthesize_waits(struct record_output *output, const struct samplers *sampl
 	if (target->cgroups.count)
 		return;
 	store_start_waits(output->store, off_cpu, collector_now(collector));
-	if (target->kind == TARGET_COMMAND && !target->delay_ms)
+	if (target->kind == TARGET_COMMAND && is_at_start)
 		return;
 	if (!streams->programs[STREAM_WAKEUPS] ||
 	    !scheduler_for_each_waiting_thread(streams->mark, take_waiting_thread, &snapshot))

@@ -7,10 +7,12 @@
 void synthesize_kernel(struct record_output *output);
 
 /* Stores the names and mappings of those of the target's processes that are running. */
-void synthesize_tasks(struct record_output *output, const struct target *target);
+void synthesize_tasks(struct record_output *output, const struct record_settings *settings,
+		      const struct target *target, pid_t command);
 
 /* These two are for when the events have just started. */
 void synthesize_files(struct record_output *output, const struct target *target, pid_t command,
 		      const struct collector *collector);
 void synthesize_waits(struct record_output *output, const struct samplers *samplers,
-		      const struct event *off_cpu, const struct collector *collector);
+		      const struct event *off_cpu, const struct collector *collector,
+		      bool is_at_start);

@@ -120,7 +120,8 @@ static void add_function(struct code_log *log, uint64_t since, const struct symb
 					     arena_copy_string(&log->names, name) });
 }
 
-static void read_jitdump(struct code_log *log, struct jit_tables *jitdump)
+static void read_jitdump(const struct code_logs *logs, struct code_log *log,
+			 struct jit_tables *jitdump)
 {
 	struct buffer name = { 0 };
 
@@ -130,8 +131,9 @@ static void read_jitdump(struct code_log *log, struct jit_tables *jitdump)
 		const struct symbol place = { .start = function->address,
 					      .end = function->address + function->size };
 
-		add_function(log, function->time ? function->time : log->read_at, &place,
-			     jit_tables_read_name(jitdump, function, &name));
+		add_function(log,
+			     function->time ? function->time + logs->from_monotonic : log->read_at,
+			     &place, jit_tables_read_name(jitdump, function, &name));
 	}
 	array_free(&name);
 }
@@ -216,7 +218,7 @@ static void read_more(struct code_logs *logs, struct code_log *log)
 	uint64_t now = from_realtime(logs, clock_ns(CLOCK_REALTIME));
 
 	if (jitdump)
-		read_jitdump(log, jitdump);
+		read_jitdump(logs, log, jitdump);
 	else if (!log->jitdump_functions)
 		read_perf_map(logs, log);
 	log->read_at = now;
@@ -293,6 +295,8 @@ void code_logs_catch_up(struct code_logs *logs, uint64_t now, uint64_t to_realti
 
 	logs->now = now;
 	logs->to_realtime = to_realtime;
+	if (logs->recording->events.items[0]->attr.clockid != CLOCK_MONOTONIC)
+		logs->from_monotonic = now - clock_ns(CLOCK_MONOTONIC);
 	for (size_t i = logs->all.count; i--;) {
 		struct code_log *log = logs->all.items[i];
 

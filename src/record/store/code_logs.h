@@ -13,6 +13,7 @@ struct code_logs {
 
 	bool is_ending; /* the recording is */
 	uint64_t now, to_realtime; /* when the batch began, on the clock of the records */
+	uint64_t from_monotonic; /* which a jitdump has */
 	uint64_t replaced_at; /* when a perf map last gave a sampled address another name */
 	ARRAY(struct code_log *) all;
 	struct map by_pid;

@@ -62,6 +62,8 @@ static void add_list(struct sideband *sideband, const struct mapping_list *list,
 	struct mapped_file text;
 
 	array_for_each (file, &list->all) {
+		if (!file->executable && sideband->recording->events.items[0]->attr.mmap_data)
+			add_mapping(sideband, *file, &origin, 0);
 		if (!file->executable)
 			continue;
 
@@ -116,11 +118,15 @@ void sideband_add_kernel_mapping(struct sideband *sideband, const struct mapped_
 	add_mapping(sideband, *file, &origin, 0);
 }
 
-void sideband_add_process(struct sideband *sideband, int32_t pid)
+void sideband_add_names(struct sideband *sideband, int32_t pid)
+{
+	add_names(sideband, pid, 0);
+}
+
+void sideband_add_mappings(struct sideband *sideband, int32_t pid)
 {
 	struct mapping_list list = tasks_list_mappings(pid);
 
-	add_names(sideband, pid, 0);
 	add_list(sideband, &list, 0);
 	mapping_list_free(&list);
 }
@@ -258,10 +264,12 @@ static void add_new_mapping(struct sideband *sideband, struct mapped_file file,
 	if (sideband->lost_until)
 		apply_when_due(sideband, file.pid, origin->time);
 	/* The record of its successor may be among those that another CPU has lost. */
-	if (origin->time <= sideband->lost_until && catalog_kind_of(&file) == BINARY_FILE)
+	if (origin->time <= sideband->lost_until && file.executable &&
+	    catalog_kind_of(&file) == BINARY_FILE)
 		file = unknown_code(file.pid, file.start, file.size);
 
-	bool has_text = *file.path != '[' && !is_elf(sideband, &file, mapped_at) &&
+	bool has_text = file.executable && *file.path != '[' &&
+			!is_elf(sideband, &file, mapped_at) &&
 			mapped_content_hash(&file) != CONTENT_UNKNOWN &&
 			moved_text_find_under(process_of(sideband, &file), &file, &text);
 

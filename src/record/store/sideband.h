@@ -35,7 +35,8 @@ void sideband_add_gap(struct sideband *sideband, uint64_t until);
 
 /* For what was there before the first record. */
 void sideband_add_kernel_mapping(struct sideband *sideband, const struct mapped_file *file);
-void sideband_add_process(struct sideband *sideband, int32_t pid);
+void sideband_add_names(struct sideband *sideband, int32_t pid);
+void sideband_add_mappings(struct sideband *sideband, int32_t pid);
 void sideband_add_name(struct sideband *sideband, int32_t pid, int32_t tid, const char *name);
 
 /* Stores all threads and the mappings of all processes again, as the machine has them. */

@@ -102,7 +102,7 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 		store->machine,
 		recording,
 		out,
-		keeps_all ? &store->binaries : NULL,
+		keeps_all || settings->takes_all_binaries ? &store->binaries : NULL,
 		.code_logs = { store->machine, recording, out, .stores_all = keeps_all },
 		.languages = &store->languages,
 	};
@@ -178,6 +178,12 @@ void store_start_waits(struct store *store, const struct event *opened, uint64_t
 {
 	store->off_cpu_as_opened = store->off_cpu->resolved_chains ? opened : NULL;
 	store->waits_started_at = time;
+}
+
+void store_stop_waits(struct store *store, uint64_t time)
+{
+	waits_end_all(&store->waits, time);
+	store->off_cpu_as_opened = NULL;
 }
 
 /* For a sample that the kernel did not write. Returns its wait, or NULL. */
@@ -294,7 +300,7 @@ void store_restart(struct store *store)
 
 void store_end(struct store *store, uint64_t time)
 {
-	waits_end_all(&store->waits, time);
+	store_stop_waits(store, time);
 	store->totals.unsure_waits = store->waits.unsure;
 	store->sideband.code_logs.is_ending = true;
 	/* The second turn applies what the first has read. */
@@ -310,7 +316,8 @@ void store_record(struct store *store, const struct record *record)
 		return;
 	if (store->off_cpu)
 		waits_add_record(&store->waits, record);
-	if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+	if ((record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+	    !store->recording->events.items[record->event->index]->attr.context_switch)
 		return;
 	/* Mappings and the like come from an event of their own, which is not stored. */
 	if (!recording_find_event(store->recording, origin.id))

@@ -10,6 +10,7 @@ struct store_settings {
 	const uint64_t *max_stack; /* for each event; 0 for no limit */
 	struct walk_hints *hints; /* may be NULL */
 	bool lists_binaries; /* in the recording, which a feed's reader has no use for */
+	bool takes_all_binaries; /* and not only those that samples are in */
 };
 
 struct store_totals {
@@ -43,7 +44,9 @@ void store_command(struct store *store, int32_t pid, const char *name);
 
 /* From that time on, each new thread waits for its first turn. `opened` is the off-CPU event. */
 void store_start_waits(struct store *store, const struct event *opened, uint64_t time);
-/* After that, starts the wait of a thread that was on no CPU just before `time`. */
+/* Stores those that are not over, as if they were. */
+void store_stop_waits(struct store *store, uint64_t time);
+/* Between those two, starts the wait of a thread that was on no CPU just before `time`. */
 void store_waiting_thread(struct store *store, const struct waiting_thread *thread, uint64_t time);
 
 /* For a new file: empties the recording's build ids, names and times, and stores the threads and

@@ -99,9 +99,11 @@ void waits_add_wakeup(struct waits *waits, int32_t tid, uint64_t time)
 
 void waits_end_all(struct waits *waits, uint64_t time)
 {
-	array_for_each (wait, &waits->by_thread)
+	array_for_each (wait, &waits->by_thread) {
 		if (!wait->is_new)
 			hand_over(waits, wait, time);
+		wait->record.count = 0;
+	}
 }
 
 void waits_free(struct waits *waits)

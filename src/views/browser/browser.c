@@ -218,7 +218,7 @@ static void show_header(struct browser *browser)
 	size_t size = 0;
 	FILE *memory = allocated(open_memstream(&text, &size));
 
-	header_text_print(memory, browser->rows.session);
+	header_text_print(memory, browser->rows.session, true);
 	fclose(memory);
 	browser->sheet.heading = " The recording";
 	sheet_add_text(&browser->sheet, allocated(text));

@@ -1,7 +1,9 @@
 #include "views/header/header_text.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "perfdata/attr_text.h"
+#include "perfdata/features.h"
 
 #include <inttypes.h>
 
@@ -15,8 +17,12 @@ static void print_file(FILE *out, const struct session *session)
 {
 	const struct file_section *data = &reader_layout(session->reader)->data;
 	char date[32];
+	time_t captured =
+		session->modified.tv_sec
+			? session->modified.tv_sec
+			: (time_t)(session->recording->clock_reference.time_of_day / NS_PER_SECOND);
 
-	if (session->modified.tv_sec && ctime_r(&session->modified.tv_sec, date))
+	if (ctime_r(captured ? &captured : &(time_t){ time(NULL) }, date))
 		fprintf(out, "# captured on    : %s", date);
 	fprintf(out,
 		"# header version : 1\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
@@ -47,7 +53,7 @@ static void print_event(FILE *out, const struct event *event)
 		fprintf(out, "%s %" PRIu64, id == event->ids.items ? ", id = {" : ",", *id);
 	if (event->ids.count)
 		fputs(" }", out);
-	attr_text_print(out, &event->attr);
+	attr_text_print(out, event, ATTR_IN_HEADER);
 	fputc('\n', out);
 }
 
@@ -72,7 +78,94 @@ static void print_time(FILE *out, const char *which, uint64_t ns)
 		ns % NS_PER_SECOND / 1000);
 }
 
-void header_text_print(FILE *out, const struct session *session)
+static void print_siblings(FILE *out, const char *kind, const struct text_list *lists)
+{
+	array_for_each (list, lists)
+		fprintf(out, "# sibling %-7s : %s\n", kind, *list);
+}
+
+static void print_topology(FILE *out, const struct cpu_topology *topology)
+{
+	print_siblings(out, "sockets", &topology->sockets);
+	print_siblings(out, "dies", &topology->dies);
+	print_siblings(out, "threads", &topology->cores);
+	array_for_each (place, &topology->by_cpu) {
+		fprintf(out, "# CPU %td: Core ID %d, ", place - topology->by_cpu.items,
+			place->core);
+		if (topology->dies.count)
+			fprintf(out, "Die ID %d, ", place->die);
+		fprintf(out, "Socket ID %d\n", place->socket);
+	}
+}
+
+static struct cursor bytes_of(const struct recording *recording, enum feature feature)
+{
+	const struct stored_feature *stored = recording_stored_feature(recording, feature);
+
+	return stored ? stored->bytes : (struct cursor){ 0 };
+}
+
+static void print_nodes(FILE *out, struct cursor nodes, struct arena *arena)
+{
+	for (uint32_t left = cursor_u32(&nodes); left && nodes.left; left--) {
+		uint32_t node = cursor_u32(&nodes);
+		uint64_t total = cursor_u64(&nodes), unused = cursor_u64(&nodes);
+
+		fprintf(out,
+			"# node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB\n"
+			"# node%u cpu list : %s\n",
+			node, total, unused, node,
+			text_printable(arena, feature_next_string(&nodes)));
+	}
+}
+
+static void print_caches(FILE *out, struct cursor caches, struct arena *arena)
+{
+	if (cursor_u32(&caches) != 1)
+		return;
+	fputs("# CPU cache info:\n", out);
+	for (uint32_t left = cursor_u32(&caches); left && caches.left; left--) {
+		fprintf(out, "#  L%u", cursor_u32(&caches));
+		cursor_take(&caches, 3 * sizeof(uint32_t)); /* its lines, sets and ways */
+		fprintf(out, " %-15s", text_printable(arena, feature_next_string(&caches)));
+		fprintf(out, " %8s", text_printable(arena, feature_next_string(&caches)));
+		fprintf(out, " [%s]\n", text_printable(arena, feature_next_string(&caches)));
+	}
+}
+
+static void print_layout(FILE *out, const struct recording *recording, bool in_full)
+{
+	struct arena arena = { 0 };
+
+	if (in_full) {
+		print_topology(out, &recording->topology);
+		print_nodes(out, bytes_of(recording, FEATURE_NUMA_TOPOLOGY), &arena);
+		print_caches(out, bytes_of(recording, FEATURE_CACHES), &arena);
+	} else if (recording->topology.sockets.count) {
+		fputs("# CPU_TOPOLOGY info available, use -I to display\n", out);
+	}
+	arena_free(&arena);
+}
+
+static void print_clock(FILE *out, const struct clock_reference *reference)
+{
+	const char *name = clock_name((clockid_t)reference->clock);
+	time_t seconds = (time_t)(reference->time_of_day / NS_PER_SECOND);
+	uint64_t microseconds = reference->time_of_day % NS_PER_SECOND / 1000;
+	struct tm parts;
+	char date[32];
+
+	if (!seconds || !localtime_r(&seconds, &parts) ||
+	    !strftime(date, sizeof date, "%F %T", &parts))
+		return;
+	fprintf(out,
+		"# clockid: %s (%u)\n# reference time: %s.%06" PRIu64 " = %jd.%06" PRIu64
+		" (TOD) = %" PRIu64 ".%09" PRIu64 " (%s)\n",
+		name, reference->clock, date, microseconds, (intmax_t)seconds, microseconds,
+		reference->time / NS_PER_SECOND, reference->time % NS_PER_SECOND, name);
+}
+
+void header_text_print(FILE *out, const struct session *session, bool in_full)
 {
 	const struct recording *recording = session->recording;
 
@@ -87,6 +180,9 @@ void header_text_print(FILE *out, const struct session *session)
 	}
 	array_for_each (event, &recording->events)
 		print_event(out, *event);
+	print_layout(out, recording, in_full);
+	if (recording->has_counts)
+		fputs("# contains stat data\n", out);
 	if (recording->is_about_branches)
 		fputs("# contains samples with branch stack\n", out);
 	array_for_each (pmu, &recording->pmus)
@@ -103,5 +199,6 @@ void header_text_print(FILE *out, const struct session *session)
 	if (recording->compression.level)
 		fprintf(out, "# compressed : Zstd, level = %u, ratio = %u\n",
 			recording->compression.level, recording->compression.ratio);
+	print_clock(out, &recording->clock_reference);
 	fputs("# ========\n#\n", out);
 }

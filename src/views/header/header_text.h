@@ -6,4 +6,4 @@
 #include <stdio.h>
 
 /* --header */
-void header_text_print(FILE *out, const struct session *session);
+void header_text_print(FILE *out, const struct session *session, bool in_full);

@@ -1,64 +1,78 @@
+#include "base/text.h"
 #include "views/stat/stat_line.h"
 #include "views/text/json.h"
 
 #include <math.h>
 
-static void add_text_if_any(struct json *json, const char *key, const char *text)
+static void add_number(struct json *json, const char *key, double number, int decimals,
+		       bool as_text)
 {
-	if (text)
-		json_add_text(json, key, text);
+	char *text = format_string("%.*f", decimals, number);
+
+	(as_text ? json_add_text : json_add_literal)(json, key, text);
+	free(text);
 }
 
-static void add_rounded(struct json *json, const char *key, double number, int decimals)
+static struct json begin_line(struct buffer *out, const struct stat_layout *layout,
+			      const struct stat_line *line)
 {
-	double steps = pow(10, decimals);
-
-	json_add_real(json, key, round(number * steps) / steps);
-}
-
-static struct json begin_line(struct buffer *out, const struct stat_line *line)
-{
-	struct json json = { out, .layout = JSON_ON_ONE_LINE };
-	char cpu[16];
+	struct json json = { out, .layout = JSON_AS_PERF_STAT };
+	bool is_cpu = text_starts_with(line->label, "CPU") && layout->rows == STAT_BY_CPU;
+	enum stat_rows rows = layout->rows == STAT_BY_CPU && !is_cpu ? STAT_BY_CORE : layout->rows;
 
 	json_begin_object(&json, NULL);
 	if (line->time)
-		json_add_real(&json, "interval", strtod(line->time, NULL));
-	snprintf(cpu, sizeof cpu, "%d", line->cpu);
-	add_text_if_any(&json, "cpu", line->cpu >= 0 ? cpu : NULL);
-	add_text_if_any(&json, "thread", line->thread);
+		json_add_literal(&json, "interval", line->time);
+	if (*line->label)
+		json_add_text(&json, stat_row_style(rows).name,
+			      line->label + (is_cpu ? strlen("CPU") : 0));
+	if (stat_rows_have_counters(layout->rows))
+		json_add_count(&json, "counters", line->counters);
 	return json;
 }
 
-static void end_line(struct json *json, const struct stat_line *line, const struct ratio *ratio)
+static void end_line(struct json *json)
 {
-	add_rounded(json, "metric-value", ratio->value, 6);
-	json_add_text(json, "metric-unit", ratio->unit ? ratio->unit : "");
-	add_text_if_any(json, "estimate", line->why_estimated);
 	json_end_object(json);
 	buffer_add_text(json->out, "\n");
 }
 
-void stat_line_print_json(FILE *out, const struct stat_line *line)
+static void add_count(struct json *json, const struct stat_line *line)
 {
-	struct buffer text = { 0 };
-	struct json json = begin_line(&text, line);
-	char *value = format_string("%f", line->value);
-
-	json_add_text(&json, "counter-value", line->no_value ? line->no_value : value);
-	add_text_if_any(&json, "unit", stat_event_unit(line->event));
-	json_add_text(&json, "event", line->event->name);
-	add_text_if_any(&json, "cgroup", line->event->cgroup);
+	if (line->no_value)
+		json_add_text(json, "counter-value", line->no_value);
+	else
+		add_number(json, "counter-value", line->value, 6, true);
+	json_add_text(json, "unit", stat_event_unit(line->event));
+	json_add_text(json, "event", line->event->name);
+	if (line->event->cgroup)
+		json_add_text(json, "cgroup", line->event->cgroup);
 	if (line->has_spread)
-		add_rounded(&json, "variance", line->spread, 2);
-	json_add_integer(&json, "event-runtime", llround(line->running_ns));
-	add_rounded(&json, "pcnt-running", line->share, 2);
-	end_line(&json, line, &line->ratio);
-	if (line->second_ratio.unit) {
-		json = begin_line(&text, line);
-		end_line(&json, line, &line->second_ratio);
+		add_number(json, "variance", line->spread, 2, false);
+	add_number(json, "event-runtime", line->running_ns, 0, false);
+	add_number(json, "pcnt-running", line->share, 2, false);
+}
+
+void stat_json_add_line(struct buffer *out, const struct stat_layout *layout,
+			const struct stat_line *line)
+{
+	struct json json = begin_line(out, layout, line);
+
+	if (line->event)
+		add_count(&json, line);
+	array_for_each (ratio, &line->ratios) {
+		if (!line->event && isnan(ratio->value))
+			json_add_text(&json, ratio->unit, "none");
+		else if (!line->event)
+			add_number(&json, ratio->unit, ratio->value, ratio_decimals(ratio), true);
+		if (!line->event)
+			continue;
+		if (ratio != line->ratios.items) {
+			end_line(&json);
+			json = begin_line(out, layout, line);
+		}
+		add_number(&json, "metric-value", ratio->value, 6, true);
+		json_add_text(&json, "metric-unit", ratio->unit);
 	}
-	fputs(buffer_text(&text), out);
-	array_free(&text);
-	free(value);
+	end_line(&json);
 }

@@ -3,27 +3,19 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "views/stat/stat_line.h"
-#include "views/text/csv_text.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-	VALUE_WIDTH = 18,
-	LEAST_UNIT_WIDTH = 4,
-	NAME_WIDTH = 32,
-	RATIO_WIDTH = 35,
-	INTERVALS_PER_HEADING = 25,
-};
+enum { LEAST_UNIT_WIDTH = 4, INTERVALS_PER_HEADING = 25 };
 
 struct printer {
-	FILE *out;
 	const struct stat_layout *layout;
 	const struct stat_totals *totals;
-	const char *time, *why_estimated;
+	const char *time;
+	bool needs_heading;
 	int unit_width;
-	struct buffer text; /* the line so far */
-	struct arena arena;
+	struct buffer text;
 };
 
 static bool is_for_people(const struct stat_layout *layout)
@@ -31,183 +23,64 @@ static bool is_for_people(const struct stat_layout *layout)
 	return !layout->json && !layout->separator;
 }
 
-static void pad_to(struct buffer *text, size_t column)
+static void add_line(struct printer *printer, struct stat_line *line)
 {
-	if (text->count < column)
-		buffer_fill(text, ' ', column - text->count);
-}
+	const struct stat_layout *layout = printer->layout;
 
-static void end_line(struct printer *printer)
-{
-	struct buffer *text = &printer->text;
-
-	while (is_for_people(printer->layout) && text->count && *array_last(text) == ' ')
-		text->count--;
-	array_push(text, '\n');
-	fwrite(text->items, 1, text->count, printer->out);
-	text->count = 0;
-}
-
-static int decimals_of(const struct stat_event *event)
-{
-	double scale = stat_event_scale(event);
-
-	return floor(scale) < scale ? 2 : 0;
-}
-
-static int ratio_decimals(const struct ratio *ratio)
-{
-	return ratio->form == RATIO_FINE || ratio->form == RATIO_FINE_PERCENT ? 3 : 2;
-}
-
-static void add_ratio_column(struct buffer *text, const struct ratio *ratio)
-{
-	static const char *const signs[] = { [RATIO_FINE] = "",
-					     [RATIO_COARSE] = " ",
-					     [RATIO_PERCENT] = "%",
-					     [RATIO_FINE_PERCENT] = " %" };
-	size_t end = text->count + RATIO_WIDTH;
-	int decimals = ratio_decimals(ratio);
-
-	if (ratio->unit)
-		buffer_format(text, " # %*.*f%s %s", 5 + decimals, decimals, ratio->value,
-			      signs[ratio->form], ratio->unit);
-	pad_to(text, end);
-}
-
-static void start_columns(struct buffer *text, const struct stat_line *line)
-{
-	const char *dash = line->thread ? strrchr(line->thread, '-') : NULL;
-
-	if (line->time)
-		buffer_format(text, "%16s ", line->time);
-	if (line->cpu >= 0)
-		buffer_format(text, "CPU%-8d", line->cpu);
-	if (dash)
-		buffer_format(text, "%16.*s%-8s ", (int)(dash - line->thread), line->thread, dash);
-}
-
-static void print_columns(struct printer *printer, const struct stat_line *line)
-{
-	const struct stat_event *event = line->event;
-	struct buffer *text = &printer->text;
-
-	start_columns(text, line);
-	if (line->no_value)
-		buffer_format(text, "%*s", VALUE_WIDTH, line->no_value);
+	if (printer->needs_heading && is_for_people(layout))
+		stat_columns_add_heading(&printer->text, layout, line);
+	else if (printer->needs_heading && layout->separator && layout->only_metrics)
+		stat_fields_add_heading(&printer->text, layout, line);
+	printer->needs_heading = false;
+	if (layout->json)
+		stat_json_add_line(&printer->text, layout, line);
+	else if (layout->separator)
+		stat_fields_add_line(&printer->text, layout, line);
 	else
-		buffer_format(text, "%'*.*f", VALUE_WIDTH, decimals_of(event), line->value);
-	buffer_format(text, " %-*s %-*s", printer->unit_width, stat_event_unit(event), NAME_WIDTH,
-		      event->name);
-	if (event->cgroup)
-		buffer_format(text, " %s", event->cgroup);
-
-	size_t ratio_column = text->count;
-
-	add_ratio_column(text, &line->ratio);
-	if (line->second_ratio.unit) {
-		end_line(printer);
-		start_columns(text, line);
-		pad_to(text, ratio_column);
-		add_ratio_column(text, &line->second_ratio);
-	}
-	if (line->spread > 0)
-		buffer_format(text, "  ( +-%6.2f%% )", line->spread);
-	if (line->share < 100)
-		buffer_format(text, "  (%.2f%%)", line->share);
-	end_line(printer);
+		stat_columns_add_line(&printer->text, layout, line, printer->unit_width);
+	array_free(&line->ratios);
 }
 
-static void add_field(struct buffer *text, const char *name, const char *separator)
+/* NULL if an earlier CPU has shown that core. */
+static const char *label_of_core(const struct stat_totals *totals, size_t row)
 {
-	csv_add_text(text, name, separator, '_');
-	buffer_add_text(text, separator);
+	const char *const *labels = totals->cpu_labels.items,
+			  *own = labels[totals->rows.items[row].cpu];
+
+	while (row--)
+		if (text_equals(labels[totals->rows.items[row].cpu], own))
+			return NULL;
+	return own;
 }
 
-static void start_fields(struct buffer *text, const struct stat_line *line, const char *separator)
-{
-	if (line->time)
-		buffer_format(text, "%16s%s", line->time, separator);
-	if (line->cpu >= 0)
-		buffer_format(text, "CPU%d%s", line->cpu, separator);
-	if (line->thread)
-		add_field(text, line->thread, separator);
-}
-
-static void end_fields(struct printer *printer, const struct ratio *ratio)
-{
-	if (ratio->unit)
-		buffer_format(&printer->text, "%.*f", ratio_decimals(ratio), ratio->value);
-	buffer_format(&printer->text, "%s%s", printer->layout->separator,
-		      ratio->unit ? ratio->unit : "");
-	end_line(printer);
-}
-
-static void print_fields(struct printer *printer, const struct stat_line *line)
-{
-	const char *separator = printer->layout->separator;
-	const struct stat_event *event = line->event;
-	struct buffer *text = &printer->text;
-
-	start_fields(text, line, separator);
-	if (line->no_value)
-		buffer_add_text(text, line->no_value);
-	else
-		buffer_format(text, "%.*f", decimals_of(event), line->value);
-	buffer_add_text(text, separator);
-	add_field(text, stat_event_unit(event), separator);
-	add_field(text, event->name, separator);
-	if (event->cgroup)
-		add_field(text, event->cgroup, separator);
-	if (line->has_spread)
-		buffer_format(text, "%.2f%%%s", line->spread, separator);
-	buffer_format(text, "%.0f%s%.2f%s", line->running_ns, separator, line->share, separator);
-	end_fields(printer, &line->ratio);
-	if (!line->second_ratio.unit)
-		return;
-	start_fields(text, line, separator);
-	for (int empty = 5 + (event->cgroup != NULL) + line->has_spread; empty--;)
-		buffer_add_text(text, separator);
-	end_fields(printer, &line->second_ratio);
-}
-
-static const char *thread_label(struct printer *printer, const struct count_owner *owner)
-{
-	return arena_format(&printer->arena, "%s-%d", text_printable(&printer->arena, owner->name),
-			    owner->tid);
-}
-
-static void print_cell(struct printer *printer, size_t row, size_t event)
+static void add_cell(struct printer *printer, size_t row, size_t event)
 {
 	const struct stat_totals *totals = printer->totals;
 	const struct stat_layout *layout = printer->layout;
 	const struct stat_cell *cell = stat_totals_cell(totals, row, event);
-	const struct count_owner *owner = &totals->owners.items[row];
+	bool is_of_core = totals->events[event].is_per_core && layout->rows == STAT_BY_CPU &&
+			  !layout->shows_threads_of_cores;
 	struct stat_line line = {
 		.time = printer->time,
-		.thread = layout->rows == STAT_BY_THREAD ? thread_label(printer, owner) : NULL,
-		.cpu = layout->rows == STAT_BY_CPU ? owner->cpu : -1,
+		.label = is_of_core ? label_of_core(totals, row) : totals->rows.items[row].label,
+		.counters = cell->counters,
 		.event = &totals->events[event],
+		.no_value = cell->state == COUNT_UNSUPPORTED ? "<not supported>"
+			    : cell->value.count == 0	     ? "<not counted>"
+							     : NULL,
 		.value = cell->value.mean * stat_event_scale(&totals->events[event]),
 		.running_ns = cell->running.mean,
 		.share = stat_cell_share(cell),
 		.has_spread = totals->elapsed.count > 1,
 		.spread = series_error_percent(&cell->value),
-		.ratio = stat_ratio(totals, row, event),
-		.second_ratio = stat_second_ratio(totals, row, event),
-		.why_estimated = printer->why_estimated,
 	};
 
-	if (cell->state == COUNT_UNSUPPORTED)
-		line.no_value = "<not supported>";
-	else if (cell->value.count == 0)
-		line.no_value = "<not counted>";
-	if (layout->json)
-		stat_line_print_json(printer->out, &line);
-	else if (layout->separator)
-		print_fields(printer, &line);
-	else
-		print_columns(printer, &line);
+	if (!line.label || line.event->joins_previous ||
+	    (cell->state == COUNT_ELSEWHERE && layout->rows != STAT_ONE_ROW) ||
+	    (layout->hides_zeroes && cell->value.mean == 0))
+		return;
+	stat_ratios_add(&line.ratios, layout->metrics, totals, row, event);
+	add_line(printer, &line);
 }
 
 struct ranked_row {
@@ -222,46 +95,81 @@ static int by_value_descending(const void *left, const void *right)
 	return COMPARE(b->value, a->value) ? COMPARE(b->value, a->value) : COMPARE(a->row, b->row);
 }
 
-static void print_event(struct printer *printer, size_t event)
+static void add_event(struct printer *printer, size_t event)
 {
-	const struct stat_layout *layout = printer->layout;
 	ARRAY(struct ranked_row) rows = { 0 };
 
-	for (size_t row = 0; row < printer->totals->owners.count; row++) {
-		const struct stat_cell *cell = stat_totals_cell(printer->totals, row, event);
-		bool is_elsewhere = cell->state == COUNT_ELSEWHERE && layout->rows != STAT_ONE_ROW;
-
-		if (!is_elsewhere && (cell->value.mean > 0 || !layout->hides_zeroes))
-			array_push(&rows, (struct ranked_row){ cell->value.mean, row });
-	}
-	if (layout->rows == STAT_BY_THREAD)
+	for (size_t row = 0; row < printer->totals->rows.count; row++)
+		array_push(&rows, (struct ranked_row){
+					  stat_totals_cell(printer->totals, row, event)->value.mean,
+					  row });
+	if (printer->layout->rows == STAT_BY_THREAD)
 		array_sort(&rows, by_value_descending);
 	array_for_each (ranked, &rows)
-		print_cell(printer, ranked->row, event);
+		add_cell(printer, ranked->row, event);
 	array_free(&rows);
 }
 
-static void print_counts(FILE *out, const struct stat_layout *layout,
-			 const struct stat_totals *totals, const char *why_estimated,
-			 const char *time)
+/* Each cgroup has a line of its own, with the same columns. */
+static void add_metrics(struct printer *printer, size_t row)
 {
-	struct printer printer = { .out = out,
-				   .layout = layout,
-				   .totals = totals,
-				   .time = time,
-				   .why_estimated = why_estimated };
+	const struct stat_totals *totals = printer->totals;
+	struct metrics *metrics = printer->layout->metrics;
+	size_t per_line =
+		metrics->events_per_cgroup ? metrics->events_per_cgroup : totals->event_count;
+
+	for (size_t first = 0; first < totals->event_count; first += per_line) {
+		const char *cgroup = metrics->events_per_cgroup ? totals->events[first].cgroup : "";
+		const char *own = totals->rows.items[row].label;
+		char *label = format_string("%s%s%s", own, *own && *cgroup ? ":" : "", cgroup);
+		struct stat_line line = { printer->time, label,
+					  .counters =
+						  stat_totals_cell(totals, row, first)->counters };
+
+		for (size_t event = first; event < first + per_line; event++)
+			stat_ratios_add(&line.ratios, metrics, totals, row, event);
+		add_line(printer, &line);
+		free(label);
+	}
+}
+
+static void print_counts(FILE *out, struct printer printer, const char *why_estimated)
+{
+	const struct stat_totals *totals = printer.totals;
+	bool is_by_row = stat_rows_have_counters(printer.layout->rows);
 	size_t unit_width = LEAST_UNIT_WIDTH;
 
 	for (size_t event = 0; event < totals->event_count; event++)
 		unit_width = size_max(unit_width, strlen(stat_event_unit(&totals->events[event])));
 	printer.unit_width = (int)unit_width;
-	if (why_estimated && !layout->json)
-		fprintf(out, "# An estimate, which misses the start of each new thread: %s\n",
-			why_estimated);
-	for (size_t event = 0; event < totals->event_count; event++)
-		print_event(&printer, event);
+	if (why_estimated && !printer.layout->json)
+		fprintf(out, "# " STAT_IS_ESTIMATE ": %s\n", why_estimated);
+	for (size_t row = 0; printer.layout->only_metrics && row < totals->rows.count; row++)
+		add_metrics(&printer, row);
+	for (size_t i = 0; !printer.layout->only_metrics && is_by_row && i < totals->cells.count;
+	     i++)
+		add_cell(&printer, i / totals->event_count, i % totals->event_count);
+	for (size_t i = 0; !printer.layout->only_metrics && !is_by_row && i < totals->event_count;
+	     i++)
+		add_event(&printer, i);
+	fputs(buffer_text(&printer.text), out);
 	array_free(&printer.text);
-	arena_free(&printer.arena);
+}
+
+/* Each # is 5% off the mean. */
+static void print_runs(FILE *out, const struct stat_totals *totals)
+{
+	double mean = totals->elapsed.mean / 1e9;
+
+	fputs("       # Table of individual measurements:\n", out);
+	array_for_each (ns, &totals->elapsed_by_run) {
+		double seconds = *ns / 1e9;
+
+		fprintf(out, " %17.9f (%+.9f) %.*s\n", seconds, seconds - mean,
+			1 + (int)fmin(20 * fabs(seconds - mean) / seconds, 39),
+			"########################################");
+	}
+	fputs("\n       # Final result:\n", out);
 }
 
 static void print_times(FILE *out, const struct series *elapsed,
@@ -284,19 +192,27 @@ static void print_times(FILE *out, const struct series *elapsed,
 }
 
 void stat_text_print(FILE *out, const struct stat_layout *layout, const struct stat_totals *totals,
-		     const struct stat_circumstances *circumstances)
+		     const struct stat_circumstances *circumstances, bool is_summary)
 {
+	bool has_label = is_summary && layout->separator && !layout->hides_summary_label;
+
 	if (is_for_people(layout)) {
 		fprintf(out, "\n Performance counter stats for %s", layout->subject);
 		if (totals->elapsed.count > 1)
 			fprintf(out, " (%.0f runs)", totals->elapsed.count);
 		fputs(":\n\n", out);
 	}
-	print_counts(out, layout, totals, circumstances->why_estimated, NULL);
-	if (is_for_people(layout)) {
-		fputs(totals->event_count ? "\n" : "", out);
-		print_times(out, &totals->elapsed, circumstances);
-	}
+	print_counts(out,
+		     (struct printer){ layout, totals, has_label ? "summary" : NULL,
+				       .needs_heading = layout->only_metrics &&
+							(!is_summary || is_for_people(layout)) },
+		     circumstances->why_estimated);
+	if (!is_for_people(layout))
+		return;
+	fputs(totals->event_count ? "\n" : "", out);
+	if (layout->lists_runs)
+		print_runs(out, totals);
+	print_times(out, &totals->elapsed, circumstances);
 }
 
 void stat_text_print_interval(FILE *out, const struct stat_layout *layout,
@@ -304,15 +220,16 @@ void stat_text_print_interval(FILE *out, const struct stat_layout *layout,
 			      const struct stat_circumstances *circumstances, uint64_t number,
 			      uint64_t end_ns)
 {
-	static const char *const owners[] = { [STAT_ONE_ROW] = "",
-					      [STAT_BY_CPU] = " CPU       ",
-					      [STAT_BY_THREAD] = "             comm-pid     " };
+	bool repeats_heading = is_for_people(layout) &&
+			       (layout->clears_screen || number % INTERVALS_PER_HEADING == 0);
 	char time[32];
 
 	snprintf(time, sizeof time, "%" PRIu64 ".%09" PRIu64, end_ns / NS_PER_SECOND,
 		 end_ns % NS_PER_SECOND);
-	if (is_for_people(layout) && number % INTERVALS_PER_HEADING == 0)
-		fprintf(out, "#           time%s             counts unit events\n",
-			owners[layout->rows]);
-	print_counts(out, layout, totals, circumstances->why_estimated, time);
+	if (layout->clears_screen)
+		fputs("\033[H\033[2J", out);
+	print_counts(out,
+		     (struct printer){ layout, totals, time,
+				       .needs_heading = !number || repeats_heading },
+		     circumstances->why_estimated);
 }

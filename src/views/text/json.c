@@ -55,14 +55,29 @@ static void break_line(const struct json *json)
 	buffer_fill(json->out, ' ', 2 * (size_t)json->depth);
 }
 
+static void add_key(const struct json *json, const char *key)
+{
+	static const char *const colons[] = {
+		[JSON_TIGHT] = ":", [JSON_AS_PERF_STAT] = " : ", [JSON_INDENTED] = ": "
+	};
+	char *quoted = strpbrk(key, "\"\\") ? encode_text(key) : NULL;
+
+	if (quoted)
+		buffer_add_text(json->out, quoted);
+	else
+		buffer_format(json->out, "\"%s\"", key);
+	buffer_add_text(json->out, colons[json->layout]);
+	free(quoted);
+}
+
 static void begin_item(struct json *json, const char *key)
 {
 	if (json->has_item)
-		buffer_add_text(json->out, json->layout == JSON_ON_ONE_LINE ? ", " : ",");
+		buffer_add_text(json->out, json->layout == JSON_AS_PERF_STAT ? ", " : ",");
 	if (json->layout == JSON_INDENTED && json->depth)
 		break_line(json);
 	if (key)
-		buffer_format(json->out, "\"%s\":%s", key, json->layout == JSON_TIGHT ? "" : " ");
+		add_key(json, key);
 	json->has_item = true;
 }
 

@@ -1,12 +1,12 @@
 /* Writes JSON as it comes, since some documents are too large to be built as objects first.
  *
- * `key` is a member's name, which needs no escapes, or NULL in a list and at the top. */
+ * `key` is a member's name, which is safe to print, or NULL in a list and at the top. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
 
-enum json_layout { JSON_TIGHT, JSON_ON_ONE_LINE, JSON_INDENTED };
+enum json_layout { JSON_TIGHT, JSON_AS_PERF_STAT, JSON_INDENTED };
 
 /* Set `out` and `layout`, and leave the rest as zeroes. */
 struct json {
