@@ -77,6 +77,11 @@ foreach(feature BPF CAPSTONE DEBUGINFOD LIBPFM LZMA PYTHON TRACEEVENT)
 	set_property(SOURCE src/commands/version.c APPEND PROPERTY COMPILE_DEFINITIONS
 		PLUMB_WITH_${feature}=$<BOOL:${PLUMB_WITH_${feature}}>)
 endforeach()
+file(GLOB python_files src/plugins/python/*.py)
+set_source_files_properties(src/plugins/python/libpython.c PROPERTIES
+	OBJECT_DEPENDS "${python_files}"
+	COMPILE_DEFINITIONS
+	"PYTHON_FOLDER=\"${PROJECT_SOURCE_DIR}/src/plugins/python\";PLUMB_WITH_PYTHON=$<BOOL:${PLUMB_WITH_PYTHON}>")
 install(TARGETS plumb)
 
 add_custom_target(product DEPENDS plumb)

@@ -2,6 +2,7 @@
 
 #include "base/elf_note.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <link.h>
 #include <stdio.h>
@@ -62,4 +63,21 @@ long kernel_setting(const char *name, long fallback)
 
 	snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
 	return file_read_number(path, fallback);
+}
+
+/* The kernel takes 50 ms to list them all. */
+uint64_t running_kernel_address_of(const char *symbol)
+{
+	enum { MOST_LINES = 4096 };
+	FILE *file = fopen("/proc/kallsyms", "re");
+	char line[1024], *ending = format_string(" %s\n", symbol);
+	bool is_found = false;
+
+	for (int count = 0;
+	     file && !is_found && count < MOST_LINES && fgets(line, sizeof line, file); count++)
+		is_found = text_ends_with(line, ending);
+	if (file)
+		fclose(file);
+	free(ending);
+	return is_found ? strtoull(line, NULL, 16) : 0;
 }

@@ -11,3 +11,6 @@ struct build_id running_module_build_id(const char *module);
 
 /* The value of a sysctl such as "perf_event_paranoid", or `fallback`. */
 long kernel_setting(const char *name, long fallback);
+
+/* For one of the first symbols in /proc/kallsyms, such as _text. 0 if it is hidden or not there. */
+uint64_t running_kernel_address_of(const char *symbol);

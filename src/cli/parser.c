@@ -48,7 +48,8 @@ static void add_option(struct parser *parser, const struct option_spec *spec, vo
 	if (spec->letter)
 		buffer_format(&parser->letters, "%c%s", spec->letter, marks[spec->use]);
 	add_form(parser, (struct form){ spec, settings, name, false });
-	if (name && spec->use == VALUE_NONE)
+	if (name && spec->use == VALUE_NONE &&
+	    (spec->set != option_is_needless || !text_starts_with(name, "no-")))
 		add_form(parser,
 			 (struct form){ spec, settings,
 					text_starts_with(name, "no-")

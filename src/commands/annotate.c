@@ -1,23 +1,48 @@
+#include "base/statistics.h"
 #include "commands/common/browsing.h"
-#include "views/annotate/annotation_text.h"
+#include "commands/common/view_options.h"
+#include "views/header/record_text.h"
 
 struct annotate_settings {
 	struct interface_choice interface;
 	const char *symbol;
-	bool shows_samples, shows_period, shows_source;
+	struct annotation_layout layout;
+	bool shows_samples, shows_period, dumps;
+	double percent_limit;
 };
 
+#define NO_TYPES "It does not work out the types of data. The source lines show what is accessed."
 #define AT(member) offsetof(struct annotate_settings, member)
 
 static const struct option_spec annotate_options[] = {
 	{ 's', "symbol", VALUE_REQUIRED, "NAME", option_set_text, AT(symbol),
 	  "only this function, or those that it is inlined in" },
-	{ 0, "source", VALUE_NONE, NULL, option_set_flag, AT(shows_source),
-	  "show source lines and inlined origins (default; or --no-source)" },
+	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", option_set_percent, AT(percent_limit),
+	  "leave out functions with a smaller share of all samples" },
+	{ 0, "stdio2", VALUE_NONE, NULL, option_set_flag, AT(layout.is_compact),
+	  "print text, with addresses only where jumps lead" },
+	{ 'l', "print-line", VALUE_NONE, NULL, option_set_flag, AT(layout.lists_lines),
+	  "in text, first list the hottest lines" },
+	{ 'P', "full-paths", VALUE_NONE, NULL, option_set_flag, AT(layout.shows_full_paths),
+	  "show whole paths" },
+	{ 0, "stdio-color", VALUE_UNLESS_OPTION, "WHEN", option_set_colours, AT(layout.has_colours),
+	  "colour large shares in text: always, never (default) or auto" },
 	{ 'n', "show-nr-samples", VALUE_NONE, NULL, option_set_flag, AT(shows_samples),
 	  "show counts of samples, and not shares" },
 	{ 0, "show-total-period", VALUE_NONE, NULL, option_set_flag, AT(shows_period),
 	  "show counts of events" },
+	{ 'D', "dump-raw-trace", VALUE_NONE, NULL, option_set_flag, AT(dumps),
+	  "only print each record with its bytes" },
+	NEEDLESS('m', "modules", VALUE_NONE, NULL, "it always reads modules' names"),
+	NEEDLESS(0, "skip-missing", VALUE_NONE, NULL,
+		 "it goes on after a function that has no code"),
+	NEEDLESS(0, "skip-empty", VALUE_NONE, NULL, "an event without samples is not shown"),
+	LACKING(0, "group", "Each event's functions are shown in turn."),
+	LACKING(0, "data-type", NO_TYPES),
+	LACKING(0, "code-with-type", NO_TYPES),
+	LACKING(0, "insn-stat", NO_TYPES),
+	LACKING(0, "type-stat", NO_TYPES),
+	LACKING(0, "gtk", "Use the browser in the terminal."),
 	{ 0 },
 };
 
@@ -34,12 +59,13 @@ static bool print_all(struct reading *reading, const struct tally *tally,
 		      struct error *error)
 {
 	struct session *session = reading->session;
-	struct source_files sources = { .symfs = reading->settings.search.symfs };
+	struct source_files sources = { reading->settings.search.symfs, layout->source_prefix,
+					.stripped_folders = layout->stripped_folders };
 	FILE *out = NULL;
 	size_t failures = 0;
 
 	array_for_each (function, functions) {
-		struct annotation annotation = { 0 };
+		struct annotation annotation = { .listing.is_intel = layout->is_intel };
 		struct error cause;
 
 		if (annotation_make(&annotation, function, tally, session, &cause)) {
@@ -67,6 +93,18 @@ static bool print_all(struct reading *reading, const struct tally *tally,
 	return out || (failures && fail(error, "no function can be annotated"));
 }
 
+static size_t keep_over_limit(struct function_list *functions, const struct tally *tally,
+			      double limit)
+{
+	size_t kept = 0;
+
+	array_for_each (function, functions)
+		if (percent_of(function->weight.period,
+			       tally->event_totals.items[function->event].period) >= limit)
+			functions->items[kept++] = *function;
+	return functions->count = kept;
+}
+
 static bool show(struct reading *reading, const struct annotate_settings *settings,
 		 const struct tally *tally, struct browser_settings *browsing, struct error *error)
 {
@@ -74,6 +112,11 @@ static bool show(struct reading *reading, const struct annotate_settings *settin
 		annotation_find_functions(tally, reading->session, settings->symbol);
 	bool shown;
 
+	if (!settings->interface.browses && functions.count &&
+	    !keep_over_limit(&functions, tally, settings->percent_limit)) {
+		array_free(&functions);
+		return true;
+	}
 	browsing->first_function = settings->symbol ? functions.items : NULL;
 	if (!functions.count)
 		shown = fail(error, "%s has no samples in %s", reading_name(reading),
@@ -90,16 +133,12 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 		     struct error *error)
 {
 	struct browser_settings browsing = {
-		.profile = { .sort = sort_order_of("dso,symbol"),
-			     .graph.style = GRAPH_NONE,
+		.profile = { .graph.style = GRAPH_NONE,
 			     .grouping = GROUPS_NONE,
 			     .keeps_threads = true,
 			     .keeps_language_stacks = true,
 			     .times_blocks = true },
-		.annotation = { settings->shows_samples	 ? SHOW_SAMPLES
-				: settings->shows_period ? SHOW_PERIOD
-							 : SHOW_PERCENT,
-				!settings->shows_source },
+		.annotation = settings->layout,
 	};
 	struct tally tally = { 0 };
 
@@ -109,11 +148,22 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 		return fail(error,
 			    "-n and --show-total-period are for the same column; give only one");
 	settings->symbol = operands[0] ? operands[0] : settings->symbol;
-	if (!interface_settle(&settings->interface, error) || !reading_open(reading, error))
+	settings->interface.stdio |= settings->layout.is_compact || settings->dumps;
+	reading->passes_all = reading->passes_metadata = settings->dumps;
+	if (!interface_settle(&settings->interface, error) || !reading_open(reading, error) ||
+	    !profile_settle_sort(&browsing.profile, "dso,symbol", (struct measure_choice){ 0 },
+				 error))
 		return false;
+	browsing.annotation.value = settings->shows_samples  ? SHOW_SAMPLES
+				    : settings->shows_period ? SHOW_PERIOD
+							     : SHOW_PERCENT;
+	browsing.annotation.has_colours &= !settings->interface.browses;
 	reading->settings.detail.inlines = reading->inlines;
 	if (!reading_start(reading, error))
 		return false;
+	if (settings->dumps)
+		return record_text_dump(reading_output(reading), reading->session, reading->input,
+					error);
 
 	bool shown = tally_samples(&tally, reading->session, &browsing.profile, error) &&
 		     show(reading, settings, &tally, &browsing, error);
@@ -125,10 +175,12 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 int command_annotate(int argc, char **argv, const struct global_options *global)
 {
 	struct reading reading = reading_defaults(global);
-	struct annotate_settings settings = { .shows_source = true };
+	struct annotate_settings settings = { 0 };
 	const struct option_group groups[] = { { annotate_options, &settings },
 					       { interface_options, &settings.interface },
-					       { reading_options, &reading } };
+					       { annotation_options, &settings.layout },
+					       { reading_options, &reading },
+					       { reading_other_options, &reading } };
 	const struct command_line command = {
 		.global = global,
 		.usage = "plumb annotate [OPTIONS] [FUNCTION]",

@@ -25,6 +25,7 @@ static const struct option_spec flame_options[] = {
 	  "time on and off the CPU as one event" },
 	{ 0, "title", VALUE_REQUIRED, "TEXT", option_set_text, AT(title),
 	  "the heading (default: what was recorded)" },
+	NEEDLESS(0, "allow-download", VALUE_NONE, NULL, "the page needs no other file"),
 	{ 0 },
 };
 

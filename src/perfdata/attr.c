@@ -83,7 +83,30 @@ void attr_encode(struct buffer *out, const struct perf_event_attr *attr)
 
 const char *sample_field_advice(uint64_t field)
 {
-	if (field == PERF_SAMPLE_CPU)
-		return "\n  Record with --sample-cpu.";
-	return field == PERF_SAMPLE_BRANCH_STACK ? "\n  Record with -b or -j." : "";
+#define ADVICE(bits, flags)                                                                        \
+	{                                                                                          \
+		bits, "\n  Record with " flags "."                                                 \
+	}
+	static const struct {
+		uint64_t fields;
+		const char *text;
+	} advice[] = {
+		ADVICE(PERF_SAMPLE_CPU, "--sample-cpu"),
+		ADVICE(PERF_SAMPLE_BRANCH_STACK, "-b or -j"),
+		ADVICE(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC, "-d"),
+		ADVICE(PERF_SAMPLE_WEIGHT_TYPE, "-W"),
+		ADVICE(PERF_SAMPLE_CGROUP, "--all-cgroups"),
+		ADVICE(PERF_SAMPLE_REGS_INTR, "-I"),
+		ADVICE(PERF_SAMPLE_REGS_USER, "--user-regs"),
+		ADVICE(PERF_SAMPLE_PHYS_ADDR, "--phys-data"),
+		ADVICE(PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size"),
+		ADVICE(PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size"),
+		ADVICE(PERF_SAMPLE_TRANSACTION, "--transaction"),
+		ADVICE(PERF_SAMPLE_CALLCHAIN, "-g"),
+	};
+
+	for (size_t i = 0; i < COUNT_OF(advice); i++)
+		if (advice[i].fields & field)
+			return advice[i].text;
+	return "";
 }

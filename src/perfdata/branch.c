@@ -32,7 +32,7 @@ struct branch branch_next(struct cursor *branches)
 	branch.aborted = take_bits(&flags, 1);
 	branch.cycles = (uint16_t)take_bits(&flags, 16);
 	branch.type = (uint8_t)take_bits(&flags, 4);
-	take_bits(&flags, 2); /* speculation */
+	branch.speculation = (uint8_t)take_bits(&flags, 2);
 	if (branch.type == PERF_BR_EXTEND_ABI)
 		branch.type = (uint8_t)(PERF_BR_MAX + take_bits(&flags, 4));
 	return branch;

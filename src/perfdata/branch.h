@@ -9,6 +9,7 @@ struct branch {
 	uint64_t from, to;
 	uint16_t cycles; /* since the branch before; 0 if not known */
 	uint8_t type; /* PERF_BR_*, or PERF_BR_MAX plus PERF_BR_NEW_* */
+	uint8_t speculation; /* PERF_BR_SPEC_* */
 	bool mispredicted, predicted; /* neither, if not known */
 	bool in_transaction, aborted;
 };

@@ -218,6 +218,9 @@ static void decode_capabilities(struct recording *recording, struct cursor *sect
 			   *value = feature_next_string(section);
 		uint64_t depth;
 
+		if (text_equals(name, "branch_counter_width") && text_to_u64(value, &depth) &&
+		    depth <= 8)
+			recording->branch_counter_bits = (uint32_t)depth;
 		if (text_equals(name, "branches") && text_to_u64(value, &depth) && depth &&
 		    (!recording->branch_depth || depth < recording->branch_depth))
 			recording->branch_depth = (uint32_t)depth;

@@ -26,6 +26,9 @@ struct file_section {
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 enum { RECORD_DEFERRED_CHAIN = 22 };
 
+/* Linux 6.8 added a word of counters for each branch, after the branches. */
+#define BRANCH_COUNTERS (UINT64_C(1) << 19)
+
 /* Records that a recorder writes, as opposed to the kernel. */
 enum {
 	RECORD_FIRST_USER_TYPE = 64,

@@ -234,6 +234,7 @@ struct recording {
 	bool made_by_plumb, made_by_simpleperf;
 	bool has_counts; /* it is from `stat record` */
 	bool is_about_branches; /* it was recorded with -b or -j */
+	uint32_t branch_counter_bits; /* see BRANCH_COUNTERS */
 	uint32_t branch_depth; /* how many branches the CPU holds; of several kinds, the least */
 	ARRAY(struct symbol_list) symbol_lists;
 	struct buffer kallsyms; /* the recorded kernel's, if the recording has a copy */

@@ -56,7 +56,9 @@ static const struct register_set *set_of(const char *arch)
 
 const char *register_name(const char *arch, unsigned number)
 {
-	return number < set_of(arch)->count ? set_of(arch)->names[number] : NULL;
+	const struct register_set *set = set_of(arch);
+
+	return number < set->count && set->names[number] ? set->names[number] : "unknown";
 }
 
 uint64_t registers_of(const char *arch)

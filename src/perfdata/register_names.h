@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* `arch` is as uname gives it, and `number` a bit of the mask. NULL if it has no name there. */
+/* `arch` is as uname gives it, and `number` a bit of the mask. It may be "unknown". */
 const char *register_name(const char *arch, unsigned number);
 
 /* Those that any event can sample on that architecture. */

@@ -1,8 +1,5 @@
 #include "perfdata/sample.h"
 
-/* Linux 6.8 added a word for each branch, after the branches. */
-#define BRANCH_COUNTERS (UINT64_C(1) << 19)
-
 static uint64_t optional_u64(struct cursor *body, uint64_t present)
 {
 	return present ? cursor_u64(body) : 0;
@@ -88,6 +85,9 @@ static struct sample_extras decode_last_fields(struct cursor *body,
 	struct sample_extras extras = { 0 };
 
 	extras.weight = optional_u64(body, fields & PERF_SAMPLE_WEIGHT_TYPE);
+	extras.costs[0] = fields & PERF_SAMPLE_WEIGHT ? extras.weight : (uint32_t)extras.weight;
+	extras.costs[1] = fields & PERF_SAMPLE_WEIGHT ? 0 : (uint16_t)(extras.weight >> 32);
+	extras.costs[2] = fields & PERF_SAMPLE_WEIGHT ? 0 : extras.weight >> 48;
 	extras.data_source = optional_u64(body, fields & PERF_SAMPLE_DATA_SRC);
 	extras.transaction = optional_u64(body, fields & PERF_SAMPLE_TRANSACTION);
 	if (fields & PERF_SAMPLE_REGS_INTR)

@@ -53,10 +53,19 @@ bool sample_decode(const struct record *record, struct sample *sample);
 struct sample_extras {
 	uint64_t id, stream_id;
 	uint64_t weight; /* as stored: see union perf_sample_weight */
+	uint64_t costs[3]; /* its parts: the weight itself, and two latencies that some CPUs add */
 	uint64_t data_source, transaction;
 	struct sample_registers registers; /* at the interrupt */
 	uint64_t physical_address, cgroup, data_page_size, code_page_size;
 };
+
+/* For an event with BRANCH_COUNTERS. */
+static inline struct cursor sample_branch_counters(const struct sample *sample)
+{
+	return cursor_over(sample->branches.at + sample->branches.left,
+			   branch_count(sample->branches) * sizeof(uint64_t),
+			   sample->branches.swapped);
+}
 
 struct sample_extras sample_extras(const struct sample *sample, const struct event *stored_as);
 

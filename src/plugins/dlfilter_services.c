@@ -209,9 +209,10 @@ static const uint8_t *instruction(void *opaque, uint32_t *size)
 	if (!context->disassembler)
 		context->disassembler = disassembler_new();
 
-	struct code_style style = { &locate_part(location->binary, PART_CODE)->header,
-				    symbols_at(location->binary, location->offset).arm_mode ==
-					    MODE_THUMB };
+	struct code_style style = {
+		&locate_part(location->binary, PART_CODE)->header,
+		.is_thumb = symbols_at(location->binary, location->offset).arm_mode == MODE_THUMB
+	};
 
 	if (!disassembler_choose(context->disassembler, style, &error) ||
 	    !disassembler_decode(context->disassembler, code, context->sample.ip, &decoded))

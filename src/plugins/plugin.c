@@ -9,12 +9,9 @@
 
 const struct plumb_plugin *plugin_load(const char *name, struct error *error)
 {
-	if (text_ends_with(name, ".py") || text_ends_with(name, ".pl") ||
-	    text_starts_with(name, "python:") || text_starts_with(name, "perl:")) {
-		error_set(
-			error,
-			"-s: Python and Perl scripts are not supported\n"
-			"  plumb runs plugins in C. `perf script` can run this on the same file.");
+	if (text_ends_with(name, ".pl") || text_starts_with(name, "perl:")) {
+		error_set(error, "-s: scripts in Perl are perf's, and plumb does not run them\n"
+				 "  It runs those in Python, and plugins in C.");
 		return NULL;
 	}
 

@@ -33,6 +33,32 @@ static bool has_function(const struct interner *names, const struct frame *frame
 	return false;
 }
 
+bool filter_hides(const struct filter *filter, struct locations *locations, uint32_t location)
+{
+	return (locations->all.items[location].in_kernel ? filter->hidden.kernel
+							 : filter->hidden.user) ||
+	       (filter->hidden.unresolved &&
+		!locations_names(locations, location).frames->function);
+}
+
+bool filter_has_address(const struct filter *filter, struct locations *locations, uint32_t location,
+			uint64_t address)
+{
+	if (!filter->addresses.ranges.count)
+		return false;
+
+	struct frame_list names = locations_names(locations, location);
+
+	return number_set_takes(&filter->addresses, address) ||
+	       number_set_takes(&filter->addresses,
+				address - names.frames[names.count - 1].symbol_offset);
+}
+
+static bool is_about_functions(const struct filter *filter)
+{
+	return filter->symbols.values.count || filter->part_of_symbol;
+}
+
 void filter_clip_wait(const struct filter *filter, struct sample *wait)
 {
 	uint64_t start = wait->time - (wait->period < wait->time ? wait->period : wait->time);
@@ -84,16 +110,23 @@ bool filter_takes_frame(const struct filter *filter, struct locations *locations
 	if (!has_name(&filter->dsos, location_binary_name(&locations->all.items[frame.location])) &&
 	    !has_name(&filter->dsos, binary ? binary->long_name : NULL))
 		return false;
-	return !filter->symbols.values.count ||
-	       has_function(&filter->symbols,
-			    &locations_names(locations, frame.location).frames[frame.depth]);
+	if (!location_is_cut(&locations->all.items[frame.location]) &&
+	    filter_hides(filter, locations, frame.location))
+		return false;
+	if (!is_about_functions(filter))
+		return true;
+
+	const struct frame *named = &locations_names(locations, frame.location).frames[frame.depth];
+
+	return has_function(&filter->symbols, named) &&
+	       (!filter->part_of_symbol ||
+		(named->function && strstr(named->function, filter->part_of_symbol)));
 }
 
 bool filter_first_frame(const struct filter *filter, struct locations *locations, uint32_t location,
 			struct frame_ref *frame)
 {
-	size_t count =
-		filter->symbols.values.count ? locations_names(locations, location).count : 1;
+	size_t count = is_about_functions(filter) ? locations_names(locations, location).count : 1;
 
 	for (*frame = (struct frame_ref){ location, 0 }; frame->depth < count; frame->depth++)
 		if (filter_takes_frame(filter, locations, *frame))
@@ -110,4 +143,6 @@ void filter_free(struct filter *filter)
 	array_free(&filter->tids.ranges);
 	array_free(&filter->cpus.ranges);
 	array_free(&filter->times.ranges);
+	array_free(&filter->addresses.ranges);
+	array_free(&filter->parallelisms.ranges);
 }

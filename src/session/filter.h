@@ -15,10 +15,24 @@ struct number_set {
 /* An empty set takes all. */
 bool number_set_takes(const struct number_set *set, uint64_t number);
 
+/* Samples in such code are dropped, and so are such frames' rows. */
+struct hidden_code {
+	bool unresolved, kernel, user;
+};
+
 struct filter {
 	struct interner comms, dsos, symbols;
-	struct number_set pids, tids, cpus, times;
+	const char *part_of_symbol; /* or NULL */
+	struct number_set addresses; /* that were given among the symbols */
+	struct number_set pids, tids, cpus, times, parallelisms;
+	struct hidden_code hidden;
 };
+
+bool filter_hides(const struct filter *filter, struct locations *locations, uint32_t location);
+
+/* Whether that address, or the start of its function, is among `addresses`. */
+bool filter_has_address(const struct filter *filter, struct locations *locations, uint32_t location,
+			uint64_t address);
 
 /* Leaves of a wait only what lies in the chosen times, if anything does. */
 void filter_clip_wait(const struct filter *filter, struct sample *wait);

@@ -177,19 +177,60 @@ static bool add_numbers(struct number_set *set, const struct text_list *lists, s
 	return true;
 }
 
+/* Leaves of the chosen CPUs those that are on the socket. */
+static bool keep_socket(struct number_set *cpus, const char *text,
+			const struct recording *recording, struct error *error)
+{
+	struct number_set kept = { 0 };
+	uint64_t socket;
+
+	if (!text_to_u64(text, &socket))
+		return fail(error, "--socket-filter: '%s' is not a number", text);
+	for (size_t cpu = 0; cpu < recording->topology.by_cpu.count; cpu++)
+		if ((uint64_t)recording->topology.by_cpu.items[cpu].socket == socket &&
+		    number_set_takes(cpus, cpu))
+			array_push(&kept.ranges, (struct number_range){ cpu, cpu });
+	array_free(&cpus->ranges);
+	*cpus = kept;
+	return kept.ranges.count ||
+	       fail(error, "--socket-filter: the recording has no such CPU on socket %s", text);
+}
+
+static void find_addresses(struct filter *filter, uint64_t range)
+{
+	array_for_each (symbol, &filter->symbols.values) {
+		char *end;
+		uint64_t address = strtoull(symbol->bytes, &end, 16);
+
+		if (!*end && text_starts_with(symbol->bytes, "0x"))
+			array_push(&filter->addresses.ranges,
+				   (struct number_range){ address,
+							  address + (range ? range - 1 : 0) });
+	}
+}
+
 bool filter_parse(struct filter *filter, const struct filter_options *options,
 		  const struct recording *recording, struct error *error)
 {
-	if (options->cpus.count && !recording_has_field(recording, PERF_SAMPLE_CPU))
+	if ((options->cpus.count || options->socket) &&
+	    !recording_has_field(recording, PERF_SAMPLE_CPU))
 		return fail(
 			error,
 			"--cpu: the samples do not say which CPU they are from\n  Record with --sample-cpu.");
+	filter->part_of_symbol = options->part_of_symbol;
+	filter->hidden = options->hidden;
+	if (!add_names(&filter->symbols, &options->symbols, error))
+		return false;
+	find_addresses(filter, options->address_range);
 	return add_names(&filter->comms, &options->comms, error) &&
 	       add_names(&filter->dsos, &options->dsos, error) &&
-	       add_names(&filter->symbols, &options->symbols, error) &&
 	       add_numbers(&filter->pids, &options->pids, error) &&
 	       add_numbers(&filter->tids, &options->tids, error) &&
 	       add_numbers(&filter->cpus, &options->cpus, error) &&
+	       (!options->socket ||
+		keep_socket(&filter->cpus, options->socket, recording, error)) &&
+	       (!options->parallelisms ||
+		filter_add_numbers(&filter->parallelisms, options->parallelisms, error)) &&
 	       (!options->times ||
 		filter_add_times(&filter->times, options->times, recording, error));
 }

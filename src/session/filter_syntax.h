@@ -12,6 +12,9 @@ struct filter_options {
 	/* "START,STOP" in seconds, several separated by spaces; or shares of the recording such as
 	 * "10%/2" and "0%-10%", several separated by commas. May be NULL. */
 	const char *times;
+	const char *parallelisms, *socket, *part_of_symbol; /* may be NULL */
+	uint64_t address_range; /* of each address among the symbols; 0 for 1 */
+	struct hidden_code hidden;
 };
 
 bool filter_parse(struct filter *filter, const struct filter_options *options,

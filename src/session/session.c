@@ -54,6 +54,17 @@ static enum verdict apply_filter(void *session, struct resolved_sample *resolved
 	return session_passes_filter(session, resolved) ? VERDICT_KEEP : VERDICT_DROP;
 }
 
+static enum verdict drop_hidden(void *context, struct resolved_sample *resolved,
+				struct error *error)
+{
+	const struct session *session = context;
+
+	(void)error;
+	return filter_hides(&session->filter, session->locations, resolved->location)
+		       ? VERDICT_DROP
+		       : VERDICT_KEEP;
+}
+
 void session_add_stage(struct session *session, struct stage stage)
 {
 	array_push(&session->stages, stage);
@@ -69,6 +80,13 @@ static bool add_stages(struct session *session, const struct session_settings *s
 	    (settings->is_wall_clock &&
 	     !wall_clock_choose(&session->wall, recording, session->notices, error)))
 		return false;
+	session->switches = settings->switches;
+	if (!event_switches_find(&session->switches, recording, error))
+		return false;
+	if (settings->switches.on || settings->switches.off)
+		session_add_stage(session, event_switches_stage(&session->switches));
+	if (recording_has_switches(recording))
+		session_add_stage(session, parallelism_stage(&session->parallelism));
 	if (settings->thread_totals)
 		session_add_stage(session, thread_totals_stage(settings->thread_totals));
 	if (filter->times.ranges.count)
@@ -85,6 +103,8 @@ static bool add_stages(struct session *session, const struct session_settings *s
 	}
 	if (session->aliases.by_event.count)
 		session_add_stage(session, event_aliases_stage(&session->aliases));
+	if (filter->hidden.unresolved || filter->hidden.kernel || filter->hidden.user)
+		session_add_stage(session, (struct stage){ session, .take_resolved = drop_hidden });
 	if (settings->filtering == DROPS_ALL)
 		session_add_stage(session,
 				  (struct stage){ session, .take_resolved = apply_filter });
@@ -186,24 +206,23 @@ static bool apply_record(struct session *session, const struct record *record)
 static enum read_result next_sample(struct session *session, struct sample *sample,
 				    struct error *error)
 {
-	struct record record;
+	struct record *record = &session->record;
 
 	while (!session->carrier.counters.rest.left ||
 	       !counters_next_sample(&session->counters, session->recording, &session->carrier,
 				     sample)) {
-		enum read_result result = reader_next(session->reader, &record, error);
+		enum read_result result = reader_next(session->reader, record, error);
 
 		if (result != READ_ONE)
 			return result;
-		if (record.type == PERF_RECORD_SAMPLE) {
-			if (!reader_decode_sample(session->reader, &record, sample, error))
+		if (record->type == PERF_RECORD_SAMPLE) {
+			if (!reader_decode_sample(session->reader, record, sample, error))
 				return READ_FAILED;
-			session->latest_stored_as = record.event;
 			if (!sample_has_counters(sample))
 				break;
 			session->carrier = *sample;
-		} else if (!apply_record(session, &record)) {
-			reader_reject(session->reader, &record, error);
+		} else if (!apply_record(session, record)) {
+			reader_reject(session->reader, record, error);
 			return READ_FAILED;
 		}
 	}
@@ -261,7 +280,8 @@ static void resolve(struct session *session, struct resolved_sample *resolved)
 	machine_load_jit_functions(session->machine, process, monotonic_time(sample));
 	resolved->location = wait ? locations_wait(session->locations, wait)
 				  : place_of_sample(session, sample, process);
-	resolved->stored_as = session->latest_stored_as;
+	resolved->stored_as = session->record.event;
+	resolved->parallelism = 1;
 	resolved->event = sample->event->index;
 }
 
@@ -303,6 +323,8 @@ bool session_passes_filter(struct session *session, const struct resolved_sample
 	return filter_takes_sample(filter, &resolved->sample) &&
 	       filter_takes_thread(filter, resolved->thread) &&
 	       (!is_about_code ||
+		filter_has_address(filter, session->locations, resolved->location,
+				   resolved->sample.ip) ||
 		filter_first_frame(filter, session->locations, resolved->location, &frame));
 }
 
@@ -325,6 +347,8 @@ void session_close(struct session *session)
 	filter_free(&session->filter);
 	counters_free(&session->counters);
 	array_free(&session->calls);
+	array_free(&session->addresses);
+	map_free(&session->parallelism.is_running);
 	array_free(&session->stages);
 	event_aliases_free(&session->aliases);
 	file_close(session->kallsyms_fd);

@@ -6,6 +6,7 @@
 #include "perfdata/read/reader.h"
 #include "session/event_aliases.h"
 #include "session/filter_syntax.h"
+#include "session/switches.h"
 #include "session/thread_totals.h"
 #include "session/wall_clock.h"
 
@@ -24,6 +25,7 @@ struct session_settings {
 	uint64_t max_stack; /* 0 for no limit */
 	struct filter_options filter;
 	enum filtering filtering;
+	struct event_switches switches;
 	/* Gives only time on and off the CPU, as one event whose periods are nanoseconds. A wait is
 	 * at a location that says so. */
 	bool is_wall_clock;
@@ -45,6 +47,7 @@ struct session {
 	struct timespec modified; /* of the file, or 0 */
 	struct filter filter;
 	size_t max_stack;
+	struct record record; /* the latest, which holds the latest sample */
 
 	/* For this folder only. */
 	ARRAY(struct stage) stages;
@@ -52,7 +55,11 @@ struct session {
 	struct event_aliases aliases;
 	struct sample carrier; /* with the counter values that have yet to become samples */
 	struct counters counters;
-	const struct event *latest_stored_as;
+	struct event_switches switches;
+	struct parallelism parallelism;
+	struct walked_stack walked; /* for the latest stack */
+	const struct process *walked_in;
+	ARRAY(uint64_t) addresses;
 	ARRAY(uint64_t) calls;
 	ARRAY(uint32_t) wait_stack;
 	bool owns_catalog;
@@ -86,6 +93,11 @@ bool session_passes_filter(struct session *session, const struct resolved_sample
 /* Unwinds if it has to. The stack is empty if the event has none, and lasts as long as the sample.
  */
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved);
+
+/* The same as frames, inlined ones too, which replace those in `frames`. Returns the address of
+ * each, as recorded, or 0 for one that is not code. */
+const uint64_t *session_frames(struct session *session, const struct resolved_sample *resolved,
+			       struct frame_refs *frames);
 
 /* Symbolizes all that has been read, on all CPUs. */
 void session_symbolize(struct session *session, struct progress *progress);

@@ -53,6 +53,7 @@ static struct stack recorded_stack(struct session *session, const struct resolve
 	struct process *process = resolved->thread->process;
 	enum chain_origin kind = CHAIN_OF_FRAME_POINTERS;
 
+	session->walked.user_count = 0;
 	if (!event_has_stacks(sample->event))
 		return (struct stack){ 0 };
 
@@ -61,6 +62,8 @@ static struct stack recorded_stack(struct session *session, const struct resolve
 
 	if (event_has_call_branches(sample->event) && walked.stop != STOP_ROOT)
 		kind = take_calls(session, resolved, &walked);
+	session->walked = walked;
+	session->walked_in = process;
 	return stack_of_walk(session->locations, &walked, process, kind, session->max_stack);
 }
 
@@ -77,6 +80,36 @@ struct stack session_stack(struct session *session, const struct resolved_sample
 	for (size_t i = 0; i < stack.count; i++)
 		marked[i + 1] = stack.locations[i];
 	return (struct stack){ marked, stack.count + 1 };
+}
+
+/* A language's frames come between the native ones, and hide some of them. */
+const uint64_t *session_frames(struct session *session, const struct resolved_sample *resolved,
+			       struct frame_refs *frames)
+{
+	const struct walked_stack *walked = &session->walked;
+
+	locations_expand(session->locations, session_stack(session, resolved), session->max_stack,
+			 frames);
+
+	uint64_t *addresses = array_reserve(&session->addresses, frames->count);
+
+	for (size_t i = 0, next = 0; i < frames->count; i++) {
+		uint32_t id = frames->items[i].location;
+		const struct location *location = &session->locations->all.items[id];
+
+		addresses[i] = frames->items[i].depth ? addresses[i - 1]
+			       : location->in_kernel  ? location_shown_offset(location)
+						      : 0;
+		if (frames->items[i].depth || location->in_kernel ||
+		    location->kind > FRAME_GENERATED)
+			continue;
+		while (walked->hosted_count && next < walked->user_count &&
+		       locations_of_user_frame(session->locations, walked, session->walked_in,
+					       next) != id)
+			next++;
+		addresses[i] = next < walked->user_count ? walked->user[next++] : 0;
+	}
+	return addresses;
 }
 
 static void locate_stack_and_branches(struct session *session,

@@ -10,6 +10,7 @@ struct resolved_sample {
 	struct thread *thread;
 	uint32_t location;
 	uint32_t event; /* under which it is counted */
+	uint32_t parallelism; /* how many threads were running; 1 if that is not known */
 	const struct event *stored_as; /* whose fields its record has */
 };
 

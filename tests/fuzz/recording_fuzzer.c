@@ -11,6 +11,8 @@
 #include "views/flame/flame_picture.h"
 #include "views/header/header_text.h"
 #include "views/header/record_counts.h"
+#include "views/header/record_text.h"
+#include "views/header/task_list.h"
 #include "views/report/report_text.h"
 #include "views/script/script_text.h"
 #include "views/syscall/syscall_log.h"
@@ -40,7 +42,7 @@ static void script(FILE *out, struct session *session, size_t variant, struct er
 {
 	struct script_layout layout = { .hide_stacks = variant % 7 == 0 };
 
-	header_text_print(out, session);
+	header_text_print(out, session, true);
 	script_text_print(out, session, &layout, error);
 }
 
@@ -50,7 +52,11 @@ static void doctor(FILE *out, struct session *session, size_t variant, struct er
 	struct resolved_sample resolved;
 
 	if (variant % 11 == 0)
-		record_counts_print(out, session, error);
+		record_counts_print(out, session, true, error);
+	else if (variant % 11 == 1)
+		record_text_dump(out, session, "input", error);
+	else if (variant % 11 == 2)
+		task_list_print(out, session, true, error);
 	else
 		while (session_next(session, &resolved, error) == READ_ONE)
 			diagnosis_add(&diagnosis, &resolved, session_stack(session, &resolved));

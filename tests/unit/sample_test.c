@@ -286,7 +286,7 @@ TEST(unwinding_changes_only_the_chain_the_registers_and_the_stack)
 
 		assert_true(sample_decode(&record, &sample));
 		sample_encode_unwound(&after.bytes, &sample, chain, COUNT_OF(chain), stop);
-		sample_attr_after_unwinding(&event.attr);
+		sample_attr_after_unwinding(&event.attr, false);
 		shape.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		shape.attr.sample_type &=
 			~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);

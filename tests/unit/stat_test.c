@@ -10,7 +10,7 @@
 			&(struct perf_event_attr){ .type = PERF_TYPE_##kind,                       \
 						   .config = (number),                             \
 						   __VA_ARGS__ },                                  \
-			NULL, 0, NULL                                                              \
+			.unit = NULL                                                               \
 	}
 #define HARDWARE(name, number) EVENT(name, HARDWARE, PERF_COUNT_HW_##number, .size = 0)
 #define WHOLE(value)                                                                               \
@@ -37,7 +37,7 @@ static void expect_text(const struct stat_totals *totals, const struct stat_layo
 	char text[4096];
 	FILE *out = fmemopen(text, sizeof text, "w");
 
-	stat_text_print(out, layout, totals, &(struct stat_circumstances){ 0 });
+	stat_text_print(out, layout, totals, &(struct stat_circumstances){ 0 }, false);
 	fclose(out);
 	expect(strstr(text, wanted), "'%s' is not in:\n%s", wanted, text);
 }
@@ -104,7 +104,7 @@ TEST(each_cpu_is_scaled_by_its_own_share)
 TEST(runs_give_a_mean_and_its_standard_error)
 {
 	const struct stat_event event = { "energy", &(struct perf_event_attr){ .type = 20 },
-					  "Joules", 0.5, NULL };
+					  "Joules", .scale = 0.5 };
 	const struct count runs[] = { WHOLE(90), WHOLE(100), WHOLE(110) };
 	struct stat_totals totals = { .events = &event, .event_count = 1 };
 

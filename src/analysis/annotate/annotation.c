@@ -73,36 +73,50 @@ static uint32_t charged_location(const struct tally *tally, struct locations *lo
 	return entry->leaf;
 }
 
-struct function_list annotation_find_functions(const struct tally *tally, struct session *session,
-					       const char *name)
+struct function_sums {
+	struct session *session;
+	const char *name;
+	struct function_list functions;
+	struct interner keys;
+};
+
+static void charge(struct function_sums *sums, uint32_t id, uint32_t event, struct weight weight)
 {
-	struct function_list functions = { 0 };
-	struct interner keys = { 0 };
+	struct locations *locations = sums->session->locations;
 	struct annotated_function function;
 	struct frame_ref frame;
 
-	for (size_t i = 0; i < 2 * tally->entries.count; i++) {
-		const struct tally_entry *entry = &tally->entries.items[i / 2];
-		uint32_t id = charged_location(tally, session->locations, entry, i % 2);
+	if (!annotation_function_at(locations, id, &function) ||
+	    !filter_first_frame(&sums->session->filter, locations, id, &frame) ||
+	    (sums->name && !has_name(locations_names(locations, id), sums->name)))
+		return;
+	function.event = event;
 
-		if ((i % 2 && id == entry->leaf) ||
-		    !annotation_function_at(session->locations, id, &function) ||
-		    !filter_first_frame(&session->filter, session->locations, id, &frame) ||
-		    (name && !has_name(locations_names(session->locations, id), name)))
-			continue;
-		function.event = tally_context(tally, entry->context)->event;
+	const uint64_t key[] = { function.binary->id, function.start, event,
+				 (uintptr_t)function.identity };
+	uint32_t index = intern(&sums->keys, key, sizeof key);
 
-		const uint64_t key[] = { function.binary->id, function.start, function.event,
-					 (uintptr_t)function.identity };
-		uint32_t index = intern(&keys, key, sizeof key);
+	if (index >= sums->functions.count)
+		array_push(&sums->functions, function);
+	weight_add(&sums->functions.items[index].weight, weight);
+}
 
-		if (index >= functions.count)
-			array_push(&functions, function);
-		weight_add(&functions.items[index].weight, entry->weight);
+struct function_list annotation_find_functions(const struct tally *tally, struct session *session,
+					       const char *name)
+{
+	struct function_sums sums = { session, .name = name };
+
+	array_for_each (entry, &tally->entries) {
+		uint32_t event = tally_context(tally, entry->context)->event;
+		uint32_t in_language = charged_location(tally, session->locations, entry, true);
+
+		charge(&sums, entry->leaf, event, entry->weight);
+		if (in_language != entry->leaf)
+			charge(&sums, in_language, event, entry->weight);
 	}
-	array_sort(&functions, compare_functions);
-	interner_free(&keys);
-	return functions;
+	array_sort(&sums.functions, compare_functions);
+	interner_free(&sums.keys);
+	return sums.functions;
 }
 
 static bool is_inside(const struct annotated_function *function, struct locations *locations,
@@ -221,6 +235,9 @@ static void add_block(struct annotation *annotation, const struct timed_block *b
 void annotation_weigh(struct annotation *annotation, const struct tally *tally,
 		      const struct session *session)
 {
+	if (annotation->function.event < tally->event_totals.count)
+		annotation->event_total = tally->event_totals.items[annotation->function.event];
+
 	struct annotated_function *function = &annotation->function;
 	const struct location *all = session->locations->all.items;
 

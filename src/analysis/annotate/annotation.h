@@ -37,11 +37,12 @@ struct instruction_counts {
 };
 
 /* A function of a language has a line in the place of each instruction, with its number for an
- * offset. All zeroes is an empty one. */
+ * offset. All zeroes but for `listing.is_intel` is an empty one. */
 struct annotation {
 	struct annotated_function function;
 	struct listing listing;
 	struct instruction_counts *counts; /* by instruction */
+	struct weight event_total;
 	bool has_cycles;
 	const char *file; /* of those lines, or NULL */
 	uint64_t recorded_at;

@@ -44,7 +44,11 @@ static void add_label(struct describer *describer)
 	}
 	buffer_add_text(&describer->text, frame->function);
 	if (key != KEY_FUNCTION && frame->file)
-		buffer_format(&describer->text, " %s:%u", text_base_name(frame->file), frame->line);
+		buffer_format(&describer->text, " %s:%u",
+			      describer->request->settings->shows_full_paths
+				      ? frame->file
+				      : text_base_name(frame->file),
+			      frame->line);
 	else if (key == KEY_ADDRESS && !location_is_cut(location))
 		buffer_format(&describer->text, " +%" PRIu64,
 			      frame->symbol_offset + location->is_return_address);

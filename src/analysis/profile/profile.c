@@ -95,13 +95,22 @@ static void tally_by_frame(struct builder *builder)
 	}
 	for (uint32_t id = 0; id < by_location.contexts.values.count; id++)
 		contexts[id] = context_as_shown(builder, id);
-	array_for_each (entry, &by_location.entries)
-		if (!only_thread ||
-		    tally_context(&by_location, entry->context)->thread == only_thread)
-			tally_add(&profile->tally,
-				  (struct tally_entry){ contexts[entry->context],
-							new_ids[entry->stack],
-							own_frame(builder, entry), entry->weight });
+	for (size_t i = 0; i < by_location.entries.count; i++) {
+		const struct tally_entry *entry = &by_location.entries.items[i];
+
+		if (only_thread &&
+		    tally_context(&by_location, entry->context)->thread != only_thread)
+			continue;
+
+		uint32_t added = tally_add(
+			&profile->tally,
+			(struct tally_entry){ contexts[entry->context], new_ids[entry->stack],
+					      own_frame(builder, entry), entry->weight });
+
+		if (i < by_location.extras_by_entry.count)
+			tally_add_extras(&profile->tally, added,
+					 &by_location.extras_by_entry.items[i]);
+	}
 	array_free(&frames);
 	free(new_ids);
 	array_free(&refs);
@@ -121,6 +130,9 @@ static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t pla
 
 		struct row *added = array_last(&profile->rows);
 
+		if (profile->settings.has_extra_sums)
+			added->extras = arena_copy(&profile->extras, &(struct row_extras){ 0 },
+						   sizeof *added->extras);
 		if (profile->settings.counts_branches)
 			added->source =
 				frame_table_place(&profile->sources, added->context->source);
@@ -162,6 +174,9 @@ static inline void credit(struct profile *profile, struct row *row, struct path 
 {
 	if (pass == ADD_WEIGHTS) {
 		row->period += profile->tally.entries.items[path.entry].weight.period;
+		if (path.entry < profile->tally.extras_by_entry.count)
+			row->extras->latency +=
+				profile->tally.extras_by_entry.items[path.entry].latency;
 		row->most_paths++;
 		if (path.length > row->longest_path)
 			row->longest_path = path.length;
@@ -186,6 +201,9 @@ static void visit_entries(struct builder *builder, enum pass pass)
 
 		if (row && pass == ADD_WEIGHTS)
 			weight_add(&row->self, entry->weight);
+		if (row && pass == ADD_WEIGHTS && index < profile->tally.extras_by_entry.count)
+			extra_sums_add(&row->extras->self,
+				       &profile->tally.extras_by_entry.items[index]);
 		if (row)
 			credit(profile, row, path, pass);
 		for (; profile->settings.children && path.length; path.frames++, path.length--)
@@ -194,12 +212,108 @@ static void visit_entries(struct builder *builder, enum pass pass)
 	}
 }
 
+double profile_measure(const struct profile *profile, const struct row *row, enum measure measure)
+{
+	static const struct row_extras none;
+	const struct row_extras *extras = row->extras ? row->extras : &none;
+	uint32_t event = row->context->event;
+	uint64_t total = profile_event_total(profile, event).period;
+	double latency = event < profile->tally.latency_by_event.count
+				 ? profile->tally.latency_by_event.items[event]
+				 : 0;
+
+	switch (measure) {
+	case MEASURE_OVERHEAD:
+	case MEASURE_CHILDREN:
+		return percent_of(measure == MEASURE_CHILDREN ? row->period : row->self.period,
+				  total);
+	case MEASURE_SAMPLES:
+	case MEASURE_PERIOD:
+		return (double)(measure == MEASURE_SAMPLES ? row->self.samples : row->self.period);
+	case MEASURE_LATENCY:
+	case MEASURE_LATENCY_CHILDREN:
+		return latency > 0 ? 100 *
+					     (measure == MEASURE_LATENCY ? extras->self.latency
+									 : extras->latency) /
+					     latency
+				   : 0;
+	case MEASURE_WEIGHT1:
+	case MEASURE_WEIGHT2:
+	case MEASURE_WEIGHT3:
+		return row->self.samples ? (double)extras->self.costs[measure - MEASURE_WEIGHT1] /
+						   (double)row->self.samples
+					 : 0;
+	default:
+		return percent_of(extras->self.by_mode[measure - MEASURE_KERNEL], total);
+	}
+}
+
+/* With children, the share that orders rows has its callees' in it. */
+static int rank_by_measure(const struct profile *profile, const struct row *a, const struct row *b,
+			   enum measure measure)
+{
+	bool takes_callees = profile->settings.children &&
+			     !key_list_replaces_default(&profile->settings.sort.fields) &&
+			     (measure == MEASURE_OVERHEAD || measure == MEASURE_LATENCY);
+
+	measure += takes_callees;
+	return COMPARE(profile_measure(profile, b, measure), profile_measure(profile, a, measure));
+}
+
+static int rank_by_column(const struct sort_order *sort, const struct row *a, const struct row *b,
+			  size_t column)
+{
+	union sort_value first = row_value(a, sort, column), second = row_value(b, sort, column);
+	size_t mark = sort->keys[column]->names_function ? strlen("[.] ") : 0;
+
+	return mark ? strcmp(first.text + mark, second.text + mark)
+		    : sort_key_compare(sort->keys[column], first, second);
+}
+
+int profile_rank(const struct profile *profile, const struct row *a, const struct row *b,
+		 const size_t *only)
+{
+	const struct sort_order *sort = &profile->settings.sort;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < sort->ranking.count; i++) {
+		const struct sort_key *key = sort->ranking.keys[i];
+		size_t column =
+			key->subject == ABOUT_MEASURE ? SIZE_MAX : sort_order_column(sort, key);
+
+		if (column == SIZE_MAX)
+			order = rank_by_measure(profile, a, b, key->measure);
+		else if (!only || column == *only)
+			order = rank_by_column(sort, a, b, column);
+	}
+	return order;
+}
+
+static void total_what_is_shown(struct profile *profile)
+{
+	struct tally *tally = &profile->tally;
+
+	array_for_each (total, &tally->event_totals)
+		*total = (struct weight){ 0 };
+	array_for_each (latency, &tally->latency_by_event)
+		*latency = 0;
+	array_for_each (row, &profile->rows) {
+		weight_add(&tally->event_totals.items[row->context->event], row->self);
+		if (row->context->event < tally->latency_by_event.count)
+			tally->latency_by_event.items[row->context->event] +=
+				row->extras->self.latency;
+	}
+}
+
 static int compare_rows(const void *left, const void *right, void *argument)
 {
-	const struct profile_settings *settings = argument;
+	const struct profile *profile = argument;
+	const struct profile_settings *settings = &profile->settings;
 	const struct row *a = left, *b = right;
 	int order = COMPARE(a->context->event, b->context->event);
 
+	if (!order && settings->sort.ranking.count)
+		order = profile_rank(profile, a, b, NULL);
 	if (!order)
 		order = COMPARE(b->period, a->period);
 	/* Of equal rows, a caller goes above its callee. */
@@ -241,6 +355,8 @@ struct profile *profile_of_tally(const struct tally *samples, struct session *se
 	profile->tally.branches = samples->branches;
 	array_for_each (total, &samples->event_totals)
 		array_push(&profile->tally.event_totals, *total);
+	array_for_each (latency, &samples->latency_by_event)
+		array_push(&profile->tally.latency_by_event, *latency);
 	session_symbolize(session, progress);
 	progress_begin(progress, "Adding up", 0);
 	describe_payloads(&builder);
@@ -248,6 +364,8 @@ struct profile *profile_of_tally(const struct tally *samples, struct session *se
 	tally_by_frame(&builder);
 	builder.memos = allocate_zeroed(profile->frames.places.values.count, sizeof *builder.memos);
 	visit_entries(&builder, ADD_WEIGHTS);
+	if (settings->is_relative)
+		total_what_is_shown(profile);
 	if (settings->graph.style != GRAPH_NONE) {
 		array_for_each (row, &profile->rows)
 			if ((row->shows_tree = shows_tree(profile, row)))
@@ -255,7 +373,7 @@ struct profile *profile_of_tally(const struct tally *samples, struct session *se
 		visit_entries(&builder, ADD_PATHS);
 	}
 	qsort_r(array_reserve(&profile->rows, 1), profile->rows.count, sizeof(struct row),
-		compare_rows, &profile->settings);
+		compare_rows, profile);
 	tables_build(profile, session->recording);
 	free(builder.memos);
 	array_free(&builder.text_by_payload);
@@ -310,6 +428,7 @@ void profile_free(struct profile *profile)
 	frame_table_free(&profile->frames);
 	frame_table_free(&profile->sources);
 	interner_free(&profile->tracepoint_texts);
+	arena_free(&profile->extras);
 	tally_free(&profile->tally);
 	free(profile);
 }

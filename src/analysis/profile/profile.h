@@ -12,6 +12,11 @@ struct path {
 	uint32_t entry; /* in the tally */
 };
 
+struct row_extras {
+	struct extra_sums self;
+	double latency; /* with that of its callees */
+};
+
 struct row {
 	const struct sample_context *context;
 	const struct place *place;
@@ -20,6 +25,7 @@ struct row {
 	uint32_t place_id;
 	struct weight self;
 	uint64_t period; /* with that of its callees, if the profile has children */
+	struct row_extras *extras; /* NULL unless the settings have extra sums */
 	uint32_t longest_path, most_paths;
 	bool shows_tree;
 	ARRAY(struct path) paths; /* empty unless it does */
@@ -50,6 +56,7 @@ struct profile {
 	struct tally tally; /* of frames, not locations */
 	struct frame_table frames, sources;
 	struct interner tracepoint_texts;
+	struct arena extras;
 	ARRAY(struct row) rows;
 	ARRAY(struct row) group_rows; /* copies of the first in each chain */
 };
@@ -72,5 +79,13 @@ static inline struct weight profile_event_total(const struct profile *profile, u
 	return event < profile->tally.event_totals.count ? profile->tally.event_totals.items[event]
 							 : (struct weight){ 0 };
 }
+
+/* In percent for a share. */
+double profile_measure(const struct profile *profile, const struct row *row, enum measure measure);
+
+/* By the settings' ranking. 0 if that is empty, or leaves them equal. With `only`, it goes by the
+ * measures and by that one column. */
+int profile_rank(const struct profile *profile, const struct row *a, const struct row *b,
+		 const size_t *only);
 
 void profile_free(struct profile *profile);

@@ -3,6 +3,8 @@
 
 #include "analysis/profile/sort_order.h"
 
+#include <regex.h>
+
 enum graph_style { GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED, GRAPH_NONE };
 enum graph_order { ORDER_DEFAULT, ORDER_CALLER, ORDER_CALLEE };
 enum graph_key { KEY_FUNCTION, KEY_ADDRESS, KEY_SRCLINE };
@@ -37,6 +39,14 @@ struct profile_settings {
 	bool is_of_tracepoints; /* and no other events */
 	payload_printer *print_payloads; /* for keys that are ABOUT_PAYLOAD */
 	double percent_limit;
+	bool is_relative; /* shares are of what passes the filter */
+	bool shows_full_paths, shows_nanoseconds;
+	uint64_t time_quantum; /* 0 for the usual one */
+	uint64_t leading_member; /* of a group, by which its rows are ordered */
+	const regex_t *parent, *ignored_callees; /* may be NULL */
+	bool needs_parent; /* for a sample to be shown */
+	struct key_list measures; /* the columns of numbers, unless fields replace them */
+	bool has_extra_sums;
 	/* What the tally keeps besides what the rows need. */
 	bool keeps_threads, keeps_timeline, times_blocks;
 	bool keeps_language_stacks; /* even if no others are needed */
@@ -48,8 +58,16 @@ struct profile_settings {
 /* Takes the text of -g. */
 bool graph_settings_parse(struct graph_settings *graph, const char *list, struct error *error);
 
-/* Applies the default for the kind of profile. Fails if a key does not suit that kind. */
-bool profile_settle_sort(struct profile_settings *settings, struct error *error);
+/* The columns of numbers that flags ask for. */
+struct measure_choice {
+	bool samples, period, modes;
+	bool latency, latency_first;
+};
+
+/* Applies the default keys, which are those for the kind of profile if `default_list` is NULL.
+ * Fails if a key does not suit that kind. */
+bool profile_settle_sort(struct profile_settings *settings, const char *default_list,
+			 struct measure_choice choice, struct error *error);
 
 static inline bool profile_starts_at_callers(const struct profile_settings *settings)
 {

@@ -39,18 +39,42 @@ enum sort_subject {
 	ABOUT_CODE, /* of a frame or, as in perf, of a branch's target */
 	ABOUT_BRANCH_SOURCE,
 	ABOUT_BRANCH_TARGET,
+	/* A sum over a row, by which rows are ordered but not told apart. */
+	ABOUT_MEASURE,
+};
+
+enum measure {
+	MEASURE_OVERHEAD,
+	MEASURE_CHILDREN,
+	MEASURE_SAMPLES,
+	MEASURE_PERIOD,
+	/* These need struct extra_sums. */
+	MEASURE_LATENCY,
+	MEASURE_LATENCY_CHILDREN,
+	MEASURE_KERNEL, /* in the order of their modes */
+	MEASURE_USER,
+	MEASURE_GUEST_KERNEL = MEASURE_USER + 2,
+	MEASURE_GUEST_USER,
+	MEASURE_WEIGHT1,
+	MEASURE_WEIGHT2,
+	MEASURE_WEIGHT3,
 };
 
 struct sort_input {
 	const struct resolved_sample *resolved;
 	struct machine *machine;
 	const struct branch *branch; /* NULL unless branches are counted */
+	const struct sort_key *key;
+	uint64_t time_quantum;
+	const char *parent; /* the function of --parent, or NULL */
 };
 
 struct sort_key {
 	const char *name, *title, *help;
 	enum sort_subject subject;
 	uint64_t needs; /* PERF_SAMPLE_ bits */
+	enum measure measure;
+	const struct sort_key *in_full; /* for --ns and --full-source-path; or NULL */
 
 	union sort_value (*get)(const struct sort_input *input);
 	void (*describe)(struct buffer *out, const struct location *location,
@@ -58,16 +82,27 @@ struct sort_key {
 	int (*compare)(union sort_value a, union sort_value b); /* NULL for text */
 	void (*print)(struct buffer *out, union sort_value value); /* NULL for text */
 
+	bool is_summed; /* its number is shown times the row's samples */
 	bool holds_thread; /* in its value, so that thread must be kept */
 	bool names_binary, names_function, needs_lines;
 	bool shows_cuts; /* which would else pass for unknown code */
 	bool is_comparable; /* it means the same in two recordings */
 	bool is_always_padded; /* even as the last column, as in perf */
-	bool needs_suffix; /* since the part before its _ is another key in perf */
+	bool is_field; /* of a tracepoint */
 };
 
 /* In the order in which abbreviations are tried. NULL after the last. */
 const struct sort_key *sort_key_at(size_t index);
+
+/* It must be there. */
+const struct sort_key *sort_key_named(const char *name);
+
+/* For a tracepoint's field, as FIELD or EVENT.FIELD. `name` must outlast it. */
+struct sort_key sort_key_of_field(const char *name);
+/* Its field in that event, or NULL. */
+const struct tracepoint_field *sort_key_field_in(const struct sort_key *key,
+						 const struct recording *recording,
+						 const struct event *event);
 
 static inline bool sort_key_is(const struct sort_key *key, const char *name)
 {

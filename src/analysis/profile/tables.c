@@ -1,12 +1,32 @@
 #include "analysis/profile/tables.h"
 
-/* By the share in the first event, then in the second, and so on. */
-static int compare_chains(const void *left, const void *right)
+struct chain_order {
+	const struct profile *profile;
+	uint32_t leading_event;
+};
+
+static uint64_t period_in(const struct row *row, uint32_t event)
 {
+	while (row && row->context->event != event)
+		row = row->next_in_group;
+	return row ? row->period : 0;
+}
+
+/* By the share in the leading event, then in the first, the second, and so on. */
+static int compare_chains(const void *left, const void *right, void *context)
+{
+	const struct chain_order *order = context;
 	const struct row *first_a = *(struct row *const *)left,
 			 *first_b = *(struct row *const *)right;
 	const struct row *a = first_a, *b = first_b;
+	int rank = a->context->event == b->context->event ? profile_rank(order->profile, a, b, NULL)
+							  : 0;
 
+	if (!rank)
+		rank = COMPARE(period_in(b, order->leading_event),
+			       period_in(a, order->leading_event));
+	if (rank)
+		return rank;
 	for (; a && b; a = a->next_in_group, b = b->next_in_group) {
 		if (a->context->event != b->context->event)
 			return COMPARE(a->context->event, b->context->event);
@@ -41,7 +61,14 @@ static void merge_rows(struct profile *profile, struct event_profile *table)
 			lasts.items[chain] = row;
 		}
 	}
-	array_sort(&firsts, compare_chains);
+
+	uint64_t member = profile->settings.leading_member;
+	struct chain_order order = {
+		profile, table->events.first + (member < table->events.count ? (uint32_t)member : 0)
+	};
+
+	qsort_r(array_reserve(&firsts, 1), firsts.count, sizeof *firsts.items, compare_chains,
+		&order);
 	/* With room for all rows, those of earlier tables do not move. */
 	table->rows = array_reserve(&profile->group_rows, profile->rows.count) +
 		      profile->group_rows.count;

@@ -1,6 +1,9 @@
 #include "analysis/profile/tally.h"
 
 #include "analysis/doctor/diagnosis.h"
+#include "base/clock.h"
+
+#define USUAL_TIME_QUANTUM (100 * NS_PER_MS) /* as perf's */
 
 static uint32_t number_payload(struct tally *tally, const struct sample *sample)
 {
@@ -15,11 +18,11 @@ static uint32_t number_payload(struct tally *tally, const struct sample *sample)
 }
 
 /* Without a branch, the keys about one are left as they are. */
-static void get_values(struct tally *tally, const struct sort_order *sort,
-		       const struct sort_input *input, struct sample_context *context)
+static void get_values(struct tally *tally, const struct sort_order *sort, struct sort_input *input,
+		       struct sample_context *context)
 {
 	for (size_t column = 0; column < sort->count; column++) {
-		const struct sort_key *key = sort->keys[column];
+		const struct sort_key *key = input->key = sort->keys[column];
 
 		if ((key->subject == ABOUT_BRANCH) != (input->branch != NULL))
 			continue;
@@ -32,10 +35,11 @@ static void get_values(struct tally *tally, const struct sort_order *sort,
 }
 
 static void find_context(struct tally *tally, const struct profile_settings *settings,
-			 const struct sort_input *input, struct sample_context *context)
+			 struct sort_input *input, struct sample_context *context)
 {
 	const struct thread *thread = settings->keeps_threads ? input->resolved->thread : NULL;
 
+	input->time_quantum = settings->time_quantum ? settings->time_quantum : USUAL_TIME_QUANTUM;
 	context->event = input->resolved->event;
 	context->source = 0;
 	context->value_count = settings->sort.count;
@@ -74,30 +78,95 @@ static uint32_t number_context(struct tally *tally, const struct sample_context 
 	return tally->latest_context;
 }
 
+void extra_sums_add(struct extra_sums *sum, const struct extra_sums *more)
+{
+	sum->latency += more->latency;
+	for (size_t i = 0; i < COUNT_OF(sum->by_mode); i++)
+		sum->by_mode[i] += more->by_mode[i];
+	for (size_t i = 0; i < COUNT_OF(sum->costs); i++)
+		sum->costs[i] += more->costs[i];
+}
+
+void tally_add_extras(struct tally *tally, uint32_t entry, const struct extra_sums *extras)
+{
+	array_grow_zeroed(&tally->extras_by_entry, entry + (size_t)1);
+	extra_sums_add(&tally->extras_by_entry.items[entry], extras);
+}
+
+static struct extra_sums extras_of(const struct resolved_sample *resolved)
+{
+	const struct sample *sample = &resolved->sample;
+	struct extra_sums extras = { .latency = (double)sample->period / resolved->parallelism };
+	unsigned mode = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) - 1U;
+
+	if (mode < COUNT_OF(extras.by_mode))
+		extras.by_mode[mode] = sample->period;
+	memcpy(extras.costs, sample_extras(sample, resolved->stored_as).costs, sizeof extras.costs);
+	return extras;
+}
+
+/* A sample without a stack has only its own place to match. */
+static const char *find_parent(struct tally *tally, struct session *session, const regex_t *pattern,
+			       struct stack stack, uint32_t leaf)
+{
+	const char *parent = stack_matcher_find(&tally->parents, pattern, session->locations, leaf);
+
+	for (size_t i = 0; !parent && i < stack.count; i++)
+		parent = stack_matcher_find(&tally->parents, pattern, session->locations,
+					    stack.locations[i]);
+	return parent;
+}
+
+/* The outermost function that matches takes the place of all that it has called. */
+static struct stack drop_callees(struct tally *tally, struct session *session,
+				 const regex_t *pattern, struct stack stack, uint32_t *leaf)
+{
+	for (size_t i = stack.count; i--;)
+		if (stack_matcher_find(&tally->ignored_callees, pattern, session->locations,
+				       stack.locations[i])) {
+			*leaf = stack.locations[i];
+			return (struct stack){ stack.locations + i, stack.count - i };
+		}
+	return stack;
+}
+
 /* Returns its stack, which is empty if none is needed. */
 static struct stack add_sample(struct tally *tally, struct session *session,
 			       const struct profile_settings *settings,
 			       const struct resolved_sample *resolved)
 {
-	const struct sort_input input = { resolved, session->machine, NULL };
+	struct sort_input input = { resolved, .machine = session->machine };
 	struct sample_context context;
 	struct stack stack = { 0 };
+	uint32_t leaf = resolved->location;
 
-	find_context(tally, settings, &input, &context);
-	if (settings->children || settings->graph.style != GRAPH_NONE ||
+	if (settings->children || settings->graph.style != GRAPH_NONE || settings->parent ||
+	    settings->ignored_callees ||
 	    (settings->keeps_language_stacks && sample_has_hosted_frames(&resolved->sample)))
 		stack = settings->graph.shows_history
 				? history_of_sample(&tally->history, session, resolved)
 				: session_stack(session, resolved);
+	if (settings->parent)
+		input.parent = find_parent(tally, session, settings->parent, stack, leaf);
+	if (settings->needs_parent && !input.parent)
+		return stack;
+	if (settings->ignored_callees)
+		stack = drop_callees(tally, session, settings->ignored_callees, stack, &leaf);
+	find_context(tally, settings, &input, &context);
 
 	uint32_t entry = tally_add(tally, (struct tally_entry){
 						  .context = number_context(tally, &context),
 						  .stack = intern(&tally->stacks, stack.locations,
 								  stack.count * sizeof(uint32_t)),
-						  .leaf = resolved->location,
+						  .leaf = leaf,
 						  .weight = weight_of(settings, &resolved->sample),
 					  });
 
+	if (settings->has_extra_sums) {
+		const struct extra_sums extras = extras_of(resolved);
+
+		tally_add_extras(tally, entry, &extras);
+	}
 	if (settings->keeps_timeline)
 		array_push(&tally->timeline,
 			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
@@ -127,7 +196,7 @@ static void add_branches(struct tally *tally, struct session *session,
 			 const struct profile_settings *settings,
 			 const struct resolved_sample *resolved)
 {
-	struct sort_input input = { resolved, session->machine, NULL };
+	struct sort_input input = { resolved, .machine = session->machine };
 	struct sample_context context;
 	const struct process *process = resolved->thread->process;
 	struct locations *locations = session->locations;
@@ -196,7 +265,13 @@ bool tally_samples(struct tally *tally, struct session *session,
 			weight.period = weight.samples = branch_count(resolved.sample.branches);
 		array_grow_zeroed(&tally->event_totals, event + (size_t)1);
 		weight_add(&tally->event_totals.items[event], weight);
-		if (!filter_takes_thread(&session->filter, resolved.thread))
+		if (settings->has_extra_sums) {
+			array_grow_zeroed(&tally->latency_by_event, event + (size_t)1);
+			tally->latency_by_event.items[event] +=
+				(double)resolved.sample.period / resolved.parallelism;
+		}
+		if (!filter_takes_thread(&session->filter, resolved.thread) ||
+		    !number_set_takes(&session->filter.parallelisms, resolved.parallelism))
 			continue;
 
 		struct stack stack = { 0 };
@@ -298,6 +373,10 @@ void tally_free(struct tally *tally)
 {
 	array_free(&tally->entries);
 	array_free(&tally->event_totals);
+	array_free(&tally->extras_by_entry);
+	array_free(&tally->latency_by_event);
+	array_free(&tally->parents.by_location);
+	array_free(&tally->ignored_callees.by_location);
 	interner_free(&tally->contexts);
 	interner_free(&tally->stacks);
 	interner_free(&tally->payloads);

@@ -4,6 +4,7 @@
 
 #include "analysis/profile/history.h"
 #include "analysis/profile/settings.h"
+#include "analysis/profile/stack_matcher.h"
 
 struct weight {
 	uint64_t period, samples;
@@ -14,6 +15,15 @@ static inline void weight_add(struct weight *sum, struct weight more)
 	sum->period += more.period;
 	sum->samples += more.samples;
 }
+
+/* What few reports need, and so is kept apart. */
+struct extra_sums {
+	double latency; /* each period, divided among the threads that were running */
+	uint64_t by_mode[MEASURE_GUEST_USER - MEASURE_KERNEL + 1];
+	uint64_t costs[3];
+};
+
+void extra_sums_add(struct extra_sums *sum, const struct extra_sums *more);
 
 /* What tells samples apart, besides code. It is compared as bytes, so it has no padding, and what
  * is not used is 0. A stored one ends after the values that it has: see sample_context_copy. */
@@ -67,6 +77,10 @@ struct timed_block {
 struct tally {
 	ARRAY(struct tally_entry) entries;
 	ARRAY(struct weight) event_totals; /* hidden samples too; may be shorter than the events */
+	/* Only if the settings have extra sums. They may be shorter too. */
+	ARRAY(struct extra_sums) extras_by_entry;
+	ARRAY(double) latency_by_event;
+	struct stack_matcher parents, ignored_callees;
 	struct interner contexts, stacks;
 	struct interner payloads; /* as a payload_printer takes them */
 	struct buffer latest_payload;
@@ -86,8 +100,10 @@ bool tally_samples(struct tally *tally, struct session *session,
 /* Adds its weight to the entry that has the same three keys, and returns that one's index. */
 uint32_t tally_add(struct tally *tally, struct tally_entry entry);
 
+void tally_add_extras(struct tally *tally, uint32_t entry, const struct extra_sums *extras);
+
 /* Leaves that many eighths of each weight, and drops what has become too light to matter. It is for
- * a tally without a timeline, payloads or a history. */
+ * a tally without a timeline, payloads, extra sums or a history. */
 void tally_fade(struct tally *tally, unsigned eighths);
 
 /* For the same kind of tally: see locations_drop_unused. Nothing else may hold their numbers. */

@@ -22,6 +22,7 @@ struct disassembler {
 	cs_insn *instruction; /* NULL until a style is chosen */
 	cs_arch arch;
 	cs_mode mode;
+	bool is_intel;
 };
 
 static void close_handle(struct disassembler *disassembler)
@@ -74,18 +75,20 @@ bool disassembler_choose(struct disassembler *disassembler, struct code_style st
 	if (!find_mode(style, &arch, &mode))
 		return fail(error, "plumb cannot disassemble code of ELF machine %u",
 			    style.file->e_machine);
-	if (disassembler->instruction && arch == disassembler->arch && mode == disassembler->mode)
+	if (disassembler->instruction && arch == disassembler->arch && mode == disassembler->mode &&
+	    style.is_intel == disassembler->is_intel)
 		return true;
 	close_handle(disassembler);
 	if (calls.cs_open(arch, mode, &disassembler->handle) != CS_ERR_OK)
 		return fail(error, "Capstone was built without ELF machine %u",
 			    style.file->e_machine);
 	calls.cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	if (arch == CS_ARCH_X86) /* as in perf */
+	if (arch == CS_ARCH_X86 && !style.is_intel) /* as in perf */
 		calls.cs_option(disassembler->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	disassembler->instruction = allocated(calls.cs_malloc(disassembler->handle));
 	disassembler->arch = arch;
 	disassembler->mode = mode;
+	disassembler->is_intel = style.is_intel;
 	return true;
 }
 

@@ -9,6 +9,7 @@
 struct code_style {
 	const GElf_Ehdr *file;
 	bool is_thumb;
+	bool is_intel; /* and not in AT&T's syntax, on x86 */
 };
 
 enum control { GOES_ON, CALLS, JUMPS, RETURNS };

@@ -56,20 +56,21 @@ static void add_undecoded(struct listing *listing, uint64_t offset, struct curso
 	if (bytes.left > MOST_BYTES_SHOWN)
 		buffer_format(&text, " and %zu more", bytes.left - MOST_BYTES_SHOWN);
 	array_push(&listing->instructions,
-		   (struct listed_instruction){
-			   offset, (uint32_t)bytes.left, .mnemonic = "(undecoded)",
-			   .operands = arena_copy_text(&listing->texts, buffer_text(&text),
-						       text.count) });
+		   (struct listed_instruction){ offset, (uint32_t)bytes.left, .bytes = bytes.at,
+						.mnemonic = "(undecoded)",
+						.operands = arena_copy_text(&listing->texts,
+									    buffer_text(&text),
+									    text.count) });
 	array_free(&text);
 }
 
-static void add_decoded(struct listing *listing, uint64_t offset,
+static void add_decoded(struct listing *listing, uint64_t offset, const uint8_t *bytes,
 			const struct decoded_instruction *decoded)
 {
 	array_push(&listing->instructions,
 		   (struct listed_instruction){
 			   offset, decoded->size, decoded->control, decoded->has_target,
-			   decoded->target - listing->to_address,
+			   decoded->target - listing->to_address, bytes,
 			   arena_copy_string(&listing->texts, decoded->mnemonic),
 			   arena_copy_string(&listing->texts, decoded->operands) });
 }
@@ -83,11 +84,10 @@ static uint64_t next_target(const struct listing *listing, uint64_t offset, uint
 	return limit;
 }
 
-static void list_all(struct listing *listing, struct disassembler *disassembler,
-		     struct code_style style, struct cursor code, uint64_t offset,
-		     const struct offset_list *starts)
+static void list_some(struct listing *listing, struct code_style style, struct cursor code,
+		      uint64_t offset, const struct offset_list *starts, size_t most)
 {
-	for (size_t next = 0; code.left;) {
+	for (size_t next = 0; code.left && most--;) {
 		while (next < starts->count && starts->items[next] <= offset)
 			next++;
 
@@ -99,10 +99,10 @@ static void list_all(struct listing *listing, struct disassembler *disassembler,
 		struct decoded_instruction decoded;
 
 		/* Capstone 4 also gives some vector instructions the wrong size. */
-		if (disassembler_decode(disassembler, bytes, offset + listing->to_address,
+		if (disassembler_decode(listing->disassembler, bytes, offset + listing->to_address,
 					&decoded) &&
 		    (!evident || decoded.size == evident || decoded.size == 3 /* vzeroupper */))
-			add_decoded(listing, offset, &decoded);
+			add_decoded(listing, offset, bytes.at, &decoded);
 		else
 			add_undecoded(
 				listing, offset,
@@ -118,12 +118,29 @@ static void list_all(struct listing *listing, struct disassembler *disassembler,
 static bool explain_missing_code(const struct binary *binary, struct error *error)
 {
 	if (binary_is_in_kernel(binary))
-		return fail(error, "the kernel's code is not known%s",
-			    binary->kind == BINARY_KERNEL ? "; give it with --vmlinux"
-							  : " for a module");
+		return fail(
+			error,
+			"the kernel's code is not known; %sread the recording as root, on the kernel that made it",
+			binary->kind == BINARY_KERNEL ? "give it with --vmlinux, or " : "");
 	if (!binary_has_file_offsets(binary))
 		return fail(error, "its code was generated, and is not in the recording");
 	return fail(error, "%s", binary->problem ? binary->problem : "its code is not in its file");
+}
+
+static bool choose_style(struct listing *listing, struct binary *binary, uint64_t start,
+			 struct code_style *style, struct error *error)
+{
+	uint64_t address = start;
+
+	if (binary_has_file_offsets(binary))
+		image_address_of(binary, start, &address);
+	listing->to_address = address - start;
+	*style = (struct code_style){ symbols_code_header(binary),
+				      symbols_at(binary, start).arm_mode == MODE_THUMB,
+				      listing->is_intel };
+	if (!listing->disassembler)
+		listing->disassembler = disassembler_new();
+	return disassembler_choose(listing->disassembler, *style, error);
 }
 
 bool listing_make(struct listing *listing, struct binary *binary, uint64_t start, uint64_t end,
@@ -133,27 +150,35 @@ bool listing_make(struct listing *listing, struct binary *binary, uint64_t start
 		return fail(error, "it is larger than %d MiB", LARGEST_LISTED_FUNCTION >> 20);
 
 	struct cursor code = symbols_code_at(binary, start, end - start);
-	uint64_t address = start;
+	struct code_style style;
 
 	if (!code.left || code.left != end - start)
 		return explain_missing_code(binary, error);
-	if (binary_has_file_offsets(binary))
-		image_address_of(binary, start, &address);
-	listing->to_address = address - start;
+	if (!choose_style(listing, binary, start, &style, error))
+		return false;
+	list_some(listing, style, code, start, starts, SIZE_MAX);
+	return true;
+}
 
-	const struct code_style style = { &locate_part(binary, PART_CODE)->header,
-					  symbols_at(binary, start).arm_mode == MODE_THUMB };
-	struct disassembler *disassembler = disassembler_new();
-	bool can_decode = disassembler_choose(disassembler, style, error);
+bool listing_make_one(struct listing *listing, struct binary *binary, uint64_t offset)
+{
+	struct cursor code =
+		binary ? symbols_code_at(binary, offset, MOST_BYTES_SHOWN) : (struct cursor){ 0 };
+	struct code_style style;
+	struct error ignored;
 
-	if (can_decode)
-		list_all(listing, disassembler, style, code, start, starts);
-	disassembler_free(disassembler);
-	return can_decode;
+	listing->instructions.count = 0;
+	arena_free(&listing->texts);
+	if (!code.left || !choose_style(listing, binary, offset, &style, &ignored))
+		return false;
+	list_some(listing, style, code, offset, &(struct offset_list){ 0 }, 1);
+	return listing->instructions.items->size < MOST_BYTES_SHOWN;
 }
 
 void listing_free(struct listing *listing)
 {
 	array_free(&listing->instructions);
 	arena_free(&listing->texts);
+	disassembler_free(listing->disassembler);
+	listing->disassembler = NULL;
 }

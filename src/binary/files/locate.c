@@ -157,7 +157,10 @@ static struct elf_file *open_at_recorded_place(struct binary *binary)
 	case BINARY_FILE:
 		if (*binary->origin.path != '/')
 			return NULL;
-		return open_path(binary, format_string("%s%s", root, binary->origin.path));
+		return open_path(binary, format_string("%s%s", root,
+						       settings->symfs_is_flat
+							       ? strrchr(binary->origin.path, '/')
+							       : binary->origin.path));
 	case BINARY_VDSO:
 		if (!binary->build_id.size && *root)
 			file = open_path(
@@ -326,6 +329,8 @@ static void look_for_debug_files(struct binary *binary)
 
 struct elf_file *locate_part(struct binary *binary, enum binary_part part)
 {
+	if (binary->kind == BINARY_KERNEL && settings_of(binary)->ignores_vmlinux)
+		return NULL;
 	if (!binary->looked_for_code) {
 		binary->looked_for_code = true;
 		look_for_code(binary);

@@ -246,12 +246,19 @@ static uint64_t module_shift(const struct kallsyms *kallsyms, const struct binar
 	return module->origin.start - (lowest - lowest % PAGE_SIZE_AT_LEAST);
 }
 
+uint64_t kallsyms_shift_of(struct binary *binary)
+{
+	const struct kallsyms *kallsyms = kallsyms_of(binary->catalog);
+
+	return binary->kind == BINARY_MODULE ? module_shift(kallsyms, binary)
+					     : kernel_shift(kallsyms, binary);
+}
+
 void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 {
 	const struct kallsyms *kallsyms = kallsyms_of(binary->catalog);
 	bool is_module = binary->kind == BINARY_MODULE;
-	uint64_t shift =
-		is_module ? module_shift(kallsyms, binary) : kernel_shift(kallsyms, binary);
+	uint64_t shift = kallsyms_shift_of(binary);
 	/* BPF programs and trampolines have no mapping, and their addresses hold for one boot. */
 	bool takes_strays = !shift && !kallsyms->source.is_from_cache;
 

@@ -28,3 +28,6 @@ struct kallsyms_source kallsyms_source_of(struct catalog *catalog);
 bool kallsyms_copy_looks_whole(const char *path);
 
 void kallsyms_free(struct kallsyms *kallsyms);
+
+/* From the addresses in the list to the recorded ones. */
+uint64_t kallsyms_shift_of(struct binary *binary);

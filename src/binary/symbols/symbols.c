@@ -1,6 +1,7 @@
 #include "binary/symbols/symbols.h"
 
 #include "base/file.h"
+#include "base/running_kernel.h"
 #include "binary/elf/elf_symbols.h"
 #include "binary/files/catalog_state.h"
 #include "binary/files/locate.h"
@@ -173,11 +174,73 @@ static bool find_in_vmlinux(struct binary *kernel, const struct elf_file *vmlinu
 	return is_there;
 }
 
+/* As in /proc, it lies beside the list of symbols. A cached list may be of another boot. */
+static const struct elf_file *kcore_of(struct binary *binary)
+{
+	struct symbols *symbols = symbols_of(binary);
+	const struct kallsyms_source source = kallsyms_source_of(binary->catalog);
+	char *path = NULL;
+
+	if (symbols->looked_for_kcore || !source.path || binary->problem)
+		return symbols->kcore;
+	symbols->looked_for_kcore = true;
+
+	const struct build_id running = running_kernel_build_id();
+
+	if (!source.is_from_cache) {
+		path = locate_beside(source.path, "kcore");
+		symbols->kcore_shift = kallsyms_shift_of(binary);
+	} else if (binary->kind == BINARY_KERNEL && build_id_equals(&running, &source.kernel_id)) {
+		uint64_t start = running_kernel_address_of(kallsyms_reference_symbol(binary));
+
+		path = start ? copy_string("/proc/kcore") : NULL;
+		symbols->kcore_shift = binary->origin.file_offset - start;
+	}
+	symbols->kcore = path ? elf_file_open(path, ELF_COPIED) : NULL;
+	free(path);
+	return symbols->kcore;
+}
+
+static struct cursor read_kcore(struct binary *binary, uint64_t offset, uint64_t size)
+{
+	const struct elf_file *kcore = kcore_of(binary);
+	uint64_t address = offset - symbols_of(binary)->kcore_shift;
+	struct segments segments = { 0 };
+	struct cursor code = { 0 };
+
+	if (kcore)
+		segments_read(&segments, kcore);
+
+	const GElf_Phdr *segment = segments_holding(&segments, address);
+
+	if (segment) {
+		void *bytes = arena_allocate(&binary->arena, (size_t)size);
+
+		code = cursor_over(bytes,
+				   elf_file_read(kcore,
+						 segment->p_offset + (address - segment->p_vaddr),
+						 bytes, (size_t)size),
+				   false);
+	}
+	segments_free(&segments);
+	return code;
+}
+
+const GElf_Ehdr *symbols_code_header(struct binary *binary)
+{
+	const struct elf_file *file =
+		binary->kind == BINARY_MODULE ? NULL : locate_part(binary, PART_CODE);
+
+	return file ? &file->header : &kcore_of(binary)->header;
+}
+
 struct cursor symbols_code_at(struct binary *binary, uint64_t offset, uint64_t size)
 {
 	bool has_file = binary_has_file_offsets(binary) || binary->kind == BINARY_KERNEL;
 	const struct elf_file *code = has_file ? locate_part(binary, PART_CODE) : NULL;
 
+	if (!code && binary_is_in_kernel(binary))
+		return read_kcore(binary, offset, size);
 	if (!code || (binary->kind == BINARY_KERNEL && !find_in_vmlinux(binary, code, &offset)) ||
 	    offset >= (uint64_t)code->status.st_size)
 		return (struct cursor){ 0 };
@@ -198,6 +261,7 @@ void symbols_free(struct symbols *symbols)
 		return;
 	symbol_table_free(&symbols->table);
 	elf_file_close(symbols->embedded_symbols);
+	elf_file_close(symbols->kcore);
 	array_free(&symbols->jit_file);
 	array_free(&symbols->jit_loads);
 	free(symbols);

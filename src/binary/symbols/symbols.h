@@ -7,10 +7,15 @@
 #include "binary/jit/jitdump.h"
 #include "unwind/arch/arch.h"
 
+#include <gelf.h>
+
 struct symbols {
 	struct symbol_table table;
 	uint64_t vmlinux_shift; /* from the addresses in the file to the recorded ones */
 	bool linker_can_fold;
+	bool looked_for_kcore;
+	uint64_t kcore_shift; /* from its addresses to the recorded ones */
+	struct elf_file *kcore; /* the memory of the kernel whose kallsyms gave them; or NULL */
 
 	struct elf_file *embedded_symbols;
 	struct buffer jit_file; /* a perf map or a jitdump */
@@ -43,8 +48,11 @@ struct symbol_place symbols_at(struct binary *binary, uint64_t offset);
  * have code. Once its symbols are sorted, symbols_at is quicker, and this says no. */
 bool symbols_rule_out(struct binary *binary, uint64_t address);
 
-/* At most `size` bytes of code, from the binary's file. They last as long as the binary. */
+/* At most `size` bytes of code, from the binary's file or else from the kernel's memory. They last
+ * as long as the binary. */
 struct cursor symbols_code_at(struct binary *binary, uint64_t offset, uint64_t size);
+/* Of the file that those have come from. */
+const GElf_Ehdr *symbols_code_header(struct binary *binary);
 
 /* Where and when the functions of a BINARY_JITDUMP were put into memory. */
 const struct jit_loads *symbols_jit_loads(struct binary *binary);

@@ -12,9 +12,6 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-/* _text is among the first symbols, and the kernel takes 50 ms to list them all. */
-enum { MOST_LINES_BEFORE_TEXT = 4096 };
-
 struct id_list host_online_cpus(void)
 {
 	struct id_list cpus = { 0 };
@@ -29,16 +26,15 @@ struct id_list host_online_cpus(void)
 	return cpus;
 }
 
-/* Calls `take` with each of a file's first lines, until it returns true. */
-static void scan_lines(const char *path, size_t most, bool (*take)(char *line, void *context),
-		       void *context)
+/* Calls `take` with each of a file's lines, until it returns true. */
+static void scan_lines(const char *path, bool (*take)(char *line, void *context), void *context)
 {
 	FILE *file = fopen(path, "re");
 	char line[1024];
 
 	if (!file)
 		return;
-	while (most-- && fgets(line, sizeof line, file) && !take(line, context))
+	while (fgets(line, sizeof line, file) && !take(line, context))
 		;
 	fclose(file);
 }
@@ -69,7 +65,7 @@ static void describe_cpu(struct recording *recording)
 {
 	struct cpu_facts facts = { .recording = recording };
 
-	scan_lines("/proc/cpuinfo", SIZE_MAX, take_cpu_fact, &facts);
+	scan_lines("/proc/cpuinfo", take_cpu_fact, &facts);
 	if (!facts.id.count &&
 	    file_read("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", &facts.id))
 		facts.id.count = strcspn(buffer_text(&facts.id), "\n");
@@ -112,18 +108,6 @@ void host_describe(struct recording *recording, clockid_t clock)
 	describe_cpu(recording);
 	describe_pmus(recording);
 	topology_describe(recording);
-}
-
-static bool take_kernel_start(char *line, void *context)
-{
-	struct mapped_file *kernel = context;
-	bool is_text = text_ends_with(line, " _text\n");
-
-	if (is_text || (!kernel->start && text_ends_with(line, " _stext\n"))) {
-		kernel->start = kernel->file_offset = strtoull(line, NULL, 16);
-		kernel->path = is_text ? KERNEL_NAME "_text" : KERNEL_NAME "_stext";
-	}
-	return is_text;
 }
 
 struct module_list {
@@ -173,8 +157,11 @@ void host_for_each_kernel_mapping(void (*take)(void *context, const struct mappe
 	struct mapped_file kernel = kernel_mapping(KERNEL_NAME "_text", running_kernel_build_id());
 	struct module_list modules = { 0 };
 
-	scan_lines("/proc/kallsyms", MOST_LINES_BEFORE_TEXT, take_kernel_start, &kernel);
-	scan_lines("/proc/modules", SIZE_MAX, take_module, &modules);
+	if (!(kernel.start = running_kernel_address_of("_text")) &&
+	    (kernel.start = running_kernel_address_of("_stext")))
+		kernel.path = KERNEL_NAME "_stext";
+	kernel.file_offset = kernel.start;
+	scan_lines("/proc/modules", take_module, &modules);
 	array_sort(&modules.mappings, by_start);
 	/* The kernel's addresses can be wider than plumb's. */
 	kernel.size = sizeof(void *) == 4 && kernel.start <= UINT32_MAX ? UINT32_MAX - kernel.start
@@ -217,6 +204,6 @@ uint64_t host_clock_offset(clockid_t clock)
 	struct clock_offset offset = { .name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic" };
 
 	if (clock != CLOCK_REALTIME)
-		scan_lines("/proc/self/timens_offsets", SIZE_MAX, take_clock_offset, &offset);
+		scan_lines("/proc/self/timens_offsets", take_clock_offset, &offset);
 	return offset.ns;
 }

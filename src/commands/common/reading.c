@@ -24,6 +24,18 @@ static bool set_debuginfod(void *member, const char *value, struct error *error)
 	return true;
 }
 
+static bool set_symfs(void *member, const char *value, struct error *error)
+{
+	struct reading *reading = member;
+	struct catalog_settings *search = &reading->settings.search;
+
+	search->symfs_is_flat = text_ends_with(value, ",flat");
+	if (search->symfs_is_flat || text_ends_with(value, ",hierarchy"))
+		value = arena_copy_text(&reading->paths, value,
+					(size_t)(strrchr(value, ',') - value));
+	return option_set_text(&search->symfs, value, error);
+}
+
 #define AT(member) offsetof(struct reading, member)
 
 // clang-format off
@@ -34,12 +46,14 @@ static bool set_debuginfod(void *member, const char *value, struct error *error)
 	  "read a file that belongs to another user" }
 
 #define SEARCH_OPTIONS \
-	{ 0, "symfs", VALUE_REQUIRED, "DIR", option_set_text, AT(settings.search.symfs), \
-	  "look for binaries under DIR" }, \
+	{ 0, "symfs", VALUE_REQUIRED, "DIR", set_symfs, 0, \
+	  "look for binaries under DIR; with DIR,flat by their names alone" }, \
 	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text, AT(settings.search.kallsyms), \
 	  "a copy of the kernel's /proc/kallsyms" }, \
 	{ 'k', "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(settings.search.vmlinux), \
 	  "the kernel's ELF file, for names, lines and inlines" }, \
+	{ 0, "ignore-vmlinux", VALUE_NONE, NULL, option_set_flag, AT(settings.search.ignores_vmlinux), \
+	  "use no such file, even if one is found" }, \
 	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(settings.search.buildid_dir), \
 	  "the build-id cache" }, \
 	{ 0, "debuginfod", VALUE_NONE, NULL, set_debuginfod, AT(settings.search.debuginfod), \
@@ -82,6 +96,31 @@ const struct option_spec reading_header_options[] = {
 	{ 0 },
 };
 
+const struct option_spec reading_switch_options[] = {
+	{ 0, "switch-on", VALUE_REQUIRED, "EVENT", option_set_text, AT(settings.switches.on),
+	  "take only the samples after one of this event" },
+	{ 0, "switch-off", VALUE_REQUIRED, "EVENT", option_set_text, AT(settings.switches.off),
+	  "and none after one of this" },
+	{ 0, "show-on-off-events", VALUE_NONE, NULL, option_set_flag,
+	  AT(settings.switches.are_shown), "take the samples of those two as well" },
+	{ 0 },
+};
+
+const struct option_spec reading_other_options[] = {
+	NEEDLESS('v', "verbose", VALUE_NONE, NULL, "it says what is wrong unasked"),
+	NEEDLESS(0, "demangle-kernel", VALUE_NONE, NULL,
+		 "the kernel's names are demangled like others"),
+	NEEDLESS(0, "objdump", VALUE_REQUIRED, "PATH", "it disassembles by itself"),
+	NEEDLESS(0, "addr2line", VALUE_REQUIRED, "PATH", "it reads lines by itself"),
+	NEEDLESS(0, "addr2line-style", VALUE_REQUIRED, "NAME", "it reads lines by itself"),
+	NEEDLESS(0, "unwind-style", VALUE_REQUIRED, "NAME", "it has one unwinder"),
+	NEEDLESS(0, "no-itrace", VALUE_NONE, NULL, "hardware traces are skipped"),
+	LACKING(0, "itrace", NO_TRACES_READ),
+	LACKING(0, "stitch-lbr",
+		"Joining the calls of two samples is a guess. Record with -g for whole stacks."),
+	{ 0 },
+};
+
 const struct option_spec reading_options[] = { READING_OPTIONS('d'), { 0 } };
 const struct option_spec reading_script_options[] = { READING_OPTIONS(0), { 0 } };
 
@@ -102,6 +141,7 @@ struct reading reading_like(const struct reading *model, const char *input)
 	struct reading reading = *model;
 
 	reading.input = input;
+	reading.paths = (struct arena){ 0 };
 	reading.settings.filter = filter_options_copy(&model->settings.filter);
 	return reading;
 }
@@ -162,11 +202,12 @@ bool reading_open(struct reading *reading, struct error *error)
 	settings->search.keep_mangled = !reading->demangle;
 	reading->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file_raise_open_limit();
-	reading->reader =
-		reader_open(fd,
-			    &(struct reader_settings){ reading_name(reading), settings->notices,
-						       &reading->progress, reading->passes_all },
-			    error);
+	reading->reader = reader_open(
+		fd,
+		&(struct reader_settings){ reading_name(reading), settings->notices,
+					   &reading->progress, reading->passes_all,
+					   reading->passes_metadata, reading->keeps_file_order },
+		error);
 	settings->detail.inlines =
 		reading->reader && reading->inlines &&
 		recording_has_field(reader_recording(reading->reader), SAMPLE_STACK_FIELDS);

@@ -18,7 +18,7 @@ struct reading {
 
 	bool tells_losses; /* at the end, with session_tell_losses */
 	bool wants_pager;
-	bool passes_all; /* as in reader_settings */
+	bool passes_all, passes_metadata, keeps_file_order; /* as in reader_settings */
 	bool needs_file; /* so a stream is first copied to a temporary one */
 	struct arena paths;
 	int fd; /* of the recording, or -1 */
@@ -35,6 +35,13 @@ extern const struct option_spec reading_search_options[]; /* where its binaries 
 extern const struct option_spec reading_options[]; /* both of those, and the filters */
 extern const struct option_spec reading_script_options[]; /* the same without -d, as in perf */
 extern const struct option_spec reading_header_options[];
+extern const struct option_spec
+	reading_switch_options[]; /* events that start and end what counts */
+extern const struct option_spec reading_other_options[]; /* those that plumb needs not, or lacks */
+
+#define NO_TRACES_READ                                                                             \
+	"It decodes no hardware traces. `perf inject --itrace` turns one into samples."
+#define NO_GUESTS "It does not look into virtual machines. Run plumb inside the guest."
 
 option_setter option_set_sort; /* a struct sort_order */
 

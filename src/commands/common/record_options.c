@@ -69,7 +69,7 @@ static uint64_t branch_filter_named(const char *name)
 	return bit < COUNT_OF(names) ? UINT64_C(1) << bit : 0;
 }
 
-static bool set_branch_filter(void *member, const char *value, struct error *error)
+bool option_set_branch_filter(void *member, const char *value, struct error *error)
 {
 	char *copy = copy_string(value), *rest = copy;
 	uint64_t *filter = member;
@@ -209,7 +209,7 @@ const struct option_spec record_options[] = {
 	  "dwarf is -g, and dwarf,SIZE copies at most SIZE bytes of stack;\nfp[,DEPTH] follows frame pointers; lbr takes the CPU's record of calls" },
 	{ 'b', "branch-any", VALUE_NONE, NULL, option_set_flag, AT(any_branch),
 	  "record the branches taken before each sample" },
-	{ 'j', "branch-filter", VALUE_REQUIRED, "LIST", set_branch_filter,
+	{ 'j', "branch-filter", VALUE_REQUIRED, "LIST", option_set_branch_filter,
 	  AT(sampling.branch_filter),
 	  "only those of some kinds, such as any_call, any_ret, ind_call, cond,\nand in u or k; save_type adds each one's kind" },
 	{ 0, "max-stack", VALUE_REQUIRED, "N", option_set_count, AT(sampling.stacks.max_stack),

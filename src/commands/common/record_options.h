@@ -9,4 +9,5 @@ extern const struct option_spec record_options[], record_content_options[],
 
 option_setter option_set_ring_size; /* a size_t */
 option_setter option_set_frequency; /* a uint64_t */
+option_setter option_set_branch_filter; /* a uint64_t */
 option_setter option_set_best_stacks, option_set_call_graph; /* a struct stack_choice */

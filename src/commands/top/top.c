@@ -26,9 +26,9 @@ struct top {
 
 static void print_table(struct top *top)
 {
-	struct report_layout layout = top->settings.view.layout;
-	struct profile *profile =
-		profile_of_tally(&top->tally, top->session, &top->settings.view.profile, NULL);
+	struct report_layout layout = top->settings.view.shown.layout;
+	struct profile *profile = profile_of_tally(&top->tally, top->session,
+						   &top->settings.view.shown.profile, NULL);
 	struct winsize size;
 	bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
 
@@ -45,7 +45,7 @@ static void print_table(struct top *top)
 
 static void forget_ended_threads(struct top *top, const struct thread *zoomed_to)
 {
-	tally_keep_threads(&top->tally, &top->settings.view.profile.sort);
+	tally_keep_threads(&top->tally, &top->settings.view.shown.profile.sort);
 	machine_keep_thread(zoomed_to);
 	session_release_unused(top->session);
 }
@@ -55,7 +55,9 @@ static void refresh(struct top *top)
 {
 	const struct thread *zoomed_to = NULL;
 
-	tally_drop_unused_locations(&top->tally, top->session);
+	/* A branch's source is a location too, in its context. */
+	if (!top->settings.view.shown.profile.counts_branches)
+		tally_drop_unused_locations(&top->tally, top->session);
 	if (top->browser)
 		zoomed_to = browser_refresh(top->browser);
 	else
@@ -89,13 +91,15 @@ static enum read_result show_and_refill(void *context, struct cursor *records, s
 
 static bool open_session(struct top *top, struct error *error)
 {
-	struct profile_settings *profile = &top->settings.view.profile;
+	struct profile_settings *profile = &top->settings.view.shown.profile;
 	struct session_settings *settings = &top->filters.settings;
 	struct recording *recording = &top->recorder.output.stored;
+	struct catalog_settings *search = &store_catalog(top->recorder.output.store)->settings;
 	bool has_stacks = recording_has_field(recording, SAMPLE_STACK_FIELDS);
 
-	profile->children &= has_stacks;
-	profile->graph.style = has_stacks ? profile->graph.style : GRAPH_NONE;
+	search->kallsyms = settings->search.kallsyms;
+	search->vmlinux = settings->search.vmlinux;
+	search->ignores_vmlinux = settings->search.ignores_vmlinux;
 	settings->notices = &terminal_notices;
 	settings->detail = (struct name_detail){ has_stacks, profile_needs_lines(profile) };
 	top->session =
@@ -106,7 +110,7 @@ static bool open_session(struct top *top, struct error *error)
 
 static bool watch(struct top *top, struct error *error)
 {
-	struct browser_settings *view = &top->settings.view;
+	struct browser_settings *view = &top->settings.view.shown;
 	struct session *session = top->session;
 	uint64_t first_wait = FIRST_REFRESH_MS * NS_PER_MS;
 
@@ -128,19 +132,27 @@ static bool watch(struct top *top, struct error *error)
 	return watched;
 }
 
+static bool asks_for_stacks(const struct top *top)
+{
+	array_for_each (terms, &top->recorder.events.terms)
+		if (terms->max_stack ||
+		    (terms->call_graph && !text_equals(terms->call_graph, "no")))
+			return true;
+	return top->settings.recorded.sampling.stacks.choice.method != STACKS_NONE;
+}
+
 static bool run(struct top *top, struct error *error)
 {
 	struct recorder *recorder = &top->recorder;
 	struct top_settings *settings = &top->settings;
 
 	recorder->notices = &terminal_notices;
-	recorder->settings.no_buildid_cache = true;
-	recorder->settings.sampling = settings->sampling;
-	recorder->settings.sampling.with_cpu =
-		sort_order_needs(&settings->view.profile.sort) & PERF_SAMPLE_CPU;
+	if (!top_settings_settle(settings, asks_for_stacks(top), error) ||
+	    !catalog_check_settings(&top->filters.settings.search, error))
+		return false;
+	recorder->settings = settings->recorded;
 
-	bool has_run = top_settings_settle(settings, error) &&
-		       recorder_prepare(recorder, (char *[]){ NULL },
+	bool has_run = recorder_prepare(recorder, (char *[]){ NULL },
 					direct_feed_sink(&top->feed, recorder), error) &&
 		       recorder_start(recorder, error) && open_session(top, error) &&
 		       watch(top, error);
@@ -155,12 +167,17 @@ static bool run(struct top *top, struct error *error)
 
 int command_top(int argc, char **argv, const struct global_options *global)
 {
-	struct top top = { .settings = top_defaults(), .filters = reading_defaults(global) };
+	struct top top = { .filters = reading_defaults(global) };
 	const struct option_group groups[] = { { top_options, &top.settings },
 					       { interface_options, &top.settings.interface },
+					       { row_view_options, &top.settings.view },
 					       { top_filter_options, &top.filters },
+					       { reading_switch_options, &top.filters },
 					       { event_options, &top.recorder.events },
-					       { target_options, &top.recorder.target } };
+					       { target_options, &top.recorder.target },
+					       { annotation_options,
+						 &top.settings.view.shown.annotation },
+					       { reading_other_options, &top.filters } };
 	const struct command_line command = {
 		.global = global,
 		.usage = "plumb top [OPTIONS]",
@@ -173,10 +190,12 @@ int command_top(int argc, char **argv, const struct global_options *global)
 	int status;
 
 	recorder_init(&top.recorder, global->whole_command_line, global->buildid_dir);
+	top.settings = top_defaults(top.recorder.settings);
 
 	bool has_failed = options_parse(&command, argc, argv, &status) >= 0 && !run(&top, &error);
 
 	reading_end(&top.filters, has_failed ? &error : NULL);
 	recorder_free(&top.recorder);
+	view_settings_free(&top.settings.view);
 	return has_failed ? EXIT_FAILURE : status;
 }

@@ -1,13 +1,14 @@
 /* The flags of `top`. */
 #pragma once
 
-#include "capture/sampling/sampling.h"
 #include "commands/common/browsing.h"
+#include "commands/common/view_options.h"
+#include "record/recorder/settings.h"
 
 struct top_settings {
-	struct sampling sampling;
+	struct record_settings recorded;
 	struct interface_choice interface;
-	struct browser_settings view;
+	struct view_settings view;
 	uint64_t interval_ns;
 	bool zeroes;
 };
@@ -15,5 +16,5 @@ struct top_settings {
 extern const struct option_spec top_options[];
 extern const struct option_spec top_filter_options[]; /* for a struct reading */
 
-struct top_settings top_defaults(void);
-bool top_settings_settle(struct top_settings *settings, struct error *error);
+struct top_settings top_defaults(struct record_settings recorded);
+bool top_settings_settle(struct top_settings *settings, bool has_stacks, struct error *error);

@@ -5,6 +5,7 @@
 #include "machine/state/generated_code.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -351,6 +352,41 @@ static void apply_kernel_symbol(struct machine *machine, const struct kernel_sym
 		machine_note_change(machine, &machine->modules);
 }
 
+static bool apply_cgroup(struct machine *machine, const struct record *record)
+{
+	struct cgroup_record cgroup;
+
+	if (!record_decode_cgroup(record, &cgroup))
+		return false;
+
+	const char *path = text_printable(&machine->comms.arena, cgroup.path);
+
+	*map_slot(&machine->cgroup_by_id, cgroup.id, 0) =
+		intern(&machine->comms, path, strlen(path));
+	return true;
+}
+
+const char *machine_cgroup(const struct machine *machine, uint64_t id)
+{
+	uint32_t index = map_get(&machine->cgroup_by_id, id, 0);
+
+	return index == MAP_ABSENT ? NULL : machine->comms.values.items[index].bytes;
+}
+
+static bool apply_namespaces(struct machine *machine, const struct record *record)
+{
+	struct namespaces_record namespaces;
+	char text[48];
+
+	if (!record_decode_namespaces(record, &namespaces))
+		return false;
+	snprintf(text, sizeof text, "%" PRIu64 "/%#" PRIx64, namespaces.all[CGROUP_NS_INDEX].device,
+		 namespaces.all[CGROUP_NS_INDEX].inode);
+	machine_thread(machine, namespaces.pid, namespaces.tid)->cgroup_namespace =
+		intern_text(&machine->comms, text);
+	return true;
+}
+
 bool machine_apply(struct machine *machine, const struct record *record)
 {
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -379,12 +415,18 @@ bool machine_apply(struct machine *machine, const struct record *record)
 		if (!record_decode_task(record, &task))
 			return false;
 		apply_fork(machine, &task, record->misc);
+		if (find_thread(machine, task.pid, task.tid))
+			find_thread(machine, task.pid, task.tid)->parent_tid = task.parent_tid;
 		return true;
 	case PERF_RECORD_EXIT:
 		if (record_decode_task(record, &task) && task.pid &&
 		    find_thread(machine, task.pid, task.tid))
 			end_thread(machine, find_thread(machine, task.pid, task.tid));
 		return true;
+	case PERF_RECORD_CGROUP:
+		return apply_cgroup(machine, record);
+	case PERF_RECORD_NAMESPACES:
+		return apply_namespaces(machine, record);
 	case PERF_RECORD_LOST:
 		forget_contested(machine);
 		return true;
@@ -521,6 +563,7 @@ void machine_free(struct machine *machine)
 	array_free(&machine->recorded_ids);
 	map_free(&machine->thread_by_tid);
 	interner_free(&machine->comms);
+	map_free(&machine->cgroup_by_id);
 	interner_free(&machine->recorded_paths);
 	free(machine);
 }

@@ -42,6 +42,8 @@ struct thread {
 	bool is_named;
 	uint8_t sweeps_left; /* 0 while it runs */
 	bool is_kept;
+	int32_t parent_tid; /* 0 if it is not known */
+	const char *cgroup_namespace; /* as DEVICE/INODE, or NULL */
 	struct process *process;
 };
 
@@ -58,7 +60,8 @@ struct machine {
 	ARRAY(struct process *) processes;
 	ARRAY(struct contested) contested;
 	struct map thread_by_tid;
-	struct interner comms;
+	struct interner comms; /* and other texts that must last */
+	struct map cgroup_by_id; /* among those */
 	struct interner recorded_paths; /* numbered like `recorded_ids` */
 	ARRAY(struct build_id) recorded_ids;
 	size_t recorded_binaries_seen;
@@ -79,6 +82,9 @@ void machine_note_change(struct machine *machine, struct mappings *mappings);
 
 /* Loads the functions that the process's jitdump, if it has one, lists up to that time. */
 void machine_load_jit_functions(struct machine *machine, struct process *process, uint64_t time);
+
+/* Its path, which is safe to print, or NULL. */
+const char *machine_cgroup(const struct machine *machine, uint64_t id);
 
 /* NULL if there is none. */
 struct process *machine_find_process(const struct machine *machine, int32_t pid);

@@ -20,6 +20,7 @@ struct reader {
 	const char *name;
 	const struct notices *notices;
 	struct progress *progress;
+	bool passes_metadata, keeps_file_order;
 	bool passes_all;
 
 	struct feed feed;
@@ -141,7 +142,8 @@ static bool enqueue(struct reader *reader, struct record *record)
 		look_for_arch(reader, record);
 
 	/* Where only samples have a time, the order in the file is the best there is. */
-	bool timed = record->event->attr.sample_id_all && record->time != UINT64_MAX;
+	bool timed = record->event->attr.sample_id_all && record->time != UINT64_MAX &&
+		     !reader->keeps_file_order;
 
 	reader->source->latest_time = timed ? record->time : 0;
 	time_order_add(&reader->order, record, reader->source->latest_time,
@@ -155,7 +157,7 @@ static bool take_in(struct reader *reader, struct record *record)
 
 	count(&reader->totals, record);
 	if (reader->passes_all && record->type >= RECORD_FIRST_USER_TYPE && !source->trailer_size &&
-	    !metadata_is_rewritten(record))
+	    (reader->passes_metadata || !metadata_is_rewritten(record)))
 		time_order_add(&reader->order, record, source->latest_time,
 			       source_record_lasts(source));
 	switch (record->type) {
@@ -270,6 +272,8 @@ struct reader *reader_open(int fd, const struct reader_settings *settings, struc
 	reader->notices = settings->notices;
 	reader->progress = settings->progress;
 	reader->passes_all = settings->passes_all;
+	reader->passes_metadata = settings->passes_metadata;
+	reader->keeps_file_order = settings->keeps_file_order;
 	if (!open_sources(reader, fd, error)) {
 		name_in_error(reader, error);
 		goto failed;

@@ -25,6 +25,8 @@ struct reader_settings {
 	/* For a rewriter: it also hands out the records that plumb has no use for, with no event.
 	 */
 	bool passes_all;
+	bool passes_metadata; /* with that, also those that a writer would make anew */
+	bool keeps_file_order;
 };
 
 /* Takes over `fd`, and reads as far as the first sample, so that the recording's description is

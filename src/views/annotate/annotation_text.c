@@ -4,6 +4,7 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "binary/files/locate.h"
+#include "views/text/colours.h"
 
 #include <inttypes.h>
 
@@ -40,15 +41,48 @@ static const char *mark_of(const struct annotation *annotation,
 	return instruction->target > instruction->offset ? "↓" : "↑";
 }
 
-static void add_instruction(struct buffer *out, const struct annotation *annotation,
-			    const struct listed_instruction *instruction)
+static void add_bytes(struct buffer *out, const struct listed_instruction *instruction)
 {
-	buffer_format(out, "%8" PRIx64 ":  %s %-*s%s%s",
-		      instruction->offset + annotation->listing.to_address,
-		      mark_of(annotation, instruction), *instruction->operands ? 7 : 0,
-		      instruction->mnemonic, *instruction->operands ? " " : "",
-		      instruction->operands);
-	if (!instruction->has_target)
+	enum { WIDTH = 22, MOST = 15 };
+	size_t end = out->count + WIDTH;
+
+	for (size_t i = 0; i < size_min(instruction->size, MOST); i++)
+		buffer_format(out, "%02x ", instruction->bytes[i]);
+	buffer_fill(out, ' ', end - size_min(out->count, end));
+}
+
+static void add_instruction(struct buffer *out, const struct annotation *annotation,
+			    const struct listed_instruction *instruction,
+			    const struct annotation_layout *layout, bool is_target)
+{
+	uint64_t start = annotation->function.start;
+	bool stays = layout->is_compact && instruction->has_target &&
+		     instruction->control == JUMPS &&
+		     annotation_find(annotation, instruction->target) != SIZE_MAX;
+
+	if (layout->is_compact && !is_target)
+		buffer_fill(out, ' ', 11);
+	else
+		buffer_format(out, "%8" PRIx64 ":  ",
+			      instruction->offset + (layout->is_compact
+							     ? -start
+							     : annotation->listing.to_address));
+	if (layout->shows_bytes)
+		add_bytes(out, instruction);
+	buffer_format(out, "%s %-*s%s", mark_of(annotation, instruction),
+		      *instruction->operands ? 7 : 0, instruction->mnemonic,
+		      *instruction->operands ? " " : "");
+
+	/* On other architectures, a register may come before the target. */
+	const char *target_text = strrchr(instruction->operands, ' ');
+
+	if (stays)
+		buffer_format(out, "%.*s%" PRIx64,
+			      target_text ? (int)(target_text + 1 - instruction->operands) : 0,
+			      instruction->operands, instruction->target - start);
+	else
+		buffer_add_text(out, instruction->operands);
+	if (!instruction->has_target || stays)
 		return;
 
 	const struct frame *target = symbolize(annotation->function.binary, instruction->target,
@@ -116,16 +150,23 @@ static void make_source_lines(struct annotation_lines *lines, const struct annot
 }
 
 void annotation_lines_make(struct annotation_lines *lines, const struct annotation *annotation,
-			   struct source_files *sources)
+			   struct source_files *sources, const struct annotation_layout *layout)
 {
 	const struct name_detail detail = { .inlines = true, .lines = true };
 	struct frame_list before = { &(struct frame){ 0 }, 1 };
 	struct buffer text = { 0 };
 
+	sources = layout->hides_source ? NULL : sources;
 	if (annotation->file) {
 		make_source_lines(lines, annotation, sources);
 		return;
 	}
+
+	struct map targets = { 0 };
+
+	array_for_each (instruction, &annotation->listing.instructions)
+		if (instruction->has_target && instruction->control == JUMPS)
+			*map_slot(&targets, instruction->target, 0) = true;
 	for (size_t i = 0; i < annotation->listing.instructions.count; i++) {
 		const struct listed_instruction *instruction =
 			&annotation->listing.instructions.items[i];
@@ -141,7 +182,9 @@ void annotation_lines_make(struct annotation_lines *lines, const struct annotati
 		}
 		if (innermost->file && innermost->line &&
 		    (has_moved || !is_same_line(innermost, before.frames))) {
-			buffer_format(&text, "%s:%u  ", text_base_name(innermost->file),
+			buffer_format(&text, "%s:%u  ",
+				      layout->shows_full_paths ? innermost->file
+							       : text_base_name(innermost->file),
 				      innermost->line);
 			if (!source_files_add_line(sources, innermost->file, innermost->line,
 						   build_time_of(annotation->function.binary),
@@ -149,10 +192,12 @@ void annotation_lines_make(struct annotation_lines *lines, const struct annotati
 				text.count -= strlen("  ");
 			add_line(lines, LINE_SOURCE, i, &text);
 		}
-		add_instruction(&text, annotation, instruction);
+		add_instruction(&text, annotation, instruction, layout,
+				map_get(&targets, instruction->offset, 0) != MAP_ABSENT);
 		add_line(lines, LINE_INSTRUCTION, i, &text);
 		before = names;
 	}
+	map_free(&targets);
 	array_free(&text);
 }
 
@@ -162,20 +207,32 @@ void annotation_lines_free(struct annotation_lines *lines)
 	arena_free(&lines->texts);
 }
 
-void annotation_add_numbers(struct buffer *out, const struct annotation *annotation,
-			    const struct annotation_line *line, enum annotation_value value)
+static double share_of(const struct annotation *annotation, struct weight weight,
+		       const struct annotation_layout *layout)
 {
+	const struct weight *whole =
+		layout->is_global ? &annotation->event_total : &annotation->function.weight;
+
+	return layout->counts_hits ? percent_of(weight.samples, whole->samples)
+				   : percent_of(weight.period, whole->period);
+}
+
+void annotation_add_numbers(struct buffer *out, const struct annotation *annotation,
+			    const struct annotation_line *line,
+			    const struct annotation_layout *layout)
+{
+	enum annotation_value value = layout->value;
 	static const struct instruction_counts none;
 	const struct instruction_counts *counts =
 		line->kind == LINE_INSTRUCTION ? &annotation->counts[line->instruction] : &none;
 	int width = value_widths[value];
+	double share = share_of(annotation, counts->weight, layout);
 
-	if (counts == &none)
+	if (counts == &none || (layout->is_compact && !counts->weight.samples))
 		buffer_fill(out, ' ', (size_t)width);
 	else if (value == SHOW_PERCENT)
-		buffer_format(
-			out, "%*.2f", width,
-			percent_of(counts->weight.period, annotation->function.weight.period));
+		buffer_format(out, "%s%*.2f%s", layout->has_colours ? colour_of_share(share) : "",
+			      width, share, layout->has_colours ? COLOUR_END : "");
 	else
 		buffer_format(out, "%*" PRIu64, width,
 			      value == SHOW_SAMPLES ? counts->weight.samples
@@ -204,22 +261,94 @@ void annotation_add_titles(struct buffer *out, const struct annotation *annotati
 		      annotation->has_cycles ? "    IPC  Cycle" : "");
 }
 
-void annotation_text_print(FILE *out, const struct annotation *annotation, const char *event,
-			   struct source_files *sources, const struct annotation_layout *layout)
+struct line_share {
+	const char *name;
+	struct weight weight;
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct line_share *a = left, *b = right;
+
+	return a->weight.period != b->weight.period ? COMPARE(b->weight.period, a->weight.period)
+						    : strcmp(a->name, b->name);
+}
+
+/* As in perf, a line must have over half a percent. */
+static void print_hot_lines(FILE *out, const struct annotation *annotation,
+			    const struct annotation_layout *layout)
+{
+	struct binary *binary = annotation->function.binary;
+	ARRAY(struct line_share) lines = { 0 };
+	struct interner names = { 0 };
+	struct buffer name = { 0 };
+
+	for (size_t i = 0; i < annotation->listing.instructions.count; i++) {
+		uint64_t offset = annotation->listing.instructions.items[i].offset;
+		const struct frame frame =
+			annotation->file
+				? (struct frame){ .file = annotation->file,
+						  .line = (uint32_t)offset }
+				: *symbolize(binary, offset, (struct name_detail){ true, true })
+					   .frames;
+
+		name.count = 0;
+		if (frame.file)
+			buffer_format(&name, "%s:%u",
+				      layout->shows_full_paths ? frame.file
+							       : text_base_name(frame.file),
+				      frame.line);
+		else
+			buffer_format(&name, "%s[%" PRIx64 "]", binary->short_name, offset);
+
+		uint32_t index = intern(&names, name.items, name.count);
+
+		if (index == lines.count)
+			array_push(&lines,
+				   (struct line_share){ .name = names.values.items[index].bytes });
+		weight_add(&lines.items[index].weight, annotation->counts[i].weight);
+	}
+	array_sort(&lines, heaviest_first);
+	fprintf(out,
+		"Sorted summary for file %s\n----------------------------------------------\n\n",
+		binary->long_name);
+	array_for_each (line, &lines)
+		if (share_of(annotation, line->weight, layout) > 0.5)
+			fprintf(out, " %7.2f %s\n", share_of(annotation, line->weight, layout),
+				line->name);
+	fputs("\n", out);
+	array_free(&lines);
+	array_free(&name);
+	interner_free(&names);
+}
+
+static void print_heading(FILE *out, const struct annotation *annotation, const char *event,
+			  const struct annotation_layout *layout)
 {
 	const struct annotated_function *function = &annotation->function;
-	struct annotation_lines lines = { 0 };
+	const char *scope = layout->is_global ? "global" : "local",
+		   *unit = layout->counts_hits ? "hits" : "period";
 	struct buffer text = { 0 };
 
 	annotation_add_titles(&text, annotation, layout->value);
 
 	int width = (int)text.count;
 
-	buffer_format(&text,
-		      " |\tSource code%s of %s for %s (%" PRIu64 " samples, percent: local period)",
+	if (layout->is_compact) {
+		fprintf(out,
+			"Samples: %" PRIu64 " of event '%s', Event count (approx.): %" PRIu64
+			", [percent: %s %s]\n%s() %s\n%s\n",
+			function->weight.samples, event, function->weight.period, scope, unit,
+			function->name, function->binary->long_name, buffer_text(&text));
+		array_free(&text);
+		return;
+	}
+	buffer_format(&text, " |\tSource code%s of %s for %s (%" PRIu64 " samples, percent: %s %s)",
 		      annotation->file ? "" : " & Disassembly",
-		      annotation->file ? annotation->file : function->binary->short_name, event,
-		      function->weight.samples);
+		      annotation->file		 ? annotation->file
+		      : layout->shows_full_paths ? function->binary->long_name
+						 : function->binary->short_name,
+		      event, function->weight.samples, scope, unit);
 	fprintf(out, "%s\n", buffer_text(&text));
 	memset(text.items, '-', text.count);
 	fprintf(out, "%s\n%*s :\n%*s : ", buffer_text(&text), width, "", width, "");
@@ -227,11 +356,24 @@ void annotation_text_print(FILE *out, const struct annotation *annotation, const
 		fprintf(out, "%016" PRIx64 " ", function->start + annotation->listing.to_address);
 	fprintf(out, "<%s>:\n%*s : %s\n", function->name, width, "",
 		annotation->file ? "    Line   Source" : " Address     Instruction");
-	annotation_lines_make(&lines, annotation, layout->hides_source ? NULL : sources);
+	array_free(&text);
+}
+
+void annotation_text_print(FILE *out, const struct annotation *annotation, const char *event,
+			   struct source_files *sources, const struct annotation_layout *layout)
+{
+	struct annotation_lines lines = { 0 };
+	struct buffer text = { 0 };
+
+	if (layout->lists_lines)
+		print_hot_lines(out, annotation, layout);
+	print_heading(out, annotation, event, layout);
+	annotation_lines_make(&lines, annotation, sources, layout);
 	array_for_each (line, &lines.all) {
 		text.count = 0;
-		annotation_add_numbers(&text, annotation, line, layout->value);
-		fprintf(out, "%s : %s\n", buffer_text(&text), line->text);
+		annotation_add_numbers(&text, annotation, line, layout);
+		fprintf(out, "%s%s %s\n", buffer_text(&text), layout->is_compact ? "" : " :",
+			line->text);
 	}
 	fputs("\n", out);
 	annotation_lines_free(&lines);

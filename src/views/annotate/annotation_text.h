@@ -10,7 +10,14 @@ enum annotation_value { SHOW_PERCENT, SHOW_SAMPLES, SHOW_PERIOD };
 
 struct annotation_layout {
 	enum annotation_value value;
-	bool hides_source;
+	bool is_global,
+		counts_hits; /* shares are of all samples; and by their number, not their periods */
+	bool hides_source, shows_bytes, is_intel;
+	bool is_compact; /* with addresses only where jumps lead */
+	bool lists_lines, shows_full_paths; /* ahead of the instructions */
+	bool has_colours;
+	const char *source_prefix; /* see struct source_files */
+	uint64_t stripped_folders;
 };
 
 enum line_kind { LINE_INSTRUCTION, LINE_SOURCE, LINE_ORIGIN };
@@ -27,14 +34,14 @@ struct annotation_lines {
 	struct arena texts;
 };
 
-/* Without `sources`, there are only instructions. */
 void annotation_lines_make(struct annotation_lines *lines, const struct annotation *annotation,
-			   struct source_files *sources);
+			   struct source_files *sources, const struct annotation_layout *layout);
 void annotation_lines_free(struct annotation_lines *lines);
 
 /* The columns ahead of a line's text, and their titles. They are equally wide. */
 void annotation_add_numbers(struct buffer *out, const struct annotation *annotation,
-			    const struct annotation_line *line, enum annotation_value value);
+			    const struct annotation_line *line,
+			    const struct annotation_layout *layout);
 void annotation_add_titles(struct buffer *out, const struct annotation *annotation,
 			   enum annotation_value value);
 

@@ -41,19 +41,30 @@ static bool find_source(const char *path, struct source_file *file)
 	return is_found;
 }
 
-static struct source_file load(const char *symfs, const char *path)
+/* Where the user says that it is, or NULL. */
+static char *moved_path(const struct source_files *files, const char *path)
+{
+	for (uint64_t left = files->stripped_folders;
+	     files->prefix && left && strchr(path + 1, '/'); left--)
+		path = strchr(path + 1, '/');
+	return files->prefix || files->symfs
+		       ? format_string("%s/%s", files->prefix ? files->prefix : files->symfs, path)
+		       : NULL;
+}
+
+static struct source_file load(const struct source_files *files, const char *path)
 {
 	struct source_file file = { 0 };
-	char *under_symfs = symfs ? format_string("%s/%s", symfs, path) : NULL;
+	char *moved = *path ? moved_path(files, path) : NULL;
 
-	if ((under_symfs && read_source(under_symfs, &file)) || find_source(path, &file))
+	if ((moved && read_source(moved, &file)) || find_source(path, &file))
 		for (char *rest = text_after_bom((char *)file.text.items), *line;
 		     (line = strsep(&rest, "\n"));) {
 			const char *whole = line;
 
 			array_push(&file.lines, text_next_item(&line, "") ? whole : "");
 		}
-	free(under_symfs);
+	free(moved);
 	return file;
 }
 
@@ -63,7 +74,7 @@ static bool add_line(struct source_files *files, const char *path, uint32_t line
 	uint32_t index = intern(&files->paths, path, strlen(path));
 
 	if (index == files->files.count) {
-		struct source_file loaded = load(files->symfs, path);
+		struct source_file loaded = load(files, path);
 
 		array_push(&files->files, loaded);
 	}

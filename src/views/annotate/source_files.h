@@ -1,4 +1,5 @@
-/* The lines of source files, each file read once. Set `symfs`, and leave the rest as zeroes. */
+/* The lines of source files, each file read once. Set the first three, and leave the rest as
+ * zeroes. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,6 +7,8 @@
 
 struct source_files {
 	const char *symfs; /* looked under first, or NULL */
+	const char *prefix; /* takes the place of the first folders of a path; or NULL */
+	uint64_t stripped_folders;
 	struct interner paths;
 	ARRAY(struct source_file) files;
 };

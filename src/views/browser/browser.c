@@ -68,7 +68,9 @@ static bool open_code(struct browser *browser, const struct annotated_function *
 		      struct error *error)
 {
 	struct code_view view = { .layout = &browser->settings.annotation,
-				  .sources = &browser->sources };
+				  .sources = &browser->sources,
+				  .annotation.listing.is_intel =
+					  browser->settings.annotation.is_intel };
 	struct error cause;
 
 	if (!annotation_make(&view.annotation, function, browser->rows.tally, browser->rows.session,
@@ -420,7 +422,9 @@ struct browser *browser_open(struct session *session, const struct tally *tally,
 	struct browser *browser = allocate_zeroed(1, sizeof *browser);
 
 	browser->settings = *settings;
-	browser->sources.symfs = settings->symfs;
+	browser->sources =
+		(struct source_files){ settings->symfs, settings->annotation.source_prefix,
+				       .stripped_folders = settings->annotation.stripped_folders };
 	browser->rows = (struct row_list){ session, tally, &browser->settings.layout,
 					   .settings = settings->profile };
 	browser->needs_drawing = true;

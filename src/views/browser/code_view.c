@@ -31,8 +31,7 @@ static void centre_on(struct code_view *view, size_t line)
 static void lay_out(struct code_view *view, size_t selected)
 {
 	annotation_lines_free(&view->lines);
-	annotation_lines_make(&view->lines, &view->annotation,
-			      view->layout->hides_source ? NULL : view->sources);
+	annotation_lines_make(&view->lines, &view->annotation, view->sources, view->layout);
 	centre_on(view, line_of(view, selected));
 }
 
@@ -119,7 +118,7 @@ void code_view_draw(struct code_view *view)
 		const struct annotation_line *line = &view->lines.all.items[i];
 
 		text.count = 0;
-		annotation_add_numbers(&text, &view->annotation, line, view->layout->value);
+		annotation_add_numbers(&text, &view->annotation, line, view->layout);
 		buffer_format(&text, " │%s%s", arrow_at(i, scroll->selected, target), line->text);
 		screen_put((long)(i - scroll->top),
 			   i == scroll->selected ? STYLE_SELECTED : style_of(view, line),

@@ -166,7 +166,7 @@ static void fill(struct row_list *list, enum opening opening, const struct row *
 void row_list_refill(struct row_list *list)
 {
 	list->table = (struct report_table){ list->profile, list->session, list->layout,
-					     .columns = report_all_columns(&list->settings.sort) };
+					     .columns = report_all_columns(&list->settings) };
 	array_for_each (table, &list->profile->events)
 		if (!list->table.event || table->events.first <= list->event)
 			list->table.event = table;

@@ -6,12 +6,30 @@
 
 static void print_count(FILE *out, const char *name, uint64_t count)
 {
-	fprintf(out, "%16s events: %10" PRIu64, name, count);
+	fprintf(out, "%20s events: %10" PRIu64, name, count);
 }
 
-bool record_counts_print(FILE *out, struct session *session, struct error *error)
+void record_counts_print_types(FILE *out, const struct session *session, bool shows_empty)
 {
 	const struct reader_totals *totals = reader_totals(session->reader);
+
+	fputs("\nAggregated stats:\n", out);
+	print_count(out, "TOTAL", totals->records);
+	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++) {
+		uint64_t count = totals->records_by_type[type];
+
+		if ((!count && !shows_empty) || !record_type_name(type))
+			continue;
+		fputc('\n', out);
+		print_count(out, record_type_name(type), count);
+		if (count)
+			fprintf(out, "  (%4.1f%%)", percent_of(count, totals->records));
+	}
+	fputc('\n', out);
+}
+
+bool record_counts_print(FILE *out, struct session *session, bool shows_empty, struct error *error)
+{
 	ARRAY(uint64_t) samples = { 0 };
 	struct resolved_sample resolved;
 	enum read_result result;
@@ -20,24 +38,14 @@ bool record_counts_print(FILE *out, struct session *session, struct error *error
 		array_grow_zeroed(&samples, resolved.sample.event->index + (size_t)1);
 		samples.items[resolved.sample.event->index]++;
 	}
-	if (result == READ_END) {
-		fputs("\nAggregated stats:\n", out);
-		print_count(out, "TOTAL", totals->records);
-		for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++) {
-			uint64_t count = totals->records_by_type[type];
-
-			if (!count || !record_type_name(type))
-				continue;
-			fputc('\n', out);
-			print_count(out, record_type_name(type), count);
-			fprintf(out, "  (%4.1f%%)", percent_of(count, totals->records));
-		}
-		for (size_t i = 0; i < samples.count; i++) {
-			if (!samples.items[i])
-				continue;
-			fprintf(out, "\n%s stats:\n", session->recording->events.items[i]->name);
-			print_count(out, "SAMPLE", samples.items[i]);
-		}
+	array_grow_zeroed(&samples, session->recording->events.count);
+	if (result == READ_END)
+		record_counts_print_types(out, session, shows_empty);
+	for (size_t i = 0; result == READ_END && i < samples.count; i++) {
+		if (!samples.items[i] && !shows_empty)
+			continue;
+		fprintf(out, "%s stats:\n", session->recording->events.items[i]->name);
+		print_count(out, "SAMPLE", samples.items[i]);
 		fputc('\n', out);
 	}
 	array_free(&samples);

@@ -1,107 +1,220 @@
 #include "views/report/diff_text.h"
 
 #include "base/text.h"
+#include "views/text/csv_text.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { MEASURE_WIDTH = 9, PERIOD_WIDTH = 14 };
+enum {
+	SHARE_WIDTH = 8,
+	MEASURE_WIDTH = 9,
+	PERIOD_WIDTH = 14,
+	FORMULA_WIDTH = 70,
+	NUMBER_SUFFIX = 3
+};
 
 struct table {
+	FILE *out;
 	const struct comparison *comparison;
 	const struct diff_layout *layout;
 	const struct sort_order *sort;
 	size_t widths[MOST_SORT_KEYS];
+	struct buffer line, dots, cell;
 };
 
 /* NAN where there is no ratio. */
-static double measure_of(const struct table *table, const struct compared_row *row)
+static double measure_of(const struct table *table, const struct compared_row *row, size_t side)
 {
-	uint64_t before = row->weights[SIDE_BASE].period;
+	double before = (double)row->weights[BASELINE].period,
+	       after = (double)row->weights[side].period;
 
 	if (table->layout->measure == DIFF_RATIO)
-		return before ? (double)row->weights[SIDE_NEW].period / (double)before : NAN;
-	return comparison_share(table->comparison, row, SIDE_NEW) -
-	       comparison_share(table->comparison, row, SIDE_BASE);
+		return before > 0 ? after / before : NAN;
+	if (table->layout->measure == DIFF_WEIGHTED)
+		return after * (double)table->layout->weights[1] -
+		       before * (double)table->layout->weights[0];
+	return comparison_share(table->comparison, row, side) -
+	       comparison_share(table->comparison, row, BASELINE);
 }
 
-/* As in perf, only delta-abs leaves the order of the baseline. */
+static double rank_of(const struct table *table, const struct compared_row *row)
+{
+	double measure = table->layout->ordering_side
+				 ? measure_of(table, row, table->layout->ordering_side)
+				 : 0;
+
+	return isnan(measure)				       ? -INFINITY
+	       : table->layout->measure == DIFF_LARGEST_CHANGE ? fabs(measure)
+							       : measure;
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct table *table = context;
 	const struct compared_row *a = left, *b = right;
-	int order = table->layout->measure == DIFF_LARGEST_CHANGE
-			    ? COMPARE(fabs(measure_of(table, b)), fabs(measure_of(table, a)))
-			    : 0;
+	int order = COMPARE(rank_of(table, b), rank_of(table, a));
 
-	for (enum side side = 0; !order && side < SIDE_COUNT; side++)
+	for (size_t side = 0; !order && side < table->comparison->side_count; side++)
 		order = COMPARE(b->weights[side].period, a->weights[side].period);
 	for (size_t i = 0; !order && i < table->sort->count; i++)
 		order = strcmp(a->cells[i], b->cells[i]);
 	return order;
 }
 
-static void print_cell(FILE *out, const struct table *table, size_t column, const char *text)
+/* Moves the cell to the line. A negative width is for text, which goes to the left. */
+static void end_cell(struct table *table, int width, const char *mark)
 {
-	bool is_last = column + 1 == table->sort->count;
+	const char *separator = table->layout->separator, *text = buffer_text(&table->cell);
+	size_t padding =
+		separator ? 0 : (size_t)abs(width) - size_min(text_width(text), (size_t)abs(width));
 
-	fprintf(out, "  %s%*s%s", text,
-		is_last ? 0 : (int)(table->widths[column] - text_width(text)), "",
-		is_last ? "\n" : "");
+	if (separator && table->dots.count)
+		buffer_add_text(&table->line, separator);
+	buffer_fill(&table->line, ' ', separator ? 0 : 2 + (width > 0 ? padding : 0));
+	if (separator && width < 0)
+		csv_add_text(&table->line, text, separator, '.');
+	else
+		buffer_add_text(&table->line, text);
+	buffer_format(&table->line, "%*s%s", width < 0 ? (int)padding : 0, "",
+		      separator ? "" : mark);
+	buffer_add_text(&table->dots, "  ");
+	buffer_fill(&table->dots, '.', (size_t)abs(width));
+	buffer_fill(&table->dots, ' ', strlen(mark));
+	table->cell.count = 0;
 }
 
-static void print_titles(FILE *out, const struct table *table, const char *event)
+static void end_line(struct table *table)
 {
-	static const char *const titles[] = { "Delta Abs", "Delta", "Ratio" };
-	struct buffer dots = { 0 };
+	while (table->line.count && *array_last(&table->line) == ' ')
+		table->line.count--;
+	fprintf(table->out, "%s\n", buffer_text(&table->line));
+	table->line.count = table->dots.count = 0;
+}
 
-	fprintf(out,
-		"# Event '%s'\n# A change marked ~ is within sampling noise.\n#\n# Baseline  %*s  ",
-		event, MEASURE_WIDTH, titles[table->layout->measure]);
-	buffer_add_text(&dots, "# ........  .........  ");
-	if (table->layout->shows_periods) {
-		fprintf(out, "  %*s  %*s", PERIOD_WIDTH, "Base period", PERIOD_WIDTH, "Period");
-		buffer_add_text(&dots, "  ..............  ..............");
+/* With more than two recordings, a title says which one it is about. */
+static int width_for(const struct table *table, int width)
+{
+	return width + (table->comparison->side_count > 2 ? NUMBER_SUFFIX : 0);
+}
+
+static int measure_width(const struct table *table)
+{
+	return width_for(table,
+			 table->layout->measure == DIFF_WEIGHTED ? PERIOD_WIDTH : MEASURE_WIDTH);
+}
+
+static void add_title(struct table *table, const char *title, size_t side, int width,
+		      const char *mark)
+{
+	buffer_format(&table->cell, table->comparison->side_count > 2 ? "%s/%zu" : "%s", title,
+		      side);
+	end_cell(table, width, mark);
+}
+
+static void print_titles(struct table *table, const char *event)
+{
+	static const char *const titles[] = { "Delta Abs", "Delta", "Ratio", "Weighted diff" };
+	const struct diff_layout *layout = table->layout;
+	size_t sides = table->comparison->side_count;
+
+	fprintf(table->out, "# Event '%s'\n%s#\n", event,
+		layout->separator ? "" : "# A change marked ~ is within sampling noise.\n");
+	for (size_t side = 0; sides > 2 && side < sides; side++)
+		fprintf(table->out, "%s#  [%zu] %s%s\n%s", side ? "" : "# Data files:\n", side,
+			layout->names[side], side ? "" : " (Baseline)",
+			side + 1 == sides ? "#\n" : "");
+	add_title(table, "Baseline", BASELINE, width_for(table, SHARE_WIDTH), "");
+	for (size_t side = 1; side < sides; side++) {
+		add_title(table, titles[layout->measure], side, measure_width(table), "  ");
+		if (layout->shows_formula)
+			add_title(table, "Formula", side, FORMULA_WIDTH, "");
+	}
+	for (size_t side = 0; layout->shows_periods && side < sides; side++)
+		add_title(table, side ? "Period" : "Base period", side, PERIOD_WIDTH, "");
+	for (size_t i = 0; i < table->sort->count; i++) {
+		buffer_add_text(&table->cell, table->sort->keys[i]->title);
+		end_cell(table, -(int)table->widths[i], "");
+	}
+
+	char *dots = copy_string(buffer_text(&table->dots) + 1);
+
+	if (layout->separator)
+		fputs("# ", table->out);
+	else
+		*table->line.items = '#';
+	end_line(table);
+	if (!layout->separator)
+		fprintf(table->out, "#%s\n#\n", dots);
+	free(dots);
+}
+
+static void add_formula(struct table *table, const struct compared_row *row, size_t side)
+{
+	uint64_t before = row->weights[BASELINE].period, after = row->weights[side].period;
+	const struct weight *totals = table->comparison->totals;
+	const int64_t *weights = table->layout->weights;
+
+	if (table->layout->measure == DIFF_RATIO)
+		buffer_format(&table->cell, "%" PRIu64 " / %" PRIu64, after, before);
+	else if (table->layout->measure == DIFF_WEIGHTED)
+		buffer_format(&table->cell,
+			      "(%" PRIu64 " * %" PRId64 ") - (%" PRIu64 " * %" PRId64 ")", after,
+			      weights[1], before, weights[0]);
+	else
+		buffer_format(&table->cell,
+			      "(%" PRIu64 " * 100 / %" PRIu64 ") - (%" PRIu64 " * 100 / %" PRIu64
+			      ")",
+			      after, totals[side].period, before, totals[BASELINE].period);
+	end_cell(table, FORMULA_WIDTH, "");
+}
+
+static void add_change(struct table *table, const struct compared_row *row, size_t side)
+{
+	enum diff_measure kind = table->layout->measure;
+	double measure = measure_of(table, row, side);
+	bool is_noise = kind == DIFF_RATIO
+				? comparison_ratio_is_noise(row, side)
+				: kind != DIFF_WEIGHTED &&
+					  comparison_share_is_noise(table->comparison, row, side);
+
+	if (isnan(measure))
+		buffer_add_text(&table->cell, "N/A");
+	else if (kind >= DIFF_RATIO)
+		buffer_format(&table->cell, "%.*f", kind == DIFF_RATIO ? 6 : 0, measure);
+	else
+		buffer_format(&table->cell, "%+.2f%%", measure);
+	end_cell(table, measure_width(table), is_noise ? " ~" : "  ");
+	if (table->layout->shows_formula)
+		add_formula(table, row, side);
+}
+
+static void print_row(struct table *table, const struct compared_row *row)
+{
+	size_t sides = table->comparison->side_count;
+
+	if (row->weights[BASELINE].samples)
+		buffer_format(&table->cell, "%.2f%s",
+			      comparison_share(table->comparison, row, BASELINE),
+			      table->layout->separator ? "" : "%");
+	end_cell(table, width_for(table, SHARE_WIDTH), "");
+	for (size_t side = 1; side < sides; side++)
+		add_change(table, row, side);
+	for (size_t side = 0; table->layout->shows_periods && side < sides; side++) {
+		buffer_add_decimal(&table->cell, row->weights[side].period, 0);
+		end_cell(table, PERIOD_WIDTH, "");
 	}
 	for (size_t i = 0; i < table->sort->count; i++) {
-		print_cell(out, table, i, table->sort->keys[i]->title);
-		buffer_add_text(&dots, "  ");
-		buffer_fill(&dots, '.', table->widths[i]);
+		buffer_add_text(&table->cell, row->cells[i]);
+		end_cell(table, -(int)table->widths[i], "");
 	}
-	fprintf(out, "%.*s\n#\n", (int)dots.count, dots.items);
-	array_free(&dots);
-}
-
-static void print_row(FILE *out, const struct table *table, const struct compared_row *row)
-{
-	bool is_ratio = table->layout->measure == DIFF_RATIO;
-	double measure = measure_of(table, row);
-
-	if (row->weights[SIDE_BASE].samples)
-		fprintf(out, "%9.2f%%", comparison_share(table->comparison, row, SIDE_BASE));
-	else
-		fprintf(out, "%10s", "");
-	if (isnan(measure))
-		fprintf(out, "  %*s", MEASURE_WIDTH, "N/A");
-	else if (is_ratio)
-		fprintf(out, "  %*.6f", MEASURE_WIDTH, measure);
-	else
-		fprintf(out, "  %+*.2f%%", MEASURE_WIDTH - 1, measure);
-	fputs((is_ratio ? comparison_ratio_is_noise(row)
-			: comparison_share_is_noise(table->comparison, row))
-		      ? " ~"
-		      : "  ",
-	      out);
-	for (enum side side = 0; table->layout->shows_periods && side < SIDE_COUNT; side++)
-		fprintf(out, "  %*" PRIu64, PERIOD_WIDTH, row->weights[side].period);
-	for (size_t i = 0; i < table->sort->count; i++)
-		print_cell(out, table, i, row->cells[i]);
+	end_line(table);
 }
 
 void diff_text_print(FILE *out, struct comparison *comparison, const struct sort_order *sort,
 		     const char *event, const struct diff_layout *layout)
 {
-	struct table table = { .comparison = comparison, .layout = layout, .sort = sort };
+	struct table table = { out, comparison, layout, .sort = sort };
 
 	for (size_t i = 0; i < sort->count; i++) {
 		table.widths[i] = strlen(sort->keys[i]->title);
@@ -111,9 +224,12 @@ void diff_text_print(FILE *out, struct comparison *comparison, const struct sort
 	qsort_r(array_reserve(&comparison->rows, 1), comparison->rows.count,
 		sizeof(struct compared_row), compare_rows, &table);
 	if (!layout->quiet)
-		print_titles(out, &table, event);
+		print_titles(&table, event);
 	array_for_each (row, &comparison->rows)
-		if (!layout->only_baseline || row->weights[SIDE_BASE].samples)
-			print_row(out, &table, row);
+		if (!layout->only_baseline || row->weights[BASELINE].samples)
+			print_row(&table, row);
 	fputs("\n", out);
+	array_free(&table.line);
+	array_free(&table.dots);
+	array_free(&table.cell);
 }

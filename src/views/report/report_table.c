@@ -1,6 +1,7 @@
 #include "views/report/report_table.h"
 
 #include "base/text.h"
+#include "views/text/colours.h"
 #include "views/text/csv_text.h"
 
 #include <inttypes.h>
@@ -9,23 +10,48 @@ enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
 
 static const struct sort_key *key_of(const struct report_table *table, size_t shown)
 {
-	return table->profile->settings.sort.keys[table->columns.items[shown]];
+	return table->columns.items[shown].key;
 }
 
-struct report_columns report_all_columns(const struct sort_order *sort)
+static void add_column(struct report_columns *columns, const struct sort_order *sort,
+		       const struct sort_key *key)
 {
-	struct report_columns columns = { .count = sort->count };
+	size_t index = sort_order_column(sort, key);
 
+	for (size_t i = 0; i < columns->count; i++)
+		if (sort_key_is(columns->items[i].key, key->name))
+			return;
+	columns->items[columns->count++] =
+		(struct report_column){ index == SIZE_MAX ? key : sort->keys[index], index };
+}
+
+struct report_columns report_all_columns(const struct profile_settings *settings)
+{
+	const struct sort_order *sort = &settings->sort;
+	struct report_columns columns = { 0 };
+
+	for (size_t i = 0; key_list_replaces_default(&sort->fields) && i < sort->fields.count; i++)
+		add_column(&columns, sort, sort->fields.keys[i]);
+	for (size_t i = 0; i < settings->measures.count; i++)
+		add_column(&columns, sort, settings->measures.keys[i]);
 	for (size_t i = 0; i < sort->count; i++)
-		columns.items[i] = i;
+		add_column(&columns, sort, sort->keys[i]);
 	return columns;
 }
 
 void report_table_add_cell(struct buffer *out, const struct report_table *table,
 			   const struct row *row, size_t shown)
 {
-	sort_key_print(out, key_of(table, shown),
-		       row_value(row, &table->profile->settings.sort, table->columns.items[shown]));
+	const struct report_column *column = &table->columns.items[shown];
+
+	if (column->key->subject == ABOUT_MEASURE)
+		return;
+
+	union sort_value value = row_value(row, &table->profile->settings.sort, column->index);
+
+	if (column->key->is_summed)
+		value.number *= row->self.samples;
+	sort_key_print(out, column->key, value);
 }
 
 static size_t width_from(struct buffer *text, size_t start)
@@ -33,18 +59,43 @@ static size_t width_from(struct buffer *text, size_t start)
 	return text_width(buffer_text(text) + start);
 }
 
+static bool is_count(enum measure measure)
+{
+	return measure == MEASURE_SAMPLES || measure == MEASURE_PERIOD;
+}
+
+static const char *title_of(const struct report_table *table, size_t shown)
+{
+	const struct profile_settings *settings = &table->profile->settings;
+	const struct sort_key *key = key_of(table, shown);
+	bool is_own_share = key->subject == ABOUT_MEASURE &&
+			    (key->measure == MEASURE_OVERHEAD || key->measure == MEASURE_LATENCY);
+
+	return is_own_share && settings->children &&
+			       !key_list_replaces_default(&settings->sort.fields)
+		       ? "Self"
+		       : key->title;
+}
+
 void report_table_measure(struct report_table *table)
 {
 	struct buffer cell = { 0 };
 
 	for (size_t column = 0; column < table->columns.count; column++) {
-		table->widths[column] = strlen(key_of(table, column)->title);
-		for (size_t i = 0; i < table->event->row_count; i++) {
+		const struct sort_key *key = key_of(table, column);
+		size_t *width = &table->widths[column];
+
+		*width = strlen(key->title);
+		if (key->subject == ABOUT_MEASURE)
+			*width = size_max(*width,
+					  is_count(key->measure) ? COUNT_WIDTH : PERCENT_WIDTH);
+		for (size_t i = 0; key->subject != ABOUT_MEASURE && i < table->event->row_count;
+		     i++) {
 			cell.count = 0;
 			report_table_add_cell(&cell, table, &table->event->rows[i], column);
-			table->widths[column] =
-				size_max(table->widths[column], width_from(&cell, 0));
+			*width = size_max(*width, width_from(&cell, 0));
 		}
+		*width = table->layout->widths[column] ? table->layout->widths[column] : *width;
 	}
 	array_free(&cell);
 }
@@ -54,33 +105,21 @@ static const char *gap(const struct report_table *table)
 	return table->layout->separator ? table->layout->separator : "  ";
 }
 
-static void add_title(const struct report_table *table, struct buffer lines[2], const char *title,
-		      int width)
-{
-	bool is_first = lines[0].count == 1;
-
-	buffer_format(&lines[0], "%s%*s", is_first ? " " : gap(table),
-		      table->layout->separator ? 0 : width, title);
-	buffer_add_text(&lines[1], is_first ? " " : gap(table));
-	buffer_fill(&lines[1], '.', (size_t)abs(width));
-}
-
 void report_table_add_titles(struct buffer lines[2], const struct report_table *table)
 {
-	int events = (int)table->event->events.count;
+	for (size_t i = 0; i < table->columns.count; i++) {
+		bool is_measure = key_of(table, i)->subject == ABOUT_MEASURE;
+		int width =
+			(int)table->widths[i] * (is_measure ? (int)table->event->events.count : 1);
 
-	buffer_add_text(&lines[0], "#");
-	buffer_add_text(&lines[1], "#");
-	if (table->profile->settings.children)
-		add_title(table, lines, "Children", events * PERCENT_WIDTH);
-	add_title(table, lines, table->profile->settings.children ? "Self" : "Overhead",
-		  events * PERCENT_WIDTH);
-	if (table->layout->show_samples)
-		add_title(table, lines, "Samples", events * COUNT_WIDTH);
-	if (table->layout->show_period)
-		add_title(table, lines, "Period", events * COUNT_WIDTH);
-	for (size_t i = 0; i < table->columns.count; i++)
-		add_title(table, lines, key_of(table, i)->title, -(int)table->widths[i]);
+		buffer_format(&lines[0], "%s%*.*s", i ? gap(table) : "# ",
+			      table->layout->separator ? 0
+			      : is_measure	       ? width
+						       : -width,
+			      width, title_of(table, i));
+		buffer_add_text(&lines[1], i ? gap(table) : "# ");
+		buffer_fill(&lines[1], '.', (size_t)width);
+	}
 }
 
 void report_table_add_events(struct buffer *out, const struct report_table *table)
@@ -97,53 +136,69 @@ void report_table_add_events(struct buffer *out, const struct report_table *tabl
 	buffer_add_text(out, has_braces ? " }'" : "'");
 }
 
-enum number { NUMBER_SHARE, NUMBER_OWN_SHARE, NUMBER_SAMPLES, NUMBER_PERIOD };
-
-/* A column has a number for each event of the table. */
-static void add_number_column(struct buffer *out, const struct report_table *table,
-			      const struct row *row, enum number number)
+static void add_number(struct buffer *out, const struct report_table *table, const struct row *row,
+		       enum measure measure, int width)
 {
-	static const struct row absent;
+	double number = row ? profile_measure(table->profile, row, measure) : 0;
+
+	if (is_count(measure))
+		buffer_add_decimal(out,
+				   !row				? 0
+				   : measure == MEASURE_SAMPLES ? row->self.samples
+								: row->self.period,
+				   (size_t)width);
+	else if (measure >= MEASURE_WEIGHT1)
+		buffer_format(out, "%*.1f", width, number);
+	else if (table->layout->has_colours)
+		buffer_format(out, "%s%*.2f%%" COLOUR_END, colour_of_share(number),
+			      width ? width - 1 : 0, number);
+	else
+		buffer_format(out, "%*.2f%%", width ? width - 1 : 0, number);
+}
+
+void report_table_add_numbers(struct buffer *out, const struct report_table *table,
+			      const struct row *row, size_t shown)
+{
 	const struct event_group *events = &table->event->events;
 	bool pads = !table->layout->separator;
 
-	buffer_add_text(out, number == NUMBER_SHARE && !pads ? " " : gap(table));
 	for (uint32_t event = events->first; event < events->first + events->count; event++) {
-		const struct row *own = row && row->context->event == event ? row : &absent;
+		const struct row *own = row && row->context->event == event ? row : NULL;
 
 		if (event != events->first && !pads)
 			buffer_add_text(out, " ");
-		if (number == NUMBER_SHARE || number == NUMBER_OWN_SHARE)
-			buffer_format(
-				out, "%*.2f%%", pads ? PERCENT_WIDTH - 1 : 0,
-				percent_of(number == NUMBER_SHARE ? own->period : own->self.period,
-					   profile_event_total(table->profile, event).period));
-		else
-			buffer_format(out, "%*" PRIu64, pads ? COUNT_WIDTH : 0,
-				      number == NUMBER_SAMPLES ? own->self.samples
-							       : own->self.period);
-		if (own == row)
+		add_number(out, table, own, key_of(table, shown)->measure,
+			   pads ? (int)table->widths[shown] : 0);
+		if (own)
 			row = row->next_in_group;
 	}
 }
 
-static void add_numbers(struct buffer *out, const struct report_table *table, const struct row *row)
+static void fit_cell(struct buffer *out, const struct report_table *table, size_t shown,
+		     size_t start)
 {
-	add_number_column(out, table, row, NUMBER_SHARE);
-	if (table->profile->settings.children)
-		add_number_column(out, table, row, NUMBER_OWN_SHARE);
-	if (table->layout->show_samples)
-		add_number_column(out, table, row, NUMBER_SAMPLES);
-	if (table->layout->show_period)
-		add_number_column(out, table, row, NUMBER_PERIOD);
+	enum { FOLLOWING_MASK = 0xc0, FOLLOWING_BYTE = 0x80 }; /* in UTF-8 */
+
+	while (table->layout->widths[shown] && width_from(out, start) > table->widths[shown])
+		while ((out->items[--out->count] & FOLLOWING_MASK) == FOLLOWING_BYTE)
+			;
+	if (shown + 1 < table->columns.count || key_of(table, shown)->is_always_padded)
+		buffer_fill(out, ' ', table->widths[shown] - width_from(out, start));
 }
 
 void report_table_add_row(struct buffer *out, const struct report_table *table,
 			  const struct row *row)
 {
-	add_numbers(out, table, row);
 	for (size_t i = 0; i < table->columns.count; i++) {
-		buffer_add_text(out, gap(table));
+		bool is_measure = key_of(table, i)->subject == ABOUT_MEASURE;
+
+		buffer_add_text(out, i || !table->layout->separator ? gap(table)
+				     : is_measure		    ? " "
+								    : "");
+		if (is_measure) {
+			report_table_add_numbers(out, table, row, i);
+			continue;
+		}
 
 		size_t start = out->count;
 
@@ -154,8 +209,8 @@ void report_table_add_row(struct buffer *out, const struct report_table *table,
 			out->count = start;
 			csv_add_text(out, cell, table->layout->separator, '.'); /* perf's filler */
 			free(cell);
-		} else if (i + 1 < table->columns.count || key_of(table, i)->is_always_padded) {
-			buffer_fill(out, ' ', table->widths[i] - width_from(out, start));
+		} else {
+			fit_cell(out, table, i, start);
 		}
 	}
 }

@@ -4,20 +4,27 @@
 #include "analysis/profile/profile.h"
 
 struct report_layout {
-	bool show_samples, show_period;
+	bool is_hierarchy;
+	bool has_colours;
+	size_t widths[2 * MOST_SORT_KEYS]; /* that the user has chosen, by column; or 0 */
 	uint64_t most_rows; /* of each table; 0 for all */
+	uint64_t least_samples; /* of a row */
 	bool quiet; /* rows only */
 	const char *separator; /* between columns, which are then not padded; or NULL */
 	const char *time_ranges; /* as the user gave them, or NULL */
 };
 
-/* Those of the sort order's columns that are shown. */
+struct report_column {
+	const struct sort_key *key;
+	size_t index; /* in the sort order, unless it is a measure */
+};
+
 struct report_columns {
-	size_t items[MOST_SORT_KEYS];
+	struct report_column items[2 * MOST_SORT_KEYS];
 	size_t count;
 };
 
-struct report_columns report_all_columns(const struct sort_order *sort);
+struct report_columns report_all_columns(const struct profile_settings *settings);
 
 struct report_table {
 	const struct profile *profile;
@@ -25,7 +32,7 @@ struct report_table {
 	const struct report_layout *layout;
 	const struct event_profile *event;
 	struct report_columns columns;
-	size_t widths[MOST_SORT_KEYS]; /* from report_table_measure */
+	size_t widths[2 * MOST_SORT_KEYS]; /* from report_table_measure */
 };
 
 void report_table_measure(struct report_table *table);
@@ -36,6 +43,8 @@ void report_table_add_titles(struct buffer lines[2], const struct report_table *
 void report_table_add_row(struct buffer *out, const struct report_table *table,
 			  const struct row *row);
 
-/* `shown` counts the table's own columns. */
+/* `shown` counts the table's own columns. A measure has no cell, but a number for each event. */
+void report_table_add_numbers(struct buffer *out, const struct report_table *table,
+			      const struct row *row, size_t shown);
 void report_table_add_cell(struct buffer *out, const struct report_table *table,
 			   const struct row *row, size_t shown);

@@ -1,6 +1,7 @@
 #include "views/report/report_text.h"
 
 #include "base/parallel.h"
+#include "views/report/hierarchy_text.h"
 #include "views/report/tree_text.h"
 
 #include <inttypes.h>
@@ -36,14 +37,19 @@ static void print_totals(FILE *out, const struct report_table *table)
 }
 
 /* In a group, the limit, like the trees, is that of its first event. */
-static uint64_t leading_period(const struct report_table *table, const struct row *row)
+static bool is_over_limit(const struct report_table *table, const struct row *row)
 {
-	return row->context->event == table->event->events.first ? row->period : 0;
+	const struct profile *profile = table->profile;
+
+	return (row->context->event == table->event->events.first
+			? profile_measure(profile, row, MEASURE_CHILDREN)
+			: 0) >= profile->settings.percent_limit &&
+	       row->self.samples >= table->layout->least_samples;
 }
 
 struct batch {
 	const struct report_table *table;
-	const struct row *rows;
+	const struct row *rows[ROWS_AT_ONCE];
 	struct buffer texts[ROWS_AT_ONCE];
 };
 
@@ -51,7 +57,7 @@ static void format_row(void *context, size_t index)
 {
 	struct batch *batch = context;
 	const struct profile *profile = batch->table->profile;
-	const struct row *row = &batch->rows[index];
+	const struct row *row = batch->rows[index];
 	struct call_tree tree = { 0 };
 
 	report_table_add_row(&batch->texts[index], batch->table, row);
@@ -66,21 +72,20 @@ static void format_row(void *context, size_t index)
 
 static void print_rows(FILE *out, const struct report_table *table)
 {
-	const struct event_profile *event = table->event;
+	const struct row *next = table->event->rows, *end = next + table->event->row_count;
+	uint64_t left = table->layout->most_rows ? table->layout->most_rows : UINT64_MAX;
 	struct batch batch = { .table = table };
-	uint64_t whole = profile_event_total(table->profile, event->events.first).period;
-	size_t shown = 0;
 
-	while (shown < event->row_count &&
-	       (!table->layout->most_rows || shown < table->layout->most_rows) &&
-	       percent_of(leading_period(table, &event->rows[shown]), whole) >=
-		       table->profile->settings.percent_limit)
-		shown++;
-	for (size_t first = 0; first < shown && !ferror(out); first += ROWS_AT_ONCE) {
-		size_t count = size_min(shown - first, ROWS_AT_ONCE);
+	if (!table->layout->quiet)
+		print_titles(out, table);
+	while (next < end && left && !ferror(out)) {
+		size_t count = 0;
 
-		batch.rows = event->rows + first;
-		if (batch.rows->paths.count)
+		for (; next < end && count < left && count < ROWS_AT_ONCE; next++)
+			if (is_over_limit(table, next))
+				batch.rows[count++] = next;
+		left -= count;
+		if (count && batch.rows[0]->paths.count)
 			parallel_for(count, format_row, &batch);
 		for (size_t i = 0; i < count; i++) {
 			if (!batch.texts[i].count)
@@ -106,20 +111,25 @@ static const struct interner *names_allowed(const struct filter *filter, const s
 static struct report_columns print_fixed_columns(FILE *out, const struct profile_settings *settings,
 						 const struct filter *filter, bool quiet)
 {
-	const struct sort_order *sort = &settings->sort;
+	const struct report_columns all = report_all_columns(settings);
 	struct report_columns columns = { 0 };
+	bool has_key = false;
 
-	for (size_t i = 0; i < sort->count; i++) {
+	for (const struct report_column *column = all.items; column < all.items + all.count;
+	     column++) {
 		const struct interner *names =
-			names_allowed(filter, sort->keys[i], settings->counts_branches);
+			names_allowed(filter, column->key, settings->counts_branches);
 
-		if (!names || names->values.count != 1)
-			columns.items[columns.count++] = i;
-		else if (!quiet)
-			fprintf(out, "# %s: %s\n", sort->keys[i]->name,
+		if (!names || names->values.count != 1 ||
+		    key_list_has(&settings->sort.fields, column->key)) {
+			columns.items[columns.count++] = *column;
+			has_key |= column->key->subject != ABOUT_MEASURE;
+		} else if (!quiet) {
+			fprintf(out, "# %s: %s\n", column->key->name,
 				(const char *)names->values.items->bytes);
+		}
 	}
-	return columns.count ? columns : report_all_columns(sort);
+	return has_key ? columns : all;
 }
 
 static void print_share(FILE *out, const char *name, uint64_t count, uint64_t total)
@@ -156,11 +166,12 @@ void report_text_print(FILE *out, const struct profile *profile, const struct se
 	array_for_each (event, &profile->events) {
 		table.event = event;
 		report_table_measure(&table);
-		if (!layout->quiet) {
+		if (!layout->quiet)
 			print_totals(out, &table);
-			print_titles(out, &table);
-		}
-		print_rows(out, &table);
+		if (layout->is_hierarchy && profile->settings.sort.count)
+			hierarchy_text_print(out, &table);
+		else
+			print_rows(out, &table);
 		fputs("\n\n", out);
 	}
 	if (profile->tally.branches.total && !layout->quiet)

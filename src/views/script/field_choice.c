@@ -1,30 +1,48 @@
 #include "views/script/field_choice.h"
 
+#include "base/spelling.h"
 #include "perfdata/attr.h"
 
 #include <strings.h>
 
 static bool find_field(const char *name, size_t *index, struct error *error)
 {
-	struct buffer names = { 0 };
+	static const char *const of_traces[] = { "callindent", "ipc", "synth" };
+	static const char *const of_guests[] = { "machine_pid", "vcpu" };
+	struct spelling spelling = { .typed = name };
 	const struct script_field *field;
 
 	for (*index = 0; (field = script_field_at(*index)) && strcasecmp(field->name, name) != 0;
 	     ++*index)
-		buffer_format(&names, "%s%s", *index ? ", " : "", field->name);
-	if (!field)
-		error_set(error, "the field '%s' is unknown or not supported\n  There are %s.",
-			  name, buffer_text(&names));
-	array_free(&names);
-	return field;
+		spelling_offer(&spelling, field->name);
+	if (field)
+		return true;
+
+	const char *instead = text_is_among(name, of_traces, COUNT_OF(of_traces))
+				      ? "It is about hardware traces, which plumb does not decode."
+			      : text_is_among(name, of_guests, COUNT_OF(of_guests))
+				      ? "It is about virtual machines. Run plumb inside the guest."
+			      : text_equals(name, "metric")
+				      ? "plumb stat -I prints metrics over time."
+				      : NULL;
+
+	if (instead)
+		return fail(error, "the field '%s' is perf's, and plumb does not have it\n  %s",
+			    name, instead);
+	if (*spelling.nearest)
+		return fail(error, "the field '%s' is unknown\n  Did you mean %s?", name,
+			    spelling.nearest);
+	return fail(error, "the field '%s' is unknown\n  See: plumb script --help", name);
 }
 
 static bool apply_list(uint8_t *wishes, const char *list, struct error *error)
 {
 	char *copy = copy_string(list), *rest = copy;
-	bool changes_default = strpbrk(list, "+-"), parsed = true;
+	bool changes_default = false, parsed = true;
 	size_t index;
 
+	for (const char *at = list; at; at = strchr(at + 1, ','))
+		changes_default |= at[strspn(at, ", ")] && strchr("+-", at[strspn(at, ", ")]);
 	if (!changes_default)
 		memset(wishes, FIELD_REMOVED, MOST_SCRIPT_FIELDS);
 	for (const char *word; parsed && (word = text_next_item(&rest, ","));) {
@@ -49,6 +67,9 @@ bool field_choice_parse(struct field_choice *choice, const char *text, struct er
 	for (size_t i = 0; i < CLASS_COUNT; i++)
 		if (text_starts_with(text, prefixes[i]))
 			return apply_list(choice->wishes[i], text + strlen(prefixes[i]), error);
+	/* perf has classes for raw events and breakpoints, which count as hardware's here. */
+	if (text_starts_with(text, "raw:") || text_starts_with(text, "break:"))
+		return apply_list(choice->wishes[CLASS_HARDWARE], strchr(text, ':') + 1, error);
 	if (!text[strspn(text, ", ")])
 		return fail(error, "there is no field in '%s'", text);
 	for (size_t i = 0; i < CLASS_COUNT; i++)
@@ -93,6 +114,12 @@ bool field_choice_apply(const struct field_choice *choice, const struct event *e
 		    (!is_added && !is_default(field, event, hides_stacks)) ||
 		    (field->is_for_tracepoints && event_class_of(event) != CLASS_TRACEPOINT))
 			continue;
+		if ((field->effects & SHOWS_BRANCH_COUNTERS) &&
+		    !(event->attr.branch_sample_type & BRANCH_COUNTERS))
+			return fail(
+				error,
+				"cannot print the field '%s': the branches of '%s' have no counters",
+				field->name, event->name);
 		array_push(&fields->all, field);
 		fields->effects |= field->effects;
 	}
@@ -108,6 +135,17 @@ bool field_choice_needs_lines(const struct field_choice *choice)
 			if ((field->effects & SHOWS_LINE) && choice->wishes[kind][i] == FIELD_ADDED)
 				return true;
 	return false;
+}
+
+bool field_choice_adds(const struct field_choice *choice, const char *name)
+{
+	struct error ignored;
+	size_t index;
+	bool adds = false;
+
+	for (size_t kind = 0; kind < CLASS_COUNT && find_field(name, &index, &ignored); kind++)
+		adds |= choice->wishes[kind][index] == FIELD_ADDED;
+	return adds;
 }
 
 bool script_field_help(size_t index, const char **name, const char **help)

@@ -26,5 +26,7 @@ bool field_choice_apply(const struct field_choice *choice, const struct event *e
 
 bool field_choice_needs_lines(const struct field_choice *choice);
 
+bool field_choice_adds(const struct field_choice *choice, const char *name);
+
 /* For help: each field in turn. Fails after the last. */
 bool script_field_help(size_t index, const char **name, const char **help);

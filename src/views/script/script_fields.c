@@ -1,30 +1,35 @@
 #include "views/script/script_fields.h"
 
 #include "base/clock.h"
+#include "perfdata/sample_words.h"
 #include "views/tracepoint/tracepoint_text.h"
 
 #include <inttypes.h>
 
 static void print_comm(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "%*s ", input->has_stack ? 0 : 16, input->resolved->thread->comm);
+	if (input->is_compact)
+		buffer_format(out, "%8.8s ", input->resolved->thread->comm);
+	else
+		buffer_format(out, "%*s ", input->has_stack ? 0 : 16,
+			      input->resolved->thread->comm);
 }
 
 static void print_pid(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "%5d%c", input->resolved->sample.pid,
+	buffer_format(out, "%7d%c", input->resolved->sample.pid,
 		      input->effects & SHOWS_TID ? '/' : ' ');
 }
 
 static void print_tid(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "%*d ", input->effects & SHOWS_PID ? -5 : 5,
+	buffer_format(out, "%*d ", input->effects & SHOWS_PID ? -7 : 7,
 		      input->resolved->sample.tid);
 }
 
 static void print_cpu(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "[%03d] ", input->resolved->sample.cpu);
+	buffer_format(out, input->is_compact ? "%3d " : "[%03d] ", input->resolved->sample.cpu);
 }
 
 static void print_misc(struct buffer *out, const struct field_input *input)
@@ -36,13 +41,31 @@ static void print_misc(struct buffer *out, const struct field_input *input)
 		      modes[input->resolved->sample.misc & PERF_RECORD_MISC_CPUMODE_MASK]);
 }
 
+static void add_fraction(struct buffer *out, uint64_t time, bool nanoseconds)
+{
+	buffer_format(out, ".%0*" PRIu64, nanoseconds ? 9 : 6,
+		      time % NS_PER_SECOND / (nanoseconds ? 1 : 1000));
+}
+
+static void print_time_of_day(struct buffer *out, const struct field_input *input)
+{
+	const struct clock_reference *reference =
+		&input->frames->session->recording->clock_reference;
+	uint64_t time = input->resolved->sample.time - reference->time + reference->time_of_day;
+	struct tm parts = { 0 };
+	char date[32];
+
+	localtime_r(&(time_t){ (time_t)(time / NS_PER_SECOND) }, &parts);
+	buffer_add(out, date, strftime(date, sizeof date, "%F %T", &parts));
+	add_fraction(out, time, input->nanoseconds);
+	buffer_add_text(out, " ");
+}
+
 static void print_time(struct buffer *out, const struct field_input *input)
 {
-	uint64_t time = input->resolved->sample.time;
-
-	buffer_format(out, "%5" PRIu64 ".%0*" PRIu64 ": ", time / NS_PER_SECOND,
-		      input->nanoseconds ? 9 : 6,
-		      time % NS_PER_SECOND / (input->nanoseconds ? 1 : 1000));
+	buffer_add_decimal(out, input->time / NS_PER_SECOND, 5);
+	add_fraction(out, input->time, input->nanoseconds);
+	buffer_add_text(out, ": ");
 }
 
 static void print_period(struct buffer *out, const struct field_input *input)
@@ -73,40 +96,215 @@ static void print_ip(struct buffer *out, const struct field_input *input)
 		script_frames_add_place(input->frames, out, input->resolved, input->effects);
 }
 
-static void print_brstack(struct buffer *out, const struct field_input *input)
+static void print_branches(struct buffer *out, const struct field_input *input, unsigned form)
 {
-	script_frames_add_branches(input->frames, out, input->resolved, input->effects);
+	unsigned forms = SHOWS_BRANCH_ADDRESSES | SHOWS_BRANCH_SYMBOLS;
+
+	/* As in perf, the first of the three forms wins. */
+	if (!(input->effects & (form ? form - 1 : forms) & forms))
+		script_frames_add_branches(input->frames, out, input->resolved,
+					   (input->effects & ~forms) | form);
 }
 
-/* As in perf, brstack wins. */
+static void print_brstack(struct buffer *out, const struct field_input *input)
+{
+	print_branches(out, input, SHOWS_BRANCH_ADDRESSES);
+}
+
 static void print_brstacksym(struct buffer *out, const struct field_input *input)
 {
-	if (!(input->effects & SHOWS_BRANCH_ADDRESSES))
-		print_brstack(out, input);
+	print_branches(out, input, SHOWS_BRANCH_SYMBOLS);
+}
+
+static void print_brstackoff(struct buffer *out, const struct field_input *input)
+{
+	print_branches(out, input, 0);
+}
+
+static void print_blocks(struct buffer *out, const struct field_input *input, unsigned form)
+{
+	if (!(input->effects & (SHOWS_LENGTHS | SHOWS_DISASSEMBLY | SHOWS_BRANCH_BYTES) &
+	      (form - 1)))
+		script_code_add_blocks(input->code, out, input->resolved, input->effects);
+}
+
+static void print_brstackinsn(struct buffer *out, const struct field_input *input)
+{
+	print_blocks(out, input, SHOWS_BRANCH_BYTES);
+}
+
+static void print_brstackinsnlen(struct buffer *out, const struct field_input *input)
+{
+	print_blocks(out, input, SHOWS_LENGTHS);
+}
+
+static void print_brstackdisasm(struct buffer *out, const struct field_input *input)
+{
+	print_blocks(out, input, SHOWS_DISASSEMBLY);
+}
+
+/* Only the branches of a hardware trace have any. */
+static void print_flags(struct buffer *out, const struct field_input *input)
+{
+	(void)input;
+	buffer_fill(out, ' ', 24);
+}
+
+static struct sample_extras extras_of(const struct field_input *input)
+{
+	return sample_extras(&input->resolved->sample, input->resolved->stored_as);
+}
+
+static void print_data_source(struct buffer *out, const struct field_input *input)
+{
+	size_t start = out->count, *widest = input->data_source_width;
+
+	buffer_format(out, "%16" PRIx64 " ", extras_of(input).data_source);
+	sample_words_add_data_source(out, extras_of(input).data_source);
+	*widest = size_max(*widest, out->count - start);
+	buffer_fill(out, ' ', start + *widest - out->count);
+}
+
+static void print_weight(struct buffer *out, const struct field_input *input)
+{
+	buffer_add_decimal(out, extras_of(input).costs[0], 16);
+}
+
+static void print_instruction_latency(struct buffer *out, const struct field_input *input)
+{
+	buffer_add_decimal(out, extras_of(input).costs[1], 16);
+}
+
+static void print_retire_latency(struct buffer *out, const struct field_input *input)
+{
+	buffer_add_decimal(out, extras_of(input).costs[2], 16);
+}
+
+static void print_cgroup(struct buffer *out, const struct field_input *input)
+{
+	const char *path = machine_cgroup(input->frames->session->machine, extras_of(input).cgroup);
+
+	buffer_format(out, " %s", path ? path : "unknown");
+}
+
+static void add_registers(struct buffer *out, struct sample_registers registers, const char *arch)
+{
+	if (registers.abi)
+		buffer_format(out, " ABI:%" PRIu64 " ", registers.abi);
+	sample_words_add_registers(out, registers, arch);
+}
+
+static void print_interrupt_registers(struct buffer *out, const struct field_input *input)
+{
+	add_registers(out, extras_of(input).registers, input->frames->session->arch);
+}
+
+static void print_user_registers(struct buffer *out, const struct field_input *input)
+{
+	add_registers(out, input->resolved->sample.user_registers, input->frames->session->arch);
+}
+
+static void print_bpf_output(struct buffer *out, const struct field_input *input)
+{
+	const struct sample *sample = &input->resolved->sample;
+
+	for (size_t i = 0; attr_is_software(&sample->event->attr, PERF_COUNT_SW_BPF_OUTPUT) &&
+			   i < sample->raw.left;
+	     i++) {
+		if (i % 8 == 0)
+			buffer_format(out, "\n%17s %04zx:", i ? "" : "BPF output:", i);
+		buffer_format(out, " %02x", sample->raw.at[i]);
+	}
+}
+
+static void print_length(struct buffer *out, const struct field_input *input)
+{
+	const struct listed_instruction *instruction =
+		script_code_at(input->code, input->resolved->location);
+
+	buffer_format(out, " ilen: %u", instruction ? instruction->size : 0);
+}
+
+static void print_bytes(struct buffer *out, const struct field_input *input)
+{
+	const struct listed_instruction *instruction =
+		script_code_at(input->code, input->resolved->location);
+
+	if (!instruction)
+		return;
+	buffer_add_text(out, " ");
+	script_code_add_bytes(out, instruction);
+}
+
+static void print_disassembly(struct buffer *out, const struct field_input *input)
+{
+	const struct listed_instruction *instruction =
+		script_code_at(input->code, input->resolved->location);
+
+	if (instruction)
+		buffer_format(out, "\t\t%s %s", instruction->mnemonic, instruction->operands);
+}
+
+static void print_physical_address(struct buffer *out, const struct field_input *input)
+{
+	buffer_format(out, "%16" PRIx64, extras_of(input).physical_address);
+}
+
+static void print_data_page_size(struct buffer *out, const struct field_input *input)
+{
+	buffer_add_text(out, " ");
+	sample_words_add_page_size(out, extras_of(input).data_page_size);
+}
+
+static void print_code_page_size(struct buffer *out, const struct field_input *input)
+{
+	buffer_add_text(out, " ");
+	sample_words_add_page_size(out, extras_of(input).code_page_size);
+}
+
+static void print_source(struct buffer *out, const struct field_input *input)
+{
+	script_code_add_source(input->code, out, input->resolved->location);
 }
 
 // clang-format off
+#define ALL_RECORDS .is_for_all_records = true
+
 static const struct script_field fields[] = {
 	{ "comm", "the thread's name",
-	  ALWAYS_BY_DEFAULT, .print = print_comm },
+	  ALWAYS_BY_DEFAULT, .print = print_comm, ALL_RECORDS },
 	{ "pid", "the process",
-	  NEVER_BY_DEFAULT, PERF_SAMPLE_TID, .print = print_pid, .effects = SHOWS_PID },
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_TID, .print = print_pid, .effects = SHOWS_PID, ALL_RECORDS },
 	{ "tid", "the thread",
-	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_TID, .print = print_tid, .effects = SHOWS_TID },
+	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_TID, .print = print_tid, .effects = SHOWS_TID, ALL_RECORDS },
 	{ "cpu", "the CPU",
-	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_CPU, .print = print_cpu },
+	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_CPU, .print = print_cpu, ALL_RECORDS },
 	{ "misc", "the mode: K for the kernel, U for user space",
-	  NEVER_BY_DEFAULT, .print = print_misc },
+	  NEVER_BY_DEFAULT, .print = print_misc, ALL_RECORDS },
+	{ "tod", "the date and the time of day",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_TIME, .print = print_time_of_day, ALL_RECORDS },
 	{ "time", "the time, in seconds",
-	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_TIME, .print = print_time },
+	  ALWAYS_BY_DEFAULT, PERF_SAMPLE_TIME, .print = print_time, ALL_RECORDS },
 	{ "period", "how many events the sample stands for",
 	  DEFAULT_FOR_COUNTERS, .print = print_period },
 	{ "event", "the event's name",
 	  ALWAYS_BY_DEFAULT, .print = print_event },
+	{ "flags", "what kind of branch it is; blank for a sample that is none",
+	  NEVER_BY_DEFAULT, .print = print_flags },
 	{ "trace", "a tracepoint's fields",
 	  ALWAYS_BY_DEFAULT, .print = print_trace, .is_for_tracepoints = true },
 	{ "addr", "the address of the data",
 	  NEVER_BY_DEFAULT, PERF_SAMPLE_ADDR, .print = print_addr },
+	{ "data_src", "where the data came from",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_DATA_SRC, .print = print_data_source },
+	{ "weight", "the sample's cost",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_WEIGHT_TYPE, .print = print_weight },
+	{ "ins_lat", "the instruction's latency",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_WEIGHT_STRUCT, .print = print_instruction_latency },
+	{ "retire_lat", "how long it took to retire",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_WEIGHT_STRUCT, .print = print_retire_latency },
+	{ "cgroup", "the thread's cgroup",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_CGROUP, .print = print_cgroup },
 	{ "ip", "the address of the code, or the whole stack",
 	  DEFAULT_WITH_CODE, PERF_SAMPLE_IP, .print = print_ip, .effects = SHOWS_CODE },
 	{ "sym", "with ip, each address's function",
@@ -115,13 +313,49 @@ static const struct script_field fields[] = {
 	  DEFAULT_WITH_CODE, .effects = SHOWS_OFFSET },
 	{ "dso", "with ip or branches, each address's binary",
 	  DEFAULT_WITH_CODE, .effects = SHOWS_BINARY },
+	{ "dsoff", "the same, with the offset in it",
+	  NEVER_BY_DEFAULT, .effects = SHOWS_BINARY | SHOWS_BINARY_OFFSET },
 	{ "srcline", "with ip, each address's line of source",
 	  NEVER_BY_DEFAULT, .effects = SHOWS_LINE },
+	{ "iregs", "the registers at the interrupt",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_REGS_INTR, .print = print_interrupt_registers },
+	{ "uregs", "those of user space",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_REGS_USER, .print = print_user_registers },
 	{ "brstack", "the recorded branches, by address",
 	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstack,
 	  .effects = SHOWS_BRANCH_ADDRESSES },
 	{ "brstacksym", "the recorded branches, by function",
-	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstacksym },
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstacksym,
+	  .effects = SHOWS_BRANCH_SYMBOLS },
+	{ "brstackoff", "the recorded branches, by offset in their binaries",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstackoff },
+	{ "bpf-output", "the bytes that a BPF program has sent",
+	  NEVER_BY_DEFAULT, .print = print_bpf_output },
+	{ "insnlen", "the size of the sampled instruction",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_IP, .print = print_length },
+	{ "insn", "its bytes",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_IP, .print = print_bytes },
+	{ "disasm", "its text",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_IP, .print = print_disassembly },
+	{ "brstackinsn", "the bytes of all instructions between the branches",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstackinsn,
+	  .effects = SHOWS_BRANCH_BYTES },
+	{ "brstackinsnlen", "the same, with their sizes",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstackinsnlen,
+	  .effects = SHOWS_LENGTHS },
+	{ "brstackdisasm", "the same, as text",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .print = print_brstackdisasm,
+	  .effects = SHOWS_DISASSEMBLY },
+	{ "brcntr", "with those, the events that were counted at each branch",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_BRANCH_STACK, .effects = SHOWS_BRANCH_COUNTERS },
+	{ "phys_addr", "the data's physical address",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_PHYS_ADDR, .print = print_physical_address },
+	{ "data_page_size", "the size of the data's page",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_DATA_PAGE_SIZE, .print = print_data_page_size },
+	{ "code_page_size", "the size of the code's page",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_CODE_PAGE_SIZE, .print = print_code_page_size },
+	{ "srccode", "the text of the sampled line, when that changes",
+	  NEVER_BY_DEFAULT, PERF_SAMPLE_IP, .print = print_source },
 };
 // clang-format on
 

@@ -2,7 +2,7 @@
  * script_fields.c. */
 #pragma once
 
-#include "views/script/script_frames.h"
+#include "views/script/script_code.h"
 
 enum { MOST_SCRIPT_FIELDS = 128 };
 
@@ -20,8 +20,12 @@ struct field_input {
 	unsigned effects; /* of all the fields that the sample's event has */
 	bool has_stack; /* which is to be shown */
 	bool nanoseconds;
+	bool is_compact; /* as ftrace's latency format */
+	uint64_t time; /* as it is shown */
+	size_t *data_source_width; /* the widest so far */
 	int event_name_width;
 	struct script_frames *frames;
+	struct script_code *code;
 	struct tracepoint_text *trace;
 };
 
@@ -32,6 +36,7 @@ struct script_field {
 	void (*print)(struct buffer *out, const struct field_input *input); /* may be NULL */
 	unsigned effects; /* enum field_effect: how it changes what other fields print */
 	bool is_for_tracepoints; /* and no other events */
+	bool is_for_all_records; /* and not only samples */
 };
 
 /* In the order in which they are printed. NULL after the last. */

@@ -1,10 +1,13 @@
 #include "views/script/script_frames.h"
 
+#include "binary/files/locate.h"
+
 #include <inttypes.h>
 
 struct line {
 	const char *text;
 	size_t length;
+	bool is_last;
 };
 
 enum event_class event_class_of(const struct event *event)
@@ -26,6 +29,26 @@ static void add_source_line(struct script_frames *printer, struct buffer *out,
 			      location_shown_offset(location));
 }
 
+static const char *path_of(const struct script_frames *printer, struct binary *binary)
+{
+	const struct elf_file *vmlinux =
+		binary && printer->shows_kernel_path && binary_is_in_kernel(binary)
+			? locate_part(binary, PART_SYMBOLS)
+			: NULL;
+
+	return vmlinux ? vmlinux->path : binary ? binary->long_name : "[unknown]";
+}
+
+static void add_binary(const struct script_frames *printer, struct buffer *out,
+		       const struct location *location, unsigned effects)
+{
+	buffer_format(out, " (%s", path_of(printer, location->binary));
+	if ((effects & SHOWS_BINARY_OFFSET) && location->binary &&
+	    binary_has_file_offsets(location->binary))
+		buffer_format(out, "+0x%" PRIx64, location_shown_offset(location));
+	buffer_add_text(out, ")");
+}
+
 /* What follows the address. */
 static void add_names(struct script_frames *printer, struct buffer *out,
 		      const struct location *location, const struct frame *frame, unsigned effects)
@@ -37,15 +60,15 @@ static void add_names(struct script_frames *printer, struct buffer *out,
 		buffer_format(out, "+0x%" PRIx64,
 			      frame->symbol_offset + location->is_return_address);
 	if ((effects & SHOWS_BINARY) && !frame->inlined)
-		buffer_format(out, " (%s)",
-			      location->binary ? location->binary->long_name : "[unknown]");
+		add_binary(printer, out, location, effects);
 	if (effects & SHOWS_LINE)
 		add_source_line(printer, out, location, frame);
 	if (frame->inlined)
 		buffer_add_text(out, " (inlined)");
 }
 
-static void add_stack_frame(struct script_frames *printer, struct buffer *out, struct frame_ref ref,
+/* Returns whether the stack goes on. */
+static bool add_stack_frame(struct script_frames *printer, struct buffer *out, struct frame_ref ref,
 			    enum event_class kind, unsigned effects)
 {
 	const struct location *location = &printer->session->locations->all.items[ref.location];
@@ -64,29 +87,41 @@ static void add_stack_frame(struct script_frames *printer, struct buffer *out, s
 
 	if (line->text) {
 		buffer_add(out, line->text, line->length);
-		return;
+		return !line->is_last;
 	}
 
+	const struct frame *frame = &location->names.frames[ref.depth];
 	size_t start = out->count;
 
-	buffer_format(out, "\t%16" PRIx64, location_shown_offset(location));
-	add_names(printer, out, location, &location->names.frames[ref.depth], effects);
+	add_names(printer, out, location, frame, effects);
 	buffer_add_text(out, "\n");
 	line->length = out->count - start;
 	line->text = arena_copy(&printer->arena, out->items + start, line->length);
+	line->is_last = frame->function && interner_find(printer->last_functions, frame->function,
+							 strlen(frame->function)) != MAP_ABSENT;
+	return !line->is_last;
+}
+
+/* As "\t%16" PRIx64, which would take most of the time. */
+static void add_address(struct buffer *out, uint64_t address)
+{
+	buffer_add_text(out, "\t");
+	buffer_fill(out, ' ', (size_t)__builtin_clzll(address | 1) / 4);
+	buffer_add_hex(out, address);
 }
 
 void script_frames_add_stack(struct script_frames *printer, struct buffer *out,
 			     const struct resolved_sample *resolved, unsigned effects)
 {
-	struct session *session = printer->session;
+	const uint64_t *addresses = session_frames(printer->session, resolved, &printer->frames);
 
-	locations_expand(session->locations, session_stack(session, resolved), session->max_stack,
-			 &printer->frames);
 	buffer_add_text(out, "\n");
-	array_for_each (frame, &printer->frames)
-		add_stack_frame(printer, out, *frame, event_class_of(resolved->sample.event),
-				effects);
+	array_for_each (frame, &printer->frames) {
+		add_address(out, *addresses++);
+		if (!add_stack_frame(printer, out, *frame, event_class_of(resolved->sample.event),
+				     effects))
+			break;
+	}
 }
 
 /* On one line, it is the function with the symbol and the line that the address itself has. */
@@ -108,15 +143,16 @@ static void add_branch_end(struct script_frames *printer, struct buffer *out,
 {
 	struct locations *locations = printer->session->locations;
 
-	if (effects & SHOWS_BRANCH_ADDRESSES)
-		buffer_format(out, "0x%" PRIx64, address);
-	if ((effects & SHOWS_BRANCH_ADDRESSES) && !(effects & SHOWS_BINARY))
-		return;
+	if (effects & SHOWS_BRANCH_ADDRESSES) {
+		buffer_add_text(out, "0x");
+		buffer_add_hex(out, address);
+		if (!(effects & SHOWS_BINARY))
+			return;
+	}
 
 	uint32_t id = locations_of_branch(locations, process, address, NOT_A_BRANCH);
-	const struct binary *binary = locations->all.items[id].binary;
 
-	if (!(effects & SHOWS_BRANCH_ADDRESSES)) {
+	if (effects & SHOWS_BRANCH_SYMBOLS) {
 		struct frame_list names = locations_names(locations, id);
 		const struct frame *frame = &names.frames[names.count - 1];
 
@@ -124,28 +160,34 @@ static void add_branch_end(struct script_frames *printer, struct buffer *out,
 			buffer_format(out, "%s+0x%" PRIx64, frame->function, frame->symbol_offset);
 		else
 			buffer_add_text(out, "[unknown]");
+	} else if (!(effects & SHOWS_BRANCH_ADDRESSES)) {
+		buffer_format(out, "0x%" PRIx64, locations->all.items[id].offset);
 	}
 	if (effects & SHOWS_BINARY)
-		buffer_format(out, "(%s)", binary ? binary->long_name : "[unknown]");
+		add_binary(printer, out, &locations->all.items[id], effects);
 }
 
 void script_frames_add_branches(struct script_frames *printer, struct buffer *out,
 				const struct resolved_sample *resolved, unsigned effects)
 {
+	static const char *const speculations[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+						    "SPEC_CORRECT_PATH" };
+
 	for (struct cursor branches = resolved->sample.branches; branches.left;) {
 		struct branch branch = branch_next(&branches);
 
-		if (effects & SHOWS_BRANCH_ADDRESSES)
+		if (!(effects & SHOWS_BRANCH_SYMBOLS))
 			buffer_add_text(out, " ");
 		add_branch_end(printer, out, resolved->thread->process, branch.from, effects);
 		buffer_add_text(out, "/");
 		add_branch_end(printer, out, resolved->thread->process, branch.to, effects);
-		buffer_format(out, "/%c/%c/%c/%u/%s ",
+		buffer_format(out, "/%c/%c/%c/%u/%s/%s ",
 			      branch.predicted	    ? 'P'
 			      : branch.mispredicted ? 'M'
 						    : '-',
 			      branch.in_transaction ? 'X' : '-', branch.aborted ? 'A' : '-',
-			      branch.cycles, branch_type_name(branch.type));
+			      branch.cycles, branch_type_name(branch.type),
+			      speculations[branch.speculation]);
 	}
 }
 

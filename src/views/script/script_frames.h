@@ -18,12 +18,19 @@ enum field_effect {
 	SHOWS_BINARY = 1 << 5,
 	SHOWS_LINE = 1 << 6,
 	SHOWS_BRANCH_ADDRESSES = 1 << 7,
+	SHOWS_BRANCH_SYMBOLS = 1 << 8,
+	SHOWS_BINARY_OFFSET = 1 << 9,
+	SHOWS_LENGTHS = 1 << 10, /* of the instructions between branches */
+	SHOWS_DISASSEMBLY = 1 << 11, /* likewise */
+	SHOWS_BRANCH_BYTES = 1 << 12,
+	SHOWS_BRANCH_COUNTERS = 1 << 13,
 };
 
-/* Set `session` and `full_source_path`, and leave the rest as zeroes. */
+/* Set those above the gap, and leave the rest as zeroes. */
 struct script_frames {
 	struct session *session;
-	bool full_source_path;
+	bool full_source_path, shows_kernel_path;
+	const struct interner *last_functions; /* at which a stack is ended */
 
 	struct frame_refs frames;
 	/* Each frame's line is put together once: by class of event, location, then depth. */

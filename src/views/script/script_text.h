@@ -10,7 +10,16 @@ struct script_layout {
 	struct field_choice fields;
 	bool nanoseconds;
 	bool hide_stacks;
-	bool full_source_path;
+	bool full_source_path, shows_kernel_path;
+	bool is_compact;
+	bool since_first, since_previous; /* what times count from */
+	struct interner last_functions;
+	uint64_t most_blocks;
+	struct shown_records {
+		bool tasks, mappings, switches, namespaces, cgroups, losses, rounds, bpf,
+			text_pokes;
+	} records;
+	const char *split_from; /* each event goes to a file named after this one; or NULL */
 	bool shares_output; /* with a filter that may print, so nothing is held back */
 };
 

@@ -208,3 +208,19 @@ void tracepoint_text_of_payloads(struct session *session, const struct interner 
 	array_free(&batch);
 	tracepoint_text_free(trace);
 }
+
+void tracepoint_text_of_raw_payloads(struct session *session, const struct interner *payloads,
+				     struct buffer *texts)
+{
+	array_for_each (payload, &payloads->values) {
+		struct cursor raw = cursor_over(payload->bytes, payload->size, false);
+		const struct tracepoint *format = tracing_data_format_of(
+			session->recording, session->recording->events.items[cursor_u32(&raw)]);
+
+		if (format)
+			tracepoint_plain_add(texts, format, raw);
+		else
+			buffer_add_text(texts, "N/A");
+		buffer_fill(texts, 0, 1);
+	}
+}

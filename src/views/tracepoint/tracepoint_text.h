@@ -15,6 +15,9 @@ void tracepoint_text_fill_gaps(struct tracepoint_text *trace, struct buffer *tex
 
 void tracepoint_text_free(struct tracepoint_text *trace);
 
-/* A report's payload_printer. As in perf, an event that is no tracepoint has "N/A". */
+/* A report's payload_printers, of which the second gives NAME=VALUE. As in perf, an event that is
+ * no tracepoint has "N/A". */
 void tracepoint_text_of_payloads(struct session *session, const struct interner *payloads,
 				 struct buffer *texts);
+void tracepoint_text_of_raw_payloads(struct session *session, const struct interner *payloads,
+				     struct buffer *texts);

@@ -1,0 +1,263 @@
+#include "base/text.h"
+#include "commands/report/report_options.h"
+#include "perfdata/attr.h"
+#include "views/header/record_counts.h"
+#include "views/header/record_text.h"
+#include "views/header/task_list.h"
+#include "views/report/block_table.h"
+#include "views/report/report_text.h"
+#include "views/report/thread_table.h"
+
+/* A file that was not finished does not say what it was recorded for, but its events do. */
+static bool counts_branches_by_default(const struct reader *reader)
+{
+	const struct recording *recording = reader_recording(reader);
+	const struct file_layout *layout = reader_layout(reader);
+
+	if (layout->is_pipe || !recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK))
+		return false;
+	if (layout->state == FILE_WHOLE)
+		return recording->is_about_branches;
+	array_for_each (event, &recording->events)
+		if (event_has_call_branches(*event))
+			return false;
+	return true;
+}
+
+/* Whole system calls are about where they were made, like samples of time. */
+static bool has_only_tracepoints(const struct recording *recording)
+{
+	array_for_each (event, &recording->events)
+		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT || (*event)->has_whole_syscalls)
+			return false;
+	return recording_has_field(recording, PERF_SAMPLE_RAW);
+}
+
+static bool settle_latency(const struct reading *reading, struct report_settings *settings,
+			   struct error *error)
+{
+	const struct sort_order *sort = &settings->view.shown.profile.sort;
+	const char *const keys[] = { "latency", "latency_children", "parallelism" };
+	struct measure_choice *measures = &settings->view.measures;
+	bool is_asked_for = measures->latency_first || reading->settings.filter.parallelisms;
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		is_asked_for |= key_list_has(&sort->sorted_by, sort_key_named(keys[i])) ||
+				key_list_has(&sort->fields, sort_key_named(keys[i]));
+	measures->latency = recording_has_switches(reader_recording(reading->reader));
+	return measures->latency || !is_asked_for ||
+	       fail(error, "%s does not say when its threads ran\n  Record with --latency.",
+		    reading_name(reading));
+}
+
+static bool choose_kind_of_profile(const struct reading *reading, struct report_settings *settings,
+				   struct error *error)
+{
+	const struct recording *recording = reader_recording(reading->reader);
+	struct profile_settings *profile = &settings->view.shown.profile;
+	bool has_history = profile->graph.shows_history |= settings->branch_history;
+
+	if (has_history && settings->branches == CHOSEN_ON)
+		return fail(error, "-b and --branch-history are different reports; give only one");
+	if ((has_history || settings->branches == CHOSEN_ON || settings->total_cycles) &&
+	    !recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK))
+		return fail(error, "%s has no branch records\n  Record with -b or -j.",
+			    reading->input);
+	profile->counts_branches =
+		settings->branches == CHOSEN_ON || (!settings->branches && !has_history &&
+						    counts_branches_by_default(reading->reader));
+	if (settings->branch_history && profile->graph.key == KEY_FUNCTION)
+		profile->graph.key = KEY_ADDRESS;
+	/* As in perf, a history starts with its oldest branch, even if it has no callers. */
+	if (has_history && profile_starts_at_callers(profile))
+		profile->graph.order = ORDER_CALLER;
+	if (profile->counts_branches || !recording_has_field(recording, SAMPLE_STACK_FIELDS)) {
+		profile->children = false;
+		if (!has_history)
+			profile->graph.style = GRAPH_NONE;
+	}
+	profile->is_of_tracepoints = has_only_tracepoints(recording);
+	return settle_latency(reading, settings, error) &&
+	       view_settings_settle(&settings->view, NULL, error);
+}
+
+static void print_tally(struct reading *reading, const struct report_settings *settings,
+			const struct tally *tally)
+{
+	struct session *session = reading->session;
+	struct profile *profile =
+		profile_of_tally(tally, session, &settings->view.shown.profile, &reading->progress);
+
+	if (!profile->events.count)
+		notify(session->notices, "%s has no %s%s", reading->input,
+		       settings->view.shown.profile.counts_branches ? "branches" : "samples",
+		       reading->settings.filter.times || reading->settings.filter.cpus.count
+			       ? " that pass the filters"
+			       : "");
+
+	FILE *out = reading_output(reading);
+
+	if (!reading->header && !reading->quiet)
+		fputs("# To display the perf.data header info, please use --header/--header-only options.\n#\n",
+		      out);
+	report_text_print(out, profile, session, &settings->view.shown.layout);
+	if (reading->settings.thread_totals)
+		thread_table_print(out, reading->settings.thread_totals, session->recording);
+	profile_free(profile);
+}
+
+static void tell_of_keys_without_data(const struct sort_order *sort, const struct session *session)
+{
+	for (size_t i = 0; i < sort->count; i++) {
+		const struct sort_key *key = sort->keys[i];
+
+		if (key->needs && !recording_has_field(session->recording, key->needs))
+			notify(session->notices,
+			       "cannot sort by '%s': the samples do not have it%s", key->name,
+			       sample_field_advice(key->needs));
+	}
+}
+
+static bool show_profile(struct reading *reading, struct report_settings *settings,
+			 struct error *error)
+{
+	struct session *session = reading->session;
+
+	if (settings->wall)
+		settings->view.shown.profile.grouping = GROUPS_NONE;
+	tell_of_keys_without_data(&settings->view.shown.profile.sort, session);
+	settings->view.shown.profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
+	settings->view.shown.layout.quiet = reading->quiet;
+	settings->view.shown.layout.time_ranges = reading->settings.filter.times;
+
+	settings->view.shown.profile.keeps_threads = settings->interface.browses;
+	settings->view.shown.profile.times_blocks =
+		settings->interface.browses || settings->total_cycles;
+	settings->view.shown.layout.has_colours &= !settings->interface.browses;
+
+	struct tally tally = { 0 };
+	bool shown = tally_samples(&tally, session, &settings->view.shown.profile, error);
+
+	if (shown && settings->total_cycles)
+		block_table_print(reading_output(reading), &tally, session,
+				  settings->view.shown.profile.percent_limit);
+	else if (shown && settings->interface.browses && tally.entries.count)
+		shown = browsing_run(reading, &tally, &settings->view.shown, error);
+	else if (shown)
+		print_tally(reading, settings, &tally);
+	tally_free(&tally);
+	return shown;
+}
+
+static bool ask_for_profile(struct reading *reading, struct report_settings *settings,
+			    struct error *error)
+{
+	struct session_settings *session = &reading->settings;
+
+	if (!choose_kind_of_profile(reading, settings, error))
+		return false;
+	session->is_wall_clock = settings->wall;
+	session->detail.lines = profile_needs_lines(&settings->view.shown.profile);
+	session->detail.inlines &= !settings->view.shown.profile.counts_branches;
+	session->thread_totals = settings->shows_threads ? &settings->thread_totals : NULL;
+	return true;
+}
+
+static bool print_records(struct reading *reading, const struct report_settings *settings,
+			  struct error *error)
+{
+	FILE *out = reading_output(reading);
+
+	if (reading->header_only)
+		return true;
+	if (settings->stats)
+		return record_counts_print(out, reading->session, !settings->skips_empty, error);
+	if (!settings->dumps)
+		return task_list_print(out, reading->session, settings->mappings, error);
+	if (!record_text_dump(out, reading->session, reading->input, error))
+		return false;
+	record_counts_print_types(out, reading->session, false);
+	return true;
+}
+
+static bool open_recording(struct report_settings *settings, struct error *error)
+{
+	struct reading *reading = &settings->reading;
+	const struct report_layout *layout = &settings->view.shown.layout;
+	bool wants_text = settings->shows_threads || layout->separator || reading->header ||
+			  layout->is_hierarchy || settings->total_cycles;
+
+	if (wants_text && settings->interface.tui)
+		return fail(
+			error,
+			"-T, -t, -H, --header and --total-cycles are for text, so they cannot go with --tui");
+	settings->interface.stdio |= wants_text;
+	reading->settings.filtering = settings->stats ? DROPS_ALL : DROPS_BY_TIME_AND_CPU;
+	reading->passes_all = reading->passes_metadata = settings->dumps;
+	return interface_settle(&settings->interface, error) && reading_open(reading, error);
+}
+
+static bool report(struct report_settings *settings, struct error *error)
+{
+	struct reading *reading = &settings->reading;
+
+	if (reading->header_only || settings->stats || settings->dumps || settings->tasks ||
+	    settings->mappings)
+		return reading_start(reading, error) && print_records(reading, settings, error);
+	return ask_for_profile(reading, settings, error) && reading_start(reading, error) &&
+	       show_profile(reading, settings, error);
+}
+
+int command_report(int argc, char **argv, const struct global_options *global)
+{
+	struct report_settings settings = {
+		reading_defaults(global),
+		.view.shown.profile = { .sort.field_keys = &settings.reading.paths,
+					.graph.threshold = 0.5,
+					.children = true },
+		.skips_empty = true,
+	};
+	struct reading *reading = &settings.reading;
+	const struct option_group groups[] = { { report_options, &settings },
+					       { row_view_options, &settings.view },
+					       { interface_options, &settings.interface },
+					       { reading_header_options, reading },
+					       { reading_options, reading },
+					       { reading_switch_options, reading },
+					       { annotation_options,
+						 &settings.view.shown.annotation },
+					       { reading_other_options, reading } };
+	const struct command_line command = {
+		.global = global,
+		.usage = "plumb report [OPTIONS] [PART OF A FUNCTION'S NAME]",
+		.summary = "Shows where the time in a recording went.",
+		.groups = groups,
+		.group_count = COUNT_OF(groups),
+		.values = { "Sort keys", sort_key_help },
+		.takes_operands = true,
+		.mixes_operands = true,
+	};
+	struct error error;
+	int status;
+	int first = options_parse(&command, argc, argv, &status);
+	bool has_failed = first >= 0;
+
+	if (first >= 0 && first < argc)
+		reading->settings.filter.part_of_symbol = argv[first];
+	if (first >= 0 && first < argc &&
+	    (first + 1 < argc || text_ends_with(argv[first], ".data"))) {
+		error_set(&error, "'%s' is not an option of report\n  To name a recording, use -i.",
+			  argv[argc - 1]);
+		status = EXIT_USAGE;
+	} else if (first >= 0 && open_recording(&settings, &error)) {
+		/* Only the recording can tell a tracepoint's field from a mistake. */
+		if (!sort_order_check_fields(&settings.view.shown.profile.sort,
+					     reader_recording(reading->reader), &error))
+			status = EXIT_USAGE;
+		else
+			has_failed = !report(&settings, &error);
+	}
+	thread_totals_free(&settings.thread_totals);
+	view_settings_free(&settings.view);
+	return reading_end(reading, has_failed ? &error : NULL) && !status ? EXIT_FAILURE : status;
+}

@@ -1,0 +1,22 @@
+/* The flags of `report`. */
+#pragma once
+
+#include "commands/common/browsing.h"
+#include "commands/common/view_options.h"
+
+enum choice { NOT_CHOSEN, CHOSEN_ON, CHOSEN_OFF };
+
+struct report_settings {
+	struct reading reading;
+	struct view_settings view;
+	struct interface_choice interface;
+	enum choice branches;
+	bool branch_history, total_cycles;
+	bool wall;
+	bool shows_threads;
+	struct thread_totals thread_totals;
+	/* In place of a profile. */
+	bool stats, skips_empty, dumps, tasks, mappings;
+};
+
+extern const struct option_spec report_options[];
