@@ -5,6 +5,7 @@
 
 #include <elf.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 struct build_id build_id_from(const void *bytes, size_t size)
 {
@@ -33,4 +34,16 @@ struct build_id_text build_id_text(const struct build_id *id)
 	for (size_t i = 0; i < id->size; i++)
 		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
 	return text;
+}
+
+struct build_id build_id_parse(const char *text)
+{
+	size_t digits = strspn(text, "0123456789abcdefABCDEF");
+	struct build_id id = { 0 };
+
+	if (digits % 2 || digits / 2 > BUILD_ID_MAX)
+		return id;
+	for (; id.size < digits / 2; text += 2)
+		id.bytes[id.size++] = (uint8_t)strtoul((char[]){ text[0], text[1], 0 }, NULL, 16);
+	return id;
 }

@@ -16,6 +16,8 @@ struct build_id_text {
 
 /* Keeps the first BUILD_ID_MAX bytes. */
 struct build_id build_id_from(const void *bytes, size_t size);
+/* From the hexadecimal digits that `text` starts with. Its size is 0 if they are not an id. */
+struct build_id build_id_parse(const char *text);
 /* Looks through ELF notes. */
 struct build_id build_id_from_notes(struct cursor notes);
 /* Ignores size, because old versions of perf pad every id with zeroes. */

@@ -10,6 +10,7 @@ void error_set(struct error *error, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(error->message, sizeof error->message, format, arguments);
 	va_end(arguments);
+	error->blames_machine = false;
 }
 
 void notify(const struct notices *notices, const char *format, ...)

@@ -81,3 +81,33 @@ uint64_t running_kernel_address_of(const char *symbol)
 	free(ending);
 	return is_found ? strtoull(line, NULL, 16) : 0;
 }
+
+bool running_kernel_find_symbol(const char *name, struct kernel_symbol *found)
+{
+	struct buffer list = { 0 };
+	bool is_found = false;
+	char *rest = file_read("/proc/kallsyms", &list) ? (char *)list.items : NULL;
+	ARRAY(uint64_t) addresses = { 0 };
+
+	for (char *line; rest && (line = text_next_item(&rest, "\n"));) {
+		array_push(&addresses, strtoull(line, &line, 16));
+		text_next_item(&line, " "); /* its type */
+
+		const char *symbol = text_next_item(&line, "\t"),
+			   *module = text_next_item(&line, "\t");
+
+		if (is_found || !symbol || !text_equals(symbol, name))
+			continue;
+		is_found = true;
+		found->start = found->end = *array_last(&addresses);
+		snprintf(found->module, sizeof found->module, "%s", module ? module : "");
+	}
+	/* The symbols of modules are in no order. */
+	array_for_each (address, &addresses)
+		if (is_found && *address > found->start &&
+		    (*address < found->end || found->end == found->start))
+			found->end = *address;
+	array_free(&addresses);
+	array_free(&list);
+	return is_found;
+}

@@ -93,10 +93,13 @@ static bool apply(const struct form *form, bool is_letter, int argc, char **argv
 		value = form->negated ? NULL : "";
 	if (spec->use == VALUE_UNLESS_OPTION && !value && optind < argc && *argv[optind] != '-')
 		value = argv[optind++];
-	return set(form, value, &cause) ||
-	       fail(error, "--%s: %.700s%s%s", form->name, cause.message,
-		    spec->set == option_is_lacking ? "\n  " : "",
-		    spec->set == option_is_lacking ? spec->help : "");
+	if (set(form, value, &cause))
+		return true;
+	error_set(error, "--%s: %.700s%s%s", form->name, cause.message,
+		  spec->set == option_is_lacking ? "\n  " : "",
+		  spec->set == option_is_lacking ? spec->help : "");
+	error->blames_machine = cause.blames_machine;
+	return false;
 }
 
 static bool apply_default(const struct parser *parser, const struct option_default *given,
@@ -239,6 +242,6 @@ int options_parse(const struct command_line *line, int argc, char **argv, int *s
 	arena_free(&parser.names);
 	if (!parsed)
 		terminal_say(error.message);
-	*status = parsed ? EXIT_SUCCESS : EXIT_USAGE;
+	*status = parsed ? EXIT_SUCCESS : error.blames_machine ? EXIT_FAILURE : EXIT_USAGE;
 	return parsed && !parser.has_answered ? optind : -1;
 }

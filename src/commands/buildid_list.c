@@ -1,10 +1,13 @@
 #include "base/running_kernel.h"
 #include "base/text.h"
 #include "binary/elf/elf_file.h"
+#include "capture/host/host.h"
 #include "commands/common/reading.h"
 
+#include <inttypes.h>
+
 struct list_settings {
-	bool with_hits, kernel;
+	bool with_hits, kernel, kernel_maps;
 };
 
 #define AT(member) offsetof(struct list_settings, member)
@@ -14,6 +17,9 @@ static const struct option_spec list_options[] = {
 	  "only the binaries that samples were taken in" },
 	{ 'k', "kernel", VALUE_NONE, NULL, option_set_flag, AT(kernel),
 	  "print the running kernel's build id instead" },
+	{ 'm', "kernel-maps", VALUE_NONE, NULL, option_set_flag, AT(kernel_maps),
+	  "print those of the running kernel and its modules, and where they are" },
+	NEEDLESS('v', "verbose", VALUE_NONE, NULL, "it has no more to say"),
 	{ 0 },
 };
 
@@ -129,8 +135,24 @@ static bool list_recording(struct reading *reading, bool with_hits, struct error
 	return true;
 }
 
+static void print_kernel_mapping(void *out, const struct mapped_file *mapping)
+{
+	uint64_t end = mapping->start + mapping->size;
+	struct kernel_symbol last;
+
+	if (text_starts_with(mapping->path, KERNEL_NAME) &&
+	    running_kernel_find_symbol("_etext", &last))
+		end = last.start;
+	fprintf(out, "%s %16" PRIx64 " %16" PRIx64 " %.*s\n", build_id_text(&mapping->build_id).hex,
+		mapping->start, end, (int)path_significant_length(mapping->path), mapping->path);
+}
+
 static bool list(struct reading *reading, const struct list_settings *settings, struct error *error)
 {
+	if (settings->kernel_maps) {
+		host_for_each_kernel_mapping(print_kernel_mapping, reading_output(reading));
+		return true;
+	}
 	if (settings->kernel)
 		return print_one_id(reading, running_kernel_build_id(), "the running kernel",
 				    error);

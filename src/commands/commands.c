@@ -29,7 +29,7 @@ const struct command commands[] = {
 	{ "flamegraph", command_flamegraph, "draw a recording, as a page or a picture", "views.md",
 	  "plumb flamegraph -o flame.html\n"
 	  "plumb flamegraph --diff perf.data.old -o change.svg" },
-	{ "diff", command_diff, "compare two recordings", "views.md",
+	{ "diff", command_diff, "compare recordings", "views.md",
 	  "plumb diff before.data after.data" },
 	{ "export", command_export, "write folded stacks, pprof or Firefox's format", "views.md",
 	  "plumb export --format folded\n"
@@ -54,6 +54,14 @@ const struct command commands[] = {
 	  "plumb evlist -v" },
 	{ "buildid-list", command_buildid_list, "list the binaries in a recording",
 	  "other-machines.md", "plumb buildid-list -i perf.data" },
+	{ "buildid-cache", command_buildid_cache, "list or change the cache of recorded binaries",
+	  "other-machines.md",
+	  "plumb buildid-cache --add ./program\n"
+	  "plumb buildid-cache --list" },
+	{ "data", command_data, "convert a recording to JSON", "as-perf.md",
+	  "plumb data convert --to-json perf.json" },
+	{ "kallsyms", command_kallsyms, "find a symbol in the running kernel", "as-perf.md",
+	  "plumb kallsyms schedule" },
 	{ "config", command_config, "print or change the settings in ~/.perfconfig", "as-perf.md",
 	  "plumb config --list\n"
 	  "plumb config report.children=false" },

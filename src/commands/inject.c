@@ -11,8 +11,26 @@
 
 struct inject_settings {
 	struct rewrite_settings rewrite;
+	struct arena texts;
 	bool merges_calls, lists_used, lists_all, verbose;
 };
+
+static bool add_known_ids(void *member, const char *value, struct error *error)
+{
+	struct inject_settings *settings = member;
+	char *list = arena_format(&settings->texts, "%s", value);
+
+	for (char *item; (item = text_next_item(&list, ","));) {
+		struct recorded_binary known = { .build_id = build_id_parse(item) };
+		const char *gap = item + 2 * (size_t)known.build_id.size;
+
+		known.path = gap + strspn(gap, " \t");
+		if (!known.build_id.size || known.path == gap)
+			return fail(error, "'%s' is not a build id and a path", item);
+		array_push(&settings->rewrite.known_ids, known);
+	}
+	return true;
+}
 
 #define AT(member) offsetof(struct inject_settings, member)
 
@@ -27,6 +45,25 @@ static const struct option_spec inject_options[] = {
 	  "add the build ids of the binaries that samples are in" },
 	{ 0, "buildid-all", VALUE_NONE, NULL, option_set_flag, AT(lists_all),
 	  "add those of all binaries" },
+	{ 0, "mmap2-buildid-all", VALUE_NONE, NULL, option_set_flag,
+	  AT(rewrite.puts_ids_in_mappings),
+	  "put each binary's build id in the records that map it" },
+	{ 'B', "mmap2-buildids", VALUE_NONE, NULL, option_set_flag,
+	  AT(rewrite.puts_ids_in_mappings),
+	  "the same: mappings without samples stay, as callers may be in them" },
+	{ 0, "known-build-ids", VALUE_REQUIRED, "LIST", add_known_ids, 0,
+	  "'ID PATH,...': those binaries have those ids, whatever is there now" },
+	{ 'j', "jit", VALUE_NONE, NULL, option_set_flag, AT(rewrite.writes_jit_images),
+	  "write an ELF file for each function in a jitdump, beside that, and map it.\nThis is for other tools: plumb reads jitdumps itself" },
+	{ 's', "sched-stat", VALUE_NONE, NULL, option_set_flag, AT(rewrite.merges_sleeps),
+	  "give each sched_switch the length of its sleep, from sched_stat events" },
+	NEEDLESS(0, "unwind-style", VALUE_REQUIRED, "NAME", "it has one unwinder"),
+	LACKING(0, "itrace", NO_TRACES_READ),
+	LACKING(0, "strip", NO_TRACES_READ),
+	LACKING(0, "vm-time-correlation", NO_GUESTS),
+	LACKING(0, "guest-data", NO_GUESTS),
+	LACKING(0, "guestmount", NO_GUESTS),
+	LACKING(0, "aslr", "plumb export writes stacks that have no addresses."),
 	{ 'v', "verbose", VALUE_NONE, NULL, option_set_flag, AT(verbose), "say what was changed" },
 	{ 0 },
 };
@@ -52,6 +89,9 @@ static void tell_outcome(const struct inject_settings *settings, const struct se
 		       " stacks are cut, and the output cannot be unwound again\n"
 		       "  `plumb doctor` on the input says why.",
 		       totals->cut, totals->unwound);
+	if (settings->rewrite.writes_jit_images && !totals->jit_images)
+		notify(notices,
+		       "--jit: no samples were in a process with a jitdump that could be read");
 	if (settings->rewrite.unwinds && !totals->unwound)
 		notify(notices, "--convert-callchain: there were no raw stack copies");
 	session_tell_missing_names(session);
@@ -113,7 +153,10 @@ int command_inject(int argc, char **argv, const struct global_options *global)
 
 	reading.tells_losses = false;
 	if (options_parse(&command, argc, argv, &status) >= 0)
-		return reading_end(&reading, inject(&reading, &settings, &error) ? NULL : &error);
-	reading_end(&reading, NULL);
+		status = reading_end(&reading, inject(&reading, &settings, &error) ? NULL : &error);
+	else
+		reading_end(&reading, NULL);
+	array_free(&settings.rewrite.known_ids);
+	arena_free(&settings.texts);
 	return status;
 }

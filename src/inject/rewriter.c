@@ -3,6 +3,8 @@
 #include "base/running_kernel.h"
 #include "base/text.h"
 #include "binary/files/locate.h"
+#include "inject/jit_images.h"
+#include "inject/sleep_times.h"
 #include "perfdata/features.h"
 #include "perfdata/write/writer.h"
 #include "record/encode/sample_encoder.h"
@@ -10,6 +12,8 @@
 #include <sys/utsname.h>
 
 enum { FLUSH_AT = 256 * 1024 };
+
+#define TOO_LONG "a sample is too long to be given a period\n  Add --convert-callchain."
 
 struct rewriter {
 	struct session *session;
@@ -21,6 +25,8 @@ struct rewriter {
 	enum binaries_to_list listing;
 	struct binary_list binaries;
 	struct sample_encoder encoder;
+	struct jit_images jit_images;
+	struct sleep_times sleeps;
 	size_t entries_seen, binaries_taken_over, binaries_announced;
 };
 
@@ -44,6 +50,8 @@ static void describe_event(struct rewriter *rewriter, const struct event *read)
 		event->attr.sample_type |= PERF_SAMPLE_PERIOD;
 		event->has_whole_syscalls = true;
 	}
+	if (rewriter->settings->merges_sleeps && text_equals(read->name, "sched:sched_switch"))
+		event->attr.sample_type |= PERF_SAMPLE_PERIOD;
 	array_for_each (id, &read->ids)
 		recording_add_event_id(&rewriter->written, event, *id);
 	/* plumb's mark needs one, and no record has this. */
@@ -116,16 +124,42 @@ static bool is_from_this_kernel(const struct recording *recording)
 }
 
 /* The recording may lack its build id. */
-static bool find_binary(void *session, struct binary *binary)
+static bool find_binary(void *context, struct binary *binary)
 {
+	const struct rewriter *rewriter = context;
+
+	array_for_each (known, &rewriter->settings->known_ids)
+		if (text_equals(known->path, binary->origin.path)) {
+			binary->build_id = known->build_id;
+			return true;
+		}
+
 	bool is_running = binary->kind == BINARY_KERNEL && !binary->build_id.size &&
-			  is_from_this_kernel(((struct session *)session)->recording);
+			  is_from_this_kernel(rewriter->session->recording);
 
 	if (binary_has_file_offsets(binary))
 		locate_part(binary, PART_CODE);
 	if (is_running)
 		binary->build_id = running_kernel_build_id();
 	return is_running || binary_has_file_offsets(binary);
+}
+
+static void copy_mapping(struct rewriter *rewriter, const struct record *record)
+{
+	struct binary *binary = NULL;
+	struct record_origin origin;
+	struct mapped_file file;
+
+	if (rewriter->settings->puts_ids_in_mappings && record->event &&
+	    record_decode_mmap(record, &file) && !file.build_id.size &&
+	    record_decode_origin(record, &origin))
+		binary = catalog_find(rewriter->session->catalog, &file);
+	if (!binary || !find_binary(rewriter, binary) || !binary->build_id.size) {
+		record_copy(rewriter->out, record);
+		return;
+	}
+	file.build_id = binary->build_id;
+	record_encode_mmap(rewriter->out, record->event, &file, &origin);
 }
 
 static bool copy_other(struct rewriter *rewriter, const struct record *record, struct error *error)
@@ -143,8 +177,13 @@ static bool copy_other(struct rewriter *rewriter, const struct record *record, s
 	while (rewriter->listing == LIST_ALL_BINARIES && known < session->catalog->binaries.count)
 		binary_list_add(&rewriter->binaries, session->catalog->binaries.items[known++]);
 	announce_binaries(rewriter);
-	record_copy(rewriter->out, record);
-	return true;
+	if (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) {
+		record_copy(rewriter->out, record);
+		return true;
+	}
+	copy_mapping(rewriter, record);
+	return !rewriter->settings->writes_jit_images ||
+	       jit_images_restore(&rewriter->jit_images, record, error);
 }
 
 static void encode_sample(struct rewriter *rewriter, const struct sample *sample,
@@ -162,16 +201,23 @@ static void encode_sample(struct rewriter *rewriter, const struct sample *sample
 static bool copy_sample(struct rewriter *rewriter, const struct record *record, struct error *error)
 {
 	const struct syscall_merging *merging = rewriter->settings->merging;
-	size_t start = rewriter->out->count;
 	struct sample sample;
 
-	if (!reader_decode_sample(rewriter->session->reader, record, &sample, error))
+	if (!reader_decode_sample(rewriter->session->reader, record, &sample, error) ||
+	    (rewriter->settings->writes_jit_images &&
+	     !jit_images_catch_up(&rewriter->jit_images, &sample, record, error)))
 		return false;
+
+	size_t start = rewriter->out->count;
+
 	if (merging && sample.event->index == merging->exit_event)
 		return true;
 	if (!merging || sample.event->index != merging->entry_event) {
 		encode_sample(rewriter, &sample, record);
-		return true;
+		return !rewriter->settings->merges_sleeps ||
+		       sleep_times_merge(&rewriter->sleeps, rewriter->session->recording, &sample,
+					 rewriter->out, start) ||
+		       fail(error, TOO_LONG);
 	}
 
 	/* There can be more by now, if it is still being recorded. */
@@ -185,7 +231,7 @@ static bool copy_sample(struct rewriter *rewriter, const struct record *record, 
 	rewriter->totals->merged++;
 	encode_sample(rewriter, &sample, record);
 	return sample_set_period(rewriter->out, start, &sample.event->attr, duration) ||
-	       fail(error, "a sample is too long to be given a period\n  Add --convert-callchain.");
+	       fail(error, TOO_LONG);
 }
 
 static bool copy_records(struct rewriter *rewriter, struct error *error)
@@ -215,6 +261,7 @@ static bool write_all(struct rewriter *rewriter, struct error *error)
 	const char *cache_root = session->catalog->settings.buildid_dir;
 
 	rewriter->out = writer_records(rewriter->writer);
+	rewriter->jit_images = (struct jit_images){ session->machine, .out = rewriter->out };
 	rewriter->listing = rewriter->settings->build_ids;
 	/* There, an id has to come ahead of its mapping. */
 	if (rewriter->listing && writer_is_pipe(rewriter->writer))
@@ -235,7 +282,7 @@ bool rewrite(struct session *session, const struct rewrite_settings *settings,
 	if (!session->recording->events.count)
 		return fail(error, "the recording has no events");
 	rewriter.binaries = (struct binary_list){ session->machine, &rewriter.written,
-						  .prepare = find_binary, .context = session };
+						  .prepare = find_binary, .context = &rewriter };
 	rewriter.encoder =
 		(struct sample_encoder){ .machine = session->machine, .walker = session->walker };
 	describe(&rewriter);
@@ -245,6 +292,9 @@ bool rewrite(struct session *session, const struct rewrite_settings *settings,
 	bool written = rewriter.writer && write_all(&rewriter, error);
 
 	writer_free(rewriter.writer);
+	totals->jit_images = rewriter.jit_images.count;
+	jit_images_free(&rewriter.jit_images);
+	sleep_times_free(&rewriter.sleeps);
 	totals->build_ids = rewriter.written.binaries.count - rewriter.binaries_taken_over;
 	if (!binary_list_finish(&rewriter.binaries, &not_cached))
 		notify(session->notices, "%s", not_cached.message);

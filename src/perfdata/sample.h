@@ -8,6 +8,8 @@
 #include "perfdata/counter_values.h"
 #include "perfdata/record.h"
 
+#include <time.h>
+
 struct sample_registers {
 	uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE when there are none */
 	uint64_t mask;
@@ -74,6 +76,14 @@ static inline bool sample_in_kernel(const struct sample *sample)
 	unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
 	return mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL;
+}
+
+/* On another clock nothing can be ordered against a jitdump, so its last word counts. */
+static inline uint64_t sample_monotonic_time(const struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+
+	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC ? sample->time : UINT64_MAX;
 }
 
 static inline enum stop_reason sample_stop_reason(const struct sample *sample)

@@ -186,14 +186,6 @@ const char *session_event_name(const struct session *session, uint32_t event)
 		       : session->recording->events.items[event]->name;
 }
 
-/* On another clock nothing can be ordered against a jitdump, so its last word counts. */
-static uint64_t monotonic_time(const struct sample *sample)
-{
-	const struct perf_event_attr *attr = &sample->event->attr;
-
-	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC ? sample->time : UINT64_MAX;
-}
-
 static bool apply_record(struct session *session, const struct record *record)
 {
 	array_for_each (stage, &session->stages)
@@ -277,7 +269,7 @@ static void resolve(struct session *session, struct resolved_sample *resolved)
 
 	if (session->recording->code_names.count)
 		named_code_catch_up(session->machine, sample->time);
-	machine_load_jit_functions(session->machine, process, monotonic_time(sample));
+	machine_load_jit_functions(session->machine, process, sample_monotonic_time(sample));
 	resolved->location = wait ? locations_wait(session->locations, wait)
 				  : place_of_sample(session, sample, process);
 	resolved->stored_as = session->record.event;

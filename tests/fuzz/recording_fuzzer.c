@@ -76,7 +76,8 @@ static void doctor(FILE *out, struct session *session, size_t variant, struct er
 static void trace(FILE *out, struct session *session, size_t variant, struct error *error)
 {
 	const struct syscall_log_settings settings = { .with_summary = true,
-						       .with_error_summary = variant % 2 };
+						       .shows_faults = true,
+						       .summary.shows_errors = variant % 2 };
 	struct syscall_table calls;
 	struct gaps gaps = { 0 };
 

@@ -7,7 +7,7 @@
 
 struct stack_matcher {
 	ARRAY(uint16_t)
-		by_location; /* 0 until it is known; then 1, or 2 more than the frame's depth */
+	by_location; /* 0 until it is known; then 1, or 2 more than the frame's depth */
 };
 
 /* The innermost function at that location that matches, or NULL. It is always the same pattern. */

@@ -24,14 +24,21 @@ struct calling_thread {
 	const char *comm; /* at its latest call */
 	int32_t tid;
 	uint64_t events;
+	uint64_t major_faults, minor_faults, run_time;
 };
 
 struct syscall_totals {
+	bool merges_threads;
 	ARRAY(struct calling_thread) threads;
+	ARRAY(uint32_t) order; /* of those, once it is sorted */
 	ARRAY(struct syscall_total) rows;
 	uint64_t events; /* entries and exits */
 	struct map thread_by_ids, row_by_key;
 };
+
+/* Counts an event that is no call. The result lasts until the next is added. */
+struct calling_thread *syscall_totals_add_event(struct syscall_totals *totals, int32_t pid,
+						int32_t tid, const char *comm);
 
 /* As in perf and strace, a call counts when it returns. */
 void syscall_totals_add(struct syscall_totals *totals, const struct traced_syscall *traced);

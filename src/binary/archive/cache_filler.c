@@ -199,6 +199,17 @@ void cache_filler_add(struct cache_filler *filler, struct binary *binary)
 	pthread_mutex_unlock(&filler->lock);
 }
 
+void cache_filler_add_file(struct cache_filler *filler, const struct elf_file *file,
+			   const char *path)
+{
+	take(filler, &(struct entry){ .name = copy_string(buildid_cache_name_of(path)),
+				      .part = "elf",
+				      .id = file->build_id,
+				      .fd = elf_file_reopen(file),
+				      .status = file->status,
+				      .is_packaged = path_is_packaged(file->path) });
+}
+
 bool cache_filler_finish(struct cache_filler *filler, struct error *error)
 {
 	pthread_mutex_lock(&filler->lock);

@@ -55,9 +55,14 @@ struct build_id buildid_cache_id(const struct binary *binary)
 	return hash > CONTENT_UNKNOWN ? build_id_from(&bytes, sizeof bytes) : binary->build_id;
 }
 
+const char *buildid_cache_name_of(const char *path)
+{
+	return buildid_cache_can_hold(path) ? path + 1 : "[other]";
+}
+
 const char *buildid_cache_name(const struct binary *binary)
 {
 	if (binary->kind == BINARY_KERNEL || binary->kind == BINARY_VDSO)
 		return binary->kind == BINARY_KERNEL ? KERNEL_NAME : VDSO_NAME;
-	return buildid_cache_can_hold(binary->origin.path) ? binary->origin.path + 1 : "[other]";
+	return buildid_cache_name_of(binary->origin.path);
 }

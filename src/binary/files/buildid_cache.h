@@ -22,6 +22,7 @@ struct build_id buildid_cache_id(const struct binary *binary);
 
 /* The folder under the root that holds a binary's builds. */
 const char *buildid_cache_name(const struct binary *binary);
+const char *buildid_cache_name_of(const char *path);
 
 /* Whether each step of a relative path goes down. */
 bool path_only_descends(const char *path);

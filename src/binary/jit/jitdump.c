@@ -54,16 +54,15 @@ bool jitdump_read_header(struct cursor file, struct jitdump_header *header)
 
 	cursor_u32(&file); /* the version */
 
-	uint32_t size = cursor_u32(&file);
+	uint32_t size = cursor_u32(&file), cpu = cursor_u32(&file);
 
-	cursor_take(&file,
-		    3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, padding, pid, time */
+	cursor_take(&file, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* padding, pid, time */
 
 	bool has_usable_times = !(cursor_u64(&file) & FLAG_CPU_TIMESTAMPS);
 
 	if (!has_magic || file.overrun)
 		return false;
-	*header = (struct jitdump_header){ size, file.swapped, has_usable_times };
+	*header = (struct jitdump_header){ size, file.swapped, has_usable_times, (uint16_t)cpu };
 	return true;
 }
 

@@ -9,9 +9,13 @@
 enum { JITDUMP_RECORD_PREFIX_SIZE = 8 };
 enum { JITDUMP_CODE_LOAD = 0, JITDUMP_CODE_MOVE = 1, JITDUMP_UNWINDING_INFO = 4 };
 
+/* Starts the name of the ELF file that `inject --jit` makes of a function. */
+#define JIT_IMAGE_PREFIX "jitted-"
+
 struct jitdump_header {
 	uint32_t size;
 	bool swapped, has_usable_times;
+	uint16_t cpu; /* EM_* */
 };
 
 /* Fails if it is not a jitdump. */

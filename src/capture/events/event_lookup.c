@@ -225,13 +225,15 @@ static bool refuse_pmu(const struct lookup *lookup)
 		spelling_offer(&spelling, pmu->name);
 	array_free(&pmus);
 	if (*spelling.nearest)
-		return fail(lookup->error, "this machine has no PMU '%s'\n  Did you mean '%s'?",
-			    lookup->name, spelling.nearest);
+		return fail_here(lookup->error,
+				 "this machine has no PMU '%s'\n  Did you mean '%s'?", lookup->name,
+				 spelling.nearest);
 	if (text_starts_with(lookup->name, "cpu") && !strchr(lookup->name, '-'))
-		return fail(lookup->error,
-			    "this machine has no PMU '%s'\n"
-			    "  Virtual machines often have no hardware counters. See `plumb list`.",
-			    lookup->name);
+		return fail_here(
+			lookup->error,
+			"this machine has no PMU '%s'\n"
+			"  Virtual machines often have no hardware counters. See `plumb list`.",
+			lookup->name);
 	return known_events_refuse(lookup->name, lookup->error);
 }
 

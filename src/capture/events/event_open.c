@@ -176,7 +176,7 @@ int event_open_at(const struct event_list *list, const struct event *event,
 int event_open_nearest(struct event_list *list, struct event *event, struct event_place place,
 		       const struct notices *notices, struct error *error)
 {
-	struct error prohibition = { "" };
+	struct error prohibition = { 0 };
 
 	for (;;) {
 		bool filter_is_bad;

@@ -149,9 +149,9 @@ bool known_events_refuse(const char *name, struct error *error)
 	const char *absence = vendor_events_absence();
 
 	if (*nearest)
-		return fail(error, "the event '%s' is unknown\n  Did you mean '%s'?", name,
-			    nearest);
-	return fail(error,
-		    "the event '%s' is unknown\n  `plumb list` shows this machine's events.%s%s",
-		    name, absence ? " " : "", absence ? absence : "");
+		return fail_here(error, "the event '%s' is unknown\n  Did you mean '%s'?", name,
+				 nearest);
+	return fail_here(
+		error, "the event '%s' is unknown\n  `plumb list` shows this machine's events.%s%s",
+		name, absence ? " " : "", absence ? absence : "");
 }

@@ -295,7 +295,8 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 	if (!event_is_off_cpu(event))
 		configure_fields(sampling, event);
 	/* The kernel's part would only lead to the tracepoint. */
-	if (terms->syscall_half && choice->method != STACKS_NONE)
+	if (terms->syscall_half && choice->method != STACKS_NONE &&
+	    !sampling->keeps_kernel_frames_of_calls)
 		attr->exclude_callchain_kernel = 1;
 	if (terms->reads_group)
 		configure_group_reading(sampling, event, attr);

@@ -24,6 +24,7 @@ struct sampling {
 	bool no_inherit;
 	bool is_strict; /* about the frequency */
 	bool only_kernel_frames, only_user_frames;
+	bool keeps_kernel_frames_of_calls;
 	bool with_running_time; /* beside counts */
 	bool with_switches, with_namespaces, with_data_mappings;
 	size_t ring_size; /* of each CPU's ring of samples; 0 to choose one */

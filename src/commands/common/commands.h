@@ -9,15 +9,18 @@ const struct command *command_named(const char *name, struct error *error);
 
 int command_annotate(int argc, char **argv, const struct global_options *global);
 int command_archive(int argc, char **argv, const struct global_options *global);
+int command_buildid_cache(int argc, char **argv, const struct global_options *global);
 int command_buildid_list(int argc, char **argv, const struct global_options *global);
 int command_check(int argc, char **argv, const struct global_options *global);
 int command_config(int argc, char **argv, const struct global_options *global);
+int command_data(int argc, char **argv, const struct global_options *global);
 int command_diff(int argc, char **argv, const struct global_options *global);
 int command_doctor(int argc, char **argv, const struct global_options *global);
 int command_evlist(int argc, char **argv, const struct global_options *global);
 int command_export(int argc, char **argv, const struct global_options *global);
 int command_flamegraph(int argc, char **argv, const struct global_options *global);
 int command_inject(int argc, char **argv, const struct global_options *global);
+int command_kallsyms(int argc, char **argv, const struct global_options *global);
 int command_list(int argc, char **argv, const struct global_options *global);
 int command_record(int argc, char **argv, const struct global_options *global);
 int command_report(int argc, char **argv, const struct global_options *global);

@@ -177,7 +177,7 @@ static int run_job(struct stat_settings *settings, int *ending_signal)
 
 	if (!stat_settings_settle(settings, &error)) {
 		terminal_say(error.message);
-		return EXIT_USAGE;
+		return EXIT_FAILURE;
 	}
 
 	bool counted = count(&job, &error);

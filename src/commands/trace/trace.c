@@ -202,7 +202,9 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 	trace->calls.ignores_descriptors = !sampling->augments_args;
 	/* A call may end on another CPU than it began on, so all are recorded. */
 	target->all_cpus |= target->cpus.count && target_takes_all_tasks(target, *command);
-	sampling->with_cpu = target->cpus.count;
+	sampling->with_cpu = target->cpus.count || settings->log.shows_cpus;
+	sampling->fields |= settings->log.shows_faults ? PERF_SAMPLE_ADDR : 0;
+	sampling->keeps_kernel_frames_of_calls = settings->with_kernel_frames;
 	move_ids(&target->cpus, &settings->log.cpus);
 	if (settings->shows_calls &&
 	    !syscall_events_add(&recorder->events, sampling, &trace->calls, error))
@@ -253,7 +255,7 @@ static bool run(struct trace *trace, char **command, struct error *error)
 {
 	struct syscall_log_settings *log = &trace->settings.log;
 
-	log->only_summary |= log->with_error_summary && !log->with_summary;
+	log->only_summary |= log->summary.shows_errors && !log->with_summary;
 	if (trace->settings.max_stack && log->min_stack > trace->settings.max_stack)
 		return fail(error,
 			    "no stack can have more frames (--min-stack) than --max-stack allows");
@@ -274,6 +276,7 @@ int command_trace(int argc, char **argv, const struct global_options *global)
 					       { target_options, &trace.recorder.target },
 					       { delay_options, &trace.recorder.target },
 					       { reading_input_options, &trace.reading },
+					       { reading_switch_options, &trace.reading },
 					       { reading_search_options, &trace.reading } };
 	const struct command_line command = {
 		.global = global,

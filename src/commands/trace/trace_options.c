@@ -39,6 +39,27 @@ static bool add_numbers(void *member, const char *value, struct error *error)
 	return filter_add_numbers(member, value, error);
 }
 
+static bool set_faults(void *member, const char *value, struct error *error)
+{
+	struct fault_choice *faults = member;
+	bool wants_all = value && text_equals(value, "all");
+
+	faults->major = !value || wants_all || text_equals(value, "maj");
+	faults->minor = wants_all || (value && text_equals(value, "min"));
+	return faults->major || faults->minor || fail(error, "'%s' is not all, maj or min", value);
+}
+
+static bool set_summary_mode(void *member, const char *value, struct error *error)
+{
+	*(bool *)member = text_equals(value, "total");
+	if (text_equals(value, "cgroup"))
+		return fail(
+			error,
+			"plumb lacks the mode 'cgroup'\n  For one of them: -G NAME --summary-mode=total");
+	return *(bool *)member || text_equals(value, "thread") ||
+	       fail(error, "'%s' is not thread or total", value);
+}
+
 #define AT(member) offsetof(struct trace_settings, member)
 
 const struct option_spec trace_options[] = {
@@ -62,8 +83,24 @@ const struct option_spec trace_options[] = {
 	  "show only each thread's totals" },
 	{ 'S', "with-summary", VALUE_NONE, NULL, option_set_flag, AT(log.with_summary),
 	  "show them after the calls" },
-	{ 0, "errno-summary", VALUE_NONE, NULL, option_set_flag, AT(log.with_error_summary),
+	{ 0, "errno-summary", VALUE_NONE, NULL, option_set_flag, AT(log.summary.shows_errors),
 	  "count each error in them (implies -s, unless -S is given)" },
+	{ 0, "summary-mode", VALUE_REQUIRED, "MODE", set_summary_mode,
+	  AT(log.summary.merges_threads), "a table for each thread (default), or one total" },
+	{ 0, "max-summary", VALUE_REQUIRED, "N", option_set_number, AT(log.summary.most_rows),
+	  "only the N costliest calls in each table" },
+	{ 0, "sched", VALUE_NONE, NULL, option_set_flag, AT(log.summary.shows_run_time),
+	  "add each thread's time on a CPU to its table" },
+	{ 'F', "pf", VALUE_UNLESS_OPTION, "KIND", set_faults, AT(faults),
+	  "show page faults: maj (default), min or all" },
+	{ 0, "no-comm", VALUE_NONE, NULL, option_set_flag, AT(log.hides_comms),
+	  "show a thread's id without its name" },
+	{ 0, "show-cpu", VALUE_NONE, NULL, option_set_flag, AT(log.shows_cpus),
+	  "show each line's CPU" },
+	{ 0, "libtraceevent_print", VALUE_NONE, NULL, option_set_flag, AT(log.follows_formats),
+	  "print tracepoints as their formats say, and not as calls" },
+	{ 0, "kernel-syscall-graph", VALUE_NONE, NULL, option_set_flag, AT(with_kernel_frames),
+	  "keep the kernel's frames in the stacks of calls" },
 	{ 'T', "time", VALUE_NONE, NULL, option_set_flag, AT(log.absolute_times),
 	  "show the clock's time, and not that since the first event" },
 	{ 0, "call-graph", VALUE_REQUIRED, "METHOD", option_set_call_graph, AT(stacks),
@@ -80,6 +117,13 @@ const struct option_spec trace_options[] = {
 	  "leave out new threads and children" },
 	{ 'v', "verbose", VALUE_NONE, NULL, option_set_flag, AT(verbose),
 	  "print each event's attributes" },
+	{ 0, "sort-events", VALUE_NONE, NULL, option_is_always_so, 0, "in time order (always so)" },
+	NEEDLESS(0, "bpf-summary", VALUE_NONE, NULL, "the totals are the same either way"),
+	NEEDLESS(0, "force-btf", VALUE_NONE, NULL, "it has one way to print arguments"),
+	NEEDLESS(0, "tool_stats", VALUE_NONE, NULL, "it counts perf's own lookups"),
+	NEEDLESS(0, "proc-map-timeout", VALUE_REQUIRED, "MS", "it reads each map whole"),
+	LACKING(0, "print-sample", "Use plumb trace record, and then plumb script."),
+	LACKING(0, "bitmask-list", "--libtraceevent_print shows a mask as the kernel does."),
 	{ 0 },
 };
 

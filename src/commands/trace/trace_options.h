@@ -11,6 +11,10 @@ struct trace_selector {
 	bool is_filter;
 };
 
+struct fault_choice {
+	bool major, minor;
+};
+
 struct trace_settings {
 	struct syscall_log_settings log;
 	ARRAY(struct trace_selector) selectors;
@@ -19,6 +23,8 @@ struct trace_settings {
 	uint64_t max_stack;
 	size_t ring_size;
 	bool no_inherit, verbose;
+	bool with_kernel_frames;
+	struct fault_choice faults;
 	bool shows_calls; /* from trace_select, or --syscalls */
 };
 

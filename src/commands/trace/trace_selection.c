@@ -82,6 +82,17 @@ static bool select_by_filter(struct selection *selection, const char *filter, st
 	return event_list_filter(selection->events, filter, error);
 }
 
+static bool add_implied_events(const struct trace_settings *settings, struct event_list *events,
+			       struct error *error)
+{
+	return (!settings->faults.major ||
+		event_list_add(events, "major-faults/period=1/", error)) &&
+	       (!settings->faults.minor ||
+		event_list_add(events, "minor-faults/period=1/", error)) &&
+	       (!settings->log.summary.shows_run_time ||
+		event_list_add(events, RUN_TIME_EVENT, error));
+}
+
 bool trace_select(struct trace_settings *settings, struct syscall_table *calls,
 		  struct event_list *events, const struct recording *recording, struct error *error)
 {
@@ -93,7 +104,9 @@ bool trace_select(struct trace_settings *settings, struct syscall_table *calls,
 		if (!(selector->is_filter ? select_by_filter : select_list)(&selection,
 									    selector->text, error))
 			return false;
-	settings->shows_calls |= selection.has_named_calls || !settings->selectors.count;
+	settings->log.shows_faults = settings->faults.major || settings->faults.minor;
+	settings->shows_calls |= selection.has_named_calls ||
+				 (!settings->selectors.count && !settings->log.shows_faults);
 	settings->log.hides_other_events = !events && settings->selectors.count;
-	return true;
+	return !events || add_implied_events(settings, events, error);
 }

@@ -283,6 +283,10 @@ static void add_to_process(struct machine *machine, struct process *process, str
 		set_jitdump(machine, process, mapping.binary);
 		return;
 	}
+	/* It only repeats what the jitdump says. */
+	if (process->jitdump && mapping.binary &&
+	    text_starts_with(mapping.binary->short_name, JIT_IMAGE_PREFIX))
+		return;
 	if (process->awaits_program && mapping.binary && mapping.binary->kind == BINARY_FILE) {
 		process->program = mapping.binary;
 		process->awaits_program = false;

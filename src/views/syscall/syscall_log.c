@@ -1,10 +1,11 @@
 #include "views/syscall/syscall_log.h"
 
 #include "base/clock.h"
+#include "binary/symbols/symbols.h"
 #include "perfdata/tracing_data.h"
 #include "views/syscall/syscall_arguments.h"
-#include "views/syscall/syscall_summary.h"
 #include "views/tracepoint/tracepoint_plain.h"
+#include "views/tracepoint/tracepoint_text.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -21,6 +22,7 @@ struct syscall_log {
 	const struct syscall_log_settings *settings;
 	struct syscall_tracer *tracer;
 	struct syscall_totals totals;
+	struct tracepoint_text *formatted;
 	struct buffer text;
 	struct frame_refs frames;
 	uint64_t shown;
@@ -36,6 +38,8 @@ static bool is_done(const struct syscall_log *log)
 
 bool syscall_log_flush(struct syscall_log *log)
 {
+	if (log->formatted)
+		tracepoint_text_fill_gaps(log->formatted, &log->text);
 	if (!log->write_error && log->text.count &&
 	    (!fwrite(log->text.items, log->text.count, 1, log->out) || fflush(log->out) != 0))
 		log->write_error = errno;
@@ -85,10 +89,21 @@ static void add_time(struct syscall_log *log, uint64_t time)
 	add_milliseconds(&log->text, time > base ? time - base : 0, 10);
 }
 
-static void add_thread(struct buffer *out, const char *comm, int32_t tid)
+static void add_cpu(struct syscall_log *log, int32_t cpu)
 {
-	buffer_add_text(out, comm);
-	buffer_add_text(out, tid < 0 ? "/-" : "/");
+	if (log->settings->shows_cpus && cpu >= 0)
+		buffer_format(&log->text, " [%03d]", cpu);
+}
+
+static void add_thread(struct syscall_log *log, const char *comm, int32_t tid)
+{
+	struct buffer *out = &log->text;
+
+	if (!log->settings->hides_comms) {
+		buffer_add_text(out, comm);
+		buffer_add_text(out, "/");
+	}
+	buffer_add_text(out, tid < 0 ? "-" : "");
 	buffer_add_decimal(out, (uint64_t)llabs(tid), 0);
 	buffer_add_text(out, " ");
 }
@@ -129,6 +144,7 @@ static void add_call(struct syscall_log *log, const struct traced_syscall *trace
 		add_time(log, call->entry_time);
 	else
 		buffer_add_text(out, "         ?");
+	add_cpu(log, traced->cpu);
 	if (traced->step == SYSCALL_RETURNED) {
 		buffer_add_text(out, " (");
 		add_milliseconds(out, call->exit_time - call->entry_time, 6);
@@ -136,7 +152,7 @@ static void add_call(struct syscall_log *log, const struct traced_syscall *trace
 	} else {
 		buffer_add_text(out, NO_DURATION);
 	}
-	add_thread(out, traced->comm, call->tid);
+	add_thread(log, traced->comm, call->tid);
 
 	size_t end_of_call = out->count + CALL_WIDTH;
 
@@ -187,23 +203,83 @@ static bool takes_event(const struct syscall_log *log, const struct event *event
 	return !log->settings->hides_other_events;
 }
 
+static bool is_major_fault(const struct sample *sample)
+{
+	return attr_is_software(&sample->event->attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+/* Only code is known to be mapped, so the kind of any other address is a question mark. */
+static void add_fault(struct syscall_log *log, const struct resolved_sample *resolved)
+{
+	const struct sample *sample = &resolved->sample;
+	const struct mapping *code =
+		mappings_find(&resolved->thread->process->mappings, sample->address);
+	struct frame_list names = locations_names(log->session->locations, resolved->location);
+	const struct location *place = &log->session->locations->all.items[resolved->location];
+	const char *function = names.frames[names.count - 1].function;
+	struct buffer *out = &log->text;
+
+	buffer_add_text(out, is_major_fault(sample) ? "majfault [" : "minfault [");
+	if (function && place->binary)
+		buffer_format(out, "%s+0x%" PRIx64 "] => ", function,
+			      symbols_at(place->binary, place->offset).offset);
+	else
+		buffer_format(out, "0x%" PRIx64 "] => ", sample->ip);
+	if (code)
+		buffer_format(out, "%s@", code->binary->long_name);
+	buffer_format(out, "0x%" PRIx64 " (%c%c)", sample->address + (code ? code->to_offset : 0),
+		      code ? 'x' : '?', sample_in_kernel(sample) ? 'k' : '.');
+}
+
+static void add_event(struct syscall_log *log, const struct sample *sample,
+		      const struct tracepoint *format)
+{
+	buffer_format(&log->text, "%s(", sample->event->name);
+	if (format && log->formatted)
+		tracepoint_text_leave_gap(log->formatted, &log->text, sample);
+	else if (format)
+		tracepoint_plain_add_as_arguments(&log->text, format, sample->raw);
+	buffer_add_text(&log->text, ")");
+}
+
+static struct calling_thread *count_event(struct syscall_log *log, const struct thread *thread)
+{
+	return syscall_totals_add_event(&log->totals, thread->pid, thread->tid, thread->comm);
+}
+
 static void take_event(struct syscall_log *log, const struct resolved_sample *resolved)
 {
+	const struct syscall_log_settings *settings = log->settings;
 	const struct sample *sample = &resolved->sample;
 	const struct tracepoint *format =
 		tracing_data_format_of(log->session->recording, sample->event);
+	bool is_fault = settings->shows_faults && attr_is_page_fault(&sample->event->attr);
+	uint64_t run_time;
 
-	if (log->settings->only_summary || !takes_event(log, sample->event) ||
-	    !takes_thread(log->settings, sample->pid, sample->tid, sample->cpu) ||
+	if (!takes_thread(settings, sample->pid, sample->tid, sample->cpu))
+		return;
+	if (settings->summary.shows_run_time && text_equals(sample->event->name, RUN_TIME_EVENT)) {
+		if (tracepoint_field_unsigned(tracepoint_find_field(format, "runtime"), sample->raw,
+					      0, &run_time))
+			count_event(log, resolved->thread)->run_time += run_time;
+		return;
+	}
+	if (is_fault) {
+		struct calling_thread *thread = count_event(log, resolved->thread);
+
+		++*(is_major_fault(sample) ? &thread->major_faults : &thread->minor_faults);
+	}
+	if (settings->only_summary || !(is_fault || takes_event(log, sample->event)) ||
 	    !is_deep_enough(log, session_stack(log->session, resolved)))
 		return;
 	add_time(log, sample->time);
-	buffer_add_text(&log->text, NO_DURATION);
-	add_thread(&log->text, resolved->thread->comm, sample->tid);
-	buffer_format(&log->text, "%s(", sample->event->name);
-	if (format)
-		tracepoint_plain_add_as_arguments(&log->text, format, sample->raw);
-	buffer_add_text(&log->text, ")");
+	add_cpu(log, sample->cpu);
+	buffer_add_text(&log->text, is_fault ? " ( 0.000 ms): " : log->tracer ? NO_DURATION : " ");
+	add_thread(log, resolved->thread->comm, sample->tid);
+	if (is_fault)
+		add_fault(log, resolved);
+	else
+		add_event(log, sample, format);
 	end_line_and_add_stack(log);
 }
 
@@ -215,6 +291,9 @@ struct syscall_log *syscall_log_new(FILE *out, struct session *session, struct s
 	log->out = out;
 	log->session = session;
 	log->settings = settings;
+	log->totals.merges_threads = settings->summary.merges_threads;
+	if (settings->follows_formats)
+		log->formatted = tracepoint_text_new(session);
 	if (calls)
 		log->tracer = syscall_tracer_new(
 			session, calls, gaps, (struct syscall_sink){ log, take_call, take_loss });
@@ -246,7 +325,7 @@ bool syscall_log_run(struct syscall_log *log, struct error *error)
 		syscall_tracer_finish(log->tracer);
 	if (settings->only_summary || settings->with_summary) {
 		syscall_totals_sort(&log->totals);
-		syscall_summary_add(&log->text, &log->totals, settings->with_error_summary);
+		syscall_summary_add(&log->text, &log->totals, &settings->summary);
 	}
 	syscall_log_flush(log);
 	/* Whoever was reading has seen enough. */
@@ -260,6 +339,8 @@ void syscall_log_free(struct syscall_log *log)
 	if (!log)
 		return;
 	syscall_tracer_free(log->tracer);
+	if (log->formatted)
+		tracepoint_text_free(log->formatted);
 	syscall_totals_free(&log->totals);
 	array_free(&log->text);
 	array_free(&log->frames);

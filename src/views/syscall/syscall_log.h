@@ -1,8 +1,8 @@
 /* `trace`: a line for each system call as it ends and for each other event, in perf's layout. */
 #pragma once
 
-#include "analysis/syscall/syscall_totals.h"
 #include "analysis/syscall/syscall_tracer.h"
+#include "views/syscall/syscall_summary.h"
 
 #include <stdio.h>
 
@@ -11,7 +11,11 @@ struct syscall_log_settings {
 	uint64_t shortest_ns; /* only calls that took longer; 0 for all */
 	uint64_t min_stack, max_events; /* 0 for no limit */
 	bool absolute_times;
-	bool only_summary, with_summary, with_error_summary;
+	bool hides_comms, shows_cpus;
+	bool follows_formats; /* of tracepoints, and does not show their fields as arguments */
+	bool shows_faults; /* in a form of their own */
+	bool only_summary, with_summary;
+	struct syscall_summary_layout summary;
 	/* Empty sets let all through, or hide none. */
 	struct number_set pids, tids, cpus, hidden;
 	ARRAY(char *) event_patterns; /* shell patterns for the other events */

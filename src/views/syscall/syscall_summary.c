@@ -9,16 +9,27 @@
 enum { NAME_WIDTH = 15 };
 
 static void add_title(struct buffer *out, const struct syscall_totals *totals,
-		      const struct calling_thread *thread)
+		      const struct calling_thread *thread,
+		      const struct syscall_summary_layout *layout)
 {
-	buffer_format(
+	if (layout->merges_threads)
+		buffer_format(out, " total, %" PRIu64 " events", thread->events);
+	else
+		buffer_format(out, " %s (%d), %" PRIu64 " events, %.1f%%", thread->comm,
+			      thread->tid, thread->events,
+			      percent_of(thread->events, totals->events));
+	if (thread->major_faults)
+		buffer_format(out, ", %" PRIu64 " majfaults", thread->major_faults);
+	if (thread->minor_faults)
+		buffer_format(out, ", %" PRIu64 " minfaults", thread->minor_faults);
+	if (layout->shows_run_time)
+		buffer_format(out, ", %.3f msec", (double)thread->run_time / NS_PER_MS);
+	buffer_add_text(
 		out,
-		" %s (%d), %" PRIu64 " events, %.1f%%\n\n"
+		"\n\n"
 		"   syscall            calls  errors  total       min       avg       max       stddev\n"
-		"                                     (msec)    (msec)    (msec)    (msec)        (%%)\n"
-		"   --------------- --------  ------ -------- --------- --------- ---------     ------\n",
-		thread->comm, thread->tid, thread->events,
-		percent_of(thread->events, totals->events));
+		"                                     (msec)    (msec)    (msec)    (msec)        (%)\n"
+		"   --------------- --------  ------ -------- --------- --------- ---------     ------\n");
 }
 
 /* As in perf, the deviation is that of the mean, as a share of it. */
@@ -49,16 +60,22 @@ static void add_errors(struct buffer *out, const struct syscall_total *row)
 	}
 }
 
-void syscall_summary_add(struct buffer *out, const struct syscall_totals *totals, bool shows_errors)
+void syscall_summary_add(struct buffer *out, const struct syscall_totals *totals,
+			 const struct syscall_summary_layout *layout)
 {
+	size_t row = 0;
+
 	buffer_add_text(out, "\n Summary of events:\n\n");
-	array_for_each (row, &totals->rows) {
-		if (row == totals->rows.items || row[-1].thread != row->thread)
-			add_title(out, totals, &totals->threads.items[row->thread]);
-		add_row(out, row);
-		if (shows_errors)
-			add_errors(out, row);
-		if (row == array_last(&totals->rows) || row[1].thread != row->thread)
-			buffer_add_text(out, "\n\n");
+	array_for_each (thread, &totals->order) {
+		add_title(out, totals, &totals->threads.items[*thread], layout);
+		for (uint64_t rank = 0;
+		     row < totals->rows.count && totals->rows.items[row].thread == *thread; row++) {
+			if (layout->most_rows && rank++ >= layout->most_rows)
+				continue;
+			add_row(out, &totals->rows.items[row]);
+			if (layout->shows_errors)
+				add_errors(out, &totals->rows.items[row]);
+		}
+		buffer_add_text(out, "\n\n");
 	}
 }

@@ -76,3 +76,9 @@ void tracepoint_plain_add_as_arguments(struct buffer *out, const struct tracepoi
 {
 	add_fields(out, tracepoint, raw, (struct punctuation){ ", ", ": ", "\"" });
 }
+
+void tracepoint_plain_add_value(struct buffer *out, const struct tracepoint_field *field,
+				struct cursor raw)
+{
+	add_value(out, field, raw, out->count + LONGEST_TRACEPOINT_TEXT, "");
+}

@@ -9,6 +9,8 @@ enum { LONGEST_TRACEPOINT_TEXT = 16 * 1024 };
 /* A field that is not within `raw` has the value "?". */
 void tracepoint_plain_add(struct buffer *out, const struct tracepoint *tracepoint,
 			  struct cursor raw);
+void tracepoint_plain_add_value(struct buffer *out, const struct tracepoint_field *field,
+				struct cursor raw);
 /* The same in the manner of a system call's arguments. */
 void tracepoint_plain_add_as_arguments(struct buffer *out, const struct tracepoint *tracepoint,
 				       struct cursor raw);
