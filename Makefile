@@ -6,9 +6,10 @@ PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 600
 PYTEST = PYTHONDONTWRITEBYTECODE=1 pytest-3 -rs -p no:cacheprovider
+FULL_PREFIX = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
-.PHONY: all setup install uninstall package demo test test-races test-boards test-peers fuzz bench clean
+.PHONY: all setup install install-as-perf uninstall package demo test test-races test-boards test-peers fuzz bench clean
 .PHONY: static-armhf static-arm64 static-powerpc
 .NOTPARALLEL: # apt runs one at a time
 
@@ -22,8 +23,13 @@ setup:
 # An earlier list of files may be root's, and only bash expands the ~ in PREFIX=~/.local.
 install: all
 	@rm -f $(BUILD)/install_manifest.txt
-	@cmake --install $(BUILD) --prefix '$(patsubst ~/%,$(HOME)/%,$(PREFIX))'
+	@cmake --install $(BUILD) --prefix '$(FULL_PREFIX)'
 	@[ -n '$(DESTDIR)' ] || [ "$$(id -u)" != 0 ] || /sbin/ldconfig
+
+# ln leaves a real perf alone, and says so.
+install-as-perf: install
+	@link='$(DESTDIR)$(FULL_PREFIX)/bin/perf'; [ "$$(readlink "$$link")" = plumb ] || ln -sTv plumb "$$link"
+	@printf '\n%s' '$(FULL_PREFIX)/bin/perf' >>$(BUILD)/install_manifest.txt
 
 uninstall:
 	@sed 's|^|$(DESTDIR)|' $(BUILD)/install_manifest.txt | xargs -d '\n' rm -fv
@@ -33,6 +39,7 @@ package:
 	@$(MAKE) --no-print-directory all BUILD=$(BUILD)/package \
 		CMAKE_FLAGS='-DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_FLAGS)'
 	@cpack --config $(BUILD)/package/CPackConfig.cmake -B $(BUILD)
+	@scripts/package-as-perf $(BUILD)/package/plumb $(BUILD)
 
 demo:
 	@scripts/install-packages build demo

@@ -15,7 +15,7 @@ static bool store_sleep(struct sleep_times *times, const struct tracepoint *form
 			const struct sample *sample, struct buffer *out)
 {
 	size_t start = out->count;
-	uint64_t length = sample->period;
+	uint64_t length;
 	int64_t tid;
 
 	if (!tracepoint_field_signed(tracepoint_find_field(format, "pid"), sample->raw, 0, &tid))
@@ -25,7 +25,9 @@ static bool store_sleep(struct sleep_times *times, const struct tracepoint *form
 
 	if (!held->count)
 		return true;
-	tracepoint_field_unsigned(tracepoint_find_field(format, "delay"), sample->raw, 0, &length);
+	if (!tracepoint_field_unsigned(tracepoint_find_field(format, "delay"), sample->raw, 0,
+				       &length))
+		length = sample->period;
 	buffer_add(out, held->items, held->count);
 	sample_set_time(out, start, &times->switch_event->attr, sample->time);
 	return sample_set_period(out, start, &times->switch_event->attr, length);

@@ -33,13 +33,24 @@ static void print_hex(const struct printer *printer, const char *name, uint64_t 
 		fprintf(printer->out, "%#" PRIx64, value);
 }
 
+/* perf lists five of a sample's fields out of turn. */
+static size_t sample_bit_at(size_t place)
+{
+	static const uint8_t moved[] = { 16, 18, 15, 14, 17 };
+	const size_t first = 14;
+
+	return place - first < COUNT_OF(moved) ? moved[place - first] : place;
+}
+
 static void print_bits(const struct printer *printer, const char *name, uint64_t value,
-		       const char *const *bits, size_t count)
+		       const char *const *bits, size_t count, size_t (*bit_at)(size_t place))
 {
 	const char *separator = "";
 
 	print_name(printer, name, value);
-	for (size_t bit = 0; bit < count; bit++) {
+	for (size_t place = 0; place < count; place++) {
+		size_t bit = bit_at ? bit_at(place) : place;
+
 		if (value >> bit & 1) {
 			fprintf(printer->out, "%s%s", separator, bits[bit]);
 			separator = "|";
@@ -51,7 +62,7 @@ static void print_bits(const struct printer *printer, const char *name, uint64_t
 
 #define DECIMAL(field) print_decimal(printer, #field, (uint64_t)attr->field)
 #define HEX(field) print_hex(printer, #field, attr->field)
-#define BITS(field, names) print_bits(printer, #field, attr->field, names, COUNT_OF(names))
+#define BITS(field, names) print_bits(printer, #field, attr->field, names, COUNT_OF(names), NULL)
 
 static void print_flags(const struct printer *printer, const struct perf_event_attr *attr)
 {
@@ -180,7 +191,8 @@ static void print_fields(const struct printer *printer, const struct event *even
 
 	print_kind(printer, event);
 	print_decimal(printer, "{ sample_period, sample_freq }", attr->sample_period);
-	BITS(sample_type, sample_bits);
+	print_bits(printer, "sample_type", attr->sample_type, sample_bits, COUNT_OF(sample_bits),
+		   sample_bit_at);
 	BITS(read_format, read_bits);
 	print_flags(printer, attr);
 	print_decimal(printer, "{ wakeup_events, wakeup_watermark }", attr->wakeup_events);

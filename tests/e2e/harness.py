@@ -135,6 +135,11 @@ def parse_stacks(text):
     return [[name(line) for line in block if line.startswith("\t")] for block in blocks]
 
 
+def words_of(text):
+    """perf 6.1 has other widths than 7.3, and offsets where that has the addresses of frames."""
+    return [line.split()[line.startswith("\t"):] for line in text.splitlines()]
+
+
 def stacks(*flags):
     return parse_stacks(plumb("script", "-f", "-F", "ip,sym", *flags).stdout)
 

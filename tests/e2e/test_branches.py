@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import PLUMB, RECORDINGS, need, needs_shared, parse_rows, plumb, run, stacks
+from harness import PLUMB, RECORDINGS, need, needs_shared, parse_rows, plumb, run, stacks, words_of
 from synthetic import (
     ANY_BRANCH, BRANCH_STACK, BYTE_ORDERS, CALL_STACK, CALLCHAIN, HW_INDEX, IN_KERNEL, KERNEL,
     KERNEL_PART, PLAIN, USER_PART, Program, tables,
@@ -67,9 +67,12 @@ def test_branch_report_is_what_perf_prints(code, flags):
 def test_script_prints_branches_as_perf_does(code, order):
     with_branches(code, order, CALLCHAIN).write()
     assert plumb("script", "-F", "brstacksym").stdout.startswith(
-        "middle+0x10/leaf+0x0/M/-/A/4/CALL main+0x4/middle+0x0/-/-/-/0/CALL \n")
+        "middle+0x10/leaf+0x0/M/-/A/4/CALL/- main+0x4/middle+0x0/-/-/-/0/CALL/- \n")
     for fields in ("brstack", "brstacksym,dso", "+brstack", "comm,brstack,brstacksym"):
-        assert plumb("script", "-F", fields).stdout == run("perf", "script", "-F", fields).stdout
+        # perf 6.1 has no last field, for speculation, and no space before a binary.
+        ours = plumb("script", "-F", fields).stdout.replace("/- ", " ").replace(" (", "(")
+        perfs = run("perf", "script", "-F", fields).stdout.replace(" (", "(")
+        assert words_of(ours) == words_of(perfs)
 
 
 @pytest.mark.parametrize("fields", [0, CALLCHAIN])

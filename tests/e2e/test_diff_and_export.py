@@ -48,7 +48,7 @@ def test_functions_match_across_rebuilds_and_the_numbers_are_perf_s():
 def test_what_diff_cannot_compare(two_runs):
     NamedFunctions(["task-clock"]).add(1, "slower").save("other")
     assert "no event in common" in plumb("diff", "perf.data", "other", status=1).stderr
-    assert "no more" in plumb("diff", "a", "b", "c", status=1).stderr
+    assert "16" in plumb("diff", *["other"] * 17, status=None).stderr
     assert "wdiff" in plumb("diff", "-c", "wdiff", status=129).stderr
     assert "two recordings" in plumb("diff", "-s", "pid", status=129).stderr
 

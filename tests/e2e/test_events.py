@@ -30,7 +30,8 @@ def attempt(*command, **variables):
 
 def parse_attributes(text):
     tables = [table.split("-----")[0] for table in text.split("perf_event_attr:")[1:]]
-    return [dict(re.findall(rf"^  ({IN_A_NAME}) +(\S+)$", table, re.M)) for table in tables]
+    found = (re.findall(rf"^  ({IN_A_NAME}) +(\S+)(?: \(.*\))?$", table, re.M) for table in tables)
+    return [{name: value for name, value in pairs if value != "0"} for pairs in found]
 
 
 def attributes(events, **variables):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    PLUMB, RECORDINGS, SHAPES, assert_true, build, build_id, needs_root, needs_shared,
-    parse_stacks, perf_record, plumb, run, sample_count, stacks,
+    PLUMB, RECORDINGS, SHAPES, WORKLOADS, assert_true, build, build_id, needs_root, needs_shared,
+    needs_tracing, parse_stacks, perf_record, plumb, record, run, sample_count, stacks,
 )
 from synthetic import BYTE_ORDERS, CALLCHAIN, PLAIN, USER_PART, Program
 
@@ -136,3 +136,41 @@ def test_a_recorded_path_cannot_lead_out_of_the_cache():
     plumb("--buildid-dir", "a/b/cache", "inject", "-b", "-i", "perf.data", "-o", "out.data")
     assert [str(path) for path in Path("a").glob("**/elf")] == [
         f"a/b/cache/[other]/{build_id(program.path)}/elf"]
+
+
+def test_perf_names_generated_code_after_jit():
+    record("node", "--perf-prof", WORKLOADS / "generated.js", 0, flags=["--all-user"])
+    plumb("inject", "--jit", "-i", "perf.data", "-o", "jit.data")
+    ours = plumb("script", "-F", "ip,sym").stdout
+    assert plumb("script", "-F", "ip,sym", "-i", "jit.data").stdout == ours
+    perfs = run("perf", "script", "-F", "ip,sym", "-i", "jit.data").stdout
+    assert perfs.count("innerSpin") == ours.count("innerSpin") > 10
+
+
+@needs_tracing
+def test_switches_take_the_periods_of_sched_stat():
+    """Few kernels have sched_stat_sleep, and sched_stat_runtime goes the same way."""
+    plumb("record", "-e", "sched:sched_switch,sched:sched_stat_runtime", "-g",
+          "sh", "-c", "sleep 0.01; sleep 0.01")
+    plumb("inject", "-s", "-i", "perf.data", "-o", "merged.data")
+    expected, switched = [], set()
+    text = plumb("script", "-G", "--ns", "-F", "tid,time,period,event,trace").stdout
+    for line in text.splitlines():
+        tid, time, period, event = line.split()[:4]
+        if "sched_switch" in event:
+            switched.add(tid)
+        elif (subject := re.search(r" pid=(\d+)", line)[1]) in switched:
+            expected += [subject, time, period, "sched:sched_switch:"]
+    assert expected and expected == run(
+        "perf", "script", "-i", "merged.data", "-G", "--ns", "-F", "tid,time,period,event"
+    ).stdout.split()
+
+
+def test_build_ids_go_into_mappings_and_can_be_given():
+    program = build("deep.c")
+    perf_record("-B", program, 2, 0.05)
+    for flags, wanted in [([], build_id(program)),
+                          ([f"--known-build-ids=abcd12 {program}"], "abcd12")]:
+        plumb("inject", "--mmap2-buildid-all", *flags, "-i", "perf.data", "-o", "ids.data")
+        assert f"<{wanted}>]: r-xp {program}" in run("perf", "script", "--show-mmap-events", "-i",
+                                                     "ids.data").stdout

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import PLUMB, assert_true, build, descent, need, parse_stacks, plumb, run
+from harness import PLUMB, TESTS, assert_true, build, descent, need, parse_stacks, plumb, run
 
 COMMANDS = re.findall(r"^  ([a-z-]+)  ", plumb("--help").stdout, re.M)
 BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
@@ -59,7 +59,7 @@ def test_completion(shell, prefix, terminal):
                    before=f"PATH={prefix}/bin:$PATH XDG_DATA_DIRS={prefix}/share")
     terminal.expect("^>")
     for typed, added in [
-        ("flam", "egraph"), ("help bui", "ldid-list"), ("--no-pager rep", "ort"),
+        ("flam", "egraph"), ("help buildid-l", "ist"), ("--no-pager rep", "ort"),
         ("report --no-chi", "ldren"), ("report -s sym --percent-l", "imit"),
         ("report -i som", r"e\ file.data"), ("report --symfs=s", "ysroot/"),
         ("diff som", r"e\ file.data"), ("trace record --off", "-cpu"),
@@ -81,3 +81,14 @@ def test_the_debian_package():
                     "share/zsh/vendor-completions/_plumb", "share/doc/plumb/copyright"):
         assert any(Path("root/usr").glob(pattern)), pattern
     assert_profiles("root/usr/bin/plumb")
+
+
+def test_the_package_that_makes_it_perf(prefix):
+    need("dpkg-deb")
+    run(TESTS.parent / "scripts/package-as-perf", PLUMB, ".")
+    [package] = Path().glob("plumb-as-perf_*_all.deb")
+    assert run("dpkg-deb", "--field", package, "Conflicts").stdout == "linux-perf\n"
+    run("dpkg-deb", "--extract", package, "root")
+    os.symlink(prefix / "bin/plumb", "root/usr/bin/plumb")
+    assert re.match(r"perf version 7\.3\.plumb", run("root/usr/bin/perf", "--version").stdout)
+    assert_profiles("root/usr/bin/perf")

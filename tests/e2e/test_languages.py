@@ -200,7 +200,8 @@ def test_a_late_recorder_does_not_take_new_code_for_that_which_ran(node):
 
 @needs_root
 def test_an_ordinary_user_gets_a_function_from_eval_that_lasts(node):
-    script = """const f = new Function("return function made() { for (let i = 0; i < 1e6; i++); }")();
+    script = """const f = new Function(
+        "return function made() { for (let i = 0; i < 1e6; i++); }")();
                 (function caller() { while (process.cpuUsage().user < 6e5) f(); })()"""
     run(*as_ordinary_user(), "record", "-g", "-F", 999, "--", node, "-e", script)
     assert sum(stack[:2] == ["made", "caller"] for stack in plain_stacks()) > 100

@@ -112,7 +112,7 @@ def test_what_is_no_plugin_is_refused():
     other = build("library.c", "-shared", "-fPIC", name="other.so")
     for flags, said in (
         (["-s", inspector("-DVERSION=2")], "version 2"), (["-s", other], "is not a plugin"),
-        (["-s", "absent.so"], "cannot load absent.so"), (["-s", "x.py"], "Python"),
+        (["-s", "absent.so"], "cannot load absent.so"), (["-s", "x.pl"], "Perl"),
         (["--dlfilter", other], "is not a filter"), (["--dlarg", "x"], "--dlfilter"),
     ):
         done = subprocess.run([PLUMB, "script", *flags], capture_output=True, text=True)

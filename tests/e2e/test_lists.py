@@ -1,6 +1,7 @@
 """evlist and buildid-list print what perf does."""
 
 import os
+import re
 
 import pytest
 from harness import (RECORDINGS, build, build_id, needs_shared, perf_record, plumb, record, run)
@@ -13,6 +14,9 @@ def assert_as_perf(data, lists=LISTS):
     for words in lists:
         theirs = run("perf", *words, "-f", "-i", data).stdout.splitlines()
         ours = plumb(*words, "-f", "-i", data).stdout.splitlines()
+        if "-v" in words:  # perf 6.1 does not name these numbers, and leaves out a 0
+            ours = [re.sub(r" \([\w:]+\)", "", re.sub(r"\b(type|config): 0( \(.*?\))?, ", "", line))
+                    for line in ours]
         assert ours and ours == [line for line in theirs if not line.startswith("# Tip")], words
 
 

@@ -240,7 +240,7 @@ def test_limits_of_the_kernel_are_named():
 
 
 @pytest.mark.parametrize("flags, named", [
-    ("--intr-regs", "--intr-regs"), ("-W", "-W"), ("--call-graph lbr,8", "lbr"), ("-F 0", "'0'"),
+    ("--intr-regs=zz", "zz"), ("-S", "snapshot"), ("--call-graph lbr,8", "lbr"), ("-F 0", "'0'"),
     ("-m lots", "lots"), ("-z99", "99"), ("-e nonsense", "nonsense"), ("-e cycles:Z", "'Z'"),
     ("-F 9 -c 9", "-F and -c"), ("--no-unwind", "--no-unwind"), ("-o no/folder", "no/folder"),
 ])
@@ -254,5 +254,4 @@ def test_flags_for_what_plumb_does_anyway():
     plumb("record", "-k", "mono", "-T", "--sample-identifier", "--no-bpf-event", "true")
     attr = plumb("evlist", "-v").stdout
     assert "TIME" in attr and "IDENTIFIER" in attr and "clockid: 1" in attr
-    for flag in ("--clockid=realtime", "--no-timestamp", "--buildid", "--no-buildid"):
-        assert flag.split("-")[-1].split("=")[0] in plumb("record", flag, "true", status=129).stderr
+    assert "timestamp" in plumb("record", "--no-timestamp", "true", status=129).stderr

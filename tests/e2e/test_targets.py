@@ -239,7 +239,7 @@ def test_a_delay_leaves_out_the_start_but_not_its_mappings():
 @pytest.mark.parametrize("flags, said", [
     ("-p 4194303", "no process 4194303"), ("-t 4194303", "no thread"), ("-p x", "not a list"),
     ("-C 60000", "no CPU 60000"), ("-C 3-1", "not a list"), ("-u no-such-user", "no user"),
-    ("-a -p 1", "cannot go with"), ("-G no-such-cgroup", "cgroup"), ("-D -1", "whole number"),
+    ("-a -p 1", "cannot go with"), ("-G no-such-cgroup", "cgroup"), ("-D x", "'x'"),
     ("-e cpu-clock -G a,b", "2 cgroups for 1 events"),
 ])
 def test_a_bad_target_is_refused(flags, said):

@@ -335,3 +335,36 @@ def test_a_32_bit_call_from_64_bit_code():
     for flags in ([], ["-e", "getpid,writev"]):
         calls = trace(*flags, program)
         assert named(calls, "getpid") and not named(calls, "writev")
+
+
+@needs_root
+def test_an_event_without_calls_or_its_threads_name():
+    text = plumb("trace", "--no-comm", "--show-cpu", "--libtraceevent_print", "-e",
+                 "sched:sched_process_exit", "true").stderr
+    assert re.fullmatch(
+        r" +0\.000 \[\d{3}\] (\d+) sched:sched_process_exit\(comm=true pid=\1 .*\)\n", text)
+
+
+@needs_root
+def test_page_faults_and_time_on_a_cpu_are_in_the_summary():
+    text = plumb("trace", "-S", "-F", "all", "--sched", "--syscalls", "sleep", 0.01).stderr
+    faults, run_time = re.search(r"(\d+) minfaults, ([\d.]+) msec", text).groups()
+    assert int(faults) == len(re.findall(r"minfault \[\S+\] => \S+ \(..\)", text)) > 10
+    assert float(run_time) > 0
+
+
+@needs_root
+def test_one_short_table_for_all_threads():
+    text = plumb("trace", "-s", "--summary-mode=total", "--max-summary", 2, "sh", "-c",
+                 "/bin/true; /bin/true").stderr
+    assert len(re.findall(r"^ \S.* events$", text, re.M)) == 1 and " total, " in text
+    assert len(re.findall(r"\d%$", text, re.M)) == 2
+
+
+@needs_root
+def test_calls_between_two_events():
+    text = plumb("trace", "-e", "write,syscalls:sys_enter_chdir,syscalls:sys_enter_umask",
+                 "--switch-on", "syscalls:sys_enter_chdir", "--switch-off",
+                 "syscalls:sys_enter_umask", "sh", "-c",
+                 "echo 1; cd /; echo 22; umask 0; echo").stderr
+    assert re.findall(r"= (\d+)$", text, re.M) == ["3"]

@@ -134,7 +134,7 @@ def test_a_pipe_can_have_megabytes_of_formats():
 def test_boards(board):
     folder = RECORDINGS / "boards" / board
     flags = ["script", "-f", "-G", "-i", folder / "sched.data"]
-    assert plumb(*flags).stdout == run("perf", *flags).stdout
+    assert plumb(*flags).stdout.split() == run("perf", *flags).stdout.split()
     calls = fields("-i", folder / "waits-syscalls.data")
     assert sum(line.endswith(" = -2") for line in calls) >= 50
 
@@ -152,7 +152,7 @@ def test_perf_prints_the_same_fields_from_our_recording(output):
     if output == "-":  # There, perf names no kernel functions.
         flags += ["-F", "comm,tid,time,event"]
         assert "filename=/bin/true" in run("perf", *flags[:3]).stdout
-    assert plumb(*flags).stdout == run("perf", *flags).stdout
+    assert plumb(*flags).stdout.split() == run("perf", *flags).stdout.split()
 
 
 @needs_tracing

@@ -1,24 +1,13 @@
 """Files and pipes, both ways, with the newest perf."""
 
 import shlex
-from pathlib import Path
 
 import languages
 import pytest
 from harness import (
-    PLUMB, RECORDINGS, WORKLOADS, assert_true, build, descent, need, needs_bpf, needs_root,
-    needs_shared, parse_stacks, plumb, record, run, sample_count, stacks,
+    PLUMB, WORKLOADS, assert_true, build, descent, need, needs_bpf, needs_root, parse_stacks,
+    plumb, record, run, sample_count, stacks,
 )
-
-pytestmark = needs_shared
-
-
-@pytest.fixture(scope="module")
-def perf():
-    need("patchelf")
-    folder = Path(PLUMB).parent / "peers/perf"
-    run(RECORDINGS.parent / "get-perf", folder)
-    return folder / "bin/perf"
 
 
 def shell(*commands):
@@ -71,3 +60,15 @@ def test_its_injected_jit_files(perf):
 def test_it_reads_the_native_frames_of_python(perf):
     languages.check_perf_reads_native_frames(perf, "/usr/bin/python3", languages.FRAMES_PY,
                                              "shapes")
+
+
+@pytest.mark.parametrize("line", [
+    "script", "script -G --show-task-events --show-mmap-events --show-switch-events --reltime",
+    "script -G -F +addr,+data_src,+weight,+insn,+insnlen,+dsoff", "script -F comm,pid,ip,sym,dsoff",
+    "script -G --deltatime -F tid,time,ip,iregs", "report --stats", "evlist -v",
+])
+def test_outputs_that_tools_parse_have_the_same_bytes(perf, line):
+    record(build("deep.c", "-static"), 2, 0.1,
+           flags=["-g", "-d", "-W", "--all-user", "--switch-events", "--intr-regs=ip,sp"])
+    words = line.split() + ["-S", "burn_left"] * line.startswith("script")
+    assert "" != plumb(*words).stdout == run(perf, *words).stdout

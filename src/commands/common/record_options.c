@@ -143,7 +143,8 @@ static bool set_registers(void *member, const char *value, struct error *error)
 		if (all >> number & 1)
 			buffer_format(&names, " %s", register_name(host.machine, number));
 	if (!parsed)
-		error_set(error, "available registers:%s", all ? buffer_text(&names) : " none");
+		error_set(error, "'%s' is not a list of registers\n  available registers:%s",
+			  value ? value : "", all ? buffer_text(&names) : " none");
 	array_free(&names);
 	free(copy);
 	return parsed;

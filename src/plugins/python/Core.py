@@ -46,7 +46,8 @@ def _set_flags(names: dict[int, str], value: int) -> list[str]:
 
 def flag_str(event_name: str, field_name: str, value: int) -> str:
     field = flag_fields[event_name][field_name]
-    return (f" {field['delim']} " if field["delim"] else "").join(_set_flags(field["values"], value))
+    separator = f" {field['delim']} " if field["delim"] else ""
+    return separator.join(_set_flags(field["values"], value))
 
 
 def symbol_str(event_name: str, field_name: str, value: int) -> str:

@@ -36,7 +36,8 @@ def nsecs_str(nsecs: int) -> str:
 def add_stats(stats: dict[Any, Any], key: Any, value: float) -> None:
     """Keeps (least, greatest, mean, count) under that key."""
     least, greatest, mean, count = stats.get(key, (value, value, value, 0))
-    stats[key] = min(least, value), max(greatest, value), (mean * count + value) / (count + 1), count + 1
+    mean = (mean * count + value) / (count + 1)
+    stats[key] = min(least, value), max(greatest, value), mean, count + 1
 
 
 def clear_term() -> None:

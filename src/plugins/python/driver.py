@@ -1,4 +1,4 @@
-"""Runs a script that was written for `perf script -s`. python_script.c calls the methods of Driver."""
+"""Runs a script that was written for `perf script -s`. python_script.c calls Driver's methods."""
 
 import ast
 import inspect
@@ -57,7 +57,6 @@ class Field(NamedTuple):
     name: str
     offset: int
     size: int
-    item_size: int
     storage: int
     is_signed: int
     is_array: int
@@ -71,12 +70,9 @@ class Field(NamedTuple):
             data = raw[start:start + size]
         if self.is_text:
             return data.partition(b"\0")[0].decode(errors="backslashreplace")
-        if self.storage != IN_PLACE or (self.is_array and self.item_size < 2):
+        if self.storage != IN_PLACE or self.is_array:
             return bytearray(data)
-        step = self.item_size if self.is_array else max(self.size, 1)
-        numbers = [int.from_bytes(data[at:at + step], order, signed=bool(self.is_signed))
-                   for at in range(0, len(data), step)]
-        return numbers if self.is_array else sum(numbers)
+        return int.from_bytes(data, order, signed=bool(self.is_signed))
 
 
 class Event:
@@ -155,7 +151,8 @@ class Driver:
         self.events: list[Event] = []
         self.frames: list[Frame] = []
         self.config: dict[str, str] = {}
-        self.frame = Frame(None, None, "", 0, 0, 0, 0, None, 0)  # these three are the latest sample's
+        # These three are the latest sample's.
+        self.frame = Frame(None, None, "", 0, 0, 0, 0, None, 0)
         self.event, self.raw = Event("", b"", None), b""
         self.instruction = b""
         self.wants_instructions = False
@@ -232,7 +229,8 @@ class Driver:
     def describe_branches(self, packed: bytes) -> Dictionary:
         by_address, by_name = [], []
         for source, target, first, second, cycles, flags in struct.iter_unpack("6Q", packed):
-            mispredicted, predicted, in_transaction, aborted = (bool(flags >> n & 1) for n in range(4))
+            mispredicted, predicted, in_transaction, aborted = (
+                bool(flags >> n & 1) for n in range(4))
             start, end = self.frames[first], self.frames[second]
             by_address.append({
                 "from": source, "to": target, "mispred": mispredicted, "predicted": predicted,
@@ -251,9 +249,9 @@ class Driver:
         self.raw, self.instruction = raw, instruction
         callers = [self.frames[number].as_caller(address)
                    for address, number in struct.iter_unpack("2Q", stack)]
-        whole = {"ev_name": self.event.name, "attr": self.event.attr, "sample": sample,
-                 "raw_buf": raw, "comm": comm, "callchain": callers,
-                 **self.describe_branches(branches)}
+        whole: Dictionary = {
+            "ev_name": self.event.name, "attr": self.event.attr, "sample": sample, "raw_buf": raw,
+            "comm": comm, "callchain": callers, **self.describe_branches(branches)}
         if self.frame.dso:
             whole.update(dso=self.frame.dso, dso_bid=self.frame.build_id)
         if self.frame.name:
@@ -288,7 +286,8 @@ class Driver:
             self.call("throttle" if kind == THROTTLE else "unthrottle",
                       *struct.unpack(order + "3Q", body[:24].ljust(24, b"\0")), cpu, pid, tid)
             return
-        other = struct.unpack(order + "2i", body[:8].ljust(8, b"\0")) if kind == SWITCH_CPU_WIDE else (-1, -1)
+        other = (struct.unpack(order + "2i", body[:8].ljust(8, b"\0"))
+                 if kind == SWITCH_CPU_WIDE else (-1, -1))
         self.call("context_switch", time, cpu, pid, tid, *other, -1, bool(misc & SWITCH_OUT),
                   bool(misc & SWITCH_OUT and misc & PREEMPTED), 0, -1)
 

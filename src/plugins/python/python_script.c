@@ -38,9 +38,8 @@ static void tell_of_event(struct runner *runner, const struct event *event)
 	for (size_t i = 0; format && i < format->field_count; i++) {
 		const struct tracepoint_field *field = &format->fields[i];
 
-		TELL(runner, "add_field", "sIIIiiii", field->name, field->offset, field->size,
-		     field->item_size, (int)field->storage, field->is_signed, field->is_array,
-		     field->is_text);
+		TELL(runner, "add_field", "sIIiiii", field->name, field->offset, field->size,
+		     (int)field->storage, field->is_signed, field->is_array, field->is_text);
 	}
 }
 
@@ -80,9 +79,9 @@ static uint64_t number_frame(struct runner *runner, struct frame_ref ref)
 	TELL(runner, "add_frame", "zzsKKiKzI", frame->function, binary ? binary->long_name : NULL,
 	     binary ? build_id_text(&binary->build_id).hex : "", NUMBER(start),
 	     NUMBER(start + symbol.size),
-	     symbol.binding == BINDING_GLOBAL ? STB_GLOBAL
-	     : symbol.binding == BINDING_WEAK ? STB_WEAK
-					      : STB_LOCAL,
+	     symbol.binding == BINDING_GLOBAL || location->in_kernel ? STB_GLOBAL
+	     : symbol.binding == BINDING_WEAK			     ? STB_WEAK
+								     : STB_LOCAL,
 	     NUMBER(frame->symbol_offset + location->is_return_address), frame->file, frame->line);
 	return number;
 }

@@ -104,6 +104,13 @@ bool field_choice_apply(const struct field_choice *choice, const struct event *e
 		bool is_added = wishes[i] == FIELD_ADDED;
 		bool is_recorded = !field->needs || (event_fields(event) & field->needs);
 
+		/* BOLT's perf2bolt asks for it in any case, and goes on only after these very
+		 * words. */
+		if (is_added && !is_recorded && field->needs == PERF_SAMPLE_ADDR)
+			return fail(
+				error,
+				"Samples for '%s' event do not have ADDR attribute set. Cannot print 'addr' field.%s",
+				event->name, sample_field_advice(field->needs));
 		if (is_added && !is_recorded &&
 		    !(others_have_branches && field->needs == PERF_SAMPLE_BRANCH_STACK))
 			return fail(
