@@ -342,7 +342,8 @@ int command_list(int argc, char **argv, const struct global_options *global)
 	if (first < 0)
 		return status;
 
-	struct lister lister = { .settings = &settings, .json = { &lister.text, JSON_INDENTED } };
+	struct lister lister = { .settings = &settings,
+				 .json = { &lister.text, .layout = JSON_INDENTED } };
 	struct error error;
 	bool is_complete = true;
 	bool listed = (!settings.json || json_is_available(&error)) &&

@@ -207,7 +207,7 @@ static union sort_value get_field(const struct sort_input *input)
 	else if (field && field->is_signed &&
 		 tracepoint_field_signed(field, sample->raw, 0, &integer))
 		buffer_format(&text, "%" PRId64, integer);
-	else if (tracepoint_field_unsigned(field, sample->raw, 0, &number))
+	else if (field && tracepoint_field_unsigned(field, sample->raw, 0, &number))
 		buffer_format(&text, field->is_pointer ? "%#" PRIx64 : "%" PRIu64, number);
 	else
 		buffer_add_text(&text, "N/A");

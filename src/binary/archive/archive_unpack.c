@@ -13,7 +13,7 @@ bool archive_unpack(const char *archive, const char *folder, bool replaces, stru
 	char *path = realpath(archive, NULL);
 	const char *words[] = { "tar", replaces ? "-xof" : "-xokf", path, "-C", folder, NULL };
 	int status = 0;
-	pid_t tar;
+	pid_t tar = -1;
 
 	if (!path)
 		return fail(error, "cannot open %s: %s", archive, strerror(errno));

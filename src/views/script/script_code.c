@@ -77,7 +77,8 @@ static void add_counters(const struct block_printer *printer, uint64_t counters)
 		if ((*event)->attr.branch_sample_type & BRANCH_COUNTERS) {
 			buffer_fill(printer->out, letter, (size_t)(counters & ((1U << bits) - 1)));
 			counters >>= bits;
-			letter = letter < 'Z' ? (char)(letter + 1) : letter;
+			if (letter < 'Z')
+				letter++;
 		}
 	buffer_add_text(printer->out, "\t");
 }

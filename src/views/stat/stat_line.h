@@ -36,13 +36,13 @@ static inline int ratio_decimals(const struct ratio *ratio)
 }
 
 /* Each appends whole lines. A heading is for a line of ratios alone, or for an interval. */
-void stat_columns_add_line(struct buffer *out, const struct stat_layout *layout,
+void stat_columns_add_line(struct buffer *text, const struct stat_layout *layout,
 			   const struct stat_line *line, int unit_width);
-void stat_columns_add_heading(struct buffer *out, const struct stat_layout *layout,
+void stat_columns_add_heading(struct buffer *text, const struct stat_layout *layout,
 			      const struct stat_line *line);
-void stat_fields_add_line(struct buffer *out, const struct stat_layout *layout,
+void stat_fields_add_line(struct buffer *text, const struct stat_layout *layout,
 			  const struct stat_line *line);
-void stat_fields_add_heading(struct buffer *out, const struct stat_layout *layout,
+void stat_fields_add_heading(struct buffer *text, const struct stat_layout *layout,
 			     const struct stat_line *line);
 void stat_json_add_line(struct buffer *out, const struct stat_layout *layout,
 			const struct stat_line *line);

@@ -144,14 +144,16 @@ static void print_counts(FILE *out, struct printer printer, const char *why_esti
 	printer.unit_width = (int)unit_width;
 	if (why_estimated && !printer.layout->json)
 		fprintf(out, "# " STAT_IS_ESTIMATE ": %s\n", why_estimated);
-	for (size_t row = 0; printer.layout->only_metrics && row < totals->rows.count; row++)
-		add_metrics(&printer, row);
-	for (size_t i = 0; !printer.layout->only_metrics && is_by_row && i < totals->cells.count;
-	     i++)
-		add_cell(&printer, i / totals->event_count, i % totals->event_count);
-	for (size_t i = 0; !printer.layout->only_metrics && !is_by_row && i < totals->event_count;
-	     i++)
-		add_event(&printer, i);
+	if (printer.layout->only_metrics)
+		for (size_t row = 0; row < totals->rows.count; row++)
+			add_metrics(&printer, row);
+	else if (is_by_row)
+		for (size_t row = 0; row < totals->rows.count; row++)
+			for (size_t event = 0; event < totals->event_count; event++)
+				add_cell(&printer, row, event);
+	else
+		for (size_t event = 0; event < totals->event_count; event++)
+			add_event(&printer, event);
 	fputs(buffer_text(&printer.text), out);
 	array_free(&printer.text);
 }
