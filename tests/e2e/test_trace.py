@@ -339,6 +339,8 @@ def test_a_32_bit_call_from_64_bit_code():
 
 @needs_root
 def test_an_event_without_calls_or_its_threads_name():
+    text = plumb("trace", "--no-comm", "-e", "syscalls:sys_enter_exit_group", "true").stderr
+    assert re.fullmatch(r" +0\.000 \d+ syscalls:sys_enter_exit_group\(\)\n", text)
     text = plumb("trace", "--no-comm", "--show-cpu", "--libtraceevent_print", "-e",
                  "sched:sched_process_exit", "true").stderr
     assert re.fullmatch(

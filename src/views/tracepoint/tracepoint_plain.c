@@ -45,7 +45,18 @@ static void add_value(struct buffer *out, const struct tracepoint_field *field, 
 
 struct punctuation {
 	const char *between_fields, *after_name, *quote;
+	bool is_terse;
 };
+
+/* As in perf's trace, where the event's name stands for the call's number. */
+static bool goes_without_saying(const struct tracepoint_field *field, struct cursor raw)
+{
+	uint64_t value;
+
+	return text_equals(field->name, "__syscall_nr") ||
+	       (!field->is_array && !field->is_text &&
+		tracepoint_field_unsigned(field, raw, 0, &value) && !value);
+}
 
 static void add_fields(struct buffer *out, const struct tracepoint *tracepoint, struct cursor raw,
 		       struct punctuation marks)
@@ -55,7 +66,8 @@ static void add_fields(struct buffer *out, const struct tracepoint *tracepoint, 
 	for (size_t i = 0; i < tracepoint->field_count && out->count < end; i++) {
 		const struct tracepoint_field *field = &tracepoint->fields[i];
 
-		if (text_starts_with(field->name, "common_"))
+		if (text_starts_with(field->name, "common_") ||
+		    (marks.is_terse && goes_without_saying(field, raw)))
 			continue;
 		buffer_format(out, "%s%s%s", out->count > start ? marks.between_fields : "",
 			      field->name, marks.after_name);
@@ -68,13 +80,13 @@ static void add_fields(struct buffer *out, const struct tracepoint *tracepoint, 
 void tracepoint_plain_add(struct buffer *out, const struct tracepoint *tracepoint,
 			  struct cursor raw)
 {
-	add_fields(out, tracepoint, raw, (struct punctuation){ " ", "=", "" });
+	add_fields(out, tracepoint, raw, (struct punctuation){ " ", "=", "", false });
 }
 
 void tracepoint_plain_add_as_arguments(struct buffer *out, const struct tracepoint *tracepoint,
 				       struct cursor raw)
 {
-	add_fields(out, tracepoint, raw, (struct punctuation){ ", ", ": ", "\"" });
+	add_fields(out, tracepoint, raw, (struct punctuation){ ", ", ": ", "\"", true });
 }
 
 void tracepoint_plain_add_value(struct buffer *out, const struct tracepoint_field *field,

@@ -11,6 +11,6 @@ void tracepoint_plain_add(struct buffer *out, const struct tracepoint *tracepoin
 			  struct cursor raw);
 void tracepoint_plain_add_value(struct buffer *out, const struct tracepoint_field *field,
 				struct cursor raw);
-/* The same in the manner of a system call's arguments. */
+/* The same in the manner of a system call's arguments, which leaves out those that are 0. */
 void tracepoint_plain_add_as_arguments(struct buffer *out, const struct tracepoint *tracepoint,
 				       struct cursor raw);
