@@ -221,8 +221,7 @@ static void total_what_is_shown(struct profile *profile)
 	array_for_each (latency, &tally->latency_by_event)
 		*latency = 0;
 	array_for_each (row, &profile->rows) {
-		if (row->context->event < tally->event_totals.count)
-			weight_add(&tally->event_totals.items[row->context->event], row->self);
+		weight_add(&tally->event_totals.items[row->context->event], row->self);
 		if (row->context->event < tally->latency_by_event.count)
 			tally->latency_by_event.items[row->context->event] +=
 				row->extras->self.latency;

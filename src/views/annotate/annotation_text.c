@@ -303,9 +303,8 @@ static void print_hot_lines(FILE *out, const struct annotation *annotation,
 
 		uint32_t index = intern(&names, name.items, name.count);
 
-		if (index == lines.count)
-			array_push(&lines,
-				   (struct line_share){ .name = names.values.items[index].bytes });
+		array_grow_zeroed(&lines, index + (size_t)1);
+		lines.items[index].name = names.values.items[index].bytes;
 		weight_add(&lines.items[index].weight, annotation->counts[i].weight);
 	}
 	array_sort(&lines, heaviest_first);
