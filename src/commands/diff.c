@@ -2,12 +2,14 @@
 #include "cli/terminal.h"
 #include "commands/common/reading.h"
 #include "commands/common/view_options.h"
+#include "views/header/record_text.h"
 #include "views/report/diff_text.h"
 
 struct diff_settings {
 	struct profile_settings profile;
 	struct diff_layout layout;
 	uint64_t order; /* UINT64_MAX if none was chosen */
+	bool dumps;
 };
 
 #define NO_BLOCKS "report --total-cycles lists the blocks of one recording."
@@ -80,7 +82,8 @@ static const struct option_spec diff_options[] = {
 	  "shares of all samples (absolute, the default), or of those shown (relative)" },
 	NEEDLESS('m', "modules", VALUE_NONE, NULL, "it always reads modules' names"),
 	NEEDLESS('v', "verbose", VALUE_NONE, NULL, "it says what is wrong unasked"),
-	LACKING('D', "dump-raw-trace", "plumb report -D prints the records of one recording."),
+	{ 'D', "dump-raw-trace", VALUE_NONE, NULL, option_set_flag, AT(dumps),
+	  "only print each recording's records, with their bytes" },
 	LACKING(0, "cycles-hist", NO_BLOCKS),
 	LACKING(0, "stream", "report --branch-history shows the paths of one recording."),
 	{ 0 },
@@ -192,6 +195,19 @@ static bool diff(struct sides *sides, const struct diff_settings *settings, stru
 	return is_sound;
 }
 
+static bool dump(struct sides *sides, struct error *error)
+{
+	for (struct reading *reading = sides->readings; reading < sides->readings + sides->count;
+	     reading++) {
+		reading->passes_all = reading->passes_metadata = true;
+		if (!reading_begin(reading, error) ||
+		    !record_text_dump(reading_output(&sides->readings[BASELINE]), reading->session,
+				      reading->input, error))
+			return false;
+	}
+	return true;
+}
+
 /* As in perf, only delta-abs leaves the order of the baseline by itself. */
 static bool prepare(struct sides *sides, struct reading *model, struct diff_settings *settings,
 		    char **names, struct error *error)
@@ -248,8 +264,9 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 	int status;
 	int first = options_parse(&command, argc, argv, &status);
 	bool has_failed =
-		first >= 0 && !(prepare(&sides, &model, &settings, argv + first, &error) &&
-				diff(&sides, &settings, &error));
+		first >= 0 &&
+		!(prepare(&sides, &model, &settings, argv + first, &error) &&
+		  (settings.dumps ? dump(&sides, &error) : diff(&sides, &settings, &error)));
 
 	/* The baseline has the names that the others share, so it goes last. */
 	for (size_t side = sides.count; side--;) {

@@ -15,7 +15,7 @@
 
 struct list_settings {
 	bool names_only, details, no_descriptions, json;
-	const char *output, *unit, *metrics_folder;
+	const char *output, *unit, *core_kind, *metrics_folder;
 };
 
 #define AT(member) offsetof(struct list_settings, member)
@@ -44,7 +44,8 @@ static const struct option_spec list_options[] = {
 	  "also the metrics in perf's JSON files there" },
 	NEEDLESS(0, "deprecated", VALUE_NONE, NULL, "it hides no event"),
 	NEEDLESS(0, "debug", VALUE_NONE, NULL, "it keeps no log"),
-	LACKING(0, "cputype", "Name that kind's PMU: --unit cpu_atom"),
+	{ 0, "cputype", VALUE_REQUIRED, "KIND", option_set_text, AT(core_kind),
+	  "only those of that kind of core, such as atom" },
 	{ 0 },
 };
 
@@ -346,6 +347,10 @@ int command_list(int argc, char **argv, const struct global_options *global)
 				 .json = { &lister.text, .layout = JSON_INDENTED } };
 	struct error error;
 	bool is_complete = true;
+
+	if (settings.core_kind)
+		settings.unit = arena_format(&lister.arena, "cpu_%s", settings.core_kind);
+
 	bool listed = (!settings.json || json_is_available(&error)) &&
 		      metric_table_load(&lister.metrics, settings.metrics_folder, &error) &&
 		      list(&lister, argv + first, !global->no_pager, &is_complete, &error);

@@ -152,6 +152,8 @@ def tables(tool, *flags):
     # Left to itself, perf cuts some names short. Told not to group, it calls one event "events".
     widths = ["-w", ",".join(["36"] * 9)] if tool == "perf" else []
     text = run(tool, "report", "--stdio", "-f", *widths, *flags).stdout
+    if "  Latency  " in text:  # for a recording with switches; perf 6.1 does not have it
+        text = re.sub(r"(?m)^( +[\d.]+%) +[\d.]+%", r"\1", text.replace("  Latency  ", " "))
     text = text.replace(" of events ", " of event ").split("# Branch Statistics:")[0]
     return [sorted(" ".join(line.split()) for line in table.splitlines()
                    if re.search(r"\w", line) and "(Tip:" not in line)

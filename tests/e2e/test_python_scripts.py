@@ -63,3 +63,12 @@ def test_named_scripts_give_plumbs_own_views():
     assert "burn_left" in Path("flamegraph.html").read_text()
     plumb("script", "report", "gecko")
     assert json.loads(Path("gecko_profile.json").read_text())["threads"]
+
+
+def test_the_counts_of_stat_record():
+    plumb("stat", "record", "-I", 20, "-e", "faults:u", "sh", "-c", "sleep 0.03; sleep 0.03")
+    Path("counts.py").write_text("def stat__faults_u(cpu, _, *rest):\n    print(cpu, rest)\n"
+                                 "def stat__interval(time):\n    print(time)\n")
+    ours = plumb("script", "-s", "counts.py").stdout
+    assert ours.count("(") > 2 and ours == run("perf", "script", "-s", "counts.py").stdout
+    assert "stat report" in plumb("script", status=1).stderr

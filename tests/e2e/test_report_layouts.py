@@ -54,6 +54,8 @@ def test_listings(program):
     write(program)
     assert [str(PID), str(PID), "-1", "|", "calls"] in words("plumb", "report", "--tasks")
     assert str(program.path) in plumb("report", "--mmaps").stdout
+    assert words("plumb", "report", "--stdio", "-T", "--pretty", "raw")[-1] == [
+        str(PID), str(PID), "cycles", "0", "100"]
     ours, perfs = (re.findall(r"PERF_RECORD_SAMPLE.*", run(tool, "report", "-D").stdout)
                    for tool in (PLUMB, "perf"))
     assert ours == perfs and len(ours) == 3
@@ -94,6 +96,7 @@ def test_diff_of_three(program):
     assert rows["leaf"] == ["60.00%", "-10.00%", "-50.00%"]
     weighted = {row[-1]: row[1] for row in words("plumb", "diff", "-c", "wdiff:1,2", "a", "b")}
     assert weighted["leaf"] == "40"
+    assert plumb("diff", "-D", "a", "b").stdout.count("PERF_RECORD_SAMPLE") == 6
 
 
 @needs_x86

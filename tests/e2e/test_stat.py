@@ -121,7 +121,7 @@ def test_without_privileges():
 @pytest.mark.parametrize("flags, cause", [
     ("-A true", "needs -a"), ("-r 2 -a", "needs a command"), ("-r 2 -I 10 true", "-I shows"),
     ("-r 2 --per-thread true", "--per-thread"), ("-x, -j true", "only one"),
-    ("-r -1 true", "whole number"), ("--topdown true", "--topdown"), ("-n -d true", "-n counts"),
+    ("-r -1 true", "whole number"), ("--smi-cost true", "--smi-cost"), ("-n -d true", "-n counts"),
 ])
 def test_mistakes(flags, cause):
     assert cause in plumb("stat", *flags.split(), status=129).stderr

@@ -13,8 +13,8 @@ from harness import (
 )
 
 Call = namedtuple("Call", "time duration tid name arguments result stack")
-LINE = re.compile(r" *([\d.?]+) \( *([\d.]*)(?: ms)?\): .*?/(\d+) (?: \.\.\. \[continued\]: )?"
-                  r"([\w:-]+)\((.*?)\)(?: += (.*))?")
+LINE = re.compile(r" *([\d.?]+)(?: \( *([\d.]*)(?: ms)?\):)? .*?/(\d+) "
+                  r"(?: \.\.\. \[continued\]: )?([\w:-]+)\((.*?)\)(?: += (.*))?")
 
 
 def parse(text):
@@ -249,7 +249,7 @@ def test_board_recordings(board, mmap):
     ("-e , true", "names no system call"), ("-e read --filter x true", "ends with a tracepoint"),
     ("--duration x true", "milliseconds"), ("--max-stack 2 --min-stack 3 true", "--min-stack"),
     ("-i x true", "cannot go with -i"), ("-o no/where true", "cannot create"),
-    ("--pf all true", "--pf"), ("no-such-program", "cannot run"),
+    ("--pf=some true", "--pf"), ("no-such-program", "cannot run"),
 ])
 def test_mistakes_are_named(flags, said):
     done = subprocess.run([PLUMB, "trace", *flags.split()], capture_output=True, text=True)

@@ -14,16 +14,23 @@
 #include "views/header/record_text.h"
 #include "views/header/task_list.h"
 #include "views/report/report_text.h"
+#include "views/script/samples_json.h"
 #include "views/script/script_text.h"
 #include "views/syscall/syscall_log.h"
 
+#include <fcntl.h>
 #include <locale.h>
+#include <unistd.h>
 
 #define NOWHERE "/dev/null/nothing"
 
 static void report(FILE *out, struct session *session, size_t variant, struct error *error)
 {
-	static const char *const sorts[] = { "comm,dso,sym", "pid,tgid,cpu", "srcline,srcfile" };
+	static const char *const sorts[] = {
+		"comm,dso,sym", "pid,tgid,cpu", "srcline,srcfile",
+		"cgroup,cgroup_id,socket,parallelism",
+		"symoff,symbol_size,dso_size,weight,transaction,time,trace"
+	};
 	static const char *const graphs[] = { "graph,0.5,caller", "fractal,0,callee,address",
 					      "flat,0", "folded,0,count", "none" };
 	struct profile_settings settings = { .children = variant % 2 };
@@ -31,19 +38,44 @@ static void report(FILE *out, struct session *session, size_t variant, struct er
 	require(sort_order_parse(&settings.sort, sorts[variant % COUNT_OF(sorts)], error));
 	require(graph_settings_parse(&settings.graph, graphs[variant % COUNT_OF(graphs)], error));
 
+	require(profile_settle_sort(&settings, NULL,
+				    (struct measure_choice){ .latency = variant % 3 == 0 }, error));
+
 	struct profile *profile = profile_build(session, &settings, NULL, error);
 
 	if (profile)
-		report_text_print(out, profile, session, &(struct report_layout){ 0 });
+		report_text_print(out, profile, session,
+				  &(struct report_layout){ .is_hierarchy = variant % 4 == 0 });
 	profile_free(profile);
+}
+
+static void convert(struct session *session, struct error *error)
+{
+	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	samples_json_write(fd, session, &(uint64_t){ 0 }, error);
+	close(fd);
 }
 
 static void script(FILE *out, struct session *session, size_t variant, struct error *error)
 {
 	struct script_layout layout = { .hide_stacks = variant % 7 == 0 };
+	static const char *const fields[] = { "+pid",
+					      "+addr,+data_src,+weight",
+					      "+iregs,+uregs",
+					      "+cgroup,+tod",
+					      "+insn,+disasm,+srccode",
+					      "+brstackinsn,+brstackoff",
+					      "+bpf-output,+dsoff,+flags",
+					      "+brcntr,+brstackdisasm" };
 
+	require(field_choice_parse(&layout.fields, fields[variant % COUNT_OF(fields)], error));
+	memset(&layout.records, variant % 3 == 0, sizeof layout.records);
 	header_text_print(out, session, true);
-	script_text_print(out, session, &layout, error);
+	if (variant % 5 == 0)
+		convert(session, error);
+	else
+		script_text_print(out, session, &layout, error);
 }
 
 static void doctor(FILE *out, struct session *session, size_t variant, struct error *error)
@@ -93,7 +125,10 @@ static void trace(FILE *out, struct session *session, size_t variant, struct err
 
 static void inject(FILE *out, struct session *session, size_t variant, struct error *error)
 {
-	const struct rewrite_settings settings = { .output = "/dev/null", .unwinds = variant % 2 };
+	const struct rewrite_settings settings = { .output = "/dev/null",
+						   .unwinds = variant % 2,
+						   .merges_sleeps = variant % 3 == 0,
+						   .puts_ids_in_mappings = variant % 5 == 0 };
 
 	(void)out;
 	rewrite(session, &settings, &(struct rewrite_totals){ 0 }, error);

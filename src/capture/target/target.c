@@ -36,9 +36,10 @@ bool target_check_cpus(const struct target *target, struct error *error)
 	array_for_each (cpu, &target->cpus)
 		exist = exist &&
 			(id_list_has(&online, *cpu) ||
-			 fail(error,
-			      "-C: there is no CPU %d, or it is offline\n  The highest online is %d.",
-			      *cpu, *array_last(&online)));
+			 fail_here(
+				 error,
+				 "-C: there is no CPU %d, or it is offline\n  The highest online is %d.",
+				 *cpu, *array_last(&online)));
 	array_free(&online);
 	return exist;
 }
@@ -85,7 +86,7 @@ static bool settle_user(struct target *target, struct error *error)
 
 	if (entry)
 		target->user_id = entry->pw_uid;
-	return entry || fail(error, "-u: there is no user '%s'", target->user);
+	return entry || fail_here(error, "-u: there is no user '%s'", target->user);
 }
 
 /* As in perf, -p takes the id of any of a process's threads. */
@@ -95,12 +96,12 @@ static bool settle_tasks(struct target *target, struct error *error)
 
 	array_for_each (pid, &target->pids) {
 		if (!tasks_read_status(*pid, &status))
-			return fail(error, "-p: there is no process %d", *pid);
+			return fail_here(error, "-p: there is no process %d", *pid);
 		*pid = status.pid;
 	}
 	array_for_each (tid, &target->tids) {
 		if (!tasks_read_status(*tid, &status))
-			return fail(error, "-t: there is no thread %d", *tid);
+			return fail_here(error, "-t: there is no thread %d", *tid);
 		array_push(&target->named_threads,
 			   (struct named_thread){ status.pid, *tid, tasks_program_mark(*tid) });
 	}
@@ -115,8 +116,8 @@ static bool open_cgroup(struct target *target, const char *root, const char *nam
 	char *path = format_string("%s/%s", root, name);
 	int fd = *name ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 	bool opened = fd >= 0 || !*name ||
-		      fail(error, "-G: cannot open the cgroup '%s' in %s: %s", name, root,
-			   strerror(errno));
+		      fail_here(error, "-G: cannot open the cgroup '%s' in %s: %s", name, root,
+				strerror(errno));
 
 	array_push(&target->cgroup_fds, fd);
 	free(path);

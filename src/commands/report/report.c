@@ -102,7 +102,8 @@ static void print_tally(struct reading *reading, const struct report_settings *s
 		      out);
 	report_text_print(out, profile, session, &settings->view.shown.layout);
 	if (reading->settings.thread_totals)
-		thread_table_print(out, reading->settings.thread_totals, session->recording);
+		thread_table_print(out, reading->settings.thread_totals, session->recording,
+				   settings->lists_counts);
 	profile_free(profile);
 }
 

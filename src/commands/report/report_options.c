@@ -52,6 +52,13 @@ static bool set_quantum(void *member, const char *value, struct error *error)
 	return *quantum || fail(error, "'%s' is not a time such as 10ms", value);
 }
 
+static bool set_thread_style(void *member, const char *value, struct error *error)
+{
+	*(bool *)member = text_equals(value, "raw");
+	return *(bool *)member || text_equals(value, "normal") ||
+	       fail(error, "'%s' is not normal or raw", value);
+}
+
 #define AT(member) offsetof(struct report_settings, member)
 
 const struct option_spec report_options[] = {
@@ -111,6 +118,8 @@ const struct option_spec report_options[] = {
 	  AT(view.shown.layout.separator), "separate columns with this, and do not pad them" },
 	{ 'T', "threads", VALUE_NONE, NULL, option_set_flag, AT(shows_threads),
 	  "end with each thread's counts, as record --stat stores them" },
+	{ 0, "pretty", VALUE_REQUIRED, "STYLE", set_thread_style, AT(lists_counts),
+	  "with -T: normal, or raw for a line for each count" },
 	{ 0, "stats", VALUE_NONE, NULL, option_set_flag, AT(stats),
 	  "only count the records of each type" },
 	{ 0, "skip-empty", VALUE_NONE, NULL, option_set_flag, AT(skips_empty),
@@ -128,8 +137,6 @@ const struct option_spec report_options[] = {
 	NEEDLESS('m', "modules", VALUE_NONE, NULL, "it always reads modules' names"),
 	NEEDLESS(0, "show-ref-call-graph", VALUE_NONE, NULL,
 		 "each event that has stacks shows them"),
-	LACKING(0, "pretty",
-		"-T prints one table. stat --per-thread -x, gives a line for each count."),
 	LACKING(0, "samples", "plumb script -S FUNCTION prints the samples of a row."),
 	LACKING(0, "mem-mode", "plumb script -F addr,data_src,weight prints each sample's access."),
 	LACKING(0, "gtk", "Use the browser in the terminal, or plumb flamegraph."),

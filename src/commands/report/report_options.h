@@ -13,7 +13,7 @@ struct report_settings {
 	enum choice branches;
 	bool branch_history, total_cycles;
 	bool wall;
-	bool shows_threads;
+	bool shows_threads, lists_counts;
 	struct thread_totals thread_totals;
 	/* In place of a profile. */
 	bool stats, skips_empty, dumps, tasks, mappings;

@@ -75,8 +75,15 @@ static bool open_session(struct script *script, bool has_filter, struct error *e
 	settings->dumps |= reading->keeps_file_order = settings->dumps_unsorted;
 	reading->passes_all = reading->passes_metadata =
 		settings->dumps || settings->layout.records.rounds;
+	reading->passes_all |= python_path(settings->plugin) != NULL; /* for the counts of stat */
 	if (!reading_open(reading, error))
 		return false;
+	if (reader_recording(reading->reader)->has_counts && !reading->passes_all &&
+	    !reading->header_only)
+		return fail(
+			error,
+			"%s has counts, and no samples\n  Use `plumb stat report`, or a script with -s.",
+			reading_name(reading));
 	reading->settings.filtering = has_filter ? DROPS_NONE : DROPS_ALL;
 	reading->settings.filter.address_range = settings->address_range;
 	reading->settings.detail.lines =

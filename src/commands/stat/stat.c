@@ -177,7 +177,7 @@ static int run_job(struct stat_settings *settings, int *ending_signal)
 
 	if (!stat_settings_settle(settings, &error)) {
 		terminal_say(error.message);
-		return EXIT_FAILURE;
+		return error.blames_machine ? EXIT_FAILURE : EXIT_USAGE;
 	}
 
 	bool counted = count(&job, &error);

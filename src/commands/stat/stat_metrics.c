@@ -210,8 +210,9 @@ static bool choose_topdown(struct planner *planner, const struct metric_host *ho
 
 	if (!settings->metrics_folder && !has_event(planner, "topdown-retiring") &&
 	    !has_event(planner, "topdown-total-slots"))
-		return fail(error, "--topdown: the kernel has no top-down events for this CPU\n"
-				   "  -M takes its own metrics, from the folder in --metrics-dir.");
+		return fail_here(error,
+				 "--topdown: the kernel has no top-down events for this CPU\n"
+				 "  -M takes its own metrics, from the folder in --metrics-dir.");
 	for (uint64_t level = 1; level <= deepest; level++) {
 		snprintf(group, sizeof group, "TopdownL%d", (int)level);
 		if (!metrics_choose(&settings->metrics, group, host, error))

@@ -292,6 +292,14 @@ class Driver:
                   bool(misc & SWITCH_OUT and misc & PREEMPTED), 0, -1)
 
     @guarded
+    def take_count(self, event: int, *facts: int) -> None:
+        self.call("stat__" + self.events[event].name.replace(":", "_"), *facts)
+
+    @guarded
+    def end_round(self, time: int) -> None:
+        self.call("stat__interval", time)
+
+    @guarded
     def end(self) -> None:
         self.call("trace_end")
 

@@ -2,6 +2,7 @@
 
 #include "binary/disasm/listing.h"
 #include "binary/symbols/symbols.h"
+#include "perfdata/count_records.h"
 #include "perfdata/register_names.h"
 #include "perfdata/sample_words.h"
 #include "perfdata/tracing_data.h"
@@ -23,6 +24,8 @@ struct runner {
 	struct frame_refs frames;
 	struct buffer stack, branches, data_source, registers[2];
 	struct listing listing;
+	struct count_reader counts;
+	struct count_table earlier_counts;
 };
 
 #define TELL(runner, ...)                                                                          \
@@ -41,6 +44,13 @@ static void tell_of_event(struct runner *runner, const struct event *event)
 		TELL(runner, "add_field", "sIIiiii", field->name, field->offset, field->size,
 		     (int)field->storage, field->is_signed, field->is_array, field->is_text);
 	}
+}
+
+static void tell_of_new_events(struct runner *runner)
+{
+	while (runner->events_told < runner->session->recording->events.count)
+		tell_of_event(runner,
+			      runner->session->recording->events.items[runner->events_told++]);
 }
 
 static void tell_of_syscalls(struct runner *runner)
@@ -155,8 +165,7 @@ static void tell_of_sample(struct runner *runner, const struct resolved_sample *
 			: (struct listed_instruction){ 0 };
 	uint64_t frame = number_outermost(runner, resolved->location);
 
-	while (runner->events_told < session->recording->events.count)
-		tell_of_event(runner, session->recording->events.items[runner->events_told++]);
+	tell_of_new_events(runner);
 	pack_stack(runner, resolved);
 	pack_branches(runner, resolved);
 	runner->data_source.count = 0;
@@ -182,20 +191,46 @@ static void tell_of_sample(struct runner *runner, const struct resolved_sample *
 	     BYTES(instruction.bytes, instruction.size));
 }
 
+static void tell_of_round(struct runner *runner)
+{
+	const struct count_reader *counts = &runner->counts;
+	struct count_table latest = { 0 };
+
+	tell_of_new_events(runner);
+	count_table_copy(&latest, &counts->table);
+	count_table_subtract(&latest, &runner->earlier_counts);
+	count_table_copy(&runner->earlier_counts, &counts->table);
+	for (size_t event = 0; event < latest.event_count; event++)
+		for (size_t row = 0; row < latest.owners.count; row++) {
+			const struct count_owner *owner = &latest.owners.items[row];
+			struct count count = count_table_row(&latest, row)[event];
+
+			TELL(runner, "take_count", "IiiKKKK", (unsigned)event, owner->cpu,
+			     owner->tid, NUMBER(counts->time), NUMBER(count.value),
+			     NUMBER(count.enabled), NUMBER(count.running));
+		}
+	TELL(runner, "end_round", "K", NUMBER(counts->time));
+	count_table_free(&latest);
+}
+
 static bool tell_of_record(void *context, const struct recording *recording,
 			   const struct record *record)
 {
 	struct runner *runner = context;
 	struct record_origin origin;
+	enum count_news news = recording->has_counts
+				       ? count_reader_take(&runner->counts, recording, record)
+				       : COUNTS_GO_ON;
 
-	(void)recording;
+	if (news == COUNTS_END_ROUND)
+		tell_of_round(runner);
 	if ((record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
 	     record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) &&
 	    record_decode_origin(record, &origin))
 		TELL(runner, "take_record", "IiKIiiy#", record->type, record->misc,
 		     NUMBER(origin.time), origin.cpu, origin.pid, origin.tid,
 		     BYTES(record->body.at, record->body.left));
-	return true;
+	return news != COUNTS_ARE_MALFORMED;
 }
 
 static void start(struct runner *runner, const struct python_script *script)
@@ -238,6 +273,8 @@ bool python_script_run(const struct python_script *script, struct session *sessi
 	array_free(&runner.registers[0]);
 	array_free(&runner.registers[1]);
 	listing_free(&runner.listing);
+	count_reader_free(&runner.counts);
+	count_table_free(&runner.earlier_counts);
 	return result != READ_FAILED;
 }
 

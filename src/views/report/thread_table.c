@@ -55,7 +55,35 @@ static void print_row(FILE *out, const struct table *table, struct counted_threa
 	      out);
 }
 
-void thread_table_print(FILE *out, struct thread_totals *totals, const struct recording *recording)
+static void print_table(FILE *out, const struct table *table)
+{
+	array_for_each (column, &table->columns)
+		fprintf(out, "  %*s", column->width, column->event->name);
+	fputc('\n', out);
+	array_for_each (thread, &table->totals->threads)
+		print_row(out, table, *thread);
+}
+
+static void print_list(FILE *out, const struct table *table)
+{
+	int width = (int)strlen("Count");
+
+	array_for_each (column, &table->columns)
+		widen(&width, column->width);
+	fprintf(out, "  %*s  Raw  %*s\n", width, "Name", width, "Count");
+	array_for_each (thread, &table->totals->threads)
+		array_for_each (column, &table->columns)
+			fprintf(out, "  %*d  %*d  %*s  %3" PRIu32 "  %*" PRIu64 "%s\n",
+				table->id_width, thread->pid, table->id_width, thread->tid, width,
+				column->event->name, column->event->index, width,
+				thread_totals_get(table->totals, *thread, column->event).value,
+				table->totals->has_records && is_estimated(table, *thread)
+					? "  (estimate)"
+					: "");
+}
+
+void thread_table_print(FILE *out, struct thread_totals *totals, const struct recording *recording,
+			bool as_list)
 {
 	struct table table = { .totals = totals, .id_width = (int)strlen("PID") };
 	size_t estimated = 0;
@@ -75,10 +103,6 @@ void thread_table_print(FILE *out, struct thread_totals *totals, const struct re
 			"# stands in as an estimate. For true counts, use plumb record --stat.\n#\n",
 			estimated, totals->threads.count);
 	fprintf(out, "# %*s  %*s", table.id_width, "PID", table.id_width, "TID");
-	array_for_each (column, &table.columns)
-		fprintf(out, "  %*s", column->width, column->event->name);
-	fputc('\n', out);
-	array_for_each (thread, &totals->threads)
-		print_row(out, &table, *thread);
+	(as_list ? print_list : print_table)(out, &table);
 	array_free(&table.columns);
 }
