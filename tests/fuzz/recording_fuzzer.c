@@ -29,7 +29,7 @@ static void report(FILE *out, struct session *session, size_t variant, struct er
 	static const char *const sorts[] = {
 		"comm,dso,sym", "pid,tgid,cpu", "srcline,srcfile",
 		"cgroup,cgroup_id,socket,parallelism",
-		"symoff,symbol_size,dso_size,weight,transaction,time,trace"
+		"symoff,symbol_size,dso_size,weight,transaction,time"
 	};
 	static const char *const graphs[] = { "graph,0.5,caller", "fractal,0,callee,address",
 					      "flat,0", "folded,0,count", "none" };
