@@ -4,9 +4,12 @@
 
 #include <inttypes.h>
 
+enum { ADDRESS_WIDTH = 1 + 16 };
+
 struct line {
-	const char *text;
+	char *text;
 	size_t length;
+	uint64_t address; /* in the text. It is the same for as long as the process is */
 	bool is_last;
 };
 
@@ -67,9 +70,21 @@ static void add_names(struct script_frames *printer, struct buffer *out,
 		buffer_add_text(out, " (inlined)");
 }
 
+/* As "\t%16" PRIx64, which would take most of the time. */
+static void set_address(struct line *line, uint64_t address)
+{
+	char *digit = line->text + ADDRESS_WIDTH;
+
+	line->address = address;
+	memset(line->text + 1, ' ', ADDRESS_WIDTH - 1);
+	do
+		*--digit = "0123456789abcdef"[address % 16];
+	while (address /= 16);
+}
+
 /* Returns whether the stack goes on. */
 static bool add_stack_frame(struct script_frames *printer, struct buffer *out, struct frame_ref ref,
-			    enum event_class kind, unsigned effects)
+			    uint64_t address, enum event_class kind, unsigned effects)
 {
 	const struct location *location = &printer->session->locations->all.items[ref.location];
 
@@ -85,29 +100,25 @@ static bool add_stack_frame(struct script_frames *printer, struct buffer *out, s
 
 	struct line *line = &(*lines)[ref.depth];
 
-	if (line->text) {
-		buffer_add(out, line->text, line->length);
+	if (!line->text) {
+		const struct frame *frame = &location->names.frames[ref.depth];
+		size_t start = out->count;
+
+		buffer_format(out, "\t%16" PRIx64, address);
+		add_names(printer, out, location, frame, effects);
+		buffer_add_text(out, "\n");
+		line->length = out->count - start;
+		line->text = arena_copy(&printer->arena, out->items + start, line->length);
+		line->address = address;
+		line->is_last =
+			frame->function && interner_find(printer->last_functions, frame->function,
+							 strlen(frame->function)) != MAP_ABSENT;
 		return !line->is_last;
 	}
-
-	const struct frame *frame = &location->names.frames[ref.depth];
-	size_t start = out->count;
-
-	add_names(printer, out, location, frame, effects);
-	buffer_add_text(out, "\n");
-	line->length = out->count - start;
-	line->text = arena_copy(&printer->arena, out->items + start, line->length);
-	line->is_last = frame->function && interner_find(printer->last_functions, frame->function,
-							 strlen(frame->function)) != MAP_ABSENT;
+	if (line->address != address)
+		set_address(line, address);
+	buffer_add(out, line->text, line->length);
 	return !line->is_last;
-}
-
-/* As "\t%16" PRIx64, which would take most of the time. */
-static void add_address(struct buffer *out, uint64_t address)
-{
-	buffer_add_text(out, "\t");
-	buffer_fill(out, ' ', (size_t)__builtin_clzll(address | 1) / 4);
-	buffer_add_hex(out, address);
 }
 
 void script_frames_add_stack(struct script_frames *printer, struct buffer *out,
@@ -117,9 +128,8 @@ void script_frames_add_stack(struct script_frames *printer, struct buffer *out,
 
 	buffer_add_text(out, "\n");
 	array_for_each (frame, &printer->frames) {
-		add_address(out, *addresses++);
-		if (!add_stack_frame(printer, out, *frame, event_class_of(resolved->sample.event),
-				     effects))
+		if (!add_stack_frame(printer, out, *frame, *addresses++,
+				     event_class_of(resolved->sample.event), effects))
 			break;
 	}
 }
