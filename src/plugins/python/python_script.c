@@ -12,7 +12,7 @@
 #include <ctype.h>
 
 #define BYTES(start, size) ((start) ? (const char *)(start) : ""), (ssize_t)(size)
-#define TEXT_AS_BYTES(text) BYTES(text, strlen(text))
+#define TEXT_AS_BYTES(text) (text), (ssize_t)strlen(text)
 #define NUMBER(value) ((unsigned long long)(value))
 
 struct runner {
