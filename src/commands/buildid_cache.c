@@ -50,7 +50,7 @@ static const char *absolute(struct cache_job *job, const char *path)
 	char resolved[PATH_MAX];
 
 	return !job->namespace_pid && realpath(path, resolved)
-		       ? arena_format(&job->texts, "%s", resolved)
+		       ? arena_copy_string(&job->texts, resolved)
 		       : path;
 }
 
@@ -149,7 +149,7 @@ static bool for_each_file(struct cache_job *job, const struct text_list *lists,
 			  struct error *error)
 {
 	array_for_each (list, lists) {
-		char *rest = arena_format(&job->texts, "%s", *list);
+		char *rest = arena_copy_string(&job->texts, *list);
 
 		for (const char *path; (path = text_next_item(&rest, ","));)
 			if (!act(job, absolute(job, path), error))

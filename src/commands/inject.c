@@ -18,7 +18,7 @@ struct inject_settings {
 static bool add_known_ids(void *member, const char *value, struct error *error)
 {
 	struct inject_settings *settings = member;
-	char *list = arena_format(&settings->texts, "%s", value);
+	char *list = arena_copy_string(&settings->texts, value);
 
 	for (char *item; (item = text_next_item(&list, ","));) {
 		struct recorded_binary known = { .build_id = build_id_parse(item) };

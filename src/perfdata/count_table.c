@@ -24,7 +24,7 @@ static uint64_t growth(uint64_t now, uint64_t before)
 	return now > before ? now - before : 0;
 }
 
-void count_table_subtract(struct count_table *table, const struct count_table *earlier)
+static void subtract(struct count_table *table, const struct count_table *earlier)
 {
 	for (size_t i = 0; i < earlier->counts.count; i++) {
 		struct count *count = &table->counts.items[i];
@@ -34,6 +34,14 @@ void count_table_subtract(struct count_table *table, const struct count_table *e
 		count->enabled = growth(count->enabled, before->enabled);
 		count->running = growth(count->running, before->running);
 	}
+}
+
+void count_table_advance(struct count_table *since, struct count_table *earlier,
+			 const struct count_table *now)
+{
+	count_table_copy(since, now);
+	subtract(since, earlier);
+	count_table_copy(earlier, now);
 }
 
 void count_table_add(struct count_table *sum, const struct count_table *table, const bool *is_on)

@@ -42,8 +42,10 @@ struct count *count_table_add_row(struct count_table *table, const struct count_
 
 void count_table_copy(struct count_table *copy, const struct count_table *table);
 
-/* Leaves what has been counted since `earlier`, whose rows are the first of this table's. */
-void count_table_subtract(struct count_table *table, const struct count_table *earlier);
+/* Gives `since` what has been counted between the other two, and then brings `earlier` up to `now`.
+ * The earlier one's rows are the first of those now. */
+void count_table_advance(struct count_table *since, struct count_table *earlier,
+			 const struct count_table *now);
 
 /* Adds the counts of the events that `is_on` has, or of all if that is NULL. The sum's rows are the
  * first of the table's, and it gets the rest. */

@@ -140,9 +140,7 @@ struct count_table *counting_take(struct counting *counting, struct error *error
 	for (size_t row = 0; row < counting->sets.count; row++)
 		counter_set_read(&counting->sets.items[row],
 				 count_table_row(&counting->latest, row));
-	count_table_copy(&counting->taken, &counting->latest);
-	count_table_subtract(&counting->taken, &counting->earlier);
-	count_table_copy(&counting->earlier, &counting->latest);
+	count_table_advance(&counting->taken, &counting->earlier, &counting->latest);
 	return &counting->taken;
 }
 

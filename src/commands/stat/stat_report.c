@@ -82,9 +82,7 @@ static void print_round(struct stat_report *report)
 	const struct stat_circumstances none = { 0 };
 	struct count_table latest = { 0 };
 
-	count_table_copy(&latest, &counts->table);
-	count_table_subtract(&latest, &report->earlier);
-	count_table_copy(&report->earlier, &counts->table);
+	count_table_advance(&latest, &report->earlier, &counts->table);
 	mark_unsupported(&latest);
 	stat_totals_add_run(&report->totals, &latest, counts->time - report->earlier_time);
 	if (!counts->settings.interval_ms)

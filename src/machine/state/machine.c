@@ -127,6 +127,7 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 							 : main_thread(machine, task->pid)->process;
 	struct thread *child = add_thread(machine, task->pid, task->tid, process);
 
+	child->parent_tid = task->parent_tid;
 	/* perf sets this bit when it describes a process that was already running. */
 	if (task->pid == task->tid && !(misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		mappings_copy(&process->mappings, &parent->process->mappings);
@@ -419,8 +420,6 @@ bool machine_apply(struct machine *machine, const struct record *record)
 		if (!record_decode_task(record, &task))
 			return false;
 		apply_fork(machine, &task, record->misc);
-		if (find_thread(machine, task.pid, task.tid))
-			find_thread(machine, task.pid, task.tid)->parent_tid = task.parent_tid;
 		return true;
 	case PERF_RECORD_EXIT:
 		if (record_decode_task(record, &task) && task.pid &&

@@ -197,9 +197,7 @@ static void tell_of_round(struct runner *runner)
 	struct count_table latest = { 0 };
 
 	tell_of_new_events(runner);
-	count_table_copy(&latest, &counts->table);
-	count_table_subtract(&latest, &runner->earlier_counts);
-	count_table_copy(&runner->earlier_counts, &counts->table);
+	count_table_advance(&latest, &runner->earlier_counts, &counts->table);
 	for (size_t event = 0; event < latest.event_count; event++)
 		for (size_t row = 0; row < latest.owners.count; row++) {
 			const struct count_owner *owner = &latest.owners.items[row];
