@@ -174,3 +174,12 @@ def test_build_ids_go_into_mappings_and_can_be_given():
         plumb("inject", "--mmap2-buildid-all", *flags, "-i", "perf.data", "-o", "ids.data")
         assert f"<{wanted}>]: r-xp {program}" in run("perf", "script", "--show-mmap-events", "-i",
                                                      "ids.data").stdout
+
+
+def test_the_files_of_jit_give_names_when_the_jitdump_has_gone():
+    perf_record("-k", "mono", "node", "--perf-prof", WORKLOADS / "generated.js", 0)
+    plumb("inject", "--jit", "-i", "perf.data", "-o", "jit.data")
+    named = plumb("script", "-F", "ip,sym").stdout.count("innerSpin")
+    [jitdump] = Path().glob("jit-*.dump")
+    jitdump.unlink()
+    assert plumb("script", "-F", "ip,sym", "-i", "jit.data").stdout.count("innerSpin") == named > 10

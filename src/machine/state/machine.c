@@ -278,15 +278,22 @@ static void forget_contested(struct machine *machine)
 	machine->contested.count = 0;
 }
 
+/* The files of `inject --jit` say less than the jitdump, or than plumb's own recording of it. */
+static bool repeats_jitdump(const struct machine *machine, const struct process *process,
+			    const struct binary *binary)
+{
+	return process->jitdump && binary &&
+	       text_starts_with(binary->short_name, JIT_IMAGE_PREFIX) &&
+	       (machine->recording->made_by_plumb || symbols_jit_loads(process->jitdump)->count);
+}
+
 static void add_to_process(struct machine *machine, struct process *process, struct mapping mapping)
 {
 	if (mapping.binary && mapping.binary->kind == BINARY_JITDUMP) {
 		set_jitdump(machine, process, mapping.binary);
 		return;
 	}
-	/* It only repeats what the jitdump says. */
-	if (process->jitdump && mapping.binary &&
-	    text_starts_with(mapping.binary->short_name, JIT_IMAGE_PREFIX))
+	if (repeats_jitdump(machine, process, mapping.binary))
 		return;
 	if (process->awaits_program && mapping.binary && mapping.binary->kind == BINARY_FILE) {
 		process->program = mapping.binary;
