@@ -19,6 +19,8 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_MAPPINGS_UNKNOWN] = "mappings unknown",
 		[STOP_REGISTERS_UNKNOWN] = "registers unknown",
 		[STOP_LANGUAGE_FRAMES] = "frames unread",
+		[STOP_WAIT_UNSEEN] = "wait unseen",
+		[STOP_NOT_RECORDED] = "not recorded",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

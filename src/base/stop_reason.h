@@ -22,6 +22,8 @@ enum stop_reason {
 	STOP_MAPPINGS_UNKNOWN = 15,
 	STOP_REGISTERS_UNKNOWN = 16,
 	STOP_LANGUAGE_FRAMES = 17,
+	STOP_WAIT_UNSEEN = 18,
+	STOP_NOT_RECORDED = 19,
 	STOP_REASON_COUNT = 32, /* all that a recording has room for */
 };
 

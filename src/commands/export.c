@@ -35,8 +35,6 @@ static const struct option_spec export_options[] = {
 	  "only this event (default: all for pprof, and else the first)" },
 	{ 0, "period", VALUE_NONE, NULL, option_set_flag, AT(counts_periods),
 	  "for folded: add up periods, and not samples" },
-	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
-	  "time on and off the CPU as one event (implies --period)" },
 	{ 0 },
 };
 
@@ -76,7 +74,6 @@ static bool export(struct reading *reading, const struct export_settings *settin
 	struct stack_table table;
 	struct buffer out = { 0 };
 
-	reading->settings.is_wall_clock = settings->wall;
 	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
 	reading->settings.detail.lines = settings->format == FORMAT_PPROF;
 	if (!check(settings, error) || !reading_begin(reading, error) ||
@@ -104,6 +101,7 @@ int command_export(int argc, char **argv, const struct global_options *global)
 	struct reading reading = reading_defaults(global);
 	struct export_settings settings = { .output = "-" };
 	const struct option_group groups[] = { { export_options, &settings },
+{ reading_wall_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.global = global,
@@ -115,8 +113,10 @@ int command_export(int argc, char **argv, const struct global_options *global)
 	struct error error;
 	int status;
 
-	if (options_parse(&command, argc, argv, &status) >= 0)
+	if (options_parse(&command, argc, argv, &status) >= 0) {
+		settings.wall = reading_is_by_wall(&reading);
 		return reading_end(&reading, export(&reading, &settings, &error) ? NULL : &error);
+	}
 	reading_end(&reading, NULL);
 	return status;
 }

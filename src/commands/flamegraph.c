@@ -9,7 +9,6 @@
 
 struct flame_settings {
 	const char *output, *base, *event, *title;
-	bool wall;
 };
 
 #define AT(member) offsetof(struct flame_settings, member)
@@ -21,8 +20,6 @@ static const struct option_spec flame_options[] = {
 	  "colour each frame by how its share has changed since this recording" },
 	{ 'e', "event", VALUE_REQUIRED, "NAME", option_set_text, AT(event),
 	  "only this event (default: all in a page, the first in a picture)" },
-	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
-	  "time on and off the CPU as one event" },
 	{ 0, "title", VALUE_REQUIRED, "TEXT", option_set_text, AT(title),
 	  "the heading (default: what was recorded)" },
 	NEEDLESS(0, "allow-download", VALUE_NONE, NULL, "the page needs no other file"),
@@ -44,7 +41,7 @@ static bool read_table(struct stack_table *table, struct reading *reading,
 	const struct stack_table_settings needs = { true, settings->event, &reading->diagnosis,
 						    &reading->progress };
 
-	reading->settings.is_wall_clock = settings->wall;
+	reading->settings.waits = WAITS_MARKED;
 	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
 	reading->settings.compared_with = base->session;
 	if (!reading_begin(reading, error) || !output_file_check(settings->output, reading, error))
@@ -143,6 +140,7 @@ int command_flamegraph(int argc, char **argv, const struct global_options *globa
 	struct reading reading = reading_defaults(global);
 	struct flame_settings settings = { .output = "flamegraph.html" };
 	const struct option_group groups[] = { { flame_options, &settings },
+{ reading_wall_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.global = global,

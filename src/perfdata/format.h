@@ -108,6 +108,8 @@ enum {
 #define EVENT_UPDATE_FEATURE UINT64_C(0x706c756d6246)
 /* The kind that tells of a file that a process had open at the start: "plumbD". */
 #define EVENT_UPDATE_DESCRIPTOR UINT64_C(0x706c756d6244)
+/* The kind that has a process's command line: "plumbC". */
+#define EVENT_UPDATE_COMMAND UINT64_C(0x706c756d6243)
 /* The kind that names a function in generated code: "plumbN". */
 #define EVENT_UPDATE_CODE_NAME UINT64_C(0x706c756d624e)
 /* The kinds for a language's own frames: a function, a place in one, and the runtime. */

@@ -83,6 +83,16 @@ static void decode_open_file(struct recording *recording, struct cursor *body)
 	array_push(&recording->open_files, file);
 }
 
+static void decode_command(struct recording *recording, struct cursor *body)
+{
+	struct process_command command = { .time = cursor_u64(body) };
+
+	command.pid = (int32_t)cursor_u32(body);
+	cursor_u32(body);
+	command.text = recording_keep_text(recording, cursor_string(body));
+	array_push(&recording->commands, command);
+}
+
 static bool decode_event_update(struct recording *recording, struct cursor body)
 {
 	uint64_t kind = cursor_u64(&body);
@@ -100,6 +110,8 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 		decode_mark(recording, event, &body);
 	} else if (kind == EVENT_UPDATE_DESCRIPTOR) {
 		decode_open_file(recording, &body);
+	} else if (kind == EVENT_UPDATE_COMMAND) {
+		decode_command(recording, &body);
 	} else if (kind == EVENT_UPDATE_CODE_NAME) {
 		code_name_decode_record(recording, &body);
 	} else {
@@ -279,5 +291,17 @@ void metadata_encode_open_file(const struct recording *recording, struct buffer 
 	buffer_add_u32(out, (uint32_t)file->fd);
 	buffer_add_u64(out, file->closes_on_exec);
 	add_name(out, file->path);
+	record_end(out, start);
+}
+
+void metadata_encode_command(const struct recording *recording, struct buffer *out,
+			     const struct process_command *command)
+{
+	size_t start = record_begin_update(out, recording->events.items[0], EVENT_UPDATE_COMMAND);
+
+	buffer_add_u64(out, command->time);
+	buffer_add_u32(out, (uint32_t)command->pid);
+	buffer_add_u32(out, 0);
+	add_name(out, command->text);
 	record_end(out, start);
 }

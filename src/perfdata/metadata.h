@@ -24,3 +24,6 @@ void metadata_encode_early_features(const struct recording *recording, struct bu
 
 void metadata_encode_open_file(const struct recording *recording, struct buffer *out,
 			       const struct open_file *file);
+
+void metadata_encode_command(const struct recording *recording, struct buffer *out,
+			     const struct process_command *command);

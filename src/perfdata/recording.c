@@ -39,6 +39,14 @@ struct event *recording_find_event(const struct recording *recording, uint64_t i
 	return index == MAP_ABSENT ? NULL : recording->events.items[index];
 }
 
+const struct event *recording_event_named(const struct recording *recording, const char *name)
+{
+	for (size_t i = recording->events.count; i--;)
+		if (text_equals(recording->events.items[i]->name, name))
+			return recording->events.items[i];
+	return NULL;
+}
+
 void recording_name_event(struct event *event, const char *kept_name)
 {
 	event->name = kept_name;
@@ -129,6 +137,7 @@ void recording_free(struct recording *recording)
 	array_free(&recording->symbol_lists);
 	array_free(&recording->kallsyms);
 	array_free(&recording->open_files);
+	array_free(&recording->commands);
 	array_free(&recording->code_names);
 	array_free(&recording->functions);
 	array_free(&recording->places);

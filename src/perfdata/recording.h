@@ -38,6 +38,10 @@ struct event {
 /* The events of `record --off-cpu` are known by their names. perf has only offcpu-time. */
 #define OFF_CPU_EVENT "offcpu-time"
 #define RUN_QUEUE_EVENT "runqueue-time"
+#define WAKER_EVENT "waker"
+/* And so are those of `record --heap`. */
+#define HEAP_ALLOCATED_EVENT "heap-allocated"
+#define HEAP_LIVE_EVENT "heap-live"
 
 static inline bool attr_is_software(const struct perf_event_attr *attr, uint64_t config)
 {
@@ -58,6 +62,19 @@ static inline bool event_is_run_queue(const struct event *event)
 static inline bool event_is_wait(const struct event *event)
 {
 	return event_is_off_cpu(event) || event_is_run_queue(event);
+}
+
+/* Each of its samples is of a thread that ends a wait, and has that one's length as its period. */
+static inline bool event_is_waker(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && strcmp(event->name, WAKER_EVENT) == 0;
+}
+
+/* Their periods are bytes. */
+static inline bool event_is_of_heap(const struct event *event)
+{
+	return strcmp(event->name, HEAP_ALLOCATED_EVENT) == 0 ||
+	       strcmp(event->name, HEAP_LIVE_EVENT) == 0;
 }
 
 /* Since 6.16, perf keeps a wait's thread, length and stack in the raw field. */
@@ -96,7 +113,8 @@ static inline bool event_is_clock(const struct event *event)
 
 static inline bool event_counts_nanoseconds(const struct event *event)
 {
-	return event_is_clock(event) || event_is_wait(event) || event->has_whole_syscalls;
+	return event_is_clock(event) || event_is_wait(event) || event_is_waker(event) ||
+	       event->has_whole_syscalls;
 }
 
 /* Whether they differ at most in modifiers such as :u or :ppp, which a recorder adds by itself. */
@@ -134,6 +152,13 @@ struct recorded_binary {
 	const char *path;
 	struct build_id build_id;
 	bool in_kernel;
+};
+
+/* With what arguments a process has started its program. */
+struct process_command {
+	uint64_t time;
+	int32_t pid;
+	const char *text; /* safe to print */
 };
 
 /* A function in a process's generated code. */
@@ -241,6 +266,7 @@ struct recording {
 	struct tracing tracing;
 	ARRAY(struct open_file)
 	open_files; /* at the start of a trace; paths are not safe to print */
+	ARRAY(struct process_command) commands; /* those read so far */
 	ARRAY(struct code_name) code_names; /* those read so far */
 	ARRAY(struct language_function) functions;
 	ARRAY(struct language_place) places;
@@ -260,6 +286,8 @@ struct recording {
 struct event *recording_add_event(struct recording *recording, const struct perf_event_attr *attr);
 void recording_add_event_id(struct recording *recording, struct event *event, uint64_t id);
 struct event *recording_find_event(const struct recording *recording, uint64_t id);
+/* The last that has that name, or NULL. */
+const struct event *recording_event_named(const struct recording *recording, const char *name);
 /* `kept_name` is from recording_keep_text. */
 void recording_name_event(struct event *event, const char *kept_name);
 /* Names the events of that type and config that were stored without a name. */

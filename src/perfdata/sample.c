@@ -209,8 +209,13 @@ void sample_encode_first_fields(struct buffer *out, const struct sample *sample)
 		buffer_add_u32(out, (uint32_t)sample->tid);
 	}
 	buffer_fill(out, 0,
-		    size_of_words(fields & (FIELDS_BEFORE_PERIOD | PERF_SAMPLE_PERIOD) &
-				  ~(uint64_t)FIELDS_BEFORE_TIME));
+		    size_of_words(fields & FIELDS_BEFORE_PERIOD &
+				  ~(uint64_t)(FIELDS_BEFORE_TIME | PERF_SAMPLE_CPU)));
+	if (fields & PERF_SAMPLE_CPU) {
+		buffer_add_u32(out, (uint32_t)sample->cpu);
+		buffer_add_u32(out, 0);
+	}
+	buffer_fill(out, 0, size_of_words(fields & PERF_SAMPLE_PERIOD));
 }
 
 void sample_attr_after_unwinding(struct perf_event_attr *attr, bool keeps_user_registers)

@@ -16,6 +16,16 @@ struct sample_registers {
 	struct cursor values; /* 8 bytes for each bit of the mask */
 };
 
+/* The first `count` of perf's registers. `all` must last as long as the result. */
+static inline struct sample_registers sample_registers_of_all(bool is_32_bit, const uint64_t *all,
+							      size_t count)
+{
+	return (struct sample_registers){
+		is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,
+		(UINT64_C(1) << count) - 1, cursor_over(all, count * sizeof *all, false)
+	};
+}
+
 /* Beside a frame-pointer chain, enough for the innermost frames, which often have none. */
 enum { FRAME_POINTER_COPY = 1024 };
 
@@ -111,7 +121,7 @@ void sample_encode_unwound(struct buffer *out, const struct sample *sample, cons
 			   size_t length, enum stop_reason stop);
 
 /* Appends the fields from the identifier to the period, for a sample that the kernel did not write.
- * All but its place and its thread are 0. */
+ * All but its place, its thread and its CPU are 0. */
 void sample_encode_first_fields(struct buffer *out, const struct sample *sample);
 
 /* Changes `attr` to describe what sample_encode_unwound makes of its samples. */

@@ -37,7 +37,7 @@ static const char *recorded_arch(const struct reader *reader, const char *host)
 
 static bool clip_wait(void *filter, struct sample *sample)
 {
-	if (event_is_wait(sample->event))
+	if (event_is_wait(sample->event) && !wait_details_of(sample).is_sum)
 		filter_clip_wait(filter, sample);
 	return true;
 }
@@ -80,6 +80,13 @@ static bool add_stages(struct session *session, const struct session_settings *s
 	    (settings->is_wall_clock &&
 	     !wall_clock_choose(&session->wall, recording, session->notices, error)))
 		return false;
+	if (settings->waits == WAITS_WITH_WAKERS && !recording_event_named(recording, WAKER_EVENT))
+		return fail(error, "--wakers: the recording does not have their stacks\n"
+				   "  Record with --off-cpu --wakers.");
+	session->waits = settings->is_wall_clock && settings->waits < WAITS_MARKED ? WAITS_MARKED
+										   : settings->waits;
+	array_for_each (event, &recording->events)
+		session->has_placed_events |= event_is_wait(*event) || event_is_of_heap(*event);
 	session->switches = settings->switches;
 	if (!event_switches_find(&session->switches, recording, error))
 		return false;
@@ -93,6 +100,8 @@ static bool add_stages(struct session *session, const struct session_settings *s
 		session_add_stage(session, (struct stage){ filter, .take_sample = clip_wait });
 	if (settings->filtering != DROPS_NONE)
 		session_add_stage(session, (struct stage){ filter, .take_sample = is_in_ranges });
+	if (settings->idle_threads)
+		session_add_stage(session, idle_threads_dropping_stage(settings->idle_threads));
 	if (settings->is_wall_clock) {
 		session_add_stage(session, wall_clock_stage(&session->wall));
 		event_aliases_merge_all(
@@ -221,14 +230,6 @@ static enum read_result next_sample(struct session *session, struct sample *samp
 	return READ_ONE;
 }
 
-/* A thread that has never run has no place of its own. */
-static enum wait_kind wait_shown_for(const struct session *session, const struct sample *sample)
-{
-	if ((!session->wall.off_cpu && sample->ip) || !event_is_wait(sample->event))
-		return NOT_A_WAIT;
-	return event_is_off_cpu(sample->event) ? WAIT_BLOCKED : WAIT_FOR_CPU;
-}
-
 /* perf 6.16 to 7.3 store a thread's two ids in one order for a long wait, and else in the other. */
 static void settle_ids(const struct session *session, struct sample *sample)
 {
@@ -265,16 +266,16 @@ static void resolve(struct session *session, struct resolved_sample *resolved)
 	resolved->thread = machine_thread_of_sample(session->machine, sample);
 
 	struct process *process = resolved->thread->process;
-	enum wait_kind wait = wait_shown_for(session, sample);
 
 	if (session->recording->code_names.count)
 		named_code_catch_up(session->machine, sample->time);
 	machine_load_jit_functions(session->machine, process, sample_monotonic_time(sample));
-	resolved->location = wait ? locations_wait(session->locations, wait)
-				  : place_of_sample(session, sample, process);
+	resolved->location = place_of_sample(session, sample, process);
 	resolved->stored_as = session->record.event;
 	resolved->parallelism = 1;
 	resolved->event = sample->event->index;
+	resolved->wait = (struct wait_details){ .cause = CAUSE_NONE };
+	session->placed_stack.count = 0;
 }
 
 static enum verdict run_stages(struct session *session, struct resolved_sample *resolved,
@@ -282,10 +283,17 @@ static enum verdict run_stages(struct session *session, struct resolved_sample *
 {
 	enum verdict verdict = VERDICT_KEEP;
 
+	if (session->waits == WAITS_WITH_WAKERS && event_is_waker(resolved->sample.event)) {
+		resolve(session, resolved);
+		session_keep_waker(session, resolved);
+		return VERDICT_DROP;
+	}
 	array_for_each (stage, &session->stages)
 		if (stage->take_sample && !stage->take_sample(stage->context, &resolved->sample))
 			return VERDICT_DROP;
 	resolve(session, resolved);
+	if (session->has_placed_events)
+		session_place(session, resolved);
 	array_for_each (stage, &session->stages)
 		if (verdict == VERDICT_KEEP && stage->take_resolved)
 			verdict = stage->take_resolved(stage->context, resolved, error);
@@ -349,7 +357,9 @@ void session_close(struct session *session)
 	machine_free(session->machine);
 	if (session->owns_catalog)
 		catalog_free(session->catalog);
-	array_free(&session->wait_stack);
+	place_finder_free(&session->places);
+	array_free(&session->placed_stack);
+	array_free(&session->waker_stack);
 	free(session->buildid_root);
 	arena_free(&session->paths);
 	reader_close(session->reader);

@@ -6,6 +6,8 @@
 #include "perfdata/read/reader.h"
 #include "session/event_aliases.h"
 #include "session/filter_syntax.h"
+#include "session/idle_threads.h"
+#include "session/place_finder.h"
 #include "session/switches.h"
 #include "session/thread_totals.h"
 #include "session/wall_clock.h"
@@ -17,6 +19,15 @@ enum filtering {
 	DROPS_NONE, /* for a stage that the caller adds to decide */
 };
 
+/* How much is made of the samples of waits, wakers and allocations. Each does what those before it
+ * do. */
+enum wait_showing {
+	WAITS_AS_STORED,
+	WAITS_AT_PLACES, /* see place_finder.h */
+	WAITS_MARKED, /* a wait's stack ends with frames that say so, and why */
+	WAITS_WITH_WAKERS, /* and goes on into that of its waker */
+};
+
 /* All that it points to must outlast the session. */
 struct session_settings {
 	struct catalog_settings search; /* without a `buildid_dir`, the usual one is used */
@@ -26,9 +37,10 @@ struct session_settings {
 	struct filter_options filter;
 	enum filtering filtering;
 	struct event_switches switches;
-	/* Gives only time on and off the CPU, as one event whose periods are nanoseconds. A wait is
-	 * at a location that says so. */
+	/* Gives only time on and off the CPU, as one event whose periods are nanoseconds. */
 	bool is_wall_clock;
+	enum wait_showing waits;
+	struct idle_threads *idle_threads; /* are left out, unless NULL */
 	bool merges_kinds_of_core;
 	bool shows_interpreter; /* see weave.h */
 	struct thread_totals *thread_totals; /* gets all that is read, unless NULL */
@@ -61,7 +73,12 @@ struct session {
 	const struct process *walked_in;
 	ARRAY(uint64_t) addresses;
 	ARRAY(uint64_t) calls;
-	ARRAY(uint32_t) wait_stack;
+	enum wait_showing waits;
+	bool has_placed_events;
+	struct place_finder places;
+	ARRAY(uint32_t) placed_stack; /* of the latest sample, if that has been given a place */
+	ARRAY(uint32_t) waker_stack; /* of the latest waker, with the frame that names it */
+	int32_t woken_tid; /* by that one */
 	bool owns_catalog;
 	char *buildid_root;
 	struct arena paths;
@@ -93,6 +110,14 @@ bool session_passes_filter(struct session *session, const struct resolved_sample
 /* Unwinds if it has to. The stack is empty if the event has none, and lasts as long as the sample.
  */
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved);
+
+/* What the stack of any sample says, if it has one. */
+struct stack_reading session_read_stack(struct session *session, struct stack stack,
+					enum wait_cause cause);
+
+/* For this folder only: gives a sample its place and its wait, or keeps a waker for the next. */
+void session_place(struct session *session, struct resolved_sample *resolved);
+void session_keep_waker(struct session *session, const struct resolved_sample *resolved);
 
 /* The same as frames, inlined ones too, which replace those in `frames`. Returns the address of
  * each, as recorded, or 0 for one that is not code. */

@@ -2,6 +2,8 @@
 #include "machine/locations/stacks.h"
 #include "session/session.h"
 
+#include <stdio.h>
+
 /* A recording that does not say may be from a CPU with any of the usual depths. */
 static bool fills_the_hardware(const struct recording *recording, size_t branches)
 {
@@ -69,17 +71,80 @@ static struct stack recorded_stack(struct session *session, const struct resolve
 
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
 {
+	return session->placed_stack.count ? (struct stack){ session->placed_stack.items,
+							     session->placed_stack.count }
+					   : recorded_stack(session, resolved);
+}
+
+struct stack_reading session_read_stack(struct session *session, struct stack stack,
+					enum wait_cause cause)
+{
+	return place_finder_read(&session->places, session->locations, stack, cause);
+}
+
+void session_keep_waker(struct session *session, const struct resolved_sample *resolved)
+{
 	struct stack stack = recorded_stack(session, resolved);
+	struct wait_details details = wait_details_of(&resolved->sample);
+	char name[128];
 
-	if (!location_is_wait(&session->locations->all.items[resolved->location]))
-		return stack;
-
-	uint32_t *marked = array_reserve(&session->wait_stack, stack.count + 1);
-
-	marked[0] = resolved->location;
+	snprintf(name, sizeof name, "[woken by %.100s]",
+		 details.was_ended_by_interrupt ? "interrupt" : resolved->thread->comm);
+	session->woken_tid = details.other_tid;
+	session->waker_stack.count = 0;
 	for (size_t i = 0; i < stack.count; i++)
-		marked[i + 1] = stack.locations[i];
-	return (struct stack){ marked, stack.count + 1 };
+		array_push(&session->waker_stack, stack.locations[i]);
+	array_push(&session->waker_stack, locations_wait(session->locations, name));
+}
+
+static void add_mark(struct session *session, const char *name)
+{
+	array_push(&session->placed_stack, locations_wait(session->locations, name));
+}
+
+static void mark_wait(struct session *session, const struct resolved_sample *resolved)
+{
+	char name[32];
+
+	if (resolved->wait.cause == CAUSE_CPU_QUEUE) {
+		add_mark(session, "[CPU queue]");
+		return;
+	}
+	if (session->woken_tid == resolved->sample.tid)
+		array_for_each (location, &session->waker_stack)
+			array_push(&session->placed_stack, *location);
+	session->woken_tid = 0;
+	add_mark(session, "[off-CPU]");
+	snprintf(name, sizeof name, "[wait: %s]", wait_cause_name(resolved->wait.cause));
+	add_mark(session, name);
+}
+
+void session_place(struct session *session, struct resolved_sample *resolved)
+{
+	const struct event *event = resolved->sample.event;
+	bool is_wait = event_is_wait(event);
+	/* A thread that has never run has no place of its own. */
+	bool is_nowhere = is_wait && !resolved->sample.ip;
+
+	if (!is_nowhere &&
+	    (!session->waits || !(is_wait || event_is_waker(event) || event_is_of_heap(event))))
+		return;
+
+	struct stack stack = recorded_stack(session, resolved);
+	struct wait_details details = wait_details_of(&resolved->sample);
+	struct stack_reading reading = stack.count
+					       ? session_read_stack(session, stack, details.cause)
+					       : (struct stack_reading){ resolved->location, details.cause };
+
+	if (is_wait) {
+		resolved->wait = details;
+		resolved->wait.cause = event_is_off_cpu(event) ? reading.cause : CAUSE_CPU_QUEUE;
+	}
+	if (is_wait && (session->waits >= WAITS_MARKED || !stack.count))
+		mark_wait(session, resolved);
+	resolved->location = is_nowhere && !stack.count ? *array_last(&session->placed_stack) : reading.place;
+	for (size_t i = 0; i < stack.count; i++)
+		array_push(&session->placed_stack, stack.locations[i]);
 }
 
 /* A language's frames come between the native ones, and hide some of them. */

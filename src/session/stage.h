@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/state/machine.h"
-#include "perfdata/sample.h"
+#include "perfdata/wait_details.h"
 
 /* It lasts until the next one is taken. */
 struct resolved_sample {
@@ -11,6 +11,8 @@ struct resolved_sample {
 	uint32_t location;
 	uint32_t event; /* under which it is counted */
 	uint32_t parallelism; /* how many threads were running; 1 if that is not known */
+	/* Only in a session that finds places. The cause of what is no wait is CAUSE_NONE. */
+	struct wait_details wait;
 	const struct event *stored_as; /* whose fields its record has */
 };
 

@@ -79,7 +79,7 @@ static enum verdict note_sample(void *context, struct resolved_sample *resolved,
 
 	(void)error;
 	if (map_get(&parallelism->is_running, (uint32_t)tid, 0) == MAP_ABSENT &&
-	    !event_is_wait(resolved->sample.event))
+	    !event_is_wait(resolved->sample.event) && !event_is_waker(resolved->sample.event))
 		set_running(parallelism, tid, true);
 	resolved->parallelism = parallelism->running ? parallelism->running : 1;
 	return VERDICT_KEEP;

@@ -41,26 +41,12 @@ static uint32_t function_of(struct adder *adder, struct frame_ref frame)
 
 static uint32_t node_of(struct adder *adder, uint32_t entry)
 {
-	const struct session *session = adder->table->session;
 	const struct frame_refs *frames = stack_table_frames(adder->table, entry);
-	const struct event *event =
-		session->recording->events.items[stack_table_context(adder->table, entry)->event];
 	uint32_t node = NO_PARENT;
 
 	for (size_t i = frames->count; i--;)
 		node = prefix_tree_child(&adder->flame->tree, node,
 					 function_of(adder, frames->items[i]));
-	if (event_is_wait(event) &&
-	    !location_is_wait(&session->locations->all.items[frames->items->location])) {
-		const struct named_frame wait = {
-			.function = wait_frame_name(event_is_off_cpu(event) ? WAIT_BLOCKED
-									    : WAIT_FOR_CPU),
-			.binary = "",
-			.kind = CATEGORY_OFF_CPU,
-		};
-
-		node = prefix_tree_child(&adder->flame->tree, node, number_function(adder, wait));
-	}
 	return node;
 }
 
@@ -109,11 +95,6 @@ static void spread(struct flame *flame, struct flame_cell cell, uint64_t end, ui
 	}
 }
 
-static bool is_wait(const struct flame *flame, uint32_t node)
-{
-	return flame->functions.items[flame->tree.nodes.items[node].frame].kind == CATEGORY_OFF_CPU;
-}
-
 static void list_events(struct flame *flame, const struct stack_table *table)
 {
 	size_t count = table->tally.event_totals.count;
@@ -145,7 +126,7 @@ void flame_add(struct flame *flame, struct stack_table *table, bool is_base)
 					     .weight.samples = 1 };
 	array_for_each (sample, &tally->timeline) {
 		const struct flame_cell *cell = &by_entry[sample->entry];
-		bool lasted = cell->weight.samples && is_wait(flame, cell->node) &&
+		bool lasted = cell->weight.samples && sample->is_wait &&
 			      sample->period <= sample->time;
 		uint64_t start = sample->time - (lasted ? sample->period : 0);
 
@@ -163,7 +144,7 @@ void flame_add(struct flame *flame, struct stack_table *table, bool is_base)
 			continue;
 		cell.slice = (uint32_t)((sample->time - first) / slice_size);
 		cell.weight.period = sample->period;
-		if (is_wait(flame, cell.node) && sample->period)
+		if (sample->is_wait && sample->period)
 			spread(flame, cell, sample->time - first, slice_size);
 		else
 			add_to_cell(flame, cell);

@@ -113,6 +113,11 @@ static union sort_value get_parallelism(const struct sort_input *input)
 	return (union sort_value){ input->resolved->parallelism };
 }
 
+static union sort_value get_cause(const struct sort_input *input)
+{
+	return sort_value_of_text(wait_cause_name(input->resolved->wait.cause));
+}
+
 static void print_parallelism(struct buffer *out, union sort_value value)
 {
 	buffer_add_decimal(out, value.number, strlen("Parallelism"));
@@ -402,6 +407,8 @@ static const struct sort_key keys[] = {
 	  ABOUT_SAMPLE, .get = get_parallelism, NUMBER(print_parallelism) },
 	{ "cgroup", "Cgroup", "the cgroup",
 	  ABOUT_SAMPLE, PERF_SAMPLE_CGROUP, .get = get_cgroup, .is_comparable = true },
+	{ "cause", "Cause", "what a thread waited for",
+	  ABOUT_SAMPLE, .get = get_cause, .is_comparable = true },
 	{ "cgroup_id", "cgroup id (dev/inode)", "the cgroup namespace",
 	  ABOUT_THREAD, .get = get_cgroup_namespace },
 	{ "addr", "Address", "the address of the code",

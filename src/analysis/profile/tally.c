@@ -171,7 +171,8 @@ static struct stack add_sample(struct tally *tally, struct session *session,
 		array_push(&tally->timeline,
 			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
 						  entry,
-						  (uint32_t)sample_stride(&resolved->sample) });
+						  (uint16_t)sample_stride(&resolved->sample),
+ resolved->wait.cause != CAUSE_NONE && !resolved->wait.is_sum });
 	return stack;
 }
 

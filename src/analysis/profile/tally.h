@@ -64,7 +64,8 @@ struct branch_statistics {
 struct timed_sample {
 	uint64_t time, period;
 	uint32_t entry;
-	uint32_t ticks; /* that it stands for */
+	uint16_t ticks; /* that it stands for */
+	bool is_wait; /* which lasted for its period, up to its time */
 };
 
 /* Code that ran straight from the target of one recorded branch to the source of the next. */

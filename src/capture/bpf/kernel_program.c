@@ -23,7 +23,7 @@ EMBED(scheduler, BPF_OBJECT_FOLDER "/scheduler.bpf.o");
 
 struct kernel_program {
 	struct bpf_object *object;
-	struct bpf_link *link; /* or NULL */
+	ARRAY(struct bpf_link *) links;
 	void *shared; /* or NULL */
 	size_t shared_size;
 };
@@ -167,16 +167,18 @@ bool kernel_program_attach(struct kernel_program *program, const char *entry_poi
 
 bool kernel_program_start(struct kernel_program *program, const char *entry_point)
 {
-	program->link =
+	struct bpf_link *link =
 		bpf_program__attach(bpf_object__find_program_by_name(program->object, entry_point));
-	return program->link;
+
+	array_push(&program->links, link);
+	return link;
 }
 
 bool kernel_program_iterate(struct kernel_program *program, const char *entry_point,
 			    struct buffer *out)
 {
 	int fd = kernel_program_start(program, entry_point)
-			 ? bpf_iter_create(bpf_link__fd(program->link))
+			 ? bpf_iter_create(bpf_link__fd(*array_last(&program->links)))
 			 : -1;
 	bool was_read = fd >= 0 && file_read_rest(fd, out);
 
@@ -190,7 +192,9 @@ void kernel_program_free(struct kernel_program *program)
 		return;
 	if (program->shared)
 		munmap(program->shared, program->shared_size);
-	bpf_link__destroy(program->link);
+	array_for_each (link, &program->links)
+		bpf_link__destroy(*link);
+	array_free(&program->links);
 	bpf_object__close(program->object);
 	free(program);
 }

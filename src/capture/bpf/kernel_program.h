@@ -47,7 +47,7 @@ int kernel_program_open_output(struct kernel_program *program, struct bpf_output
  * On failure, errno says why. */
 bool kernel_program_attach(struct kernel_program *program, const char *entry_point, int event_fd);
 
-/* Hangs it where its section's name says, until the program is freed. Only one can be. */
+/* Hangs it where its section's name says, until the program is freed. */
 bool kernel_program_start(struct kernel_program *program, const char *entry_point);
 
 /* Runs an iterator to its end, and appends what it writes. */

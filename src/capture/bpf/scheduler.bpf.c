@@ -1,12 +1,12 @@
-/* Tells what perf events do not: when a thread is woken, and the registers of one that is waiting
- * already. */
+/* Tells what perf events do not: when a thread is woken and by what, and the registers of one that
+ * is waiting already. */
 #include "capture/bpf/scheduler_piece.h"
 #include "capture/bpf/wanted_tasks.bpf.h"
 
 /* The kernel lets only programs with a GPL-compatible licence read its memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-enum { DEEPEST_NAMESPACE = 8 };
+enum { DEEPEST_NAMESPACE = 8, PF_EXITING = 4 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct pid_namespace {
@@ -26,6 +26,7 @@ struct task_struct___scheduler {
 	struct task_struct___scheduler *group_leader;
 	struct pid *thread_pid;
 	unsigned int __state; // NOLINT(bugprone-reserved-identifier): the kernel's name
+	unsigned int flags;
 	unsigned char on_cpu;
 };
 #pragma clang attribute pop
@@ -50,6 +51,13 @@ struct {
 	__uint(value_size, sizeof(struct waiting_thread_piece));
 } workspace SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(struct waking_piece));
+} wakings SEC(".maps");
+
 const volatile struct scheduler_settings settings;
 
 /* 0 for a task outside the recorder's namespace. */
@@ -65,6 +73,51 @@ static __always_inline int id_of(struct task_struct___scheduler *task)
 		if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace)
 			return BPF_CORE_READ(number, nr);
 	}
+	return 0;
+}
+
+static __always_inline void read_registers(struct task_struct *task,
+					   __u64 registers[SAVED_REGISTER_WORDS])
+{
+	const __u32 room = SAVED_REGISTER_WORDS * sizeof *registers;
+
+	__builtin_memset(registers, 0, room);
+	bpf_probe_read_kernel(registers,
+			      bpf_core_type_size(struct pt_regs) < room
+				      ? bpf_core_type_size(struct pt_regs)
+				      : room,
+			      (void *)bpf_task_pt_regs(task));
+}
+
+/* Only this one runs where the waker does. Interrupts are off unless a thread wakes itself. */
+SEC("raw_tp/sched_waking")
+int at_waking(struct bpf_raw_tracepoint_args *event)
+{
+	struct task_struct *woken = (void *)event->args[0], *task = bpf_get_current_task_btf();
+	struct task_struct___scheduler *thread = (void *)task;
+	__u32 only = 0;
+	struct waking_piece *piece = bpf_map_lookup_elem(&wakings, &only);
+
+	if (!piece || woken == task || !is_wanted(woken, settings.mark))
+		return 0;
+
+	long size = bpf_get_stack(event, piece->kernel_frames, sizeof piece->kernel_frames, 0);
+	__u64 frame_bytes = size > 0 && size <= (long)sizeof piece->kernel_frames ? size : 0;
+
+	piece->woken = (struct wakeup_piece){ bpf_ktime_get_ns(), id_of((void *)woken), 1 };
+	piece->pid = id_of(BPF_CORE_READ(thread, group_leader));
+	piece->tid = id_of(thread);
+	piece->kind = !task->mm || (BPF_CORE_READ(thread, flags) & PF_EXITING)
+			      ? WAKER_WITHOUT_USER_STACK
+		      : is_wanted(task, settings.mark) ? WAKER_RECORDED
+						       : WAKER_NOT_RECORDED;
+	piece->kernel_frame_count = frame_bytes / sizeof(__u64);
+	bpf_get_current_comm(piece->comm, sizeof piece->comm);
+	read_registers(task, piece->registers);
+	if (piece->woken.tid)
+		bpf_perf_event_output(event, &rings, BPF_F_CURRENT_CPU, piece,
+				      __builtin_offsetof(struct waking_piece, kernel_frames) +
+					      frame_bytes);
 	return 0;
 }
 
@@ -103,12 +156,7 @@ int list_waiting_threads(struct task_iteration *step)
 	piece->tid = id_of(thread);
 	piece->is_runnable = !BPF_CORE_READ(thread, __state);
 	piece->thread_pointer = thread_pointer(task);
-	__builtin_memset(piece->registers, 0, sizeof piece->registers);
-	bpf_probe_read_kernel(piece->registers,
-			      bpf_core_type_size(struct pt_regs) < sizeof piece->registers
-				      ? bpf_core_type_size(struct pt_regs)
-				      : sizeof piece->registers,
-			      (void *)bpf_task_pt_regs(task));
+	read_registers(task, piece->registers);
 	bpf_seq_write(step->meta->file, piece, sizeof *piece);
 	return 0;
 }

@@ -1,32 +1,34 @@
 #include "capture/bpf/scheduler.h"
 
-#define AT_WAKEUP "at_wakeup"
-#define LIST_THREADS "list_waiting_threads"
+static const char *const at_wakeups[] = { "at_waking", "at_wakeup" };
+static const char *const list_threads = "list_waiting_threads";
 
-static struct kernel_program *load(const char *entry_point, uint64_t mark, int cpu_limit)
+static struct kernel_program *load(const char *const *entry_points, size_t count, uint64_t mark,
+				   int cpu_limit)
 {
 	const struct scheduler_settings settings = { mark, tasks_own_namespace() };
 	const struct map_size rings = { "rings", (uint32_t)cpu_limit };
 	struct error ignored;
 
 	return kernel_program_load(&(struct kernel_program_settings){ OBJECT_SCHEDULER,
-								      &entry_point, 1, &settings,
+								      entry_points, count, &settings,
 								      sizeof settings, &rings, 1 },
 				   &ignored);
 }
 
 struct kernel_program *scheduler_load_wakeups(uint64_t mark, int cpu_limit)
 {
-	return load(AT_WAKEUP, mark, cpu_limit);
+	return load(at_wakeups, COUNT_OF(at_wakeups), mark, cpu_limit);
 }
 
 void scheduler_start_wakeups(struct kernel_program *wakeups)
 {
-	kernel_program_start(wakeups, AT_WAKEUP);
+	for (size_t i = 0; i < COUNT_OF(at_wakeups); i++)
+		kernel_program_start(wakeups, at_wakeups[i]);
 }
 
 /* Everywhere but on x86, perf numbers the registers as struct pt_regs has them. */
-static void take_registers(const struct waiting_thread_piece *piece, struct waiting_thread *thread)
+static void take_registers(const __u64 *saved, struct waiting_thread *thread)
 {
 #ifdef __x86_64__
 	/* ax bx cx dx si di bp sp ip, seven that are not needed, and r8 to r15 */
@@ -34,23 +36,47 @@ static void take_registers(const struct waiting_thread_piece *piece, struct wait
 					  0,  0, 0,  0,	 9,  8,	 7, 6,	3,  2, 1, 0 };
 
 	for (size_t i = 0; i < COUNT_OF(places); i++)
-		thread->registers[i] = piece->registers[places[i]];
-	thread->is_32_bit = piece->registers[17] == 0x23; /* the code segment */
+		thread->registers[i] = saved[places[i]];
+	thread->is_32_bit = saved[17] == 0x23; /* the code segment */
 #else
-	memcpy(thread->registers, piece->registers, sizeof thread->registers);
+	memcpy(thread->registers, saved, sizeof thread->registers);
 #endif
 #ifdef __aarch64__
-	thread->is_32_bit = piece->registers[33] & 0x10; /* in pstate */
+	thread->is_32_bit = saved[33] & 0x10; /* in pstate */
 #endif
+}
+
+bool scheduler_decode_waking(struct cursor bytes, struct waking *waking)
+{
+	struct waking_piece piece;
+
+	if (bytes.left < offsetof(struct waking_piece, kernel_frames))
+		return false;
+	memcpy(&piece, bytes.at, size_min(bytes.left, sizeof piece));
+
+	size_t count = size_min(piece.kernel_frame_count, MOST_KERNEL_FRAMES);
+
+	waking->woken = piece.woken.tid;
+	waking->time = piece.woken.time;
+	waking->kind = piece.kind;
+	waking->thread = (struct waiting_thread){ .pid = piece.pid,
+						  .tid = piece.tid,
+						  .has_registers = true,
+						  .kernel_frames = waking->kernel_frames,
+						  .kernel_frame_count = count };
+	memcpy(waking->comm, piece.comm, sizeof waking->comm);
+	memcpy(waking->kernel_frames, piece.kernel_frames, count * sizeof *piece.kernel_frames);
+	take_registers(piece.registers, &waking->thread);
+	return true;
 }
 
 bool scheduler_for_each_waiting_thread(uint64_t mark,
 				       void (*take)(void *context, const struct waiting_thread *),
 				       void *context)
 {
-	struct kernel_program *program = sizeof(long) == 8 ? load(LIST_THREADS, mark, 1) : NULL;
+	struct kernel_program *program = sizeof(long) == 8 ? load(&list_threads, 1, mark, 1) : NULL;
 	struct buffer pieces = { 0 };
-	bool was_listed = program && kernel_program_iterate(program, LIST_THREADS, &pieces);
+	bool was_listed = program && kernel_program_iterate(program, list_threads, &pieces);
 	struct waiting_thread_piece piece;
 
 	kernel_program_free(program);
@@ -67,7 +93,7 @@ bool scheduler_for_each_waiting_thread(uint64_t mark,
 						 .kernel_frame_count = piece.kernel_frame_count };
 
 		memcpy(frames, piece.kernel_frames, sizeof frames);
-		take_registers(&piece, &thread);
+		take_registers(piece.registers, &thread);
 		take(context, &thread);
 	}
 	array_free(&pieces);

@@ -14,7 +14,19 @@ struct scheduler_settings {
 struct wakeup_piece {
 	__u64 time;
 	__s32 tid;
-	__u32 unused;
+	__u32 is_waking; /* it has yet to, and this is the start of a waking_piece */
+};
+
+enum waker_kind { WAKER_RECORDED, WAKER_NOT_RECORDED, WAKER_WITHOUT_USER_STACK };
+
+/* Whatever is running starts to wake a thread. It ends after the last frame. */
+struct waking_piece {
+	struct wakeup_piece woken;
+	__s32 pid, tid;
+	__u32 kind, kernel_frame_count;
+	char comm[16];
+	__u64 registers[SAVED_REGISTER_WORDS];
+	__u64 kernel_frames[MOST_KERNEL_FRAMES];
 };
 
 /* A thread that is on no CPU. */

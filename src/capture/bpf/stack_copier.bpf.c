@@ -374,3 +374,14 @@ int at_uprobe(void *event)
 {
 	return at_probe(event, CAUSE_UPROBE);
 }
+
+/* scheduler.bpf.c runs next, and what it writes takes the place of a sample. */
+SEC("raw_tp/sched_waking")
+int at_waking(struct bpf_raw_tracepoint_args *event)
+{
+	struct task_struct *woken = (void *)event->args[0];
+
+	if (woken != bpf_get_current_task_btf() && is_wanted(woken, limits.mark))
+		at_probe(event, CAUSE_TRACEPOINT);
+	return 0;
+}

@@ -6,7 +6,7 @@
 
 #include <linux/version.h>
 
-enum { AT_SYSCALL_ENTRY = EVENT_UPROBE + 1, AT_TICK, ENTRY_POINT_COUNT };
+enum { AT_SYSCALL_ENTRY = EVENT_UPROBE + 1, AT_TICK, AT_WAKING, ENTRY_POINT_COUNT };
 
 /* x86-64's red zone. A precise sample's frames may have returned by the time of its interrupt. */
 enum { BELOW_SP = 128, BELOW_PRECISE_SP = 2048 };
@@ -17,7 +17,7 @@ enum { ALLOWED_PERCENT = 6 };
 static const char *const entry_points[ENTRY_POINT_COUNT] = {
 	[EVENT_OTHER] = "at_overflow", [EVENT_TRACEPOINT] = "at_tracepoint",
 	[EVENT_UPROBE] = "at_uprobe",  [AT_SYSCALL_ENTRY] = "at_syscall_entry",
-	[AT_TICK] = "at_tick",
+	[AT_TICK] = "at_tick", [AT_WAKING] = "at_waking",
 };
 
 static size_t index_for(struct served_event event)
@@ -80,10 +80,16 @@ struct kernel_program *stack_copier_load(const struct stack_copier_settings *set
 	for (size_t i = 0; i < settings->event_count; i++)
 		needed[index_for(settings->events[i])] =
 			stack_copier_entry_point(settings->events[i]);
+	needed[AT_WAKING] = settings->serves_wakers ? entry_points[AT_WAKING] : NULL;
 	return kernel_program_load(
 		&(struct kernel_program_settings){ OBJECT_STACK_COPIER, needed, COUNT_OF(needed),
 						   &limits, sizeof limits, maps, COUNT_OF(maps) },
 		error);
+}
+
+bool stack_copier_start_for_wakers(struct kernel_program *copier)
+{
+	return kernel_program_start(copier, entry_points[AT_WAKING]);
 }
 
 struct walk_hints *stack_copier_hints(struct kernel_program *copier)

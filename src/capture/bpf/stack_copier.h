@@ -19,6 +19,7 @@ struct stack_copier_settings {
 	int cpu_limit;
 	uint32_t most_bytes;
 	bool copies_all; /* of those bytes, and needs no hints */
+	bool serves_wakers;
 	const struct served_event *events;
 	size_t event_count;
 	uint64_t mark; /* see wanted_tasks.bpf.h */
@@ -29,6 +30,9 @@ struct kernel_program *stack_copier_load(const struct stack_copier_settings *set
 					 struct error *error);
 
 const char *stack_copier_entry_point(struct served_event event);
+
+/* Call it before the scheduler's program is started. */
+bool stack_copier_start_for_wakers(struct kernel_program *copier);
 
 /* The table that the program reads, for as long as it lasts; or NULL. */
 struct walk_hints *stack_copier_hints(struct kernel_program *copier);

@@ -283,18 +283,75 @@ void tasks_for_each_open_file(pid_t pid, void (*take)(void *context, const struc
 	array_free(&text);
 }
 
-/* The file says "running", or ends with the two registers. */
+static enum wait_cause read_cause(pid_t tid, uint64_t first_argument)
+{
+	struct buffer text = { 0 };
+	const char *function = read_about(tid, "wchan", &text);
+	enum wait_cause cause = function && text.count > 1 ? wait_cause_in_kernel(function)
+							   : CAUSE_UNKNOWN;
+	char name[PATH_ROOM], target[PATH_MAX];
+
+	/* Sockets and terminals both wait there. */
+	snprintf(name, sizeof name, "fd/%d", (int)first_argument);
+	if (function && text_equals(function, "wait_woken") && read_link(tid, name, target))
+		cause = text_starts_with(target, "socket:")    ? CAUSE_NETWORK
+			: text_starts_with(target, "/dev/pts") ? CAUSE_TERMINAL
+							       : CAUSE_OTHER;
+	array_free(&text);
+	return cause;
+}
+
+/* The file says "running", or has a system call's number and arguments, and the two registers.
+ * Outside a call the number is -1, and there are no arguments. */
 bool tasks_read_blocked_thread(struct waiting_thread *thread)
 {
 	struct buffer text = { 0 };
 	char *rest = read_about(thread->tid, "syscall", &text);
+	uint64_t words[9];
+	size_t count = 0;
 
-	for (const char *word; (word = text_next_item(&rest, " "));) {
-		thread->sp = thread->pc;
-		thread->pc = strtoull(word, NULL, 0);
-	}
+	for (const char *word; count < COUNT_OF(words) && (word = text_next_item(&rest, " "));)
+		words[count++] = strtoull(word, NULL, 0);
 	array_free(&text);
+	if (count < 3)
+		return false;
+	thread->sp = words[count - 2];
+	thread->pc = words[count - 1];
+	thread->cause = read_cause(thread->tid, words[1]);
+	if (count == 3 && thread->cause != CAUSE_SIGNAL)
+		thread->cause = CAUSE_PAGE_FAULT;
 	return thread->sp && thread->pc;
+}
+
+void tasks_add_descendants(struct id_list *pids)
+{
+	struct id_list all = { 0 }, parents = { 0 };
+	struct task_status status;
+
+	tasks_list_processes(&all);
+	array_for_each (pid, &all)
+		array_push(&parents, *pid != getpid() && tasks_read_status(*pid, &status)
+					     ? status.parent_pid
+					     : 0);
+	for (size_t next = 0; next < pids->count; next++)
+		for (size_t i = 0; i < all.count; i++)
+			if (parents.items[i] == pids->items[next]) {
+				parents.items[i] = 0;
+				array_push(pids, all.items[i]);
+			}
+	array_free(&all);
+	array_free(&parents);
+}
+
+bool tasks_read_command_line(pid_t pid, struct buffer *line)
+{
+	if (!read_about(pid, "cmdline", line))
+		return false;
+	while (line->count && !*array_last(line))
+		line->count--;
+	array_for_each (byte, line)
+		*byte = *byte ? *byte : ' ';
+	return line->count;
 }
 
 void tasks_read_stack(pid_t tid, uint64_t sp, struct buffer *stack)

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/open_file.h"
+#include "base/wait_cause.h"
 #include "capture/host/id_list.h"
 
 #include <sys/types.h>
@@ -33,6 +34,12 @@ struct task_status {
 };
 
 bool tasks_read_status(pid_t tid, struct task_status *status);
+
+/* Appends the children of those processes, theirs, and so on, but for the caller's own. */
+void tasks_add_descendants(struct id_list *pids);
+
+/* Replaces `line` with its arguments, and spaces between them. Fails if it has none. */
+bool tasks_read_command_line(pid_t pid, struct buffer *line);
 
 /* In nanoseconds, or 0. */
 uint64_t tasks_age(pid_t pid);
@@ -76,9 +83,10 @@ struct waiting_thread {
 	uint64_t thread_pointer; /* 0 if it is not known */
 	const uint64_t *kernel_frames;
 	size_t kernel_frame_count;
+	enum wait_cause cause; /* for one that has no such frames */
 };
 
-/* Gives it `sp` and `pc`. Fails if it is not blocked, or is the kernel's own. */
+/* Gives it `sp`, `pc` and `cause`. Fails if it is not blocked, or is the kernel's own. */
 bool tasks_read_blocked_thread(struct waiting_thread *thread);
 
 /* Replaces `stack` with the memory from `sp` up, as far as that is a stack's worth. */

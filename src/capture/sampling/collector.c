@@ -1,7 +1,6 @@
 #include "capture/sampling/collector.h"
 
 #include "base/clock.h"
-#include "capture/bpf/scheduler_piece.h"
 #include "capture/host/host.h"
 #include "perfdata/augmented_args.h"
 
@@ -12,7 +11,8 @@
 struct source {
 	struct channel *channel;
 	struct record next;
-	int32_t woken; /* the thread, if that record is a wakeup; else 0 */
+	struct wakeup_piece wakeup; /* its thread is 0 unless that record is one */
+	struct cursor piece; /* all of it */
 };
 
 /* Of one event, as BPF has counted them. */
@@ -155,15 +155,15 @@ static bool read_wakeup(struct source *source)
 {
 	struct cursor body = source->next.body;
 	uint64_t id = source->channel->stream_ids[STREAM_WAKEUPS][OUTPUT_USUAL];
-	struct wakeup_piece piece;
 
-	source->woken = 0;
+	source->wakeup.tid = 0;
 	if (!id || source->next.type != PERF_RECORD_SAMPLE || cursor_u64(&body) != id ||
-	    body.left < 4 + sizeof piece)
+	    body.left < sizeof(uint32_t) + sizeof source->wakeup)
 		return false;
-	memcpy(&piece, body.at + sizeof(uint32_t), sizeof piece);
-	source->next.time = piece.time;
-	source->woken = piece.tid;
+	cursor_u32(&body);
+	source->piece = body;
+	memcpy(&source->wakeup, body.at, sizeof source->wakeup);
+	source->next.time = source->wakeup.time;
 	return true;
 }
 
@@ -281,6 +281,28 @@ static void deliver_sample(struct collector *collector, struct channel *channel,
 		consumer->take_sample(consumer->context, &sample, record);
 }
 
+static void deliver_waking(struct collector *collector, struct channel *channel, struct cursor piece)
+{
+	const struct record_consumer *consumer = &collector->consumer;
+	struct waking waking;
+
+	if (!scheduler_decode_waking(piece, &waking))
+		return;
+
+	struct sample sample = { .event = *array_last(&collector->events->events),
+				 .tid = waking.thread.tid,
+				 .user_registers = sample_registers_of_all(
+					 waking.thread.is_32_bit, waking.thread.registers,
+					 COUNT_OF(waking.thread.registers)) };
+
+	if (collector->samplers->sampling->with_wakers && waking.kind == WAKER_RECORDED)
+		stack_assembly_hand_over(&channel->assembly, &sample,
+					 consumer->stack_pointer_of(consumer->context, &sample));
+	waking.cpu = channel->cpu;
+	waking.stack = sample.separate_copy;
+	consumer->take_waking(consumer->context, &waking);
+}
+
 static void deliver(struct collector *collector, struct source *source)
 {
 	struct channel *channel = source->channel;
@@ -291,8 +313,10 @@ static void deliver(struct collector *collector, struct source *source)
 		collector->losses.other_records += record_lost_count(record);
 	if (record->type == PERF_RECORD_FORK && collector->samplers->first_late_id)
 		note_new_thread(collector, record);
-	if (source->woken)
-		collector->consumer.take_wakeup(collector->consumer.context, source->woken,
+	if (source->wakeup.tid && source->wakeup.is_waking)
+		deliver_waking(collector, channel, source->piece);
+	else if (source->wakeup.tid)
+		collector->consumer.take_wakeup(collector->consumer.context, source->wakeup.tid,
 						record->time);
 	else if (record->type == PERF_RECORD_SAMPLE)
 		deliver_sample(collector, channel, record);

@@ -4,6 +4,7 @@
  * on, such as the mapping that a sample is in, was then already in its ring. */
 #pragma once
 
+#include "capture/bpf/scheduler.h"
 #include "capture/sampling/samplers.h"
 
 /* What it is given lasts for the call. */
@@ -12,6 +13,7 @@ struct record_consumer {
 	void (*take_sample)(void *context, const struct sample *sample,
 			    const struct record *record);
 	void (*take_record)(void *context, const struct record *record);
+	void (*take_waking)(void *context, const struct waking *waking);
 	void (*take_wakeup)(void *context, int32_t tid, uint64_t time);
 	/* Records of mappings and tasks may be missing, from the latest record until that time. */
 	void (*take_sideband_gap)(void *context, uint64_t until);

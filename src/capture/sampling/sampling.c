@@ -194,7 +194,7 @@ static void configure_stacks(const struct sampling *sampling, const struct stack
 static bool samples_every_hit(const struct event_terms *terms, const struct event *event)
 {
 	return terms->kind != EVENT_OTHER || event->attr.type == PERF_TYPE_BREAKPOINT ||
-	       event_is_off_cpu(event);
+	       event_is_off_cpu(event) || event_is_of_heap(event);
 }
 
 static uint64_t chosen_period(const struct sampling *sampling, const struct event_terms *terms)
@@ -291,8 +291,10 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 		configure_branches(sampling->branch_filter, attr);
 	if (choice->method != STACKS_NONE)
 		configure_stacks(sampling, choice, terms, attr);
-	/* The store makes samples of waits too, and has none of those fields to put in them. */
-	if (!event_is_off_cpu(event))
+	/* The store makes samples of those too, and has none of the other fields to put in them. */
+	if (event_is_off_cpu(event))
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	else if (!event_is_of_heap(event))
 		configure_fields(sampling, event);
 	/* The kernel's part would only lead to the tracepoint. */
 	if (terms->syscall_half && choice->method != STACKS_NONE &&

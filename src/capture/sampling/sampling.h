@@ -30,6 +30,7 @@ struct sampling {
 	size_t ring_size; /* of each CPU's ring of samples; 0 to choose one */
 	struct syscall_table *calls; /* those that are traced, or NULL */
 	bool augments_args; /* that their arguments point to */
+	bool with_wakers; /* the stacks of those who end waits */
 
 	bool events_were_chosen; /* by the user, who is then told of any that is replaced */
 	uint64_t register_mask; /* what to record beside a copy; 0 where plumb cannot unwind */

@@ -58,6 +58,7 @@ static struct kernel_program *load_stacks(struct side_streams *streams,
 		.cpu_limit = streams->cpu_limit,
 		.most_bytes = (uint32_t)size_min(most, streams->channels->ring_size / 2),
 		.copies_all = all_have_sizes,
+		.serves_wakers = streams->sampling->with_wakers,
 		.events = served.items,
 		.event_count = served.count,
 		.mark = streams->mark,
@@ -137,7 +138,10 @@ static struct kernel_program *load_wakeups(struct side_streams *streams,
 					   const struct notices *notices)
 {
 	(void)notices;
-	return event_is_off_cpu(*array_last(&streams->list->recording->events))
+
+	const struct event *last = *array_last(&streams->list->recording->events);
+
+	return event_is_off_cpu(last) && !last->attr.exclude_kernel
 		       ? scheduler_load_wakeups(streams->mark, streams->cpu_limit)
 		       : NULL;
 }
@@ -273,8 +277,20 @@ static bool connect_stream(struct side_streams *streams, enum side_stream stream
 	return true;
 }
 
+static bool connect_wakers(const struct side_streams *streams, struct error *error)
+{
+	struct kernel_program *copier = streams->programs[STREAM_STACKS];
+
+	if (!copier)
+		return fail(error, "--wakers needs BPF, but %s", streams->why_no_stacks.message);
+	return (streams->programs[STREAM_WAKEUPS] && stack_copier_start_for_wakers(copier)) ||
+	       fail(error, "--wakers: this kernel does not let BPF watch its scheduler");
+}
+
 bool side_streams_connect(struct side_streams *streams, struct error *error)
 {
+	if (streams->sampling->with_wakers && !connect_wakers(streams, error))
+		return false;
 	for (enum side_stream stream = 0; stream < STREAM_COUNT; stream++)
 		if (streams->programs[stream] && !connect_stream(streams, stream, error))
 			return false;

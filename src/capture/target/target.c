@@ -159,6 +159,8 @@ bool target_settle(struct target *target, bool has_command, size_t event_count, 
 	if (target_names_tasks(target) && (target->all_cpus || target->cgroups.count))
 		return fail(error, "%s takes in every task, so it cannot go with -p, -t or -u",
 			    target->all_cpus ? "-a" : "-G");
+	if (target->with_descendants && !target->pids.count)
+		return fail(error, "--descendants is about the processes of -p, and there is none");
 	if (target_names_tasks(target))
 		target->kind = TARGET_TASKS;
 	else if (target_takes_all_tasks(target, has_command))
@@ -193,6 +195,8 @@ void target_list_threads(const struct target *target, struct thread_list *thread
 			pids.items[i] = pids.items[--pids.count];
 	array_for_each (pid, &target->pids)
 		array_push(&pids, *pid);
+	if (target->with_descendants)
+		tasks_add_descendants(&pids);
 	sort_and_drop_repeats(&pids);
 	threads->count = 0;
 	array_for_each (pid, &pids)

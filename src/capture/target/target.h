@@ -29,6 +29,7 @@ struct named_thread {
 struct target {
 	struct id_list pids, tids, cpus;
 	bool all_cpus;
+	bool with_descendants; /* that `pids` have already */
 	const char *user; /* a name or a number */
 	ARRAY(char *) cgroups; /* one for all events, or one for each; "" for none */
 	struct event_control control;

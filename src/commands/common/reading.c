@@ -96,6 +96,16 @@ const struct option_spec reading_header_options[] = {
 	{ 0 },
 };
 
+const struct option_spec reading_wall_options[] = {
+	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
+	  "time on and off the CPU as one event, as record --off-cpu stores them" },
+	{ 0, "wakers", VALUE_NONE, NULL, option_set_flag, AT(wakers),
+	  "the same, and each wait goes on into the stack of what ended it" },
+	{ 0, "no-idle", VALUE_NONE, NULL, option_set_flag, AT(no_idle),
+	  "the same, without the threads that only wait for work" },
+	{ 0 },
+};
+
 const struct option_spec reading_switch_options[] = {
 	{ 0, "switch-on", VALUE_REQUIRED, "EVENT", option_set_text, AT(settings.switches.on),
 	  "take only the samples after one of this event" },
@@ -194,11 +204,13 @@ bool reading_open(struct reading *reading, struct error *error)
 
 	int fd = catalog_check_settings(&settings->search, error) ? open_input(reading, error) : -1;
 
-	if (fd >= 0 && reading->needs_file)
+	if (fd >= 0 && (reading->needs_file || reading->no_idle))
 		fd = input_spool(fd, error);
 	if (fd < 0)
 		return false;
 	settings->notices = reading->quiet ? NULL : &terminal_notices;
+	settings->is_wall_clock |= reading_is_by_wall(reading);
+	settings->waits = reading->wakers ? WAITS_WITH_WAKERS : settings->waits;
 	settings->search.keep_mangled = !reading->demangle;
 	reading->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file_raise_open_limit();
@@ -214,8 +226,31 @@ bool reading_open(struct reading *reading, struct error *error)
 	return reading->reader;
 }
 
+/* It takes a pass of its own. */
+static bool find_idle_threads(struct reading *reading, struct error *error)
+{
+	const struct session_settings settings = { reading->settings.search, .is_wall_clock = true };
+	struct reader *reader =
+		reader_open(fcntl(reading->fd, F_DUPFD_CLOEXEC, 0),
+			    &(struct reader_settings){ .name = reading_name(reading) }, error);
+	struct session *session = reader ? session_open(reader, reading->fd, &settings, error) : NULL;
+	struct resolved_sample unused;
+
+	if (!session)
+		return false;
+	session_add_stage(session, idle_threads_finding_stage(&reading->idle_threads));
+	reading->settings.idle_threads = &reading->idle_threads;
+
+	bool was_read = session_next(session, &unused, error) == READ_END;
+
+	session_close(session);
+	return was_read;
+}
+
 bool reading_start(struct reading *reading, struct error *error)
 {
+	if (reading->no_idle && !find_idle_threads(reading, error))
+		return false;
 	reading->session = session_open(reading->reader, reading->fd, &reading->settings, error);
 	reading->reader = NULL;
 	reading->diagnosis.session = reading->session;
@@ -266,6 +301,7 @@ int reading_end(struct reading *reading, const struct error *error)
 	file_close(reading->fd);
 	reader_close(reading->reader);
 	session_close(reading->session);
+	idle_threads_free(&reading->idle_threads);
 	arena_free(&reading->paths);
 	filter_options_free(&reading->settings.filter);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;

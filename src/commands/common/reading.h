@@ -13,6 +13,8 @@ struct reading {
 	const char *input;
 	bool force, quiet;
 	bool inlines, demangle;
+	bool wall, wakers, no_idle;
+	struct idle_threads idle_threads;
 	bool header, header_only, header_in_full;
 	struct session_settings settings;
 
@@ -35,6 +37,7 @@ extern const struct option_spec reading_search_options[]; /* where its binaries 
 extern const struct option_spec reading_options[]; /* both of those, and the filters */
 extern const struct option_spec reading_script_options[]; /* the same without -d, as in perf */
 extern const struct option_spec reading_header_options[];
+extern const struct option_spec reading_wall_options[];
 extern const struct option_spec
 	reading_switch_options[]; /* events that start and end what counts */
 extern const struct option_spec reading_other_options[]; /* those that plumb needs not, or lacks */
@@ -44,6 +47,11 @@ extern const struct option_spec reading_other_options[]; /* those that plumb nee
 #define NO_GUESTS "It does not look into virtual machines. Run plumb inside the guest."
 
 option_setter option_set_sort; /* a struct sort_order */
+
+static inline bool reading_is_by_wall(const struct reading *reading)
+{
+	return reading->wall || reading->wakers || reading->no_idle;
+}
 
 struct reading reading_defaults(const struct global_options *global);
 

@@ -99,6 +99,17 @@ static bool set_compression(void *member, const char *value, struct error *error
 	return true;
 }
 
+static bool set_milliseconds(void *member, const char *value, struct error *error)
+{
+	char *rest;
+	double ns = strtod(value, &rest) * (double)NS_PER_MS;
+
+	if (rest == value || *rest || !(ns >= 0 && ns < 1e18))
+		return fail(error, "'%s' is not a number of milliseconds", value);
+	*(uint64_t *)member = (uint64_t)ns;
+	return true;
+}
+
 static bool set_clock(void *member, const char *value, struct error *error)
 {
 	static const struct {
@@ -219,6 +230,12 @@ const struct option_spec record_options[] = {
 	  "store raw stack copies, and unwind when they are read" },
 	{ 0, "off-cpu", VALUE_NONE, NULL, option_set_flag, AT(off_cpu),
 	  "also record where threads are blocked, and for how long (implies -g)" },
+	{ 0, "off-cpu-thresh", VALUE_REQUIRED, "MS", set_milliseconds, AT(shortest_kept_wait),
+	  "add shorter waits up by stack, to save room (default: keep each)" },
+	{ 0, "wakers", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_wakers),
+	  "also record the stack of whatever ends each wait (implies --off-cpu)" },
+	{ 0, "command-lines", VALUE_NONE, NULL, option_set_flag, AT(with_command_lines),
+	  "record each process's arguments, for the timeline" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
 	  "record each sample's CPU" },
 	{ 'k', "clockid", VALUE_REQUIRED, "CLOCK", set_clock, AT(sampling.clock),
@@ -324,7 +341,6 @@ const struct option_spec record_other_options[] = {
 	LACKING(0, "group", "Put the events in braces: -e '{cycles,instructions}'"),
 	LACKING(0, "setup-filter",
 		"It has no filters in BPF. --filter takes those of tracepoints."),
-	LACKING(0, "off-cpu-thresh", "--off-cpu keeps a sample for each wait, however short."),
 	LACKING(0, "overwrite", NO_RING),
 	LACKING(0, "max-size", NO_RING),
 	LACKING(0, "switch-output", NO_RING),

@@ -61,6 +61,8 @@ static bool set_delay(void *member, const char *value, struct error *error)
 const struct option_spec target_options[] = {
 	{ 'p', "pid", VALUE_REQUIRED, "PIDS", add_tasks, AT(pids),
 	  "these processes, and all that they start" },
+	{ 0, "descendants", VALUE_NONE, NULL, option_set_flag, AT(with_descendants),
+	  "with -p, also the processes that they have started already" },
 	{ 't', "tid", VALUE_REQUIRED, "LIST", add_tasks, AT(tids),
 	  "these threads, and all that they start" },
 	{ 'u', "uid", VALUE_REQUIRED, "USER", option_set_text, AT(user),

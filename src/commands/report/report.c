@@ -77,8 +77,12 @@ static bool choose_kind_of_profile(const struct reading *reading, struct report_
 			profile->graph.style = GRAPH_NONE;
 	}
 	profile->is_of_tracepoints = has_only_tracepoints(recording);
+
+	/* With children, it would split each caller's row. */
+	bool shows_causes = reading_is_by_wall(reading) && !profile->children;
+
 	return settle_latency(reading, settings, error) &&
-	       view_settings_settle(&settings->view, NULL, error);
+	       view_settings_settle(&settings->view, shows_causes ? "cause,comm,dso,symbol" : NULL, error);
 }
 
 static void print_tally(struct reading *reading, const struct report_settings *settings,
@@ -124,7 +128,7 @@ static bool show_profile(struct reading *reading, struct report_settings *settin
 {
 	struct session *session = reading->session;
 
-	if (settings->wall)
+	if (reading_is_by_wall(reading))
 		settings->view.shown.profile.grouping = GROUPS_NONE;
 	tell_of_keys_without_data(&settings->view.shown.profile.sort, session);
 	settings->view.shown.profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
@@ -157,7 +161,7 @@ static bool ask_for_profile(struct reading *reading, struct report_settings *set
 
 	if (!choose_kind_of_profile(reading, settings, error))
 		return false;
-	session->is_wall_clock = settings->wall;
+	session->waits = reading->wakers ? WAITS_WITH_WAKERS : WAITS_AT_PLACES;
 	session->detail.lines = profile_needs_lines(&settings->view.shown.profile);
 	session->detail.inlines &= !settings->view.shown.profile.counts_branches;
 	session->thread_totals = settings->shows_threads ? &settings->thread_totals : NULL;
@@ -222,6 +226,7 @@ int command_report(int argc, char **argv, const struct global_options *global)
 	const struct option_group groups[] = { { report_options, &settings },
 					       { row_view_options, &settings.view },
 					       { interface_options, &settings.interface },
+{ reading_wall_options, reading },
 					       { reading_header_options, reading },
 					       { reading_options, reading },
 					       { reading_switch_options, reading },

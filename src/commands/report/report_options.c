@@ -110,8 +110,6 @@ const struct option_spec report_options[] = {
 	  "show the branches that led to each sample" },
 	{ 0, "group", VALUE_NONE, NULL, set_grouping, AT(view.shown.profile.grouping),
 	  "show all events side by side, as recorded groups are (or --no-group)" },
-	{ 0, "wall", VALUE_NONE, NULL, option_set_flag, AT(wall),
-	  "add time off the CPU to time on it, as record --off-cpu stores them" },
 	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit, AT(view.shown.profile),
 	  "leave out rows and call paths below this" },
 	{ 't', "field-separator", VALUE_REQUIRED, "TEXT", option_set_text,

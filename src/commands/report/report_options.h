@@ -12,7 +12,6 @@ struct report_settings {
 	struct interface_choice interface;
 	enum choice branches;
 	bool branch_history, total_cycles;
-	bool wall;
 	bool shows_threads, lists_counts;
 	struct thread_totals thread_totals;
 	/* In place of a profile. */

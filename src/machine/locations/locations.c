@@ -173,9 +173,9 @@ uint32_t locations_cut(struct locations *locations, enum stop_reason reason)
 	return intern_location(locations, NULL, reason, IS_CUT);
 }
 
-uint32_t locations_wait(struct locations *locations, enum wait_kind kind)
+uint32_t locations_wait(struct locations *locations, const char *name)
 {
-	return intern_location(locations, NULL, kind, IS_WAIT | IN_KERNEL);
+	return intern_location(locations, NULL, intern(&locations->wait_names, name, strlen(name)), IS_WAIT | IN_KERNEL);
 }
 
 uint32_t locations_in_kernel(struct locations *locations, uint64_t address, bool is_return_address)
@@ -270,7 +270,7 @@ static struct frame_list names_without_binary(struct locations *locations,
 	static const struct frame unknown;
 	struct frame frame = { .function =
 				       location_is_wait(location)
-					       ? wait_frame_name((enum wait_kind)location->offset)
+					       ? locations->wait_names.values.items[location->offset].bytes
 					       : NULL };
 
 	if (location_is_cut(location))
@@ -492,6 +492,7 @@ void locations_free(struct locations *locations)
 	map_free(&locations->by_code_name);
 	array_free(&locations->all);
 	array_free(&locations->by_language_place);
+	interner_free(&locations->wait_names);
 	array_free(&locations->stack);
 	map_free(&locations->by_place);
 	arena_free(&locations->arena);

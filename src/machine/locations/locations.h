@@ -9,18 +9,11 @@
 /* In a branch history, the ends of a branch are told from callers at the same place. */
 enum branch_end { NOT_A_BRANCH, BRANCH_SOURCE, BRANCH_TARGET, BRANCH_LOOP };
 
-enum wait_kind { NOT_A_WAIT, WAIT_BLOCKED, WAIT_FOR_CPU };
-
-static inline const char *wait_frame_name(enum wait_kind kind)
-{
-	return kind == WAIT_BLOCKED ? "[off-CPU]" : "[CPU queue]";
-}
-
 enum frame_kind {
 	FRAME_NATIVE, /* code in a binary or the kernel, or at an address that nothing maps */
 	FRAME_GENERATED, /* code that a runtime made */
 	FRAME_LANGUAGE, /* a line of Python, Java or JavaScript; the offset is its place */
-	FRAME_WAIT, /* starts the stack of a thread that waited; the offset is an enum wait_kind */
+	FRAME_WAIT, /* says that or why a thread waited; the offset is the number of its name */
 	FRAME_CUT, /* ends a stack that was cut; the offset is an enum stop_reason */
 };
 
@@ -75,6 +68,7 @@ struct locations {
 	struct map by_place, by_code_name;
 	struct recent_address *recent;
 	ARRAY(uint32_t) by_language_place; /* 1 more than the number, or 0 */
+	struct interner wait_names;
 	ARRAY(uint32_t) stack;
 	struct arena arena;
 };
@@ -133,7 +127,8 @@ void locations_expand(struct locations *locations, struct stack stack, size_t li
 /* The location that marks a cut. */
 uint32_t locations_cut(struct locations *locations, enum stop_reason reason);
 
-uint32_t locations_wait(struct locations *locations, enum wait_kind kind);
+/* A location that is no code, and has that name. */
+uint32_t locations_wait(struct locations *locations, const char *name);
 
 /* For a live session: drops the locations of binaries that are closed and have none in use, and
  * those in no binary. `ids` says which are in use, by anything but MAP_ABSENT, and gets their new
@@ -145,7 +140,7 @@ void locations_free(struct locations *locations);
 /* As recorded, and as perf prints it. */
 static inline uint64_t location_shown_offset(const struct location *location)
 {
-	return location_is_cut(location) || location->kind == FRAME_LANGUAGE
+	return location->kind >= FRAME_LANGUAGE
 		       ? 0
 		       : location->offset + location->is_return_address;
 }

@@ -412,17 +412,6 @@ void walker_encode_sample(struct walker *walker, struct buffer *out, const struc
 	hosted_frames_encode(out, start, stack->hosted, stack->hosted_count);
 }
 
-bool walker_take_registers(const struct walker *walker, bool is_32_bit, const uint64_t *all,
-			   size_t count, struct sample_registers *registers)
-{
-	*registers = (struct sample_registers){
-		.abi = is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,
-		.mask = (UINT64_C(1) << count) - 1,
-		.values = cursor_over(all, count * sizeof *all, false),
-	};
-	return is_32_bit ? walker->narrow_arch : walker->wide_arch;
-}
-
 bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,
 			   uint64_t values[2], struct sample_registers *registers)
 {

@@ -45,10 +45,6 @@ static inline size_t walker_room(const struct sample *sample)
 	return size_max(sample_chain_room(sample), contexts + period) - contexts - period;
 }
 
-/* Gives a sample the first `count` of perf's registers. `all` must last as long as it does. */
-bool walker_take_registers(const struct walker *walker, bool is_32_bit, const uint64_t *all,
-			   size_t count, struct sample_registers *registers);
-
 /* Gives a sample the only two registers that are known. `values` must last as long as it does. */
 bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,
 			   uint64_t values[2], struct sample_registers *registers);

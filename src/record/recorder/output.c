@@ -26,20 +26,20 @@ static void describe_event(struct record_output *output, const struct sampling *
 	output->max_stack[opened->index] = stacks->max_stack;
 }
 
-/* The kernel has no such event. The store makes its samples of those of the off-CPU event. */
-static void add_run_queue_event(struct recording *stored)
+/* The kernel has no such event. The store makes its samples of those of the model. */
+static void add_twin_event(struct recording *stored, const char *model_name, const char *name)
 {
-	const struct event *off_cpu = *array_last(&stored->events);
-	struct event *event = recording_add_event(stored, &off_cpu->attr);
+	const struct event *model = recording_event_named(stored, model_name);
+	struct event *event = recording_add_event(stored, &model->attr);
 	uint64_t highest_id = 0;
 
 	array_for_each (other, &stored->events)
 		array_for_each (id, &(*other)->ids)
 			highest_id = *id > highest_id ? *id : highest_id;
 	event->attr.context_switch = 0;
-	recording_name_event(event, RUN_QUEUE_EVENT);
+	recording_name_event(event, name);
 	recording_add_event_id(stored, event, highest_id + (UINT64_C(1) << 40));
-	event->resolved_chains = off_cpu->resolved_chains;
+	event->resolved_chains = model->resolved_chains;
 }
 
 bool record_output_open(struct record_output *output, const struct record_settings *settings,
@@ -56,7 +56,9 @@ bool record_output_open(struct record_output *output, const struct record_settin
 	array_for_each (event, &opened->events)
 		describe_event(output, &settings->sampling, *event);
 	if (settings->off_cpu)
-		add_run_queue_event(stored);
+		add_twin_event(stored, OFF_CPU_EVENT, RUN_QUEUE_EVENT);
+	if (settings->sampling.with_wakers)
+		add_twin_event(stored, OFF_CPU_EVENT, WAKER_EVENT);
 	output->syscall_cpus = (struct syscall_cpus){ &settings->syscall_cpus, .events = list };
 	stored->version = "plumb " PLUMB_VERSION;
 	stored->made_by_plumb = true;
@@ -70,7 +72,8 @@ bool record_output_open(struct record_output *output, const struct record_settin
 			  &(struct store_settings){ output->buildid_root, output->max_stack,
 						    samplers->side_streams.hints,
 						    lists_binaries && !settings->no_buildids,
-						    settings->all_buildids });
+						    settings->all_buildids, settings->with_command_lines,
+		settings->off_cpu ? *array_last(&opened->events) : NULL, settings->shortest_kept_wait });
 	return true;
 }
 
@@ -114,9 +117,14 @@ static void take_record(void *output, const struct record *record)
 	store_record(store_of(output), record);
 }
 
+static void take_waking(void *output, const struct waking *waking)
+{
+	waits_add_waking(store_waits(store_of(output)), waking);
+}
+
 static void take_wakeup(void *output, int32_t tid, uint64_t time)
 {
-	store_wakeup(store_of(output), tid, time);
+	waits_add_wakeup(store_waits(store_of(output)), tid, time);
 }
 
 static void take_sideband_gap(void *output, uint64_t until)
@@ -131,7 +139,7 @@ static uint64_t stack_pointer_of(void *output, const struct sample *sample)
 
 struct record_consumer record_output_consumer(struct record_output *output)
 {
-	return (struct record_consumer){ output,      take_sample,	 take_record,
+	return (struct record_consumer){ output,      take_sample,	 take_record, take_waking,
 					 take_wakeup, take_sideband_gap, stack_pointer_of };
 }
 

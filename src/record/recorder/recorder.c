@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/events/event_open.h"
+#include "capture/events/event_refusal.h"
 #include "capture/host/priority.h"
 #include "capture/target/signals.h"
 #include "perfdata/attr_text.h"
@@ -16,6 +17,7 @@
 
 /* The rings are drained this often. Each time starts with cold caches, so less often is cheaper. */
 enum {
+	LOOKING_INTERVAL_MS = 2, /* see waits.h */
 	HURRIED_INTERVAL_MS = 4,
 	FIRST_INTERVAL_MS = 8,
 	WATCHED_INTERVAL_MS = 50,
@@ -67,17 +69,32 @@ static void choose_registers(struct sampling *sampling)
 /* It samples each time that a thread gives up its CPU, and the store makes waits of those. */
 static bool add_off_cpu_event(struct recorder *recorder, struct error *error)
 {
+	const struct sampling *sampling = &recorder->settings.sampling;
 	struct stack_choice *stacks = &recorder->settings.sampling.stacks.choice;
+	struct perf_event_attr trial =
+		event_modest(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+
+	trial.exclude_kernel = 0;
+
+	bool sees_switches = !refusal_forbids(event_refusal_of(trial, 0, -1));
 
 	if (recorder->target.cpus.count)
 		return fail(error, "--off-cpu cannot go with -C: a thread may wake on any CPU");
-	if (recorder->settings.sampling.clock != CLOCK_MONOTONIC)
+	if (sampling->clock != CLOCK_MONOTONIC)
 		return fail(error,
 			    "--off-cpu needs the monotonic clock, by which BPF tells of wake-ups");
 	if (stacks->method == STACKS_NONE)
 		stacks->method = STACKS_BPF_COPY;
+	if (sampling->with_wakers && !sees_switches)
+		return fail(error, "--wakers needs BPF, but it needs root, or CAP_BPF and CAP_PERFMON");
+	if ((sampling->with_wakers || !sees_switches) &&
+	    (stacks->method != STACKS_BPF_COPY || sampling->keeps_copies || sampling->only_kernel_frames))
+		return fail(error, "%s takes the stacks of -g, and cannot go with other kinds",
+			    sees_switches ? "--wakers" : "without privilege, --off-cpu");
 	if (!event_list_add(&recorder->events,
-			    "context-switches/period=1,name=" OFF_CPU_EVENT "/uk", error))
+			    sees_switches ? "context-switches/period=1,name=" OFF_CPU_EVENT "/uk"
+					  : "context-switches/period=1,name=" OFF_CPU_EVENT "/u",
+			    error))
 		return false;
 	recorder->off_cpu = *array_last(&recorder->opened.events);
 	return true;
@@ -106,8 +123,10 @@ static bool settle(struct recorder *recorder, struct error *error)
 {
 	struct sampling *sampling = &recorder->settings.sampling;
 	struct target *target = &recorder->target;
-	bool off_cpu = recorder->settings.off_cpu;
+	bool off_cpu = recorder->settings.off_cpu |= sampling->with_wakers;
 
+	if (recorder->settings.shortest_kept_wait && !off_cpu)
+		return fail(error, "--off-cpu-thresh is about waits, and none are being recorded\n  Add --off-cpu.");
 	sampling->events_were_chosen = recorder->opened.events.count;
 	if (!sampling->events_were_chosen &&
 	    !event_list_add(&recorder->events, off_cpu ? "cpu-clock" : "cycles", error))
@@ -204,7 +223,7 @@ static void note_events_are_on(struct recorder *recorder, bool is_at_start)
 	recorder->has_been_on = true;
 	synthesize_open_files(recorder);
 	if (recorder->off_cpu)
-		synthesize_waits(&recorder->output, &recorder->samplers, recorder->off_cpu,
+		synthesize_waits(&recorder->output, &recorder->samplers,
 				 recorder->collector, is_at_start);
 	recorder->has_waits = recorder->off_cpu;
 }
@@ -232,7 +251,7 @@ static void switch_events(struct recorder *recorder, const struct control_reques
 	    (recorder->off_cpu ? is_about_waits && !recorder->has_waits : !recorder->has_been_on))
 		note_events_are_on(recorder, false);
 	if (!on && is_about_waits) {
-		store_stop_waits(recorder->output.store, collector_now(recorder->collector));
+		waits_stop(store_waits(recorder->output.store), collector_now(recorder->collector));
 		recorder->has_waits = false;
 	}
 }
@@ -276,6 +295,9 @@ static uint64_t at_most(uint64_t a, uint64_t b)
 
 static int longest_wait_ms(const struct recorder *recorder)
 {
+	if (recorder->has_waits && waits_need_looking_at(store_waits(recorder->output.store)))
+		return LOOKING_INTERVAL_MS;
+
 	uint64_t patience = store_patience_ns(recorder->output.store) / NS_PER_MS;
 	uint64_t longest = at_most(usual_interval(recorder),
 				   patience > HURRIED_INTERVAL_MS ? patience : HURRIED_INTERVAL_MS);
@@ -365,6 +387,8 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 	if (!sink->open(sink->context, &output->stored, error))
 		return false;
 	synthesize_kernel(output);
+	if (recorder->samplers.side_streams.programs[STREAM_WAKEUPS])
+		wakers_prepare(&store_waits(output->store)->wakers);
 	recorder->collector = collector_new(&recorder->samplers, record_output_consumer(output),
 					    recorder->signals);
 	store_start_batch(output->store, collector_now(recorder->collector));

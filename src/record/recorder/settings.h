@@ -11,6 +11,8 @@ struct record_settings {
 	bool any_branch;
 	bool counts_threads;
 	bool off_cpu;
+	uint64_t shortest_kept_wait; /* in nanoseconds */
+	bool with_command_lines;
 	bool no_buildid_cache, no_buildids, all_buildids;
 	bool no_samples, no_buffering, for_latency;
 	bool with_data, no_data_mappings;

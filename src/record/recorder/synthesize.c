@@ -92,6 +92,7 @@ void synthesize_tasks(struct record_output *output, const struct record_settings
 			sideband_add_names(sideband, *pid);
 		if (!settings->synthesis.no_mappings)
 			sideband_add_mappings(sideband, *pid);
+		store_command_line(output->store, *pid);
 	}
 	if (target->kind == TARGET_COMMAND)
 		array_push(&pids, command);
@@ -164,7 +165,7 @@ static void take_waiting_thread(void *context, const struct waiting_thread *thre
 	struct snapshot *snapshot = context;
 
 	if (thread->pid != getpid())
-		store_waiting_thread(snapshot->output->store, thread,
+		waits_add_thread(store_waits(snapshot->output->store), thread,
 				     collector_now(snapshot->collector));
 }
 
@@ -187,17 +188,15 @@ static void take_threads_from_proc(struct snapshot *snapshot, const struct targe
 }
 
 void synthesize_waits(struct record_output *output, const struct samplers *samplers,
-		      const struct event *off_cpu, const struct collector *collector,
+		      const struct collector *collector,
 		      bool is_at_start)
 {
 	struct snapshot snapshot = { output, collector };
 	const struct side_streams *streams = &samplers->side_streams;
 	const struct target *target = samplers->target;
 
-	if (target->cgroups.count)
-		return;
-	store_start_waits(output->store, off_cpu, collector_now(collector));
-	if (target->kind == TARGET_COMMAND && is_at_start)
+	waits_start(store_waits(output->store), collector_now(collector), !target->cgroups.count);
+	if (target->cgroups.count || (target->kind == TARGET_COMMAND && is_at_start))
 		return;
 	if (!streams->programs[STREAM_WAKEUPS] ||
 	    !scheduler_for_each_waiting_thread(streams->mark, take_waiting_thread, &snapshot))

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "record/store/sideband.h"
+#include "record/store/command_lines.h"
+#include "record/store/waits.h"
 
 struct store_settings {
 	const char *buildid_dir; /* NULL to keep no copies */
@@ -11,15 +12,9 @@ struct store_settings {
 	struct walk_hints *hints; /* may be NULL */
 	bool lists_binaries; /* in the recording, which a feed's reader has no use for */
 	bool takes_all_binaries; /* and not only those that samples are in */
-};
-
-struct store_totals {
-	uint64_t samples;
-	uint64_t stacks_by_stop[STOP_REASON_COUNT];
-	/* The same by period. Each event's weights add up to the number of its samples. */
-	double weight_by_stop[STOP_REASON_COUNT];
-	uint64_t skipped_ticks; /* which other samples stand for */
-	uint64_t unsure_waits; /* see struct waits */
+	bool keeps_command_lines;
+	const struct event *off_cpu; /* as opened, or NULL */
+	uint64_t shortest_kept_wait; /* see struct waits */
 };
 
 struct store;
@@ -34,7 +29,8 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 void store_record(struct store *store, const struct record *record);
 void store_sample(struct store *store, const struct sample *sample, const struct record *record);
 
-void store_wakeup(struct store *store, int32_t tid, uint64_t time);
+/* It lasts as long as the store, which gives it the samples and the records. */
+struct waits *store_waits(struct store *store);
 
 /* For what was there before the first record. It lasts as long as the store. */
 struct sideband *store_sideband(struct store *store);
@@ -42,12 +38,8 @@ struct sideband *store_sideband(struct store *store);
 /* Names a process that is about to exec. Samples can come before the kernel tells of that. */
 void store_command(struct store *store, int32_t pid, const char *name);
 
-/* From that time on, each new thread waits for its first turn. `opened` is the off-CPU event. */
-void store_start_waits(struct store *store, const struct event *opened, uint64_t time);
-/* Stores those that are not over, as if they were. */
-void store_stop_waits(struct store *store, uint64_t time);
-/* Between those two, starts the wait of a thread that was on no CPU just before `time`. */
-void store_waiting_thread(struct store *store, const struct waiting_thread *thread, uint64_t time);
+/* Stores that of a process that is running, if they are kept. */
+void store_command_line(struct store *store, int32_t pid);
 
 /* For a new file: empties the recording's build ids, names and times, and stores the threads and
  * the mappings of processes as they are now, so that what follows needs nothing from before. */
