@@ -12,6 +12,7 @@ option(PLUMB_WITH_BPF "Copy whole stacks with BPF (needs libbpf-dev and clang)" 
 option(PLUMB_WITH_CAPSTONE "Disassemble (needs libcapstone-dev)" ${by_default})
 option(PLUMB_WITH_DEBUGINFOD "Ask debuginfod servers (needs libdebuginfod-dev)" ${by_default})
 option(PLUMB_WITH_DEMANGLER "Demangle C++ and Rust names (needs libiberty-dev)" ${by_default})
+option(PLUMB_WITH_HEAP "Record allocations, through a library that is preloaded" ${by_default})
 option(PLUMB_WITH_JSON "Print JSON (needs libjansson-dev)" ${by_default})
 option(PLUMB_WITH_LIBDEFLATE "Unpack debug files faster than zlib (needs libdeflate-dev)" ${by_default})
 option(PLUMB_WITH_LIBPFM "Know vendors' names for events (needs libpfm4-dev)" ${by_default})
@@ -59,11 +60,12 @@ include(cmake/Libraries.cmake)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 # The program has some folders to itself, and the files below add what depends on an option.
 list(FILTER core_sources EXCLUDE REGEX
-	"/src/((cli|commands|library|plugins|views/browser)/.*|capture/bpf/(kernel_program.*|.*\\.bpf\\.c))$")
+	"/src/((cli|commands|hook|library|plugins|views/browser)/.*|capture/bpf/(kernel_program.*|.*\\.bpf\\.c))$")
 add_library(plumb_core STATIC ${core_sources})
 target_include_directories(plumb_core PUBLIC src include)
 plumb_link_libraries(plumb_core)
 include(cmake/Bpf.cmake)
+include(cmake/Heap.cmake)
 include(cmake/Views.cmake)
 
 file(GLOB interface_sources CONFIGURE_DEPENDS src/library/*.c)

@@ -47,6 +47,16 @@ static char *folder_path(void)
 	return home && *home == '/' ? format_string("%s/.cache/plumb", home) : NULL;
 }
 
+char *cache_make_folder(void)
+{
+	char *folder = folder_path();
+
+	if (folder && make_own_folder(folder))
+		return folder;
+	free(folder);
+	return NULL;
+}
+
 static char *entry_path(const char *folder, const struct buffer *key)
 {
 	return format_string("%s/%016" PRIx64, folder, XXH3_64bits(key->items, key->count));

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-enum format { FORMAT_FOLDED, FORMAT_PPROF, FORMAT_FIREFOX };
+enum format { FORMAT_FOLDED, FORMAT_PPROF, FORMAT_FIREFOX, FORMAT_PERFETTO };
 
 struct export_settings {
 	enum format format;
@@ -15,20 +15,20 @@ struct export_settings {
 
 static bool set_format(void *member, const char *value, struct error *error)
 {
-	static const char *const names[] = { "folded", "pprof", "firefox" };
+	static const char *const names[] = { "folded", "pprof", "firefox", "perfetto" };
 
 	size_t index = text_index_among(value, names, COUNT_OF(names));
 
 	*(enum format *)member = (enum format)index;
 	return index < COUNT_OF(names) ||
-	       fail(error, "'%s' is unknown\n  There are folded, pprof and firefox.", value);
+	       fail(error, "'%s' is unknown\n  There are folded, pprof, firefox and perfetto.", value);
 }
 
 #define AT(member) offsetof(struct export_settings, member)
 
 static const struct option_spec export_options[] = {
 	{ 0, "format", VALUE_REQUIRED, "FORMAT", set_format, AT(format),
-	  "folded (default), pprof or firefox" },
+	  "folded (default), pprof, firefox, or perfetto for the timeline" },
 	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(output),
 	  "where to write (default: standard output)" },
 	{ 'e', "event", VALUE_REQUIRED, "NAME", option_set_text, AT(event),
@@ -40,19 +40,23 @@ static const struct option_spec export_options[] = {
 
 static bool check(const struct export_settings *settings, struct error *error)
 {
-	if (settings->format == FORMAT_FIREFOX && settings->wall)
-		return fail(
-			error,
-			"--wall: Firefox's format gives samples no weights\n  Use pprof or folded.");
+	if (settings->format == FORMAT_PERFETTO && settings->event)
+		return fail(error, "--event is not for perfetto, which has the waits of a timeline");
 	if (settings->format != FORMAT_FOLDED && settings->counts_periods)
 		return fail(error, "--period is for the folded format");
-	return (settings->format != FORMAT_FIREFOX || json_is_available(error)) &&
+	return (settings->format < FORMAT_FIREFOX || json_is_available(error)) &&
 	       (settings->format != FORMAT_PPROF || export_pprof_is_available(error));
 }
 
-static void encode(struct buffer *out, struct stack_table *table,
+static void encode(struct buffer *out, struct stack_table *table, struct timeline *timeline,
 		   const struct export_settings *settings)
 {
+	if (timeline->session)
+		timeline_finish(timeline);
+	if (settings->format == FORMAT_PERFETTO) {
+		export_perfetto(out, timeline);
+		return;
+	}
 	if (settings->format == FORMAT_PPROF) {
 		export_pprof(out, table);
 		return;
@@ -61,7 +65,7 @@ static void encode(struct buffer *out, struct stack_table *table,
 	if (settings->format == FORMAT_FOLDED)
 		export_folded(out, table, settings->counts_periods || settings->wall);
 	else
-		export_firefox(out, table);
+		export_firefox(out, table, timeline);
 }
 
 static bool export(struct reading *reading, const struct export_settings *settings,
@@ -72,18 +76,23 @@ static bool export(struct reading *reading, const struct export_settings *settin
 						    reading->quiet ? NULL : &reading->diagnosis,
 						    &reading->progress };
 	struct stack_table table;
+	struct timeline timeline = { 0 };
 	struct buffer out = { 0 };
 
 	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
 	reading->settings.detail.lines = settings->format == FORMAT_PPROF;
+	reading->settings.waits = settings->format >= FORMAT_FIREFOX ? WAITS_AT_PLACES : WAITS_AS_STORED;
 	if (!check(settings, error) || !reading_begin(reading, error) ||
 	    !output_file_check(settings->output, reading, error))
+		return false;
+	if (settings->format >= FORMAT_FIREFOX &&
+	    !timeline_attach(&timeline, reading->session, error) && settings->format == FORMAT_PERFETTO)
 		return false;
 
 	bool was_read = stack_table_read(&table, reading->session, &needs, error);
 
 	if (was_read)
-		encode(&out, &table, settings);
+		encode(&out, &table, &timeline, settings);
 	if (was_read && !table.shown.count)
 		notify(reading->session->notices, "%s has no samples that pass the filters",
 		       reading_name(reading));
@@ -92,6 +101,7 @@ static bool export(struct reading *reading, const struct export_settings *settin
 						     settings->format == FORMAT_PPROF, error);
 
 	stack_table_free(&table);
+	timeline_free(&timeline);
 	array_free(&out);
 	return written;
 }

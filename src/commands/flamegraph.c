@@ -36,7 +36,7 @@ static bool is_picture(const struct flame_settings *settings)
 /* `base` is the table that it will be compared with, which may be all zeroes. */
 static bool read_table(struct stack_table *table, struct reading *reading,
 		       const struct flame_settings *settings, const struct stack_table *base,
-		       struct error *error)
+		       struct timeline *timeline, struct error *error)
 {
 	const struct stack_table_settings needs = { true, settings->event, &reading->diagnosis,
 						    &reading->progress };
@@ -47,9 +47,14 @@ static bool read_table(struct stack_table *table, struct reading *reading,
 	if (!reading_begin(reading, error) || !output_file_check(settings->output, reading, error))
 		return false;
 	reading->diagnosis.counts_missing_binaries = true;
+	/* Where there is none, the page does without. */
+	if (!settings->base && !is_picture(settings))
+		timeline_attach(timeline, reading->session, error);
 
 	bool was_read = stack_table_read(table, reading->session, &needs, error);
 
+	if (was_read && timeline->session)
+		timeline_finish(timeline);
 	if (was_read && is_picture(settings))
 		stack_table_keep_one_event(table);
 	if (was_read && !table->shown.count)
@@ -62,12 +67,12 @@ static bool read_table(struct stack_table *table, struct reading *reading,
 	return was_read;
 }
 
-static bool add_recordings(struct flame *flame, struct reading *base, struct reading *later,
+static bool add_recordings(struct flame *flame, struct timeline *timeline, struct reading *base, struct reading *later,
 			   const struct flame_settings *settings, struct error *error)
 {
 	struct stack_table before = { 0 }, after = { 0 };
-	bool were_read = (!settings->base || read_table(&before, base, settings, &after, error)) &&
-			 read_table(&after, later, settings, &before, error);
+	bool were_read = (!settings->base || read_table(&before, base, settings, &after, timeline, error)) &&
+			 read_table(&after, later, settings, &before, timeline, error);
 
 	if (were_read && settings->base) {
 		session_symbolize(base->session, NULL); /* with the later namesakes */
@@ -96,7 +101,7 @@ static const char *default_title(struct reading *reading)
 	return title && *title ? title : reading_name(reading);
 }
 
-static bool draw(struct flame *flame, struct reading *reading,
+static bool draw(struct flame *flame, const struct timeline *timeline, struct reading *reading,
 		 const struct flame_settings *settings, struct error *error)
 {
 	const char *title = text_printable(
@@ -108,7 +113,7 @@ static bool draw(struct flame *flame, struct reading *reading,
 	if (is_picture(settings))
 		flame_picture_add(&out, flame, title);
 	else
-		flame_page_add(&out, flame, title, &findings);
+		flame_page_add(&out, flame, timeline, title, &findings);
 
 	bool written = output_file_write(settings->output, &out, false, error);
 
@@ -121,15 +126,17 @@ static int flamegraph(struct reading *reading, const struct flame_settings *sett
 {
 	struct reading base = reading_like(reading, settings->base);
 	struct flame flame = { 0 };
+	struct timeline timeline = { 0 };
 	struct error error;
 	bool drawn = (is_picture(settings) || json_is_available(&error)) &&
-		     add_recordings(&flame, &base, reading, settings, &error) &&
+		     add_recordings(&flame, &timeline, &base, reading, settings, &error) &&
 		     (!settings->base || flame_has_common_event(&flame) ||
 		      fail(&error, "%s and %s have samples of no event in common", settings->base,
 			   reading_name(reading))) &&
-		     draw(&flame, reading, settings, &error);
+		     draw(&flame, &timeline, reading, settings, &error);
 
 	flame_free(&flame);
+	timeline_free(&timeline);
 	base.tells_losses = drawn;
 	reading_end(&base, NULL);
 	return reading_end(reading, drawn ? NULL : &error);

@@ -256,3 +256,11 @@ void sample_set_time(struct buffer *out, size_t start, const struct perf_event_a
 			       size_of_words(attr->sample_type & FIELDS_BEFORE_TIME),
 		       time);
 }
+
+void sample_set_ip(struct buffer *out, size_t start, const struct perf_event_attr *attr, uint64_t ip)
+{
+	buffer_set_u64(out,
+		       start + RECORD_HEADER_SIZE +
+			       size_of_words(attr->sample_type & PERF_SAMPLE_IDENTIFIER),
+		       ip);
+}

@@ -134,3 +134,5 @@ bool sample_set_period(struct buffer *out, size_t start, const struct perf_event
 		       uint64_t period);
 void sample_set_time(struct buffer *out, size_t start, const struct perf_event_attr *attr,
 		     uint64_t time);
+void sample_set_ip(struct buffer *out, size_t start, const struct perf_event_attr *attr,
+ uint64_t ip);

@@ -85,8 +85,6 @@ static bool add_stages(struct session *session, const struct session_settings *s
 				   "  Record with --off-cpu --wakers.");
 	session->waits = settings->is_wall_clock && settings->waits < WAITS_MARKED ? WAITS_MARKED
 										   : settings->waits;
-	array_for_each (event, &recording->events)
-		session->has_placed_events |= event_is_wait(*event) || event_is_of_heap(*event);
 	session->switches = settings->switches;
 	if (!event_switches_find(&session->switches, recording, error))
 		return false;
@@ -292,7 +290,7 @@ static enum verdict run_stages(struct session *session, struct resolved_sample *
 		if (stage->take_sample && !stage->take_sample(stage->context, &resolved->sample))
 			return VERDICT_DROP;
 	resolve(session, resolved);
-	if (session->has_placed_events)
+	if (event_has_places(resolved->sample.event))
 		session_place(session, resolved);
 	array_for_each (stage, &session->stages)
 		if (verdict == VERDICT_KEEP && stage->take_resolved)

@@ -74,7 +74,6 @@ struct session {
 	ARRAY(uint64_t) addresses;
 	ARRAY(uint64_t) calls;
 	enum wait_showing waits;
-	bool has_placed_events;
 	struct place_finder places;
 	ARRAY(uint32_t) placed_stack; /* of the latest sample, if that has been given a place */
 	ARRAY(uint32_t) waker_stack; /* of the latest waker, with the frame that names it */

@@ -126,8 +126,7 @@ void session_place(struct session *session, struct resolved_sample *resolved)
 	/* A thread that has never run has no place of its own. */
 	bool is_nowhere = is_wait && !resolved->sample.ip;
 
-	if (!is_nowhere &&
-	    (!session->waits || !(is_wait || event_is_waker(event) || event_is_of_heap(event))))
+	if (!is_nowhere && !session->waits)
 		return;
 
 	struct stack stack = recorded_stack(session, resolved);

@@ -82,8 +82,11 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 	if (location_is_wait(&all[resolved->location]))
 		return;
 
+	/* plumb has made those itself. */
 	enum address_verdict verdict =
-		address_check_sample(&diagnosis->checker, diagnosis->session, resolved);
+		event_has_places(event)
+			? ADDRESS_PLAUSIBLE
+			: address_check_sample(&diagnosis->checker, diagnosis->session, resolved);
 
 	diagnosis->samples++;
 	extend_with_zeroes(&diagnosis->events, event->index + (size_t)1);

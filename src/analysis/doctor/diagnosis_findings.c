@@ -65,11 +65,16 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 				    "Records were lost, or the tasks are outside the recorder's pid "
 				    "namespace. Record as root, in the outermost one." },
 	[STOP_REGISTERS_UNKNOWN] = { "cut-registers-unknown",
-				     "their threads were blocked before the recording began",
+				     "only two registers of their blocked threads could be read",
 				     "Record as root, as only BPF can read those threads' registers." },
 	[STOP_LANGUAGE_FRAMES] = { "cut-frames-unread", "a language's frames could not be read",
 				   "The program had only just started, had ended, or had moved or freed "
 				   "its code by when plumb looked. Record for longer." },
+	[STOP_WAIT_UNSEEN] = { "cut-wait-unseen", "their threads were not seen while they waited",
+			       "Without privilege, plumb sees only threads that are blocked for a few "
+			       "milliseconds. Record as root for all waits." },
+	[STOP_NOT_RECORDED] = { "cut-not-recorded", "they are of wakers that were not recorded",
+				"Record with -a, or name those processes with -p too." },
 };
 
 static const struct wording unknown_cut_wording = {

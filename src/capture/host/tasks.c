@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
-#include "base/process_memory.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -17,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PATH_ROOM = 64, STACK_STEP = 4096, MOST_STACK_BYTES = 1024 * 1024 };
+enum { PATH_ROOM = 64 };
 
 static void list_numbers(const char *folder, struct id_list *ids)
 {
@@ -352,17 +351,4 @@ bool tasks_read_command_line(pid_t pid, struct buffer *line)
 	array_for_each (byte, line)
 		*byte = *byte ? *byte : ' ';
 	return line->count;
-}
-
-void tasks_read_stack(pid_t tid, uint64_t sp, struct buffer *stack)
-{
-	for (stack->count = 0; stack->count < MOST_STACK_BYTES;) {
-		uint64_t address = sp + stack->count;
-		size_t size = STACK_STEP - address % STACK_STEP;
-
-		if (!process_memory_read(tid, address, array_extend(stack, size), size)) {
-			stack->count -= size;
-			break;
-		}
-	}
 }

@@ -77,7 +77,7 @@ bool tasks_read_program_place(pid_t pid, struct program_place *place);
 struct waiting_thread {
 	pid_t pid, tid;
 	bool is_runnable;
-	uint64_t sp, pc; /* unless it has all its registers */
+	uint64_t sp, pc, fp; /* unless it has all its registers; the last may be 0 */
 	bool has_registers, is_32_bit;
 	uint64_t registers[WAITING_THREAD_REGISTERS]; /* by perf's numbers */
 	uint64_t thread_pointer; /* 0 if it is not known */
@@ -88,6 +88,3 @@ struct waiting_thread {
 
 /* Gives it `sp`, `pc` and `cause`. Fails if it is not blocked, or is the kernel's own. */
 bool tasks_read_blocked_thread(struct waiting_thread *thread);
-
-/* Replaces `stack` with the memory from `sp` up, as far as that is a stack's worth. */
-void tasks_read_stack(pid_t tid, uint64_t sp, struct buffer *stack);

@@ -110,6 +110,16 @@ static bool set_milliseconds(void *member, const char *value, struct error *erro
 	return true;
 }
 
+static bool set_heap(void *member, const char *value, struct error *error)
+{
+	struct heap_choice *heap = member;
+
+	heap->is_on = true;
+	return !value ||
+	       (text_to_u64(value, &heap->interval) && heap->interval && heap->interval <= LARGEST_RING) ||
+	       fail(error, "'%s' is not a number of bytes from 1 to %d", value, LARGEST_RING);
+}
+
 static bool set_clock(void *member, const char *value, struct error *error)
 {
 	static const struct {
@@ -234,6 +244,8 @@ const struct option_spec record_options[] = {
 	  "add shorter waits up by stack, to save room (default: keep each)" },
 	{ 0, "wakers", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_wakers),
 	  "also record the stack of whatever ends each wait (implies --off-cpu)" },
+	{ 0, "heap", VALUE_IF_ATTACHED, "BYTES", set_heap, AT(heap),
+	  "record where a command allocates, and what it has not freed by its end;\nwith BYTES, sample once in so many, and 1 takes every allocation" },
 	{ 0, "command-lines", VALUE_NONE, NULL, option_set_flag, AT(with_command_lines),
 	  "record each process's arguments, for the timeline" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),

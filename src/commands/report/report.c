@@ -5,6 +5,7 @@
 #include "views/header/record_text.h"
 #include "views/header/task_list.h"
 #include "views/report/block_table.h"
+#include "views/report/critical_path_text.h"
 #include "views/report/report_text.h"
 #include "views/report/thread_table.h"
 
@@ -185,17 +186,38 @@ static bool print_records(struct reading *reading, const struct report_settings 
 	return true;
 }
 
+static bool print_critical_path(struct reading *reading, double percent_limit, struct error *error)
+{
+	struct timeline timeline = { 0 };
+	struct resolved_sample resolved;
+	enum read_result result;
+
+	reading->settings.waits = WAITS_AT_PLACES;
+	if (!reading_start(reading, error) || !timeline_attach(&timeline, reading->session, error))
+		return false;
+	while ((result = session_next(reading->session, &resolved, error)) == READ_ONE)
+		;
+	if (result == READ_END) {
+		timeline_finish(&timeline);
+		session_symbolize(reading->session, &reading->progress);
+		critical_path_print(reading_output(reading), &timeline,
+				    percent_limit > 0 ? percent_limit : 1);
+	}
+	timeline_free(&timeline);
+	return result == READ_END;
+}
+
 static bool open_recording(struct report_settings *settings, struct error *error)
 {
 	struct reading *reading = &settings->reading;
 	const struct report_layout *layout = &settings->view.shown.layout;
 	bool wants_text = settings->shows_threads || layout->separator || reading->header ||
-			  layout->is_hierarchy || settings->total_cycles;
+			  layout->is_hierarchy || settings->total_cycles || settings->critical_path;
 
 	if (wants_text && settings->interface.tui)
 		return fail(
 			error,
-			"-T, -t, -H, --header and --total-cycles are for text, so they cannot go with --tui");
+			"-T, -t, -H, --header, --total-cycles and --critical-path are for text, so they cannot go with --tui");
 	settings->interface.stdio |= wants_text;
 	reading->settings.filtering = settings->stats ? DROPS_ALL : DROPS_BY_TIME_AND_CPU;
 	reading->passes_all = reading->passes_metadata = settings->dumps;
@@ -209,6 +231,8 @@ static bool report(struct report_settings *settings, struct error *error)
 	if (reading->header_only || settings->stats || settings->dumps || settings->tasks ||
 	    settings->mappings)
 		return reading_start(reading, error) && print_records(reading, settings, error);
+	if (settings->critical_path)
+		return print_critical_path(reading, settings->view.shown.profile.percent_limit, error);
 	return ask_for_profile(reading, settings, error) && reading_start(reading, error) &&
 	       show_profile(reading, settings, error);
 }

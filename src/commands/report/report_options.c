@@ -110,6 +110,8 @@ const struct option_spec report_options[] = {
 	  "show the branches that led to each sample" },
 	{ 0, "group", VALUE_NONE, NULL, set_grouping, AT(view.shown.profile.grouping),
 	  "show all events side by side, as recorded groups are (or --no-group)" },
+	{ 0, "critical-path", VALUE_NONE, NULL, option_set_flag, AT(critical_path),
+	  "print the chain of work and wake-ups that set the length of the run" },
 	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit, AT(view.shown.profile),
 	  "leave out rows and call paths below this" },
 	{ 't', "field-separator", VALUE_REQUIRED, "TEXT", option_set_text,

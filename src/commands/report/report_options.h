@@ -11,7 +11,7 @@ struct report_settings {
 	struct view_settings view;
 	struct interface_choice interface;
 	enum choice branches;
-	bool branch_history, total_cycles;
+	bool branch_history, total_cycles, critical_path;
 	bool shows_threads, lists_counts;
 	struct thread_totals thread_totals;
 	/* In place of a profile. */

@@ -412,23 +412,26 @@ void walker_encode_sample(struct walker *walker, struct buffer *out, const struc
 	hosted_frames_encode(out, start, stack->hosted, stack->hosted_count);
 }
 
-bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,
-			   uint64_t values[2], struct sample_registers *registers)
+void walker_make_registers(const struct walker *walker, struct frame_registers known,
+			   uint64_t values[3], struct sample_registers *registers)
 {
-	bool is_wide = sp > UINT32_MAX;
+	bool is_wide = known.sp > UINT32_MAX;
 	const struct arch *arch = is_wide ? walker->wide_arch : walker->narrow_arch;
 	size_t count = 0;
 
-	*registers = (struct sample_registers){
-		.abi = is_wide ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32,
-		.values = cursor_over(values, 2 * sizeof *values, false),
-	};
-	for (unsigned number = 0; arch && count < 2 && number < arch->perf_register_count; number++)
-		if (arch->from_perf[number] == arch->sp || arch->from_perf[number] == arch->pc) {
-			registers->mask |= UINT64_C(1) << number;
-			values[count++] = arch->from_perf[number] == arch->sp ? sp : pc;
-		}
-	return count == 2;
+	*registers = (struct sample_registers){ .abi = is_wide ? PERF_SAMPLE_REGS_ABI_64
+							       : PERF_SAMPLE_REGS_ABI_32 };
+	for (unsigned number = 0; arch && count < 3 && number < arch->perf_register_count; number++) {
+		uint8_t ours = arch->from_perf[number];
+
+		values[count] = ours == arch->sp   ? known.sp
+				: ours == arch->pc ? known.pc
+				: ours == arch->fp ? known.fp
+						   : 0;
+		registers->mask |= (uint64_t)(values[count] != 0) << number;
+		count += values[count] != 0;
+	}
+	registers->values = cursor_over(values, count * sizeof *values, false);
 }
 
 uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *sample)

@@ -15,7 +15,7 @@ struct walked_stack {
 	bool user_has_lookup_addresses;
 	enum stop_reason stop;
 	/* With any of these, a stack may be longer than its limit, which is for what is shown. */
-	const struct hosted_frame *hosted;
+	struct hosted_frame *hosted;
 	size_t hosted_count;
 };
 
@@ -45,9 +45,13 @@ static inline size_t walker_room(const struct sample *sample)
 	return size_max(sample_chain_room(sample), contexts + period) - contexts - period;
 }
 
-/* Gives a sample the only two registers that are known. `values` must last as long as it does. */
-bool walker_make_registers(const struct walker *walker, uint64_t sp, uint64_t pc,
-			   uint64_t values[2], struct sample_registers *registers);
+struct frame_registers {
+	uint64_t sp, pc, fp; /* the last is 0 if it is not known */
+};
+
+/* Gives a sample only those. `values` must last as long as it does. */
+void walker_make_registers(const struct walker *walker, struct frame_registers known,
+			   uint64_t values[3], struct sample_registers *registers);
 
 /* The user stack pointer among a sample's registers, or 0. */
 uint64_t walker_stack_pointer(const struct walker *walker, const struct sample *sample);

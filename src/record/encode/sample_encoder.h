@@ -18,6 +18,7 @@ struct sample_encoder {
 struct sample_form {
 	bool is_unwound; /* its stack is stored as a resolved chain. Else `record` is copied. */
 	bool lists_callers; /* even if it is not */
+	bool starts_in_hook; /* the frames of the binary that it starts in are left out */
 	uint64_t most_frames; /* 0 for as many as fit */
 };
 

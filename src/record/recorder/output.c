@@ -23,6 +23,9 @@ static void describe_event(struct record_output *output, const struct sampling *
 	stored->resolved_chains = stacks->choice.method > STACKS_LBR && !sampling->keeps_copies;
 	if (stored->resolved_chains)
 		sample_attr_after_unwinding(&stored->attr, opened->keeps_user_registers);
+	/* perf shows no samples of a dummy event. */
+	if (output->heap_feed && event_is_of_heap(opened))
+		stored->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 	output->max_stack[opened->index] = stacks->max_stack;
 }
 
@@ -59,6 +62,8 @@ bool record_output_open(struct record_output *output, const struct record_settin
 		add_twin_event(stored, OFF_CPU_EVENT, RUN_QUEUE_EVENT);
 	if (settings->sampling.with_wakers)
 		add_twin_event(stored, OFF_CPU_EVENT, WAKER_EVENT);
+	if (output->heap_feed)
+		add_twin_event(stored, HEAP_ALLOCATED_EVENT, HEAP_LIVE_EVENT);
 	output->syscall_cpus = (struct syscall_cpus){ &settings->syscall_cpus, .events = list };
 	stored->version = "plumb " PLUMB_VERSION;
 	stored->made_by_plumb = true;
@@ -73,7 +78,8 @@ bool record_output_open(struct record_output *output, const struct record_settin
 						    samplers->side_streams.hints,
 						    lists_binaries && !settings->no_buildids,
 						    settings->all_buildids, settings->with_command_lines,
-		settings->off_cpu ? *array_last(&opened->events) : NULL, settings->shortest_kept_wait });
+		settings->off_cpu ? *array_last(&opened->events) : NULL, settings->shortest_kept_wait, output->heap_feed,
+recording_event_named(opened, HEAP_ALLOCATED_EVENT) });
 	return true;
 }
 
@@ -155,6 +161,7 @@ struct store_totals record_output_close(struct record_output *output, const stru
 		notify(notices,
 		       "%s\n  Names will be missing for any that change. See --buildid-dir.",
 		       error.message);
+	heap_feed_close(output->heap_feed, output->store ? notices : NULL);
 	map_free(&output->syscall_cpus.is_in_stored_call);
 	array_free(&output->records);
 	free(output->buildid_root);

@@ -12,6 +12,7 @@ struct record_output {
 	struct recording stored;
 	struct buffer records; /* that no sink has taken yet */
 	struct store *store;
+	struct heap_feed *heap_feed; /* or NULL; set it before opening */
 	struct syscall_cpus syscall_cpus;
 	uint64_t *max_stack;
 	char *buildid_root;

@@ -100,6 +100,25 @@ static bool add_off_cpu_event(struct recorder *recorder, struct error *error)
 	return true;
 }
 
+/* It never fires. The store makes its samples of the hooks' requests. */
+static bool add_heap_event(struct recorder *recorder, struct error *error)
+{
+	const struct sampling *sampling = &recorder->settings.sampling;
+
+	if (target_names_tasks(&recorder->target) ||
+	    target_takes_all_tasks(&recorder->target, recorder->has_command))
+		return fail(error,
+			    "--heap loads a library into a command as it starts, so it cannot go with running tasks\n"
+			    "  For those: plumb record -g -e uprobe:libc:malloc --args size=%%di");
+	if (sampling->keeps_copies || sampling->only_kernel_frames || sampling->no_inherit ||
+	    recorder->target.control.starts_off || control_may_turn_off(&recorder->target.control))
+		return fail(error, "--heap follows all of a command with whole stacks, so it cannot go with\n"
+				   "  --no-unwind, --kernel-callchains, --no-inherit, -D or --control.");
+	return event_list_add(&recorder->events,
+			      "dummy/period=1,call-graph=dwarf,stack-size=2048,name=" HEAP_ALLOCATED_EVENT "/u",
+			      error);
+}
+
 static bool choose_records(struct recorder *recorder, struct error *error)
 {
 	struct record_settings *settings = &recorder->settings;
@@ -128,8 +147,10 @@ static bool settle(struct recorder *recorder, struct error *error)
 	if (recorder->settings.shortest_kept_wait && !off_cpu)
 		return fail(error, "--off-cpu-thresh is about waits, and none are being recorded\n  Add --off-cpu.");
 	sampling->events_were_chosen = recorder->opened.events.count;
-	if (!sampling->events_were_chosen &&
+	if (!sampling->events_were_chosen && (off_cpu || !recorder->settings.heap.is_on) &&
 	    !event_list_add(&recorder->events, off_cpu ? "cpu-clock" : "cycles", error))
+		return false;
+	if (recorder->settings.heap.is_on && !add_heap_event(recorder, error))
 		return false;
 	if (off_cpu && !add_off_cpu_event(recorder, error))
 		return false;
@@ -332,8 +353,12 @@ static void collect(struct recorder *recorder)
 	}
 
 	struct event_control *control = &recorder->target.control;
+	struct heap_feed *heap = recorder->output.heap_feed;
+	int timeout_ms = longest_wait_ms(recorder);
 
-	if (collector_wait(recorder->collector, control_fd(control), longest_wait_ms(recorder)))
+	if (heap)
+		heap_feed_wait(heap, (int)at_most((uint64_t)timeout_ms, FIRST_INTERVAL_MS));
+	if (collector_wait(recorder->collector, control_fd(control), heap ? 0 : timeout_ms))
 		recorder->ending_signal = signals_take(recorder->signals);
 	for (struct control_request request; control_next(control, &request, recorder->notices);) {
 		obey(recorder, &request);
@@ -348,6 +373,10 @@ bool recorder_prepare(struct recorder *recorder, char **command, struct sink sin
 	recorder->sink = sink;
 	recorder->has_command = *command;
 	if (!settle(recorder, error))
+		return false;
+	if (recorder->settings.heap.is_on &&
+	    !(recorder->output.heap_feed = heap_feed_open(recorder->settings.heap.interval,
+							  recorder->settings.sampling.clock, error)))
 		return false;
 	if (recorder->has_command && !workload_prepare(&recorder->workload, command,
 						       sink.reader == READS_STANDARD_OUTPUT, error))

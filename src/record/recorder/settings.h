@@ -13,6 +13,10 @@ struct record_settings {
 	bool off_cpu;
 	uint64_t shortest_kept_wait; /* in nanoseconds */
 	bool with_command_lines;
+	struct heap_choice {
+		bool is_on;
+		uint64_t interval; /* in bytes; 0 for one that changes */
+	} heap;
 	bool no_buildid_cache, no_buildids, all_buildids;
 	bool no_samples, no_buffering, for_latency;
 	bool with_data, no_data_mappings;

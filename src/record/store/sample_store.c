@@ -1,5 +1,9 @@
 #include "record/store/sample_store.h"
 
+#include "base/process_memory.h"
+
+enum { FIRST_STACK_READ = 16 << 10, LAST_STACK_READ = 8 << 20 };
+
 struct event_totals {
 	uint64_t samples;
 	double period, period_by_stop[STOP_REASON_COUNT];
@@ -15,8 +19,8 @@ static void inspect_stack(void *context, const struct sample *sample, struct pro
 	if (!store->knows_mappings && stop_reason_is_cut(stack->stop) &&
 	    stack->stop != STOP_DEPTH_LIMIT)
 		stack->stop = STOP_MAPPINGS_UNKNOWN;
-	if (store->imposed_stop)
-		stack->stop = store->imposed_stop;
+	if (store->made && store->made->stop)
+		stack->stop = store->made->stop;
 	languages_note_sample(
 		store->sideband->languages, process, sample,
 		store->recording->events.items[sample->event->index]->resolved_chains);
@@ -73,7 +77,8 @@ static enum stop_reason encode(struct sample_store *store, struct buffer *out,
 {
 	const struct event *stored = store->recording->events.items[sample->event->index];
 	const struct sample_form form = { .is_unwound = stored->resolved_chains || !record,
-					  .most_frames = store->max_stack[sample->event->index] };
+					  .starts_in_hook = store->made && store->made->starts_in_hook,
+.most_frames = store->max_stack[sample->event->index] };
 
 	runtime_context_take_notes(&store->sideband->languages->context,
 				   sample->separate_copy.lasting_notes);
@@ -107,20 +112,29 @@ void sample_store_hold(struct sample_store *store, struct held_sample *held,
 	held->stop = encode(store, &held->record, sample, record);
 }
 
-static struct separate_copy read_stack(struct sample_store *store,
-				       const struct waiting_thread *thread, struct memory_span *span)
+/* Nothing says where the stack ends, and most are small. So it is read in growing pieces. */
+static void hold_stopped_thread(struct sample_store *store, struct held_sample *held,
+				struct sample *sample, uint64_t thread_pointer)
 {
-	tasks_read_stack(thread->tid, span->start, &store->stack);
-	span->bytes = store->stack.items;
-	span->size = store->stack.count;
+	struct memory_span span = { .start = walker_stack_pointer(store->walker, sample) };
+
 	store->notes.count = 0;
-	runtimes_note_waiting_thread(&process_of(store, thread->pid, thread->tid)->runtimes,
-				     thread->tid, thread->thread_pointer, &store->notes);
-	return (struct separate_copy){
-		.pieces = span,
+	runtimes_note_waiting_thread(&process_of(store, sample->pid, sample->tid)->runtimes,
+				     sample->tid, thread_pointer, &store->notes);
+	sample->separate_copy = (struct separate_copy){
+		.was_tried = true,
+		.pieces = &span,
 		.count = 1,
 		.notes = cursor_over(store->notes.items, store->notes.count, false),
 	};
+	for (size_t size = FIRST_STACK_READ; size <= LAST_STACK_READ; size *= 8) {
+		span.bytes = array_reserve(&store->stack, size);
+		span.size = process_memory_read_some(sample->tid, span.start, store->stack.items, size);
+		sample_store_hold(store, held, sample, NULL);
+		if (span.size < size ||
+		    (held->stop != STOP_COPY_ENDED && held->stop != STOP_LANGUAGE_FRAMES))
+			break;
+	}
 }
 
 void sample_store_make(struct sample_store *store, struct held_sample *held,
@@ -138,19 +152,16 @@ void sample_store_make(struct sample_store *store, struct held_sample *held,
 		.ip = thread->kernel_frame_count ? *thread->kernel_frames : thread->pc,
 		.time = made->time,
 	};
-	uint64_t values[2];
+	uint64_t values[3];
 
 	if (thread->has_registers)
 		sample.user_registers = sample_registers_of_all(
 			thread->is_32_bit, thread->registers, COUNT_OF(thread->registers));
 	else if (thread->pc)
-		walker_make_registers(store->walker, thread->sp, thread->pc, values,
+		walker_make_registers(store->walker, (struct frame_registers){ thread->sp, thread->pc, thread->fp }, values,
 				      &sample.user_registers);
-
-	struct memory_span span = { .start = walker_stack_pointer(store->walker, &sample) };
-
-	if (span.start)
-		sample.separate_copy = made->stack ? *made->stack : read_stack(store, thread, &span);
+	if (sample.user_registers.mask && made->stack)
+		sample.separate_copy = *made->stack;
 	sample.separate_copy.was_tried = true;
 	store->fields.count = store->chain.count = 0;
 	sample_encode_first_fields(&store->fields, &sample);
@@ -159,9 +170,12 @@ void sample_store_make(struct sample_store *store, struct held_sample *held,
 	sample.chain = cursor_over(store->chain.items, store->chain.count, false);
 	if (made->opened->attr.sample_type & PERF_SAMPLE_RAW)
 		sample.after_chain = cursor_over(blank_raw_field, sizeof blank_raw_field, false);
-	store->imposed_stop = made->stop;
-	sample_store_hold(store, held, &sample, NULL);
-	store->imposed_stop = STOP_UNKNOWN;
+	store->made = made;
+	if (sample.user_registers.mask && !made->stack)
+		hold_stopped_thread(store, held, &sample, thread->thread_pointer);
+	else
+		sample_store_hold(store, held, &sample, NULL);
+	store->made = NULL;
 }
 
 void held_sample_complete(struct buffer *out, const struct held_sample *held,

@@ -31,7 +31,7 @@ struct sample_store {
 
 	struct sample_encoder encoder;
 	bool knows_mappings; /* of the sample that is being stored */
-	enum stop_reason imposed_stop; /* on it, unless 0 */
+	const struct made_sample *made; /* for that one, or NULL */
 	struct buffer fields, chain, stack, notes;
 	struct store_totals totals;
 	struct event_totals *by_event;
@@ -54,6 +54,7 @@ struct made_sample {
 	const struct waiting_thread *thread;
 	enum stop_reason stop;
 	const struct separate_copy *stack; /* NULL to read it from the thread, which is not running */
+	bool starts_in_hook; /* see struct sample_form */
 };
 
 void sample_store_make(struct sample_store *store, struct held_sample *held,

@@ -18,6 +18,7 @@ struct store {
 	struct sample_store samples;
 	struct waits waits; /* all zeroes unless they are recorded */
 	struct command_lines command_lines; /* likewise */
+	struct allocations allocations; /* likewise */
 	uint64_t now, swept_at, searched_at;
 	bool holds_descriptors; /* of binaries */
 };
@@ -64,6 +65,13 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 					       recording_event_named(recording, WAKER_EVENT),
 					       settings->shortest_kept_wait,
 					       .wakers.machine = store->machine };
+	if (settings->heap_feed)
+		store->allocations = (struct allocations){
+			&store->samples, settings->heap_feed, settings->heap,
+			recording->events.items[settings->heap->index],
+			.live = recording_event_named(recording, HEAP_LIVE_EVENT)
+		};
+	store->languages.context.stops_threads = settings->heap && !settings->heap->index && !settings->off_cpu;
 	if (settings->keeps_command_lines)
 		store->command_lines = (struct command_lines){ recording, .out = out };
 	return store;
@@ -81,6 +89,7 @@ struct waits *store_waits(struct store *store)
 
 void store_sample(struct store *store, const struct sample *sample, const struct record *record)
 {
+	allocations_catch_up(&store->allocations, sample->time);
 	if (sample->event == store->waits.opened)
 		waits_add_sample(&store->waits, sample, record);
 	else
@@ -103,6 +112,7 @@ void store_restart(struct store *store)
 
 void store_end(struct store *store, uint64_t time)
 {
+	allocations_end(&store->allocations, time);
 	waits_stop(&store->waits, time);
 	store->sideband.code_logs.is_ending = true;
 	/* The second turn applies what the first has read. */
@@ -116,6 +126,7 @@ void store_record(struct store *store, const struct record *record)
 
 	if (!record_decode_origin(record, &origin))
 		return;
+	allocations_add_record(&store->allocations, record);
 	if (store->waits.opened)
 		waits_add_record(&store->waits, record, &origin);
 	if (store->command_lines.out)
@@ -157,6 +168,7 @@ void store_start_batch(struct store *store, uint64_t now)
 
 void store_end_batch(struct store *store)
 {
+	allocations_end_batch(&store->allocations, store->now);
 	waits_end_batch(&store->waits, store->now);
 	if (store->now - store->swept_at < SWEEP_INTERVAL_NS)
 		return;
@@ -209,6 +221,7 @@ bool store_finish(struct store *store, struct error *error)
 
 	store->languages.context.hints = NULL; /* BPF has gone by now */
 	sideband_free(&store->sideband);
+	allocations_free(&store->allocations);
 	waits_free(&store->waits);
 	command_lines_free(&store->command_lines);
 	sample_store_free(&store->samples);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/store/allocations.h"
 #include "record/store/command_lines.h"
 #include "record/store/waits.h"
 
@@ -15,6 +16,8 @@ struct store_settings {
 	bool keeps_command_lines;
 	const struct event *off_cpu; /* as opened, or NULL */
 	uint64_t shortest_kept_wait; /* see struct waits */
+	struct heap_feed *heap_feed; /* or NULL */
+	const struct event *heap; /* as opened, with that */
 };
 
 struct store;

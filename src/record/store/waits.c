@@ -264,7 +264,7 @@ void waits_add_waking(struct waits *waits, const struct waking *waking)
 						 !is_interrupt && waking->kind == WAKER_NOT_RECORDED
 							 ? STOP_NOT_RECORDED
 							 : STOP_UNKNOWN,
-						 &waking->stack });
+						 .stack = &waking->stack });
 }
 
 void waits_add_wakeup(struct waits *waits, int32_t tid, uint64_t time)
@@ -298,7 +298,7 @@ void waits_end_batch(struct waits *waits, uint64_t now)
 	array_for_each (tid, &waits->unseen)
 		look_at(waits, *tid);
 	waits->unseen.count = 0;
-	if (now >= waits->summed_at + SUM_INTERVAL_NS) {
+	if (waits->has_started && now >= waits->summed_at + SUM_INTERVAL_NS) {
 		wait_sums_flush(&waits->sums, waits->samples,
 				waits->samples->recording->last_sample_time);
 		waits->summed_at = now;

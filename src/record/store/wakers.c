@@ -2,7 +2,7 @@
 
 #include "binary/symbols/symbols.h"
 
-enum role { ROLE_ORDINARY, ROLE_TRACING, ROLE_INTERRUPT, ROLE_RETURN_TO_USER };
+enum role { ROLE_ORDINARY, ROLE_TRACING, ROLE_RECEIVING, ROLE_SOFT_INTERRUPT, ROLE_INTERRUPT, ROLE_RETURN_TO_USER };
 
 static enum role role_of_function(const char *name)
 {
@@ -20,6 +20,10 @@ static enum role role_of_function(const char *name)
 	if (strstr(name, "exit_to_user_mode") || text_equals(name, "do_exit") ||
 	    text_equals(name, "get_signal"))
 		return ROLE_RETURN_TO_USER;
+	if (text_equals(name, "net_rx_action"))
+		return ROLE_RECEIVING;
+	if (text_starts_with(name, "handle_softirqs") || text_equals(name, "__do_softirq"))
+		return ROLE_SOFT_INTERRUPT;
 	for (size_t i = 0; i < COUNT_OF(interrupts); i++)
 		if (text_starts_with(name, interrupts[i]))
 			return ROLE_INTERRUPT;
@@ -44,6 +48,23 @@ void wakers_prepare(struct wakers *wakers)
 		symbols_of(wakers->machine->kernel_binary);
 }
 
+/* Where one was entered, or `end`. Any thread may be left to do a soft interrupt's work. But one
+ * that receives a packet there, and was not interrupted, has sent it to its own machine. */
+static const uint64_t *find_interrupt(struct wakers *wakers, const uint64_t *frame,
+				      const uint64_t *end)
+{
+	for (bool is_receiving = false; frame < end; frame++) {
+		enum role role = role_at(wakers, *frame);
+
+		is_receiving |= role == ROLE_RECEIVING;
+		if (role == ROLE_RETURN_TO_USER)
+			break;
+		if (role == ROLE_INTERRUPT || (role == ROLE_SOFT_INTERRUPT && !is_receiving))
+			return frame;
+	}
+	return end;
+}
+
 struct waiting_thread wakers_identify(struct wakers *wakers, const struct waking *waking,
 				      bool *is_interrupt)
 {
@@ -54,11 +75,9 @@ struct waiting_thread wakers_identify(struct wakers *wakers, const struct waking
 	while (first < end && role_at(wakers, *first) == ROLE_TRACING)
 		first++;
 
-	const uint64_t *entry = first;
+	const uint64_t *entry = find_interrupt(wakers, first, end);
 
-	while (entry < end && role_at(wakers, *entry) < ROLE_INTERRUPT)
-		entry++;
-	*is_interrupt = entry < end && role_at(wakers, *entry) == ROLE_INTERRUPT;
+	*is_interrupt = entry < end;
 	/* Without names there is no telling, so it is nobody. */
 	if (*is_interrupt || first == end)
 		return (struct waiting_thread){ .kernel_frames = first,

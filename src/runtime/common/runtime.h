@@ -12,6 +12,7 @@ struct runtime_context {
 	struct places places;
 	struct python_codes *python_codes;
 	struct runtime_hints *hints; /* NULL without BPF */
+	bool stops_threads; /* at every sample, so that notes can be taken without it */
 	uint64_t era; /* changes with each batch of samples, by when memory may have changed too */
 	/* Changes every two seconds. A frame that checks out in other ways has its code looked at
 	 * again only then, as that takes a system call. */

@@ -77,7 +77,7 @@ static void attach(struct runtime *runtime, const struct loaded_binary *program)
 	else
 		strcpy(runtime->version, "before 3.9");
 	runtime->status = !is_known		     ? RUNTIME_UNKNOWN_BUILD
-			  : !runtime->context->hints ? RUNTIME_NEEDS_BPF
+			  : !runtime->context->hints && !runtime->context->stops_threads ? RUNTIME_NEEDS_BPF
 						     : RUNTIME_READ;
 	if (runtime->status != RUNTIME_READ)
 		return;

@@ -1,20 +1,37 @@
 #include "runtime/python/python_waiting.h"
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "base/process_memory.h"
 #include "base/python_walk.h"
 #include "runtime/common/notes.h"
 
-enum { MOST_STEPS = 1 << 14 };
+enum { MOST_STEPS = 1 << 14, LINE_SIZE = 1024, LINES = 96 };
 
 struct walk_of_thread {
 	struct python_walk walk;
 	pid_t tid;
+	/* Each read costs a system call, and objects lie close together. */
+	uint64_t line_starts[LINES];
+	uint8_t (*lines)[LINE_SIZE];
 };
 
 PYTHON_STEP int python_read(struct python_walk *walk, void *to, __u64 address, __u32 size)
 {
-	return process_memory_read(((struct walk_of_thread *)walk)->tid, address, to, size);
+	struct walk_of_thread *thread = (struct walk_of_thread *)walk;
+	uint64_t offset = address % LINE_SIZE, start = address - offset;
+	size_t line = hash_mix(start) % LINES;
+
+	if (!start || offset + size > LINE_SIZE)
+		return process_memory_read(thread->tid, address, to, size);
+	if (thread->line_starts[line] != start) {
+		thread->line_starts[line] = 0;
+		if (!process_memory_read(thread->tid, start, thread->lines[line], LINE_SIZE))
+			return false;
+		thread->line_starts[line] = start;
+	}
+	memcpy(to, thread->lines[line] + offset, size);
+	return true;
 }
 
 static void note_frame(struct python_walk *walk, struct buffer *notes, struct buffer *lasting_notes)
@@ -35,7 +52,8 @@ void python_note_waiting_thread(const struct python_layout *layout, pid_t tid,
 {
 	struct walk_of_thread thread = { .walk = { *layout, .process = clock_ns(CLOCK_MONOTONIC),
 						   .thread_pointer = thread_pointer },
-					 .tid = tid };
+					 .tid = tid,
+.lines = reallocate(NULL, LINES, LINE_SIZE) };
 	struct python_walk *walk = &thread.walk;
 
 	python_start_walk(walk, 0);
@@ -46,4 +64,5 @@ void python_note_waiting_thread(const struct python_layout *layout, pid_t tid,
 			note_frame(walk, notes, lasting_notes);
 	if (walk->state == PYTHON_DONE)
 		notes_add(notes, NOTE_PYTHON_END, 0, NULL, 0);
+	free(thread.lines);
 }

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "analysis/flame/stack_table.h"
+#include "analysis/timeline/timeline.h"
 
-/* These take a table of one event. For export_firefox, it must keep a timeline. */
+/* These take a table of one event. For export_firefox, it must keep its samples' times, and
+ * the timeline's waits become markers. */
 void export_folded(struct buffer *out, struct stack_table *table, bool counts_periods);
-void export_firefox(struct buffer *out, struct stack_table *table);
+void export_firefox(struct buffer *out, struct stack_table *table, const struct timeline *timeline);
+
+void export_perfetto(struct buffer *out, const struct timeline *timeline);
 
 /* Fails if this build has no protobuf. */
 bool export_pprof_is_available(struct error *error);

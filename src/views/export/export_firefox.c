@@ -7,7 +7,10 @@
 #include "views/text/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+
+enum { MOST_WALL_SAMPLES = 2000 * 1000 };
 
 struct track_sample {
 	uint64_t time;
@@ -16,7 +19,10 @@ struct track_sample {
 
 /* Each thread has tables of its own. */
 struct track {
-	const struct sample_context *context; /* of its latest sample */
+	const struct thread *thread;
+	const char *comm; /* at its latest sample */
+	const struct lane *lane; /* or NULL */
+	uint64_t unsampled; /* by the wall clock, the time that no sample stands for yet */
 	ARRAY(struct track_sample) samples;
 	ARRAY(enum frame_category) categories; /* by frame */
 	struct interner labels; /* one for each frame */
@@ -26,6 +32,9 @@ struct track {
 
 struct exporter {
 	struct stack_table *table;
+	const struct timeline *timeline;
+	uint64_t start;
+	uint64_t interval; /* between samples by the wall clock; else 0 */
 	ARRAY(struct track) tracks;
 	struct map track_by_thread;
 	struct place_in_track {
@@ -57,17 +66,21 @@ static uint32_t frame_of(struct track *track, const struct locations *locations,
 	return *index;
 }
 
+static uint32_t track_of(struct exporter *exporter, const struct thread *thread)
+{
+	uint32_t index =
+		map_number(&exporter->track_by_thread, (uintptr_t)thread, 0, exporter->tracks.count);
+
+	if (index == exporter->tracks.count)
+		array_push(&exporter->tracks, (struct track){ thread, .comm = thread->comm });
+	return index;
+}
+
 static void place_entry(struct exporter *exporter, uint32_t entry)
 {
 	const struct sample_context *context = stack_table_context(exporter->table, entry);
 	const struct frame_refs *frames = stack_table_frames(exporter->table, entry);
-	uint32_t index = map_number(&exporter->track_by_thread, (uintptr_t)context->thread, 0,
-				    exporter->tracks.count);
-	uint32_t stack = NO_PARENT;
-
-	if (index == exporter->tracks.count)
-		array_push(&exporter->tracks, (struct track){ .context = context });
-
+	uint32_t index = track_of(exporter, context->thread), stack = NO_PARENT;
 	struct track *track = &exporter->tracks.items[index];
 
 	for (size_t i = frames->count; i--;)
@@ -90,15 +103,23 @@ static void end_table(struct json *json)
 	json_end_object(json);
 }
 
+static void add_milliseconds(struct json *json, uint64_t ns)
+{
+	char text[32];
+
+	snprintf(text, sizeof text, "%" PRIu64 ".%06" PRIu64, ns / NS_PER_MS, ns % NS_PER_MS);
+	json_add_literal(json, NULL, text);
+}
+
 static void add_samples(struct json *json, const struct track *track)
 {
 	begin_table(json, "samples", "{\"stack\":0,\"time\":1,\"responsiveness\":2}");
 	array_for_each (sample, &track->samples) {
-		char row[64];
-
-		snprintf(row, sizeof row, "[%u,%" PRIu64 ".%06" PRIu64 ",0]", sample->stack,
-			 sample->time / NS_PER_MS, sample->time % NS_PER_MS);
-		json_add_literal(json, NULL, row);
+		json_begin_list(json, NULL);
+		json_add_count(json, NULL, sample->stack);
+		add_milliseconds(json, sample->time);
+		json_add_count(json, NULL, 0);
+		json_end_list(json);
 	}
 	end_table(json);
 }
@@ -130,19 +151,48 @@ static void add_frames_and_stacks(struct json *json, const struct track *track)
 	end_table(json);
 }
 
-static void add_track(struct json *json, const struct track *track)
+/* Their names go among the frames' labels, after those. */
+static void add_markers(struct json *json, const struct exporter *exporter, struct track *track)
 {
-	json_begin_object(json, NULL);
-	json_add_integer(json, "pid", track->context->thread->pid);
-	json_add_integer(json, "tid", track->context->thread->tid);
-	json_add_text(json, "name", track->context->comm);
-	json_add_text(json, "processType", "default");
-	json_add_count(json, "registerTime", 0);
-	json_add_literal(json, "unregisterTime", "null");
+	enum { INTERVAL_PHASE = 1 };
+
 	begin_table(
 		json, "markers",
 		"{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5}");
+	for (size_t i = 0; track->lane && i < track->lane->waits.count; i++) {
+		const struct span *wait = &track->lane->waits.items[i];
+		struct arena arena = { 0 };
+		const char *name = timeline_describe(exporter->timeline, wait->wait.cause, MAP_ABSENT, &arena);
+
+		json_begin_list(json, NULL);
+		json_add_count(json, NULL, intern(&track->labels, name, strlen(name)));
+		add_milliseconds(json, wait->start - exporter->start);
+		add_milliseconds(json, wait->end - exporter->start);
+		json_add_count(json, NULL, INTERVAL_PHASE);
+		json_add_count(json, NULL, CATEGORY_OFF_CPU);
+		json_begin_object(json, NULL);
+		json_add_text(json, "type", "Wait");
+		json_add_text(json, "place",
+			      timeline_describe(exporter->timeline, wait->wait.cause, wait->place, &arena));
+		json_end_object(json);
+		json_end_list(json);
+		arena_free(&arena);
+	}
 	end_table(json);
+}
+
+static void add_track(struct json *json, const struct exporter *exporter, struct track *track)
+{
+	json_begin_object(json, NULL);
+	json_add_integer(json, "pid", track->thread->pid);
+	json_add_integer(json, "tid", track->thread->tid);
+	json_add_text(json, "name", track->comm);
+	if (track->lane && track->lane->command)
+		json_add_text(json, "processName", track->lane->command);
+	json_add_text(json, "processType", "default");
+	json_add_count(json, "registerTime", 0);
+	json_add_literal(json, "unregisterTime", "null");
+	add_markers(json, exporter, track);
 	add_samples(json, track);
 	add_frames_and_stacks(json, track);
 	json_begin_list(json, "stringTable");
@@ -176,7 +226,7 @@ static double milliseconds_between_samples(const struct stack_table *table)
 		       : 1;
 }
 
-static void add_meta(struct json *json, const struct stack_table *table)
+static void add_meta(struct json *json, const struct exporter *exporter)
 {
 	static const char *const categories[CATEGORY_COUNT][2] = {
 		[CATEGORY_USER] = { "User", "yellow" },
@@ -195,13 +245,18 @@ static void add_meta(struct json *json, const struct stack_table *table)
 		{ "processType", "0" },	  { "stackwalk", "1" },
 		{ "debug", "0" },	  { "gcpoison", "0" },
 		{ "asyncstack", "0" },	  { "presymbolicated", "true" },
-		{ "markerSchema", "[]" },
+		{ "markerSchema",
+		  "[{\"name\":\"Wait\",\"chartLabel\":\"{marker.data.place}\","
+		  "\"tableLabel\":\"{marker.data.place}\","
+		  "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"],"
+		  "\"data\":[{\"key\":\"place\",\"label\":\"Wait\",\"format\":\"string\"}]}]" },
 	};
 
 	json_begin_object(json, "meta");
 	for (size_t i = 0; i < COUNT_OF(constants); i++)
 		json_add_literal(json, constants[i][0], constants[i][1]);
-	json_add_real(json, "interval", milliseconds_between_samples(table));
+	json_add_real(json, "interval", exporter->interval ? (double)exporter->interval / NS_PER_MS
+ : milliseconds_between_samples(exporter->table));
 	json_begin_list(json, "categories");
 	for (size_t kind = 0; kind < CATEGORY_COUNT; kind++) {
 		json_begin_object(json, NULL);
@@ -214,40 +269,71 @@ static void add_meta(struct json *json, const struct stack_table *table)
 	json_end_object(json);
 }
 
-void export_firefox(struct buffer *out, struct stack_table *table)
+static uint64_t length_of(const struct timed_sample *sample)
 {
-	struct exporter exporter = { .table = table };
+	return sample->is_wait && sample->period <= sample->time ? sample->period : 0;
+}
+
+static void choose_times(struct exporter *exporter)
+{
+	const struct stack_table *table = exporter->table;
+	double all = 0;
+
+	exporter->start = exporter->timeline->lanes.count ? exporter->timeline->start : UINT64_MAX;
+	array_for_each (sample, &table->tally.timeline) {
+		if (sample->time - length_of(sample) < exporter->start)
+			exporter->start = sample->time - length_of(sample);
+		all += (double)sample->period;
+	}
+	if (table->session->wall.off_cpu)
+		exporter->interval = (uint64_t)fmax(all / MOST_WALL_SAMPLES, NS_PER_MS / 4.0);
+}
+
+/* The format has no weights, so a sample is repeated, and a wait is sampled while it lasts. */
+static void add_sample(struct exporter *exporter, const struct timed_sample *sample)
+{
+	struct place_in_track place = exporter->by_entry[sample->entry];
+
+	if (!place.is_shown)
+		return;
+
+	struct track *track = &exporter->tracks.items[place.track];
+	uint64_t count = sample->ticks, step = length_of(sample) ? exporter->interval : 0;
+
+	track->comm = stack_table_context(exporter->table, sample->entry)->comm;
+	if (exporter->interval) {
+		track->unsampled += sample->period;
+		count = track->unsampled / exporter->interval;
+		track->unsampled %= exporter->interval;
+	}
+	while (count--)
+		array_push(&track->samples,
+			   (struct track_sample){ sample->time - count * step - exporter->start,
+						  place.stack });
+}
+
+void export_firefox(struct buffer *out, struct stack_table *table, const struct timeline *timeline)
+{
+	struct exporter exporter = { table, .timeline = timeline };
 	struct json json = { out, .layout = JSON_TIGHT };
-	uint64_t start = UINT64_MAX;
 
 	exporter.by_entry = allocate_zeroed(table->tally.entries.count, sizeof *exporter.by_entry);
-	array_reserve(&exporter.tracks, table->tally.contexts.values.count);
+	array_reserve(&exporter.tracks, table->tally.contexts.values.count + timeline->lanes.count);
 	array_for_each (entry, &table->shown)
 		place_entry(&exporter, *entry);
+	array_for_each (lane, &timeline->lanes)
+		exporter.tracks.items[track_of(&exporter, lane->thread)].lane = lane;
+	choose_times(&exporter);
 	array_for_each (sample, &table->tally.timeline)
-		start = sample->time < start ? sample->time : start;
-	array_for_each (sample, &table->tally.timeline) {
-		struct place_in_track place = exporter.by_entry[sample->entry];
-
-		if (!place.is_shown)
-			continue;
-
-		struct track *track = &exporter.tracks.items[place.track];
-
-		track->context = stack_table_context(table, sample->entry);
-		/* The format has no weights. */
-		for (uint32_t tick = 0; tick < sample->ticks; tick++)
-			array_push(&track->samples,
-				   (struct track_sample){ sample->time - start, place.stack });
-	}
+		add_sample(&exporter, sample);
 	json_begin_object(&json, NULL);
-	add_meta(&json, table);
+	add_meta(&json, &exporter);
 	json_add_literal(&json, "libs", "[]");
 	json_add_literal(&json, "processes", "[]");
 	json_add_literal(&json, "pausedRanges", "[]");
 	json_begin_list(&json, "threads");
 	array_for_each (track, &exporter.tracks) {
-		add_track(&json, track);
+		add_track(&json, &exporter, track);
 		free_track(track);
 	}
 	json_end_list(&json);

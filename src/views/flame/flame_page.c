@@ -1,7 +1,7 @@
 #include "views/flame/flame_page.h"
 
 #include "base/embed.h"
-#include "views/text/json.h"
+#include "views/flame/page_lanes.h"
 
 EMBED(page_html, PAGE_FOLDER "/page.html");
 EMBED(page_style, PAGE_FOLDER "/page.css");
@@ -9,6 +9,7 @@ EMBED(page_profile, PAGE_FOLDER "/profile.js");
 EMBED(page_graph, PAGE_FOLDER "/graph.js");
 EMBED(page_strip, PAGE_FOLDER "/strip.js");
 EMBED(page_table, PAGE_FOLDER "/table.js");
+EMBED(page_lanes, PAGE_FOLDER "/lanes.js");
 EMBED(page_main, PAGE_FOLDER "/main.js");
 
 /* Begins a list. */
@@ -91,7 +92,7 @@ static void add_cells(struct json *json, const struct flame *flame)
 }
 
 /* profile.js reads this. */
-static void add_data(struct buffer *out, const struct flame *flame, const char *title,
+static void add_data(struct buffer *out, const struct flame *flame, const struct timeline *timeline, const char *title,
 		     const struct findings *findings)
 {
 	struct json json = { out, .layout = JSON_TIGHT };
@@ -111,6 +112,8 @@ static void add_data(struct buffer *out, const struct flame *flame, const char *
 	}
 	json_end_list(&json);
 	add_cells(&json, flame);
+	if (timeline->lanes.count)
+		page_lanes_add(&json, timeline);
 	json_end_object(&json);
 }
 
@@ -123,7 +126,7 @@ static void add_until(struct buffer *out, const char **page, const char *comment
 	*page = at + strlen(comment);
 }
 
-void flame_page_add(struct buffer *out, const struct flame *flame, const char *title,
+void flame_page_add(struct buffer *out, const struct flame *flame, const struct timeline *timeline, const char *title,
 		    const struct findings *findings)
 {
 	const char *page = page_html_start;
@@ -131,8 +134,8 @@ void flame_page_add(struct buffer *out, const struct flame *flame, const char *t
 	add_until(out, &page, "/* style */");
 	buffer_add_text(out, page_style_start);
 	add_until(out, &page, "/* data */");
-	add_data(out, flame, title, findings);
+	add_data(out, flame, timeline, title, findings);
 	add_until(out, &page, "/* scripts */");
-	buffer_format(out, "%s%s%s%s%s%s", page_profile_start, page_graph_start, page_strip_start,
-		      page_table_start, page_main_start, page);
+	buffer_format(out, "%s%s%s%s%s%s%s", page_profile_start, page_graph_start, page_strip_start,
+		      page_table_start, page_lanes_start, page_main_start, page);
 }

@@ -1,17 +1,20 @@
 // The controls, and what each changes.
 
 const byId = (id) => document.getElementById(id);
-const VIEWS = ["flame", "inverse", "table"];
+const VIEWS = ["flame", "inverse", "table", "lanes"];
 
-const profile = new Profile(JSON.parse(byId("data").textContent));
+const data = JSON.parse(byId("data").textContent);
+const profile = new Profile(data);
 const graph = new Graph(profile, point);
 const strip = new Strip(profile, select);
 const table = new FunctionTable(profile);
+const lanes = data.timeline && new Lanes(data.timeline, pointInLanes);
 let view = VIEWS[0];
 
 function formatWeight(weight) {
-  const isTime = profile.series.find((series) => series.event === byId("event").value).isTime;
-  return isTime ? formatTime(weight) : `${weight.toLocaleString("en")} events`;
+  const { event, isTime } = profile.series.find((series) => series.event === byId("event").value);
+  const unit = event.startsWith("heap-") ? "bytes" : "events";
+  return isTime ? formatTime(weight) : `${weight.toLocaleString("en")} ${unit}`;
 }
 
 function describe(box) {
@@ -29,11 +32,21 @@ function describe(box) {
 
 // `box` is the frame under the pointer, if any.
 function point(box, event) {
-  const tip = byId("tip");
+  if (view === "lanes") return;
   byId("detail").textContent = describe(box ?? graph.selected).join(" · ");
-  tip.hidden = !box;
-  if (!box) return;
-  tip.textContent = describe(box).join("\n");
+  showTip(box ? describe(box) : [], event);
+}
+
+function pointInLanes(lines, event) {
+  byId("detail").textContent = lines.join(" · ");
+  showTip(lines, event);
+}
+
+function showTip(lines, event) {
+  const tip = byId("tip");
+  tip.hidden = !lines.length;
+  if (tip.hidden) return;
+  tip.textContent = lines.join("\n");
   tip.style.left = "0";
   tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 12))}px`;
   tip.style.top = `${event.clientY + (event.clientY + tip.offsetHeight + 40 > innerHeight ? -tip.offsetHeight - 8 : 16)}px`;
@@ -66,15 +79,22 @@ function search() {
 function show(wanted) {
   view = wanted;
   for (const name of VIEWS) byId(`show-${name}`).ariaPressed = name === view;
-  byId("scroller").hidden = view === "table";
+  byId("scroller").hidden = view === "table" || view === "lanes";
+  byId("lanes").hidden = view !== "lanes";
+  // The timeline has all threads and all the time, so those controls would do nothing.
+  for (const id of ["timeline", "event", "thread", "search", "matched"])
+    byId(id).hidden = view === "lanes";
   byId("functions").hidden = view !== "table";
   graph.show(view === "inverse" ? CalleeBox.root(profile) : new CallerBox(profile, null, 0));
   if (view === "table") table.show(graph.matches);
+  if (view === "lanes") pointInLanes([]);
+  lanes?.draw();
+  showLegend();
 }
 
 function switchTo(wanted) {
   show(wanted);
-  byId(view === "table" ? "rows" : "graph").focus({ preventScroll: true });
+  byId({ table: "rows", lanes: "lanes-canvas" }[view] ?? "graph").focus({ preventScroll: true });
 }
 
 // Two recordings have no thread ids in common, so there threads go by their names.
@@ -116,23 +136,31 @@ function offerThreads() {
   }
 }
 
+function legend() {
+  if (view === "lanes") return lanes.legend;
+  if (!profile.hasBase) return KINDS.map((name, kind) => [name, colourOfKind(kind)]);
+  return [
+    ["larger share", colourOfChange(10)],
+    ["same", colourOfChange(0)],
+    ["smaller share", colourOfChange(-10)],
+  ];
+}
+
+function showLegend() {
+  byId("legend").replaceChildren(
+    ...legend().map(([name, colour]) => element("span", {}, swatch(colour), name)),
+  );
+}
+
 function setTheme(dark) {
   document.documentElement.dataset.theme = dark ? "dark" : "light";
-  const entries = profile.hasBase
-    ? [
-        ["larger share", colourOfChange(10)],
-        ["same", colourOfChange(0)],
-        ["smaller share", colourOfChange(-10)],
-      ]
-    : KINDS.map((name, kind) => [name, colourOfKind(kind)]);
-  byId("legend").replaceChildren(
-    ...entries.map(([name, colour]) => element("span", {}, swatch(colour), name)),
-  );
   select();
 }
 
 function stepBack() {
-  if (view !== "table" && graph.zoomed.parent) {
+  if (view === "lanes") {
+    lanes.zoom();
+  } else if (view !== "table" && graph.zoomed.parent) {
     graph.zoomTo(graph.root);
   } else if (byId("search").value) {
     byId("search").value = "";
@@ -143,7 +171,7 @@ function stepBack() {
 }
 
 function showNeighbours() {
-  if (view === "table" || !graph.selected.parent) return;
+  if (view === "table" || view === "lanes" || !graph.selected.parent) return;
   table.chosen = graph.selected.frame;
   switchTo("table");
 }
@@ -152,6 +180,7 @@ const SHORTCUTS = {
   1: () => switchTo("flame"),
   2: () => switchTo("inverse"),
   3: () => switchTo("table"),
+  4: () => lanes && switchTo("lanes"),
   "/": () => byId("search").select(),
   f: showNeighbours,
   r: () => byId("strip").focus(),
@@ -201,6 +230,7 @@ function start() {
   );
   document.title = profile.title;
   byId("title").textContent = profile.title;
+  byId("show-lanes").hidden = !lanes;
   byId("side").hidden = !profile.hasBase;
   byId("event").replaceChildren(...[...events].map((name) => new Option(name, name)));
   for (const name of VIEWS) byId(`show-${name}`).addEventListener("click", () => switchTo(name));
@@ -222,6 +252,7 @@ function start() {
   new ResizeObserver(() => {
     strip.draw();
     graph.layOut();
+    lanes?.draw();
   }).observe(document.querySelector("main"));
 }
 
