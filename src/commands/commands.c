@@ -37,6 +37,12 @@ const struct command commands[] = {
 	{ "script", command_script, "print each sample", "commands.md",
 	  "plumb script -F comm,time,ip,sym,srcline\n"
 	  "plumb script -s ./plugin.so" },
+	{ "sched", command_sched, "record and show what the scheduler does", "waiting.md",
+	  "plumb sched record -- sleep 5; plumb sched latency\n"
+	  "plumb sched timehist -w" },
+	{ "lock", command_lock, "show the waits for the kernel's locks and for futexes", "waiting.md",
+	  "plumb lock record -- ./server; plumb lock contention\n"
+	  "plumb lock contention -ab -- sleep 5" },
 	{ "doctor", command_doctor,
 	  "say what is wrong with a recording, or what this machine allows", "doctor.md",
 	  "plumb doctor\n"
@@ -85,13 +91,11 @@ static const struct {
 	{ "kmem", "For the kernel's allocations: plumb record -g -e kmem:kmalloc" },
 	{ "kvm", "Run plumb inside the guest. On the host: plumb stat -e 'kvm:*'" },
 	{ "kwork", "For the kernel's work: plumb record -a -e 'irq:*,workqueue:*'" },
-	{ "lock", "plumb record --off-cpu shows where threads wait for locks." },
 	{ "mem",
 	  "plumb record -d -W keeps data addresses, and script -F addr,data_src prints them." },
 	{ "probe", "plumb record -e uprobe:BINARY:FUNCTION traces a function with no such step." },
-	{ "sched", "plumb record --off-cpu shows where threads wait, and for how long." },
 	{ "test", "plumb doctor says what this machine allows." },
-	{ "timechart", "plumb export --format firefox gives a timeline of each thread." },
+	{ "timechart", "After plumb record --off-cpu, plumb flamegraph has a timeline." },
 };
 
 const struct command *command_named(const char *name, struct error *error)

@@ -87,14 +87,15 @@ static bool add_syscall_events(struct recorder *recorder, struct syscall_table *
 
 /* `calls` is NULL unless system calls are recorded too. */
 static int record_to_file(struct recorder *recorder, struct output_settings *output,
-			  struct syscall_table *calls, char **command)
+			  struct syscall_table *calls, const struct record_preset *preset, char **command)
 {
 	struct progress progress = { .step = "Keeping copies of the binaries" };
 	struct error error;
 
 	recorder->notices = output->quiet ? NULL : &terminal_notices;
 
-	bool recorded = (!calls || add_syscall_events(recorder, calls, *command, &error)) &&
+	bool recorded = (!preset->add_events || preset->add_events(recorder, &error)) &&
+(!calls || add_syscall_events(recorder, calls, *command, &error)) &&
 			recorder_prepare(recorder, command, file_sink(&output->file), &error) &&
 			recorder_start(recorder, &error) && recorder_run(recorder, &error);
 
@@ -142,7 +143,7 @@ static bool choose_configured_stacks(struct stack_choice *choice, const struct c
 }
 
 static int record(int argc, char **argv, const struct global_options *global,
-		  struct command_line command, struct syscall_table *calls)
+		  const struct record_preset *preset, struct syscall_table *calls)
 {
 	struct recorder recorder;
 	struct output_settings output = { .file.path = "perf.data" };
@@ -154,11 +155,14 @@ static int record(int argc, char **argv, const struct global_options *global,
 					       { record_content_options, &recorder.settings },
 					       { output_options, &output },
 					       { record_other_options, &recorder.settings } };
+	const struct command_line command = { .global = global,
+					      .usage = preset->usage,
+					      .summary = preset->summary,
+					      .groups = groups,
+					      .group_count = COUNT_OF(groups),
+					      .takes_operands = true };
 	int status;
 
-	command.groups = groups;
-	command.group_count = COUNT_OF(groups);
-	command.takes_operands = true;
 	recorder_init(&recorder, global->whole_command_line, global->buildid_dir);
 
 	int first = options_parse(&command, argc, argv, &status);
@@ -167,33 +171,37 @@ static int record(int argc, char **argv, const struct global_options *global,
 	    !choose_configured_stacks(&recorder.settings.sampling.stacks.choice, &global->config))
 		status = EXIT_USAGE;
 	else if (first >= 0 && !output.is_dry_run)
-		return record_to_file(&recorder, &output, calls, argv + first);
+		return record_to_file(&recorder, &output, calls, preset, argv + first);
 	recorder_free(&recorder);
 	return status;
 }
 
 int command_record(int argc, char **argv, const struct global_options *global)
 {
-	const struct command_line command = {
-		.global = global,
+	const struct record_preset preset = {
 		.usage = "plumb record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary =
 			"Samples a command with all its threads and children, running tasks, or the system.\n"
 			"The default event is cycles, or cpu-clock without hardware counters.",
 	};
 
-	return record(argc, argv, global, command, NULL);
+	return record(argc, argv, global, &preset, NULL);
+}
+
+int command_record_with(int argc, char **argv, const struct global_options *global,
+			const struct record_preset *preset)
+{
+	return record(argc, argv, global, preset, NULL);
 }
 
 int command_trace_record(int argc, char **argv, const struct global_options *global)
 {
-	const struct command_line command = {
-		.global = global,
+	const struct record_preset preset = {
 		.usage = "plumb trace record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		.summary = "Records all system calls, and any other events, for `plumb trace -i`.",
 	};
 	struct syscall_table calls = { 0 };
-	int status = record(argc, argv, global, command, &calls);
+	int status = record(argc, argv, global, &preset, &calls);
 
 	syscall_table_free(&calls);
 	return status;

@@ -156,6 +156,19 @@ uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name)
 	return 0;
 }
 
+const char *elf_symbols_variable_at(const struct elf_file *file, uint32_t type, uint64_t address,
+				    uint64_t *offset)
+{
+	struct symbol_reader reader = file ? start_reading(file, type) : (struct symbol_reader){ 0 };
+
+	for (GElf_Sym symbol; read_symbol(&reader, &symbol);) {
+		*offset = address - symbol.st_value;
+		if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && *offset < symbol.st_size)
+			return name_of(&reader, &symbol);
+	}
+	return NULL;
+}
+
 void elf_symbols_for_each_library(const struct elf_file *file, int64_t tag,
 				  void (*take)(void *context, const char *name), void *context)
 {

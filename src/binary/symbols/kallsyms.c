@@ -288,6 +288,23 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 		binary->problem = kallsyms->source.problem;
 }
 
+/* A list may have only the marks between sections, so one that is far off says nothing. */
+const char *kallsyms_variable_at(struct binary *kernel, uint64_t address, uint64_t *offset)
+{
+	const struct line *nearest = NULL;
+
+	if (address < kernel->origin.start)
+		return NULL;
+	address -= kallsyms_shift_of(kernel);
+	array_for_each (line, &kallsyms_of(kernel->catalog)->lines)
+		if (!line->module && address - line->address < PAGE_SIZE_AT_LEAST &&
+		    (!nearest || line->address >= nearest->address))
+			nearest = line;
+	*offset = nearest ? address - nearest->address : 0;
+	return nearest && !nearest->is_code && (!*offset || *nearest->name != '_') ? nearest->name
+										   : NULL;
+}
+
 bool kallsyms_copy_looks_whole(const char *path)
 {
 	int fd = file_open_regular(path);

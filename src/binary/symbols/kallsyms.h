@@ -31,3 +31,6 @@ void kallsyms_free(struct kallsyms *kallsyms);
 
 /* From the addresses in the list to the recorded ones. */
 uint64_t kallsyms_shift_of(struct binary *binary);
+
+/* The variable of the kernel's own that holds a recorded address, or NULL. */
+const char *kallsyms_variable_at(struct binary *kernel, uint64_t address, uint64_t *offset);

@@ -126,6 +126,15 @@ bool tracefs_read_id(const char *root, const char *tracepoint, uint64_t *id, str
 	return was_read;
 }
 
+bool tracefs_has(const char *tracepoint)
+{
+	struct error ignored;
+	const char *root = tracefs_root(&ignored);
+	uint64_t id;
+
+	return root && tracefs_read_id(root, tracepoint, &id, &ignored);
+}
+
 bool tracefs_is_uprobe(const char *root, const char *tracepoint)
 {
 	char *path = format_string("%s/uprobe_events", root);

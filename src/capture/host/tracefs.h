@@ -18,5 +18,7 @@ void tracefs_list(struct arena *arena, const char *root, const char *system, con
 bool tracefs_read(const char *root, const char *tracepoint, const char *file,
 		  struct buffer *contents);
 bool tracefs_read_id(const char *root, const char *tracepoint, uint64_t *id, struct error *error);
+/* It finds the root itself. */
+bool tracefs_has(const char *tracepoint);
 /* Whether it is a probe in user space, such as `perf probe -x` defines. */
 bool tracefs_is_uprobe(const char *root, const char *tracepoint);

@@ -21,6 +21,10 @@ int command_export(int argc, char **argv, const struct global_options *global);
 int command_flamegraph(int argc, char **argv, const struct global_options *global);
 int command_inject(int argc, char **argv, const struct global_options *global);
 int command_kallsyms(int argc, char **argv, const struct global_options *global);
+int command_latency(int argc, char **argv, const struct global_options *global);
+int command_lock(int argc, char **argv, const struct global_options *global);
+int command_probe(int argc, char **argv, const struct global_options *global);
+int command_sched(int argc, char **argv, const struct global_options *global);
 int command_list(int argc, char **argv, const struct global_options *global);
 int command_record(int argc, char **argv, const struct global_options *global);
 int command_report(int argc, char **argv, const struct global_options *global);
@@ -31,3 +35,14 @@ int command_top(int argc, char **argv, const struct global_options *global);
 int command_trace(int argc, char **argv, const struct global_options *global);
 int command_trace_record(int argc, char **argv, const struct global_options *global);
 int command_version(int argc, char **argv, const struct global_options *global);
+
+struct recorder;
+
+/* `record`, with what `add_events` adds once the flags are read. */
+struct record_preset {
+	const char *usage, *summary;
+	bool (*add_events)(struct recorder *recorder, struct error *error);
+};
+
+int command_record_with(int argc, char **argv, const struct global_options *global,
+			const struct record_preset *preset);

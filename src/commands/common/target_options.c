@@ -7,7 +7,7 @@
 enum { HIGHEST_TASK = 1 << 22 };
 
 /* Spaces separate ids too, as pidof and pgrep print them. */
-static bool add_tasks(void *member, const char *value, struct error *error)
+bool option_add_tasks(void *member, const char *value, struct error *error)
 {
 	struct id_list *ids = member;
 	char *copy = copy_string(value), *rest = copy;
@@ -24,7 +24,7 @@ static bool add_tasks(void *member, const char *value, struct error *error)
 	       fail(error, "'%s' is not a list of ids, such as 123,456", value);
 }
 
-static bool add_cpus(void *member, const char *value, struct error *error)
+bool option_add_cpus(void *member, const char *value, struct error *error)
 {
 	struct id_list *cpus = member;
 	char *copy = copy_string(value);
@@ -59,17 +59,17 @@ static bool set_delay(void *member, const char *value, struct error *error)
 #define AT(member) offsetof(struct target, member)
 
 const struct option_spec target_options[] = {
-	{ 'p', "pid", VALUE_REQUIRED, "PIDS", add_tasks, AT(pids),
+	{ 'p', "pid", VALUE_REQUIRED, "PIDS", option_add_tasks, AT(pids),
 	  "these processes, and all that they start" },
 	{ 0, "descendants", VALUE_NONE, NULL, option_set_flag, AT(with_descendants),
 	  "with -p, also the processes that they have started already" },
-	{ 't', "tid", VALUE_REQUIRED, "LIST", add_tasks, AT(tids),
+	{ 't', "tid", VALUE_REQUIRED, "LIST", option_add_tasks, AT(tids),
 	  "these threads, and all that they start" },
 	{ 'u', "uid", VALUE_REQUIRED, "USER", option_set_text, AT(user),
 	  "this user's processes, and all that they start" },
 	{ 'a', "all-cpus", VALUE_NONE, NULL, option_set_flag, AT(all_cpus),
 	  "the whole system (default without a command)" },
-	{ 'C', "cpu", VALUE_REQUIRED, "LIST", add_cpus, AT(cpus),
+	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_add_cpus, AT(cpus),
 	  "whatever runs on these CPUs, such as 0,2-4" },
 	{ 'G', "cgroup", VALUE_REQUIRED, "LIST", add_cgroups, 0,
 	  "whatever runs in this cgroup; or one for each event" },
