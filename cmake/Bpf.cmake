@@ -36,3 +36,4 @@ target_sources(plumb_core PRIVATE src/capture/bpf/kernel_program.c
 set_source_files_properties(src/capture/bpf/kernel_program.c PROPERTIES
 	OBJECT_DEPENDS "${bpf_objects}"
 	COMPILE_DEFINITIONS BPF_OBJECT_FOLDER="${PROJECT_BINARY_DIR}")
+set_source_files_properties(src/probe/btf_variables.c PROPERTIES COMPILE_DEFINITIONS HAVE_LIBBPF)

@@ -40,9 +40,17 @@ const struct command commands[] = {
 	{ "sched", command_sched, "record and show what the scheduler does", "waiting.md",
 	  "plumb sched record -- sleep 5; plumb sched latency\n"
 	  "plumb sched timehist -w" },
-	{ "lock", command_lock, "show the waits for the kernel's locks and for futexes", "waiting.md",
+	{ "lock", command_lock, "show the waits for the kernel's locks and for futexes",
+	  "waiting.md",
 	  "plumb lock record -- ./server; plumb lock contention\n"
 	  "plumb lock contention -ab -- sleep 5" },
+	{ "probe", command_probe, "add tracepoints to the kernel or to a binary", "probes.md",
+	  "plumb probe -x ./server 'handle request->path:string'\n"
+	  "plumb probe -V tcp_sendmsg" },
+	{ "latency", command_latency, "show the time between the entries and exits of calls",
+	  "probes.md",
+	  "plumb record -g -e uprobe:./server:handle -e uretprobe:./server:handle -- ./server\n"
+	  "plumb latency" },
 	{ "doctor", command_doctor,
 	  "say what is wrong with a recording, or what this machine allows", "doctor.md",
 	  "plumb doctor\n"
@@ -93,7 +101,6 @@ static const struct {
 	{ "kwork", "For the kernel's work: plumb record -a -e 'irq:*,workqueue:*'" },
 	{ "mem",
 	  "plumb record -d -W keeps data addresses, and script -F addr,data_src prints them." },
-	{ "probe", "plumb record -e uprobe:BINARY:FUNCTION traces a function with no such step." },
 	{ "test", "plumb doctor says what this machine allows." },
 	{ "timechart", "After plumb record --off-cpu, plumb flamegraph has a timeline." },
 };

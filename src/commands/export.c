@@ -21,7 +21,8 @@ static bool set_format(void *member, const char *value, struct error *error)
 
 	*(enum format *)member = (enum format)index;
 	return index < COUNT_OF(names) ||
-	       fail(error, "'%s' is unknown\n  There are folded, pprof, firefox and perfetto.", value);
+	       fail(error, "'%s' is unknown\n  There are folded, pprof, firefox and perfetto.",
+		    value);
 }
 
 #define AT(member) offsetof(struct export_settings, member)
@@ -41,7 +42,8 @@ static const struct option_spec export_options[] = {
 static bool check(const struct export_settings *settings, struct error *error)
 {
 	if (settings->format == FORMAT_PERFETTO && settings->event)
-		return fail(error, "--event is not for perfetto, which has the waits of a timeline");
+		return fail(error,
+			    "--event is not for perfetto, which has the waits of a timeline");
 	if (settings->format != FORMAT_FOLDED && settings->counts_periods)
 		return fail(error, "--period is for the folded format");
 	return (settings->format < FORMAT_FIREFOX || json_is_available(error)) &&
@@ -81,12 +83,14 @@ static bool export(struct reading *reading, const struct export_settings *settin
 
 	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
 	reading->settings.detail.lines = settings->format == FORMAT_PPROF;
-	reading->settings.waits = settings->format >= FORMAT_FIREFOX ? WAITS_AT_PLACES : WAITS_AS_STORED;
+	reading->settings.waits =
+		settings->format >= FORMAT_FIREFOX ? WAITS_AT_PLACES : WAITS_AS_STORED;
 	if (!check(settings, error) || !reading_begin(reading, error) ||
 	    !output_file_check(settings->output, reading, error))
 		return false;
 	if (settings->format >= FORMAT_FIREFOX &&
-	    !timeline_attach(&timeline, reading->session, error) && settings->format == FORMAT_PERFETTO)
+	    !timeline_attach(&timeline, reading->session, error) &&
+	    settings->format == FORMAT_PERFETTO)
 		return false;
 
 	bool was_read = stack_table_read(&table, reading->session, &needs, error);
@@ -111,7 +115,7 @@ int command_export(int argc, char **argv, const struct global_options *global)
 	struct reading reading = reading_defaults(global);
 	struct export_settings settings = { .output = "-" };
 	const struct option_group groups[] = { { export_options, &settings },
-{ reading_wall_options, &reading },
+					       { reading_wall_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.global = global,

@@ -67,12 +67,14 @@ static bool read_table(struct stack_table *table, struct reading *reading,
 	return was_read;
 }
 
-static bool add_recordings(struct flame *flame, struct timeline *timeline, struct reading *base, struct reading *later,
-			   const struct flame_settings *settings, struct error *error)
+static bool add_recordings(struct flame *flame, struct timeline *timeline, struct reading *base,
+			   struct reading *later, const struct flame_settings *settings,
+			   struct error *error)
 {
 	struct stack_table before = { 0 }, after = { 0 };
-	bool were_read = (!settings->base || read_table(&before, base, settings, &after, timeline, error)) &&
-			 read_table(&after, later, settings, &before, timeline, error);
+	bool were_read =
+		(!settings->base || read_table(&before, base, settings, &after, timeline, error)) &&
+		read_table(&after, later, settings, &before, timeline, error);
 
 	if (were_read && settings->base) {
 		session_symbolize(base->session, NULL); /* with the later namesakes */
@@ -147,7 +149,7 @@ int command_flamegraph(int argc, char **argv, const struct global_options *globa
 	struct reading reading = reading_defaults(global);
 	struct flame_settings settings = { .output = "flamegraph.html" };
 	const struct option_group groups[] = { { flame_options, &settings },
-{ reading_wall_options, &reading },
+					       { reading_wall_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.global = global,

@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "commands/common/commands.h"
 #include "commands/common/output_file.h"
+#include "probe/probe_events.h"
 #include "views/text/json.h"
 
 #include <errno.h>
@@ -69,6 +70,7 @@ struct lister {
 	struct metric_table metrics;
 	struct buffer text;
 	struct json json;
+	char **binaries; /* whose USDT probes are wanted; ends with NULL */
 };
 
 static void add_unless_empty(struct lister *lister, const char *key, const char *text)
@@ -229,6 +231,37 @@ static bool print_category(struct lister *lister, enum event_category category, 
 	return is_known;
 }
 
+/* Without binaries, those of all that is running. */
+static void print_usdt(struct lister *lister, const char *pattern)
+{
+	static const struct target everything = { .all_cpus = true };
+	struct text_list paths = { 0 };
+	struct usdt_listings listings = { 0 };
+
+	target_binaries_list(&lister->arena, *lister->binaries ? NULL : &everything,
+			     lister->binaries, &paths);
+	if (!lister->settings->unit)
+		usdt_list(&lister->arena, &paths, pattern, &listings);
+	array_for_each (listing, &listings) {
+		const char *path = text_printable(&lister->arena, listing->path);
+
+		lister->shown++;
+		if (lister->settings->json) {
+			json_begin_object(&lister->json, NULL);
+			add_unless_empty(lister, "EventName", listing->name);
+			add_unless_empty(lister, "EventType", "SDT event");
+			add_unless_empty(lister, "BriefDescription", path);
+			json_end_object(&lister->json);
+		} else if (lister->settings->names_only) {
+			fprintf(lister->out, "%s ", listing->name);
+		} else {
+			fprintf(lister->out, "  %-50s [SDT event] %s\n", listing->name, path);
+		}
+	}
+	array_free(&paths);
+	array_free(&listings);
+}
+
 static void print_everything(struct lister *lister)
 {
 	for (unsigned category = 0; category < CATEGORY_TRACEPOINT; category++)
@@ -239,6 +272,8 @@ static void print_everything(struct lister *lister)
 			   "Raw hardware event descriptor");
 		print_line(lister, "mem:<addr>[/len][:access]", "Hardware breakpoint");
 		print_line(lister, "u[ret]probe:<binary>:<function>", "Function in a binary");
+		print_line(lister, "k[ret]probe:<function>", "Function in the kernel");
+		print_line(lister, "sdt_<provider>:<name>", "USDT probe; see plumb list sdt");
 	}
 	print_category(lister, CATEGORY_TRACEPOINT, "*");
 }
@@ -259,6 +294,8 @@ static bool print_matches(struct lister *lister, const char *choice)
 			print_category(lister, category,
 				       arena_format(&lister->arena, "*%s*", choice));
 	print_metrics(lister, arena_format(&lister->arena, "*%s*", choice));
+	if (text_starts_with(choice, "sdt_"))
+		print_usdt(lister, arena_format(&lister->arena, "%s*", choice));
 	if (is_complete && lister->shown == shown_before)
 		terminal_say(arena_format(&lister->arena, "no event on this machine matches '%s'",
 					  choice));
@@ -280,6 +317,8 @@ static bool print_choice(struct lister *lister, const char *choice)
 		print_metrics(lister, "*");
 	else if (strcasecmp(choice, "metricgroup") == 0 || strcasecmp(choice, "metricgroups") == 0)
 		print_metric_groups(lister);
+	else if (strcasecmp(choice, "sdt") == 0)
+		print_usdt(lister, "*");
 	else if (!is_category)
 		return print_matches(lister, choice);
 	return is_complete;
@@ -293,7 +332,11 @@ static bool print_choices(struct lister *lister, char **words)
 		json_begin_list(&lister->json, NULL);
 	if (!*words)
 		print_everything(lister);
-	for (char *rest; (rest = *words++);)
+	/* All that follows a word about USDT probes names binaries. */
+	for (lister->binaries = words;
+	     *lister->binaries && strncasecmp(*lister->binaries++, "sdt", 3) != 0;)
+		;
+	for (char *rest; words < lister->binaries && (rest = *words++);)
 		for (const char *choice; (choice = text_next_item(&rest, ", "));)
 			is_complete &= print_choice(lister, choice);
 	if (lister->settings->json) {
@@ -330,7 +373,8 @@ int command_list(int argc, char **argv, const struct global_options *global)
 	const struct command_line command = {
 		.global = global,
 		.usage =
-			"plumb list [OPTIONS] [hw|sw|cache|pmu|tracepoint|metric|metricgroup|PATTERN]...",
+			"plumb list [OPTIONS] [hw|sw|cache|pmu|tracepoint|metric|metricgroup|PATTERN]...\n"
+			"       plumb list [OPTIONS] sdt[_PATTERN] [BINARY]...",
 		.summary = "Lists the events that this machine has, as -e takes them.",
 		.groups = &(struct option_group){ list_options, &settings },
 		.group_count = 1,

@@ -31,11 +31,13 @@ static bool add_lock_events(struct recorder *recorder, struct error *error)
 	if (!tracefs_root(error))
 		return false;
 
-	bool has_locks = tracefs_has(LOCK_BEGIN_EVENT), has_futexes = tracefs_has(FUTEX_ENTER_EVENT);
+	bool has_locks = tracefs_has(LOCK_BEGIN_EVENT),
+	     has_futexes = tracefs_has(FUTEX_ENTER_EVENT);
 
 	if (!has_locks && !has_futexes)
-		return fail(error, "this kernel tells of no locks\n"
-				   "  Its own need Linux 5.19, and futexes CONFIG_FTRACE_SYSCALLS.");
+		return fail(error,
+			    "this kernel tells of no locks\n"
+			    "  Its own need Linux 5.19, and futexes CONFIG_FTRACE_SYSCALLS.");
 	if (!has_locks || !has_futexes)
 		notify(recorder->notices, "%s",
 		       has_locks ? "futexes are left out: the kernel lacks CONFIG_FTRACE_SYSCALLS"
@@ -47,10 +49,11 @@ static bool add_lock_events(struct recorder *recorder, struct error *error)
 							  "/call-graph=fp,name=" LOCK_END_EVENT "/",
 					 error))
 		return false;
-	if (has_futexes && !event_list_add(&recorder->events,
-					   FUTEX_ENTER_EVENT "," FUTEX_EXIT_EVENT
-							     "/call-graph=no,name=" FUTEX_EXIT_EVENT "/",
-					   error))
+	if (has_futexes &&
+	    !event_list_add(&recorder->events,
+			    FUTEX_ENTER_EVENT "," FUTEX_EXIT_EVENT
+					      "/call-graph=no,name=" FUTEX_EXIT_EVENT "/",
+			    error))
 		return false;
 	event_list_exclude_self(&recorder->events);
 	return true;
@@ -75,7 +78,8 @@ static bool set_order(void *member, const char *value, struct error *error)
 
 	*(enum lock_measure *)member = (enum lock_measure)measure;
 	return measure < LOCK_MEASURES ||
-	       fail(error, "'%s' is not acquired, contended, avg_wait, wait_total, wait_max or wait_min",
+	       fail(error,
+		    "'%s' is not acquired, contended, avg_wait, wait_total, wait_max or wait_min",
 		    value);
 }
 
@@ -117,11 +121,12 @@ static bool add_types(void *member, const char *value, struct error *error)
 	add_items(settings, &settings->choice.types, value);
 	array_for_each (type, &settings->choice.types)
 		if (!lock_type_exists(*type))
-			return fail(error,
-				    "'%s' is no type of lock\n"
-				    "  There are spinlock, mutex, rwsem, rwlock, semaphore, rt-mutex, rwlock-rt, pcpu-sem,\n"
-				    "  futex and condition. Those with readers and writers also take :R and :W.",
-				    *type);
+			return fail(
+				error,
+				"'%s' is no type of lock\n"
+				"  There are spinlock, mutex, rwsem, rwlock, semaphore, rt-mutex, rwlock-rt, pcpu-sem,\n"
+				"  futex and condition. Those with readers and writers also take :R and :W.",
+				*type);
 	return true;
 }
 
@@ -148,10 +153,10 @@ static const struct option_spec common_options[] = {
 	  "print only the rows" },
 	{ 'v', "verbose", VALUE_NONE, NULL, option_set_flag, AT(layout.shows_stacks),
 	  "in contention, print every stack in full" },
-	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text, AT(reading.settings.search.kallsyms),
-	  "a copy of the kernel's /proc/kallsyms" },
-	{ 0, "vmlinux", VALUE_REQUIRED, "FILE", option_set_text, AT(reading.settings.search.vmlinux),
-	  "the kernel's ELF file" },
+	{ 0, "kallsyms", VALUE_REQUIRED, "FILE", option_set_text,
+	  AT(reading.settings.search.kallsyms), "a copy of the kernel's /proc/kallsyms" },
+	{ 0, "vmlinux", VALUE_REQUIRED, "FILE", option_set_text,
+	  AT(reading.settings.search.vmlinux), "the kernel's ELF file" },
 	LACKING('D', "dump-raw-trace", "plumb report -D prints each record."),
 	{ 0 },
 };
@@ -163,7 +168,8 @@ static const struct option_spec table_options[] = {
 	  "show these columns" },
 	{ 'E', "entries", VALUE_REQUIRED, "N", option_set_count, AT(layout.most_rows),
 	  "only this many rows" },
-	{ 't', "threads", VALUE_NONE, NULL, option_set_flag, AT(by_thread), "a row for each thread" },
+	{ 't', "threads", VALUE_NONE, NULL, option_set_flag, AT(by_thread),
+	  "a row for each thread" },
 	{ 'Y', "type-filter", VALUE_REQUIRED, "LIST", add_types, 0,
 	  "only these types, such as spinlock, rwsem:W or futex;\ncondition is for the futexes that are no locks" },
 	{ 0 },
@@ -221,8 +227,8 @@ static void print_table(FILE *out, const struct contention *contention,
 
 	choice.of_futexes = of_futexes;
 	layout.quiet = settings->reading.quiet;
-	layout.grouping = settings->by_thread ? BY_THREAD
-			  : settings->by_name ? BY_NAME
+	layout.grouping = settings->by_thread					   ? BY_THREAD
+			  : settings->by_name					   ? BY_NAME
 			  : layout.is_report || settings->by_address || of_futexes ? BY_LOCK
 										   : BY_CALLER;
 	add_column(&layout.columns, layout.order);
@@ -236,6 +242,19 @@ static void print_table(FILE *out, const struct contention *contention,
 	array_free(&all.members);
 }
 
+static bool has_waits(const struct contention *contention, const struct lock_settings *settings,
+		      bool of_futexes)
+{
+	struct lock_choice choice = settings->choice;
+
+	choice.of_futexes = of_futexes;
+
+	struct lock_row all = lock_row_of_all(contention, &choice);
+
+	array_free(&all.members);
+	return all.first;
+}
+
 /* What a program reads has one table, which is perf's unless futexes were asked for. */
 static void print_tables(FILE *out, const struct contention *contention,
 			 const struct lock_settings *settings)
@@ -246,6 +265,8 @@ static void print_tables(FILE *out, const struct contention *contention,
 
 	array_for_each (type, &settings->choice.types)
 		*(is_of_futexes(*type) ? &wants_futexes : &wants_kernel) = true;
+	if (wants_futexes && !for_program && !has_waits(contention, settings, false))
+		wants_kernel = !has_waits(contention, settings, true);
 	if (wants_kernel)
 		print_table(out, contention, settings, false, false);
 	if (wants_futexes)
@@ -254,7 +275,8 @@ static void print_tables(FILE *out, const struct contention *contention,
 
 static bool show(struct lock_settings *settings, struct session *session, struct error *error)
 {
-	struct contention contention = { session, .skipped_frames = (size_t)settings->skipped_frames };
+	struct contention contention = { session,
+					 .skipped_frames = (size_t)settings->skipped_frames };
 	struct buffer text = { 0 };
 	bool shown = contention_read(&contention, error);
 
@@ -271,7 +293,8 @@ static bool show(struct lock_settings *settings, struct session *session, struct
 			fwrite(text.items, 1, text.count, stderr);
 	}
 	if (shown && contention.unsure)
-		notify(session->notices, "%llu waits are left out, as samples were lost while they lasted",
+		notify(session->notices,
+		       "%llu waits are left out, as samples were lost while they lasted",
 		       (unsigned long long)contention.unsure);
 	contention_free(&contention);
 	array_free(&text);
@@ -294,8 +317,8 @@ static bool watch(struct lock_settings *settings, char **command, struct error *
 	reading->detail.inlines = true;
 
 	bool has_run = add_lock_events(recorder, error) &&
-		       recorder_prepare(recorder, command, direct_feed_sink(&settings->feed, recorder),
-					error) &&
+		       recorder_prepare(recorder, command,
+					direct_feed_sink(&settings->feed, recorder), error) &&
 		       recorder_start(recorder, error) &&
 		       (session = session_open_feed(
 				(struct feed){ &recorder->output.stored, &settings->feed, refill },
@@ -377,12 +400,15 @@ static int run_contention(int argc, char **argv, const struct global_options *gl
 
 	layout->order = LOCK_TOTAL;
 	layout->columns =
-		(struct lock_columns){ { LOCK_CONTENDED, LOCK_TOTAL, LOCK_LONGEST, LOCK_AVERAGE }, 4 };
+		(struct lock_columns){ { LOCK_CONTENDED, LOCK_TOTAL, LOCK_LONGEST, LOCK_AVERAGE },
+				       4 };
 	return run_table(
 		argc, argv,
 		(struct command_line){
-			global, .usage = "plumb lock contention [OPTIONS] [-b [--] [COMMAND [ARGUMENTS]]]",
-			.summary = "Shows where threads waited for locks, and who released each futex.",
+			global,
+			.usage = "plumb lock contention [OPTIONS] [-b [--] [COMMAND [ARGUMENTS]]]",
+			.summary =
+				"Shows where threads waited for locks, and who released each futex.",
 			.takes_operands = true },
 		settings_around(reading));
 }
@@ -403,7 +429,8 @@ int command_lock(int argc, char **argv, const struct global_options *global)
 	const struct command_line command = {
 		.global = global,
 		.usage = "plumb lock [OPTIONS] record|contention|report|script [ITS OPTIONS]",
-		.summary = "Records and shows the waits for locks. Each subcommand has its own --help.",
+		.summary =
+			"Records and shows the waits for locks. Each subcommand has its own --help.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.takes_operands = true,

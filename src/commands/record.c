@@ -87,7 +87,8 @@ static bool add_syscall_events(struct recorder *recorder, struct syscall_table *
 
 /* `calls` is NULL unless system calls are recorded too. */
 static int record_to_file(struct recorder *recorder, struct output_settings *output,
-			  struct syscall_table *calls, const struct record_preset *preset, char **command)
+			  struct syscall_table *calls, const struct record_preset *preset,
+			  char **command)
 {
 	struct progress progress = { .step = "Keeping copies of the binaries" };
 	struct error error;
@@ -95,7 +96,7 @@ static int record_to_file(struct recorder *recorder, struct output_settings *out
 	recorder->notices = output->quiet ? NULL : &terminal_notices;
 
 	bool recorded = (!preset->add_events || preset->add_events(recorder, &error)) &&
-(!calls || add_syscall_events(recorder, calls, *command, &error)) &&
+			(!calls || add_syscall_events(recorder, calls, *command, &error)) &&
 			recorder_prepare(recorder, command, file_sink(&output->file), &error) &&
 			recorder_start(recorder, &error) && recorder_run(recorder, &error);
 

@@ -9,10 +9,11 @@ static bool add_sched_events(struct recorder *recorder, struct error *error)
 	static const char *const others[] = { "sched:sched_stat_wait", "sched:sched_stat_sleep",
 					      "sched:sched_stat_iowait" };
 	struct event_list *events = &recorder->events;
-	bool added = event_list_add(events,
-				    "sched:sched_switch,sched:sched_stat_runtime,sched:sched_process_fork,"
-				    "sched:sched_wakeup_new,sched:sched_migrate_task",
-				    error) &&
+	bool added = event_list_add(
+			     events,
+			     "sched:sched_switch,sched:sched_stat_runtime,sched:sched_process_fork,"
+			     "sched:sched_wakeup_new,sched:sched_migrate_task",
+			     error) &&
 		     event_list_add(events,
 				    tracefs_has("sched:sched_waking") ? "sched:sched_waking"
 								      : "sched:sched_wakeup",
@@ -27,9 +28,10 @@ static bool add_sched_events(struct recorder *recorder, struct error *error)
 static int run_record(int argc, char **argv, const struct global_options *global,
 		      struct reading *reading)
 {
-	const struct record_preset preset = { "plumb sched record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
-					      "Records the scheduler's events on all CPUs.",
-					      add_sched_events };
+	const struct record_preset preset = {
+		"plumb sched record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
+		"Records the scheduler's events on all CPUs.", add_sched_events
+	};
 
 	reading_end(reading, NULL);
 	return command_record_with(argc, argv, global, &preset);
@@ -68,7 +70,8 @@ static bool set_order(void *member, const char *value, struct error *error)
 			order->keys[order->count++] = (enum latency_key)key;
 	}
 	free(copy);
-	return parsed || fail(error, "'%s' is not a list of avg, max, switch, runtime and pid", value);
+	return parsed ||
+	       fail(error, "'%s' is not a list of avg, max, switch, runtime and pid", value);
 }
 
 static bool set_histogram_mode(void *member, const char *value, struct error *error)
@@ -98,7 +101,8 @@ static bool add_numbers(void *member, const char *value, struct error *error)
 		if ((parsed = text_to_range(item, &range.first, &range.last)))
 			array_push(&set->ranges, range);
 	free(copy);
-	return (parsed && set->ranges.count) || fail(error, "'%s' is not a list such as 0,2-4", value);
+	return (parsed && set->ranges.count) ||
+	       fail(error, "'%s' is not a list such as 0,2-4", value);
 }
 
 #define AT(member) offsetof(struct sched_settings, member)
@@ -114,7 +118,8 @@ static const struct option_spec latency_options[] = {
 	  "end with a histogram of the delays" },
 	{ 0, "hist-mode", VALUE_REQUIRED, "MODE", set_histogram_mode, AT(latency),
 	  "its ranges: log (default) or linear" },
-	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(times), "only START,STOP in seconds" },
+	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(times),
+	  "only START,STOP in seconds" },
 	{ 0 },
 };
 
@@ -163,7 +168,8 @@ static const struct option_spec timehist_options[] = {
 	{ 't', "tid", VALUE_REQUIRED, "LIST", option_add_text, AT(tids), "only these threads" },
 	{ 0, "prio", VALUE_REQUIRED, "LIST", add_numbers, AT(timehist.priorities),
 	  "only these priorities" },
-	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(times), "only START,STOP in seconds" },
+	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(times),
+	  "only START,STOP in seconds" },
 	{ 0 },
 };
 
@@ -181,8 +187,9 @@ static bool show(struct sched_settings *settings, enum sched_view view, struct e
 
 	shown = shown &&
 		(view == VIEW_LATENCY ? sched_latency_print(out, &events, &settings->latency, error)
-		 : view == VIEW_MAP   ? sched_map_print(out, &events, &settings->map, error)
-				      : sched_timehist_print(out, &events, &settings->timehist, error));
+		 : view == VIEW_MAP
+			 ? sched_map_print(out, &events, &settings->map, error)
+			 : sched_timehist_print(out, &events, &settings->timehist, error));
 	sched_events_free(&events);
 	return shown;
 }
@@ -227,26 +234,30 @@ static int run_view(int argc, char **argv, struct command_line command, enum sch
 static int run_latency(int argc, char **argv, const struct global_options *global,
 		       struct reading *reading)
 {
-	return run_view(argc, argv,
-			(struct command_line){ global, .usage = "plumb sched latency [OPTIONS]",
-					       .summary = "Shows how long each task waited for a CPU." },
-			VIEW_LATENCY, reading);
+	return run_view(
+		argc, argv,
+		(struct command_line){ global, .usage = "plumb sched latency [OPTIONS]",
+				       .summary = "Shows how long each task waited for a CPU." },
+		VIEW_LATENCY, reading);
 }
 
-static int run_map(int argc, char **argv, const struct global_options *global, struct reading *reading)
+static int run_map(int argc, char **argv, const struct global_options *global,
+		   struct reading *reading)
 {
-	return run_view(argc, argv,
-			(struct command_line){ global, .usage = "plumb sched map [OPTIONS]",
-					       .summary = "Shows what runs on each CPU, at each switch." },
-			VIEW_MAP, reading);
+	return run_view(
+		argc, argv,
+		(struct command_line){ global, .usage = "plumb sched map [OPTIONS]",
+				       .summary = "Shows what runs on each CPU, at each switch." },
+		VIEW_MAP, reading);
 }
 
 static int run_timehist(int argc, char **argv, const struct global_options *global,
 			struct reading *reading)
 {
 	return run_view(argc, argv,
-			(struct command_line){ global, .usage = "plumb sched timehist [OPTIONS]",
-					       .summary = "Shows each turn on a CPU, and the wait before it." },
+			(struct command_line){
+				global, .usage = "plumb sched timehist [OPTIONS]",
+				.summary = "Shows each turn on a CPU, and the wait before it." },
 			VIEW_TIMEHIST, reading);
 }
 
@@ -258,8 +269,10 @@ int command_sched(int argc, char **argv, const struct global_options *global)
 		{ "map", .run = run_map },
 		{ "timehist", .run = run_timehist },
 		{ "script", .run = subcommand_script },
-		{ "replay", .instead = "It is a benchmark of schedulers. Run the workload itself." },
-		{ "stats", .instead = "It prints /proc/schedstat. sched latency has each task's delays." },
+		{ "replay",
+		  .instead = "It is a benchmark of schedulers. Run the workload itself." },
+		{ "stats",
+		  .instead = "It prints /proc/schedstat. sched latency has each task's delays." },
 		{ 0 },
 	};
 	struct reading reading = reading_defaults(global);
@@ -268,7 +281,8 @@ int command_sched(int argc, char **argv, const struct global_options *global)
 	const struct command_line command = {
 		.global = global,
 		.usage = "plumb sched [OPTIONS] record|latency|timehist|map|script [ITS OPTIONS]",
-		.summary = "Records and shows what the scheduler does. Each subcommand has its own --help.",
+		.summary =
+			"Records and shows what the scheduler does. Each subcommand has its own --help.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.takes_operands = true,

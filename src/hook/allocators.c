@@ -122,7 +122,8 @@ INLINED void *note(void *memory, size_t size)
 		start();
 
 	size_t weight =
-		memory ? sampler_weigh(sampler_stratum_of(size, __builtin_return_address(0)), size) : 0;
+		memory ? sampler_weigh(sampler_stratum_of(size, __builtin_return_address(0)), size)
+		       : 0;
 
 	own_thread.latest = memory;
 	if (__builtin_expect(weight != 0, false))

@@ -107,8 +107,8 @@ double blocks_unmap(const void *start, size_t size)
 			append((struct mapping){ old.start, from, scale, old.block });
 		if (to < old.end)
 			append((struct mapping){ to, old.end, scale, old.block });
-		sampler_release(old.block,
-				(to < old.end ? to : old.end) - (from > old.start ? from : old.start));
+		sampler_release(old.block, (to < old.end ? to : old.end) -
+						   (from > old.start ? from : old.start));
 	}
 	unlock_mappings();
 	return scale;

@@ -20,7 +20,8 @@ uint32_t blocks_remove_slowly(const void *memory);
 /* Returns its number, or HEAP_NO_BLOCK. */
 static inline uint32_t blocks_remove(const void *memory)
 {
-	return atomic_load_explicit(&blocks_in_bucket[blocks_bucket_of(memory)], memory_order_relaxed)
+	return atomic_load_explicit(&blocks_in_bucket[blocks_bucket_of(memory)],
+				    memory_order_relaxed)
 		       ? blocks_remove_slowly(memory)
 		       : HEAP_NO_BLOCK;
 }

@@ -85,11 +85,13 @@ void sampler_start(void (*forget_blocks)(void))
 		return;
 	forget_parents_blocks = forget_blocks;
 
-	/* The first is glibc's. A call of the second would be bound to it, and musl refuse to load. */
+	/* The first is glibc's. A call of the second would be bound to it, and musl refuse to load.
+	 */
 	void *at_fork = dlsym(RTLD_DEFAULT, "__register_atfork");
 
 	at_fork = at_fork ? at_fork : dlsym(RTLD_DEFAULT, "pthread_atfork");
-	((int (*)(void *, void *, void (*)(void), void *))at_fork)(NULL, NULL, start_in_child, NULL);
+	((int (*)(void *, void *, void (*)(void), void *))at_fork)(NULL, NULL, start_in_child,
+								   NULL);
 	exchange->processes++;
 	sampler_interval = &exchange->interval;
 }
@@ -137,7 +139,8 @@ size_t sampler_weigh_slowly(struct stratum *stratum, size_t size)
 
 		size -= stratum->until_pick;
 		weight += stratum->length;
-		*stratum = (struct stratum){ stratum->after_pick + pick, (uint32_t)interval - pick, (uint32_t)interval };
+		*stratum = (struct stratum){ stratum->after_pick + pick, (uint32_t)interval - pick,
+					     (uint32_t)interval };
 	}
 	stratum->until_pick -= (uint32_t)size;
 	return weight;
@@ -153,7 +156,8 @@ static void ring(void)
 static bool wait_for_change(atomic_uint *state, unsigned from)
 {
 	for (unsigned naps = 0; *state == from; naps++) {
-		if (naps == MOST_NAPS || (naps && kill(exchange->recorder, 0) != 0 && errno == ESRCH))
+		if (naps == MOST_NAPS ||
+		    (naps && kill(exchange->recorder, 0) != 0 && errno == ESRCH))
 			exchange->is_closed = true;
 		if (exchange->is_closed)
 			return false;
@@ -170,7 +174,8 @@ static bool take_mailbox(unsigned *mailbox)
 		unsigned state = MAILBOX_EMPTY;
 
 		*mailbox = exchange->next_mailbox++ % HEAP_MAILBOXES;
-		if (atomic_compare_exchange_strong(&exchange->states[*mailbox], &state, MAILBOX_TAKEN))
+		if (atomic_compare_exchange_strong(&exchange->states[*mailbox], &state,
+						   MAILBOX_TAKEN))
 			return true;
 		if (state == MAILBOX_POSTED && !wait_for_change(&exchange->states[*mailbox], state))
 			break;
@@ -197,7 +202,8 @@ static uint32_t take_block(size_t size)
 static uint32_t copy_stack(const struct heap_request *request, uint8_t *to)
 {
 	uintptr_t sp = (uintptr_t)request->sp;
-	size_t of_main = getauxval(AT_RANDOM) - sp, of_thread = (size_t)request->thread_pointer - sp;
+	size_t of_main = getauxval(AT_RANDOM) - sp,
+	       of_thread = (size_t)request->thread_pointer - sp;
 	const struct iovec here = { to, of_thread }, there = { (void *)sp, of_thread };
 
 	if (!is_known || exchange->must_wait[request->pid % HEAP_PID_SLOTS])
@@ -206,9 +212,8 @@ static uint32_t copy_stack(const struct heap_request *request, uint8_t *to)
 		memcpy(to, (void *)sp, of_main);
 		return (uint32_t)of_main;
 	}
-	return of_thread <= HEAP_STACK_ROOM &&
-			       process_vm_readv(request->tid, &here, 1, &there, 1, 0) ==
-				       (ssize_t)of_thread
+	return of_thread <= HEAP_STACK_ROOM && process_vm_readv(request->tid, &here, 1, &there, 1,
+								0) == (ssize_t)of_thread
 		       ? (uint32_t)of_thread
 		       : 0;
 }
@@ -259,7 +264,8 @@ uint32_t sampler_report(size_t size, size_t weight)
 
 	uint64_t stalled_us = (now_ns() - request.time) / 1000;
 
-	exchange->stalled_us += stalled_us < MOST_CHARGED_US ? (unsigned)stalled_us : MOST_CHARGED_US;
+	exchange->stalled_us +=
+		stalled_us < MOST_CHARGED_US ? (unsigned)stalled_us : MOST_CHARGED_US;
 	own_thread.is_busy = false;
 	errno = saved;
 	return request.block;

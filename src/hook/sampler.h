@@ -32,7 +32,8 @@ extern const atomic_size_t *sampler_interval;
 /* Sizes are alike if their four highest bits are. */
 static inline struct stratum *sampler_stratum_of(size_t size, const void *caller)
 {
-	unsigned dropped = (unsigned)(sizeof(long) * CHAR_BIT - 4) - (unsigned)__builtin_clzl(size | 8);
+	unsigned dropped =
+		(unsigned)(sizeof(long) * CHAR_BIT - 4) - (unsigned)__builtin_clzl(size | 8);
 
 	return &own_thread.by_kind[(8 * dropped + (size >> dropped) +
 				    ((uint32_t)(uintptr_t)caller * 0x9e3779b1 >> 16)) %
@@ -44,10 +45,10 @@ size_t sampler_weigh_slowly(struct stratum *stratum, size_t size);
 
 static inline size_t sampler_weigh(struct stratum *stratum, size_t size)
 {
-	if (__builtin_expect(size < stratum->until_pick &&
-				     size < atomic_load_explicit(sampler_interval,
-								 memory_order_relaxed),
-			     true)) {
+	if (__builtin_expect(
+		    size < stratum->until_pick &&
+			    size < atomic_load_explicit(sampler_interval, memory_order_relaxed),
+		    true)) {
 		stratum->until_pick -= (uint32_t)size;
 		return 0;
 	}

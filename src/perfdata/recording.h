@@ -80,7 +80,8 @@ static inline bool event_is_of_heap(const struct event *event)
 /* Its samples are about where the program asked for something, and not where that was done. */
 static inline bool event_has_places(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config > PERF_COUNT_SW_TASK_CLOCK &&
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config > PERF_COUNT_SW_TASK_CLOCK &&
 	       (event_is_wait(event) || event_is_waker(event) || event_is_of_heap(event));
 }
 

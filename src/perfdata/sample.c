@@ -257,7 +257,8 @@ void sample_set_time(struct buffer *out, size_t start, const struct perf_event_a
 		       time);
 }
 
-void sample_set_ip(struct buffer *out, size_t start, const struct perf_event_attr *attr, uint64_t ip)
+void sample_set_ip(struct buffer *out, size_t start, const struct perf_event_attr *attr,
+		   uint64_t ip)
 {
 	buffer_set_u64(out,
 		       start + RECORD_HEADER_SIZE +

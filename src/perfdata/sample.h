@@ -20,10 +20,10 @@ struct sample_registers {
 static inline struct sample_registers sample_registers_of_all(bool is_32_bit, const uint64_t *all,
 							      size_t count)
 {
-	return (struct sample_registers){
-		is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,
-		(UINT64_C(1) << count) - 1, cursor_over(all, count * sizeof *all, false)
-	};
+	return (struct sample_registers){ is_32_bit ? PERF_SAMPLE_REGS_ABI_32
+						    : PERF_SAMPLE_REGS_ABI_64,
+					  (UINT64_C(1) << count) - 1,
+					  cursor_over(all, count * sizeof *all, false) };
 }
 
 /* Beside a frame-pointer chain, enough for the innermost frames, which often have none. */
@@ -135,4 +135,4 @@ bool sample_set_period(struct buffer *out, size_t start, const struct perf_event
 void sample_set_time(struct buffer *out, size_t start, const struct perf_event_attr *attr,
 		     uint64_t time);
 void sample_set_ip(struct buffer *out, size_t start, const struct perf_event_attr *attr,
- uint64_t ip);
+		   uint64_t ip);

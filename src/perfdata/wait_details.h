@@ -6,7 +6,8 @@
 
 /* All zeroes says nothing. */
 struct wait_details {
-	int32_t other_tid; /* of a wait, the thread that ended it; of a waker, the one that it woke */
+	int32_t other_tid; /* of a wait, the thread that ended it; of a waker, the one that it woke
+			    */
 	enum wait_cause cause;
 	bool is_unfinished; /* the recording ended first */
 	bool is_sum; /* of several short waits, at some time after them */

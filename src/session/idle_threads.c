@@ -37,10 +37,9 @@ static bool is_not_idle(void *context, struct sample *sample)
 	uint32_t index = map_get(&threads->index_by_tid, (uint32_t)sample->tid, 0);
 
 	/* 0 is the kernel's own idle thread. */
-	return sample->tid &&
-	       (index == MAP_ABSENT || threads->times.items[index].busy >=
-					       threads->times.items[index].all / 100 *
-						       IDLE_BELOW_PERCENT);
+	return sample->tid && (index == MAP_ABSENT ||
+			       threads->times.items[index].busy >=
+				       threads->times.items[index].all / 100 * IDLE_BELOW_PERCENT);
 }
 
 struct stage idle_threads_dropping_stage(struct idle_threads *threads)

@@ -1,5 +1,7 @@
 #include "session/place_finder.h"
 
+#include "binary/elf/demangle.h"
+
 struct location_sign {
 	bool is_known;
 	bool is_machinery;
@@ -16,9 +18,10 @@ static bool starts_with_any(const char *text, const char *const *starts, size_t 
 
 static bool is_system_library(const char *name)
 {
-	static const char *const starts[] = { "libc.so",    "libc-",	  "libpthread", "ld-",
-					      "libstdc++.", "libc++.",	  "libc++abi.", "libstd-",
-					      "libjemalloc.", "libtcmalloc", "[vdso" };
+	static const char *const starts[] = { "libc.so",     "libc-",	   "libpthread",
+					      "ld-",	     "libstdc++.", "libc++.",
+					      "libc++abi.",  "libstd-",	   "libjemalloc.",
+					      "libtcmalloc", "[vdso" };
 
 	return starts_with_any(name, starts, COUNT_OF(starts));
 }
@@ -27,14 +30,16 @@ static bool is_system_library(const char *name)
 static bool is_system_function(const char *symbol)
 {
 	static const char *const starts[] = {
-		"__",	       "_IO_",	    "pthread_",	 "_ZNSt",     "_ZNKSt",	    "_ZSt",
-		"_ZN9__gnu_cxx", "_Znw",    "_Zna",	 "_ZN3std",   "_ZN5alloc",  "runtime.",
-		"runtime/",    "syscall.",  "internal/", "sync.",     "os.",	    "time.Sleep",
-		"java.",       "jdk.",	    "sun.",
+		"__",	   "_IO_",     "pthread_",   "operator new", "std::",	 "<std::",
+		"alloc::", "<alloc::", "runtime.",   "runtime/",     "syscall.", "internal/",
+		"sync.",   "os.",      "time.Sleep", "java.",	     "jdk.",	 "sun.",
 	};
+	struct arena arena = { 0 };
+	bool is_system = text_equals(symbol, "syscall") ||
+			 starts_with_any(demangle(&arena, symbol), starts, COUNT_OF(starts));
 
-	return starts_with_any(symbol, starts, COUNT_OF(starts)) &&
-	       !text_starts_with(symbol, "__main__");
+	arena_free(&arena);
+	return is_system;
 }
 
 static bool is_scheduler(const char *symbol)
@@ -58,8 +63,8 @@ static struct location_sign read_sign(const struct locations *locations,
 
 		sign.is_machinery =
 			is_python ? text_equals(text_base_name(locations_language_function(
-									locations, location)
-									->file),
+								       locations, location)
+								       ->file),
 						"threading.py")
 				  : is_system_library(location->binary->short_name) ||
 					    (symbol && is_system_function(symbol));
@@ -138,7 +143,8 @@ struct stack_reading place_finder_read(struct place_finder *finder, struct locat
 			break;
 		}
 	}
-	return (struct stack_reading){ searched.locations[place < searched.count ? place : 0], cause };
+	return (struct stack_reading){ searched.locations[place < searched.count ? place : 0],
+				       cause };
 }
 
 void place_finder_free(struct place_finder *finder)

@@ -83,8 +83,9 @@ static bool add_stages(struct session *session, const struct session_settings *s
 	if (settings->waits == WAITS_WITH_WAKERS && !recording_event_named(recording, WAKER_EVENT))
 		return fail(error, "--wakers: the recording does not have their stacks\n"
 				   "  Record with --off-cpu --wakers.");
-	session->waits = settings->is_wall_clock && settings->waits < WAITS_MARKED ? WAITS_MARKED
-										   : settings->waits;
+	session->waits = settings->is_wall_clock && settings->waits < WAITS_MARKED
+				 ? WAITS_MARKED
+				 : settings->waits;
 	session->switches = settings->switches;
 	if (!event_switches_find(&session->switches, recording, error))
 		return false;

@@ -71,9 +71,9 @@ static struct stack recorded_stack(struct session *session, const struct resolve
 
 struct stack session_stack(struct session *session, const struct resolved_sample *resolved)
 {
-	return session->placed_stack.count ? (struct stack){ session->placed_stack.items,
-							     session->placed_stack.count }
-					   : recorded_stack(session, resolved);
+	return session->placed_stack.count
+		       ? (struct stack){ session->placed_stack.items, session->placed_stack.count }
+		       : recorded_stack(session, resolved);
 }
 
 struct stack_reading session_read_stack(struct session *session, struct stack stack,
@@ -131,9 +131,9 @@ void session_place(struct session *session, struct resolved_sample *resolved)
 
 	struct stack stack = recorded_stack(session, resolved);
 	struct wait_details details = wait_details_of(&resolved->sample);
-	struct stack_reading reading = stack.count
-					       ? session_read_stack(session, stack, details.cause)
-					       : (struct stack_reading){ resolved->location, details.cause };
+	struct stack_reading reading =
+		stack.count ? session_read_stack(session, stack, details.cause)
+			    : (struct stack_reading){ resolved->location, details.cause };
 
 	if (is_wait) {
 		resolved->wait = details;
@@ -141,7 +141,8 @@ void session_place(struct session *session, struct resolved_sample *resolved)
 	}
 	if (is_wait && (session->waits >= WAITS_MARKED || !stack.count))
 		mark_wait(session, resolved);
-	resolved->location = is_nowhere && !stack.count ? *array_last(&session->placed_stack) : reading.place;
+	resolved->location =
+		is_nowhere && !stack.count ? *array_last(&session->placed_stack) : reading.place;
 	for (size_t i = 0; i < stack.count; i++)
 		array_push(&session->placed_stack, stack.locations[i]);
 }

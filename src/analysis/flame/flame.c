@@ -126,8 +126,8 @@ void flame_add(struct flame *flame, struct stack_table *table, bool is_base)
 					     .weight.samples = 1 };
 	array_for_each (sample, &tally->timeline) {
 		const struct flame_cell *cell = &by_entry[sample->entry];
-		bool lasted = cell->weight.samples && sample->is_wait &&
-			      sample->period <= sample->time;
+		bool lasted =
+			cell->weight.samples && sample->is_wait && sample->period <= sample->time;
 		uint64_t start = sample->time - (lasted ? sample->period : 0);
 
 		first = start < first ? start : first;

@@ -87,16 +87,19 @@ static struct lock_format format_of(const struct recording *recording, const str
 	};
 	const struct tracepoint *tracepoint = tracing_data_format_of(recording, event);
 
-	for (unsigned kind = LOCK_BEGIN; tracepoint && tracepoint->name && kind <= FUTEX_EXIT; kind++)
+	for (unsigned kind = LOCK_BEGIN; tracepoint && tracepoint->name && kind <= FUTEX_EXIT;
+	     kind++)
 		if (text_equals(tracepoint->name, strchr(kinds[kind][0], ':') + 1))
-			return (struct lock_format){ kind,
-						     tracepoint_find_field(tracepoint, kinds[kind][1]),
-						     tracepoint_find_field(tracepoint, kinds[kind][2]) };
+			return (struct lock_format){
+				kind, tracepoint_find_field(tracepoint, kinds[kind][1]),
+				tracepoint_find_field(tracepoint, kinds[kind][2])
+			};
 	return (struct lock_format){ .kind = OTHER };
 }
 
 /* `thread` is NULL for the kernel's. */
-static uint32_t lock_at(struct contention *contention, const struct thread *thread, uint64_t address)
+static uint32_t lock_at(struct contention *contention, const struct thread *thread,
+			uint64_t address)
 {
 	const struct process *process = thread ? thread->process : NULL;
 	uint32_t *index = map_slot(&contention->lock_by_address, address,
@@ -106,7 +109,10 @@ static uint32_t lock_at(struct contention *contention, const struct thread *thre
 		*index = (uint32_t)contention->locks.count;
 		array_push(&contention->locks,
 			   (struct lock){ address, process,
-					  thread ? machine_thread(process->machine, thread->pid, thread->pid)->comm : "",
+					  thread ? machine_thread(process->machine, thread->pid,
+								  thread->pid)
+							   ->comm
+						 : "",
 					  .released_by = NO_STACK });
 	}
 	return *index;
@@ -115,9 +121,9 @@ static uint32_t lock_at(struct contention *contention, const struct thread *thre
 /* Each CPU has an idle thread of its own, and all have the id 0. */
 static struct waiter *waiter_of(struct contention *contention, const struct sample *sample)
 {
-	uint32_t index = map_number(&contention->waiter_by_thread, (uint32_t)sample->tid,
-				    sample->tid > 0 ? 0 : (uint32_t)sample->cpu,
-				    contention->waiters.count);
+	uint32_t index =
+		map_number(&contention->waiter_by_thread, (uint32_t)sample->tid,
+			   sample->tid > 0 ? 0 : (uint32_t)sample->cpu, contention->waiters.count);
 
 	array_grow_zeroed(&contention->waiters, index + (size_t)1);
 	return &contention->waiters.items[index];
@@ -133,11 +139,12 @@ static uint32_t keep_stack(struct contention *contention, struct stack stack)
 static bool is_locking_function(const char *name)
 {
 	static const char *const starts[] = {
-		"raw_spin_lock", "raw_read_lock", "raw_write_lock", "do_raw_",	    "pv_queued_",
-		"native_queued_", "queued_",	  "mutex_lock",	    "mutex_optimistic", "ww_mutex",
-		"rwsem_",	  "down",	  "percpu_down",    "percpu_rwsem", "rt_mutex",
-		"rt_spin_lock",	  "rt_read_lock", "rt_write_lock",  "rwbase_",	    "osq_",
-		"perf_trace_",	  "traceiter_",	  "trace_contention",
+		"raw_spin_lock",    "raw_read_lock",  "raw_write_lock",	  "do_raw_",
+		"pv_queued_",	    "native_queued_", "queued_",	  "mutex_lock",
+		"mutex_optimistic", "ww_mutex",	      "rwsem_",		  "down",
+		"percpu_down",	    "percpu_rwsem",   "rt_mutex",	  "rt_spin_lock",
+		"rt_read_lock",	    "rt_write_lock",  "rwbase_",	  "osq_",
+		"perf_trace_",	    "traceiter_",     "trace_contention",
 	};
 
 	name += strspn(name, "_");
@@ -152,7 +159,8 @@ static uint32_t kernel_caller(const struct contention *contention, struct stack 
 	const struct locations *locations = contention->session->locations;
 
 	for (size_t i = 0; i + contention->skipped_frames < stack.count; i++) {
-		const char *name = locations_symbol(locations, &locations->all.items[stack.locations[i]]);
+		const char *name =
+			locations_symbol(locations, &locations->all.items[stack.locations[i]]);
 
 		if (!name || !is_locking_function(name))
 			return stack.locations[i + contention->skipped_frames];
@@ -212,8 +220,9 @@ static void add_kernel_event(struct contention *contention, const struct resolve
 	uint32_t lock = lock_at(contention, NULL, address);
 	struct open_wait *wait = find_wait(waiter, lock);
 
-	if (wait && (!is_begin || gaps_touch(&contention->gaps,
-					     (struct time_span){ wait->start, resolved->sample.time }))) {
+	if (wait &&
+	    (!is_begin || gaps_touch(&contention->gaps,
+				     (struct time_span){ wait->start, resolved->sample.time }))) {
 		add_wait(contention, wait, &resolved->sample);
 		*wait = waiter->waits.items[--waiter->waits.count];
 		wait = NULL;
@@ -228,8 +237,8 @@ static void add_kernel_event(struct contention *contention, const struct resolve
 	wait->key.caller = kernel_caller(contention, stack);
 }
 
-static void end_futex_wait(struct contention *contention, const struct sample *sample, bool has_ended,
-			   bool was_woken)
+static void end_futex_wait(struct contention *contention, const struct sample *sample,
+			   bool has_ended, bool was_woken)
 {
 	struct waiter *waiter = waiter_of(contention, sample);
 
@@ -298,13 +307,6 @@ static void add_sample(struct contention *contention, const struct resolved_samp
 		add_kernel_event(contention, resolved, format->kind == LOCK_BEGIN, address, number);
 }
 
-static bool take_record(void *gaps, const struct recording *recording, const struct record *record)
-{
-	(void)recording;
-	gaps_add_record(gaps, record);
-	return true;
-}
-
 bool contention_read(struct contention *contention, struct error *error)
 {
 	const struct recording *recording = contention->session->recording;
@@ -313,14 +315,15 @@ bool contention_read(struct contention *contention, struct error *error)
 
 	array_for_each (event, &recording->events) {
 		array_push(&contention->formats, format_of(recording, *event));
-		contention->has_kernel_locks |= array_last(&contention->formats)->kind == LOCK_BEGIN;
+		contention->has_kernel_locks |=
+			array_last(&contention->formats)->kind == LOCK_BEGIN;
 		contention->has_futexes |= array_last(&contention->formats)->kind == FUTEX_ENTER;
 	}
 	if (!contention->has_kernel_locks && !contention->has_futexes)
-		return fail(error, "the recording has neither " LOCK_BEGIN_EVENT " nor " FUTEX_ENTER_EVENT
-				   "\n  Record with `plumb lock record`.");
-	session_add_stage(contention->session,
-			  (struct stage){ &contention->gaps, .take_record = take_record });
+		return fail(error,
+			    "the recording has neither " LOCK_BEGIN_EVENT " nor " FUTEX_ENTER_EVENT
+			    "\n  Record with `plumb lock record`.");
+	session_add_stage(contention->session, gaps_stage(&contention->gaps));
 	while ((result = session_next(contention->session, &resolved, error)) == READ_ONE)
 		add_sample(contention, &resolved);
 	array_for_each (waiter, &contention->waiters)

@@ -2,7 +2,7 @@
  * futexes' from their system calls. */
 #pragma once
 
-#include "perfdata/read/gaps.h"
+#include "session/gaps_stage.h"
 #include "session/session.h"
 
 #define LOCK_BEGIN_EVENT "lock:contention_begin"

@@ -3,8 +3,11 @@
 uint64_t lock_measure_of(const struct lock_totals *totals, enum lock_measure measure)
 {
 	const uint64_t values[LOCK_MEASURES] = {
-		totals->acquired, totals->contended,
-		totals->acquired ? totals->total / totals->acquired : 0, totals->total, totals->longest,
+		totals->acquired,
+		totals->contended,
+		totals->acquired ? totals->total / totals->acquired : 0,
+		totals->total,
+		totals->longest,
 		totals->shortest
 	};
 
@@ -34,15 +37,16 @@ static bool takes_lock(const struct lock_choice *choice, const struct lock *lock
 
 static bool has_function(const struct contention *contention, uint32_t stack_id, const char *part)
 {
-	struct stack stack = stack_id == NO_STACK ? (struct stack){ 0 }
-						  : contention_stack(contention, stack_id);
+	struct stack stack =
+		stack_id == NO_STACK ? (struct stack){ 0 } : contention_stack(contention, stack_id);
 
 	for (size_t i = 0; i < stack.count; i++) {
 		struct frame_list names =
 			locations_names(contention->session->locations, stack.locations[i]);
 
 		for (size_t depth = 0; depth < names.count; depth++)
-			if (names.frames[depth].function && strstr(names.frames[depth].function, part))
+			if (names.frames[depth].function &&
+			    strstr(names.frames[depth].function, part))
 				return true;
 	}
 	return false;
@@ -67,7 +71,8 @@ static void add_member(const struct contention *contention, struct lock_row *row
 	array_push(&row->members, index);
 }
 
-struct lock_row lock_row_of_all(const struct contention *contention, const struct lock_choice *choice)
+struct lock_row lock_row_of_all(const struct contention *contention,
+				const struct lock_choice *choice)
 {
 	struct lock_row row = { 0 };
 
@@ -96,7 +101,8 @@ static int largest_first(const void *left, const void *right, void *order)
 {
 	const struct lock_row *a = left, *b = right;
 	enum lock_measure measure = *(enum lock_measure *)order;
-	int result = COMPARE(lock_measure_of(&b->totals, measure), lock_measure_of(&a->totals, measure));
+	int result =
+		COMPARE(lock_measure_of(&b->totals, measure), lock_measure_of(&a->totals, measure));
 
 	return result ? result : COMPARE(*a->members.items, *b->members.items);
 }

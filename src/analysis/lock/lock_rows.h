@@ -35,7 +35,8 @@ struct lock_rows {
 };
 
 /* One row of all that are chosen. The session has been symbolized. */
-struct lock_row lock_row_of_all(const struct contention *contention, const struct lock_choice *choice);
+struct lock_row lock_row_of_all(const struct contention *contention,
+				const struct lock_choice *choice);
 
 /* The largest comes first. */
 struct lock_rows lock_row_split(const struct contention *contention, const struct lock_row *whole,

@@ -170,9 +170,9 @@ static struct stack add_sample(struct tally *tally, struct session *session,
 	if (settings->keeps_timeline)
 		array_push(&tally->timeline,
 			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
-						  entry,
-						  (uint16_t)sample_stride(&resolved->sample),
- resolved->wait.cause != CAUSE_NONE && !resolved->wait.is_sum });
+						  entry, (uint16_t)sample_stride(&resolved->sample),
+						  resolved->wait.cause != CAUSE_NONE &&
+							  !resolved->wait.is_sum });
 	return stack;
 }
 

@@ -82,7 +82,8 @@ static struct sched_format format_of(const struct tracepoint *tracepoint, bool h
 bool sched_events_start(struct sched_events *events, struct error *error)
 {
 	const struct recording *recording = events->session->recording;
-	bool has_waking = recording_event_named(recording, "sched:sched_waking"), has_switches = false;
+	bool has_waking = recording_event_named(recording, "sched:sched_waking"),
+	     has_switches = false;
 
 	array_for_each (event, &recording->events) {
 		array_push(&events->formats,
@@ -124,7 +125,8 @@ static uint32_t find_task(struct sched_events *events, struct task_fields fields
 
 	if (*index == MAP_ABSENT || is_new) {
 		*index = (uint32_t)events->tasks.count;
-		array_push(&events->tasks, (struct sched_task){ tid, -1, -1, -1, .latest_comm = "" });
+		array_push(&events->tasks,
+			   (struct sched_task){ tid, -1, -1, -1, .latest_comm = "" });
 	}
 
 	struct sched_task *task = &events->tasks.items[*index];
@@ -156,13 +158,15 @@ static void decode(struct sched_events *events, const struct sched_format *forma
 	const struct sample *sample = &event->resolved.sample;
 	bool is_switch = format->kind == SCHED_SWITCH;
 
-	events->has_other_ids |= sample->tid > 0 && sample->tid != number_in(format->current, sample);
+	events->has_other_ids |=
+		sample->tid > 0 && sample->tid != number_in(format->current, sample);
 	event->kind = format->kind;
 	event->time = sample->time;
 	event->cpu = (uint32_t)sample->cpu;
-	event->current = find_task(
-		events, is_switch ? format->previous : (struct task_fields){ .tid = format->current },
-		sample, false);
+	event->current = find_task(events,
+				   is_switch ? format->previous
+					     : (struct task_fields){ .tid = format->current },
+				   sample, false);
 	event->task = find_task(events, format->task, sample, format->kind == SCHED_FORK);
 	event->state = (char)(is_switch ? state_letter(format, sample) : 0);
 	event->runtime = format->runtime ? (uint64_t)number_in(format->runtime, sample) : 0;

@@ -12,7 +12,14 @@ struct sched_task {
 	const struct thread *thread; /* or NULL */
 };
 
-enum sched_kind { SCHED_SWITCH, SCHED_WAKEUP, SCHED_RUNTIME, SCHED_MIGRATE, SCHED_FORK, SCHED_NONE };
+enum sched_kind {
+	SCHED_SWITCH,
+	SCHED_WAKEUP,
+	SCHED_RUNTIME,
+	SCHED_MIGRATE,
+	SCHED_FORK,
+	SCHED_NONE
+};
 
 /* Tasks are numbered from 0. One whose id is used again is a new one. */
 struct sched_event {

@@ -142,13 +142,15 @@ static void reverse(struct critical_path *path)
 
 struct critical_path critical_path_of(const struct timeline *timeline)
 {
-	struct search search = { timeline, .waits_left = allocate_zeroed(timeline->lanes.count,
-									 sizeof *search.waits_left) };
+	struct search search = { timeline,
+				 .waits_left = allocate_zeroed(timeline->lanes.count,
+							       sizeof *search.waits_left) };
 
 	for (size_t i = 0; i < timeline->lanes.count; i++) {
 		search.waits_left[i] = timeline->lanes.items[i].waits.count;
 		if (!timeline->knows_wakers && timeline->lanes.items[i].has_exited)
-			array_push(&search.exits, (struct ending){ timeline->lanes.items[i].end, i });
+			array_push(&search.exits,
+				   (struct ending){ timeline->lanes.items[i].end, i });
 	}
 	sort_by_leading_u64(search.exits.items, search.exits.count, sizeof *search.exits.items);
 

@@ -17,8 +17,8 @@ static struct lane *lane_of(struct timeline *timeline, const struct thread *thre
 	uint32_t *latest = map_slot(&timeline->latest_by_tid, (uint32_t)thread->tid, 0);
 
 	if (*latest == NO_LANE || timeline->lanes.items[*latest].thread != thread) {
-		array_push(&timeline->lanes,
-			   (struct lane){ thread, .start = start, .end = start, .earlier = *latest });
+		array_push(&timeline->lanes, (struct lane){ thread, .start = start, .end = start,
+							    .earlier = *latest });
 		*latest = (uint32_t)timeline->lanes.count - 1;
 	}
 	return &timeline->lanes.items[*latest];
@@ -69,7 +69,8 @@ static enum verdict take_resolved(void *context, struct resolved_sample *resolve
 	struct timeline *timeline = context;
 	const struct sample *sample = &resolved->sample;
 	bool is_wait = resolved->wait.cause != CAUSE_NONE;
-	uint64_t start = sample->time - (is_wait && sample->period < sample->time ? sample->period : 0);
+	uint64_t start =
+		sample->time - (is_wait && sample->period < sample->time ? sample->period : 0);
 
 	(void)error;
 	if (sample->tid <= 0 || (!is_wait && event_has_places(sample->event)) ||
@@ -147,15 +148,19 @@ void timeline_finish(struct timeline *timeline)
 bool lane_next_span(const struct lane *lane, struct lane_cursor *cursor)
 {
 	uint64_t start = cursor->span.end ? cursor->span.end : lane->start;
-	const struct span *wait =
-		cursor->next_wait < lane->waits.count ? &lane->waits.items[cursor->next_wait] : NULL;
+	const struct span *wait = cursor->next_wait < lane->waits.count
+					  ? &lane->waits.items[cursor->next_wait]
+					  : NULL;
 
 	if (wait && wait->start <= start) {
 		cursor->span = *wait;
 		cursor->next_wait++;
 	} else {
-		cursor->span = (struct span){ start, wait ? wait->start : lane->end,
-					      { .cause = CAUSE_NONE }, MAP_ABSENT, MAP_ABSENT };
+		cursor->span = (struct span){ start,
+					      wait ? wait->start : lane->end,
+					      { .cause = CAUSE_NONE },
+					      MAP_ABSENT,
+					      MAP_ABSENT };
 	}
 	return cursor->span.start < cursor->span.end;
 }

@@ -34,7 +34,8 @@ struct timeline {
 	struct session *session;
 	ARRAY(struct lane) lanes;
 	uint64_t start, end;
-	uint64_t summed; /* the time of waits that have none of their own, and so pass for running */
+	uint64_t
+		summed; /* the time of waits that have none of their own, and so pass for running */
 	bool knows_wakers;
 	struct interner stacks;
 	struct map latest_by_tid;

@@ -159,7 +159,8 @@ uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name)
 const char *elf_symbols_variable_at(const struct elf_file *file, uint32_t type, uint64_t address,
 				    uint64_t *offset)
 {
-	struct symbol_reader reader = file ? start_reading(file, type) : (struct symbol_reader){ 0 };
+	struct symbol_reader reader =
+		file ? start_reading(file, type) : (struct symbol_reader){ 0 };
 
 	for (GElf_Sym symbol; read_symbol(&reader, &symbol);) {
 		*offset = address - symbol.st_value;

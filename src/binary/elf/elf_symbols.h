@@ -20,7 +20,7 @@ uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name);
 
 /* The variable in SHT_SYMTAB or SHT_DYNSYM that holds `address`, or NULL. `file` may be NULL. */
 const char *elf_symbols_variable_at(const struct elf_file *file, uint32_t type, uint64_t address,
- uint64_t *offset);
+				    uint64_t *offset);
 
 /* The small file of symbols that some distributions compress into .gnu_debugdata, or NULL. */
 struct elf_file *elf_symbols_unpack_embedded(const struct elf_file *file);

@@ -10,10 +10,10 @@ static struct kernel_program *load(const char *const *entry_points, size_t count
 	const struct map_size rings = { "rings", (uint32_t)cpu_limit };
 	struct error ignored;
 
-	return kernel_program_load(&(struct kernel_program_settings){ OBJECT_SCHEDULER,
-								      entry_points, count, &settings,
-								      sizeof settings, &rings, 1 },
-				   &ignored);
+	return kernel_program_load(
+		&(struct kernel_program_settings){ OBJECT_SCHEDULER, entry_points, count, &settings,
+						   sizeof settings, &rings, 1 },
+		&ignored);
 }
 
 struct kernel_program *scheduler_load_wakeups(uint64_t mark, int cpu_limit)

@@ -6,7 +6,7 @@
 
 #include <linux/version.h>
 
-enum { AT_SYSCALL_ENTRY = EVENT_UPROBE + 1, AT_TICK, AT_WAKING, ENTRY_POINT_COUNT };
+enum { AT_SYSCALL_ENTRY = EVENT_PROBE + 1, AT_TICK, AT_WAKING, ENTRY_POINT_COUNT };
 
 /* x86-64's red zone. A precise sample's frames may have returned by the time of its interrupt. */
 enum { BELOW_SP = 128, BELOW_PRECISE_SP = 2048 };
@@ -16,8 +16,8 @@ enum { ALLOWED_PERCENT = 6 };
 
 static const char *const entry_points[ENTRY_POINT_COUNT] = {
 	[EVENT_OTHER] = "at_overflow", [EVENT_TRACEPOINT] = "at_tracepoint",
-	[EVENT_UPROBE] = "at_uprobe",  [AT_SYSCALL_ENTRY] = "at_syscall_entry",
-	[AT_TICK] = "at_tick", [AT_WAKING] = "at_waking",
+	[EVENT_PROBE] = "at_uprobe",   [AT_SYSCALL_ENTRY] = "at_syscall_entry",
+	[AT_TICK] = "at_tick",	       [AT_WAKING] = "at_waking",
 };
 
 static size_t index_for(struct served_event event)

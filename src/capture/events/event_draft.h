@@ -37,6 +37,6 @@ bool event_terms_apply(struct arena *arena, struct event_draft *draft,
 bool event_breakpoint_parse(struct arena *arena, const char *text, struct event_draft *draft,
 			    struct error *error);
 
-/* `text` is what follows "uprobe:" or "uretprobe:". */
-bool event_uprobe_parse(struct event_list *list, const char *text, bool on_return,
-			struct event_draft *draft, struct error *error);
+/* `text` starts with "uprobe:", "uretprobe:", "kprobe:" or "kretprobe:". */
+bool event_probe_parse(struct arena *arena, const char *text, struct event_draft *draft,
+		       struct error *error);

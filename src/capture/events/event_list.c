@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "capture/events/core_kinds.h"
 #include "capture/events/event_open.h"
-#include "capture/events/uprobes.h"
+#include "capture/events/own_probes.h"
 
 #include <unistd.h>
 
@@ -197,6 +197,24 @@ bool event_list_filter(struct event_list *list, const char *filter, struct error
 	return true;
 }
 
+bool event_list_set_arguments(struct event_list *list, const char *arguments, struct error *error)
+{
+	if (!list->terms.count)
+		return fail(error, "it must follow the -e that it is for");
+	for (size_t i = list->first_of_latest; i < list->terms.count; i++) {
+		if (!list->terms.items[i].probe.kind)
+			return fail(
+				error,
+				"'%s' has its fields already\n"
+				"  Arguments are for every event of the -e before them, which must be uprobe:,\n"
+				"  kprobe:, their forms for returns, or an sdt_ probe that `plumb probe` has not added.",
+				list->recording->events.items[i]->name);
+		list->terms.items[i].probe.arguments =
+			arena_copy_string(&list->recording->arena, arguments);
+	}
+	return true;
+}
+
 const char *event_list_filter_against_self(struct event_list *list)
 {
 	return arena_format(&list->recording->arena, "common_pid != %d", getpid());
@@ -225,7 +243,7 @@ bool event_list_limit_privilege(struct event_list *list, struct error *error)
 	return true;
 }
 
-static void add_copy(struct event_list *list, size_t index)
+void event_list_add_copy(struct event_list *list, size_t index)
 {
 	struct recording *recording = list->recording;
 	const struct event *model = recording->events.items[index];
@@ -249,7 +267,7 @@ static void add_copy(struct event_list *list, size_t index)
 void event_list_repeat(struct event_list *list, size_t times)
 {
 	for (size_t count = list->terms.count, i = 0; i < times * count; i++)
-		add_copy(list, i % count);
+		event_list_add_copy(list, i % count);
 }
 
 bool event_list_names(const struct event_list *list, const struct event *event, const char *name)
@@ -265,6 +283,8 @@ void event_list_free(struct event_list *list)
 	array_for_each (terms, &list->terms)
 		array_free(&terms->cpus);
 	array_free(&list->terms);
-	uprobes_free(list->uprobes);
-	list->uprobes = NULL;
+	for (size_t i = 0; i < COUNT_OF(list->own_probes); i++) {
+		own_probes_free(list->own_probes[i]);
+		list->own_probes[i] = NULL;
+	}
 }

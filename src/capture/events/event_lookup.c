@@ -156,8 +156,8 @@ static enum outcome try_tracepoints(const struct lookup *lookup)
 		struct event_draft draft = {
 			.name = names.items[i],
 			.attr.type = PERF_TYPE_TRACEPOINT,
-			.terms = { .kind = tracefs_is_uprobe(root, names.items[i])
-						   ? EVENT_UPROBE
+			.terms = { .kind = tracefs_is_probe(root, names.items[i])
+						   ? EVENT_PROBE
 						   : EVENT_TRACEPOINT,
 				   .tracepoint = names.items[i] },
 		};
@@ -169,7 +169,17 @@ static enum outcome try_tracepoints(const struct lookup *lookup)
 			outcome = add(lookup, draft, NULL, "");
 	}
 	array_free(&names);
-	return outcome;
+	if (outcome != NOT_FOUND || !text_starts_with(system, "sdt_"))
+		return outcome;
+
+	const char *point = arena_format(lookup->arena, "%s:%s", system, event);
+
+	return add(lookup,
+		   (struct event_draft){
+			   .name = point,
+			   .attr.type = PERF_TYPE_TRACEPOINT,
+			   .terms = { EVENT_PROBE, .probe = { PROBE_USDT, .point = point } } },
+		   NULL, "");
 }
 
 /* A name with a colon is far more often a tracepoint, so that spares loading libpfm4. */
@@ -258,6 +268,12 @@ static bool look_up_by_name(const struct lookup *whole)
 	return whole->terms ? refuse_pmu(likely) : known_events_refuse(likely->name, whole->error);
 }
 
+static bool names_probe(const char *name)
+{
+	return event_syntax_after(name, "uprobe:") || event_syntax_after(name, "uretprobe:") ||
+	       event_syntax_after(name, "kprobe:") || event_syntax_after(name, "kretprobe:");
+}
+
 bool event_lookup(struct event_list *list, const struct event_text *text,
 		  const struct pmu_list *kinds, struct draft_list *drafts, struct error *error)
 {
@@ -272,14 +288,12 @@ bool event_lookup(struct event_list *list, const struct event_text *text,
 		kinds,
 	};
 	const char *address = event_syntax_after(text->name, "mem:");
-	const char *entry = event_syntax_after(text->name, "uprobe:");
-	const char *leaving = event_syntax_after(text->name, "uretprobe:");
 	struct event_draft draft = { 0 };
 
-	if (!address && !entry && !leaving)
+	if (!address && !names_probe(text->name))
 		return look_up_by_name(&lookup);
 	if (address ? !event_breakpoint_parse(lookup.arena, address, &draft, error)
-		    : !event_uprobe_parse(list, entry ? entry : leaving, !entry, &draft, error))
+		    : !event_probe_parse(lookup.arena, text->name, &draft, error))
 		return false;
 	return add(&lookup, draft, NULL, "") == FOUND;
 }

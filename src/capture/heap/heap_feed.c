@@ -133,8 +133,9 @@ void heap_feed_set_rate(struct heap_feed *feed, uint64_t now, uint64_t live)
 	feed->debt_ns -= paid < feed->debt_ns ? paid : feed->debt_ns;
 	feed->paid_until = now;
 
-	double interval = fmax(SHORTEST_INTERVAL * exp2((double)feed->debt_ns / DEBT_THAT_DOUBLES_NS),
-			       (double)live / SAMPLES_OF_LIVE_BYTES);
+	double interval =
+		fmax(SHORTEST_INTERVAL * exp2((double)feed->debt_ns / DEBT_THAT_DOUBLES_NS),
+		     (double)live / SAMPLES_OF_LIVE_BYTES);
 
 	if (!feed->has_fixed_interval)
 		feed->exchange->interval = (size_t)fmin(interval, LONGEST_INTERVAL);
@@ -152,7 +153,8 @@ void heap_feed_drop_block(struct heap_feed *feed, uint32_t block)
 	feed->exchange->kept[block] = BLOCK_UNUSED;
 }
 
-static void tell_what_was_missed(const struct heap_exchange *exchange, const struct notices *notices)
+static void tell_what_was_missed(const struct heap_exchange *exchange,
+				 const struct notices *notices)
 {
 	if (!exchange->processes)
 		notify(notices,

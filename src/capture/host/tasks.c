@@ -286,8 +286,8 @@ static enum wait_cause read_cause(pid_t tid, uint64_t first_argument)
 {
 	struct buffer text = { 0 };
 	const char *function = read_about(tid, "wchan", &text);
-	enum wait_cause cause = function && text.count > 1 ? wait_cause_in_kernel(function)
-							   : CAUSE_UNKNOWN;
+	enum wait_cause cause =
+		function && text.count > 1 ? wait_cause_in_kernel(function) : CAUSE_UNKNOWN;
 	char name[PATH_ROOM], target[PATH_MAX];
 
 	/* Sockets and terminals both wait there. */

@@ -135,18 +135,94 @@ bool tracefs_has(const char *tracepoint)
 	return root && tracefs_read_id(root, tracepoint, &id, &ignored);
 }
 
-bool tracefs_is_uprobe(const char *root, const char *tracepoint)
+char *tracefs_probes_path(const char *root, bool in_kernel)
 {
-	char *path = format_string("%s/uprobe_events", root);
+	return format_string("%s/%cprobe_events", root, in_kernel ? 'k' : 'u');
+}
+
+bool tracefs_is_probe(const char *root, const char *tracepoint)
+{
 	char *listed = format_string(":%s ", tracepoint); /* in a line "p:SYSTEM/NAME PLACE" */
 	struct buffer probes = { 0 };
 
 	*strchr(listed + 1, ':') = '/';
+	for (int in_kernel = 0; in_kernel < 2; in_kernel++) {
+		char *path = tracefs_probes_path(root, in_kernel);
 
-	bool is_listed = file_read(path, &probes) && strstr((char *)probes.items, listed);
+		file_read(path, &probes);
+		free(path);
+	}
+
+	bool is_listed = strstr(buffer_text(&probes), listed);
 
 	array_free(&probes);
 	free(listed);
-	free(path);
 	return is_listed;
+}
+
+bool tracefs_explain_no_probes(const char *path, bool in_kernel, struct error *error)
+{
+	if (errno == ENOENT)
+		return fail_here(error, "this kernel has no %s\n  It needs CONFIG_%cPROBE_EVENTS.",
+				 in_kernel ? "kprobes" : "uprobes", in_kernel ? 'K' : 'U');
+	return fail_here(error, "cannot define a probe in %s: %s\n  Run as root.", path,
+			 strerror(errno));
+}
+
+char *tracefs_probe_definition(const char *tracepoint, const struct probe_site *site)
+{
+	const char *colon = strchr(tracepoint, ':');
+
+	return format_string("%c:%.*s/%s %s%s%s%s", site->on_return ? 'r' : 'p',
+			     (int)(colon - tracepoint), tracepoint, colon + 1,
+			     site->path ? site->path : "", site->path ? ":" : "", site->place,
+			     site->arguments);
+}
+
+/* The log's last entry has the complaint, the line, and a mark under the fault. */
+static const char *latest_complaint(struct buffer *log, const char *line)
+{
+	struct error ignored;
+	const char *root = tracefs_root(&ignored), *complaint = NULL;
+	char *path = format_string("%s/error_log", root ? root : "");
+	char *rest = file_read(path, log) ? (char *)log->items : NULL;
+
+	for (char *entry, *before = NULL; (entry = text_next_item(&rest, "\n")); before = entry)
+		if (before && text_ends_with(entry, line) && strstr(before, "error: "))
+			complaint = strstr(before, "error: ") + strlen("error: ");
+	free(path);
+	return complaint;
+}
+
+bool tracefs_define_probe(int fd, const char *tracepoint, const struct probe_site *site,
+			  struct error *error)
+{
+	/* A definition cannot hold such a path, so it names a descriptor. */
+	int binary = site->path && strpbrk(site->path, " \t\n\v\f\r#")
+			     ? file_open_regular(site->path)
+			     : -1;
+	char by_descriptor[32];
+	struct probe_site written = *site;
+	struct buffer log = { 0 };
+
+	snprintf(by_descriptor, sizeof by_descriptor, "/proc/self/fd/%d", binary);
+	written.path = binary >= 0 ? by_descriptor : site->path;
+	if (written.path && strchr(written.path, '\n'))
+		return fail(error, "cannot read the binary %s: %s", site->path,
+			    file_open_failure());
+
+	char *line = tracefs_probe_definition(tracepoint, &written);
+	bool is_defined = dprintf(fd, "%s\n", line) > 0;
+
+	if (!is_defined) {
+		const char *cause = strerror(errno), *complaint = latest_complaint(&log, line);
+
+		error_set(error, "the kernel refused the probe at %s%s%s%s: %s",
+			  site->path ? site->path : "", site->path ? ":" : "", site->place,
+			  site->arguments, complaint ? complaint : cause);
+	}
+	file_close(binary);
+	free(line);
+	array_free(&log);
+	return is_defined;
 }

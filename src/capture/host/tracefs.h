@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/probe_site.h"
 #include "capture/host/folder_names.h"
 
 /* Where tracefs is. If it is nowhere, this mounts it in its usual place. NULL if it cannot be had
@@ -20,5 +21,16 @@ bool tracefs_read(const char *root, const char *tracepoint, const char *file,
 bool tracefs_read_id(const char *root, const char *tracepoint, uint64_t *id, struct error *error);
 /* It finds the root itself. */
 bool tracefs_has(const char *tracepoint);
-/* Whether it is a probe in user space, such as `perf probe -x` defines. */
-bool tracefs_is_uprobe(const char *root, const char *tracepoint);
+/* Whether it is a kprobe or a uprobe. */
+bool tracefs_is_probe(const char *root, const char *tracepoint);
+
+/* The file that defines one kind of probe. The caller frees it. */
+char *tracefs_probes_path(const char *root, bool in_kernel);
+/* For when that has just failed to open. It returns false. */
+bool tracefs_explain_no_probes(const char *path, bool in_kernel, struct error *error);
+
+/* A line of that file, without its end. The caller frees it. */
+char *tracefs_probe_definition(const char *tracepoint, const struct probe_site *site);
+/* Writes it. A second site of one tracepoint must have arguments of the same names and types. */
+bool tracefs_define_probe(int fd, const char *tracepoint, const struct probe_site *site,
+			  struct error *error);

@@ -281,7 +281,8 @@ static void deliver_sample(struct collector *collector, struct channel *channel,
 		consumer->take_sample(consumer->context, &sample, record);
 }
 
-static void deliver_waking(struct collector *collector, struct channel *channel, struct cursor piece)
+static void deliver_waking(struct collector *collector, struct channel *channel,
+			   struct cursor piece)
 {
 	const struct record_consumer *consumer = &collector->consumer;
 	struct waking waking;

@@ -91,8 +91,8 @@ static bool settle_event(struct sampling *sampling, const struct event *event,
 		return false;
 	if (!settle_copy(sampling, &stacks, notices, error))
 		return false;
-	sampling->has_chosen_size |=
-		stacks.choice.method > STACKS_FRAME_POINTERS && stacks.choice.copy_size && !event_is_of_heap(event);
+	sampling->has_chosen_size |= stacks.choice.method > STACKS_FRAME_POINTERS &&
+				     stacks.choice.copy_size && !event_is_of_heap(event);
 	sampling->with_cpu |= event->attr.type == PERF_TYPE_TRACEPOINT;
 	array_push(&sampling->by_event, stacks);
 	return true;

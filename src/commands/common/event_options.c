@@ -1,13 +1,13 @@
 #include "commands/common/event_options.h"
 
-#include "binary/catalog/function_search.h"
-
 static bool add_events(void *member, const char *value, struct error *error)
 {
-	struct event_list *list = member;
+	return event_list_add(member, value, error);
+}
 
-	list->find_function = function_search;
-	return event_list_add(list, value, error);
+static bool set_arguments(void *member, const char *value, struct error *error)
+{
+	return event_list_set_arguments(member, value, error);
 }
 
 static bool add_filter(void *member, const char *value, struct error *error)
@@ -25,6 +25,8 @@ const struct option_spec event_options[] = {
 	  "the events; `plumb list` shows those there are" },
 	{ 0, "filter", VALUE_REQUIRED, "TEST", add_filter, 0,
 	  "for the tracepoints of the -e before it, such as 'prev_pid != 0'" },
+	{ 0, "args", VALUE_REQUIRED, "LIST", set_arguments, 0,
+	  "what the probes of the -e before it fetch, such as 'size req->path:string'" },
 	{ 0, "exclude-perf", VALUE_NONE, NULL, exclude_self, 0,
 	  "leave plumb itself out of the tracepoints of the -e before it" },
 	{ 0, "pfm-events", VALUE_REQUIRED, "EVENTS", add_events, 0,

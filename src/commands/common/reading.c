@@ -229,11 +229,13 @@ bool reading_open(struct reading *reading, struct error *error)
 /* It takes a pass of its own. */
 static bool find_idle_threads(struct reading *reading, struct error *error)
 {
-	const struct session_settings settings = { reading->settings.search, .is_wall_clock = true };
+	const struct session_settings settings = { reading->settings.search,
+						   .is_wall_clock = true };
 	struct reader *reader =
 		reader_open(fcntl(reading->fd, F_DUPFD_CLOEXEC, 0),
 			    &(struct reader_settings){ .name = reading_name(reading) }, error);
-	struct session *session = reader ? session_open(reader, reading->fd, &settings, error) : NULL;
+	struct session *session =
+		reader ? session_open(reader, reading->fd, &settings, error) : NULL;
 	struct resolved_sample unused;
 
 	if (!session)

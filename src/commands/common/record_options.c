@@ -116,7 +116,8 @@ static bool set_heap(void *member, const char *value, struct error *error)
 
 	heap->is_on = true;
 	return !value ||
-	       (text_to_u64(value, &heap->interval) && heap->interval && heap->interval <= LARGEST_RING) ||
+	       (text_to_u64(value, &heap->interval) && heap->interval &&
+		heap->interval <= LARGEST_RING) ||
 	       fail(error, "'%s' is not a number of bytes from 1 to %d", value, LARGEST_RING);
 }
 

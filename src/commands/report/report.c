@@ -83,7 +83,8 @@ static bool choose_kind_of_profile(const struct reading *reading, struct report_
 	bool shows_causes = reading_is_by_wall(reading) && !profile->children;
 
 	return settle_latency(reading, settings, error) &&
-	       view_settings_settle(&settings->view, shows_causes ? "cause,comm,dso,symbol" : NULL, error);
+	       view_settings_settle(&settings->view, shows_causes ? "cause,comm,dso,symbol" : NULL,
+				    error);
 }
 
 static void print_tally(struct reading *reading, const struct report_settings *settings,
@@ -232,7 +233,8 @@ static bool report(struct report_settings *settings, struct error *error)
 	    settings->mappings)
 		return reading_start(reading, error) && print_records(reading, settings, error);
 	if (settings->critical_path)
-		return print_critical_path(reading, settings->view.shown.profile.percent_limit, error);
+		return print_critical_path(reading, settings->view.shown.profile.percent_limit,
+					   error);
 	return ask_for_profile(reading, settings, error) && reading_start(reading, error) &&
 	       show_profile(reading, settings, error);
 }
@@ -250,7 +252,7 @@ int command_report(int argc, char **argv, const struct global_options *global)
 	const struct option_group groups[] = { { report_options, &settings },
 					       { row_view_options, &settings.view },
 					       { interface_options, &settings.interface },
-{ reading_wall_options, reading },
+					       { reading_wall_options, reading },
 					       { reading_header_options, reading },
 					       { reading_options, reading },
 					       { reading_switch_options, reading },

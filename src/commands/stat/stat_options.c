@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "capture/events/event_open.h"
 #include "capture/host/cgroups.h"
+#include "cli/terminal.h"
 #include "commands/stat/stat_metrics.h"
+#include "probe/probe_events.h"
 #include "views/text/json.h"
 
 #include <regex.h>
@@ -273,7 +275,9 @@ static bool choose_events(struct stat_settings *settings, struct error *error)
 	if (!settings->recording.events.count && !settings->no_events &&
 	    !add_default_events(settings, error))
 		return false;
-	return add_detailed_events(settings, error) &&
+	return probe_events_define(&settings->events, &settings->target, settings->command,
+				   &terminal_notices, error) &&
+	       add_detailed_events(settings, error) &&
 	       event_list_limit_privilege(&settings->events, error) &&
 	       (!settings->cgroup_patterns.count || repeat_for_cgroups(settings, error));
 }

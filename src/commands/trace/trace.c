@@ -1,7 +1,6 @@
 #include "base/clock.h"
 #include "base/draft.h"
 #include "base/text.h"
-#include "binary/catalog/function_search.h"
 #include "capture/sampling/syscall_events.h"
 #include "cli/terminal.h"
 #include "commands/common/output_file.h"
@@ -184,7 +183,6 @@ static bool plan_recording(struct trace *trace, char **command, struct error *er
 			error,
 			"--symfs, --kallsyms, --vmlinux and --buildid-dir are for a recording, with -i");
 	recorder->notices = &terminal_notices;
-	recorder->events.find_function = function_search;
 	recorder->settings.no_buildid_cache = true;
 	recorder->settings.verbose = settings->verbose;
 	sampling->no_inherit = settings->no_inherit;

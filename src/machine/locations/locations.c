@@ -175,7 +175,8 @@ uint32_t locations_cut(struct locations *locations, enum stop_reason reason)
 
 uint32_t locations_wait(struct locations *locations, const char *name)
 {
-	return intern_location(locations, NULL, intern(&locations->wait_names, name, strlen(name)), IS_WAIT | IN_KERNEL);
+	return intern_location(locations, NULL, intern(&locations->wait_names, name, strlen(name)),
+			       IS_WAIT | IN_KERNEL);
 }
 
 uint32_t locations_in_kernel(struct locations *locations, uint64_t address, bool is_return_address)
@@ -268,10 +269,11 @@ static struct frame_list names_without_binary(struct locations *locations,
 					      const struct location *location)
 {
 	static const struct frame unknown;
-	struct frame frame = { .function =
-				       location_is_wait(location)
-					       ? locations->wait_names.values.items[location->offset].bytes
-					       : NULL };
+	struct frame frame = {
+		.function = location_is_wait(location)
+				    ? locations->wait_names.values.items[location->offset].bytes
+				    : NULL
+	};
 
 	if (location_is_cut(location))
 		frame.function = arena_format(&locations->arena, "[cut: %s]",

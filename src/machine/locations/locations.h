@@ -140,9 +140,8 @@ void locations_free(struct locations *locations);
 /* As recorded, and as perf prints it. */
 static inline uint64_t location_shown_offset(const struct location *location)
 {
-	return location->kind >= FRAME_LANGUAGE
-		       ? 0
-		       : location->offset + location->is_return_address;
+	return location->kind >= FRAME_LANGUAGE ? 0
+						: location->offset + location->is_return_address;
 }
 
 static inline const char *location_binary_name(const struct location *location)

@@ -9,7 +9,8 @@
 #include <inttypes.h>
 
 /* Only code is recorded, and a binary's data follows its code. */
-static const char *find_in_process(const struct process *process, uint64_t address, uint64_t *offset)
+static const char *find_in_process(const struct process *process, uint64_t address,
+				   uint64_t *offset)
 {
 	const struct mapping *below = NULL;
 	uint64_t listed_start;
@@ -31,12 +32,12 @@ static const char *find_in_process(const struct process *process, uint64_t addre
 	if (!is_loaded)
 		return NULL;
 
-	const char *name = elf_symbols_variable_at(locate_part(below->binary, PART_SYMBOLS), SHT_SYMTAB,
-						   address, offset);
+	const char *name = elf_symbols_variable_at(locate_part(below->binary, PART_SYMBOLS),
+						   SHT_SYMTAB, address, offset);
 
 	return name ? name
-		    : elf_symbols_variable_at(locate_part(below->binary, PART_CODE), SHT_DYNSYM, address,
-					      offset);
+		    : elf_symbols_variable_at(locate_part(below->binary, PART_CODE), SHT_DYNSYM,
+					      address, offset);
 }
 
 const char *variable_at(const struct machine *machine, const struct process *process,

@@ -421,7 +421,8 @@ void walker_make_registers(const struct walker *walker, struct frame_registers k
 
 	*registers = (struct sample_registers){ .abi = is_wide ? PERF_SAMPLE_REGS_ABI_64
 							       : PERF_SAMPLE_REGS_ABI_32 };
-	for (unsigned number = 0; arch && count < 3 && number < arch->perf_register_count; number++) {
+	for (unsigned number = 0; arch && count < 3 && number < arch->perf_register_count;
+	     number++) {
 		uint8_t ours = arch->from_perf[number];
 
 		values[count] = ours == arch->sp   ? known.sp

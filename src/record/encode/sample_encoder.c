@@ -19,12 +19,14 @@ static void drop_hook_frames(const struct process *process, struct walked_stack 
 	const struct binary *hook = stack->user_count ? binary_at(process, *stack->user) : NULL;
 	uint32_t count = 0;
 
-	while (hook && count + 1 < stack->user_count && binary_at(process, stack->user[count]) == hook)
+	while (hook && count + 1 < stack->user_count &&
+	       binary_at(process, stack->user[count]) == hook)
 		count++;
 	stack->user += count;
 	stack->user_count -= count;
 	for (size_t i = 0; i < stack->hosted_count; i++)
-		stack->hosted[i].host -= stack->hosted[i].host < count ? stack->hosted[i].host : count;
+		stack->hosted[i].host -=
+			stack->hosted[i].host < count ? stack->hosted[i].host : count;
 }
 
 struct encoded_sample sample_encoder_add(const struct sample_encoder *encoder, struct buffer *out,

@@ -72,14 +72,15 @@ bool record_output_open(struct record_output *output, const struct record_settin
 	output->buildid_root = settings->no_buildid_cache || settings->no_buildids
 				       ? NULL
 				       : buildid_cache_root(settings->buildid_dir);
-	output->store =
-		store_new(stored, &output->records,
-			  &(struct store_settings){ output->buildid_root, output->max_stack,
-						    samplers->side_streams.hints,
-						    lists_binaries && !settings->no_buildids,
-						    settings->all_buildids, settings->with_command_lines,
-		settings->off_cpu ? *array_last(&opened->events) : NULL, settings->shortest_kept_wait, output->heap_feed,
-recording_event_named(opened, HEAP_ALLOCATED_EVENT) });
+	output->store = store_new(
+		stored, &output->records,
+		&(struct store_settings){ output->buildid_root, output->max_stack,
+					  samplers->side_streams.hints,
+					  lists_binaries && !settings->no_buildids,
+					  settings->all_buildids, settings->with_command_lines,
+					  settings->off_cpu ? *array_last(&opened->events) : NULL,
+					  settings->shortest_kept_wait, output->heap_feed,
+					  recording_event_named(opened, HEAP_ALLOCATED_EVENT) });
 	return true;
 }
 
@@ -145,8 +146,9 @@ static uint64_t stack_pointer_of(void *output, const struct sample *sample)
 
 struct record_consumer record_output_consumer(struct record_output *output)
 {
-	return (struct record_consumer){ output,      take_sample,	 take_record, take_waking,
-					 take_wakeup, take_sideband_gap, stack_pointer_of };
+	return (struct record_consumer){ output,	  take_sample, take_record,
+					 take_waking,	  take_wakeup, take_sideband_gap,
+					 stack_pointer_of };
 }
 
 struct store_totals record_output_close(struct record_output *output, const struct notices *notices)

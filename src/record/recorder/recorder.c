@@ -9,6 +9,7 @@
 #include "capture/target/signals.h"
 #include "perfdata/attr_text.h"
 #include "perfdata/event_lines.h"
+#include "probe/probe_events.h"
 #include "record/recorder/synthesize.h"
 #include "unwind/arch/arch.h"
 
@@ -86,9 +87,11 @@ static bool add_off_cpu_event(struct recorder *recorder, struct error *error)
 	if (stacks->method == STACKS_NONE)
 		stacks->method = STACKS_BPF_COPY;
 	if (sampling->with_wakers && !sees_switches)
-		return fail(error, "--wakers needs BPF, but it needs root, or CAP_BPF and CAP_PERFMON");
+		return fail(error,
+			    "--wakers needs BPF, but it needs root, or CAP_BPF and CAP_PERFMON");
 	if ((sampling->with_wakers || !sees_switches) &&
-	    (stacks->method != STACKS_BPF_COPY || sampling->keeps_copies || sampling->only_kernel_frames))
+	    (stacks->method != STACKS_BPF_COPY || sampling->keeps_copies ||
+	     sampling->only_kernel_frames))
 		return fail(error, "%s takes the stacks of -g, and cannot go with other kinds",
 			    sees_switches ? "--wakers" : "without privilege, --off-cpu");
 	if (!event_list_add(&recorder->events,
@@ -107,16 +110,20 @@ static bool add_heap_event(struct recorder *recorder, struct error *error)
 
 	if (target_names_tasks(&recorder->target) ||
 	    target_takes_all_tasks(&recorder->target, recorder->has_command))
-		return fail(error,
-			    "--heap loads a library into a command as it starts, so it cannot go with running tasks\n"
-			    "  For those: plumb record -g -e uprobe:libc:malloc --args size=%%di");
+		return fail(
+			error,
+			"--heap loads a library into a command as it starts, so it cannot go with running tasks\n"
+			"  For those: plumb record -g -e uprobe:libc:malloc --args size=\\$arg1");
 	if (sampling->keeps_copies || sampling->only_kernel_frames || sampling->no_inherit ||
 	    recorder->target.control.starts_off || control_may_turn_off(&recorder->target.control))
-		return fail(error, "--heap follows all of a command with whole stacks, so it cannot go with\n"
-				   "  --no-unwind, --kernel-callchains, --no-inherit, -D or --control.");
-	return event_list_add(&recorder->events,
-			      "dummy/period=1,call-graph=dwarf,stack-size=2048,name=" HEAP_ALLOCATED_EVENT "/u",
-			      error);
+		return fail(
+			error,
+			"--heap follows all of a command with whole stacks, so it cannot go with\n"
+			"  --no-unwind, --kernel-callchains, --no-inherit, -D or --control.");
+	return event_list_add(
+		&recorder->events,
+		"dummy/period=1,call-graph=dwarf,stack-size=2048,name=" HEAP_ALLOCATED_EVENT "/u",
+		error);
 }
 
 static bool choose_records(struct recorder *recorder, struct error *error)
@@ -138,17 +145,21 @@ static bool choose_records(struct recorder *recorder, struct error *error)
 	return true;
 }
 
-static bool settle(struct recorder *recorder, struct error *error)
+static bool settle(struct recorder *recorder, char **command, struct error *error)
 {
 	struct sampling *sampling = &recorder->settings.sampling;
 	struct target *target = &recorder->target;
 	bool off_cpu = recorder->settings.off_cpu |= sampling->with_wakers;
 
 	if (recorder->settings.shortest_kept_wait && !off_cpu)
-		return fail(error, "--off-cpu-thresh is about waits, and none are being recorded\n  Add --off-cpu.");
+		return fail(
+			error,
+			"--off-cpu-thresh is about waits, and none are being recorded\n  Add --off-cpu.");
 	sampling->events_were_chosen = recorder->opened.events.count;
 	if (!sampling->events_were_chosen && (off_cpu || !recorder->settings.heap.is_on) &&
 	    !event_list_add(&recorder->events, off_cpu ? "cpu-clock" : "cycles", error))
+		return false;
+	if (!probe_events_define(&recorder->events, target, command, recorder->notices, error))
 		return false;
 	if (recorder->settings.heap.is_on && !add_heap_event(recorder, error))
 		return false;
@@ -244,8 +255,8 @@ static void note_events_are_on(struct recorder *recorder, bool is_at_start)
 	recorder->has_been_on = true;
 	synthesize_open_files(recorder);
 	if (recorder->off_cpu)
-		synthesize_waits(&recorder->output, &recorder->samplers,
-				 recorder->collector, is_at_start);
+		synthesize_waits(&recorder->output, &recorder->samplers, recorder->collector,
+				 is_at_start);
 	recorder->has_waits = recorder->off_cpu;
 }
 
@@ -372,11 +383,11 @@ bool recorder_prepare(struct recorder *recorder, char **command, struct sink sin
 {
 	recorder->sink = sink;
 	recorder->has_command = *command;
-	if (!settle(recorder, error))
+	if (!settle(recorder, command, error))
 		return false;
 	if (recorder->settings.heap.is_on &&
-	    !(recorder->output.heap_feed = heap_feed_open(recorder->settings.heap.interval,
-							  recorder->settings.sampling.clock, error)))
+	    !(recorder->output.heap_feed = heap_feed_open(
+		      recorder->settings.heap.interval, recorder->settings.sampling.clock, error)))
 		return false;
 	if (recorder->has_command && !workload_prepare(&recorder->workload, command,
 						       sink.reader == READS_STANDARD_OUTPUT, error))

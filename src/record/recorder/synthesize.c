@@ -166,7 +166,7 @@ static void take_waiting_thread(void *context, const struct waiting_thread *thre
 
 	if (thread->pid != getpid())
 		waits_add_thread(store_waits(snapshot->output->store), thread,
-				     collector_now(snapshot->collector));
+				 collector_now(snapshot->collector));
 }
 
 /* /proc gives only two registers, of threads that are blocked. */
@@ -188,8 +188,7 @@ static void take_threads_from_proc(struct snapshot *snapshot, const struct targe
 }
 
 void synthesize_waits(struct record_output *output, const struct samplers *samplers,
-		      const struct collector *collector,
-		      bool is_at_start)
+		      const struct collector *collector, bool is_at_start)
 {
 	struct snapshot snapshot = { output, collector };
 	const struct side_streams *streams = &samplers->side_streams;

@@ -14,5 +14,4 @@ void synthesize_tasks(struct record_output *output, const struct record_settings
 void synthesize_files(struct record_output *output, const struct target *target, pid_t command,
 		      const struct collector *collector);
 void synthesize_waits(struct record_output *output, const struct samplers *samplers,
-		      const struct collector *collector,
-		      bool is_at_start);
+		      const struct collector *collector, bool is_at_start);

@@ -15,9 +15,10 @@ static bool take_request(void *context, const struct heap_request *request, cons
 	/* Any other is not plumb's to read. */
 	const struct process *process =
 		machine_find_process(allocations->samples->sideband->machine, request->pid);
-	const struct waiting_thread thread = { request->pid, request->tid, .sp = request->sp,
-					       .pc = request->pc, .fp = request->fp,
-					       .thread_pointer = request->thread_pointer };
+	const struct waiting_thread thread = {
+		request->pid,	   request->tid,      .sp = request->sp,
+		.pc = request->pc, .fp = request->fp, .thread_pointer = request->thread_pointer
+	};
 	const struct separate_copy copy = {
 		.pieces = &(struct memory_span){ request->sp, stack, request->copied }, .count = 1
 	};
@@ -32,9 +33,11 @@ static bool take_request(void *context, const struct heap_request *request, cons
 						 .stack = request->copied ? &copy : NULL,
 						 .starts_in_hook = true });
 	sample_store_release(allocations->samples, &allocations->latest,
-			     &(struct sample_ending){ allocations->allocated, allocations->latest_time,
+			     &(struct sample_ending){ allocations->allocated,
+						      allocations->latest_time,
 						      .period = request->weight });
-	if (request->block < HEAP_BLOCKS && !heap_feed_bytes_left(allocations->feed, request->block)) {
+	if (request->block < HEAP_BLOCKS &&
+	    !heap_feed_bytes_left(allocations->feed, request->block)) {
 		heap_feed_drop_block(allocations->feed, request->block);
 	} else if (request->block < HEAP_BLOCKS) {
 		array_push(&allocations->held,

@@ -22,8 +22,8 @@ void command_lines_add_record(struct command_lines *lines, const struct record *
 	if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
 		*is_unread = true;
 	else
-		*is_unread = *is_unread == true &&
-			     !command_lines_add(lines, origin->pid, origin->time);
+		*is_unread =
+			*is_unread == true && !command_lines_add(lines, origin->pid, origin->time);
 }
 
 void command_lines_free(struct command_lines *lines)

@@ -77,8 +77,9 @@ static enum stop_reason encode(struct sample_store *store, struct buffer *out,
 {
 	const struct event *stored = store->recording->events.items[sample->event->index];
 	const struct sample_form form = { .is_unwound = stored->resolved_chains || !record,
-					  .starts_in_hook = store->made && store->made->starts_in_hook,
-.most_frames = store->max_stack[sample->event->index] };
+					  .starts_in_hook =
+						  store->made && store->made->starts_in_hook,
+					  .most_frames = store->max_stack[sample->event->index] };
 
 	runtime_context_take_notes(&store->sideband->languages->context,
 				   sample->separate_copy.lasting_notes);
@@ -129,7 +130,8 @@ static void hold_stopped_thread(struct sample_store *store, struct held_sample *
 	};
 	for (size_t size = FIRST_STACK_READ; size <= LAST_STACK_READ; size *= 8) {
 		span.bytes = array_reserve(&store->stack, size);
-		span.size = process_memory_read_some(sample->tid, span.start, store->stack.items, size);
+		span.size =
+			process_memory_read_some(sample->tid, span.start, store->stack.items, size);
 		sample_store_hold(store, held, sample, NULL);
 		if (span.size < size ||
 		    (held->stop != STOP_COPY_ENDED && held->stop != STOP_LANGUAGE_FRAMES))
@@ -158,8 +160,10 @@ void sample_store_make(struct sample_store *store, struct held_sample *held,
 		sample.user_registers = sample_registers_of_all(
 			thread->is_32_bit, thread->registers, COUNT_OF(thread->registers));
 	else if (thread->pc)
-		walker_make_registers(store->walker, (struct frame_registers){ thread->sp, thread->pc, thread->fp }, values,
-				      &sample.user_registers);
+		walker_make_registers(
+			store->walker,
+			(struct frame_registers){ thread->sp, thread->pc, thread->fp }, values,
+			&sample.user_registers);
 	if (sample.user_registers.mask && made->stack)
 		sample.separate_copy = *made->stack;
 	sample.separate_copy.was_tried = true;

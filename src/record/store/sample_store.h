@@ -53,7 +53,8 @@ struct made_sample {
 	/* Without registers it has no user frames, and `stop` may say that it should. */
 	const struct waiting_thread *thread;
 	enum stop_reason stop;
-	const struct separate_copy *stack; /* NULL to read it from the thread, which is not running */
+	const struct separate_copy
+		*stack; /* NULL to read it from the thread, which is not running */
 	bool starts_in_hook; /* see struct sample_form */
 };
 
@@ -61,7 +62,8 @@ void sample_store_make(struct sample_store *store, struct held_sample *held,
 		       const struct made_sample *made);
 
 struct sample_ending {
-	const struct event *stored; /* it has the fields of the event that the sample was held for */
+	const struct event
+		*stored; /* it has the fields of the event that the sample was held for */
 	uint64_t time, period;
 	struct wait_details details; /* if it has a raw field */
 };

@@ -54,8 +54,9 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 		.code_logs = { store->machine, recording, out, .stores_all = keeps_all },
 		.languages = &store->languages,
 	};
-	store->samples = (struct sample_store){ recording,	  out, settings->max_stack, store->walker,
-						&store->sideband, .binaries = &store->binaries };
+	store->samples = (struct sample_store){ recording,	     out,
+						settings->max_stack, store->walker,
+						&store->sideband,    .binaries = &store->binaries };
 	sample_store_start(&store->samples);
 	if (settings->off_cpu)
 		store->waits = (struct waits){ &store->samples,
@@ -66,12 +67,13 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 					       settings->shortest_kept_wait,
 					       .wakers.machine = store->machine };
 	if (settings->heap_feed)
-		store->allocations = (struct allocations){
-			&store->samples, settings->heap_feed, settings->heap,
-			recording->events.items[settings->heap->index],
-			.live = recording_event_named(recording, HEAP_LIVE_EVENT)
-		};
-	store->languages.context.stops_threads = settings->heap && !settings->heap->index && !settings->off_cpu;
+		store->allocations =
+			(struct allocations){ &store->samples, settings->heap_feed, settings->heap,
+					      recording->events.items[settings->heap->index],
+					      .live = recording_event_named(recording,
+									    HEAP_LIVE_EVENT) };
+	store->languages.context.stops_threads =
+		settings->heap && !settings->heap->index && !settings->off_cpu;
 	if (settings->keeps_command_lines)
 		store->command_lines = (struct command_lines){ recording, .out = out };
 	return store;

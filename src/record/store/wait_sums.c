@@ -30,7 +30,8 @@ void wait_sums_add(struct wait_sums *sums, int32_t pid, const struct wait_sample
 void wait_sums_flush(struct wait_sums *sums, struct sample_store *store, uint64_t time)
 {
 	array_for_each (sum, &sums->sums) {
-		const struct interned *records = &sums->records.values.items[sum - sums->sums.items];
+		const struct interned *records =
+			&sums->records.values.items[sum - sums->sums.items];
 		uint8_t *bytes = (uint8_t *)records->bytes;
 
 		for (size_t i = 0; i < COUNT_OF(sum->endings) && sum->endings[i].stored; i++) {

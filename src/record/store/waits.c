@@ -136,7 +136,8 @@ void waits_stop(struct waits *waits, uint64_t time)
 /* If it has run since it was looked at, the record of that is older than `time`, and ends this. */
 void waits_add_thread(struct waits *waits, const struct waiting_thread *thread, uint64_t time)
 {
-	struct wait *wait = begin_made(waits, (struct made_sample){ .time = time, .thread = thread });
+	struct wait *wait =
+		begin_made(waits, (struct made_sample){ .time = time, .thread = thread });
 
 	if (!wait)
 		return;
@@ -222,7 +223,8 @@ void waits_add_fork(struct waits *waits, const struct record *fork)
 {
 	struct task_record task;
 
-	if (!waits->takes_new_threads || fork->time < waits->started_at || !record_decode_task(fork, &task))
+	if (!waits->takes_new_threads || fork->time < waits->started_at ||
+	    !record_decode_task(fork, &task))
 		return;
 
 	const struct waiting_thread thread = { .pid = task.pid, .tid = task.tid };

@@ -2,14 +2,21 @@
 
 #include "binary/symbols/symbols.h"
 
-enum role { ROLE_ORDINARY, ROLE_TRACING, ROLE_RECEIVING, ROLE_SOFT_INTERRUPT, ROLE_INTERRUPT, ROLE_RETURN_TO_USER };
+enum role {
+	ROLE_ORDINARY,
+	ROLE_TRACING,
+	ROLE_RECEIVING,
+	ROLE_SOFT_INTERRUPT,
+	ROLE_INTERRUPT,
+	ROLE_RETURN_TO_USER
+};
 
 static enum role role_of_function(const char *name)
 {
 	static const char *const interrupts[] = {
-		"sysvec_",   "asm_sysvec_",    "common_interrupt", "asm_common_interrupt",
+		"sysvec_",     "asm_sysvec_",	"common_interrupt", "asm_common_interrupt",
 		"fred_extint", "el1_interrupt", "el0_interrupt",    "el1h_64_irq",
-		"el0t_64_irq", "el0t_32_irq",   "do_IRQ",	   "timer_interrupt",
+		"el0t_64_irq", "el0t_32_irq",	"do_IRQ",	    "timer_interrupt",
 		"do_irq",
 	};
 
@@ -37,7 +44,8 @@ static enum role role_at(struct wakers *wakers, uint64_t return_address)
 	if (*role == MAP_ABSENT) {
 		struct binary *binary = machine_kernel_binary_at(wakers->machine, return_address);
 
-		*role = role_of_function(binary ? symbols_at(binary, return_address - 1).name : NULL);
+		*role = role_of_function(binary ? symbols_at(binary, return_address - 1).name
+						: NULL);
 	}
 	return *role;
 }

@@ -76,9 +76,10 @@ static void attach(struct runtime *runtime, const struct loaded_binary *program)
 			 version->minor, version->is_free_threaded ? "t" : "");
 	else
 		strcpy(runtime->version, "before 3.9");
-	runtime->status = !is_known		     ? RUNTIME_UNKNOWN_BUILD
-			  : !runtime->context->hints && !runtime->context->stops_threads ? RUNTIME_NEEDS_BPF
-						     : RUNTIME_READ;
+	runtime->status = !is_known ? RUNTIME_UNKNOWN_BUILD
+			  : !runtime->context->hints && !runtime->context->stops_threads
+				  ? RUNTIME_NEEDS_BPF
+				  : RUNTIME_READ;
 	if (runtime->status != RUNTIME_READ)
 		return;
 	python->layout.interpreters += variable(runtime, program, "_PyRuntime");

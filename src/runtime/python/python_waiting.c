@@ -53,7 +53,7 @@ void python_note_waiting_thread(const struct python_layout *layout, pid_t tid,
 	struct walk_of_thread thread = { .walk = { *layout, .process = clock_ns(CLOCK_MONOTONIC),
 						   .thread_pointer = thread_pointer },
 					 .tid = tid,
-.lines = reallocate(NULL, LINES, LINE_SIZE) };
+					 .lines = reallocate(NULL, LINES, LINE_SIZE) };
 	struct python_walk *walk = &thread.walk;
 
 	python_start_walk(walk, 0);

@@ -68,8 +68,8 @@ static uint32_t frame_of(struct track *track, const struct locations *locations,
 
 static uint32_t track_of(struct exporter *exporter, const struct thread *thread)
 {
-	uint32_t index =
-		map_number(&exporter->track_by_thread, (uintptr_t)thread, 0, exporter->tracks.count);
+	uint32_t index = map_number(&exporter->track_by_thread, (uintptr_t)thread, 0,
+				    exporter->tracks.count);
 
 	if (index == exporter->tracks.count)
 		array_push(&exporter->tracks, (struct track){ thread, .comm = thread->comm });
@@ -162,7 +162,8 @@ static void add_markers(struct json *json, const struct exporter *exporter, stru
 	for (size_t i = 0; track->lane && i < track->lane->waits.count; i++) {
 		const struct span *wait = &track->lane->waits.items[i];
 		struct arena arena = { 0 };
-		const char *name = timeline_describe(exporter->timeline, wait->wait.cause, MAP_ABSENT, &arena);
+		const char *name =
+			timeline_describe(exporter->timeline, wait->wait.cause, MAP_ABSENT, &arena);
 
 		json_begin_list(json, NULL);
 		json_add_count(json, NULL, intern(&track->labels, name, strlen(name)));
@@ -173,7 +174,8 @@ static void add_markers(struct json *json, const struct exporter *exporter, stru
 		json_begin_object(json, NULL);
 		json_add_text(json, "type", "Wait");
 		json_add_text(json, "place",
-			      timeline_describe(exporter->timeline, wait->wait.cause, wait->place, &arena));
+			      timeline_describe(exporter->timeline, wait->wait.cause, wait->place,
+						&arena));
 		json_end_object(json);
 		json_end_list(json);
 		arena_free(&arena);
@@ -240,11 +242,16 @@ static void add_meta(struct json *json, const struct exporter *exporter)
 		[CATEGORY_JAVASCRIPT] = { "JavaScript", "magenta" },
 	};
 	static const char *const constants[][2] = {
-		{ "version", "24" },	  { "product", "\"plumb\"" },
-		{ "startTime", "0" },	  { "shutdownTime", "null" },
-		{ "processType", "0" },	  { "stackwalk", "1" },
-		{ "debug", "0" },	  { "gcpoison", "0" },
-		{ "asyncstack", "0" },	  { "presymbolicated", "true" },
+		{ "version", "24" },
+		{ "product", "\"plumb\"" },
+		{ "startTime", "0" },
+		{ "shutdownTime", "null" },
+		{ "processType", "0" },
+		{ "stackwalk", "1" },
+		{ "debug", "0" },
+		{ "gcpoison", "0" },
+		{ "asyncstack", "0" },
+		{ "presymbolicated", "true" },
 		{ "markerSchema",
 		  "[{\"name\":\"Wait\",\"chartLabel\":\"{marker.data.place}\","
 		  "\"tableLabel\":\"{marker.data.place}\","
@@ -255,8 +262,9 @@ static void add_meta(struct json *json, const struct exporter *exporter)
 	json_begin_object(json, "meta");
 	for (size_t i = 0; i < COUNT_OF(constants); i++)
 		json_add_literal(json, constants[i][0], constants[i][1]);
-	json_add_real(json, "interval", exporter->interval ? (double)exporter->interval / NS_PER_MS
- : milliseconds_between_samples(exporter->table));
+	json_add_real(json, "interval",
+		      exporter->interval ? (double)exporter->interval / NS_PER_MS
+					 : milliseconds_between_samples(exporter->table));
 	json_begin_list(json, "categories");
 	for (size_t kind = 0; kind < CATEGORY_COUNT; kind++) {
 		json_begin_object(json, NULL);

@@ -42,10 +42,12 @@ void export_folded(struct buffer *out, struct stack_table *table, bool counts_pe
 				   (struct folded_line){ texts.values.items[index].bytes, 0 });
 
 		/* The number of a heap's samples says nothing, as its interval changes. */
-		bool is_of_heap = event_is_of_heap(
-			table->session->recording->events.items[stack_table_context(table, *entry)->event]);
+		bool is_of_heap =
+			event_is_of_heap(table->session->recording->events
+						 .items[stack_table_context(table, *entry)->event]);
 
-		lines.items[index].count += counts_periods || is_of_heap ? weight.period : weight.samples;
+		lines.items[index].count +=
+			counts_periods || is_of_heap ? weight.period : weight.samples;
 		arena_free(&arena);
 	}
 	array_sort(&lines, compare_lines);

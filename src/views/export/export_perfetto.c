@@ -45,7 +45,8 @@ static void add_name(struct json *json, const char *of, int32_t pid, int32_t tid
 	json_end_object(json);
 }
 
-static void add_extent(struct exporter *exporter, const char *category, uint64_t start, uint64_t end)
+static void add_extent(struct exporter *exporter, const char *category, uint64_t start,
+		       uint64_t end)
 {
 	json_add_text(&exporter->json, "cat", category);
 	add_microseconds(&exporter->json, "ts", start - exporter->timeline->start);
@@ -119,7 +120,8 @@ static void add_path(struct exporter *exporter)
 
 		exporter->text.count = 0;
 		buffer_format(&exporter->text, "%s (%d)",
-			      lane->command ? lane->command : lane->thread->comm, lane->thread->tid);
+			      lane->command ? lane->command : lane->thread->comm,
+			      lane->thread->tid);
 		begin_event(&exporter->json, "X", buffer_text(&exporter->text), PATH_PID, PATH_PID);
 		add_extent(exporter, "critical path", stint->start, stint->end);
 		json_end_object(&exporter->json);

@@ -139,7 +139,9 @@ static void add_sample_types(struct exporter *exporter)
 		add_sample_type(exporter, session_event_name(session, event),
 				event_counts_nanoseconds(session->recording->events.items[event])
 					? "nanoseconds"
-					: event_is_of_heap(session->recording->events.items[event]) ? "bytes" : "count");
+				: event_is_of_heap(session->recording->events.items[event])
+					? "bytes"
+					: "count");
 	}
 }
 

@@ -92,8 +92,8 @@ static void add_cells(struct json *json, const struct flame *flame)
 }
 
 /* profile.js reads this. */
-static void add_data(struct buffer *out, const struct flame *flame, const struct timeline *timeline, const char *title,
-		     const struct findings *findings)
+static void add_data(struct buffer *out, const struct flame *flame, const struct timeline *timeline,
+		     const char *title, const struct findings *findings)
 {
 	struct json json = { out, .layout = JSON_TIGHT };
 
@@ -126,8 +126,8 @@ static void add_until(struct buffer *out, const char **page, const char *comment
 	*page = at + strlen(comment);
 }
 
-void flame_page_add(struct buffer *out, const struct flame *flame, const struct timeline *timeline, const char *title,
-		    const struct findings *findings)
+void flame_page_add(struct buffer *out, const struct flame *flame, const struct timeline *timeline,
+		    const char *title, const struct findings *findings)
 {
 	const char *page = page_html_start;
 

@@ -6,5 +6,5 @@
 #include "analysis/timeline/timeline.h"
 
 /* The flame has been sorted. The timeline may be empty. */
-void flame_page_add(struct buffer *out, const struct flame *flame, const struct timeline *timeline, const char *title,
-		    const struct findings *findings);
+void flame_page_add(struct buffer *out, const struct flame *flame, const struct timeline *timeline,
+		    const char *title, const struct findings *findings);

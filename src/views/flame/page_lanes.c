@@ -19,7 +19,8 @@ static bool next_piece(const struct lane *lane, struct lane_cursor *cursor, uint
 {
 	*piece = (struct piece){ 0 };
 	for (struct lane_cursor next = *cursor;
-	     (!piece->spans || piece->length < grain) && lane_next_span(lane, &next); *cursor = next) {
+	     (!piece->spans || piece->length < grain) && lane_next_span(lane, &next);
+	     *cursor = next) {
 		uint64_t length = next.span.end - next.span.start;
 
 		if (piece->spans && length >= grain)
@@ -60,7 +61,8 @@ static uint32_t label_of(const struct timeline *timeline, const struct span *spa
 
 	if (waker != NO_LANE)
 		label = arena_format(&arena, "%s, woken by %s (%d)", label,
-				     timeline->lanes.items[waker].thread->comm, span->wait.other_tid);
+				     timeline->lanes.items[waker].thread->comm,
+				     span->wait.other_tid);
 
 	uint32_t number = intern(labels, label, strlen(label));
 

@@ -66,7 +66,8 @@ static const char *caller_of(struct printer *printer, const struct contention_ke
 	if (location->in_kernel && frame->function)
 		return arena_format(&printer->arena, "%s+%#" PRIx64, frame->function,
 				    frame->symbol_offset + location->is_return_address);
-	return name_frame(locations, (struct frame_ref){ key->caller, depth }, &printer->arena).function;
+	return name_frame(locations, (struct frame_ref){ key->caller, depth }, &printer->arena)
+		.function;
 }
 
 static void add_field(struct printer *printer, const char *text, bool is_last)
@@ -113,7 +114,8 @@ static void add_subject(struct printer *printer, const struct contention_key *ke
 	else if (printer->layout->grouping == BY_CALLER)
 		buffer_format(out, "  %10s   %s", key->type, caller_of(printer, key));
 	else
-		buffer_format(out, "  %016" PRIx64 "   %s (%s)", lock->address, lock->name, key->type);
+		buffer_format(out, "  %016" PRIx64 "   %s (%s)", lock->address, lock->name,
+			      key->type);
 	if (printer->layout->grouping == BY_LOCK && lock->process)
 		buffer_format(out, " in %s %d", lock->comm, lock->process->pid);
 }
@@ -128,7 +130,8 @@ static void add_row(struct printer *printer, const struct lock_row *row)
 		buffer_format(out, "%20" PRIx64 " ", lock->address);
 	else if (layout->is_report)
 		buffer_format(out, "%20s ",
-			      layout->grouping == BY_THREAD ? row->first->thread->comm : lock->name);
+			      layout->grouping == BY_THREAD ? row->first->thread->comm
+							    : lock->name);
 	for (size_t i = 0; i < layout->columns.count; i++) {
 		enum lock_measure measure = layout->columns.items[i];
 		uint64_t value = lock_measure_of(&row->totals, measure);
@@ -153,16 +156,17 @@ static void add_stack(struct printer *printer, uint32_t id, bool is_in_full)
 	size_t limit = (size_t)printer->layout->most_frames;
 
 	if (id == NO_STACK) {
-		buffer_add_text(&printer->text, "[not seen]\n");
+		buffer_add_text(&printer->text, is_in_full ? " [not seen]\n" : "[not seen]\n");
 		return;
 	}
 
 	struct stack stack = contention_stack(printer->contention, id);
 
 	if (!is_in_full)
-		stack_text_add_line(&printer->text, session,
-				    stack_from(stack, session_read_stack(session, stack, CAUSE_LOCK).place),
-				    limit);
+		stack_text_add_line(
+			&printer->text, session,
+			stack_from(stack, session_read_stack(session, stack, CAUSE_LOCK).place),
+			limit);
 	buffer_add_text(&printer->text, "\n");
 	if (is_in_full)
 		stack_text_add_lines(&printer->text, session, stack, limit, "\t\t\t");
@@ -177,14 +181,18 @@ static void add_stacks(struct printer *printer, const struct lock_row *row, enum
 
 	array_for_each (stack, &stacks) {
 		if (!is_in_full && stack - stacks.items == USUAL_STACKS) {
-			buffer_format(&printer->text, "%22.1f%%  in %zu more stacks, which -v shows\n",
-				      percent_of(left, row->totals.total), stacks.count - USUAL_STACKS);
+			buffer_format(
+				&printer->text, "%22.1f%%  in %zu more stacks, which -v shows\n",
+				percent_of(left, row->totals.total), stacks.count - USUAL_STACKS);
 			break;
 		}
-		buffer_format(&printer->text, "%22.1f%%  %s ",
+		buffer_format(&printer->text, "%22.1f%%  %s",
 			      percent_of(stack->totals.total, row->totals.total),
-			      side == BY_WAITER_STACK ? "waited in:  " : "released by:");
-		add_stack(printer, side == BY_WAITER_STACK ? stack->first->stack : stack->first->releaser,
+			      side == BY_WAITER_STACK ? "waited in:" : "released by:");
+		if (!is_in_full)
+			buffer_add_text(&printer->text, side == BY_WAITER_STACK ? "   " : " ");
+		add_stack(printer,
+			  side == BY_WAITER_STACK ? stack->first->stack : stack->first->releaser,
 			  is_in_full);
 		left -= stack->totals.total;
 	}

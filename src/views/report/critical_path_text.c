@@ -16,8 +16,9 @@ static void print_thread(FILE *out, const struct lane *lane, const struct path_t
 {
 	char *name = format_string("%s (%d)", lane->thread->comm, lane->thread->tid);
 
-	fprintf(out, "  %s%*s  %s\n", name, (int)(WIDEST_NAME - size_min(text_width(name), WIDEST_NAME)),
-		"", path_time_main_activity(time));
+	fprintf(out, "  %s%*s  %s\n", name,
+		(int)(WIDEST_NAME - size_min(text_width(name), WIDEST_NAME)), "",
+		path_time_main_activity(time));
 	free(name);
 }
 
@@ -79,7 +80,8 @@ static void print_in_order(FILE *out, const struct timeline *timeline,
 {
 	const struct stint *end = path->stints.items + path->stints.count;
 
-	fprintf(out, "\n# In order:\n# %9s %10s  %-*s  Mostly\n", "From", "Time", WIDEST_NAME, "Thread");
+	fprintf(out, "\n# In order:\n# %9s %10s  %-*s  Mostly\n", "From", "Time", WIDEST_NAME,
+		"Thread");
 	for (const struct stint *first = path->stints.items, *last; first < end; first = last + 1) {
 		bool is_short = percent_of(first->end - first->start, path->length) < percent_limit;
 		struct path_time time = { 0 };
@@ -88,10 +90,12 @@ static void print_in_order(FILE *out, const struct timeline *timeline,
 		     is_short && last + 1 < end &&
 		     percent_of(last[1].end - last[1].start, path->length) < percent_limit;)
 			last++;
-		fprintf(out, "%9.3f s %10s", (double)(first->start - path->stints.items->start) / 1e9,
+		fprintf(out, "%9.3f s %10s",
+			(double)(first->start - path->stints.items->start) / 1e9,
 			TIME(last->end - first->start));
 		if (is_short) {
-			fprintf(out, "  %td short step%s\n", last - first + 1, last > first ? "s" : "");
+			fprintf(out, "  %td short step%s\n", last - first + 1,
+				last > first ? "s" : "");
 			continue;
 		}
 		path_time_add(&time, timeline, *first);
@@ -104,14 +108,16 @@ void critical_path_print(FILE *out, const struct timeline *timeline, double perc
 {
 	struct critical_path path = critical_path_of(timeline);
 
-	fprintf(out, "# The critical path: the work and the waits that set the length of the run, %s\n",
+	fprintf(out,
+		"# The critical path: the work and the waits that set the length of the run, %s\n",
 		TIME(path.length));
 	if (path.has_inferred_wakers)
 		fputs("# The recording names no wakers, so a wait that ends just after a child's exit\n"
 		      "# is taken to have been for that child. Record as root for the true ones.\n",
 		      out);
 	if (timeline->summed)
-		fprintf(out, "# Waits under --off-cpu-thresh, %s in all threads, count as running.\n",
+		fprintf(out,
+			"# Waits under --off-cpu-thresh, %s in all threads, count as running.\n",
 			TIME(timeline->summed));
 	if (!timeline->session->recording->commands.count)
 		fputs("# For the arguments of each process, record with --command-lines.\n", out);

@@ -73,9 +73,10 @@ static void add_event(struct latencies *latencies, const struct sched_event *eve
 	if (event->kind == SCHED_SWITCH)
 		add_switch(latencies, event);
 	else if (event->kind == SCHED_WAKEUP ? task->state <= SLEEPING || is_of_one_cpu
-		 : event->kind == SCHED_RUNTIME ? task->state == UNSEEN
-		 : event->kind == SCHED_MIGRATE && is_of_one_cpu && task->state != SLEEPING &&
-			 task->state != RUNNING)
+		 : event->kind == SCHED_RUNTIME
+			 ? task->state == UNSEEN
+			 : event->kind == SCHED_MIGRATE && is_of_one_cpu &&
+				   task->state != SLEEPING && task->state != RUNNING)
 		set_ready(task, event->time);
 	task->runtime += event->runtime;
 }
@@ -106,7 +107,8 @@ static void make_rows(struct latencies *latencies)
 		if (!task->tid || rows[i].state == UNSEEN)
 			continue;
 
-		size_t row = latencies->layout->by_thread ? count : intern(&names, comm, strlen(comm));
+		size_t row =
+			latencies->layout->by_thread ? count : intern(&names, comm, strlen(comm));
 
 		rows[i].task = task;
 		rows[i].merged = 1;
@@ -121,8 +123,9 @@ static void make_rows(struct latencies *latencies)
 
 static uint64_t value_of(const struct task_latency *row, enum latency_key key)
 {
-	const uint64_t values[LATENCY_KEYS] = { row->count ? row->total / row->count : 0, row->longest,
-						row->count, row->runtime, (uint32_t)row->task->tid };
+	const uint64_t values[LATENCY_KEYS] = { row->count ? row->total / row->count : 0,
+						row->longest, row->count, row->runtime,
+						(uint32_t)row->task->tid };
 
 	return values[key];
 }
@@ -148,8 +151,10 @@ static void print_row(FILE *out, const struct task_latency *row)
 
 	fprintf(out, "  %-23s | %14s | %8" PRIu64 " | %15s | %15s | %19s s | %19s s |\n", name,
 		duration_text(row->runtime, 3).text, row->count,
-		duration_text(value_of(row, KEY_AVERAGE), 3).text, duration_text(row->longest, 3).text,
-		seconds_text(row->longest_end - row->longest).text, seconds_text(row->longest_end).text);
+		duration_text(value_of(row, KEY_AVERAGE), 3).text,
+		duration_text(row->longest, 3).text,
+		seconds_text(row->longest_end - row->longest).text,
+		seconds_text(row->longest_end).text);
 	free(name);
 }
 
@@ -172,14 +177,15 @@ static void print_table(FILE *out, struct latencies *latencies)
 	fprintf(out, RULE "  TOTAL:                  | %14s | %8" PRIu64 " |\n%.55s\n",
 		duration_text(all.runtime, 3).text, all.count, RULE);
 	if (latencies->odd_switches)
-		fprintf(out, "  INFO: %.3f%% context switch bugs (%" PRIu64 " out of %" PRIu64 ")\n",
+		fprintf(out,
+			"  INFO: %.3f%% context switch bugs (%" PRIu64 " out of %" PRIu64 ")\n",
 			percent_of(latencies->odd_switches, latencies->switches),
 			latencies->odd_switches, latencies->switches);
 	fputc('\n', out);
 }
 
-bool sched_latency_print(FILE *out, struct sched_events *events, const struct latency_layout *layout,
-			 struct error *error)
+bool sched_latency_print(FILE *out, struct sched_events *events,
+			 const struct latency_layout *layout, struct error *error)
 {
 	struct latencies latencies = { layout, events, .histogram.is_linear = layout->is_linear };
 	struct sched_event event;

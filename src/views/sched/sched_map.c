@@ -71,9 +71,8 @@ static void print_columns(struct sched_map *map, uint32_t switched_cpu)
 				? CPU_COLOUR
 				: "";
 
-		if (number_set_takes(&map->layout->cpus, *cpu))
-			fprintf(map->out, "%s%c%2s%s ", colour, *cpu == switched_cpu ? '*' : ' ',
-				running ? label_of(map, running - 1) : "", *colour ? PLAIN : "");
+		fprintf(map->out, "%s%c%2s%s ", colour, *cpu == switched_cpu ? '*' : ' ',
+			running ? label_of(map, running - 1) : "", *colour ? PLAIN : "");
 	}
 }
 
@@ -85,7 +84,8 @@ static bool add_columns(struct sched_map *map, uint32_t cpu)
 		array_push(&map->columns, cpu);
 		return true;
 	}
-	for (uint32_t next; !map->layout->is_compact && (next = (uint32_t)map->columns.count) <= cpu;)
+	for (uint32_t next;
+	     !map->layout->is_compact && (next = (uint32_t)map->columns.count) <= cpu;)
 		array_push(&map->columns, next);
 	return false;
 }

@@ -18,8 +18,8 @@ static void print_heading(const struct timehist *history)
 		layout->shows_priority ? "  prio    " : "",
 		layout->shows_time_before_migration ? "  pre-mig time" : "",
 		layout->shows_state ? "  state" : "");
-	fprintf(out, "%*s %-*s%s     (msec)     (msec)     (msec)%s\n", 23 + (cpus ? cpus + 2 : 0), "",
-		TASK_NAME_WIDTH, "[tid/pid]", layout->shows_priority ? "          " : "",
+	fprintf(out, "%*s %-*s%s     (msec)     (msec)     (msec)%s\n", 23 + (cpus ? cpus + 2 : 0),
+		"", TASK_NAME_WIDTH, "[tid/pid]", layout->shows_priority ? "          " : "",
 		layout->shows_time_before_migration ? "     (msec)" : "");
 	fputs("--------------- ------ ", out);
 	for (int cpu = 0; cpu < cpus; cpu++)
@@ -30,15 +30,15 @@ static void print_heading(const struct timehist *history)
 		layout->shows_state ? "  -----" : "");
 }
 
-static void start_line(const struct timehist *history, const struct sched_event *event, uint64_t time,
-		       char mark, const char *name)
+static void start_line(const struct timehist *history, const struct sched_event *event,
+		       uint64_t time, char mark, const char *name)
 {
 	int cpus = history->cpu_columns;
 
 	fprintf(history->out, "%15s [%04u] ", seconds_text(time).text, event->cpu);
 	for (int cpu = 0; cpu < cpus; cpu++)
-		fprintf(history->out, "%s%c%s", cpu ? "" : " ", (uint32_t)cpu == event->cpu ? mark : ' ',
-			cpu + 1 == cpus ? " " : "");
+		fprintf(history->out, "%s%c%s", cpu ? "" : " ",
+			(uint32_t)cpu == event->cpu ? mark : ' ', cpu + 1 == cpus ? " " : "");
 	fprintf(history->out, " %-*s ", TASK_NAME_WIDTH, name);
 }
 
@@ -64,12 +64,12 @@ static const char *stack_line(struct timehist *history, const struct sched_event
 	struct stack stack = session_stack(session, &event->resolved);
 
 	for (; stack.count; stack.locations++, stack.count--) {
-		const char *name = locations_symbol(session->locations,
-						    &session->locations->all.items[*stack.locations]);
+		const char *name = locations_symbol(
+			session->locations, &session->locations->all.items[*stack.locations]);
 
-		if (!name || !(text_equals(name, "schedule") || text_equals(name, "__schedule") ||
-			       text_equals(name, "preempt_schedule") ||
-			       strstr(name, "sched_switch")))
+		if (!name ||
+		    !(text_equals(name, "schedule") || text_equals(name, "__schedule") ||
+		      text_equals(name, "preempt_schedule") || strstr(name, "sched_switch")))
 			break;
 	}
 	history->line.count = 0;
@@ -99,7 +99,7 @@ static void print_turn(struct timehist *history, const struct sched_event *event
 	if (layout->shows_next) {
 		char *text = format_string("next: %s[%d]", next->latest_comm, next->tid);
 
-		fprintf(out, " %-*s", TASK_NAME_WIDTH + 1, text);
+		fprintf(out, " %-*s", TASK_NAME_WIDTH, text);
 		free(text);
 	} else if (layout->shows_wakeups) {
 		fprintf(out, "  %-*s", TASK_NAME_WIDTH, "");
@@ -113,7 +113,8 @@ static void print_turn(struct timehist *history, const struct sched_event *event
 static bool clip(const struct filter *filter, uint64_t *start, uint64_t *end)
 {
 	array_for_each (range, &filter->times.ranges) {
-		if (*end < range->first || (range->last != UINT64_MAX && (!*start || *start > range->last)))
+		if (*end < range->first ||
+		    (range->last != UINT64_MAX && (!*start || *start > range->last)))
 			continue;
 		*start = *start && *start < range->first ? range->first : *start;
 		*end = *end > range->last ? range->last : *end;
@@ -131,7 +132,8 @@ static void charge_idle_time(struct timehist *history, uint32_t cpu_number, uint
 	if (!cpu->last_task)
 		return;
 
-	struct turn turn = task_times_add_turn(&history->by_task.items[cpu->last_task - 1], start, end);
+	struct turn turn =
+		task_times_add_turn(&history->by_task.items[cpu->last_task - 1], start, end);
 
 	cpu->last_task = 0;
 	if (!cpu->last_stack)
@@ -168,7 +170,8 @@ static void add_switch(struct timehist *history, const struct sched_event *event
 		bool counts = is_chosen(history, event->current) &&
 			      number_set_takes(&history->filter->cpus, event->cpu) &&
 			      (was_idle || !layout->only_idle);
-		struct turn turn = counts ? task_times_add_turn(times, start, end) : (struct turn){ 0 };
+		struct turn turn =
+			counts ? task_times_add_turn(times, start, end) : (struct turn){ 0 };
 
 		if (counts && layout->only_idle)
 			charge_idle_time(history, event->cpu, start, end);
@@ -195,7 +198,8 @@ static void add_wakeup_or_migration(struct timehist *history, const struct sched
 		times->migrations++;
 		times->migrated_at = event->time;
 	}
-	if (layout->only_summary || !(is_wakeup ? layout->shows_wakeups : layout->shows_migrations) ||
+	if (layout->only_summary ||
+	    !(is_wakeup ? layout->shows_wakeups : layout->shows_migrations) ||
 	    !filter_takes_sample(history->filter, &event->resolved.sample) ||
 	    !(is_chosen(history, event->current) || is_chosen(history, event->task)))
 		return;

@@ -47,7 +47,8 @@ static inline struct task_name timehist_name(const struct sched_task *task)
 		snprintf(name.text, sizeof name.text, "%.100s[%d/%d]", sched_task_comm(task),
 			 task->tid, task->pid);
 	else
-		snprintf(name.text, sizeof name.text, "%.100s[%d]", sched_task_comm(task), task->tid);
+		snprintf(name.text, sizeof name.text, "%.100s[%d]", sched_task_comm(task),
+			 task->tid);
 	return name;
 }
 

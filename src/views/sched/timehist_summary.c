@@ -5,19 +5,23 @@
 static void print_heading(const struct timehist *history)
 {
 	static const char *const kinds[][3] = {
-		{ "Runtime", "sched-in     run-time    min-run     avg-run     max-run  stddev  migrations",
+		{ "Runtime",
+		  " sched-in     run-time    min-run     avg-run     max-run  stddev  migrations",
 		  "(msec)       %" },
-		{ "Wait-time", "sched-in     run-time      sleep      iowait     preempt       delay",
+		{ "Wait-time",
+		  " sched-in     run-time      sleep      iowait     preempt       delay",
 		  "(msec)       (msec)" },
-		{ "Idle-time", "sched-out   idle-time   min-idle    avg-idle    max-idle  stddev  migrations",
+		{ "Idle-time",
+		  "sched-out    idle-time   min-idle    avg-idle    max-idle  stddev  migrations",
 		  "(msec)       %" },
 	};
 	const char *const *kind =
 		kinds[history->layout->only_idle ? 2 : history->layout->shows_state];
 
-	fprintf(history->out, "\n%s summary\n%*s  parent   %s\n", kind[0], TASK_NAME_WIDTH, "comm",
+	fprintf(history->out, "\n%s summary\n%*s  parent  %s\n", kind[0], TASK_NAME_WIDTH, "comm",
 		kind[1]);
-	fprintf(history->out, "%*s            (count)       (msec)     (msec)      (msec)      %s\n",
+	fprintf(history->out,
+		"%*s            (count)       (msec)     (msec)      (msec)      %s\n",
 		TASK_NAME_WIDTH, "", kind[2]);
 	for (int i = 0; i < TASK_NAME_WIDTH + 87; i++)
 		fputc('-', history->out);
@@ -103,7 +107,8 @@ void timehist_print_summary(struct timehist *history)
 	}
 	if (history->idle_causes.count)
 		print_idle_causes(history);
-	fprintf(out, "\n    Total number of unique tasks: %zu\nTotal number of context switches: %.0f\n",
+	fprintf(out,
+		"\n    Total number of unique tasks: %zu\nTotal number of context switches: %.0f\n",
 		tasks, switches);
 	fputs("           Total run time (msec): ", out);
 	timehist_print_time(out, ran, 2);

@@ -11,10 +11,10 @@ void stack_text_add_line(struct buffer *out, struct session *session, struct sta
 	locations_expand(session->locations, stack, SIZE_MAX, &frames);
 	for (size_t i = 0; i < frames.count && (!limit || i <= limit); i++) {
 		buffer_add_text(out, i ? " <- " : "");
-		buffer_add_text(out, limit && i == limit
-					     ? "..."
-					     : name_frame(session->locations, frames.items[i], &arena)
-						       .function_or_binary);
+		buffer_add_text(out, limit && i == limit ? "..."
+							 : name_frame(session->locations,
+								      frames.items[i], &arena)
+								   .function_or_binary);
 	}
 	array_free(&frames);
 	arena_free(&arena);
