@@ -11,6 +11,8 @@ static const struct option_spec latency_options[] = {
 	  "pair those that agree in this field (default: those of one thread)" },
 	{ 0, "by", VALUE_REQUIRED, "FIELD", option_set_text, AT(grouped_by),
 	  "also add the calls up for each value of this field" },
+	{ 0, "mask-numbers", VALUE_NONE, NULL, option_set_flag, AT(masks_numbers),
+	  "with --by, take texts that differ only in numbers for the same" },
 	{ 'n', "slowest", VALUE_REQUIRED, "N", option_set_number, AT(most_slowest),
 	  "show this many calls, and twice as many values (default: 5);\n0 shows no calls, and all values" },
 	{ 0 },

@@ -9,6 +9,7 @@
 #include "binary/image/image.h"
 #include "binary/rules/rules.h"
 #include "binary/symbols/symbolize.h"
+#include "probe/usdt.h"
 
 enum { MOST_PLACES = 96 };
 
@@ -65,6 +66,22 @@ static void visit(struct binary *binary, const struct arch *arch, struct cursor 
 	}
 }
 
+static void read_probes(const char *path)
+{
+	struct probed_binary binary = { 0 };
+	struct usdt_probes probes = { 0 };
+	struct variables variables = { 0 };
+	struct error error;
+
+	if (probed_binary_open(&binary, path, &error))
+		usdt_probes_of(binary.code, &binary.arena, &probes);
+	array_for_each (probe, &probes)
+		usdt_variables(&binary, probe, &variables);
+	array_free(&variables);
+	array_free(&probes);
+	probed_binary_close(&binary);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd = fuzzing_file(data, size);
@@ -81,6 +98,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		visit(binary, arch_of_elf(code->header.e_machine),
 		      cursor_over(data, size, elf_file_is_swapped(code)));
 	catalog_free(catalog);
+	read_probes(path);
 	free(path);
 	file_close(fd);
 	return 0;

@@ -5,6 +5,7 @@
 #include "analysis/doctor/diagnosis.h"
 #include "inject/rewriter.h"
 #include "views/annotate/annotation_text.h"
+#include "views/calls/call_text.h"
 #include "views/doctor/finding_text.h"
 #include "views/export/export.h"
 #include "views/flame/flame_page.h"
@@ -13,7 +14,10 @@
 #include "views/header/record_counts.h"
 #include "views/header/record_text.h"
 #include "views/header/task_list.h"
+#include "views/lock/lock_table.h"
+#include "views/report/critical_path_text.h"
 #include "views/report/report_text.h"
+#include "views/sched/sched_views.h"
 #include "views/script/samples_json.h"
 #include "views/script/script_text.h"
 #include "views/syscall/syscall_log.h"
@@ -160,31 +164,94 @@ static void draw(FILE *out, struct session *session, size_t variant, struct erro
 {
 	struct stack_table table;
 	struct flame flame = { 0 };
+	struct timeline timeline = { 0 };
 	struct buffer text = { 0 };
 
+	timeline_attach(&timeline, session, error);
 	if (stack_table_read(&table, session,
 			     &(struct stack_table_settings){ .keeps_timeline = true }, error) &&
 	    table.shown.count) {
+		if (timeline.session) {
+			timeline_finish(&timeline);
+			critical_path_print(out, &timeline, 1);
+			export_perfetto(&text, &timeline);
+		}
 		export_pprof(&text, &table);
 		text.count = 0;
 		stack_table_keep_one_event(&table);
 		export_folded(&text, &table, variant % 3);
-		export_firefox(&text, &table);
+		export_firefox(&text, &table, &timeline);
 		flame_add(&flame, &table, false);
 		flame_sort(&flame);
-		flame_page_add(&text, &flame, "title", &(struct findings){ 0 });
+		flame_page_add(&text, &flame, &timeline, "title", &(struct findings){ 0 });
 		flame_picture_add(&text, &flame, "title");
 		fputs(buffer_text(&text), out);
 	}
 	array_free(&text);
 	flame_free(&flame);
+	timeline_free(&timeline);
 	stack_table_free(&table);
+}
+
+static void sched(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	const struct timehist_layout history = { .with_summary = true,
+						 .shows_stacks = true,
+						 .shows_wakeups = true,
+						 .shows_migrations = true,
+						 .shows_next = true,
+						 .shows_state = true,
+						 .only_idle = variant % 2,
+						 .max_stack = 5 };
+	struct sched_events events = { .session = session };
+	bool has_switches = sched_events_start(&events, error);
+
+	if (has_switches && variant % 3 == 0)
+		sched_latency_print(out, &events, &(struct latency_layout){ .has_histogram = true },
+				    error);
+	else if (has_switches && variant % 3 == 1)
+		sched_map_print(out, &events, &(struct map_layout){ .is_compact = variant % 2 },
+				error);
+	else if (has_switches)
+		sched_timehist_print(out, &events, &history, error);
+	sched_events_free(&events);
+}
+
+static void lock(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	struct contention contention = { .session = session };
+
+	if (contention_read(&contention, error)) {
+		session_symbolize(session, &(struct progress){ 0 });
+
+		struct lock_row all = lock_row_of_all(
+			&contention, &(struct lock_choice){ .of_futexes = variant % 2 });
+
+		lock_table_print(out, &contention, &all,
+				 &(struct lock_layout){ .grouping = variant % BY_WAITER_STACK,
+							.shows_stacks = true });
+		array_free(&all.members);
+	}
+	contention_free(&contention);
+}
+
+static void latency(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	const struct pairing pairing = { .grouped_by = variant % 2 ? "common_pid" : NULL,
+					 .most_slowest = 3 };
+	struct call_pairs pairs = { .session = session };
+
+	if (call_pairs_read(&pairs, &pairing, error)) {
+		session_symbolize(session, &(struct progress){ 0 });
+		call_text_print(out, &pairs, UINT64_MAX);
+	}
+	call_pairs_free(&pairs);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static __typeof__(report) *const commands[] = { report, script,	  doctor, trace,
-							inject, annotate, draw };
+	static __typeof__(report) *const commands[] = { report,	  script, doctor, trace, inject,
+							annotate, draw,	  sched,  lock,	 latency };
 	const char *symfs = getenv("PLUMB_FUZZ_SYMFS");
 	struct session_settings settings = {
 		.detail.inlines = true,
@@ -206,6 +273,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			break;
 		settings.detail.lines = commands[i] == report;
 		settings.merges_kinds_of_core = commands[i] == draw;
+		settings.waits =
+			commands[i] == draw ? WAITS_MARKED + variant / 2 % 2 : WAITS_AS_STORED;
 		settings.is_wall_clock = commands[i] == draw && variant % 2;
 
 		struct session *session = session_open(reader, -1, &settings, &error);

@@ -3,6 +3,8 @@
 #include "base/merge_sort.h"
 #include "perfdata/tracing_data.h"
 
+#include <ctype.h>
+
 /* An entry whose exit never comes, as after longjmp, stays under those that follow. */
 enum { DEEPEST = 4096 };
 
@@ -67,14 +69,17 @@ static bool choose_fields(struct call_pairs *pairs, const struct pairing *pairin
 		return fail(error, "--key: '%s' is not a field of both %s and %s", pairing->key,
 			    pairs->entry->name, pairs->exit->name);
 	if (!pairing->grouped_by)
-		return true;
+		return !pairing->masks_numbers || fail(error, "--mask-numbers needs --by");
+	pairs->masks_numbers = pairing->masks_numbers;
 	pairs->grouped_by = tracepoint_find_field(pairs->entry_format, pairing->grouped_by);
 	pairs->is_grouped_by_exit = !pairs->grouped_by;
 	if (pairs->is_grouped_by_exit)
 		pairs->grouped_by = tracepoint_find_field(pairs->exit_format, pairing->grouped_by);
-	return pairs->grouped_by ||
-	       fail(error, "--by: neither %s nor %s has a field '%s'", pairs->entry->name,
-		    pairs->exit->name, pairing->grouped_by);
+	if (!pairs->grouped_by)
+		return fail(error, "--by: neither %s nor %s has a field '%s'", pairs->entry->name,
+			    pairs->exit->name, pairing->grouped_by);
+	return !pairs->masks_numbers || pairs->grouped_by->is_text ||
+	       fail(error, "--mask-numbers: '%s' is not a text", pairing->grouped_by);
 }
 
 /* A text's field may have rubbish after its end. */
@@ -124,13 +129,37 @@ static void add_entry(struct call_pairs *pairs, const struct resolved_sample *re
 	buffer_add(&call->entry_raw, sample->raw.at, sample->raw.left);
 }
 
+/* Digits inside a name, as in "table2", are no number. */
+static uint32_t number_masked_text(struct call_pairs *pairs, struct cursor bytes)
+{
+	const uint8_t *at = bytes.at, *end = at + bytes.left;
+	bool is_in_name = false;
+
+	pairs->masked.count = 0;
+	while (at < end && *at) {
+		const uint8_t *digit = at + (*at == '-' && at + 1 < end);
+
+		if (is_in_name || !isdigit(*digit)) {
+			is_in_name = isalnum(*at) || *at == '_';
+			buffer_add(&pairs->masked, at++, 1);
+			continue;
+		}
+		for (at = digit; at < end && isdigit(*at);)
+			at++;
+		buffer_add_text(&pairs->masked, "?");
+	}
+	return intern(&pairs->values, pairs->masked.items, pairs->masked.count);
+}
+
 static void add_to_group(struct call_pairs *pairs, const struct call *call, struct cursor exit_raw)
 {
+	struct cursor raw = pairs->is_grouped_by_exit ? exit_raw
+						      : cursor_over(call->entry_raw.items,
+								    call->entry_raw.count, false);
 	uint32_t value =
-		number_value(&pairs->values, pairs->grouped_by,
-			     pairs->is_grouped_by_exit ? exit_raw
-						       : cursor_over(call->entry_raw.items,
-								     call->entry_raw.count, false));
+		pairs->masks_numbers
+			? number_masked_text(pairs, tracepoint_field_bytes(pairs->grouped_by, raw))
+			: number_value(&pairs->values, pairs->grouped_by, raw);
 
 	array_grow_zeroed(&pairs->groups, value + (size_t)1);
 
@@ -163,8 +192,39 @@ static void trim_slowest(struct call_pairs *pairs, uint64_t most)
 	pairs->slow_from = pairs->slowest.count ? array_last(&pairs->slowest)->length : UINT64_MAX;
 }
 
-static void add_exit(struct call_pairs *pairs, const struct sample *sample, uint64_t most_slowest)
+/* The probe of a function's return hides its callers from a probe inside it. */
+static void mend_stack(struct call_pairs *pairs, struct call *call,
+		       const struct resolved_sample *exit)
 {
+	const struct interned *kept = &pairs->stacks.values.items[call->stack];
+	const uint32_t *inner = kept->bytes;
+	struct locations *locations = pairs->session->locations;
+	uint32_t cut = locations_cut(locations, STOP_RETURN_PROBE);
+
+	if (kept->size != 2 * sizeof *inner || inner[1] != cut ||
+	    !tracepoint_find_field(pairs->exit_format, "__probe_ret_ip"))
+		return;
+
+	struct stack outer = session_stack(pairs->session, exit);
+	const struct location *after = outer.count ? &locations->all.items[*outer.locations] : NULL;
+	struct buffer whole = { 0 };
+
+	if (!after || !after->binary || after->code_name || after->kind == FRAME_LANGUAGE)
+		return;
+
+	const uint32_t leaves[] = { *inner, locations_in_binary(locations, after->binary,
+								after->offset - 1) };
+
+	buffer_add(&whole, leaves, sizeof leaves);
+	buffer_add(&whole, outer.locations + 1, (outer.count - 1) * sizeof *outer.locations);
+	call->stack = intern(&pairs->stacks, whole.items, whole.count);
+	array_free(&whole);
+}
+
+static void add_exit(struct call_pairs *pairs, const struct resolved_sample *resolved,
+		     uint64_t most_slowest)
+{
+	const struct sample *sample = &resolved->sample;
 	struct open_calls *open = open_calls_of(pairs, sample, true);
 
 	if (!open->depth) {
@@ -185,6 +245,7 @@ static void add_exit(struct call_pairs *pairs, const struct sample *sample, uint
 		add_to_group(pairs, call, sample->raw);
 	if (call->length < pairs->slow_from)
 		return;
+	mend_stack(pairs, call, resolved);
 	buffer_add(&call->exit_raw, sample->raw.at, sample->raw.left);
 	array_push(&pairs->slowest, *call);
 	*call = (struct call){ 0 };
@@ -209,7 +270,7 @@ bool call_pairs_read(struct call_pairs *pairs, const struct pairing *pairing, st
 	session_add_stage(pairs->session, gaps_stage(&pairs->gaps));
 	while ((result = session_next(pairs->session, &resolved, error)) == READ_ONE)
 		if (resolved.sample.event == pairs->exit)
-			add_exit(pairs, &resolved.sample, pairing->most_slowest);
+			add_exit(pairs, &resolved, pairing->most_slowest);
 		else if (resolved.sample.event == pairs->entry &&
 			 session_passes_filter(pairs->session, &resolved))
 			add_entry(pairs, &resolved);
@@ -233,6 +294,7 @@ void call_pairs_free(struct call_pairs *pairs)
 	array_free(&pairs->open);
 	array_free(&pairs->lengths);
 	array_free(&pairs->groups);
+	array_free(&pairs->masked);
 	interner_free(&pairs->values);
 	interner_free(&pairs->stacks);
 	interner_free(&pairs->open_keys);

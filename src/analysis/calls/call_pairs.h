@@ -22,6 +22,7 @@ struct pairing {
 	const char *entry, *exit; /* names of events; NULL to work them out */
 	const char *key; /* a field that both have; NULL to pair within each thread */
 	const char *grouped_by; /* a field of either, or NULL */
+	bool masks_numbers; /* in its text */
 	uint64_t most_slowest;
 };
 
@@ -39,7 +40,8 @@ struct call_pairs {
 	uint64_t without_exit, without_entry, unsure;
 
 	const struct tracepoint_field *keys[2];
-	bool is_grouped_by_exit;
+	bool is_grouped_by_exit, masks_numbers;
+	struct buffer masked;
 	uint64_t slow_from; /* no shorter call can be among the slowest */
 	struct interner open_keys;
 	ARRAY(struct open_calls) open;

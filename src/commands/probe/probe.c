@@ -18,7 +18,9 @@ struct probe_settings {
 
 static bool set_pattern(void *member, const char *value, struct error *error)
 {
-	return option_set_text(member, value ? value : "", error);
+	(void)error;
+	*(const char **)member = value ? value : "";
+	return true;
 }
 
 #define AT(member) offsetof(struct probe_settings, member)

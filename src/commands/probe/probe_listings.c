@@ -28,10 +28,10 @@ void probe_list_functions(FILE *out, struct probed_binary *binary, const char *f
 static void print_variables(FILE *out, struct arena *arena, const struct found_site *site,
 			    const char *filter, bool with_globals)
 {
+	const char *place = site->description ? site->description : site->site.place;
 	bool has_any = false;
 
-	fprintf(out, "\t@<%s>\n",
-		text_printable(arena, site->description ? site->description : site->site.place));
+	fprintf(out, "\t@<%s%s>\n", text_printable(arena, place), strchr(place, '+') ? "" : "+0");
 	array_for_each (variable, &site->variables) {
 		struct type type = variable->value.type;
 
@@ -128,6 +128,7 @@ static bool find_range(struct line_range *range, const struct probe_point *point
 			continue;
 		range->origin = (uint64_t)first_line;
 		range->function = &copy->function;
+		*map_slot(&range->has_code, range->origin, 0) = true;
 		dwarf_for_each_statement(binary, range->function, text_base_name(source),
 					 take_statement, range);
 	}
