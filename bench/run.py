@@ -5,14 +5,16 @@ import sys
 import tempfile
 
 import languages
+import memory
 import reading
 import recording
 import scaling
 import tracing
 import views
+import waiting
 
 PARTS = {part.__name__: part.run
-         for part in (reading, scaling, recording, languages, tracing, views)}
+         for part in (reading, scaling, recording, languages, tracing, waiting, memory, views)}
 
 
 def main(plumb: str, parts: list[str]) -> None:

@@ -33,11 +33,11 @@ _plumb() {
 			value=
 		elif [[ $word == -[!-]* || $word == --?* ]]; then
 			value=$(awk -F '\t' -v word="$word" '$1 == word { print $2 }' <<<"$table")
-		elif [[ ${#command[@]} == 0 || "${command[*]} $word" == "trace record" ]]; then
+		elif [[ ${command[*]} == @(|sched|lock) || "${command[*]} $word" == "trace record" ]]; then
 			[[ $word == help ]] && continue
 			command+=("$word")
 			table=$("$plumb" "${command[@]}" --help=words 2>/dev/null) || return
-		elif [[ ${command[0]} == @(record|stat|trace) ]]; then
+		elif [[ ${command[-1]} == @(record|stat|trace) ]]; then
 			# The rest is the profiled command. bash splits words at more places than these are.
 			local before=0 offset=0
 			[[ $word == -- ]] && ((index++))
@@ -58,7 +58,8 @@ _plumb() {
 	else
 		case ${command[*]} in
 		'') _plumb_words "$(cut -f 1 <<<"$table" | grep -v '^-') help version" ;;
-		record | stat | trace*) _command_offset "$COMP_CWORD" ;;
+		sched | lock) _plumb_words "$(cut -f 1 <<<"$table" | grep -v '^-')" ;;
+		*record | stat | trace) _command_offset "$COMP_CWORD" ;;
 		diff | archive) _filedir ;;
 		esac
 	fi

@@ -86,7 +86,7 @@ struct value_list {
 
 struct command_line {
 	const struct global_options *global; /* NULL for plumb's own line */
-	const struct command *commands; /* which that one lists; ends with one that has no name */
+	const struct command *commands; /* that follow it, if any; ends with one that has no name */
 	const char *usage, *summary;
 	const struct option_group *groups;
 	size_t group_count;

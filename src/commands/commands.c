@@ -31,7 +31,8 @@ const struct command commands[] = {
 	  "plumb flamegraph --diff perf.data.old -o change.svg" },
 	{ "diff", command_diff, "compare recordings", "views.md",
 	  "plumb diff before.data after.data" },
-	{ "export", command_export, "write folded stacks, pprof or Firefox's format", "views.md",
+	{ "export", command_export, "write folded stacks, or the formats of other viewers",
+	  "views.md",
 	  "plumb export --format folded\n"
 	  "plumb export --format pprof -o profile.pb.gz" },
 	{ "script", command_script, "print each sample", "commands.md",

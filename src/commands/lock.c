@@ -416,10 +416,11 @@ static int run_contention(int argc, char **argv, const struct global_options *gl
 int command_lock(int argc, char **argv, const struct global_options *global)
 {
 	static const struct subcommand subcommands[] = {
-		{ "record", .run = run_record },
-		{ "report", .run = run_report },
-		{ "contention", .run = run_contention },
-		{ "script", .run = subcommand_script },
+		{ "record", run_record, .purpose = "record the waits for locks and futexes" },
+		{ "report", run_report, .purpose = "show the waits for each lock" },
+		{ "contention", run_contention,
+		  .purpose = "show who waited, and who released each futex" },
+		{ "script", subcommand_script, .purpose = "print each event" },
 		{ "info", .instead = "lock contention -t lists the threads, and -l the locks." },
 		{ 0 },
 	};
@@ -429,8 +430,7 @@ int command_lock(int argc, char **argv, const struct global_options *global)
 	const struct command_line command = {
 		.global = global,
 		.usage = "plumb lock [OPTIONS] record|contention|report|script [ITS OPTIONS]",
-		.summary =
-			"Records and shows the waits for locks. Each subcommand has its own --help.",
+		.summary = "Records and shows the waits for locks.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.takes_operands = true,

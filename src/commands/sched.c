@@ -264,11 +264,11 @@ static int run_timehist(int argc, char **argv, const struct global_options *glob
 int command_sched(int argc, char **argv, const struct global_options *global)
 {
 	static const struct subcommand subcommands[] = {
-		{ "record", .run = run_record },
-		{ "latency", .run = run_latency },
-		{ "map", .run = run_map },
-		{ "timehist", .run = run_timehist },
-		{ "script", .run = subcommand_script },
+		{ "record", run_record, .purpose = "record the scheduler's events" },
+		{ "latency", run_latency, .purpose = "show how long each task waited for a CPU" },
+		{ "map", run_map, .purpose = "show what runs on each CPU" },
+		{ "timehist", run_timehist, .purpose = "show each turn on a CPU" },
+		{ "script", subcommand_script, .purpose = "print each event" },
 		{ "replay",
 		  .instead = "It is a benchmark of schedulers. Run the workload itself." },
 		{ "stats",
@@ -281,8 +281,7 @@ int command_sched(int argc, char **argv, const struct global_options *global)
 	const struct command_line command = {
 		.global = global,
 		.usage = "plumb sched [OPTIONS] record|latency|timehist|map|script [ITS OPTIONS]",
-		.summary =
-			"Records and shows what the scheduler does. Each subcommand has its own --help.",
+		.summary = "Records and shows what the scheduler does.",
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.takes_operands = true,

@@ -149,6 +149,30 @@ INLINED void *note_move(void *moved, size_t size, const void *old, uint32_t bloc
 	return note(moved, size);
 }
 
+/* An allocator may make one of its functions from another, which then comes through here too. Only
+ * the outer call counts. */
+static inline bool enter_allocator(void)
+{
+	bool was_busy = own_thread.is_busy;
+
+	own_thread.is_busy = true;
+	return was_busy;
+}
+
+static inline void *leave_allocator(bool was_busy, void *memory)
+{
+	own_thread.is_busy = was_busy;
+	return memory;
+}
+
+#define RETURN_NOTED(name, size, ...)                                                              \
+	do {                                                                                       \
+		if (!HAS(name))                                                                    \
+			return NULL;                                                               \
+		bool was_busy = enter_allocator();                                                 \
+		return note(leave_allocator(was_busy, next.name(__VA_ARGS__)), size);              \
+	} while (false)
+
 EXPORTED void *malloc(size_t size)
 {
 	return HAS(malloc) ? note(next.malloc(size), size) : NULL;
@@ -156,35 +180,44 @@ EXPORTED void *malloc(size_t size)
 
 EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-	return HAS(calloc) ? note(next.calloc(nmemb, size), nmemb * size) : NULL;
+	RETURN_NOTED(calloc, nmemb * size, nmemb, size);
 }
 
 EXPORTED void *realloc(void *ptr, size_t size)
 {
-	uint32_t block = blocks_remove(ptr);
+	if (!HAS(realloc))
+		return NULL;
 
-	return HAS(realloc) ? note_move(next.realloc(ptr, size), size, ptr, block) : NULL;
+	uint32_t block = blocks_remove(ptr);
+	bool was_busy = enter_allocator();
+
+	return note_move(leave_allocator(was_busy, next.realloc(ptr, size)), size, ptr, block);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-	return HAS(memalign) ? note(next.memalign(alignment, size), size) : NULL;
+	RETURN_NOTED(memalign, size, alignment, size);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-	return HAS(aligned_alloc) ? note(next.aligned_alloc(alignment, size), size) : NULL;
+	RETURN_NOTED(aligned_alloc, size, alignment, size);
 }
 
 EXPORTED void *valloc(size_t size)
 {
-	return HAS(valloc) ? note(next.valloc(size), size) : NULL;
+	RETURN_NOTED(valloc, size, size);
 }
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-	int cause = HAS(posix_memalign) ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
+	if (!HAS(posix_memalign))
+		return ENOMEM;
 
+	bool was_busy = enter_allocator();
+	int cause = next.posix_memalign(memptr, alignment, size);
+
+	leave_allocator(was_busy, NULL);
 	if (!cause)
 		note(*memptr, size);
 	return cause;

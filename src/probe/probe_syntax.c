@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <regex.h>
 #include <stdio.h>
 
 #define SPACES " \t\r\n"
@@ -39,6 +40,23 @@ static char *split_at(char *text, char mark)
 	return at;
 }
 
+/* The kernel's, and a letter alone for a variable's own size. */
+static bool is_type(const char *text)
+{
+	regex_t types;
+
+	if (regcomp(&types,
+		    "^([usx](8|16|32|64)?|u?string|symbol|symstr|char|%p[dD]|b[0-9]+@[0-9]+/[0-9]+)"
+		    "(\\[[0-9]+])?$",
+		    REG_EXTENDED | REG_NOSUB) != 0)
+		return false;
+
+	bool matches = regexec(&types, text, 0, NULL, 0) == 0;
+
+	regfree(&types);
+	return matches;
+}
+
 bool probe_arguments_parse(struct arena *arena, const char *text, struct probe_arguments *arguments,
 			   struct error *error)
 {
@@ -57,6 +75,11 @@ bool probe_arguments_parse(struct arena *arena, const char *text, struct probe_a
 		if (!*value || (argument.name && !is_name(argument.name)) ||
 		    (argument.type && !*argument.type) || strchr(value, '#'))
 			return fail(error, "'%s' is not a list of [NAME=]VALUE[:TYPE]", text);
+		if (argument.type && !is_type(argument.type))
+			return fail(
+				error,
+				"'%s' is not a type\n  The usual ones are string, and u, s or x with 8 to 64 bits.",
+				argument.type);
 		array_push(arguments, argument);
 	}
 	return true;

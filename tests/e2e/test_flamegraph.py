@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from chromium import chromium
-from harness import plumb
+from harness import needs_bpf, plumb
 from synthetic import FIRST_ID, USER_PART
 from named_functions import SYMFS, NamedFunctions
 from bare_samples import LOST
@@ -152,3 +152,17 @@ def test_a_picture_compares_no_two_events():
     functions.add(5, "work").save()
     said = plumb("flamegraph", "--diff", "base.data", "-o", "a.svg", *SYMFS, status=1).stderr
     assert "no event in common" in said
+
+
+@needs_bpf
+def test_the_timeline_has_a_lane_for_each_process(driver):
+    plumb("record", "--wakers", "--command-lines", "sh", "-c", "sleep 0.2; : '</script><img>'")
+    page = Page(driver, "--wall").press("4")
+    assert page.find("#lanes").is_displayed()
+    canvas, details = page.find("#lanes-canvas"), set()
+    for y in range(4, min(canvas.size["height"], 120), 8):
+        page.actions().move_to_element_with_offset(
+            canvas, 0, y - canvas.size["height"] // 2).perform()
+        details.add(page.text())
+    assert any("sleep 0.2" in text and "sleep in" in text for text in details), details
+    assert any("</script><img>" in text and "child in" in text for text in details), details

@@ -37,7 +37,10 @@ def test_each_command_has_a_man_page_with_all_of_its_help(prefix):
 def test_the_examples_use_only_options_that_exist():
     for command in COMMANDS:
         page = plumb(command, "--help=man").stdout.replace("\\-", "-")
-        known = re.findall(r"^-\S+", plumb(command, "--help=words").stdout, re.M)
+        words = plumb(command, "--help=words").stdout
+        for subcommand in re.findall(r"^\w+", words, re.M):
+            words += plumb(command, subcommand, "--help=words").stdout
+        known = re.findall(r"^-\S+", words, re.M)
         examples = page.split(".SH EXAMPLES")[1].split(".SH")[0]
         assert f"plumb {command}" in examples
         for example in examples.splitlines():
@@ -64,6 +67,7 @@ def test_completion(shell, prefix, terminal):
         ("report -i som", r"e\ file.data"), ("report --symfs=s", "ysroot/"),
         ("diff som", r"e\ file.data"), ("trace record --off", "-cpu"),
         ("record -e cpu-clock:u,page-f", "aults"), ("record -F 99 -g whoam", "i"),
+        ("sched timeh", "ist"), ("lock contention --lock-a", "ddr"), ("lock record whoam", "i"),
         ("stat -e cs:u -- cat som", r"e\ file.data"),
     ]:
         terminal.expect(f"^> plumb {re.escape(typed + added)}", f"plumb {typed}", "Tab")

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 from harness import (
-    IS_ROOT, PARANOID, PLUMB, as_ordinary_user, build, folded, is_cut, needs_bpf, needs_root,
-    parse_stacks, plumb, rows_by_symbol, run, running,
+    PLUMB, as_ordinary_user, build, folded, is_cut, needs_bpf, needs_root, parse_stacks, plumb,
+    rows_by_symbol, run, running,
 )
 from synthetic import BYTE_ORDERS, FIRST_ID, IN_KERNEL, PID, PLAIN, RAW, USER_PART, Program
 
@@ -136,6 +136,5 @@ def test_what_cannot_work_is_refused():
     assert "-C" in plumb("record", "--off-cpu", "-C", 0, "true", status=255).stderr
     plumb("record", "-e", "cpu-clock", "true")
     assert "Record with --off-cpu" in plumb("report", "--wall", status=1).stderr
-    if IS_ROOT and PARANOID == 2:
-        said = run(*as_ordinary_user(), "record", "--off-cpu", "-o", "x", "true", status=255).stderr
-        assert "perf_event_paranoid" in said
+    said = run(*as_ordinary_user(), "record", "--wakers", "-o", "x", "true", status=255).stderr
+    assert "--wakers needs BPF" in said

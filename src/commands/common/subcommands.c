@@ -2,12 +2,29 @@
 
 #include "cli/terminal.h"
 
+static int parse_flags(const struct subcommand *all, struct command_line line, int argc,
+		       char **argv, int *status)
+{
+	ARRAY(struct command) listed = { 0 };
+
+	for (; all->name; all++)
+		if (all->run)
+			array_push(&listed, (struct command){ all->name, .purpose = all->purpose });
+	array_push(&listed, (struct command){ 0 });
+	line.commands = listed.items;
+
+	int first = options_parse(&line, argc, argv, status);
+
+	array_free(&listed);
+	return first;
+}
+
 int subcommand_run(const struct subcommand *all, const struct command_line *line, int argc,
 		   char **argv, struct reading *reading)
 {
 	const char *command = line->global->command->name;
 	struct error error;
-	int status, first = options_parse(line, argc, argv, &status);
+	int status, first = parse_flags(all, *line, argc, argv, &status);
 	const char *name = first >= 0 && first < argc ? argv[first] : "";
 
 	while (all->name && (strlen(name) < 3 || !text_starts_with(all->name, name)))

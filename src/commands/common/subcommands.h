@@ -8,6 +8,7 @@ struct subcommand {
 	/* `reading` has the flags that came before the name. It ends that. */
 	int (*run)(int argc, char **argv, const struct global_options *global,
 		   struct reading *reading);
+	const char *purpose;
 	const char *instead; /* without `run`: for one of perf's that plumb lacks */
 };
 
