@@ -21,6 +21,7 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_LANGUAGE_FRAMES] = "frames unread",
 		[STOP_WAIT_UNSEEN] = "wait unseen",
 		[STOP_NOT_RECORDED] = "not recorded",
+		[STOP_STACK_SKIPPED] = "stack skipped",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

@@ -49,10 +49,20 @@ struct process_hint {
 
 enum { FRAME_HINT_BITS = 14, FRAME_HINT_WAYS = 2, PROCESS_HINT_BITS = 10 };
 
+/* How far the recorder is behind on one CPU. Both count the same pieces, by their charges. */
+struct backlog {
+	__u32 sent, taken;
+	__u32 dropped; /* hits that were skipped, and have no sample either */
+	__u32 unused[13]; /* so each has a line of the cache */
+};
+
+enum { BACKLOGS = 1024 };
+
 /* Each set of frames is one line of the CPU's cache, and has its newest first. */
 struct walk_hints {
 	struct frame_hint frames[1 << FRAME_HINT_BITS][FRAME_HINT_WAYS];
 	struct process_hint processes[1 << PROCESS_HINT_BITS];
+	struct backlog backlogs[BACKLOGS];
 	struct runtime_hints runtimes;
 };
 
@@ -87,10 +97,12 @@ struct walk_report {
 	struct go_thread go;
 	__u32 copied_size; /* with what could not be read */
 	__u32 missed_ticks; /* which the kernel has dropped since the sample before */
+	__u32 dropped_hits; /* as the backlog had them */
 	__u8 vector_granules; /* arm64's VG, which software events cannot have; or 0 */
 	__u8 knows_go, has_runtime_hint;
 	__u8 has_walked; /* and not only copied all up to a top that it knew */
 	__u8 lacked_hints;
 	__u8 stride_bits; /* the sample stands for 2 to the power of this many */
+	__u8 was_skipped; /* there is no copy, and another sample stands for this one */
 	__u8 program_is_gone; /* execve has taken its memory, but has not yet said so */
 };

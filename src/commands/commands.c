@@ -44,7 +44,7 @@ const struct command commands[] = {
 	{ "lock", command_lock, "show the waits for the kernel's locks and for futexes",
 	  "waiting.md",
 	  "plumb lock record -- ./server; plumb lock contention\n"
-	  "plumb lock contention -ab -- sleep 5" },
+	  "plumb lock contention -a -b -- sleep 5" },
 	{ "probe", command_probe, "add tracepoints to the kernel or to a binary", "probes.md",
 	  "plumb probe -x ./server 'handle request->path:string'\n"
 	  "plumb probe -V tcp_sendmsg" },

@@ -31,7 +31,7 @@ enum { FRAME_POINTER_COPY = 1024 };
 
 /* A stack that the recorder copied by other means than the sample itself. */
 struct separate_copy {
-	bool was_tried, was_lost;
+	bool was_tried, was_lost, was_skipped;
 	const struct walk_report *report; /* NULL unless BPF made the copy */
 	const struct memory_span *pieces;
 	size_t count;
@@ -104,11 +104,14 @@ static inline enum stop_reason sample_stop_reason(const struct sample *sample)
 				  (sample->misc & STOP_REASON_FIFTH_BIT) << 1);
 }
 
-/* For how many of the event's ticks it stands. Its period is that of them all. */
+/* For how many of the event's ticks or hits it stands, which may be none. Its period is that of
+ * them all. */
 static inline uint64_t sample_stride(const struct sample *sample)
 {
 	bool is_plumbs = sample->event->resolved_chains || sample->separate_copy.report;
 
+	if (sample->separate_copy.was_skipped || sample_stop_reason(sample) == STOP_STACK_SKIPPED)
+		return 0;
 	return is_plumbs ? UINT64_C(1) << ((sample->misc & STRIDE_MASK) >> STRIDE_SHIFT) : 1;
 }
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    PLUMB, WORKLOADS, build, needs_bpf, needs_tracing, needs_x86, plumb, run, running, stacks,
+    PLUMB, WORKLOADS, build, folded, needs_bpf, needs_tracing, needs_x86, plumb, run, running,
+    sample_count, stacks,
 )
 
 LINE = next(number for number, line in enumerate((WORKLOADS / "requests.c").open(), 1)
@@ -157,3 +158,14 @@ def test_latency_of_any_pair():
     assert re.search(r"ms .* arg1=3 ", plumb("latency", *pair, "--key", "arg1", "-n", 1).stdout)
     assert "'arg2' is not a field of both" in plumb("latency", *pair, "--key", "arg2",
                                                     status=1).stderr
+
+
+@needs_bpf
+def test_a_flood_of_hits_is_counted_and_keeps_its_shares():
+    hits, program = 40000, build("flood.c")
+    said = plumb("record", "-g", "-e", "sdt_flood:hit", "taskset", "-c",
+                 max(os.sched_getaffinity(0)), program, hits).stderr
+    dropped = int(re.search(r"(\d+) no sample", said)[1])
+    assert "Lost" not in said and dropped + sample_count() == 2 * hits
+    assert {stack[-2]: count for stack, count in folded().items()} == pytest.approx(
+        {"large": hits, "small": hits}, rel=0.15)

@@ -73,6 +73,9 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 	[STOP_WAIT_UNSEEN] = { "cut-wait-unseen", "their threads were not seen while they waited",
 			       "Without privilege, plumb sees only threads that are blocked for a few "
 			       "milliseconds. Record as root for all waits." },
+	[STOP_STACK_SKIPPED] = { "cut-stack-skipped",
+				 "hits came faster than their stacks could be taken",
+				 "Other samples stand for them. For all stacks, use larger rings (-m) or a --filter." },
 	[STOP_NOT_RECORDED] = { "cut-not-recorded", "they are of wakers that were not recorded",
 				"Record with -a, or name those processes with -p too." },
 };
@@ -149,9 +152,9 @@ static void conclude_thinning(struct conclusion *conclusion, const struct event_
 {
 	static const struct wording wording = {
 		"samples-thinned",
-		"stand for several ticks each, as their stacks were costly to take",
+		"stand for several ticks or hits each, as their stacks were costly to take",
 		"Their periods are longer to match, so shares are right, but coarser. Tools that count "
-		"samples will show too little. With a lower frequency (-F), fewer ticks are skipped."
+		"samples will show too little. With a lower frequency (-F), fewer ticks are skipped, and with larger rings (-m), fewer hits."
 	};
 
 	if (!event->thinned_samples)

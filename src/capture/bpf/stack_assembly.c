@@ -99,6 +99,8 @@ bool stack_assembly_add(struct stack_assembly *assembly, struct cursor raw)
 	if (!stored)
 		return false;
 	memcpy(&header, stored, sizeof header);
+	if (assembly->backlog)
+		assembly->backlog->taken += stack_piece_charge(&header);
 	if (header.number == 0)
 		stack_assembly_drop(assembly);
 
@@ -148,7 +150,11 @@ void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sa
 					     assembly->lasting_notes.count, false),
 	};
 	assembly->lasting_notes.count = 0;
-	if (assembly->next_number) {
+	if (assembly->next_number && assembly->report.was_skipped) {
+		sample->separate_copy.report = NULL;
+		sample->separate_copy.was_skipped = true;
+		sample->period = 0;
+	} else if (assembly->next_number) {
 		sample->period <<= assembly->report.stride_bits;
 		sample->misc |= (uint16_t)(assembly->report.stride_bits << STRIDE_SHIFT);
 	}

@@ -12,6 +12,7 @@ enum {
 	MOST_TURNS = 1 << 15,
 	MOST_RUNTIME_TURNS = 1 << 14,
 	SAMPLES_FOR_AN_ALARM = 64,
+	MOST_HIT_STRIDE_BITS = 15,
 	MOST_ALARMS_AT_ONCE = 32,
 	NS_BETWEEN_HURRIES = 1000 * 1000,
 };
@@ -20,15 +21,21 @@ enum {
 enum part { PART_SAMPLED, PART_GOROUTINE, PART_G0, PART_OUTER };
 
 /* A tick is of an event that is sampled at some frequency, and not every so many times. */
-enum cause { CAUSE_TICK, CAUSE_OVERFLOW, CAUSE_TRACEPOINT, CAUSE_UPROBE };
+enum cause { CAUSE_TICK, CAUSE_OVERFLOW, CAUSE_WAKING, CAUSE_TRACEPOINT, CAUSE_UPROBE };
 
 /* What the kernel is to do with the sample. */
 enum { DROP, KEEP };
+
+/* One of them, at random, stands for them all. */
+struct run_of_hits {
+	__u32 left, chosen, bits;
+};
 
 struct workspace {
 	__u64 users;
 	__u64 latest_space, hurried_at;
 	__u32 alarm_debt;
+	struct run_of_hits run;
 	struct ticks ticks;
 
 	__u32 part, outer_size;
@@ -174,12 +181,60 @@ __noinline int start_next_part(struct workspace *space)
 	return 1;
 }
 
+static __always_inline struct backlog *own_backlog(void)
+{
+	struct walk_hints *all = limits.ring_size ? all_hints() : NULL;
+
+	return all ? &all->backlogs[bpf_get_smp_processor_id() % BACKLOGS] : NULL;
+}
+
+/* A full ring loses whatever comes fastest. So once it is half full, one hit in 2, 4, 8... gets its
+ * stack. The choice is made before anything is known of those hits. */
+static __always_inline int choose_hit(struct run_of_hits *run, struct walk_report *report,
+				      enum cause cause)
+{
+	struct backlog *backlog = own_backlog();
+	__u32 half = limits.ring_size / 2;
+
+	if (!backlog)
+		return KEEP;
+
+	__u32 behind = backlog->sent - backlog->taken;
+
+	report->dropped_hits = backlog->dropped;
+	if (behind <= half) {
+		run->left = 0;
+		return KEEP;
+	}
+	if (!run->left) {
+		run->bits = lower(1 + (behind - half) / (half / 16), MOST_HIT_STRIDE_BITS);
+		run->left = 1U << run->bits;
+		run->chosen = bpf_get_prandom_u32() & (run->left - 1);
+	}
+	report->stride_bits = run->bits;
+	report->was_skipped = --run->left != run->chosen;
+	/* The others keep their arguments and times, until those too would fill the ring. */
+	if (!report->was_skipped || behind - half < half / 2 || cause != CAUSE_UPROBE ||
+	    !limits.owns_probes)
+		return KEEP;
+	__sync_fetch_and_add(&backlog->dropped, 1);
+	return DROP;
+}
+
 /* Returns whether the ring had room. */
 static __always_inline int send(void *event, struct output *output, __u64 ring)
 {
+	struct backlog *backlog = own_backlog();
+	__u32 charge = stack_piece_charge(&output->piece);
+
+	if (backlog) /* first, so that the recorder is never ahead */
+		__sync_fetch_and_add(&backlog->sent, charge);
+
 	long failed = bpf_perf_event_output(event, &rings, ring, &output->piece,
 					    sizeof output->piece + gathered_size(output));
 
+	if (backlog && failed)
+		__sync_fetch_and_add(&backlog->sent, -charge);
 	output->refusals += failed != 0;
 	output->piece.number++;
 	output->piece.size = 0;
@@ -250,7 +305,7 @@ static __always_inline int should_wake_recorder(struct workspace *space, struct 
 /* Each stack of a probe matters, and a program's last ones come just before it ends. */
 static __always_inline int should_hurry(struct workspace *space, enum cause cause, __u64 now)
 {
-	if (cause < CAUSE_TRACEPOINT || !space->walk.output.piece.report.has_runtime_hint ||
+	if (cause < CAUSE_WAKING || !space->walk.output.piece.report.has_runtime_hint ||
 	    !space->runtime.is_read_later || now - space->hurried_at < NS_BETWEEN_HURRIES)
 		return 0;
 	space->hurried_at = now;
@@ -283,6 +338,13 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 		report->stride_bits = stride_bits_for(place->cost, limits.allowance_ns);
 	if (skips_tick(place, report->stride_bits))
 		return DROP;
+	if (cause >= CAUSE_TRACEPOINT && choose_hit(&space->run, report, cause) == DROP)
+		return DROP;
+	if (report->was_skipped) {
+		walk->output.piece.is_last = 1;
+		send(event, &walk->output, BPF_F_CURRENT_CPU);
+		return KEEP;
+	}
 	if (count) {
 		report->missed_ticks = count->missed;
 		count->missed = 0;
@@ -317,7 +379,7 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	return KEEP;
 }
 
-/* Only a tick may be dropped. A tracepoint's sample would be dropped for everyone. */
+/* A sample of a tracepoint that others share must not be dropped: it would be for them too. */
 static __always_inline int copy_stack(void *event, struct task_struct *task, enum cause cause)
 {
 	__u32 key = bpf_get_smp_processor_id() * WORKSPACES_A_CPU + (cause == CAUSE_UPROBE);
@@ -382,6 +444,6 @@ int at_waking(struct bpf_raw_tracepoint_args *event)
 	struct task_struct *woken = (void *)event->args[0];
 
 	if (woken != bpf_get_current_task_btf() && is_wanted(woken, limits.mark))
-		at_probe(event, CAUSE_TRACEPOINT);
+		at_probe(event, CAUSE_WAKING);
 	return 0;
 }

@@ -40,20 +40,40 @@ bool stack_copier_can_deadlock(uint32_t version)
 	       (version >= KERNEL_VERSION(6, 2, 0) && version < KERNEL_VERSION(6, 3, 10));
 }
 
+/* A hit can only stand for others by its period. */
+bool stack_copier_skips_stacks(const struct stack_copier_settings *settings)
+{
+	bool has_hits = false;
+
+	for (size_t i = 0; i < settings->event_count; i++) {
+		const struct served_event *event = &settings->events[i];
+
+		if (event->terms->kind != EVENT_OTHER && !event->stores_period)
+			return false;
+		has_hits |= event->terms->kind != EVENT_OTHER;
+	}
+	return has_hits;
+}
+
 static struct stack_copier_limits limits_for(const struct stack_copier_settings *settings)
 {
 	struct stack_copier_limits limits = { .most_bytes = settings->most_bytes,
 					      .copies_all = settings->copies_all,
 					      .below_sp = BELOW_SP,
 					      .cpu_limit = (uint32_t)settings->cpu_limit,
+					      .owns_probes = true,
 					      .mark = settings->mark };
 	uint64_t frequency = 0;
 
 	for (size_t i = 0; i < settings->event_count; i++) {
+		const struct event_terms *terms = settings->events[i].terms;
+
+		limits.owns_probes &= terms->kind != EVENT_PROBE || terms->probe.point;
 		frequency += settings->events[i].frequency;
 		if (settings->events[i].is_precise)
 			limits.below_sp = BELOW_PRECISE_SP;
 	}
+	limits.ring_size = stack_copier_skips_stacks(settings) ? settings->ring_size : 0;
 	if (!frequency || frequency > USUAL_FREQUENCY)
 		frequency = USUAL_FREQUENCY;
 	limits.allowance_ns = (uint32_t)(1000 * NS_PER_MS / frequency * ALLOWED_PERCENT / 100);

@@ -12,12 +12,12 @@ enum { USUAL_MOST_BYTES = LARGEST_DENSE_STACK + 4096 };
 struct served_event {
 	const struct event_terms *terms;
 	uint64_t frequency; /* 0 if it has a period, so that every sample counts */
-	bool is_precise;
+	bool is_precise, stores_period;
 };
 
 struct stack_copier_settings {
 	int cpu_limit;
-	uint32_t most_bytes;
+	uint32_t most_bytes, ring_size;
 	bool copies_all; /* of those bytes, and needs no hints */
 	bool serves_wakers;
 	const struct served_event *events;
@@ -33,6 +33,9 @@ const char *stack_copier_entry_point(struct served_event event);
 
 /* Call it before the scheduler's program is started. */
 bool stack_copier_start_for_wakers(struct kernel_program *copier);
+
+/* Whether the program counts its backlogs, to skip stacks by them. */
+bool stack_copier_skips_stacks(const struct stack_copier_settings *settings);
 
 /* The table that the program reads, for as long as it lasts; or NULL. */
 struct walk_hints *stack_copier_hints(struct kernel_program *copier);

@@ -20,6 +20,12 @@ struct stack_piece_header {
 	__u16 is_last;
 };
 
+/* About the room that it takes in the ring, together with its sample. */
+static inline __u32 stack_piece_charge(const struct stack_piece_header *piece)
+{
+	return piece->size + 512;
+}
+
 /* A stack's outer pages seldom change. For each CPU, the program and the recorder both keep the
  * pages last sent. A page that equals its slot is not sent again. */
 enum { STACK_PAGE_SIZE = 4096, KEPT_PAGES_A_CPU = 256 };
@@ -43,6 +49,8 @@ struct stack_copier_limits {
 	__u32 below_sp; /* how many bytes are copied there */
 	__u32 allowance_ns; /* what a tick's sample may cost on average */
 	__u32 cpu_limit;
+	__u32 ring_size; /* 0 if no hit's stack may be skipped */
+	__u32 owns_probes; /* so nobody else has their samples */
 	__u64 mark; /* see wanted_tasks.bpf.h */
 	__u8 skips_call[USUAL_SYSCALL_NUMBERS];
 };

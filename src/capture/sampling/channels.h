@@ -28,6 +28,7 @@ struct channel {
 
 	/* The collector's. */
 	uint64_t latest_time; /* of the records that it has handed over */
+	uint32_t dropped_hits; /* as its backlog had them when it last looked */
 	bool has_lost; /* records, since that time */
 	bool has_told_gap; /* in a tracker's ring, which the kernel has yet to */
 };

@@ -71,6 +71,17 @@ bool collector_wait(struct collector *collector, int other_fd, int timeout_ms)
 	       collector->polled.items[0].revents & POLLIN;
 }
 
+/* They make a gap, like those that the kernel loses. Older counts may still be in the ring. */
+static void notice_dropped_hits(struct collector *collector, struct channel *channel,
+				uint32_t count)
+{
+	if ((int32_t)(count - channel->dropped_hits) <= 0)
+		return;
+	collector->losses.dropped_hits += count - channel->dropped_hits;
+	channel->dropped_hits = count;
+	channel->has_lost = true;
+}
+
 /* Deals with what only concerns the channel itself, and returns whether this was such a record. */
 static bool absorb(struct collector *collector, struct channel *channel,
 		   const struct record *record)
@@ -81,7 +92,11 @@ static bool absorb(struct collector *collector, struct channel *channel,
 		channel->has_lost = true;
 		return true;
 	}
-	return record->type == PERF_RECORD_SAMPLE && side_streams_take_piece(channel, record);
+	if (record->type != PERF_RECORD_SAMPLE || !side_streams_take_piece(channel, record))
+		return false;
+	if (channel->assembly.report.dropped_hits)
+		notice_dropped_hits(collector, channel, channel->assembly.report.dropped_hits);
+	return true;
 }
 
 uint64_t collector_now(const struct collector *collector)
@@ -190,6 +205,8 @@ static bool find_next(struct collector *collector, struct source *source, uint64
 			tell_gap(collector, channel, source->next.time);
 		return source->next.time <= latest;
 	}
+	if (channel->assembly.backlog)
+		notice_dropped_hits(collector, channel, channel->assembly.backlog->dropped);
 	if (!channel->has_samples) {
 		look_for_sideband_gap(collector, channel, NULL);
 	} else if (may_have_lost(collector, channel) || channel->has_lost) {

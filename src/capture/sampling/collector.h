@@ -24,6 +24,7 @@ struct record_consumer {
 struct collector_losses {
 	uint64_t samples;
 	uint64_t other_records; /* mappings, names, forks and exits */
+	uint64_t dropped_hits; /* which other samples stand for */
 	bool had_full_ring; /* some kernels also lose samples when their timer is late */
 };
 

@@ -216,15 +216,22 @@ uint64_t sampling_frequency_of(const struct sampling *sampling, const struct eve
 
 /* With a fixed period, asking for it in each sample makes a software event ignore it. But that is
  * how a tracepoint gives one sample for each hit, with its own weight. */
+bool sampling_asks_for_period(const struct sampling *sampling, const struct event_terms *terms,
+			      const struct event *event)
+{
+	uint64_t period = chosen_period(sampling, terms);
+
+	return !period || (period == 1 && samples_every_hit(terms, event));
+}
+
 static void configure_rate(const struct sampling *sampling, const struct event_terms *terms,
 			   struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
-	uint64_t period = chosen_period(sampling, terms);
 	uint64_t frequency = sampling_frequency_of(sampling, terms, event);
 
-	if (period > 1 || (period && !samples_every_hit(terms, event))) {
-		attr->sample_period = period;
+	if (!sampling_asks_for_period(sampling, terms, event)) {
+		attr->sample_period = chosen_period(sampling, terms);
 		return;
 	}
 	attr->sample_type |= PERF_SAMPLE_PERIOD;

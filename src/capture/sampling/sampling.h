@@ -53,6 +53,10 @@ enum stack_method sampling_best_method(const struct sampling *sampling);
 uint64_t sampling_frequency_of(const struct sampling *sampling, const struct event_terms *terms,
 			       const struct event *event);
 
+/* Whether each of its samples will have a period. */
+bool sampling_asks_for_period(const struct sampling *sampling, const struct event_terms *terms,
+			      const struct event *event);
+
 /* Completes the attributes of an event, which starts disabled. */
 void sampling_configure(const struct sampling *sampling, const struct event_list *list,
 			struct event *event);

@@ -32,6 +32,8 @@ static struct served_event served_as(const struct side_streams *streams, const s
 				     ? 0
 				     : sampling_frequency_of(streams->sampling, terms, event),
 		.is_precise = event->attr.precise_ip,
+		.stores_period = sampling_asks_for_period(streams->sampling, terms, event) &&
+				 !terms->reads_group,
 	};
 }
 
@@ -57,6 +59,7 @@ static struct kernel_program *load_stacks(struct side_streams *streams,
 	const struct stack_copier_settings settings = {
 		.cpu_limit = streams->cpu_limit,
 		.most_bytes = (uint32_t)size_min(most, streams->channels->ring_size / 2),
+		.ring_size = (uint32_t)size_min(streams->channels->ring_size, INT32_MAX),
 		.copies_all = all_have_sizes,
 		.serves_wakers = streams->sampling->with_wakers,
 		.events = served.items,
@@ -70,6 +73,10 @@ static struct kernel_program *load_stacks(struct side_streams *streams,
 	if (program)
 		streams->most_bytes_copied = settings.most_bytes;
 	streams->hints = stack_copier_hints(program);
+	array_for_each (channel, &streams->channels->all)
+		if (channel->has_samples && streams->hints && stack_copier_skips_stacks(&settings))
+			channel->assembly.backlog =
+				&streams->hints->backlogs[channel->cpu % BACKLOGS];
 	array_free(&served);
 	return program;
 }

@@ -310,6 +310,13 @@ static void unwind_user_part(struct walker *walker, const struct subject *subjec
 		return;
 	}
 
+	if (sample->separate_copy.was_skipped) {
+		walker->chained[0] = subject->registers.pc;
+		stack->user_count = 1;
+		stack->stop = STOP_STACK_SKIPPED;
+		return;
+	}
+
 	size_t most_shown = limit;
 
 	limit = subject->has_languages ? COUNT_OF(walker->stack_pointers)

@@ -47,14 +47,21 @@ static void print_how_to_copy_more(FILE *out, const struct record_summary *summa
 		fputs("  Plain -g copies as much as it can.\n", out);
 }
 
-static void print_skipping(FILE *out, const struct store_totals *totals)
+static void print_skipping(FILE *out, const struct record_summary *summary)
 {
+	const struct store_totals *totals = &summary->totals;
+
 	if (totals->skipped_ticks)
 		fprintf(out,
 			OPEN
 			"Costly stacks were sampled less often, with longer periods: %.1f%% fewer"
 			" samples" CLOSE,
 			percent_of(totals->skipped_ticks, totals->skipped_ticks + totals->samples));
+	if (totals->stacks_by_stop[STOP_STACK_SKIPPED] || summary->dropped_hits)
+		fprintf(out,
+			OPEN "Hits came too fast, so some stand for others: %" PRIu64
+			     " have no stack, and %" PRIu64 " no sample" CLOSE,
+			totals->stacks_by_stop[STOP_STACK_SKIPPED], summary->dropped_hits);
 }
 
 static void print_stacks(FILE *out, const struct store_totals *totals)
@@ -72,7 +79,8 @@ static void print_stacks(FILE *out, const struct store_totals *totals)
 
 	fprintf(out, OPEN "%.1f%% of stacks are whole", thousandths / 10);
 	for (enum stop_reason reason = 0; reason < STOP_REASON_COUNT; reason++) {
-		if (stop_reason_is_cut(reason) && totals->stacks_by_stop[reason]) {
+		if (stop_reason_is_cut(reason) && reason != STOP_STACK_SKIPPED &&
+		    totals->stacks_by_stop[reason]) {
 			fprintf(out, "%s%" PRIu64 " %s", separator, totals->stacks_by_stop[reason],
 				stop_reason_name(reason));
 			separator = ", ";
@@ -90,7 +98,7 @@ void record_summary_print(FILE *out, const struct record_summary *summary)
 		(double)summary->bytes / (1024 * 1024), text_printable(&arena, summary->output),
 		summary->totals.samples);
 	print_losses(out, summary);
-	print_skipping(out, &summary->totals);
+	print_skipping(out, summary);
 	if (summary->has_stop_reasons)
 		print_stacks(out, &summary->totals);
 	arena_free(&arena);

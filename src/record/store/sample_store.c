@@ -89,7 +89,7 @@ static enum stop_reason encode(struct sample_store *store, struct buffer *out,
 	struct encoded_sample encoded =
 		sample_encoder_add(&store->encoder, out, sample, record, form);
 
-	if (sample_stride(sample) > 1)
+	if (sample_stride(sample) != 1)
 		sample_set_period(out, encoded.start, &stored->attr, sample->period);
 	/* An event has an id for each thread and CPU, more than a pipe's header holds. One is
 	 * stored. */
@@ -101,7 +101,8 @@ static enum stop_reason encode(struct sample_store *store, struct buffer *out,
 void sample_store_add(struct sample_store *store, const struct sample *sample,
 		      const struct record *record)
 {
-	store->totals.skipped_ticks += sample_stride(sample) - 1;
+	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT) /* whose skipped hits have samples */
+		store->totals.skipped_ticks += sample_stride(sample) - 1;
 	count_sample(store, sample->event, sample->time, sample->period,
 		     encode(store, store->out, sample, record));
 }

@@ -26,6 +26,8 @@ void export_folded(struct buffer *out, struct stack_table *table, bool counts_pe
 		struct weight weight = table->tally.entries.items[*entry].weight;
 		struct arena arena = { 0 };
 
+		if (!weight.period && !weight.samples)
+			continue;
 		line.count = 0;
 		folded_add_name(&line, stack_table_context(table, *entry)->comm);
 		for (size_t i = frames->count; i--;) {
