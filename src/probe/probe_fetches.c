@@ -196,8 +196,8 @@ bool probe_fetches_choose(const struct probe_finder *finder, const struct probe_
 	struct chooser chooser = { finder, point, found, .arena = &finder->binary->arena };
 	bool chosen = true;
 
-	array_for_each (site, found)
-		site->site.arguments = "";
+	for (size_t i = 0; i < found->count; i++)
+		found->items[i].site.arguments = "";
 	if (point->usdt && !arguments->count)
 		chosen = add_all(&chooser, false, error);
 	array_for_each (argument, arguments)

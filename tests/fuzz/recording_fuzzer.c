@@ -222,7 +222,7 @@ static void lock(FILE *out, struct session *session, size_t variant, struct erro
 	struct contention contention = { .session = session };
 
 	if (contention_read(&contention, error)) {
-		session_symbolize(session, &(struct progress){ 0 });
+		session_symbolize(session, NULL);
 
 		struct lock_row all = lock_row_of_all(
 			&contention, &(struct lock_choice){ .of_futexes = variant % 2 });
@@ -242,7 +242,7 @@ static void latency(FILE *out, struct session *session, size_t variant, struct e
 	struct call_pairs pairs = { .session = session };
 
 	if (call_pairs_read(&pairs, &pairing, error)) {
-		session_symbolize(session, &(struct progress){ 0 });
+		session_symbolize(session, NULL);
 		call_text_print(out, &pairs, UINT64_MAX);
 	}
 	call_pairs_free(&pairs);

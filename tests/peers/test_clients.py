@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import PLUMB, RECORDINGS, WORKLOADS, build, need, plumb, record, run
+from harness import PLUMB, RECORDINGS, WORKLOADS, build, need, needs_bpf, plumb, record, run
 from test_peers import tool
 
 LBR = ["branch-4.14", "branch_stack_hw_index"]
@@ -45,6 +45,21 @@ def test_0x():
     run(tool("node_modules/.bin/0x"), "--kernel-tracing", "-D", "out", "--", "node",
         WORKLOADS / "generated.js", 0, env=environment)
     assert "innerSpin" in Path("out/flamegraph.html").read_text()
+
+
+@needs_bpf
+def test_the_firefox_profiler_has_the_waits():
+    plumb("record", "--wakers", build("contended.c"), 3)
+    plumb("export", "--wall", "--format", "firefox", "-o", "profile.json")
+    cli = tool("node_modules/.bin/profiler-cli")
+    run(cli, "load", "profile.json", "--symbol-server", "http://127.0.0.1:9")
+    try:
+        threads = [run(cli, "thread", *view.split(), "--thread", f"t-{index}").stdout
+                   for index in range(3) for view in ("markers --list", "samples")]
+        assert any("lock in lookup" in text for text in threads[::2]), threads
+        assert any("[wait: lock]" in text for text in threads[1::2]), threads
+    finally:
+        run(cli, "stop")
 
 
 def test_the_firefox_profilers_own_code_loads_the_export():

@@ -1,13 +1,16 @@
 """Files and pipes, both ways, with the newest perf."""
 
+import re
 import shlex
 
 import languages
 import pytest
 from harness import (
     PLUMB, WORKLOADS, assert_true, build, descent, need, needs_bpf, needs_root, parse_stacks,
-    plumb, record, run, sample_count, stacks,
+    plumb, record, run, running, sample_count, stacks,
 )
+
+NAPS = "echo; while :; do sleep 0.02; done"
 
 
 def shell(*commands):
@@ -72,3 +75,28 @@ def test_outputs_that_tools_parse_have_the_same_bytes(perf, line):
            flags=["-g", "-d", "-W", "--all-user", "--switch-events", "--intr-regs=ip,sp"])
     words = line.split() + ["-S", "burn_left"] * line.startswith("script")
     assert "" != plumb(*words).stdout == run(perf, *words).stdout
+
+
+@needs_root
+@pytest.mark.parametrize("recorder", ["perf", "plumb"])
+def test_sched_has_its_numbers(perf, recorder):
+    """Of a thread that outlasts the recording, as perf forgets those that end."""
+    with running("sh", "-c", f"cp /bin/sh napper; exec ./napper -c '{NAPS}'") as napper:
+        napper.stdout.readline()
+        run(perf if recorder == "perf" else PLUMB, "sched", "record", "-o", "perf.data", "sleep", 1)
+    for view in (["latency", "-p"], ["timehist"]):
+        ours, theirs = ([re.findall(r"[\d.]+", line) for line in
+                         run(tool, "sched", "-i", "perf.data", *view).stdout.splitlines()
+                         if re.search(rf"napper[:[]{napper.pid}\b", line)]
+                        for tool in (PLUMB, perf))
+        assert ours and ours == theirs
+
+
+@needs_root
+def test_lock_has_its_numbers(perf):
+    run(perf, "lock", "record", "-o", "perf.data", "-a", "sh", "-c",
+        "for i in $(seq 300); do /bin/true & /bin/true; done")
+    ours, theirs = (sorted(line.split(",")[:4] for line in
+                           run(tool, "lock", "contention", "-q", "-x,", "-l", "-i", "perf.data")
+                           .stderr.splitlines() if line[:1].isdigit()) for tool in (PLUMB, perf))
+    assert ours and ours == theirs

@@ -45,7 +45,7 @@ struct sched_events {
 	bool has_other_ids; /* than the samples, which were taken in a namespace */
 };
 
-enum { MOST_SCHED_CPUS = 8192 };
+enum { MOST_SCHED_CPUS = 8192, USUAL_SCHED_TASKS = 256 };
 
 /* Fails if the recording has no switches. */
 bool sched_events_start(struct sched_events *events, struct error *error);

@@ -32,7 +32,10 @@ static void add_heading(struct printer *printer)
 	const char *separator = layout->separator;
 	struct buffer *out = &printer->text;
 
-	buffer_format(out, separator ? "# output: " : layout->is_report ? "%20s " : "", "Name");
+	if (separator)
+		buffer_add_text(out, "# output: ");
+	else if (layout->is_report)
+		buffer_format(out, "%20s ", "Name");
 	for (size_t i = 0; i < layout->columns.count; i++)
 		buffer_format(out, "%*s%s ", separator ? 0 : width_of(layout->columns.items[i]),
 			      titles[layout->columns.items[i]], separator ? separator : "");

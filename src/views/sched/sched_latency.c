@@ -191,6 +191,7 @@ bool sched_latency_print(FILE *out, struct sched_events *events,
 	struct sched_event event;
 	enum read_result result;
 
+	array_reserve(&latencies.by_task, USUAL_SCHED_TASKS);
 	while ((result = sched_events_next(events, &event, error)) == READ_ONE)
 		add_event(&latencies, &event);
 	if (result == READ_END)

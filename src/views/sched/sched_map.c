@@ -124,6 +124,7 @@ bool sched_map_print(FILE *out, struct sched_events *events, const struct map_la
 	struct sched_event event;
 	enum read_result result;
 
+	array_reserve(&map.labels, USUAL_SCHED_TASKS);
 	while ((result = sched_events_next(events, &event, error)) == READ_ONE && !ferror(out))
 		if (event.kind == SCHED_SWITCH)
 			add_switch(&map, &event);

@@ -224,6 +224,7 @@ bool sched_timehist_print(FILE *out, struct sched_events *events,
 			(int)size_min(events->session->recording->cpus_online, MOST_SCHED_CPUS) + 1;
 	if (!layout->only_summary)
 		print_heading(&history);
+	array_reserve(&history.by_task, USUAL_SCHED_TASKS);
 	while ((result = sched_events_next(events, &event, error)) == READ_ONE && !ferror(out)) {
 		array_grow_zeroed(&history.by_task, events->tasks.count);
 		array_grow_zeroed(&history.by_cpu, event.cpu + (size_t)1);
