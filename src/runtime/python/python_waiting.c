@@ -20,7 +20,7 @@ PYTHON_STEP int python_read(struct python_walk *walk, void *to, __u64 address, _
 {
 	struct walk_of_thread *thread = (struct walk_of_thread *)walk;
 	uint64_t offset = address % LINE_SIZE, start = address - offset;
-	size_t line = hash_mix(start) % LINES;
+	size_t line = (size_t)(hash_mix(start) % LINES);
 
 	if (!start || offset + size > LINE_SIZE)
 		return process_memory_read(thread->tid, address, to, size);
