@@ -43,7 +43,8 @@ def run(plumb: str) -> None:
     print("Memory")
     subprocess.check_call(["gcc", "-O2", "-g", "-pthread", str(WORKLOADS / "leaks.c"),
                            "-o", "leaks"])
-    profilers: list[list[str]] = [[], [plumb, "record", "--heap", "--"], ["heaptrack", "-o", "tracked"]]
+    profilers: list[list[str]] = [[], [plumb, "record", "--heap", "--"],
+                                  ["heaptrack", "-o", "tracked"]]
     for name, command in PROGRAMS.items():
         rounds = [[seconds([*each, *command]) for each in profilers] for _ in range(ROUNDS)]
         alone, ours, theirs = (median(column) for column in zip(*rounds))
