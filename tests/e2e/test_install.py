@@ -43,7 +43,7 @@ def test_the_examples_use_only_options_that_exist():
         known = re.findall(r"^-\S+", words, re.M)
         examples = page.split(".SH EXAMPLES")[1].split(".SH")[0]
         assert f"plumb {command}" in examples
-        for example in examples.splitlines():
+        for example in re.findall(rf"plumb {command}\b[^;|\n]*", examples):
             assert set(re.findall(r" (--?[a-z][a-z-]*)", example.split(" -- ")[0])) <= set(known)
     assert "'pdf' is not" in plumb("report", "--help=pdf", status=129).stderr
 

@@ -169,3 +169,12 @@ def test_a_flood_of_hits_is_counted_and_keeps_its_shares():
     assert "Lost" not in said and dropped + sample_count() == 2 * hits
     assert {stack[-2]: count for stack, count in folded().items()} == pytest.approx(
         {"large": hits, "small": hits}, rel=0.15)
+
+
+@needs_tracing
+def test_a_child_keeps_its_probes_when_its_sibling_ends():
+    command = ["taskset", "-c", max(os.sched_getaffinity(0)), build("requests.c"), 101, "fork"]
+    for _ in range(3):
+        plumb("record", "-e", "sdt_shop:end", *command)
+        assert sample_count() == 1010
+        assert plumb("stat", "-x,", "-e", "sdt_shop:end", *command).stderr.startswith("1010,")

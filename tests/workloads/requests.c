@@ -1,14 +1,16 @@
-/* requests [COUNT]: calls with known arguments, for probes.
+/* requests [COUNT [fork]]: calls with known arguments, for probes.
  *
  * Request N has the path "/page/N", and returns -N. Only number 3 takes long: 30 ms. The USDT
  * probe shop:costly has a semaphore, and fires only while that is set. With a COUNT of 0, there is
- * a round of five for each line of input.
+ * a round of five for each line of input. With `fork`, four children serve ten times COUNT in all.
  */
 #define _SDT_HAS_SEMAPHORES 1 /* NOLINT(bugprone-reserved-identifier): the header's own */
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sdt.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define SEMAPHORE __attribute__((section(".probes"))) volatile unsigned short
@@ -61,11 +63,26 @@ __attribute__((noinline)) long round_of(long requests)
 	return sum;
 }
 
+static int serve_in_children(long requests)
+{
+	for (int child = 1; child <= 4; child++)
+		if (fork() == 0) {
+			for (long i = 0; i < child * requests; i++, sched_yield())
+				round_of(1);
+			_exit(0);
+		}
+	while (wait(NULL) > 0)
+		;
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	long requests = argc > 1 ? strtol(argv[1], NULL, 10) : 5;
 	char line[16];
 
+	if (argc > 2)
+		return serve_in_children(requests);
 	if (requests)
 		return round_of(requests) > 0;
 	do {

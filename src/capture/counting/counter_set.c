@@ -110,6 +110,10 @@ bool counter_set_open(struct counter_set *set, const struct event_list *events,
 			return false;
 		}
 	}
+	int guard = place.inherits ? event_open_against_swapping(events, place.tid) : -1;
+
+	if (guard >= 0)
+		array_push(&set->guards, guard);
 	if (place.cpu < 0) {
 		const struct perf_event_attr model = counting_attr(
 			&(struct perf_event_attr){ .exclude_kernel = 1, .exclude_hv = 1 }, place,
@@ -146,5 +150,8 @@ void counter_set_close(struct counter_set *set)
 		if (set->fds.items[i] >= 0)
 			close(set->fds.items[i]);
 	array_free(&set->fds);
+	array_for_each (fd, &set->guards)
+		close(*fd);
+	array_free(&set->guards);
 	kind_times_close(&set->kind_times);
 }

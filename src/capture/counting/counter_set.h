@@ -15,6 +15,7 @@ struct counter_place {
 /* All zeroes is a closed one. */
 struct counter_set {
 	struct id_list fds; /* numbered like the events; negative for those that are not counted */
+	struct id_list guards; /* from event_open_against_swapping */
 	struct kind_times kind_times;
 };
 

@@ -231,3 +231,21 @@ int event_refusal_to_count(uint32_t type, uint64_t config)
 	attr.exclude_kernel = attr.exclude_hv = 0;
 	return cause && event_refusal_of(attr, 0, -1) ? cause : 0;
 }
+
+int event_open_against_swapping(const struct event_list *list, pid_t tid)
+{
+	struct perf_event_attr attr = event_modest(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY),
+			       inherited = attr;
+	bool has_probes = false;
+
+	array_for_each (terms, &list->terms)
+		has_probes |= terms->kind == EVENT_PROBE;
+	if (!has_probes || tid < 0)
+		return -1;
+	inherited.inherit = 1;
+	inherited.sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+
+	int fd = event_open(&inherited, tid, -1);
+
+	return fd >= 0 ? fd : event_open(&attr, tid, -1);
+}

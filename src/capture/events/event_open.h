@@ -40,3 +40,9 @@ int event_open_nearest(struct event_list *list, struct event *event, struct even
 
 /* Puts the cause of a refusal, which is an errno, and the way out into words. */
 void event_explain_refusal(const struct event *event, int cause, struct error *error);
+
+/* Switching between two tasks that have inherited the same events, the kernel swaps those. When one
+ * of them then exits, the other loses its uprobes. So for a list with probes, this opens an event
+ * that rules swapping out: from Linux 6.12 for all of the thread's offspring, and before that for
+ * its own children. Returns -1 if there is no need. */
+int event_open_against_swapping(const struct event_list *list, pid_t tid);

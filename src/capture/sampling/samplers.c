@@ -109,7 +109,10 @@ static enum outcome open_on(struct samplers *samplers, pid_t tid, bool is_sample
 			    struct error *error)
 {
 	enum outcome outcome = OPENED;
+	int guard = is_sampled ? event_open_against_swapping(samplers->list, tid) : -1;
 
+	if (guard >= 0)
+		array_push(&samplers->guards, guard);
 	array_for_each (channel, &samplers->channels->all) {
 		if (outcome == OPENED && !channel->has_samples)
 			outcome = open_tracker(samplers, channel, tid, error);
@@ -310,4 +313,7 @@ void samplers_close(struct samplers *samplers)
 	while (samplers->open.count)
 		file_close(samplers->open.items[--samplers->open.count].fd);
 	array_free(&samplers->open);
+	array_for_each (fd, &samplers->guards)
+		file_close(*fd);
+	array_free(&samplers->guards);
 }

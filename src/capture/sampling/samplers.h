@@ -18,6 +18,7 @@ struct samplers {
 	const struct notices *notices;
 
 	ARRAY(struct open_event) open;
+	struct id_list guards; /* from event_open_against_swapping */
 	struct side_streams side_streams;
 	uint32_t most_bytes_copied; /* of a stack */
 	/* A thread that started during attaching may have inherited events, as well as its own.
