@@ -22,6 +22,7 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_WAIT_UNSEEN] = "wait unseen",
 		[STOP_NOT_RECORDED] = "not recorded",
 		[STOP_STACK_SKIPPED] = "stack skipped",
+		[STOP_NOT_STOPPED] = "not stopped",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

@@ -25,6 +25,7 @@ enum stop_reason {
 	STOP_WAIT_UNSEEN = 18,
 	STOP_NOT_RECORDED = 19,
 	STOP_STACK_SKIPPED = 20,
+	STOP_NOT_STOPPED = 21,
 	STOP_REASON_COUNT = 32, /* all that a recording has room for */
 };
 

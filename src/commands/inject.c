@@ -12,6 +12,7 @@
 struct inject_settings {
 	struct rewrite_settings rewrite;
 	struct arena texts;
+	const char *times;
 	bool merges_calls, lists_used, lists_all, verbose;
 };
 
@@ -57,6 +58,8 @@ static const struct option_spec inject_options[] = {
 	  "write an ELF file for each function in a jitdump, beside that, and map it.\nThis is for other tools: plumb reads jitdumps itself" },
 	{ 's', "sched-stat", VALUE_NONE, NULL, option_set_flag, AT(rewrite.merges_sleeps),
 	  "give each sched_switch the length of its sleep, from sched_stat events" },
+	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(times),
+	  "keep only the samples from START,STOP in seconds, or shares: 10%/2, 0%-10%" },
 	NEEDLESS(0, "unwind-style", VALUE_REQUIRED, "NAME", "it has one unwinder"),
 	LACKING(0, "itrace", NO_TRACES_READ),
 	LACKING(0, "strip", NO_TRACES_READ),
@@ -116,6 +119,7 @@ static bool inject(struct reading *reading, struct inject_settings *settings, st
 	if (text_equals(rewriting.output, "-") && isatty(STDOUT_FILENO))
 		return fail(error, "a recording is not for a terminal\n  Name a file with -o.");
 	reading->passes_all = true;
+	reading->settings.filter.times = settings->times;
 	reading->needs_file = settings->merges_calls;
 	if (!reading_begin(reading, error))
 		return false;

@@ -5,25 +5,24 @@
 #include "commands/common/commands.h"
 #include "commands/common/event_options.h"
 #include "commands/common/record_options.h"
+#include "commands/common/series_options.h"
 #include "commands/common/target_options.h"
 #include "record/recorder/recorder.h"
 #include "record/recorder/summary.h"
-#include "record/sinks/file_sink.h"
+#include "record/sinks/file_series.h"
 
 #include <sys/wait.h>
 
 enum { EXIT_NOT_RECORDED = 255 }; /* as perf's */
 
 struct output_settings {
-	struct file_sink file;
+	struct file_series files;
 	bool quiet, is_dry_run;
 };
 
 #define AT(member) offsetof(struct output_settings, member)
 
 static const struct option_spec output_options[] = {
-	{ 'o', "output", VALUE_REQUIRED, "FILE", option_set_text, AT(file.path),
-	  "where to write, or - for standard output (default: perf.data)" },
 	{ 'q', "quiet", VALUE_NONE, NULL, option_set_flag, AT(quiet), "print only errors" },
 	{ 0, "dry-run", VALUE_NONE, NULL, option_set_flag, AT(is_dry_run),
 	  "check the options, and record nothing" },
@@ -51,6 +50,11 @@ static void print_summary(const struct recorder *recorder, const char *path, uin
 	};
 
 	record_summary_print(stderr, &summary);
+}
+
+static void tell_of_file(const char *path)
+{
+	fprintf(stderr, "[ plumb record: Dump %s ]\n", path);
 }
 
 /* perf ends as its command did, or else by the signal that stopped the recording. */
@@ -95,19 +99,20 @@ static int record_to_file(struct recorder *recorder, struct output_settings *out
 	struct error error;
 
 	recorder->notices = output->quiet ? NULL : &terminal_notices;
+	output->files.tell_of_file = output->quiet ? NULL : tell_of_file;
 
-	bool recorded = (!preset->add_events || preset->add_events(recorder, &error)) &&
-			(!calls || add_syscall_events(recorder, calls, *command, &error)) &&
-			recorder_prepare(recorder, command, file_sink(&output->file), &error) &&
-			recorder_start(recorder, &error) && recorder_run(recorder, &error);
+	bool recorded =
+		file_series_settle(&output->files, recorder, &error) &&
+		(!preset->add_events || preset->add_events(recorder, &error)) &&
+		(!calls || add_syscall_events(recorder, calls, *command, &error)) &&
+		recorder_prepare(recorder, command, file_series_sink(&output->files), &error) &&
+		recorder_start(recorder, &error) && recorder_run(recorder, &error);
 
 	if (!output->quiet)
 		terminal_show_progress(&progress);
+	file_series_close(&output->files);
 	recorder_close(recorder, !recorded);
 	terminal_hide_progress();
-
-	uint64_t bytes = file_sink_close(&output->file);
-
 	if (!recorded)
 		terminal_say(error.message);
 
@@ -115,7 +120,8 @@ static int record_to_file(struct recorder *recorder, struct output_settings *out
 	int ending_signal = recorder->ending_signal;
 
 	if (recorded && recorder->notices)
-		print_summary(recorder, output->file.path, bytes);
+		print_summary(recorder, output->files.latest_path, output->files.bytes);
+	file_series_free(&output->files);
 	recorder_free(recorder);
 	return recorded ? mirror_ending(status, ending_signal) : EXIT_NOT_RECORDED;
 }
@@ -148,13 +154,14 @@ static int record(int argc, char **argv, const struct global_options *global,
 		  const struct record_preset *preset, struct syscall_table *calls)
 {
 	struct recorder recorder;
-	struct output_settings output = { .file.path = "perf.data" };
+	struct output_settings output = { .files.settings.path = "perf.data" };
 	const struct option_group groups[] = { { event_options, &recorder.events },
 					       { target_options, &recorder.target },
 					       { delay_options, &recorder.target },
 					       { control_options, &recorder.target },
 					       { record_options, &recorder.settings },
 					       { record_content_options, &recorder.settings },
+					       { series_options, &output.files.settings },
 					       { output_options, &output },
 					       { record_other_options, &recorder.settings } };
 	const struct command_line command = { .global = global,

@@ -6,6 +6,7 @@
 #include "inject/jit_images.h"
 #include "inject/sleep_times.h"
 #include "perfdata/features.h"
+#include "perfdata/wait_details.h"
 #include "perfdata/write/writer.h"
 #include "record/encode/sample_encoder.h"
 
@@ -59,11 +60,17 @@ static void describe_event(struct rewriter *rewriter, const struct event *read)
 		recording_add_event_id(&rewriter->written, event, id);
 }
 
-/* The writer makes these anew, or they no longer hold. */
-static bool is_replaced(uint32_t feature)
+static bool trims(const struct rewriter *rewriter)
 {
-	return feature == FEATURE_BUILD_ID || feature == FEATURE_EVENT_DESCRIPTION ||
-	       feature == FEATURE_DIRECTORY || feature == FEATURE_COMPRESSED;
+	return rewriter->session->filter.times.ranges.count;
+}
+
+/* The writer makes these anew, or they no longer hold. */
+static bool is_replaced(const struct rewriter *rewriter, uint32_t feature)
+{
+	return (feature == FEATURE_SAMPLE_TIME && trims(rewriter)) || feature == FEATURE_BUILD_ID ||
+	       feature == FEATURE_EVENT_DESCRIPTION || feature == FEATURE_DIRECTORY ||
+	       feature == FEATURE_COMPRESSED;
 }
 
 static bool ends_pipe_header(const struct stored_feature *feature)
@@ -103,7 +110,7 @@ static void describe(struct rewriter *rewriter)
 	array_for_each (event, &read->events)
 		describe_event(rewriter, *event);
 	array_for_each (feature, &read->stored_features)
-		if (!is_replaced(feature->number) && !ends_pipe_header(feature))
+		if (!is_replaced(rewriter, feature->number) && !ends_pipe_header(feature))
 			array_push(&written->stored_features, *feature);
 	take_over_binaries(rewriter);
 	buffer_add(&written->guest_build_ids, read->guest_build_ids.items,
@@ -186,14 +193,45 @@ static bool copy_other(struct rewriter *rewriter, const struct record *record, s
 	       jit_images_restore(&rewriter->jit_images, record, error);
 }
 
+/* Of a wait, only the part that is in the range stays. */
+static bool is_kept(struct rewriter *rewriter, struct sample *sample)
+{
+	const struct filter *filter = &rewriter->session->filter;
+	struct recording *written = &rewriter->written;
+
+	if (!trims(rewriter))
+		return true;
+
+	bool is_wait = event_is_wait(sample->event) && !wait_details_of(sample).is_sum;
+
+	if (is_wait)
+		filter_clip_wait(filter, sample);
+	if (!filter_takes_sample(filter, sample))
+		return false;
+
+	uint64_t start = is_wait && sample->period < sample->time ? sample->time - sample->period
+								  : sample->time;
+
+	if (!written->first_sample_time || start < written->first_sample_time)
+		written->first_sample_time = start;
+	if (sample->time > written->last_sample_time)
+		written->last_sample_time = sample->time;
+	return true;
+}
+
 static void encode_sample(struct rewriter *rewriter, const struct sample *sample,
 			  const struct record *record)
 {
+	size_t start = rewriter->out->count;
 	const struct sample_form form = { .is_unwound = is_unwound(rewriter, sample->event),
 					  .lists_callers = rewriter->encoder.binaries };
 	enum stop_reason stop =
 		sample_encoder_add(&rewriter->encoder, rewriter->out, sample, record, form).stop;
 
+	if (trims(rewriter) && event_is_wait(sample->event) && sample->event->resolved_chains) {
+		sample_set_time(rewriter->out, start, &sample->event->attr, sample->time);
+		sample_set_period(rewriter->out, start, &sample->event->attr, sample->period);
+	}
 	rewriter->totals->unwound += form.is_unwound;
 	rewriter->totals->cut += form.is_unwound && stop_reason_is_cut(stop);
 }
@@ -213,6 +251,8 @@ static bool copy_sample(struct rewriter *rewriter, const struct record *record, 
 	if (merging && sample.event->index == merging->exit_event)
 		return true;
 	if (!merging || sample.event->index != merging->entry_event) {
+		if (!is_kept(rewriter, &sample))
+			return true;
 		encode_sample(rewriter, &sample, record);
 		return !rewriter->settings->merges_sleeps ||
 		       sleep_times_merge(&rewriter->sleeps, rewriter->session->recording, &sample,
@@ -226,7 +266,7 @@ static bool copy_sample(struct rewriter *rewriter, const struct record *record, 
 				    : SYSCALL_NOT_PAIRED;
 
 	rewriter->totals->unpaired += duration == SYSCALL_NOT_PAIRED;
-	if (duration == SYSCALL_NOT_PAIRED)
+	if (duration == SYSCALL_NOT_PAIRED || !is_kept(rewriter, &sample))
 		return true;
 	rewriter->totals->merged++;
 	encode_sample(rewriter, &sample, record);

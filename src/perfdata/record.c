@@ -321,6 +321,19 @@ void record_encode_comm(struct buffer *out, const struct event *event,
 	end_with_origin(out, start, event, origin);
 }
 
+void record_encode_task(struct buffer *out, const struct event *event, uint32_t type,
+			const struct task_record *task, const struct record_origin *origin)
+{
+	size_t start = record_begin(out, type, 0);
+
+	buffer_add_u32(out, (uint32_t)task->pid);
+	buffer_add_u32(out, (uint32_t)task->parent_pid);
+	buffer_add_u32(out, (uint32_t)task->tid);
+	buffer_add_u32(out, (uint32_t)task->parent_tid);
+	buffer_add_u64(out, origin->time);
+	end_with_origin(out, start, event, origin);
+}
+
 void record_encode_namespaces(struct buffer *out, const struct event *event,
 			      const struct namespaces_record *namespaces,
 			      const struct record_origin *origin)

@@ -122,6 +122,9 @@ void record_encode_mmap(struct buffer *out, const struct event *event,
 			const struct mapped_file *mmap, const struct record_origin *origin);
 void record_encode_comm(struct buffer *out, const struct event *event,
 			const struct comm_record *comm, const struct record_origin *origin);
+/* `type` is that of a fork or an exit. */
+void record_encode_task(struct buffer *out, const struct event *event, uint32_t type,
+			const struct task_record *task, const struct record_origin *origin);
 void record_encode_namespaces(struct buffer *out, const struct event *event,
 			      const struct namespaces_record *namespaces,
 			      const struct record_origin *origin);

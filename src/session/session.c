@@ -336,7 +336,7 @@ void session_symbolize(struct session *session, struct progress *progress)
 void session_release_unused(struct session *session)
 {
 	machine_forget_ended(session->machine);
-	release_unbinary_list(session->catalog, clock_ns(CLOCK_MONOTONIC));
+	release_unused_binaries(session->catalog, clock_ns(CLOCK_MONOTONIC));
 }
 
 void session_close(struct session *session)

@@ -136,7 +136,7 @@ void session_tell_losses(const struct session *session);
 /* Tells the user of the binaries that could not be symbolized. */
 void session_tell_missing_names(const struct session *session);
 
-/* For a feed, now and then between samples: see machine_forget_ended and release_unbinary_list.
+/* For a feed, now and then between samples: see machine_forget_ended and release_unused_binaries.
  */
 void session_release_unused(struct session *session);
 

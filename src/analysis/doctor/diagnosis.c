@@ -84,7 +84,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 
 	/* plumb has made those itself. */
 	enum address_verdict verdict =
-		event_has_places(event)
+		event_has_places(event) || sample_stop_reason(&resolved->sample) == STOP_NOT_STOPPED
 			? ADDRESS_PLAUSIBLE
 			: address_check_sample(&diagnosis->checker, diagnosis->session, resolved);
 

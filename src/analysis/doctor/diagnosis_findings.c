@@ -76,6 +76,9 @@ static const struct wording cut_wordings[STOP_REASON_COUNT] = {
 	[STOP_STACK_SKIPPED] = { "cut-stack-skipped",
 				 "hits came faster than their stacks could be taken",
 				 "Other samples stand for them. For all stacks, use larger rings (-m) or a --filter." },
+	[STOP_NOT_STOPPED] = { "cut-not-stopped",
+			       "ptrace could not stop their threads, or would have disturbed them",
+			       "They were newly forked, exiting, privileged or being debugged. Record as root, without --ptrace." },
 	[STOP_NOT_RECORDED] = { "cut-not-recorded", "they are of wakers that were not recorded",
 				"Record with -a, or name those processes with -p too." },
 };

@@ -34,7 +34,7 @@ static struct holdings look_at_files(struct binary *binary)
 	return held;
 }
 
-bool release_unbinary_list(struct catalog *catalog, uint64_t now)
+bool release_unused_binaries(struct catalog *catalog, uint64_t now)
 {
 	bool is_crowded = catalog->copied_bytes > copies_room(), has_descriptor = false;
 

@@ -7,4 +7,4 @@
 
 /* Closes the files of binaries that nothing uses, and forgets those that nothing holds either.
  * Returns whether a descriptor is still open. */
-bool release_unbinary_list(struct catalog *catalog, uint64_t now);
+bool release_unused_binaries(struct catalog *catalog, uint64_t now);

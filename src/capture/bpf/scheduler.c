@@ -1,5 +1,7 @@
 #include "capture/bpf/scheduler.h"
 
+#include "capture/host/saved_registers.h"
+
 static const char *const at_wakeups[] = { "at_waking", "at_wakeup" };
 static const char *const list_threads = "list_waiting_threads";
 
@@ -27,25 +29,6 @@ void scheduler_start_wakeups(struct kernel_program *wakeups)
 		kernel_program_start(wakeups, at_wakeups[i]);
 }
 
-/* Everywhere but on x86, perf numbers the registers as struct pt_regs has them. */
-static void take_registers(const __u64 *saved, struct waiting_thread *thread)
-{
-#ifdef __x86_64__
-	/* ax bx cx dx si di bp sp ip, seven that are not needed, and r8 to r15 */
-	static const uint8_t places[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 0, 0, 0,
-					  0,  0, 0,  0,	 9,  8,	 7, 6,	3,  2, 1, 0 };
-
-	for (size_t i = 0; i < COUNT_OF(places); i++)
-		thread->registers[i] = saved[places[i]];
-	thread->is_32_bit = saved[17] == 0x23; /* the code segment */
-#else
-	memcpy(thread->registers, saved, sizeof thread->registers);
-#endif
-#ifdef __aarch64__
-	thread->is_32_bit = saved[33] & 0x10; /* in pstate */
-#endif
-}
-
 bool scheduler_decode_waking(struct cursor bytes, struct waking *waking)
 {
 	struct waking_piece piece;
@@ -61,12 +44,11 @@ bool scheduler_decode_waking(struct cursor bytes, struct waking *waking)
 	waking->kind = piece.kind;
 	waking->thread = (struct waiting_thread){ .pid = piece.pid,
 						  .tid = piece.tid,
-						  .has_registers = true,
 						  .kernel_frames = waking->kernel_frames,
 						  .kernel_frame_count = count };
 	memcpy(waking->comm, piece.comm, sizeof waking->comm);
 	memcpy(waking->kernel_frames, piece.kernel_frames, count * sizeof *piece.kernel_frames);
-	take_registers(piece.registers, &waking->thread);
+	saved_registers_take((const uint64_t *)piece.registers, &waking->thread);
 	return true;
 }
 
@@ -87,13 +69,12 @@ bool scheduler_for_each_waiting_thread(uint64_t mark,
 		struct waiting_thread thread = { .pid = piece.pid,
 						 .tid = piece.tid,
 						 .is_runnable = piece.is_runnable,
-						 .has_registers = true,
 						 .thread_pointer = piece.thread_pointer,
 						 .kernel_frames = frames,
 						 .kernel_frame_count = piece.kernel_frame_count };
 
 		memcpy(frames, piece.kernel_frames, sizeof frames);
-		take_registers(piece.registers, &thread);
+		saved_registers_take((const uint64_t *)piece.registers, &thread);
 		take(context, &thread);
 	}
 	array_free(&pieces);

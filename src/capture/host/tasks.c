@@ -155,6 +155,29 @@ uint64_t tasks_age(pid_t pid)
 		       : 0;
 }
 
+bool tasks_read_birth(pid_t pid, struct task_birth *birth)
+{
+	enum { FLAGS = 7, EXIT_SIGNAL = 36, FORKED_WITHOUT_EXEC = 0x40 };
+	uint64_t fields[EXIT_SIGNAL - FLAGS + 1];
+
+	if (!read_stat_fields(pid, FLAGS, fields, COUNT_OF(fields)))
+		return false;
+	*birth = (struct task_birth){ !(*fields & FORKED_WITHOUT_EXEC),
+				      fields[EXIT_SIGNAL - FLAGS] };
+	return true;
+}
+
+bool tasks_runs_set_id_program(pid_t pid)
+{
+	char path[PATH_ROOM];
+	struct stat status;
+
+	snprintf(path, sizeof path, "/proc/%d/exe", pid);
+	return stat(path, &status) == 0 &&
+	       (((status.st_mode & S_ISUID) && status.st_uid != geteuid()) ||
+		((status.st_mode & S_ISGID) && status.st_gid != getegid()));
+}
+
 bool tasks_read_program_place(pid_t pid, struct program_place *place)
 {
 	enum { START_CODE = 24 };

@@ -44,6 +44,15 @@ bool tasks_read_command_line(pid_t pid, struct buffer *line);
 /* In nanoseconds, or 0. */
 uint64_t tasks_age(pid_t pid);
 
+struct task_birth {
+	bool has_run_exec, tells_parent_of_exit;
+};
+
+bool tasks_read_birth(pid_t pid, struct task_birth *birth);
+
+/* Whether its program is set-user-ID or set-group-ID to another than the caller. */
+bool tasks_runs_set_id_program(pid_t pid);
+
 /* Whether that is the path of its program. */
 bool tasks_runs_program(pid_t pid, const char *path);
 

@@ -14,6 +14,7 @@ static sigset_t caught_signals(void)
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
 	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGUSR2);
 	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaddset(&set, SIGHUP);
@@ -34,11 +35,18 @@ int signals_catch(void)
 
 int signals_take(int fd)
 {
+	return signals_take_with_switch(fd, &(bool){ false });
+}
+
+int signals_take_with_switch(int fd, bool *asks_to_switch)
+{
 	struct signalfd_siginfo taken;
 	int stop = 0;
 
 	while (read(fd, &taken, sizeof taken) == sizeof taken)
-		if (taken.ssi_signo != SIGCHLD)
+		if (taken.ssi_signo == SIGUSR2)
+			*asks_to_switch = true;
+		else if (taken.ssi_signo != SIGCHLD)
 			stop = (int)taken.ssi_signo;
 	return stop;
 }

@@ -1,13 +1,18 @@
 /* Signals, for commands that run until a child ends or the user stops them. */
 #pragma once
 
-/* Holds back SIGINT, SIGTERM, SIGHUP and SIGCHLD, and returns a descriptor that can be read when
- * one has come. Also turns a full disk and a closed pipe from signals into errors. Call it before
- * starting any thread. */
+#include <stdbool.h>
+
+/* Holds back SIGINT, SIGTERM, SIGHUP, SIGUSR2 and SIGCHLD, and returns a descriptor that can be
+ * read when one has come. Also turns a full disk and a closed pipe from signals into errors. Call
+ * it before starting any thread. */
 int signals_catch(void);
 
 /* Takes all that have come. Returns the one that asks to stop, or 0. */
 int signals_take(int fd);
+
+/* The same, and sets the flag if SIGUSR2 is among them. */
+int signals_take_with_switch(int fd, bool *asks_to_switch);
 
 /* Drops those that have come, and lets later ones act as usual. Does nothing for -1. */
 void signals_release(int fd);

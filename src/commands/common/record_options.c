@@ -239,6 +239,8 @@ const struct option_spec record_options[] = {
 	  "cut stacks after N frames" },
 	{ 0, "no-unwind", VALUE_NONE, NULL, option_set_flag, AT(sampling.keeps_copies),
 	  "store raw stack copies, and unwind when they are read" },
+	{ 0, "ptrace", VALUE_NONE, NULL, option_set_flag, AT(uses_ptrace),
+	  "stop threads to sample them, for whole stacks without privilege (implies -g;\nthe default where perf events are denied)" },
 	{ 0, "off-cpu", VALUE_NONE, NULL, option_set_flag, AT(off_cpu),
 	  "also record where threads are blocked, and for how long (implies -g)" },
 	{ 0, "off-cpu-thresh", VALUE_REQUIRED, "MS", set_milliseconds, AT(shortest_kept_wait),
@@ -247,6 +249,8 @@ const struct option_spec record_options[] = {
 	  "also record the stack of whatever ends each wait (implies --off-cpu)" },
 	{ 0, "heap", VALUE_IF_ATTACHED, "BYTES", set_heap, AT(heap),
 	  "record where a command allocates, and what it has not freed by its end;\nwith BYTES, sample once in so many, and 1 takes every allocation" },
+	{ 0, "switch-output-event", VALUE_REQUIRED, "EVENTS", option_add_text, AT(trigger_events),
+	  "also record these, and start a new file when one comes, or at SIGUSR2" },
 	{ 0, "command-lines", VALUE_NONE, NULL, option_set_flag, AT(with_command_lines),
 	  "record each process's arguments, for the timeline" },
 	{ 0, "sample-cpu", VALUE_NONE, NULL, option_set_flag, AT(sampling.with_cpu),
@@ -337,7 +341,6 @@ const struct option_spec record_content_options[] = {
 	{ 0 },
 };
 
-#define NO_RING "It records to one growing file. Bound a run with --control or -D."
 #define NO_TRACES "It records no hardware traces. -b records the latest branches of each sample."
 
 const struct option_spec record_other_options[] = {
@@ -354,13 +357,6 @@ const struct option_spec record_other_options[] = {
 	LACKING(0, "group", "Put the events in braces: -e '{cycles,instructions}'"),
 	LACKING(0, "setup-filter",
 		"It has no filters in BPF. --filter takes those of tracepoints."),
-	LACKING(0, "overwrite", NO_RING),
-	LACKING(0, "max-size", NO_RING),
-	LACKING(0, "switch-output", NO_RING),
-	LACKING(0, "switch-output-event", NO_RING),
-	LACKING(0, "switch-max-files", NO_RING),
-	LACKING(0, "tail-synthesize", NO_RING),
-	LACKING(0, "timestamp-filename", "Name the file yourself: -o perf.data.$(date +%s)"),
 	LACKING('S', "snapshot", NO_TRACES),
 	LACKING(0, "aux-sample", NO_TRACES),
 	LACKING(0, "kcore", "annotate reads /proc/kcore of the kernel that is running."),

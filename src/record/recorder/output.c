@@ -74,13 +74,13 @@ bool record_output_open(struct record_output *output, const struct record_settin
 				       : buildid_cache_root(settings->buildid_dir);
 	output->store = store_new(
 		stored, &output->records,
-		&(struct store_settings){ output->buildid_root, output->max_stack,
-					  samplers->side_streams.hints,
-					  lists_binaries && !settings->no_buildids,
-					  settings->all_buildids, settings->with_command_lines,
-					  settings->off_cpu ? *array_last(&opened->events) : NULL,
-					  settings->shortest_kept_wait, output->heap_feed,
-					  recording_event_named(opened, HEAP_ALLOCATED_EVENT) });
+		&(struct store_settings){
+			output->buildid_root, output->max_stack, samplers->side_streams.hints,
+			lists_binaries && !settings->no_buildids, settings->all_buildids,
+			settings->with_command_lines, settings->uses_ptrace,
+			settings->off_cpu ? *array_last(&opened->events) : NULL,
+			settings->shortest_kept_wait, output->heap_feed,
+			recording_event_named(opened, HEAP_ALLOCATED_EVENT) });
 	return true;
 }
 
@@ -115,6 +115,8 @@ static void take_sample(void *context, const struct sample *sample, const struct
 {
 	struct record_output *output = context;
 
+	output->has_seen_trigger |= sample->event->index >= output->first_trigger &&
+				    sample->event->index < output->trigger_end;
 	if (syscall_cpus_take(&output->syscall_cpus, sample))
 		store_sample(output->store, sample, record);
 }

@@ -14,6 +14,8 @@ struct record_output {
 	struct store *store;
 	struct heap_feed *heap_feed; /* or NULL; set it before opening */
 	struct syscall_cpus syscall_cpus;
+	size_t first_trigger, trigger_end; /* among the events; set them before opening */
+	bool has_seen_trigger;
 	uint64_t *max_stack;
 	char *buildid_root;
 };

@@ -10,6 +10,7 @@
 #include "perfdata/attr_text.h"
 #include "perfdata/event_lines.h"
 #include "probe/probe_events.h"
+#include "record/recorder/ptrace_mode.h"
 #include "record/recorder/synthesize.h"
 #include "unwind/arch/arch.h"
 
@@ -77,7 +78,8 @@ static bool add_off_cpu_event(struct recorder *recorder, struct error *error)
 
 	trial.exclude_kernel = 0;
 
-	bool sees_switches = !refusal_forbids(event_refusal_of(trial, 0, -1));
+	bool sees_switches =
+		!recorder->settings.uses_ptrace && !refusal_forbids(event_refusal_of(trial, 0, -1));
 
 	if (recorder->target.cpus.count)
 		return fail(error, "--off-cpu cannot go with -C: a thread may wake on any CPU");
@@ -126,6 +128,16 @@ static bool add_heap_event(struct recorder *recorder, struct error *error)
 		error);
 }
 
+static bool add_trigger_events(struct recorder *recorder, struct error *error)
+{
+	recorder->output.first_trigger = recorder->opened.events.count;
+	array_for_each (names, &recorder->settings.trigger_events)
+		if (!event_list_add(&recorder->events, *names, error))
+			return false;
+	recorder->output.trigger_end = recorder->opened.events.count;
+	return true;
+}
+
 static bool choose_records(struct recorder *recorder, struct error *error)
 {
 	struct record_settings *settings = &recorder->settings;
@@ -155,11 +167,16 @@ static bool settle(struct recorder *recorder, char **command, struct error *erro
 		return fail(
 			error,
 			"--off-cpu-thresh is about waits, and none are being recorded\n  Add --off-cpu.");
+	if (!ptrace_mode_choose(recorder, error))
+		return false;
 	sampling->events_were_chosen = recorder->opened.events.count;
 	if (!sampling->events_were_chosen && (off_cpu || !recorder->settings.heap.is_on) &&
-	    !event_list_add(&recorder->events, off_cpu ? "cpu-clock" : "cycles", error))
+	    !event_list_add(&recorder->events,
+			    off_cpu || recorder->settings.uses_ptrace ? "cpu-clock" : "cycles",
+			    error))
 		return false;
-	if (!probe_events_define(&recorder->events, target, command, recorder->notices, error))
+	if (!add_trigger_events(recorder, error) ||
+	    !probe_events_define(&recorder->events, target, command, recorder->notices, error))
 		return false;
 	if (recorder->settings.heap.is_on && !add_heap_event(recorder, error))
 		return false;
@@ -184,6 +201,8 @@ static bool open_events(struct recorder *recorder, struct error *error)
 						.target = &recorder->target,
 						.channels = &recorder->channels,
 						.notices = recorder->notices };
+	if (recorder->settings.uses_ptrace)
+		return ptrace_mode_prepare(recorder, error);
 	if (!channels_open(&recorder->channels, sampling, &recorder->target, recorder->notices,
 			   error))
 		return false;
@@ -260,10 +279,20 @@ static void note_events_are_on(struct recorder *recorder, bool is_at_start)
 	recorder->has_waits = recorder->off_cpu;
 }
 
+/* On the clock of the records. */
+static uint64_t now_of(const struct recorder *recorder)
+{
+	return recorder->collector ? collector_now(recorder->collector)
+				   : clock_ns(recorder->settings.sampling.clock);
+}
+
 static void drain(struct recorder *recorder)
 {
-	store_start_batch(recorder->output.store, collector_now(recorder->collector));
-	collector_drain(recorder->collector);
+	store_start_batch(recorder->output.store, now_of(recorder));
+	if (recorder->collector)
+		collector_drain(recorder->collector);
+	else
+		ptrace_sampler_work(&recorder->ptrace);
 	store_end_batch(recorder->output.store);
 }
 
@@ -274,6 +303,11 @@ static void switch_events(struct recorder *recorder, const struct control_reques
 		recorder->off_cpu &&
 		event_list_names(&recorder->events, recorder->off_cpu, request->argument);
 
+	if (!recorder->collector) {
+		ptrace_sampler_stop(&recorder->ptrace);
+		recorder->ptrace.is_on = on;
+		return;
+	}
 	if (!samplers_switch(&recorder->samplers, request->argument, on)) {
 		notify(recorder->notices, "--control: no event is named '%s'", request->argument);
 		return;
@@ -301,7 +335,9 @@ static bool is_over(struct recorder *recorder)
 {
 	return recorder->ending_signal || recorder->was_stopped ||
 	       target_has_ended(&recorder->target) ||
-	       (recorder->has_command && workload_has_ended(&recorder->workload));
+	       (recorder->has_command &&
+		(recorder->collector ? workload_has_ended(&recorder->workload)
+				     : !recorder->workload.pid));
 }
 
 static uint64_t usual_interval(const struct recorder *recorder)
@@ -311,7 +347,7 @@ static uint64_t usual_interval(const struct recorder *recorder)
 
 	if (haste == HASTE_GREAT || recorder->settings.no_buffering)
 		return HURRIED_INTERVAL_MS;
-	if (reader == READS_LIVE || haste == HASTE_SOME)
+	if (reader == READS_LIVE || recorder->sink.is_watched || haste == HASTE_SOME)
 		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
 	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS ||
@@ -342,9 +378,12 @@ static int longest_wait_ms(const struct recorder *recorder)
 
 static void collect_last(struct recorder *recorder)
 {
-	store_start_batch(recorder->output.store, collector_now(recorder->collector));
-	recorder->losses = collector_finish(recorder->collector);
-	store_end(recorder->output.store, collector_now(recorder->collector));
+	store_start_batch(recorder->output.store, now_of(recorder));
+	if (recorder->collector)
+		recorder->losses = collector_finish(recorder->collector);
+	else
+		ptrace_sampler_stop(&recorder->ptrace);
+	store_end(recorder->output.store, now_of(recorder));
 
 	const struct count_table *counts = recorder->has_been_on || recorder->settings.no_samples
 						   ? take_counts(recorder)
@@ -354,6 +393,7 @@ static void collect_last(struct recorder *recorder)
 		record_output_add_counts(&recorder->output, counts);
 	collector_free(recorder->collector);
 	recorder->collector = NULL;
+	recorder->is_running = false;
 }
 
 static void collect(struct recorder *recorder)
@@ -369,13 +409,19 @@ static void collect(struct recorder *recorder)
 
 	if (heap)
 		heap_feed_wait(heap, (int)at_most((uint64_t)timeout_ms, FIRST_INTERVAL_MS));
-	if (collector_wait(recorder->collector, control_fd(control), heap ? 0 : timeout_ms))
-		recorder->ending_signal = signals_take(recorder->signals);
+	if (recorder->collector ? collector_wait(recorder->collector, control_fd(control),
+						 heap ? 0 : timeout_ms)
+				: ptrace_sampler_wait(&recorder->ptrace, recorder->signals,
+						      control_fd(control), timeout_ms))
+		recorder->ending_signal =
+			signals_take_with_switch(recorder->signals, &recorder->was_asked_to_switch);
 	for (struct control_request request; control_next(control, &request, recorder->notices);) {
 		obey(recorder, &request);
 		control_acknowledge(control, &request);
 	}
 	drain(recorder);
+	recorder->was_asked_to_switch |= recorder->output.has_seen_trigger;
+	recorder->output.has_seen_trigger = false;
 }
 
 bool recorder_prepare(struct recorder *recorder, char **command, struct sink sink,
@@ -409,6 +455,30 @@ static bool finish_sink(const struct sink *sink, struct error *error)
 	return !sink->finish || sink->finish(sink->context, error);
 }
 
+static bool start_events(struct recorder *recorder, struct error *error)
+{
+	struct record_output *output = &recorder->output;
+	const struct workload *workload = &recorder->workload;
+
+	synthesize_kernel(output);
+	if (recorder->samplers.side_streams.programs[STREAM_WAKEUPS])
+		wakers_prepare(&store_waits(output->store)->wakers);
+	recorder->collector = collector_new(&recorder->samplers, record_output_consumer(output),
+					    recorder->signals);
+	store_start_batch(output->store, collector_now(recorder->collector));
+	synthesize_tasks(output, &recorder->settings, &recorder->target, workload->pid);
+	if (recorder->target.kind == TARGET_COMMAND)
+		store_command(output->store, workload->pid, text_base_name(workload->name));
+	if (!recorder->settings.priority)
+		priority_raise(recorder->sink.reader != READS_LIVE);
+	else if (!priority_set((int)recorder->settings.priority, error))
+		return false;
+	samplers_start(&recorder->samplers);
+	if (!recorder->target.control.starts_off)
+		note_events_are_on(recorder, true);
+	return true;
+}
+
 bool recorder_start(struct recorder *recorder, struct error *error)
 {
 	struct record_output *output = &recorder->output;
@@ -426,22 +496,11 @@ bool recorder_start(struct recorder *recorder, struct error *error)
 		array_push(&output->stored.command_line, *word);
 	if (!sink->open(sink->context, &output->stored, error))
 		return false;
-	synthesize_kernel(output);
-	if (recorder->samplers.side_streams.programs[STREAM_WAKEUPS])
-		wakers_prepare(&store_waits(output->store)->wakers);
-	recorder->collector = collector_new(&recorder->samplers, record_output_consumer(output),
-					    recorder->signals);
-	store_start_batch(output->store, collector_now(recorder->collector));
-	synthesize_tasks(output, &recorder->settings, &recorder->target, workload->pid);
-	if (recorder->target.kind == TARGET_COMMAND)
-		store_command(output->store, workload->pid, text_base_name(workload->name));
-	if (!recorder->settings.priority)
-		priority_raise(sink->reader != READS_LIVE);
-	else if (!priority_set((int)recorder->settings.priority, error))
+	if (recorder->settings.uses_ptrace)
+		ptrace_mode_start(recorder);
+	else if (!start_events(recorder, error))
 		return false;
-	samplers_start(&recorder->samplers);
-	if (!recorder->target.control.starts_off)
-		note_events_are_on(recorder, true);
+	recorder->is_running = true;
 	if ((recorder->has_command && !workload_start(workload, error)) || !start_sink(sink, error))
 		return false;
 	recorder->started_at_ms = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
@@ -455,17 +514,20 @@ bool recorder_step(struct recorder *recorder, struct error *error)
 	return recorder->sink.write(recorder->sink.context, &recorder->output.records, error);
 }
 
-bool recorder_replace_sink(struct recorder *recorder, struct sink sink, struct error *error)
+void recorder_split_waits(struct recorder *recorder)
 {
-	struct record_output *output = &recorder->output;
+	if (recorder->collector)
+		store_split_waits(recorder->output.store);
+	else
+		ptrace_sampler_end_waits(&recorder->ptrace);
+}
 
-	if (!finish_sink(&recorder->sink, error))
-		return false;
-	recorder->sink = sink;
-	store_restart(output->store);
-	synthesize_kernel(output);
+void recorder_repeat_state(struct recorder *recorder)
+{
+	store_repeat_state(recorder->output.store);
+	synthesize_kernel(&recorder->output);
+	synthesize_containers(&recorder->output, &recorder->settings);
 	synthesize_open_files(recorder);
-	return sink.open(sink.context, &output->stored, error) && start_sink(&sink, error);
 }
 
 bool recorder_run(struct recorder *recorder, struct error *error)
@@ -495,6 +557,9 @@ void recorder_close(struct recorder *recorder, bool has_failed)
 {
 	recorder->ended_by_itself =
 		!has_failed && !recorder->ending_signal && recorder->workload.pid;
+	if (recorder->is_running && !recorder->collector)
+		ptrace_sampler_stop(&recorder->ptrace);
+	ptrace_sampler_free(&recorder->ptrace);
 	collector_free(recorder->collector);
 	counting_end(recorder->counting);
 	samplers_close(&recorder->samplers);
@@ -518,6 +583,7 @@ void recorder_free(struct recorder *recorder)
 	event_list_free(&recorder->events);
 	sampling_free(&recorder->settings.sampling);
 	array_free(&recorder->settings.syscall_cpus);
+	array_free(&recorder->settings.trigger_events);
 	target_free(&recorder->target);
 	recording_free(&recorder->opened);
 }

@@ -3,6 +3,7 @@
 
 #include "capture/counting/counting.h"
 #include "capture/target/workload.h"
+#include "record/ptrace/ptrace_sampler.h"
 #include "record/recorder/output.h"
 #include "record/recorder/sink.h"
 
@@ -23,10 +24,14 @@ struct recorder {
 	struct samplers samplers;
 	struct counting *counting; /* for --stat, or NULL */
 	struct record_output output;
-	struct collector *collector; /* NULL before the start, and after the last record */
+	struct collector *collector; /* NULL with ptrace */
+	struct ptrace_sampler ptrace; /* all zeroes without */
+	int refusal_of_events; /* the errno for which ptrace was chosen, or 0 */
+	bool is_running; /* from the start until the last record */
 	const struct event *off_cpu; /* or NULL */
 	bool has_been_on, has_waits; /* its events, at any time; the off-CPU event, now */
-	bool was_stopped; /* through --control */
+	bool was_stopped; /* through --control, or by the sink */
+	bool was_asked_to_switch; /* by SIGUSR2 or an event, since the sink last cleared this */
 	uint64_t started_at_ms;
 	int signals;
 	bool spares_command; /* which is left to run to its end, though the recording has failed */
@@ -54,15 +59,17 @@ bool recorder_step(struct recorder *recorder, struct error *error);
 
 static inline bool recorder_has_ended(const struct recorder *recorder)
 {
-	return !recorder->collector;
+	return !recorder->is_running;
 }
 
 /* Steps to the end, and finishes the sink. */
 bool recorder_run(struct recorder *recorder, struct error *error);
 
-/* Between two steps: finishes the sink, and goes on in another with the same kind of reader. That
- * one first gets the machine's state, so it stands alone. */
-bool recorder_replace_sink(struct recorder *recorder, struct sink sink, struct error *error);
+/* A sink may call these two to start afresh. Both append to the records that it is given. The first
+ * stores each wait that is not over, up to now. The second stores the machine's state, so that
+ * what follows needs nothing from before. */
+void recorder_split_waits(struct recorder *recorder);
+void recorder_repeat_state(struct recorder *recorder);
 
 /* Closes the events, whether or not they were opened, and waits for the build-id cache. */
 void recorder_close(struct recorder *recorder, bool has_failed);

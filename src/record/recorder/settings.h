@@ -6,10 +6,12 @@
 struct record_settings {
 	struct sampling sampling;
 	const char *buildid_dir;
+	struct text_list trigger_events; /* each of whose samples asks for a new file */
 	struct id_list syscall_cpus; /* see syscall_cpus.h */
 	uint32_t compression_level;
 	bool any_branch;
 	bool counts_threads;
+	bool uses_ptrace; /* in place of perf events */
 	bool off_cpu;
 	uint64_t shortest_kept_wait; /* in nanoseconds */
 	bool with_command_lines;

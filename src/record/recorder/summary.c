@@ -42,7 +42,9 @@ static void print_how_to_copy_more(FILE *out, const struct record_summary *summa
 		" %s cut where the copy ends: after %u bytes, or at an untouched page\n",
 		cut, cut == 1 ? "stack was" : "stacks were", summary->most_bytes_copied);
 	if (summary->why_no_bpf)
-		fprintf(out, "  BPF copies whole stacks, but %s.\n", summary->why_no_bpf);
+		fprintf(out,
+			"  BPF copies whole stacks, but %s.\n  --ptrace gets them too, at a lower rate.\n",
+			summary->why_no_bpf);
 	else
 		fputs("  Plain -g copies as much as it can.\n", out);
 }

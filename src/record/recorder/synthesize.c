@@ -79,6 +79,20 @@ static void take_cgroup(void *context, uint64_t id, const char *path)
 			     &(struct cgroup_record){ id, path }, &origin);
 }
 
+static void synthesize_cgroups(struct record_output *output, const struct record_settings *settings)
+{
+	if ((settings->sampling.fields & PERF_SAMPLE_CGROUP) && !settings->synthesis.no_cgroups)
+		cgroups_for_each(take_cgroup, output);
+}
+
+void synthesize_containers(struct record_output *output, const struct record_settings *settings)
+{
+	array_for_each (process, &store_sideband(output->store)->machine->processes)
+		if (settings->sampling.with_namespaces)
+			synthesize_namespaces(output, (*process)->pid);
+	synthesize_cgroups(output, settings);
+}
+
 void synthesize_tasks(struct record_output *output, const struct record_settings *settings,
 		      const struct target *target, pid_t command)
 {
@@ -99,8 +113,7 @@ void synthesize_tasks(struct record_output *output, const struct record_settings
 	array_for_each (pid, &pids)
 		if (settings->sampling.with_namespaces)
 			synthesize_namespaces(output, *pid);
-	if ((settings->sampling.fields & PERF_SAMPLE_CGROUP) && !settings->synthesis.no_cgroups)
-		cgroups_for_each(take_cgroup, output);
+	synthesize_cgroups(output, settings);
 	array_free(&pids);
 }
 

@@ -10,6 +10,10 @@ void synthesize_kernel(struct record_output *output);
 void synthesize_tasks(struct record_output *output, const struct record_settings *settings,
 		      const struct target *target, pid_t command);
 
+/* Stores the cgroups, and the namespaces of the processes that the store knows, if they are kept.
+ */
+void synthesize_containers(struct record_output *output, const struct record_settings *settings);
+
 /* These two are for when the events have just started. */
 void synthesize_files(struct record_output *output, const struct target *target, pid_t command,
 		      const struct collector *collector);

@@ -43,7 +43,7 @@ struct sink file_sink(struct file_sink *file)
 	return (struct sink){
 		file,	       text_equals(file->path, "-") ? READS_STANDARD_OUTPUT : READS_LATER,
 		open_file,     publish,
-		write_records, finish
+		write_records, .finish = finish
 	};
 }
 

@@ -399,7 +399,6 @@ void code_logs_note_frames(struct code_logs *logs, const struct process *process
 
 void code_logs_restart(struct code_logs *logs)
 {
-	logs->recording->late_code_names.count = 0;
 	array_for_each (entry, &logs->all) {
 		struct code_log *log = *entry;
 

@@ -56,7 +56,10 @@ static bool is_elf(struct sideband *sideband, struct mapped_file *file, uint64_t
 	       mapped_content_hash(file) > CONTENT_UNKNOWN;
 }
 
-static void add_list(struct sideband *sideband, const struct mapping_list *list, uint64_t time)
+void sideband_add_chosen_mappings(struct sideband *sideband, const struct mapping_list *list,
+				  uint64_t time,
+				  bool (*is_chosen)(void *context, const struct mapped_file *file),
+				  void *context)
 {
 	const struct record_origin origin = origin_at(sideband, time);
 	struct mapped_file text;
@@ -64,7 +67,7 @@ static void add_list(struct sideband *sideband, const struct mapping_list *list,
 	array_for_each (file, &list->all) {
 		if (!file->executable && sideband->recording->events.items[0]->attr.mmap_data)
 			add_mapping(sideband, *file, &origin, 0);
-		if (!file->executable)
+		if (!file->executable || (is_chosen && !is_chosen(context, file)))
 			continue;
 
 		bool has_text =
@@ -127,7 +130,7 @@ void sideband_add_mappings(struct sideband *sideband, int32_t pid)
 {
 	struct mapping_list list = tasks_list_mappings(pid);
 
-	add_list(sideband, &list, 0);
+	sideband_add_chosen_mappings(sideband, &list, 0, NULL, NULL);
 	mapping_list_free(&list);
 }
 
@@ -241,7 +244,7 @@ static void apply_when_due(struct sideband *sideband, int32_t pid, uint64_t time
 	if (rereading->state != WAITING || time < rereading->time)
 		return;
 	add_names(sideband, pid, time);
-	add_list(sideband, &rereading->mappings, time);
+	sideband_add_chosen_mappings(sideband, &rereading->mappings, time, NULL, NULL);
 	set_known(sideband, pid, true);
 }
 

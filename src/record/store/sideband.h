@@ -39,6 +39,12 @@ void sideband_add_names(struct sideband *sideband, int32_t pid);
 void sideband_add_mappings(struct sideband *sideband, int32_t pid);
 void sideband_add_name(struct sideband *sideband, int32_t pid, int32_t tid, const char *name);
 
+/* Stores those of a process's mappings for which `is_chosen` holds, or all if that is NULL. */
+void sideband_add_chosen_mappings(struct sideband *sideband, const struct mapping_list *list,
+				  uint64_t time,
+				  bool (*is_chosen)(void *context, const struct mapped_file *file),
+				  void *context);
+
 /* Stores all threads and the mappings of all processes again, as the machine has them. */
 void sideband_restart(struct sideband *sideband);
 

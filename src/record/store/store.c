@@ -73,7 +73,8 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 					      .live = recording_event_named(recording,
 									    HEAP_LIVE_EVENT) };
 	store->languages.context.stops_threads =
-		settings->heap && !settings->heap->index && !settings->off_cpu;
+		settings->stops_threads ||
+		(settings->heap && !settings->heap->index && !settings->off_cpu);
 	if (settings->keeps_command_lines)
 		store->command_lines = (struct command_lines){ recording, .out = out };
 	return store;
@@ -87,6 +88,11 @@ struct catalog *store_catalog(const struct store *store)
 struct waits *store_waits(struct store *store)
 {
 	return &store->waits;
+}
+
+struct sample_store *store_samples(struct store *store)
+{
+	return &store->samples;
 }
 
 void store_sample(struct store *store, const struct sample *sample, const struct record *record)
@@ -104,12 +110,26 @@ void store_command_line(struct store *store, int32_t pid)
 		command_lines_add(&store->command_lines, pid, 0);
 }
 
-void store_restart(struct store *store)
+void store_start_file(struct store *store)
 {
 	store->recording->first_sample_time = store->recording->last_sample_time = 0;
+	store->recording->late_code_names.count = 0;
 	binary_list_restart(&store->binaries);
+}
+
+void store_repeat_state(struct store *store)
+{
 	sideband_restart(&store->sideband);
 	languages_restart(&store->languages);
+	array_for_each (process, &store->machine->processes)
+		store_command_line(store, (*process)->pid);
+}
+
+void store_split_waits(struct store *store)
+{
+	uint64_t latest = store->recording->last_sample_time;
+
+	waits_split(&store->waits, store->now > latest ? store->now : latest);
 }
 
 void store_end(struct store *store, uint64_t time)
@@ -181,7 +201,8 @@ void store_end_batch(struct store *store)
 	}
 	if (store->machine->has_ended_threads)
 		machine_forget_ended(store->machine);
-	store->holds_descriptors = release_unbinary_list(store->catalog, clock_ns(CLOCK_MONOTONIC));
+	store->holds_descriptors =
+		release_unused_binaries(store->catalog, clock_ns(CLOCK_MONOTONIC));
 }
 
 enum store_haste store_haste(const struct store *store)

@@ -14,6 +14,7 @@ struct store_settings {
 	bool lists_binaries; /* in the recording, which a feed's reader has no use for */
 	bool takes_all_binaries; /* and not only those that samples are in */
 	bool keeps_command_lines;
+	bool stops_threads; /* for every sample */
 	const struct event *off_cpu; /* as opened, or NULL */
 	uint64_t shortest_kept_wait; /* see struct waits */
 	struct heap_feed *heap_feed; /* or NULL */
@@ -35,6 +36,9 @@ void store_sample(struct store *store, const struct sample *sample, const struct
 /* It lasts as long as the store, which gives it the samples and the records. */
 struct waits *store_waits(struct store *store);
 
+/* For samples that the kernel does not write. It lasts as long as the store. */
+struct sample_store *store_samples(struct store *store);
+
 /* For what was there before the first record. It lasts as long as the store. */
 struct sideband *store_sideband(struct store *store);
 
@@ -44,9 +48,15 @@ void store_command(struct store *store, int32_t pid, const char *name);
 /* Stores that of a process that is running, if they are kept. */
 void store_command_line(struct store *store, int32_t pid);
 
-/* For a new file: empties the recording's build ids, names and times, and stores the threads and
- * the mappings of processes as they are now, so that what follows needs nothing from before. */
-void store_restart(struct store *store);
+/* Empties what the recording has for the end of a file: build ids, late names and times. */
+void store_start_file(struct store *store);
+
+/* Stores the threads and the mappings of processes as they are now, and whatever else later records
+ * need. */
+void store_repeat_state(struct store *store);
+
+/* Stores each wait that is not over, up to the latest batch. The rest of it comes later. */
+void store_split_waits(struct store *store);
 
 /* For after the last record: stores the waits that are not over, and the last names. */
 void store_end(struct store *store, uint64_t time);

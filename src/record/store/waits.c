@@ -133,6 +133,21 @@ void waits_stop(struct waits *waits, uint64_t time)
 	wait_sums_flush(&waits->sums, waits->samples, time);
 }
 
+void waits_split(struct waits *waits, uint64_t time)
+{
+	bool has_started = waits->has_started;
+
+	waits->has_started = false;
+	array_for_each (wait, &waits->by_thread) {
+		if (wait->is_new || wait->waker.record.count || wait->since >= time)
+			continue;
+		hand_over(waits, wait, 0, time);
+		wait->since = time;
+	}
+	wait_sums_flush(&waits->sums, waits->samples, time);
+	waits->has_started = has_started;
+}
+
 /* If it has run since it was looked at, the record of that is older than `time`, and ends this. */
 void waits_add_thread(struct waits *waits, const struct waiting_thread *thread, uint64_t time)
 {

@@ -37,7 +37,9 @@ static inline bool waits_need_looking_at(const struct waits *waits)
 void waits_start(struct waits *waits, uint64_t time, bool takes_new_threads);
 /* Stores those that are not over, as if they were. */
 void waits_stop(struct waits *waits, uint64_t time);
-/* Between those two, starts the wait of a thread that was on no CPU just before `time`. */
+/* The same, but they go on from that time. */
+void waits_split(struct waits *waits, uint64_t time);
+/* Between start and stop, begins the wait of a thread that was on no CPU just before `time`. */
 void waits_add_thread(struct waits *waits, const struct waiting_thread *thread, uint64_t time);
 
 void waits_add_sample(struct waits *waits, const struct sample *sample,
