@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 
+import anywhere
 import languages
 import memory
 import reading
@@ -14,7 +15,8 @@ import views
 import waiting
 
 PARTS = {part.__name__: part.run
-         for part in (reading, scaling, recording, languages, tracing, waiting, memory, views)}
+         for part in (reading, scaling, recording, languages, tracing, waiting, memory, anywhere,
+                      views)}
 
 
 def main(plumb: str, parts: list[str]) -> None:

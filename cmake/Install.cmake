@@ -14,3 +14,5 @@ install(DIRECTORY docs examples TYPE DOC)
 install(FILES completion/plumb.bash RENAME plumb
 	DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES completion/_plumb DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+configure_file(packaging/plumb-agent.service.in plumb-agent.service @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/plumb-agent.service DESTINATION lib/systemd/system)

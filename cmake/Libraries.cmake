@@ -45,6 +45,10 @@ function(plumb_link_libraries target)
 		plumb_need_header(capstone/capstone.h libcapstone-dev) # Likewise.
 		target_compile_definitions(${target} PRIVATE HAVE_CAPSTONE)
 	endif()
+	if(PLUMB_WITH_CURL)
+		plumb_need_header(curl/curl.h libcurl4-openssl-dev) # Likewise.
+		target_compile_definitions(${target} PRIVATE HAVE_CURL)
+	endif()
 	if(PLUMB_WITH_DEBUGINFOD)
 		plumb_need_header(elfutils/debuginfod.h libdebuginfod-dev) # Likewise.
 		target_compile_definitions(${target} PRIVATE HAVE_DEBUGINFOD)

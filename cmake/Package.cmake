@@ -11,7 +11,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are loaded when they are used, so the program's own list lacks them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13, libcapstone4, libpfm4")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libdebuginfod1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libc6-dbg, python3, libpython3.11")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/PackageContents.cmake)

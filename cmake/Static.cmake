@@ -1,5 +1,5 @@
 # One small file that needs nothing where it runs.
-foreach(feature ARCHIVE CAPSTONE DEBUGINFOD)
+foreach(feature ARCHIVE CAPSTONE CURL DEBUGINFOD)
 	if(PLUMB_WITH_${feature})
 		message(FATAL_ERROR "A static plumb cannot load libraries: add -DPLUMB_WITH_${feature}=OFF.")
 	endif()

@@ -20,13 +20,22 @@ if(PLUMB_WITH_PROTOBUF)
 	plumb_require(PROTOC_C protobuf-c-compiler)
 	set(generated ${PROJECT_BINARY_DIR}/generated)
 	file(MAKE_DIRECTORY ${generated})
-	add_custom_command(OUTPUT ${generated}/pprof.pb-c.c ${generated}/pprof.pb-c.h
-		COMMAND ${PROTOC_C} --c_out=${generated} -I${PROJECT_SOURCE_DIR}/src/views/export pprof.proto
-		DEPENDS src/views/export/pprof.proto
-		VERBATIM)
-	target_sources(plumb_core PRIVATE ${generated}/pprof.pb-c.c)
-	set_source_files_properties(${generated}/pprof.pb-c.c PROPERTIES COMPILE_OPTIONS -w)
+	foreach(source src/views/export/pprof.proto src/agent/otlp.proto)
+		get_filename_component(name ${source} NAME_WE)
+		get_filename_component(folder ${source} DIRECTORY)
+		add_custom_command(OUTPUT ${generated}/${name}.pb-c.c ${generated}/${name}.pb-c.h
+			COMMAND ${PROTOC_C} --c_out=${generated} -I${PROJECT_SOURCE_DIR}/${folder} ${name}.proto
+			DEPENDS ${source}
+			VERBATIM)
+		target_sources(plumb_core PRIVATE ${generated}/${name}.pb-c.c)
+		set_source_files_properties(${generated}/${name}.pb-c.c PROPERTIES COMPILE_OPTIONS -w)
+	endforeach()
+	file(GLOB agent_sources CONFIGURE_DEPENDS src/agent/*.c)
+	list(FILTER agent_sources EXCLUDE REGEX _absent)
+	target_sources(plumb_core PRIVATE ${agent_sources} src/views/export/pprof_builder.c)
 	target_include_directories(plumb_core SYSTEM PRIVATE ${generated})
 	target_compile_definitions(plumb_core PRIVATE HAVE_PROTOBUF)
 	plumb_link(plumb_core protobuf-c libprotobuf-c-dev)
+else()
+	target_sources(plumb_core PRIVATE src/agent/agent_absent.c)
 endif()

@@ -38,6 +38,10 @@ const struct command commands[] = {
 	{ "script", command_script, "print each sample", "commands.md",
 	  "plumb script -F comm,time,ip,sym,srcline\n"
 	  "plumb script -s ./plugin.so" },
+	{ "agent", command_agent, "profile a machine without end, for a store of profiles",
+	  "agent.md",
+	  "plumb agent -o profiles\n"
+	  "plumb agent --otlp http://localhost:4318" },
 	{ "sched", command_sched, "record and show what the scheduler does", "waiting.md",
 	  "plumb sched record -- sleep 5; plumb sched latency\n"
 	  "plumb sched timehist -w" },

@@ -1,4 +1,6 @@
 /* timed switch|call COUNT: prints the seconds that so many take.
+ * timed spin DEPTH: works for a second under that many frames, and prints the share of that time
+ * for which it had no CPU.
  *
  * In a switch, one thread wakes another through a futex, and blocks. Both are on one CPU.
  */
@@ -48,21 +50,49 @@ static void switch_threads(void)
 	pthread_join(thread, NULL);
 }
 
+static double seconds_on(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* A pause of more than a microsecond between two looks at the clock is not its own. */
+__attribute__((noinline)) static void spin(long depth, volatile double *lost)
+{
+	if (depth) {
+		spin(depth - 1, lost);
+		*lost += 0;
+		return;
+	}
+	for (double now = seconds_on(CLOCK_MONOTONIC), end = now + 1; now < end;) {
+		double pause = seconds_on(CLOCK_MONOTONIC) - now;
+
+		*lost += pause > 1e-6 ? pause : 0;
+		now += pause;
+	}
+}
+
 int main(int argc, char **argv)
 {
-	struct timespec start, end;
+	double lost = 0;
 
 	if (argc != 3)
 		return 1;
 	count = strtol(argv[2], NULL, 10);
-	clock_gettime(CLOCK_MONOTONIC, &start);
+	if (strcmp(argv[1], "spin") == 0) {
+		spin(count, &lost);
+		return printf("%f\n", lost) < 0;
+	}
+
+	double start = seconds_on(CLOCK_MONOTONIC);
+
 	if (strcmp(argv[1], "switch") == 0)
 		switch_threads();
 	else
 		for (long i = 0; i < count; i++)
 			call(i);
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	printf("%f\n",
-	       (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9);
+	printf("%f\n", seconds_on(CLOCK_MONOTONIC) - start);
 	return 0;
 }

@@ -24,6 +24,7 @@ int command_kallsyms(int argc, char **argv, const struct global_options *global)
 int command_latency(int argc, char **argv, const struct global_options *global);
 int command_lock(int argc, char **argv, const struct global_options *global);
 int command_probe(int argc, char **argv, const struct global_options *global);
+int command_agent(int argc, char **argv, const struct global_options *global);
 int command_sched(int argc, char **argv, const struct global_options *global);
 int command_list(int argc, char **argv, const struct global_options *global);
 int command_record(int argc, char **argv, const struct global_options *global);

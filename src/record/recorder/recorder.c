@@ -347,7 +347,7 @@ static uint64_t usual_interval(const struct recorder *recorder)
 
 	if (haste == HASTE_GREAT || recorder->settings.no_buffering)
 		return HURRIED_INTERVAL_MS;
-	if (reader == READS_LIVE || recorder->sink.is_watched || haste == HASTE_SOME)
+	if (recorder->sink.is_watched || haste == HASTE_SOME)
 		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
 	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS ||
@@ -372,6 +372,13 @@ static int longest_wait_ms(const struct recorder *recorder)
 	/* The first stacks have the most to teach BPF. */
 	uint64_t age = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS - recorder->started_at_ms;
 
+	if (recorder->wake_by) {
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+		longest = at_most(longest, recorder->wake_by > now
+						   ? (recorder->wake_by - now) / NS_PER_MS + 1
+						   : 0);
+	}
 	return (int)at_most(at_most(longest, FIRST_INTERVAL_MS + age),
 			    control_time_left(&recorder->target.control) / NS_PER_MS);
 }

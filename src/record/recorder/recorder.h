@@ -33,6 +33,8 @@ struct recorder {
 	bool was_stopped; /* through --control, or by the sink */
 	bool was_asked_to_switch; /* by SIGUSR2 or an event, since the sink last cleared this */
 	uint64_t started_at_ms;
+	uint64_t wake_by; /* on the monotonic clock: a step that its caller wants to end by then; or
+			     0 */
 	int signals;
 	bool spares_command; /* which is left to run to its end, though the recording has failed */
 

@@ -23,7 +23,8 @@ static bool keep_batch(void *context, struct buffer *records, struct error *erro
 struct sink direct_feed_sink(struct direct_feed *feed, struct recorder *recorder)
 {
 	*feed = (struct direct_feed){ .recorder = recorder };
-	return (struct sink){ feed, READS_LIVE, .open = live_sink_open, .write = keep_batch };
+	return (struct sink){ feed, READS_LIVE, .open = live_sink_open, .write = keep_batch,
+			      .is_watched = true };
 }
 
 enum read_result direct_feed_refill(struct direct_feed *feed, struct cursor *records,

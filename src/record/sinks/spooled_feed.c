@@ -12,7 +12,8 @@ static bool add_to_spool(void *context, struct buffer *records, struct error *er
 struct sink spooled_feed_sink(struct spooled_feed *spooled, struct recorder *recorder)
 {
 	*spooled = (struct spooled_feed){ .recorder = recorder };
-	return (struct sink){ spooled, READS_LIVE, .open = live_sink_open, .write = add_to_spool };
+	return (struct sink){ spooled, READS_LIVE, .is_watched = true, .open = live_sink_open,
+			      .write = add_to_spool };
 }
 
 static void *record_into_spool(void *context)

@@ -1,0 +1,232 @@
+#include "views/export/pprof_builder.h"
+
+#include <pprof.pb-c.h>
+
+struct pprof_builder {
+	const struct locations *own;
+	struct arena arena;
+	struct interner texts, function_keys, sample_keys;
+	struct map mapping_by_binary, location_by_own;
+	struct buffer key;
+	ARRAY(Pprof__ValueType *) sample_types;
+	ARRAY(Pprof__Sample *) samples;
+	ARRAY(Pprof__Mapping *) mappings;
+	ARRAY(Pprof__Location *) locations;
+	ARRAY(Pprof__Function *) functions;
+};
+
+#define NEW(builder, Type, TYPE)                                                                   \
+	((Pprof__##Type *)arena_copy(&(builder)->arena, &(Pprof__##Type)PPROF__##TYPE##__INIT,     \
+				     sizeof(Pprof__##Type)))
+#define NEW_LIST(builder, list, count)                                                             \
+	((list) = memset(arena_allocate(&(builder)->arena, (count) * sizeof *(list)), 0,           \
+			 (count) * sizeof *(list)))
+
+static int64_t text_id(struct pprof_builder *builder, const char *text)
+{
+	return text ? intern(&builder->texts, text, strlen(text)) : 0;
+}
+
+/* Processes share a binary's locations, so all are put where it was first mapped. */
+static Pprof__Mapping *mapping_of(struct pprof_builder *builder, const struct binary *binary)
+{
+	uint32_t *index = map_slot(&builder->mapping_by_binary, binary->id, 0);
+
+	if (*index != MAP_ABSENT)
+		return builder->mappings.items[*index];
+
+	Pprof__Mapping *mapping = NEW(builder, Mapping, MAPPING);
+
+	*index = (uint32_t)builder->mappings.count;
+	array_push(&builder->mappings, mapping);
+	mapping->id = builder->mappings.count;
+	mapping->memory_start = binary->origin.start;
+	mapping->memory_limit = binary->origin.start + binary->origin.size;
+	mapping->file_offset = binary->kind == BINARY_FILE ? binary->origin.file_offset : 0;
+	mapping->filename = text_id(builder, binary->long_name);
+	mapping->build_id = text_id(builder, build_id_text(&binary->build_id).hex);
+	return mapping;
+}
+
+static uint64_t function_of(struct pprof_builder *builder, const struct frame *frame)
+{
+	const int64_t key[] = { text_id(builder, frame->function), text_id(builder, frame->file) };
+	uint32_t index = intern(&builder->function_keys, key, sizeof key);
+
+	if (index == builder->functions.count) {
+		Pprof__Function *function = NEW(builder, Function, FUNCTION);
+
+		function->id = index + 1;
+		function->name = key[0];
+		function->filename = key[1];
+		array_push(&builder->functions, function);
+	}
+	return index + 1;
+}
+
+/* One without a name gets no line, so that a store can look it up by its build id. */
+static void describe_location(struct pprof_builder *builder, Pprof__Location *out,
+			      const struct location *location)
+{
+	Pprof__Mapping *mapping = location->binary ? mapping_of(builder, location->binary) : NULL;
+
+	out->address = location_is_cut(location) ? 0 : location->offset;
+	if (mapping && binary_has_file_offsets(location->binary))
+		out->address += mapping->memory_start - mapping->file_offset;
+	out->mapping_id = mapping ? mapping->id : 0;
+	NEW_LIST(builder, out->line, location->names.count);
+	for (size_t i = 0; i < location->names.count; i++) {
+		const struct frame *frame = &location->names.frames[i];
+
+		if (!frame->function)
+			continue;
+
+		Pprof__Line *line = out->line[out->n_line++] = NEW(builder, Line, LINE);
+
+		line->function_id = function_of(builder, frame);
+		line->line = frame->line;
+		if (mapping) {
+			mapping->has_functions = true;
+			mapping->has_filenames |= frame->file != NULL;
+			mapping->has_line_numbers = mapping->has_inline_frames =
+				mapping->has_filenames;
+		}
+	}
+}
+
+static uint64_t location_of(struct pprof_builder *builder, uint32_t id)
+{
+	uint32_t *index = map_slot(&builder->location_by_own, id, 0);
+
+	if (*index == MAP_ABSENT) {
+		Pprof__Location *location = NEW(builder, Location, LOCATION);
+
+		*index = (uint32_t)builder->locations.count;
+		array_push(&builder->locations, location);
+		location->id = builder->locations.count;
+		describe_location(builder, location, &builder->own->all.items[id]);
+	}
+	return *index + (uint64_t)1;
+}
+
+struct pprof_builder *pprof_builder_new(const struct locations *locations)
+{
+	struct pprof_builder *builder = allocate_zeroed(1, sizeof *builder);
+
+	builder->own = locations;
+	text_id(builder, "");
+	return builder;
+}
+
+void pprof_builder_add_type(struct pprof_builder *builder, const char *name, const char *unit)
+{
+	Pprof__ValueType *sample_type = NEW(builder, ValueType, VALUE_TYPE);
+
+	sample_type->type = text_id(builder, name);
+	sample_type->unit = text_id(builder, unit);
+	array_push(&builder->sample_types, sample_type);
+}
+
+void pprof_builder_add_binary(struct pprof_builder *builder, const struct binary *binary)
+{
+	mapping_of(builder, binary);
+}
+
+static void add_sample(struct pprof_builder *builder, struct stack stack,
+		       const struct pprof_label *labels, size_t label_count)
+{
+	Pprof__Sample *sample = NEW(builder, Sample, SAMPLE);
+
+	sample->n_location_id = stack.count;
+	NEW_LIST(builder, sample->location_id, stack.count);
+	for (size_t i = 0; i < stack.count; i++)
+		sample->location_id[i] = location_of(builder, stack.locations[i]);
+	sample->n_value = builder->sample_types.count;
+	NEW_LIST(builder, sample->value, sample->n_value);
+	sample->n_label = label_count;
+	NEW_LIST(builder, sample->label, label_count);
+	for (size_t i = 0; i < label_count; i++) {
+		Pprof__Label *label = sample->label[i] = NEW(builder, Label, LABEL);
+
+		label->key = text_id(builder, labels[i].key);
+		label->str = text_id(builder, labels[i].text);
+		label->num = labels[i].number;
+	}
+	array_push(&builder->samples, sample);
+}
+
+int64_t *pprof_builder_sample(struct pprof_builder *builder, struct stack stack,
+			      const struct pprof_label *labels, size_t label_count)
+{
+	struct buffer *key = &builder->key;
+
+	key->count = 0;
+	buffer_add_u64(key, stack.count);
+	buffer_add(key, stack.locations, stack.count * sizeof *stack.locations);
+	for (size_t i = 0; i < label_count; i++) {
+		buffer_add_u32(key, (uint32_t)text_id(builder, labels[i].key));
+		buffer_add_u64(key, (uint64_t)(labels[i].text ? text_id(builder, labels[i].text)
+							      : labels[i].number));
+	}
+
+	uint32_t index = intern(&builder->sample_keys, key->items, key->count);
+
+	if (index == builder->samples.count)
+		add_sample(builder, stack, labels, label_count);
+	return builder->samples.items[index]->value;
+}
+
+static void describe_period(const struct pprof_builder *builder, Pprof__Profile *profile)
+{
+	int64_t total = 0, count = 0;
+
+	if (builder->sample_types.count < 2)
+		return;
+	array_for_each (sample, &builder->samples)
+		if ((*sample)->value[1] > 0 &&
+		    !__builtin_add_overflow(total, (*sample)->value[1], &total))
+			count += (*sample)->value[0];
+	profile->period_type = builder->sample_types.items[1];
+	profile->default_sample_type = profile->period_type->type;
+	profile->period = count ? total / count : 0;
+}
+
+void pprof_builder_finish(struct pprof_builder *builder, uint64_t start, uint64_t duration,
+			  struct buffer *out)
+{
+	Pprof__Profile profile = PPROF__PROFILE__INIT;
+
+	profile.time_nanos = (int64_t)start;
+	profile.duration_nanos = (int64_t)duration;
+	profile.n_sample_type = builder->sample_types.count;
+	profile.sample_type = builder->sample_types.items;
+	profile.n_sample = builder->samples.count;
+	profile.sample = builder->samples.items;
+	profile.n_mapping = builder->mappings.count;
+	profile.mapping = builder->mappings.items;
+	profile.n_location = builder->locations.count;
+	profile.location = builder->locations.items;
+	profile.n_function = builder->functions.count;
+	profile.function = builder->functions.items;
+	NEW_LIST(builder, profile.string_table, builder->texts.values.count);
+	array_for_each (text, &builder->texts.values)
+		profile.string_table[profile.n_string_table++] = (char *)text->bytes;
+	describe_period(builder, &profile);
+
+	size_t size = pprof__profile__get_packed_size(&profile);
+
+	pprof__profile__pack(&profile, array_extend(out, size));
+	arena_free(&builder->arena);
+	interner_free(&builder->texts);
+	interner_free(&builder->function_keys);
+	interner_free(&builder->sample_keys);
+	map_free(&builder->mapping_by_binary);
+	map_free(&builder->location_by_own);
+	array_free(&builder->key);
+	array_free(&builder->sample_types);
+	array_free(&builder->samples);
+	array_free(&builder->mappings);
+	array_free(&builder->locations);
+	array_free(&builder->functions);
+	free(builder);
+}
