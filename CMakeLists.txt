@@ -24,7 +24,7 @@ option(PLUMB_WITH_PYTHON "Run scripts in Python, through a libpython that is loa
 option(PLUMB_WITH_SECCOMP "Know the names of system calls (needs libseccomp-dev)" ON)
 option(PLUMB_WITH_TRACEEVENT "Lay out tracepoints as perf does (needs libtraceevent-dev)" ${by_default})
 option(PLUMB_TESTS "Build the tests (needs libcmocka-dev)" OFF)
-option(PLUMB_FUZZ "Instrument for libFuzzer (needs clang and libclang-rt-14-dev)" OFF)
+option(PLUMB_FUZZ "Instrument for libFuzzer (needs clang and libclang-rt-dev)" OFF)
 option(PLUMB_WERROR "Treat warnings as errors" OFF)
 set(PLUMB_SANITIZERS "" CACHE STRING "For -fsanitize=, such as address,undefined")
 

@@ -10,7 +10,7 @@ FULL_PREFIX = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 STATIC_FLAGS_arm64 = -DPLUMB_WITH_BPF=ON
 
 .PHONY: all setup install install-as-perf uninstall package demo test test-races test-boards test-peers fuzz bench clean
-.PHONY: static-armhf static-arm64 static-powerpc
+.PHONY: static static-armhf static-arm64 static-powerpc
 .NOTPARALLEL: # apt runs one at a time
 
 all:
@@ -81,6 +81,13 @@ bench:
 	@scripts/install-packages build bench
 	@$(MAKE) --no-print-directory all
 	@python3 -Bu bench/run.py $(BUILD)/plumb $(BENCH)
+
+# For this machine's architecture, to copy into a container or to a server: $(BUILD)/static/plumb.
+static:
+	@scripts/install-packages build static
+	@cmake -S . -B $(BUILD)/static --log-level=WARNING -DPLUMB_STATIC=ON \
+		$(foreach feature,BPF DEMANGLER JSON LIBDEFLATE LZMA NCURSES PROTOBUF,-DPLUMB_WITH_$(feature)=ON) $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)/static --parallel $(JOBS) --target plumb -- --no-print-directory
 
 # For a board: $(BUILD)/ARCH/plumb.
 static-armhf static-arm64 static-powerpc: static-%:

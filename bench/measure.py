@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 WORKLOADS = Path(__file__).resolve().parent.parent / "tests/workloads"
-INTERPRET = ["python3.11-dbg", str(WORKLOADS / "interpret.py")]
+INTERPRET = ["python3-dbg", str(WORKLOADS / "interpret.py")]
 COMPILE = ["clang++", "-std=c++17", "-O2", "-c", str(WORKLOADS / "compile.cpp"), "-o", os.devnull]
 
 

@@ -142,7 +142,8 @@ static void forget_the_past(struct agent *agent)
 	free(ids);
 	machine_end_vanished(agent->session->machine);
 	session_release_unused(agent->session);
-	malloc_trim(0);
+	if (own_memory() > agent->settings->most_memory / 4 * 3)
+		malloc_trim(0);
 
 	uint64_t memory = own_memory();
 

@@ -12,7 +12,7 @@ pytest.register_assert_rewrite("harness", "languages")
 import harness  # noqa: E402
 from tmux import Terminal  # noqa: E402
 
-OPENS_EVENTS = re.compile(r"\b(plumb|perf)( --\S+( \S+)?)* (record|stat|top|trace(?! -i))\b")
+OPENS_EVENTS = re.compile(r"\b(plumb|perf)( --\S+( \S+)?)* (agent|record|stat|top|trace(?! -i))\b")
 
 
 def skip_what_cannot_record(event, arguments):

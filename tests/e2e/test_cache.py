@@ -16,8 +16,8 @@ MEGABYTE = 1 << 20
 @pytest.fixture
 def truth():
     """A report of a program with much DWARF, made with an empty cache."""
-    need("python3.11-dbg")
-    record("python3.11-dbg", "-c", "sum(i * i for i in range(300000))")
+    need("python3-dbg")
+    record("python3-dbg", "-c", "sum(i * i for i in range(300000))")
     shutil.rmtree(CACHE, ignore_errors=True)  # which has what the recorder keeps
     text = plumb(*REPORT).stdout
     assert "(inlined)" in text and "ceval.c:" in text and any(CACHE.iterdir())

@@ -243,7 +243,7 @@ def test_a_32_bit_process():
 
 @needs_bpf
 @pytest.mark.parametrize("command", [
-    ["python3.11-dbg", WORKLOADS / "interpret.py", 1],
+    ["python3-dbg", WORKLOADS / "interpret.py", 1],
     ["clang++", "-std=c++17", "-fsyntax-only", WORKLOADS / "compile.cpp"]])
 def test_real_programs(command):
     run(command[0], "--version")

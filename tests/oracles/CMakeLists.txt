@@ -17,8 +17,11 @@ add_oracle(rules.libc rules_against_libdw ${libraries}/libc.so.6)
 add_oracle(rules.libc_32_bit rules_against_libdw /usr/lib32/libc.so.6)
 add_oracle(rules.loader rules_against_libdw ${libraries}/ld-linux-x86-64.so.2)
 add_oracle(rules.libstdcxx rules_against_libdw ${libraries}/libstdc++.so.6)
-add_oracle(rules.llvm rules_against_libdw ${libraries}/libLLVM-14.so.1)
-add_oracle(rules.python rules_against_libdw /usr/bin/python3.11-dbg)
+file(GLOB llvm_libraries ${libraries}/libLLVM-1[0-9].so)
+list(APPEND llvm_libraries libLLVM.so)
+list(GET llvm_libraries 0 llvm_library)
+add_oracle(rules.llvm rules_against_libdw ${llvm_library})
+add_oracle(rules.python rules_against_libdw /usr/bin/python3-dbg)
 
 add_oracle(rules.readelf python3 ${CMAKE_CURRENT_SOURCE_DIR}/rules_against_readelf.py
 	$<TARGET_FILE:rows_probe> ${libraries}/libcrypto.so.3 ${libraries}/libm.so.6
@@ -37,7 +40,7 @@ add_oracle(code.riscv64 ${compare_code} riscv64-linux-gnu 95)
 set(compare_names python3 ${CMAKE_CURRENT_SOURCE_DIR}/names_against_llvm.py
 	$<TARGET_FILE:names_probe>)
 add_oracle(names.libc ${compare_names} --binary ${libraries}/libc.so.6)
-add_oracle(names.python ${compare_names} --binary /usr/bin/python3.11-dbg)
+add_oracle(names.python ${compare_names} --binary /usr/bin/python3-dbg)
 
 # With -ffunction-sections, the program is also checked as linked with --gc-sections.
 function(add_build_oracle name compiler)

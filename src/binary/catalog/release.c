@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "binary/files/copies.h"
 
-enum { LARGEST_DELETED_COPY = 64 << 20 };
+enum { LARGEST_DELETED_COPY = 64 << 20, MOST_KEPT_UNUSED = 256 };
 
 /* A program that is run again and again is decoded once. */
 #define KEPT_UNUSED_NS (10 * NS_PER_SECOND)
@@ -37,8 +37,11 @@ static struct holdings look_at_files(struct binary *binary)
 bool release_unused_binaries(struct catalog *catalog, uint64_t now)
 {
 	bool is_crowded = catalog->copied_bytes > copies_room(), has_descriptor = false;
+	/* Among many, only those that come back soon are worth it. */
+	uint64_t kept_for =
+		catalog->unused_count > MOST_KEPT_UNUSED ? KEPT_UNUSED_NS / 50 : KEPT_UNUSED_NS;
 
-	catalog->copied_bytes = 0;
+	catalog->copied_bytes = catalog->unused_count = 0;
 	array_for_each (entry, &catalog->binaries) {
 		struct binary *binary = *entry;
 
@@ -49,9 +52,10 @@ bool release_unused_binaries(struct catalog *catalog, uint64_t now)
 
 		if (binary->users || !binary->last_used)
 			binary->last_used = now;
-		if (binary->users || (now - binary->last_used < KEPT_UNUSED_NS &&
-				      !held.has_descriptor && !(is_crowded && held.copied_bytes))) {
+		if (binary->users || (now - binary->last_used < kept_for && !held.has_descriptor &&
+				      !(is_crowded && held.copied_bytes))) {
 			catalog->copied_bytes += held.copied_bytes;
+			catalog->unused_count += !binary->users;
 			has_descriptor |= held.has_descriptor;
 		} else if (binary->holders) {
 			catalog_close_binary(binary);

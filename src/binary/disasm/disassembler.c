@@ -8,6 +8,7 @@
 #include <capstone/capstone.h>
 
 #define TEXT_OF(number) #number
+#define PACKAGE(version) "libcapstone" TEXT_OF(version)
 #define SONAME(version) "libcapstone.so." TEXT_OF(version)
 
 // clang-format off
@@ -15,7 +16,7 @@
 	X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_free) X(cs_close)
 // clang-format on
 
-SHARED_LIBRARY(FUNCTIONS, SONAME(CS_API_MAJOR), "libcapstone4");
+SHARED_LIBRARY(FUNCTIONS, SONAME(CS_API_MAJOR), PACKAGE(CS_API_MAJOR));
 
 struct disassembler {
 	csh handle;

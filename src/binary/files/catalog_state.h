@@ -37,6 +37,7 @@ struct catalog {
 	ARRAY(struct binary *) forgotten; /* whose ids can be used again */
 	struct identities identities;
 	size_t copied_bytes;
+	size_t unused_count; /* of the binaries that the latest sweep has kept */
 	_Atomic bool debuginfod_is_silent;
 	pthread_mutex_t kallsyms_lock;
 	struct kallsyms *kallsyms;
