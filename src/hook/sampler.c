@@ -53,10 +53,13 @@ static void start_in_child(void)
 	errno = saved;
 }
 
+/* Recent glibc's header gives it a newer name, which musl and older containers lack. */
+unsigned long long plain_strtoull(const char *text, char **end, int base) __asm__("strtoull");
+
 static struct heap_exchange *open_exchange(const char *variable)
 {
 	char *path;
-	uint64_t token = strtoull(variable, &path, 16);
+	uint64_t token = plain_strtoull(variable, &path, 16);
 	int fd = *path ? open(path + 1, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK) : -1;
 	struct stat status;
 

@@ -1,5 +1,6 @@
 """Debian's Chromium, without a screen."""
 
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -14,7 +15,7 @@ def chromium():
     for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
                  "--disable-background-networking", "--window-size=1200,800"):
         options.add_argument(flag)
-    driver = webdriver.Chrome(service=webdriver.chrome.service.Service("chromedriver"),
+    driver = webdriver.Chrome(service=webdriver.chrome.service.Service(shutil.which("chromedriver")),
                               options=options)
     try:
         yield driver

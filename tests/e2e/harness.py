@@ -27,6 +27,9 @@ needs_tracing = pytest.mark.skipif(
     not IS_ROOT or "tracefs" not in Path("/proc/filesystems").read_text(),
     reason="needs root and tracefs")
 needs_shared = pytest.mark.skipif(not RECORDINGS.is_dir(), reason=f"{RECORDINGS} is absent")
+needs_perf_6_1 = pytest.mark.skipif(
+    not subprocess.getoutput("perf version").startswith("perf version 6.1."),
+    reason="compares with the text of perf 6.1")
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="has x86-64 code")
 
 # In a true stack: one or more frames that are not the workload's.

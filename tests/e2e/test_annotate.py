@@ -77,7 +77,8 @@ def test_what_cannot_be_decoded_loses_no_sample_and_no_instruction():
     sample_at(program, [true[0], true[-1]])
     found = instructions("-n")
     assert [int(line[2], 16) for line in found] == true
-    assert any(line[4].startswith("(undecoded) 62 ") for line in found)
+    if "libcapstone.so.4" in run("/sbin/ldconfig", "-p").stdout:  # later ones decode them
+        assert any(line[4].startswith("(undecoded) 62 ") for line in found)
     # Addresses in the middle of instructions, as only a damaged recording has.
     sample_at(program, range(true[0], true[-1], 3))
     assert sum(int(line[0]) for line in instructions("-n")) == len(range(true[0], true[-1], 3))

@@ -36,8 +36,9 @@ def sample_calls(cpu, flags, place="main"):
     run(*compiler, "-O2", "-fPIE", "-fno-builtin", *words, "-c", WORKLOADS / "calls.c")
     run(*gcc, "-O1", WORKLOADS / "self_sampler.c", "calls.o", *link_flags, "-o", "calls")
     options = ["-cpu", "max,pauth-impdef=on"] if cpu == "aarch64" else []
-    run(f"qemu-{cpu}", *options, "-singlestep", "./calls", place,
-        env={**os.environ, "QEMU_LD_PREFIX": f"/usr/{triple}"})
+    run(f"qemu-{cpu}", *options, "./calls", place,  # QEMU 8.1 has renamed the setting
+        env={**os.environ, "QEMU_LD_PREFIX": f"/usr/{triple}", "QEMU_SINGLESTEP": "1",
+             "QEMU_ONE_INSN_PER_TB": "1"})
     return [[name.lstrip(".") for name in stack] for stack in stacks("--no-inline")]
 
 

@@ -4,7 +4,9 @@ import re
 import subprocess
 
 import pytest
-from harness import PLUMB, RECORDINGS, need, needs_shared, parse_rows, plumb, run, stacks, words_of
+from harness import (
+    PLUMB, RECORDINGS, need, needs_perf_6_1, needs_shared, parse_rows, plumb, run, stacks, words_of,
+)
 from synthetic import (
     ANY_BRANCH, BRANCH_STACK, BYTE_ORDERS, CALL_STACK, CALLCHAIN, HW_INDEX, IN_KERNEL, KERNEL,
     KERNEL_PART, PLAIN, USER_PART, Program, tables,
@@ -58,12 +60,14 @@ def test_report_counts_each_branch(code, order):
     "-n", "-s +mispredict", "-s +dso_to,in_tx,abort", "-s srcline_from,srcline_to",
     "-s addr_from,addr_to", "-s sym,dso", "-S leaf",
 ])
+@needs_perf_6_1
 def test_branch_report_is_what_perf_prints(code, flags):
     with_branches(code, fields=CALLCHAIN).write()
     assert [] != tables(PLUMB, *flags.split()) == tables("perf", *flags.split())
 
 
 @pytest.mark.parametrize("order", BYTE_ORDERS)
+@needs_perf_6_1
 def test_script_prints_branches_as_perf_does(code, order):
     with_branches(code, order, CALLCHAIN).write()
     assert plumb("script", "-F", "brstacksym").stdout.startswith(
@@ -141,6 +145,7 @@ def test_lbr_call_stacks_are_whole_or_marked(code, order):
 @pytest.mark.parametrize("name", [
     "branch-4.14", "branch_stack_hw_index", "raw_callgraph_branch-3.4",
 ])
+@needs_perf_6_1
 def test_public_branches_agree_with_perf(name):
     data = ["-i", RECORDINGS / f"public/quipper/perf.data.{name}"]
     for flags in (["-n", "-s", "comm,dso_from,dso_to,mispredict"],

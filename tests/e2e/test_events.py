@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import (IS_ROOT, PARANOID, PLUMB, as_ordinary_user, build, needs_root,
-                     needs_tracing, needs_x86, plumb, run)
+from harness import (
+    IS_ROOT, PARANOID, PLUMB, as_ordinary_user, build, needs_perf_6_1, needs_root, needs_tracing,
+    needs_x86, plumb, run,
+)
 
 TRACEFS = Path("/sys/kernel/tracing")
 IN_A_NAME = r"type|config|exclude_(?!callchain)\w+|precise_ip|pinned|exclusive|bp_type|\{ bp.*\}"
@@ -295,6 +297,7 @@ def test_tracefs_is_mounted_if_it_is_absent_and_that_is_allowed():
 
 @needs_tracing
 @pytest.mark.parametrize("choice", ["hw", "sw", "cache", "sched:*wak*", "-switch", "tracepoint"])
+@needs_perf_6_1
 def test_list_is_perfs(choice):
     theirs = run("perf", "list", "--", choice).stdout.splitlines()
     assert plumb("list", "--", choice).stdout.splitlines() == [

@@ -135,6 +135,8 @@ def test_in_a_container():
 
 
 def test_a_chain_of_frames_in_a_circle_is_cut():
+    if " 3.11." not in run(PYTHON, "--version").stdout:
+        pytest.skip("has the offsets of Python 3.11")
     Path("circle.py").write_text("""
 import ctypes, os, sys, time
 def spin():

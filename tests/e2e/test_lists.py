@@ -4,7 +4,9 @@ import os
 import re
 
 import pytest
-from harness import (RECORDINGS, build, build_id, needs_shared, perf_record, plumb, record, run)
+from harness import (
+    RECORDINGS, build, build_id, needs_perf_6_1, needs_shared, perf_record, plumb, record, run,
+)
 
 LISTS = [["evlist"], ["evlist", "-F"], ["evlist", "-v"], ["evlist", "-g"], ["buildid-list"],
          ["buildid-list", "-H"]]
@@ -20,6 +22,7 @@ def assert_as_perf(data, lists=LISTS):
         assert ours and ours == [line for line in theirs if not line.startswith("# Tip")], words
 
 
+@needs_perf_6_1
 def test_a_recording_by_perf():
     events = "{cpu-clock,page-faults/period=7/},task-clock,named{cs,minor-faults}"
     perf_record("-e", events, build("deep.c"), 2, 0.05)
@@ -27,6 +30,7 @@ def test_a_recording_by_perf():
     assert plumb("evlist", "-g").stdout.count("{") == 2
 
 
+@needs_perf_6_1
 def test_a_recording_by_plumb_and_its_pipe():
     program = build("deep.c")
     record(program, 2, 0.05)
@@ -41,6 +45,7 @@ def test_a_recording_by_plumb_and_its_pipe():
 @pytest.mark.parametrize("name", [
     "public/quipper/perf.data.group_desc-4.14", "public/quipper/perf.data.armv7-3.4",
     "boards/ppc32be/sched.data", "boards/armhf/shapes-pipe.data"])
+@needs_perf_6_1
 def test_recordings_from_elsewhere(name):
     assert_as_perf(RECORDINGS / name)
 

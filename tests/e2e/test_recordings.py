@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    PLUMB, RECORDINGS, build, needs_shared, parse_rows, perf_record, plumb, run, stacks,
+    PLUMB, RECORDINGS, build, needs_perf_6_1, needs_shared, parse_rows, perf_record, plumb, run,
+    stacks,
 )
 from synthetic import (
     BYTE_ORDERS, CALLCHAIN, DEFERRED_PART, FIRST_ID, FORMAT_GROUP, FORMAT_ID, IN_KERNEL, INHERIT,
@@ -101,6 +102,7 @@ def test_inherited_counters_count_each_thread_apart(code):
     assert lines("script", "-F", "period") == ["10", "30", "5"]
 
 
+@needs_perf_6_1
 def test_all_events_can_be_shown_as_a_group(code):
     recording = code.recording(fields=PLAIN | CALLCHAIN)
     recording.event("branches", config=4, fields=PLAIN | CALLCHAIN)
@@ -156,6 +158,7 @@ def test_a_pipe_names_tracepoints_by_their_formats():
     assert lines("script", "-F", "event") == ["sched:sched_switch:"]
 
 
+@needs_perf_6_1
 def test_bpf_programs_and_an_old_program_in_exec_are_named_as_by_perf(code):
     recording = code.recording(fields=PLAIN | CALLCHAIN)
     program = KERNEL + (1 << 28)

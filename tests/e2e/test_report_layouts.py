@@ -6,7 +6,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import PLUMB, needs_x86, plumb, run
+from harness import PLUMB, needs_perf_6_1, needs_x86, plumb, run
 from synthetic import CALLCHAIN, IN_KERNEL, PID, PLAIN, USER_PART, Program, Recording
 
 WITH_CHAINS = PLAIN | CALLCHAIN
@@ -35,6 +35,7 @@ def words(tool, *flags):
     "-F overhead,sample,period,sym", "-F period,dso -s sym", "--hierarchy",
     "--showcpuutilization", "--symbol-filter le", "-S leaf --percentage relative",
 ])
+@needs_perf_6_1
 def test_report_has_perfs_rows(program, flags):
     write(program)
     line = ["report", "--stdio", *flags.split()]
@@ -65,6 +66,7 @@ def test_listings(program):
     "--show-task-events --show-mmap-events -F comm,pid", "--reltime --ns", "--deltatime --ns",
     "-F ip,insn,insnlen", "-F pid,event,ip", "-S leaf",
 ])
+@needs_perf_6_1
 def test_script_has_perfs_words(program, flags):
     write(program)
     assert words("plumb", "script", *flags.split()) == words("perf", "script", *flags.split()) != []

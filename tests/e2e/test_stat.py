@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PLUMB, as_ordinary_user, build, needs_root, plumb, run
+from harness import PLUMB, as_ordinary_user, build, needs_perf_6_1, needs_root, plumb, run
 
 
 def fields(*arguments, **options):
@@ -30,6 +30,7 @@ def shape(text):
     *(pytest.param(flags, marks=needs_root)
       for flags in ("-a", "-aA", "-C 0", "-aA -x,", "-aA -I 5000")),
 ])
+@needs_perf_6_1
 def test_layout_is_perfs(flags, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C")
     if Path("/sys/bus/event_source/devices/cpu").exists() and "-n" not in flags:

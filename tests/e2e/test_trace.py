@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 from harness import (
-    PLUMB, RECORDINGS, build, needs_bpf, needs_root, needs_shared, needs_x86, plumb, run, running,
+    PLUMB, RECORDINGS, build, needs_bpf, needs_perf_6_1, needs_root, needs_shared, needs_x86, plumb,
+    run, running,
 )
 
 Call = namedtuple("Call", "time duration tid name arguments result stack")
@@ -135,7 +136,7 @@ def test_choosing_calls(waits):
         return [call.name for call in trace(*waits, *flags)]
 
     assert set(names("-e", "open*,*sleep")) == {"openat", "clock_nanosleep"}
-    assert set(names("-e", "*stat*,!newfstatat", "-e", "close")) == {"close"}
+    assert set(names("-e", "*stat*,!newfstatat,!fstat", "-e", "close")) == {"close"}
     assert set(names()) - set(names("-e", "!openat,close")) == {
         "openat", "close", "sched:sched_process_exit"}
     assert "access" in names("-e", "file") and "close" not in names("-e", "file")
@@ -165,6 +166,7 @@ def test_a_depth_alone_gets_stacks_that_deep():
 
 
 @needs_bpf
+@needs_perf_6_1
 def test_the_summary_is_perf_s(waits):
     def rows(text):
         return {row[0]: row[1:] for line in text.splitlines()

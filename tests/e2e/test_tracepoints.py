@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PLUMB, RECORDINGS, needs_shared, needs_tracing, plumb, run
+from harness import PLUMB, RECORDINGS, needs_perf_6_1, needs_shared, needs_tracing, plumb, run
 from synthetic import BYTE_ORDERS, IN_KERNEL, KERNEL, PLAIN, RAW, Recording
 from test_events import wait_for
 
@@ -131,6 +131,7 @@ def test_a_pipe_can_have_megabytes_of_formats():
 @needs_shared
 @needs_library
 @pytest.mark.parametrize("board", ["armhf", "arm64", "ppc32be"])
+@needs_perf_6_1
 def test_boards(board):
     folder = RECORDINGS / "boards" / board
     flags = ["script", "-f", "-G", "-i", folder / "sched.data"]

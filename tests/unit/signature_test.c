@@ -83,7 +83,7 @@ TEST(names_constants_as_each_architecture_numbers_them)
 		constants_add_text(&text, constants_named(cases[i].set),
 				   abi_of_machine(cases[i].machine, ABI_NATIVE), cases[i].value);
 		buffer_fill(&text, 0, 1);
-		assert_string_equal(text.items, cases[i].text);
+		assert_string_equal((const char *)text.items, cases[i].text);
 		array_free(&text);
 	}
 }

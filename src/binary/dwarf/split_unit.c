@@ -123,14 +123,9 @@ static bool show_to_libdw(struct split_unit *unit, const struct elf_file *file, 
 	hide_from_libdw(unit);
 	make_image(&unit->image, file->header.e_ident[EI_DATA] == ELFDATA2MSB);
 	unit->elf = elf_memory((char *)unit->image.items, unit->image.count);
-	for (enum section i = 0; i < RANGES; i++) {
-		Elf_Data *data = elf_getdata(elf_getscn(unit->elf, i + (size_t)1), NULL);
-
-		if (!data)
+	for (enum section i = 0; i < RANGES; i++)
+		if (!elf_show_bytes(elf_getscn(unit->elf, i + (size_t)1), unit->sections[i]))
 			return false;
-		data->d_buf = (void *)unit->sections[i].at;
-		data->d_size = unit->sections[i].left;
-	}
 	unit->dwarf = dwarf_begin_elf(unit->elf, DWARF_C_READ, NULL);
 	for (Dwarf_CU *at = NULL;
 	     unit->dwarf && !dwarf_get_units(unit->dwarf, at, &at, NULL, NULL, top, NULL);)

@@ -72,12 +72,26 @@ static bool plan_job(const struct elf_file *file, const char *name, struct job *
 	       job->header.ch_size <= PTRDIFF_MAX;
 }
 
+bool elf_show_bytes(Elf_Scn *section, struct cursor bytes)
+{
+	Elf_Data *both[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+
+	for (size_t i = 0; i < COUNT_OF(both); i++) {
+		if (!both[i])
+			return false;
+		both[i]->d_buf = (void *)bytes.at;
+		both[i]->d_size = bytes.left;
+		both[i]->d_type = ELF_T_BYTE;
+	}
+	return true;
+}
+
 static void replace_contents(const struct elf_file *file, struct job *job)
 {
 	job->section.header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-	job->section.header.sh_size = job->data->d_size = (size_t)job->header.ch_size;
-	job->data->d_buf = job->plain;
-	job->data->d_type = ELF_T_BYTE;
+	job->section.header.sh_size = job->header.ch_size;
+	elf_show_bytes(job->section.handle,
+		       cursor_over(job->plain, (size_t)job->header.ch_size, false));
 	gelf_update_shdr(job->section.handle, &job->section.header);
 	array_push(file->unpacked, job->plain);
 }

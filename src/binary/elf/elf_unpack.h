@@ -9,3 +9,7 @@ void elf_unpack_sections(const struct elf_file *file, const char *const *names, 
 
 /* The contents of a section, or none. They last as long as the file. */
 struct cursor elf_unpack_named(const struct elf_file *file, const char *name);
+
+/* Makes libelf give those bytes as the section's. libdw asks for its data or, in later versions,
+ * for its raw data. */
+bool elf_show_bytes(Elf_Scn *section, struct cursor bytes);

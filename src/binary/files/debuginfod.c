@@ -7,6 +7,7 @@
 #include "binary/files/buildid_cache.h"
 #include "binary/files/catalog_state.h"
 
+#include <elfutils/version.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -104,6 +105,14 @@ static enum answer ask_servers(struct download *download, char **path)
 	return ANSWER_NOT_ASKED;
 }
 #endif
+
+void debuginfod_limit_waiting(void)
+{
+	if (!_ELFUTILS_PREREQ(0, 190) || !getenv("DEBUGINFOD_URLS") || getenv("DEBUGINFOD_TIMEOUT"))
+		return;
+	setenv("DEBUGINFOD_TIMEOUT", (char[]){ '0' + PATIENCE_SECONDS, '\0' }, true);
+	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
+}
 
 /* /usr/local and /usr/src are where people put their own. */
 static bool is_the_systems(const char *path)

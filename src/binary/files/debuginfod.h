@@ -9,3 +9,7 @@ enum debuginfod_file { DEBUGINFOD_EXECUTABLE, DEBUGINFOD_DEBUG_FILE };
  * caller frees, or NULL. */
 char *debuginfod_fetch(const struct binary *binary, enum debuginfod_file wanted,
 		       const struct build_id *id);
+
+/* Newer libraries let a download be given up only once the server has answered, so they get a limit
+ * of their own through the environment. Call it before starting any thread. */
+void debuginfod_limit_waiting(void);

@@ -32,4 +32,7 @@ void saved_registers_take_narrow(const uint32_t *saved, struct waiting_thread *t
 	for (size_t i = 0; i < COUNT_OF(thread->registers); i++)
 		thread->registers[i] = saved[i];
 #endif
+#if defined __arm__ || defined __aarch64__
+	thread->registers[32] = saved[15]; /* where an arm64 kernel has the pc */
+#endif
 }

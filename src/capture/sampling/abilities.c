@@ -7,6 +7,7 @@
 #include "capture/events/event_open.h"
 #include "capture/host/host.h"
 #include "capture/host/tracefs.h"
+#include "capture/ptrace/thread_stop.h"
 #include "capture/sampling/ring.h"
 #include "capture/sampling/sampling.h"
 
@@ -75,6 +76,18 @@ static bool probe_own_programs(struct prober *prober)
 	explain(prober, ability, event_refusal_of(modest_clock(), THIS_PROCESS, ANY), 2,
 		"It needs a kernel built with CONFIG_PERF_EVENTS, and no sandbox that hides that.");
 	return !ability->obstacle;
+}
+
+static void probe_ptrace(struct prober *prober)
+{
+	struct ability *ability =
+		add(prober, "no-ptrace", "your own programs with ptrace, as record then does");
+	struct error why;
+
+	if (!thread_stop_is_allowed(getpid(), &why) ||
+	    (geteuid() != 0 && kernel_setting("yama/ptrace_scope", 0) > 1))
+		deny(ability, "a seccomp filter or kernel.yama.ptrace_scope forbids it",
+		     "Run as root. In a container, start it with --cap-add SYS_PTRACE.");
 }
 
 static void probe_reach(struct prober *prober)
@@ -262,6 +275,8 @@ struct abilities abilities_probe(void)
 		probe_tracepoints(&prober);
 		probe_hardware(&prober);
 		probe_rates(&prober);
+	} else {
+		probe_ptrace(&prober);
 	}
 	array_free(&prober.cpus);
 	return prober.abilities;

@@ -3,6 +3,7 @@
 #include "analysis/profile/settings.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/files/debuginfod.h"
 #include "cli/terminal.h"
 #include "views/header/header_text.h"
 
@@ -199,6 +200,7 @@ bool reading_open(struct reading *reading, struct error *error)
 {
 	struct session_settings *settings = &reading->settings;
 
+	debuginfod_limit_waiting();
 	if (!reading->input)
 		reading->input = recording_is_piped_in() ? "-" : "perf.data";
 
