@@ -15,8 +15,8 @@ def chromium():
     for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
                  "--disable-background-networking", "--window-size=1200,800"):
         options.add_argument(flag)
-    driver = webdriver.Chrome(service=webdriver.chrome.service.Service(shutil.which("chromedriver")),
-                              options=options)
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    driver = webdriver.Chrome(service=service, options=options)
     try:
         yield driver
     finally:

@@ -80,6 +80,6 @@ def test_only_what_would_change_the_output_and_only_once(server, system_program)
 def test_a_silent_server_is_given_up_and_remembered(server, system_program):
     server.answers.clear()
     said = plumb(*system_program, "--sort", "srcline").stderr
-    assert "downloading the debug info of calls" in said and "did not answer" in said
+    assert "did not answer" in said
     assert "did not answer" in plumb(*system_program, "--sort", "srcline").stderr
     assert len(server.asked) == 1

@@ -60,7 +60,8 @@ def test_each_signal_gives_a_file_that_stands_alone(flags):
 
 
 def test_only_the_recent_past_is_kept():
-    said = record(build("deep.c"), 300, 0.8, flags=["-g", "--overwrite=4K", "--no-buffering"]).stderr
+    said = record(build("deep.c"), 300, 0.8,
+                  flags=["-g", "--overwrite=4K", "--no-buffering"]).stderr
     assert 20 < sample_count() < int(re.search(r"\((\d+) samples", said)[1]) / 2
     assert sum("main" in stack for stack in stacks()) > 0.9 * sample_count()
     assert not dated_files()

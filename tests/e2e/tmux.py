@@ -16,7 +16,7 @@ class Terminal:
     def start(self, *arguments, before="", program=PLUMB):
         command = shlex.join([program, *map(str, arguments)])
         run(*self.tmux, "new-session", "-d", "-x", 100, "-y", 24, "sh", "-c",
-            f"{before} {command}; echo ended with $?; exec cat")
+            f"unset LINES COLUMNS; {before} {command}; echo ended with $?; exec cat")
 
     def screen(self, *flags):
         return run(*self.tmux, "capture-pane", "-p", *flags).stdout

@@ -14,7 +14,7 @@ from test_peers import tool
 
 @contextmanager
 def receiver(address, log):
-    with open(log, "w") as output, Popen([tool("otlp_receiver"), address], stdout=output) as process:
+    with open(log, "w") as out, Popen([tool("otlp_receiver"), address], stdout=out) as process:
         try:
             await_that(lambda: "ready" in Path(log).read_text())
             yield
@@ -39,7 +39,7 @@ def test_each_sample_arrives_once_though_the_receiver_is_killed():
             await_that(lambda: len(requests_in("second")) > 3)
             state.process.terminate()
             state.process.wait()
-    samples = [sample for log in ("first", "second") for each in requests_in(log) for sample in each]
+    samples = sum(requests_in("first") + requests_in("second"), [])
     assert "cannot reach" in state.said and "takes profiles again" in state.said
     assert sum(sample["Count"] for sample in samples) == state.counts["taken"] > 300
     assert samples[0]["Labels"].items() >= {
