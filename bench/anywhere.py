@@ -28,8 +28,8 @@ def measure_ptrace(plumb: str) -> None:
     program = build("timed")
     for depth in (10, 1024):
         command = [program, "spin", str(depth)]
-        shares = [[float(subprocess.check_output([*recorder, *command])) for _ in range(ROUNDS)]
-                  for recorder in ([], [plumb, "record", "-q", "--ptrace", "--"])]
+        shares = [[float(subprocess.check_output(words)) for _ in range(ROUNDS)]
+                  for words in (command, [plumb, "record", "-q", "--ptrace", "--", *command])]
         print(f"  under {depth} frames: {median(shares[1]):.1%}, and alone {median(shares[0]):.1%}")
 
 

@@ -30,9 +30,9 @@ static const char *variable_for(struct destination *destination, const char *set
 static const char *setting_or(struct destination *destination, const char *setting,
 			      const char *usual)
 {
-	const char *variable = variable_for(destination, setting);
+	const char *value = getenv(variable_for(destination, setting));
 
-	return is_set(variable) ? getenv(variable) : usual;
+	return value && *value ? value : usual;
 }
 
 static char *decode_percents(char *text)
@@ -179,6 +179,7 @@ bool destination_choose(struct destination *destination, const struct destinatio
 	*destination = (struct destination){ .tls = flags->tls, .timeout_ms = USUAL_TIMEOUT_MS };
 
 	const char *variable = variable_for(destination, "ENDPOINT");
+	const char *address = flags->otlp ? flags->otlp : getenv(variable);
 	bool is_whole = !flags->otlp && text_starts_with(variable, OWN_PREFIX), is_sound;
 
 	if (flags->otlp && flags->pyroscope)
@@ -187,10 +188,9 @@ bool destination_choose(struct destination *destination, const struct destinatio
 		destination->protocol = TO_PYROSCOPE;
 		is_sound =
 			set_address(destination, "--pyroscope", flags->pyroscope, "/ingest", error);
-	} else if (flags->otlp || is_set(variable)) {
+	} else if (address && *address) {
 		destination->protocol = TO_OTLP;
-		is_sound = set_address(destination, flags->otlp ? "--otlp" : variable,
-				       flags->otlp ? flags->otlp : getenv(variable),
+		is_sound = set_address(destination, flags->otlp ? "--otlp" : variable, address,
 				       is_whole ? "" : "/v1development/profiles", error) &&
 			   read_variables(destination, error);
 	} else {
