@@ -86,7 +86,10 @@ static bool is_worth_retrying(const struct sender *sender, long status)
 static uint64_t back_off(struct sender *sender, const struct http_answer *answer)
 {
 	const char *shown = sender->destination->shown;
-	uint64_t asked = answer->retry_after_seconds;
+	uint64_t asked = (answer->retry_after_seconds < LONGEST_RETRY_AFTER_SECONDS
+				  ? answer->retry_after_seconds
+				  : LONGEST_RETRY_AFTER_SECONDS) *
+			 NS_PER_SECOND;
 
 	if (!sender->delay && answer->status)
 		notify(sender->notices, "%s answers with status %ld, so profiles wait in %s", shown,
@@ -97,9 +100,9 @@ static uint64_t back_off(struct sender *sender, const struct http_answer *answer
 	sender->delay = !sender->delay			       ? FIRST_DELAY_NS
 			: 2 * sender->delay < LONGEST_DELAY_NS ? 2 * sender->delay
 							       : LONGEST_DELAY_NS;
+	sender->silent_until = clock_ns(CLOCK_MONOTONIC) + asked;
 	if (asked)
-		return (asked < LONGEST_RETRY_AFTER_SECONDS ? asked : LONGEST_RETRY_AFTER_SECONDS) *
-		       NS_PER_SECOND;
+		return asked;
 	return sender->delay / 2 + hash_mix(clock_ns(CLOCK_REALTIME)) % sender->delay;
 }
 
@@ -180,6 +183,8 @@ static void *run(void *context)
 		sender->has_more = false;
 		is_last = sender->is_ending;
 		pthread_mutex_unlock(&sender->lock);
+		if (is_last && clock_ns(CLOCK_MONOTONIC) < sender->silent_until)
+			return NULL;
 	}
 }
 

@@ -19,6 +19,7 @@ struct sender {
 	bool is_running, has_more, is_ending;
 	atomic_bool is_abandoned;
 	uint64_t delay; /* before the next try; 0 while all is well */
+	uint64_t silent_until; /* as the store has asked */
 	struct profile_count sent, refused; /* to be read once it has ended */
 };
 

@@ -27,7 +27,7 @@ def await_that(holds):
 def agent(*flags, **settings):
     """Afterwards it has `said` and the `counts` of its last line."""
     with running(build("deep.c"), 3, 100) as busy, open("said", "w") as said, running(
-            PLUMB, "agent", "-I", "1s", "-p", busy.pid, *flags, stderr=said,
+            PLUMB, "agent", "-I", "1s", "-p", busy.pid, "--max-memory", "99G", *flags, stderr=said,
             env=environment(**settings)) as process:
         await_that(lambda: "profiles go to" in Path("said").read_text())
         state = SimpleNamespace(pid=busy.pid, process=process)

@@ -11,7 +11,7 @@ from agents import agent, await_that, environment
 from harness import needs_root, plumb, run
 from stores import otlp_sample_count, pprof_samples, store
 
-pytestmark = [needs_root, pytest.mark.threaded]
+pytestmark = needs_root
 
 
 def profiles(folder="plumb-profiles"):
@@ -48,6 +48,7 @@ def test_otlp_is_retried_as_the_protocol_says():
     assert "hush" not in state.said and not profiles("plumb-profiles/spool")
 
 
+@pytest.mark.threaded
 def test_the_spool_is_bounded_and_outlasts_the_agent():
     with store(*[(503, {"Retry-After": "99"})] * 9) as server, agent(
             "--otlp", server.url, "--max-size", "1B") as before:

@@ -4,15 +4,14 @@ import os
 import re
 import signal
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from harness import (
-    PLUMB, assert_true, build, descent, folded, needs_root, needs_tracing, parse_stacks, plumb,
-    record, run, running, sample_count, stacks,
+    PLUMB, build, descent, folded, judge, needs_root, needs_tracing, parse_stacks, plumb, record,
+    run, running, sample_count, stacks,
 )
-
-pytestmark = pytest.mark.threaded
 
 
 def dated_files():
@@ -26,6 +25,11 @@ def times_in(name):
             .stdout.replace(":", "").split()]
 
 
+def assert_named(found):
+    verdicts = sum(judge(found, descent(20)).values(), Counter())
+    assert set(verdicts) == {"whole"} and verdicts["whole"] > len(found) / 2
+
+
 def await_files(count):
     deadline = time.monotonic() + 30
     while len(list(Path().glob("perf.data." + "[0-9]" * 16))) < count:
@@ -33,7 +37,8 @@ def await_files(count):
         time.sleep(0.02)
 
 
-@pytest.mark.parametrize("flags", [[], ["--overwrite"], ["--ptrace", "--overwrite", "-z"]])
+@pytest.mark.parametrize("flags", [[], pytest.param(["--overwrite"], marks=pytest.mark.threaded),
+                                   ["--ptrace", "--overwrite", "-z"]])
 def test_each_signal_gives_a_file_that_stands_alone(flags):
     with open("said", "w") as said, running(
             PLUMB, "record", "-g", "--switch-output", *flags, "sh", "-c",
@@ -50,10 +55,9 @@ def test_each_signal_gives_a_file_that_stands_alone(flags):
     files = dated_files()
     assert re.findall(r"Dump (\S+)", Path("said").read_text()) == files and len(files) == 3
     for name in files:
-        assert_true(stacks("-i", name), descent(20))
+        assert_named(stacks("-i", name))
         assert plumb("buildid-list", "-i", name).stdout.count("/deep") == 1
-    assert_true(parse_stacks(run("perf", "script", "-i", files[1], "-F", "ip,sym").stdout),
-                descent(20))
+    assert_named(parse_stacks(run("perf", "script", "-i", files[1], "-F", "ip,sym").stdout))
     times = [time for name in files for time in times_in(name)]
     assert times == sorted(set(times))
     assert f"({len(times)} samples)" in Path("said").read_text()

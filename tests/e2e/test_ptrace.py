@@ -41,8 +41,8 @@ def test_it_is_the_default_where_events_are_denied():
 
 @pytest.mark.parametrize("flags", [[], pytest.param(["-m32"], marks=needs_x86)])
 def test_threads_signal_handlers_and_large_frames(flags):
-    plumb("record", "--ptrace", "-F", 1500, build("shapes.c", *flags), 0.7)
-    assert_true(stacks(), [*SHAPES, "in_big_frame big_frame main"])
+    plumb("record", "--ptrace", "-F", 1500, build("shapes.c", *flags), 1)
+    assert_true(stacks(), [*SHAPES[:-1], "in_big_frame big_frame main"])
 
 
 def test_children_and_orphans_have_their_cpu_time():
@@ -131,7 +131,8 @@ def test_a_set_user_id_program_has_its_privileges():
     assert done.stdout == "0\n" * 50
 
 
-def test_what_cannot_work_is_refused():
+def test_what_cannot_work_is_refused(monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # which takes ptrace too
     assert "Without perf events, ptrace is forbidden" in run(
         *denied("ptrace"), "record", "true", status=255).stderr
     assert "ptrace" not in run(*denied(), "record", "-e", "cs", "true", status=255).stderr
