@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "commands/common/commands.h"
 #include "commands/common/record_options.h"
@@ -7,6 +8,7 @@
 #include "commands/common/target_options.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum {
@@ -59,6 +61,10 @@ static const struct option_spec rate_options[] = {
 static int run(struct recorder *recorder, const struct agent_settings *settings)
 {
 	struct error error;
+
+	/* Having started afresh, it would be called "exe". */
+	prctl(PR_SET_NAME, text_base_name(*recorder->command_line));
+
 	enum agent_ending ending = agent_run(recorder, settings, &error);
 
 	if (ending == AGENT_OUTGROWN) {
