@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { USUAL_HISTORY_SIZE = 16 << 20 };
+enum { USUAL_HISTORY_SIZE = 16 << 20, FLUSH_INTERVAL_MS = 200, FLUSH_AT_BYTES = 1024 * 1024 };
 
 static bool ever_switches(const struct file_series *series)
 {
@@ -30,7 +30,7 @@ bool file_series_settle(struct file_series *series, struct recorder *recorder, s
 	struct series_settings *settings = &series->settings;
 
 	series->recorder = recorder;
-	series->file.path = series->dated.stem = series->latest_path = settings->path;
+	series->dated.stem = series->latest_path = settings->path;
 	series->dated.most = settings->most_files;
 	settings->switches.on_signal |= recorder->settings.trigger_events.count > 0;
 	settings->has_dates |= ever_switches(series);
@@ -64,16 +64,37 @@ static void finish_dated_file(struct file_series *series)
 
 static bool open_file(struct file_series *series, struct error *error)
 {
-	const struct sink sink = file_sink(&series->file);
+	series->writer =
+		writer_open(series->settings.path, &series->recorder->output.stored, NULL, error);
+	return series->writer;
+}
 
-	return sink.open(sink.context, &series->recorder->output.stored, error);
+/* They wait until they are many or old. */
+static bool add_to_file(struct file_series *series, struct buffer *records, struct error *error)
+{
+	struct buffer *waiting = writer_records(series->writer);
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	buffer_move(waiting, records);
+	if (now - series->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
+	    waiting->count < FLUSH_AT_BYTES)
+		return true;
+	series->flushed_at = now;
+	return writer_flush(series->writer, error);
+}
+
+static void close_file(struct file_series *series)
+{
+	series->bytes += series->writer ? writer_bytes_written(series->writer) : 0;
+	writer_free(series->writer);
+	series->writer = NULL;
 }
 
 static bool finish_file(struct file_series *series, struct error *error)
 {
-	if (!writer_finish(series->file.writer, error))
+	if (!writer_finish(series->writer, error))
 		return false;
-	series->bytes += file_sink_close(&series->file);
+	close_file(series);
 	if (!series->settings.has_dates)
 		return true;
 	series->latest_path = dated_files_add(&series->dated);
@@ -184,16 +205,14 @@ static bool start(void *context, struct error *error)
 	struct file_series *series = context;
 
 	series->started_at = clock_ns(CLOCK_MONOTONIC);
-	return !series->file.writer || writer_publish(series->file.writer, error);
+	return !series->writer || writer_publish(series->writer, error);
 }
 
 static bool take(struct file_series *series, struct buffer *records, struct error *error)
 {
-	const struct sink sink = file_sink(&series->file);
-
 	series->taken += records->count;
 	if (!series->settings.overwrites.is_on)
-		return sink.write(sink.context, records, error);
+		return add_to_file(series, records, error);
 	keep_history(series, records);
 	return true;
 }
@@ -217,8 +236,8 @@ static bool switch_files(struct file_series *series, struct buffer *records, str
 /* Compressed, it is known only once it has been written. */
 static uint64_t size_of_latest(const struct file_series *series)
 {
-	return series->file.writer && series->recorder->settings.compression_level
-		       ? writer_bytes_written(series->file.writer)
+	return series->writer && series->recorder->settings.compression_level
+		       ? writer_bytes_written(series->writer)
 		       : series->taken;
 }
 
@@ -263,7 +282,8 @@ struct sink file_series_sink(struct file_series *series)
 	const struct series_settings *settings = &series->settings;
 
 	return (struct sink){ series,
-			      file_sink(&series->file).reader,
+			      text_equals(settings->path, "-") ? READS_STANDARD_OUTPUT
+							       : READS_LATER,
 			      open_first,
 			      start,
 			      write_records,
@@ -276,7 +296,7 @@ struct sink file_series_sink(struct file_series *series)
 void file_series_close(struct file_series *series)
 {
 	await_dump(&series->dump, &(struct error){ 0 });
-	series->bytes += file_sink_close(&series->file);
+	close_file(series);
 	flight_ring_free(&series->ring);
 }
 

@@ -4,7 +4,6 @@
 
 #include "record/recorder/recorder.h"
 #include "record/sinks/dated_files.h"
-#include "record/sinks/file_sink.h"
 #include "record/sinks/flight_ring.h"
 
 #include <pthread.h>
@@ -39,7 +38,8 @@ struct file_series {
 	void (*tell_of_file)(const char *path); /* that is done and has its date; may be NULL */
 
 	struct recorder *recorder;
-	struct file_sink file;
+	struct writer *writer; /* of the file that grows, or NULL */
+	uint64_t flushed_at;
 	struct flight_ring ring;
 	struct dump dump;
 	struct dated_files dated;
