@@ -178,3 +178,9 @@ def test_a_child_keeps_its_probes_when_its_sibling_ends():
         plumb("record", "-e", "sdt_shop:end", *command)
         assert sample_count() == 1010
         assert plumb("stat", "-x,", "-e", "sdt_shop:end", *command).stderr.startswith("1010,")
+
+
+@needs_tracing
+def test_a_narrow_argument_keeps_its_sign():
+    plumb("record", "-e", "sdt_shop:begin", "--args", "a=arg3:s16", build("requests.c"), 1)
+    assert "a=-7" in plumb("script").stdout

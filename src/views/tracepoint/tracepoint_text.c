@@ -60,6 +60,21 @@ static bool has_all_fields(const struct tracepoint *format, struct cursor raw)
 	return true;
 }
 
+/* libtraceevent would print a probe's negative s8 or s16 as a large number. */
+static bool has_narrow_negative(const struct tracepoint *format, struct cursor raw)
+{
+	int64_t number;
+
+	for (const struct tracepoint_field *field = format->fields;
+	     field < format->fields + format->field_count; field++)
+		if (field->is_signed && !field->is_array && !field->is_text &&
+		    field->size < sizeof(int32_t) &&
+		    tracepoint_field_signed(field, raw, 0, &number) && number < 0)
+			return tracepoint_find_field(format, "__probe_ip") ||
+			       tracepoint_find_field(format, "__probe_func");
+	return false;
+}
+
 void tracepoint_text_leave_gap(struct tracepoint_text *trace, const struct buffer *text,
 			       const struct sample *sample)
 {
@@ -76,7 +91,8 @@ void tracepoint_text_leave_gap(struct tracepoint_text *trace, const struct buffe
 	if (!format || !raw.left)
 		return;
 	array_push(&trace->gaps, (struct gap){ text->count, format, trace->samples.count, raw.left,
-					       has_all_fields(format, raw) });
+					       has_all_fields(format, raw) &&
+						       !has_narrow_negative(format, raw) });
 	buffer_add(&trace->samples, raw.at, raw.left);
 }
 
