@@ -1,9 +1,13 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void *allocated(void *memory)
 {
@@ -14,14 +18,28 @@ void *allocated(void *memory)
 	return memory;
 }
 
+/* Large tables are read at random, and with small pages most of that time goes to finding them. */
+static void *with_huge_pages(void *memory)
+{
+	enum { LARGE = 4 << 20 };
+	const size_t size = malloc_usable_size(memory);
+
+	if (size >= LARGE) {
+		size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
+
+		madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
+	}
+	return memory;
+}
+
 void *allocate_zeroed(size_t count, size_t size)
 {
-	return allocated(calloc(size_max(count, 1), size_max(size, 1)));
+	return with_huge_pages(allocated(calloc(size_max(count, 1), size_max(size, 1))));
 }
 
 void *reallocate(void *old, size_t count, size_t size)
 {
-	return allocated(reallocarray(old, size_max(count, 1), size_max(size, 1)));
+	return with_huge_pages(allocated(reallocarray(old, size_max(count, 1), size_max(size, 1))));
 }
 
 void *copy_bytes(const void *bytes, size_t size)

@@ -243,7 +243,8 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 {
 	struct reading model = reading_defaults(global);
 	struct diff_settings settings = { .profile = { .graph.style = GRAPH_NONE,
-						       .grouping = GROUPS_NONE },
+						       .grouping = GROUPS_NONE,
+						       .is_compared = true },
 					  .order = UINT64_MAX };
 	const struct option_group groups[] = { { diff_options, &settings },
 					       { filter_options, &model },

@@ -94,6 +94,11 @@ struct session *session_open(struct reader *reader, int fd, const struct session
 struct session *session_open_feed(struct feed feed, struct catalog *catalog,
 				  const struct session_settings *settings, struct error *error);
 
+static inline bool session_is_live(const struct session *session)
+{
+	return !session->owns_catalog;
+}
+
 /* It comes after those that are there. */
 void session_add_stage(struct session *session, struct stage stage);
 

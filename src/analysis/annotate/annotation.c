@@ -60,15 +60,15 @@ static int compare_functions(const void *left, const void *right)
 static uint32_t charged_location(const struct tally *tally, struct locations *locations,
 				 const struct tally_entry *entry, bool is_for_language)
 {
-	struct stack stack =
-		is_for_language ? tally_stack(tally, entry->stack) : (struct stack){ 0 };
+	const struct prefix_node *nodes = tally->stacks.nodes.items;
 
-	for (size_t i = 0; i < stack.count; i++) {
-		const struct location *location = &locations->all.items[stack.locations[i]];
+	for (uint32_t at = entry->stack; is_for_language && at != NO_PARENT;
+	     at = nodes[at].parent) {
+		const struct location *location = &locations->all.items[nodes[at].frame];
 
 		if (location->kind == FRAME_LANGUAGE &&
 		    !locations_language_function(locations, location)->is_stand_in)
-			return stack.locations[i];
+			return nodes[at].frame;
 	}
 	return entry->leaf;
 }

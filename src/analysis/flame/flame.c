@@ -13,8 +13,6 @@ static uint32_t number_function(struct adder *adder, struct named_frame named)
 {
 	struct flame *flame = adder->flame;
 
-	if (flame->has_base)
-		named.function = lasting_name(&adder->arena, named.function);
 	named.function = intern_text(&flame->texts, named.function);
 	named.binary = intern_text(&flame->texts, named.binary);
 

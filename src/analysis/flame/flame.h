@@ -2,7 +2,6 @@
  * each slice of time. All zeroes is an empty one. */
 #pragma once
 
-#include "analysis/flame/prefix_tree.h"
 #include "analysis/flame/stack_table.h"
 #include "analysis/profile/frame_names.h"
 

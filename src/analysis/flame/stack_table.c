@@ -40,10 +40,10 @@ bool stack_table_read(struct stack_table *table, struct session *session,
 	return true;
 }
 
-struct stack stack_table_locations(const struct stack_table *table, uint32_t entry)
+struct stack stack_table_locations(struct stack_table *table, uint32_t entry)
 {
 	const struct tally_entry *counted = &table->tally.entries.items[entry];
-	struct stack stack = tally_stack(&table->tally, counted->stack);
+	struct stack stack = tally_stack(&table->tally, counted->stack, &table->room);
 
 	return stack.count ? stack : (struct stack){ &counted->leaf, 1 };
 }
@@ -78,4 +78,5 @@ void stack_table_free(struct stack_table *table)
 	tally_free(&table->tally);
 	array_free(&table->shown);
 	array_free(&table->frames);
+	array_free(&table->room);
 }

@@ -8,6 +8,7 @@ struct stack_table {
 	struct tally tally; /* by thread and location; all locations have their names */
 	ARRAY(uint32_t) shown; /* the entries that pass the filter */
 	struct frame_refs frames;
+	struct stack_room room;
 };
 
 struct stack_table_settings {
@@ -28,7 +29,7 @@ static inline const struct sample_context *stack_table_context(const struct stac
 }
 
 /* Leaf first, and never empty. */
-struct stack stack_table_locations(const struct stack_table *table, uint32_t entry);
+struct stack stack_table_locations(struct stack_table *table, uint32_t entry);
 /* The same with inlined functions. They last until the next call. */
 const struct frame_refs *stack_table_frames(struct stack_table *table, uint32_t entry);
 

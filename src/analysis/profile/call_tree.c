@@ -1,216 +1,384 @@
-/* Stacks mostly keep to one trunk and leave it a few at a time, so looking at all of them at each
- * fork would be slow. Instead a node's paths are sorted once by how far they agree with one of
- * them. At each fork along that one, only the first few are then looked at. */
+/* A row's tree is a merge of parts of the profile's stacks. As in perf, a sample's own row gets its
+ * whole stack, and each other row on it gets the rest from there on. */
 #include "analysis/profile/call_tree.h"
 
-enum { PREFETCH_AHEAD = 8 };
+enum { PREFETCH_AHEAD = 16 };
 
-#define NO_KEY UINT32_MAX
+/* Stacks that have come as far as one node. */
+struct strand {
+	uint32_t node;
+	uint32_t candidate;
+	struct weight weight;
+	/* On the way to callees: the row's own entries under the node, and whether the strand is
+	 * those or all the others. */
+	struct entry_range own;
+	bool is_own;
+};
 
-struct sorted_path {
-	struct path path;
-	uint32_t agreement; /* in frames */
-	uint32_t next_key; /* where it parts from the others */
+struct strands {
+	struct strand *items;
+	size_t count, capacity;
+};
+
+struct candidate {
+	uint32_t frame, index;
+	struct weight total;
+	uint32_t child; /* or 0, if it is too light */
 };
 
 struct builder {
 	struct call_tree *tree;
+	const struct stack_tree *stacks;
 	const struct frame_keys *keys;
-	const struct tally_entry *entries;
-	ARRAY(struct call_node) candidates;
+	bool goes_to_callees;
+	struct members own;
+	struct weight *own_before; /* by own entry, and one more */
+	ARRAY(struct strands) waiting; /* by node of the tree */
+	ARRAY(struct call_frame) run;
+
+	/* What one step gives. */
+	struct strands next;
+	ARRAY(struct candidate) candidates;
 	uint32_t *candidate_by_key; /* one more than its index, or 0 */
-	ARRAY(uint32_t) places; /* by agreement */
+	struct weight ending;
+	bool has_ending;
 };
 
-static uint32_t agreement_of(const struct frame_keys *keys, struct path a, struct path b)
+static const struct stack_node *node_at(const struct builder *builder, uint32_t node)
 {
-	uint32_t same = 1, most = a.length < b.length ? a.length : b.length;
-
-	while (same < most && (a.frames[same] == b.frames[same] ||
-			       keys[a.frames[same]].node == keys[b.frames[same]].node))
-		same++;
-	return same;
+	return &builder->stacks->nodes[node];
 }
 
-static void sort_by_agreement(struct builder *builder, struct call_node *node)
+static uint32_t node_of_own(const struct builder *builder, uint32_t own)
 {
-	struct sorted_path *paths = node->paths, *sorted = node->spare;
-	const size_t count = node->path_count;
-	const struct path model = paths[count / 2].path;
-	uint32_t *places = array_reserve(&builder->places, model.length + 2);
-
-	memset(places, 0, (model.length + 2) * sizeof *places);
-	for (size_t i = 0; i < count; i++) {
-		/* Each path's frames are somewhere else in memory. */
-		if (i + PREFETCH_AHEAD < count)
-			__builtin_prefetch(paths[i + PREFETCH_AHEAD].path.frames);
-		paths[i].agreement = agreement_of(builder->keys, paths[i].path, model);
-		places[paths[i].agreement + 1]++;
-	}
-	for (uint32_t agreement = 1; agreement <= model.length; agreement++)
-		places[agreement] += places[agreement - 1];
-	for (size_t i = 0; i < count; i++)
-		sorted[places[paths[i].agreement]++] = paths[i];
-	node->paths = sorted;
-	node->spare = paths;
+	return builder->stacks->entries.items[builder->own.items[own]].node;
 }
 
-static uint32_t *slot_of(const struct builder *builder, const struct call_node *candidate)
+static inline void go_on(struct builder *builder, const struct strand *strand)
 {
-	return &builder->candidate_by_key[builder->keys[*candidate->frames].node];
-}
-
-/* Adds a path that parts to the candidate for its next frame, and returns that frame's key. */
-static uint32_t add_to_candidate(struct builder *builder, const uint32_t *rest,
-				 struct weight weight)
-{
-	uint32_t key = builder->keys[*rest].node;
-	uint32_t *slot = &builder->candidate_by_key[key];
+	uint32_t frame = node_at(builder, strand->node)->frame;
+	uint32_t *slot = &builder->candidate_by_key[builder->keys[frame].node];
 
 	if (!*slot) {
-		array_push(&builder->candidates, (struct call_node){ .frames = rest });
-		*slot = (uint32_t)builder->candidates.count;
+		*slot = (uint32_t)builder->candidates.count + 1;
+		array_push(&builder->candidates, (struct candidate){ frame, .index = *slot - 1 });
 	}
-	weight_add(&builder->candidates.items[*slot - 1].total, weight);
-	builder->candidates.items[*slot - 1].path_count++;
-	return key;
+	weight_add(&builder->candidates.items[*slot - 1].total, strand->weight);
+	/* On the way to callers, siblings meet. */
+	if (!builder->goes_to_callees && builder->next.count &&
+	    array_last(&builder->next)->node == strand->node)
+		weight_add(&array_last(&builder->next)->weight, strand->weight);
+	else
+		array_push(&builder->next, *strand);
+	array_last(&builder->next)->candidate = *slot - 1;
 }
 
-/* Ends the node where its first paths end or part, and leaves it only those. Makes a candidate for
- * each child that they go on to, and one for all the other paths, which stay sorted. */
-static void weigh_children(struct builder *builder, struct call_node *node)
+static void end_here(struct builder *builder, struct weight weight)
 {
-	struct sorted_path *path = node->paths, *end = path + node->path_count;
-	const uint32_t depth = path->agreement;
-	struct weight rest = node->total;
+	weight_add(&builder->ending, weight);
+	builder->has_ending = true;
+}
 
-	builder->candidates.count = 0;
-	for (; path < end && path->agreement == depth; path++) {
-		struct weight weight = builder->entries[path->path.entry].weight;
+/* Takes those before `entry` off the start of `own`. */
+static struct entry_range take_own(const struct builder *builder, struct entry_range *own,
+				   uint32_t entry)
+{
+	const uint32_t first = own->first;
 
-		rest.period -= weight.period;
-		rest.samples -= weight.samples;
-		path->next_key = NO_KEY;
-		if (path->path.length == depth)
-			weight_add(&node->ending, weight);
+	for (uint32_t end = own->end; own->first < end;) {
+		uint32_t middle = own->first + (end - own->first) / 2;
+
+		if (builder->own.items[middle] < entry)
+			own->first = middle + 1;
 		else
-			path->next_key =
-				add_to_candidate(builder, path->path.frames + depth, weight);
+			end = middle;
 	}
-	node->length = depth - node->depth;
-	node->path_count = (size_t)(path - node->paths);
-	if (path < end)
-		array_push(&builder->candidates,
-			   (struct call_node){ .frames = path->path.frames + depth,
-					       .total = rest,
-					       .paths = path,
-					       .spare = node->spare + node->path_count,
-					       .path_count = (size_t)(end - path),
-					       .depth = depth });
+	return (struct entry_range){ first, own->first };
+}
+
+/* Gives the strand its part of those entries. Returns how many that is. */
+static inline uint32_t weigh(const struct builder *builder, struct strand *strand,
+			     struct entry_range entries, struct entry_range *own)
+{
+	take_own(builder, own, entries.first);
+	strand->own = take_own(builder, own, entries.end);
+	strand->weight = weight_of_range(builder->own_before, strand->own);
+	if (strand->is_own)
+		return strand->own.end - strand->own.first;
+	strand->weight = weight_less(weight_of_range(builder->stacks->weights_before, entries),
+				     strand->weight);
+	return entries.end - entries.first - (strand->own.end - strand->own.first);
+}
+
+/* Of `child` and its later siblings, the one that has `target` under it. Either way to it may be
+ * long, so this takes both. */
+static uint32_t child_towards(const struct builder *builder, uint32_t child, uint32_t target)
+{
+	const uint32_t parent = node_at(builder, child)->parent;
+
+	for (uint32_t above = target; target >= builder->stacks->nodes[child].end;
+	     child = builder->stacks->nodes[child].end, above = node_at(builder, above)->parent)
+		if (node_at(builder, above)->parent == parent)
+			return above;
+	return child;
+}
+
+static void step_to_callees(struct builder *builder, const struct strand *from)
+{
+	const struct stack_node *nodes = builder->stacks->nodes, *node = &nodes[from->node];
+	const struct entry_range here = { node->first_entry, node[1].first_entry };
+	struct entry_range own = from->own;
+	struct strand strand = *from;
+
+	/* Most nodes only lead on to one other. */
+	if (here.first == here.end && node[1].end == node->end) {
+		strand.node++;
+		go_on(builder, &strand);
+		return;
+	}
+	if (weigh(builder, &strand, here, &own))
+		end_here(builder, strand.weight);
+	for (strand.node++; strand.is_own ? own.first < own.end : strand.node < node->end;
+	     strand.node = nodes[strand.node].end) {
+		if (strand.is_own)
+			strand.node = child_towards(builder, strand.node,
+						    node_of_own(builder, own.first));
+		if (weigh(builder, &strand, stack_tree_under(builder->stacks, strand.node), &own))
+			go_on(builder, &strand);
+	}
+}
+
+static void step_to_caller(struct builder *builder, struct strand *strand)
+{
+	strand->node = node_at(builder, strand->node)->parent;
+	if (node_at(builder, strand->node)->parent == NO_PARENT)
+		end_here(builder, strand->weight);
+	else
+		go_on(builder, strand);
+}
+
+static void start_at_outermost(struct builder *builder, const struct row *row)
+{
+	struct entry_range own = { 0, builder->own.count };
+	uint32_t taken_until = 0;
+
+	if (own.end)
+		step_to_callees(builder,
+				&(struct strand){ row->root, .weight = builder->own_before[own.end],
+						  .own = own, .is_own = true });
+	for (uint32_t i = 0; i < row->nodes.count; i++) {
+		struct strand strand = { .node = row->nodes.items[i] };
+
+		if (i + PREFETCH_AHEAD < row->nodes.count)
+			__builtin_prefetch(node_at(builder, row->nodes.items[i + PREFETCH_AHEAD]));
+		if (strand.node < taken_until)
+			continue;
+		taken_until = builder->stacks->nodes[strand.node].end;
+		if (weigh(builder, &strand, stack_tree_under(builder->stacks, strand.node), &own))
+			go_on(builder, &strand);
+	}
+}
+
+static void start_at_innermost(struct builder *builder, const struct row *row)
+{
+	struct start {
+		struct strand strand;
+		uint32_t entries, outer;
+	} *starts = allocate_zeroed(row->nodes.count, sizeof *starts);
+
+	for (uint32_t i = 0; i < builder->own.count; i++)
+		if (node_of_own(builder, i) != row->root)
+			go_on(builder,
+			      &(struct strand){ node_of_own(builder, i),
+						.weight = weight_of_range(
+							builder->own_before,
+							(struct entry_range){ i, i + 1 }) });
+	/* In a recursion, each node gives up what is under the next. */
+	for (uint32_t i = 0; i < row->nodes.count; i++) {
+		struct start *start = &starts[i];
+		struct entry_range own = { 0, builder->own.count };
+
+		start->strand.node = row->nodes.items[i];
+		start->entries = weigh(builder, &start->strand,
+				       stack_tree_under(builder->stacks, start->strand.node), &own);
+		for (start->outer = i - 1;
+		     start->outer != NO_PARENT &&
+		     builder->stacks->nodes[starts[start->outer].strand.node].end <=
+			     start->strand.node;)
+			start->outer = starts[start->outer].outer;
+		if (start->outer == NO_PARENT)
+			continue;
+
+		struct start *outer = &starts[start->outer];
+
+		outer->entries -= start->entries;
+		outer->strand.weight = weight_less(outer->strand.weight, start->strand.weight);
+	}
+	for (uint32_t i = 0; i < row->nodes.count; i++)
+		if (starts[i].entries)
+			go_on(builder, &starts[i].strand);
+	free(starts);
+}
+
+static void forget_step(struct builder *builder)
+{
+	array_for_each (candidate, &builder->candidates)
+		builder->candidate_by_key[builder->keys[candidate->frame].node] = 0;
+	builder->next.count = builder->candidates.count = 0;
+	builder->ending = (struct weight){ 0 };
+	builder->has_ending = false;
+}
+
+/* Each strand's node is somewhere else in memory, and so are the weights that the node leads to. */
+static inline void prefetch(const struct builder *builder, const struct strand *strand)
+{
+	const struct stack_node *nearer = node_at(builder, strand[PREFETCH_AHEAD / 2].node);
+
+	__builtin_prefetch(node_at(builder, strand[PREFETCH_AHEAD].node));
+	__builtin_prefetch(
+		builder->goes_to_callees
+			? (const void *)&builder->stacks->weights_before[nearer->first_entry]
+			: node_at(builder, nearer->parent));
+}
+
+static void take_step(struct builder *builder, const struct strands *strands)
+{
+	const uint32_t *repeats = builder->stacks->repeats;
+	struct call_frame frame = { .index = node_at(builder, strands->items->node)->frame };
+
+	forget_step(builder);
+	array_for_each (strand, strands) {
+		if (strand + PREFETCH_AHEAD < strands->items + strands->count)
+			prefetch(builder, strand);
+		if (repeats && repeats[strand->node] > frame.repeats)
+			frame.repeats = repeats[strand->node];
+		if (builder->goes_to_callees)
+			step_to_callees(builder, strand);
+		else
+			step_to_caller(builder, strand);
+	}
+	array_push(&builder->run, frame);
+}
+
+/* Takes steps until a stack ends or parts from the others. */
+static void run_through(struct builder *builder, uint32_t index)
+{
+	struct call_node *node = &builder->tree->nodes.items[index];
+	struct strands strands = builder->waiting.items[index];
+
+	builder->run.count = 0;
+	for (take_step(builder, &strands); !builder->has_ending && builder->candidates.count == 1;
+	     take_step(builder, &strands)) {
+		const struct strands spare = strands;
+
+		strands = builder->next;
+		builder->next = spare;
+	}
+	array_free(&strands);
+	node->frames = arena_copy(&builder->tree->frames, builder->run.items,
+				  builder->run.count * sizeof *node->frames);
+	node->length = (uint32_t)builder->run.count;
+	node->ending = builder->ending;
 }
 
 static int heaviest_first(const void *left, const void *right)
 {
-	const struct call_node *a = left, *b = right;
+	const struct candidate *a = left, *b = right;
 	int order = COMPARE(b->total.period, a->total.period);
 
-	return order ? order : COMPARE(*a->frames, *b->frames);
+	return order ? order : COMPARE(a->frame, b->frame);
 }
 
-/* Puts what is left of each child's paths side by side in the parent's spare room. The parent's own
- * room is then the children's spare. */
-static void hand_down_paths(const struct builder *builder, const struct call_node parent,
-			    struct call_node *children)
-{
-	const uint32_t depth = parent.depth + parent.length;
-	size_t placed = 0;
-
-	for (uint32_t i = 0; i < parent.child_count; i++) {
-		if (children[i].paths)
-			continue;
-		*slot_of(builder, &children[i]) = i + 1;
-		children[i].paths = parent.spare + placed;
-		children[i].spare = parent.paths + placed;
-		placed += children[i].path_count;
-		children[i].path_count = 0;
-	}
-	for (size_t i = 0; placed && i < parent.path_count; i++) {
-		uint32_t key = parent.paths[i].next_key;
-		uint32_t slot = key == NO_KEY ? 0 : builder->candidate_by_key[key];
-		struct path path = parent.paths[i].path;
-
-		if (slot)
-			children[slot - 1].paths[children[slot - 1].path_count++].path =
-				(struct path){ path.frames + depth, path.length - depth,
-					       path.entry };
-	}
-	for (uint32_t i = 0; i < parent.child_count; i++)
-		*slot_of(builder, &children[i]) = 0;
-}
-
-/* Makes children of the candidates that weigh enough. */
+/* Makes children of the candidates that weigh enough, and hands them their strands. */
 static void adopt_children(struct builder *builder, uint32_t parent, double least)
 {
 	struct call_tree *tree = builder->tree;
-	uint32_t first_child = (uint32_t)tree->nodes.count;
+	ARRAY(struct candidate) heavy = { 0 };
 
-	array_for_each (candidate, &builder->candidates) {
-		*slot_of(builder, candidate) = 0;
-		candidate->parent = parent;
+	array_for_each (candidate, &builder->candidates)
 		if ((double)candidate->total.period >= least)
-			array_push(&tree->nodes, *candidate);
+			array_push(&heavy, *candidate);
+	array_sort(&heavy, heaviest_first);
+	tree->nodes.items[parent].first_child = (uint32_t)tree->nodes.count;
+	tree->nodes.items[parent].child_count = (uint32_t)heavy.count;
+	array_for_each (child, &heavy) {
+		builder->candidates.items[child->index].child = (uint32_t)tree->nodes.count;
+		array_push(&tree->nodes,
+			   (struct call_node){ .parent = parent, .total = child->total });
 	}
+	array_grow_zeroed(&builder->waiting, tree->nodes.count);
+	array_for_each (strand, &builder->next) {
+		uint32_t child = builder->candidates.items[strand->candidate].child;
 
-	struct call_node *node = &tree->nodes.items[parent];
-	struct call_node *children = tree->nodes.items + first_child;
+		if (child)
+			array_push(&builder->waiting.items[child], *strand);
+	}
+	array_free(&heavy);
+}
 
-	node->first_child = first_child;
-	node->child_count = (uint32_t)tree->nodes.count - first_child;
-	qsort(children, node->child_count, sizeof *children, heaviest_first);
-	hand_down_paths(builder, *node, children);
+static struct weight *weights_before_own(const struct stack_tree *stacks, struct members own)
+{
+	struct weight *before = allocate_zeroed(own.count + (size_t)1, sizeof *before);
+
+	for (uint32_t i = 0; i < own.count; i++) {
+		before[i + 1] =
+			weight_of_range(stacks->weights_before,
+					(struct entry_range){ own.items[i], own.items[i] + 1 });
+		weight_add(&before[i + 1], before[i]);
+	}
+	return before;
 }
 
 void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct row *row,
 		     uint64_t whole)
 {
 	const struct graph_settings *graph = &profile->settings.graph;
-	const size_t count = row->paths.count;
-	struct sorted_path *room = reallocate(NULL, 2 * count, sizeof *room);
-	struct call_node top = { .paths = room, .spare = room + count, .path_count = count };
 	struct builder builder = {
 		.tree = tree,
+		.stacks = &profile->stacks,
 		.keys = profile->frames.frames.items,
-		.entries = profile->tally.entries.items,
+		.goes_to_callees = profile_starts_at_callers(&profile->settings),
+		.own = row->own_entries,
+		.own_before = weights_before_own(&profile->stacks, row->own_entries),
 		.candidate_by_key =
 			allocate_zeroed(profile->frames.node_labels.count, sizeof(uint32_t)),
 	};
+	struct call_node top = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		room[i] = (struct sorted_path){ .path = row->paths.items[i] };
-		weight_add(&top.total, builder.entries[room[i].path.entry].weight);
-	}
+	(builder.goes_to_callees ? start_at_outermost : start_at_innermost)(&builder, row);
+	array_for_each (candidate, &builder.candidates)
+		weight_add(&top.total, candidate->total);
 	*tree = (struct call_tree){ 0 };
 	array_push(&tree->nodes, top);
-	for (uint32_t index = 0; count && index < tree->nodes.count; index++) {
-		struct call_node *node = &tree->nodes.items[index];
+	for (uint32_t index = 0; index < tree->nodes.count; index++) {
+		if (index)
+			run_through(&builder, index);
 
-		if (index && !node->depth)
-			sort_by_agreement(&builder, node);
-		weigh_children(&builder, node);
-
+		const struct call_node *node = &tree->nodes.items[index];
 		uint64_t base = graph->style == GRAPH_FRACTAL
 					? node->total.period - node->ending.period
 					: whole;
 
 		adopt_children(&builder, index, (double)base * graph->threshold / 100);
 	}
+	array_free(&builder.waiting);
+	array_free(&builder.run);
+	array_free(&builder.next);
 	array_free(&builder.candidates);
-	array_free(&builder.places);
 	free(builder.candidate_by_key);
-	free(room);
+	free(builder.own_before);
+}
+
+void call_frame_add_label(struct buffer *out, const struct profile *profile,
+			  struct call_frame frame)
+{
+	buffer_add_text(out, frame_table_label(&profile->frames, frame.index));
+	if (frame.repeats)
+		buffer_format(out, " ×%u", frame.repeats);
 }
 
 void call_tree_free(struct call_tree *tree)
 {
 	array_free(&tree->nodes);
+	arena_free(&tree->frames);
 }

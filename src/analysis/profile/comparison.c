@@ -1,6 +1,5 @@
 #include "analysis/profile/comparison.h"
 
-#include "analysis/profile/frame_names.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -12,22 +11,15 @@ static void add_row(struct comparison *comparison, const struct row *row, size_t
 		    const struct sort_order *sort)
 {
 	struct compared_row added = { 0 };
-	struct arena arena = { 0 };
 
-	for (size_t i = 0; i < sort->count; i++) {
-		const char *text = row_value(row, sort, i).text;
-
-		added.cells[i] = intern_text(
-			&comparison->texts,
-			sort->keys[i]->names_function ? lasting_name(&arena, text) : text);
-	}
+	for (size_t i = 0; i < sort->count; i++)
+		added.cells[i] = intern_text(&comparison->texts, row_value(row, sort, i).text);
 
 	uint32_t index = intern(&comparison->keys, added.cells, sort->count * sizeof *added.cells);
 
 	if (index == comparison->rows.count)
 		array_push(&comparison->rows, added);
 	weight_add(&comparison->rows.items[index].weights[side], row->self);
-	arena_free(&arena);
 }
 
 /* A new build may have another file name. A function that is left over once in the baseline and

@@ -1,5 +1,9 @@
 #include "analysis/profile/frame_names.h"
 
+#include "base/text.h"
+#include "binary/image/image.h"
+
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -45,29 +49,54 @@ struct named_frame name_frame(const struct locations *locations, struct frame_re
 	return named;
 }
 
-const char *lasting_name(struct arena *arena, const char *name)
+/* Whether that is all that is left of a name, but for what tells it from its namesakes. */
+static bool is_addition(const char *text)
 {
-	static const char *const additions[] = { ".constprop.", ".isra.",   ".part.",
-						 ".lto_priv.",	".llvm.",   ".cold",
-						 ".localalias", " [clone ", INLINED_MARK };
-	const char *end = name + strlen(name);
+	static const char *const words[] = { ".constprop", ".isra", ".part",	  ".lto_priv",
+					     ".llvm",	   ".cold", ".localalias" };
 
-	for (size_t i = 0; i < COUNT_OF(additions); i++) {
-		const char *at = strstr(name, additions[i]);
+	if (text_starts_with(text, " [clone "))
+		return true;
+	if (*text == '@')
+		return text[1] == '@' || isupper((unsigned char)text[1]);
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (text_starts_with(text, words[i]) && strchr(". ", text[strlen(words[i])]))
+			return true;
+	return false;
+}
 
-		if (at && at > name && at < end)
-			end = at;
-	}
-	if (!*end)
+const char *lasting_name(const struct location *location, const struct frame *frame,
+			 struct arena *arena)
+{
+	const char *name = frame->function, *end = name;
+
+	/* In other languages, a dot is part of a name. */
+	if (!name || !*name || location->kind != FRAME_NATIVE || !location->binary ||
+	    image_go_table(location->binary))
+		return name;
+	while ((end = strpbrk(end + 1, ".@ ")) && !is_addition(end))
+		continue;
+	if (!end)
 		return name;
 
-	/* What tells it from its namesakes stays. */
 	const char *rest = strstr(end, " (");
-	size_t kept =
-		rest ? strlen(rest) -
-				(text_ends_with(rest, INLINED_MARK) ? strlen(INLINED_MARK) : 0)
-		     : 0;
 
-	return arena_format(arena, "%.*s%.*s", (int)(end - name), name, (int)kept,
-			    rest ? rest : "");
+	return arena_format(arena, "%.*s%s", (int)(end - name), name, rest ? rest : "");
+}
+
+uint32_t *map_slot_of_function(struct map *map, const struct locations *locations,
+			       struct frame_ref ref)
+{
+	const struct location *location = &locations->all.items[ref.location];
+	const struct frame *frame = &location->names.frames[ref.depth];
+	uint32_t key = location->binary ? location->binary->id + 1 : 0;
+	const bool flags[] = { frame->function, frame->inlined, frame->has_bounds,
+			       location->in_kernel };
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		key = key << 1 | flags[i];
+	return map_slot(map,
+			frame->function ? (uintptr_t)frame->function
+					: unnamed_function_address(location, frame),
+			key);
 }

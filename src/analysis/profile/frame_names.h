@@ -37,5 +37,11 @@ static inline uint64_t unnamed_function_address(const struct location *location,
 struct named_frame name_frame(const struct locations *locations, struct frame_ref frame,
 			      struct arena *arena);
 
-/* Without what a compiler adds to a function's name, and may not add in the next build. */
-const char *lasting_name(struct arena *arena, const char *name);
+/* Without what a compiler or a linker adds to a function's name, and may not add in the next
+ * build. NULL if it has none. */
+const char *lasting_name(const struct location *location, const struct frame *frame,
+			 struct arena *arena);
+
+/* As map_slot. Frames that share a slot have the same names and kind. */
+uint32_t *map_slot_of_function(struct map *map, const struct locations *locations,
+			       struct frame_ref ref);

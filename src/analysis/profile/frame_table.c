@@ -9,7 +9,10 @@
 struct describer {
 	struct frame_table *table;
 	const struct frame_table_request *request;
-	const struct locations *locations;
+	struct locations *locations;
+	bool cuts_have_rows;
+	struct map index_by_function;
+	struct arena arena;
 	struct place *place; /* the one being made */
 	size_t place_size;
 	struct frame_ref ref;
@@ -137,37 +140,66 @@ static uint32_t index_of(struct frame_table *table, struct frame_keys keys)
 	return index;
 }
 
+static uint32_t describe_frame(struct describer *describer)
+{
+	const struct profile_settings *settings = describer->request->settings;
+	const struct location *location = describer->location;
+	struct frame_keys keys = { .place = HIDDEN_PLACE };
+	struct frame frame = location->names.frames[describer->ref.depth];
+
+	if (settings->is_tidy || settings->is_compared)
+		frame.function = lasting_name(location, &frame, &describer->arena);
+	frame.inlined &= !settings->is_compared;
+	describer->frame = &frame;
+	if ((describer->cuts_have_rows || !location_is_cut(location)) &&
+	    filter_takes_frame(describer->request->filter, describer->locations, describer->ref))
+		keys.place = place_of(describer, intern_text(&describer->table->texts,
+							     location_binary_name(location)));
+	if (settings->graph.style != GRAPH_NONE)
+		keys.node = node_of(describer);
+	describer->frame = NULL;
+	return index_of(describer->table, keys);
+}
+
+/* A large program has ten places for each function, and long names. */
+static uint32_t describe_function(struct describer *describer)
+{
+	uint32_t *index = map_slot_of_function(&describer->index_by_function, describer->locations,
+					       describer->ref);
+
+	if (*index == MAP_ABSENT)
+		*index = describe_frame(describer);
+	return *index;
+}
+
 void frame_table_build(struct frame_table *table, struct locations *locations,
 		       const struct frame_table_request *request)
 {
 	const struct profile_settings *settings = request->settings;
 	struct describer describer = { .table = table, .request = request, .locations = locations };
-	bool cuts_have_rows = false;
+	bool goes_by_function = settings->graph.key == KEY_FUNCTION && !request->history;
 
 	*table = (struct frame_table){ 0 };
 	describer.place_size = sizeof(struct place) + settings->sort.count * sizeof(const char *);
 	describer.place = allocate_zeroed(1, describer.place_size);
-	for (size_t i = 0; i < settings->sort.count; i++)
-		cuts_have_rows |= is_for_table(request, settings->sort.keys[i]) &&
-				  settings->sort.keys[i]->shows_cuts;
+	for (size_t i = 0; i < settings->sort.count; i++) {
+		const struct sort_key *key = settings->sort.keys[i];
+
+		describer.cuts_have_rows |= is_for_table(request, key) && key->shows_cuts;
+		goes_by_function &= !is_for_table(request, key) || key->goes_by_function;
+	}
 	for (uint32_t id = 0; id < locations->all.count; id++) {
-		const struct location *location = describer.location = &locations->all.items[id];
-		const char *binary = intern_text(&table->texts, location_binary_name(location));
-
+		describer.location = &locations->all.items[id];
 		array_push(&table->first_index, (uint32_t)table->indexes.count);
-		for (uint32_t depth = 0; depth < location->names.count; depth++) {
-			struct frame_keys keys = { .place = HIDDEN_PLACE };
-
-			describer.frame = &location->names.frames[depth];
+		for (uint32_t depth = 0; depth < describer.location->names.count; depth++) {
 			describer.ref = (struct frame_ref){ id, depth };
-			if ((cuts_have_rows || !location_is_cut(location)) &&
-			    filter_takes_frame(request->filter, locations, describer.ref))
-				keys.place = place_of(&describer, binary);
-			if (settings->graph.style != GRAPH_NONE)
-				keys.node = node_of(&describer);
-			array_push(&table->indexes, index_of(table, keys));
+			array_push(&table->indexes,
+				   (goes_by_function ? describe_function
+						     : describe_frame)(&describer));
 		}
 	}
+	map_free(&describer.index_by_function);
+	arena_free(&describer.arena);
 	array_free(&describer.text);
 	free(describer.place);
 }

@@ -1,20 +1,14 @@
 #include "analysis/profile/profile.h"
 
+#include "analysis/profile/rows.h"
+#include "analysis/profile/stack_mapper.h"
 #include "analysis/profile/tables.h"
-
-struct place_memo {
-	uint32_t visit; /* the latest that counted this place; recursion counts once */
-	uint32_t context, row;
-};
 
 struct builder {
 	struct profile *profile;
 	struct session *session;
 	const struct tally *samples;
-	struct place_memo *memos;
-	struct map row_by_key;
 	ARRAY(const char *) text_by_payload;
-	uint32_t visit;
 };
 
 static uint32_t own_frame(const struct builder *builder, const struct tally_entry *entry)
@@ -70,91 +64,70 @@ static uint32_t context_as_shown(struct builder *builder, uint32_t id)
 	return tally_number_context(&profile->tally, &context);
 }
 
-/* Turns the tally's locations into frames, in the order shown. Stacks that differ only in where in
- * a function they are become one. */
-static void tally_by_frame(struct builder *builder)
+static uint32_t number_frame(void *frames, struct frame_ref frame)
 {
-	struct profile *profile = builder->profile;
-	const struct tally by_location = *builder->samples;
-	const struct thread *only_thread = profile->settings.only_thread;
-	uint32_t *contexts = allocate_zeroed(by_location.contexts.values.count, sizeof *contexts);
-	bool reversed = profile_starts_at_callers(&profile->settings);
-	uint32_t *new_ids = allocate_zeroed(by_location.stacks.values.count, sizeof *new_ids);
-	ARRAY(uint32_t) frames = { 0 };
-	struct frame_refs refs = { 0 };
-
-	for (uint32_t id = 0; id < by_location.stacks.values.count; id++) {
-		locations_expand(builder->session->locations, tally_stack(&by_location, id),
-				 builder->session->max_stack, &refs);
-		array_reserve(&frames, refs.count);
-		for (size_t i = 0; i < refs.count; i++)
-			frames.items[reversed ? refs.count - 1 - i : i] =
-				frame_table_index(&profile->frames, refs.items[i]);
-		new_ids[id] =
-			intern(&profile->tally.stacks, frames.items, refs.count * sizeof(uint32_t));
-	}
-	for (uint32_t id = 0; id < by_location.contexts.values.count; id++)
-		contexts[id] = context_as_shown(builder, id);
-	for (size_t i = 0; i < by_location.entries.count; i++) {
-		const struct tally_entry *entry = &by_location.entries.items[i];
-
-		if (only_thread &&
-		    tally_context(&by_location, entry->context)->thread != only_thread)
-			continue;
-
-		uint32_t added = tally_add(
-			&profile->tally,
-			(struct tally_entry){ contexts[entry->context], new_ids[entry->stack],
-					      own_frame(builder, entry), entry->weight });
-
-		if (i < by_location.extras_by_entry.count)
-			tally_add_extras(&profile->tally, added,
-					 &by_location.extras_by_entry.items[i]);
-	}
-	array_free(&frames);
-	free(new_ids);
-	array_free(&refs);
-	free(contexts);
+	return frame_table_index(frames, frame);
 }
 
-static uint32_t find_row(struct builder *builder, uint32_t context, uint32_t place)
+static struct groups entries_by_context(struct builder *builder)
 {
-	struct profile *profile = builder->profile;
-	uint32_t row = map_number(&builder->row_by_key, context, place, profile->rows.count);
+	const struct tally *samples = builder->samples;
+	const struct thread *only_thread = builder->profile->settings.only_thread;
+	uint32_t *shown = allocate_zeroed(samples->contexts.values.count, sizeof *shown);
+	uint32_t *keys = allocate_zeroed(samples->entries.count, sizeof *keys);
 
-	if (row == profile->rows.count) {
-		array_push(&profile->rows,
-			   (struct row){ .context = tally_context(&profile->tally, context),
-					 .place = frame_table_place(&profile->frames, place),
-					 .place_id = place });
+	for (uint32_t id = 0; id < samples->contexts.values.count; id++)
+		shown[id] = only_thread && tally_context(samples, id)->thread != only_thread
+				    ? UINT32_MAX
+				    : context_as_shown(builder, id);
+	for (size_t i = 0; i < samples->entries.count; i++)
+		keys[i] = shown[samples->entries.items[i].context];
 
-		struct row *added = array_last(&profile->rows);
+	struct groups groups = groups_of(keys, samples->entries.count,
+					 builder->profile->tally.contexts.values.count);
 
-		if (profile->settings.has_extra_sums)
-			added->extras = arena_copy(&profile->extras, &(struct row_extras){ 0 },
-						   sizeof *added->extras);
-		if (profile->settings.counts_branches)
-			added->source =
-				frame_table_place(&profile->sources, added->context->source);
-	}
-	return row;
+	free(shown);
+	free(keys);
+	return groups;
 }
 
-/* The frame's row, or NULL if it is hidden or this visit has had it. */
-static inline struct row *visit_frame(struct builder *builder, uint32_t context, uint32_t frame)
+/* Stacks that differ only in where in a function they are become one. */
+static void merge_stacks(struct builder *builder)
 {
-	uint32_t place = builder->profile->frames.frames.items[frame].place;
+	struct profile *profile = builder->profile;
+	struct stack_tree *stacks = &profile->stacks;
+	struct groups by_context = entries_by_context(builder);
+	struct prefix_tree tree = { 0 };
+	struct stack_mapper mapper = { builder->samples, builder->session, &tree, number_frame,
+				       .context = &profile->frames };
 
-	if (place == HIDDEN_PLACE || builder->memos[place].visit == builder->visit)
-		return NULL;
+	array_reserve(&stacks->entries, builder->samples->entries.count);
+	for (uint32_t context = 0; context < profile->tally.contexts.values.count; context++) {
+		struct members group = groups_at(&by_context, context);
 
-	struct place_memo *memo = &builder->memos[place];
+		stack_mapper_add_root(&mapper, context);
+		for (uint32_t i = 0; i < group.count; i++) {
+			uint32_t stack = builder->samples->entries.items[group.items[i]].stack;
 
-	if (!memo->visit || memo->context != context)
-		memo->row = find_row(builder, context, place);
-	memo->visit = builder->visit;
-	memo->context = context;
-	return &builder->profile->rows.items[memo->row];
+			array_push(&stacks->entries,
+				   (struct stack_entry){ stack_mapper_map(&mapper, stack),
+							 group.items[i] });
+		}
+	}
+	stack_mapper_free(&mapper);
+	groups_free(&by_context);
+	stack_tree_finish(stacks, &tree, builder->samples, profile->settings.is_tidy);
+}
+
+static void make_rows(struct builder *builder)
+{
+	const struct tally *samples = builder->samples;
+	uint32_t *own_frames = allocate_zeroed(samples->entries.count, sizeof *own_frames);
+
+	for (size_t i = 0; i < samples->entries.count; i++)
+		own_frames[i] = own_frame(builder, &samples->entries.items[i]);
+	rows_build(builder->profile, samples, own_frames);
+	free(own_frames);
 }
 
 static bool shows_tree(const struct profile *profile, const struct row *row)
@@ -163,53 +136,8 @@ static bool shows_tree(const struct profile *profile, const struct row *row)
 	double share = percent_of(row->period,
 				  profile->tally.event_totals.items[row->context->event].period);
 
-	return share >= settings->percent_limit &&
+	return settings->graph.style != GRAPH_NONE && share >= settings->percent_limit &&
 	       (settings->graph.style == GRAPH_FRACTAL || share >= settings->graph.threshold);
-}
-
-enum pass { ADD_WEIGHTS, ADD_PATHS };
-
-static inline void credit(struct profile *profile, struct row *row, struct path path,
-			  enum pass pass)
-{
-	if (pass == ADD_WEIGHTS) {
-		row->period += profile->tally.entries.items[path.entry].weight.period;
-		if (path.entry < profile->tally.extras_by_entry.count)
-			row->extras->latency +=
-				profile->tally.extras_by_entry.items[path.entry].latency;
-		row->most_paths++;
-		if (path.length > row->longest_path)
-			row->longest_path = path.length;
-	} else if (row->shows_tree && path.length) {
-		array_push(&row->paths, path);
-	}
-}
-
-/* A sample's own row gets its whole stack. Each other row on it gets the rest from there on. */
-static void visit_entries(struct builder *builder, enum pass pass)
-{
-	struct profile *profile = builder->profile;
-
-	for (uint32_t index = 0; index < profile->tally.entries.count; index++) {
-		const struct tally_entry *entry = &profile->tally.entries.items[index];
-		struct stack stack = tally_stack(&profile->tally, entry->stack);
-		struct path path = { stack.locations, (uint32_t)stack.count, index };
-
-		builder->visit++;
-
-		struct row *row = visit_frame(builder, entry->context, entry->leaf);
-
-		if (row && pass == ADD_WEIGHTS)
-			weight_add(&row->self, entry->weight);
-		if (row && pass == ADD_WEIGHTS && index < profile->tally.extras_by_entry.count)
-			extra_sums_add(&row->extras->self,
-				       &profile->tally.extras_by_entry.items[index]);
-		if (row)
-			credit(profile, row, path, pass);
-		for (; profile->settings.children && path.length; path.frames++, path.length--)
-			if ((row = visit_frame(builder, entry->context, *path.frames)))
-				credit(profile, row, path, pass);
-	}
 }
 
 static void total_what_is_shown(struct profile *profile)
@@ -284,23 +212,16 @@ struct profile *profile_of_tally(const struct tally *samples, struct session *se
 	progress_begin(progress, "Adding up", 0);
 	describe_payloads(&builder);
 	describe_frames(profile, session, samples);
-	tally_by_frame(&builder);
-	builder.memos = allocate_zeroed(profile->frames.places.values.count, sizeof *builder.memos);
-	visit_entries(&builder, ADD_WEIGHTS);
+	merge_stacks(&builder);
+	make_rows(&builder);
 	if (settings->is_relative)
 		total_what_is_shown(profile);
-	if (settings->graph.style != GRAPH_NONE) {
-		array_for_each (row, &profile->rows)
-			if ((row->shows_tree = shows_tree(profile, row)))
-				array_reserve(&row->paths, row->most_paths);
-		visit_entries(&builder, ADD_PATHS);
-	}
+	array_for_each (row, &profile->rows)
+		row->shows_tree = shows_tree(profile, row);
 	qsort_r(array_reserve(&profile->rows, 1), profile->rows.count, sizeof(struct row),
 		compare_rows, profile);
 	tables_build(profile, session->recording);
-	free(builder.memos);
 	array_free(&builder.text_by_payload);
-	map_free(&builder.row_by_key);
 	return profile;
 }
 
@@ -316,35 +237,13 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 	return profile;
 }
 
-void profile_find_paths(const struct profile *profile, struct row *row)
-{
-	const struct frame_keys *frames = profile->frames.frames.items;
-
-	for (uint32_t index = 0; !row->shows_tree && index < profile->tally.entries.count;
-	     index++) {
-		const struct tally_entry *entry = &profile->tally.entries.items[index];
-		struct stack stack = tally_stack(&profile->tally, entry->stack);
-		struct path path = { stack.locations, (uint32_t)stack.count, index };
-		bool is_own = frames[entry->leaf].place == row->place_id;
-
-		if (tally_context(&profile->tally, entry->context) != row->context ||
-		    (!is_own && !profile->settings.children))
-			continue;
-		for (; !is_own && path.length && frames[*path.frames].place != row->place_id;
-		     path.length--)
-			path.frames++;
-		if (path.length)
-			array_push(&row->paths, path);
-	}
-	row->shows_tree = true;
-}
-
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
-	array_for_each (row, &profile->rows)
-		array_free(&row->paths);
+	stack_tree_free(&profile->stacks);
+	groups_free(&profile->entries_by_row);
+	groups_free(&profile->nodes_by_row);
 	array_free(&profile->rows);
 	array_free(&profile->events);
 	array_free(&profile->group_rows);

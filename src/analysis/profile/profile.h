@@ -2,15 +2,9 @@
 #pragma once
 
 #include "analysis/profile/frame_table.h"
-#include "analysis/profile/tally.h"
+#include "analysis/profile/stack_tree.h"
+#include "base/groups.h"
 #include "base/statistics.h"
-
-/* A stack, or the end of one, in the order that trees show it. */
-struct path {
-	const uint32_t *frames; /* indexes into the frame table */
-	uint32_t length;
-	uint32_t entry; /* in the tally */
-};
 
 struct row_extras {
 	struct extra_sums self;
@@ -26,9 +20,11 @@ struct row {
 	struct weight self;
 	uint64_t period; /* with that of its callees, if the profile has children */
 	struct row_extras *extras; /* NULL unless the settings have extra sums */
-	uint32_t longest_path, most_paths;
-	bool shows_tree;
-	ARRAY(struct path) paths; /* empty unless it does */
+	uint32_t longest_path; /* in its tree */
+	bool shows_tree; /* as it is heavy enough */
+	uint32_t root; /* in the stacks, of its context */
+	struct members own_entries; /* of the stacks, those whose samples are here */
+	struct members nodes; /* that are here; none unless the profile has children */
 };
 
 static inline union sort_value row_value(const struct row *row, const struct sort_order *sort,
@@ -53,7 +49,9 @@ struct event_profile {
 struct profile {
 	struct profile_settings settings;
 	ARRAY(struct event_profile) events; /* those with samples */
-	struct tally tally; /* of frames, not locations */
+	struct tally tally; /* with contexts and totals, but no entries */
+	struct stack_tree stacks;
+	struct groups entries_by_row, nodes_by_row;
 	struct frame_table frames, sources;
 	struct interner tracepoint_texts;
 	struct arena extras;
@@ -70,9 +68,6 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 struct profile *profile_of_tally(const struct tally *samples, struct session *session,
 				 const struct profile_settings *settings,
 				 struct progress *progress);
-
-/* Gives a row its paths, if it was too light to have got them. */
-void profile_find_paths(const struct profile *profile, struct row *row);
 
 static inline struct weight profile_event_total(const struct profile *profile, uint32_t event)
 {

@@ -41,6 +41,8 @@ struct profile_settings {
 	double percent_limit;
 	bool is_relative; /* shares are of what passes the filter */
 	bool shows_full_paths, shows_nanoseconds;
+	bool is_tidy; /* for a person: recursion is folded, and names lose what compilers add */
+	bool is_compared; /* so those names too, whether a function is inlined or not */
 	uint64_t time_quantum; /* 0 for the usual one */
 	uint64_t leading_member; /* of a group, by which its rows are ordered */
 	const regex_t *parent, *ignored_callees; /* may be NULL */

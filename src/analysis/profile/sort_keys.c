@@ -358,8 +358,8 @@ static void print_cycles(struct buffer *out, union sort_value value)
 // clang-format off
 #define THREAD .compare = compare_threads, .print = print_thread, .holds_thread = true, \
 	       .is_always_padded = true
-#define DSO .describe = describe_dso, .names_binary = true
-#define SYMBOL .describe = describe_symbol, .names_function = true, .shows_cuts = true
+#define DSO .describe = describe_dso, .names_binary = true, .goes_by_function = true
+#define SYMBOL .describe = describe_symbol, .names_function = true, .shows_cuts = true, .goes_by_function = true
 #define SRCLINE .describe = describe_srcline, .needs_lines = true, .shows_cuts = true
 #define ADDRESS .describe = describe_address, .names_function = true
 #define NUMBER(printer) .compare = compare_numbers, .print = (printer)

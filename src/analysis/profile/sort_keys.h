@@ -85,6 +85,7 @@ struct sort_key {
 	bool is_summed; /* its number is shown times the row's samples */
 	bool holds_thread; /* in its value, so that thread must be kept */
 	bool names_binary, names_function, needs_lines;
+	bool goes_by_function; /* it says the same of all places in one */
 	bool shows_cuts; /* which would else pass for unknown code */
 	bool is_comparable; /* it means the same in two recordings */
 	bool is_always_padded; /* even as the last column, as in perf */

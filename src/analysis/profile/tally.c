@@ -1,6 +1,7 @@
 #include "analysis/profile/tally.h"
 
 #include "analysis/doctor/diagnosis.h"
+#include "analysis/profile/tally_queue.h"
 #include "base/clock.h"
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS) /* as perf's */
@@ -49,18 +50,11 @@ static void find_context(struct tally *tally, const struct profile_settings *set
 	get_values(tally, &settings->sort, input, context);
 }
 
-uint32_t tally_add(struct tally *tally, struct tally_entry entry)
+struct stack tally_stack(const struct tally *tally, uint32_t node, struct stack_room *room)
 {
-	uint32_t index =
-		map_number(&tally->entry_by_key, (uint64_t)entry.context << 32 | entry.stack,
-			   entry.leaf, tally->entries.count);
-
-	if (index == tally->entries.count) {
-		array_push(&tally->entries, entry);
-	} else {
-		weight_add(&tally->entries.items[index].weight, entry.weight);
-	}
-	return index;
+	for (room->count = 0; node != NO_PARENT; node = tally->stacks.nodes.items[node].parent)
+		array_push(room, tally->stacks.nodes.items[node].frame);
+	return (struct stack){ room->items, room->count };
 }
 
 static struct weight weight_of(const struct profile_settings *settings, const struct sample *sample)
@@ -85,12 +79,6 @@ void extra_sums_add(struct extra_sums *sum, const struct extra_sums *more)
 		sum->by_mode[i] += more->by_mode[i];
 	for (size_t i = 0; i < COUNT_OF(sum->costs); i++)
 		sum->costs[i] += more->costs[i];
-}
-
-void tally_add_extras(struct tally *tally, uint32_t entry, const struct extra_sums *extras)
-{
-	array_grow_zeroed(&tally->extras_by_entry, entry + (size_t)1);
-	extra_sums_add(&tally->extras_by_entry.items[entry], extras);
 }
 
 static struct extra_sums extras_of(const struct resolved_sample *resolved)
@@ -131,10 +119,12 @@ static struct stack drop_callees(struct tally *tally, struct session *session,
 }
 
 /* Returns its stack, which is empty if none is needed. */
-static struct stack add_sample(struct tally *tally, struct session *session,
+static struct stack add_sample(struct relay *queue, struct session *session,
 			       const struct profile_settings *settings,
 			       const struct resolved_sample *resolved)
 {
+	struct tally *tally = queue->context;
+	const struct sample *sample = &resolved->sample;
 	struct sort_input input = { resolved, .machine = session->machine };
 	struct sample_context context;
 	struct stack stack = { 0 };
@@ -154,25 +144,19 @@ static struct stack add_sample(struct tally *tally, struct session *session,
 		stack = drop_callees(tally, session, settings->ignored_callees, stack, &leaf);
 	find_context(tally, settings, &input, &context);
 
-	uint32_t entry = tally_add(tally, (struct tally_entry){
-						  .context = number_context(tally, &context),
-						  .stack = intern(&tally->stacks, stack.locations,
-								  stack.count * sizeof(uint32_t)),
-						  .leaf = leaf,
-						  .weight = weight_of(settings, &resolved->sample),
-					  });
+	const struct extra_sums extras =
+		settings->has_extra_sums ? extras_of(resolved) : (struct extra_sums){ 0 };
+	const struct queued_sample queued = {
+		.entry = { number_context(tally, &context), .leaf = leaf,
+			   .weight = weight_of(settings, sample) },
+		.timed = { sample->time, sample->period, .ticks = (uint16_t)sample_stride(sample),
+			   .is_wait =
+				   resolved->wait.cause != CAUSE_NONE && !resolved->wait.is_sum },
+		.is_timed = settings->keeps_timeline,
+	};
 
-	if (settings->has_extra_sums) {
-		const struct extra_sums extras = extras_of(resolved);
-
-		tally_add_extras(tally, entry, &extras);
-	}
-	if (settings->keeps_timeline)
-		array_push(&tally->timeline,
-			   (struct timed_sample){ resolved->sample.time, resolved->sample.period,
-						  entry, (uint16_t)sample_stride(&resolved->sample),
-						  resolved->wait.cause != CAUSE_NONE &&
-							  !resolved->wait.is_sum });
+	tally_queue_add(queue, queued, stack, (uint32_t)sample->tid,
+			settings->has_extra_sums ? &extras : NULL);
 	return stack;
 }
 
@@ -193,10 +177,11 @@ static void count_type(struct branch_statistics *statistics, const struct branch
 }
 
 /* As in perf, each counts once whatever the period, and filters go by the place of the sample. */
-static void add_branches(struct tally *tally, struct session *session,
+static void add_branches(struct relay *queue, struct session *session,
 			 const struct profile_settings *settings,
 			 const struct resolved_sample *resolved)
 {
+	struct tally *tally = queue->context;
 	struct sort_input input = { resolved, .machine = session->machine };
 	struct sample_context context;
 	const struct process *process = resolved->thread->process;
@@ -206,7 +191,7 @@ static void add_branches(struct tally *tally, struct session *session,
 	if (!filter_first_frame(&session->filter, locations, resolved->location, &frame))
 		return;
 
-	struct tally_entry entry = { .stack = intern(&tally->stacks, NULL, 0), .weight = { 1, 1 } };
+	struct tally_entry entry = { .weight = { 1, 1 } };
 
 	find_context(tally, settings, &input, &context);
 	for (struct cursor branches = resolved->sample.branches; branches.left;) {
@@ -218,7 +203,8 @@ static void add_branches(struct tally *tally, struct session *session,
 		get_values(tally, &settings->sort, &input, &context);
 		entry.context = tally_number_context(tally, &context);
 		entry.leaf = locations_of_branch(locations, process, branch.to, NOT_A_BRANCH);
-		tally_add(tally, entry);
+		tally_queue_add(queue, (struct queued_sample){ .entry = entry },
+				(struct stack){ 0 }, 0, NULL);
 	}
 }
 
@@ -252,41 +238,75 @@ static void add_blocks(struct tally *tally, struct session *session,
 	}
 }
 
-bool tally_samples(struct tally *tally, struct session *session,
-		   const struct profile_settings *settings, struct error *error)
+static void count_sample(struct relay *queue, struct session *session,
+			 const struct profile_settings *settings,
+			 const struct resolved_sample *resolved)
 {
+	struct tally *tally = queue->context;
+	struct weight weight = weight_of(settings, &resolved->sample);
+	uint32_t event = resolved->event;
+	struct stack stack = { 0 };
+
+	if (settings->counts_branches)
+		weight.period = weight.samples = branch_count(resolved->sample.branches);
+	array_grow_zeroed(&tally->event_totals, event + (size_t)1);
+	weight_add(&tally->event_totals.items[event], weight);
+	if (settings->has_extra_sums) {
+		array_grow_zeroed(&tally->latency_by_event, event + (size_t)1);
+		tally->latency_by_event.items[event] +=
+			(double)resolved->sample.period / resolved->parallelism;
+	}
+	if (!filter_takes_thread(&session->filter, resolved->thread) ||
+	    !number_set_takes(&session->filter.parallelisms, resolved->parallelism))
+		return;
+	if (settings->counts_branches)
+		add_branches(queue, session, settings, resolved);
+	else
+		stack = add_sample(queue, session, settings, resolved);
+	if (settings->times_blocks && !event_has_call_branches(resolved->sample.event))
+		add_blocks(tally, session, resolved);
+	if (settings->diagnosis)
+		diagnosis_add(settings->diagnosis, resolved, stack);
+}
+
+enum read_result tally_samples_until(struct tally *tally, struct session *session,
+				     const struct profile_settings *settings, uint64_t deadline,
+				     struct error *error)
+{
+	enum { SAMPLES_BETWEEN_LOOKS = 256 };
+	/* A feed's tally is shown between any two samples. */
+	struct relay queue = tally_queue_open(tally, session_is_live(session));
 	struct resolved_sample resolved;
 	enum read_result result;
 
-	while ((result = session_next(session, &resolved, error)) == READ_ONE) {
-		struct weight weight = weight_of(settings, &resolved.sample);
-		uint32_t event = resolved.event;
-
-		if (settings->counts_branches)
-			weight.period = weight.samples = branch_count(resolved.sample.branches);
-		array_grow_zeroed(&tally->event_totals, event + (size_t)1);
-		weight_add(&tally->event_totals.items[event], weight);
-		if (settings->has_extra_sums) {
-			array_grow_zeroed(&tally->latency_by_event, event + (size_t)1);
-			tally->latency_by_event.items[event] +=
-				(double)resolved.sample.period / resolved.parallelism;
-		}
-		if (!filter_takes_thread(&session->filter, resolved.thread) ||
-		    !number_set_takes(&session->filter.parallelisms, resolved.parallelism))
-			continue;
-
-		struct stack stack = { 0 };
-
-		if (settings->counts_branches)
-			add_branches(tally, session, settings, &resolved);
-		else
-			stack = add_sample(tally, session, settings, &resolved);
-		if (settings->times_blocks && !event_has_call_branches(resolved.sample.event))
-			add_blocks(tally, session, &resolved);
-		if (settings->diagnosis)
-			diagnosis_add(settings->diagnosis, &resolved, stack);
+	for (size_t count = 1; (result = session_next(session, &resolved, error)) == READ_ONE;
+	     count++) {
+		count_sample(&queue, session, settings, &resolved);
+		if (count % SAMPLES_BETWEEN_LOOKS == 0 && clock_ns(CLOCK_MONOTONIC) >= deadline)
+			break;
 	}
-	return result == READ_END;
+	relay_finish(&queue);
+	if (result != READ_ONE) {
+		/* A view can use this room. */
+		map_free(&tally->stacks.by_parent);
+		map_free(&tally->entry_by_key);
+		array_free(&tally->first_entry_by_stack);
+	}
+	return result;
+}
+
+bool tally_samples(struct tally *tally, struct session *session,
+		   const struct profile_settings *settings, struct error *error)
+{
+	return tally_samples_until(tally, session, settings, UINT64_MAX, error) == READ_END;
+}
+
+static void add_again(struct relay *queue, const struct tally *old, struct tally_entry entry,
+		      struct stack stack)
+{
+	entry.context = tally_number_context(queue->context, tally_context(old, entry.context));
+	tally_queue_add(queue, (struct queued_sample){ .entry = entry }, stack, entry.context,
+			NULL);
 }
 
 void tally_keep_threads(const struct tally *tally, const struct sort_order *sort)
@@ -311,6 +331,8 @@ void tally_fade(struct tally *tally, unsigned eighths)
 {
 	enum { LIGHTEST_PART_OF_A_SAMPLE = 4 };
 	struct tally old = *tally;
+	struct stack_room room = { 0 };
+	struct relay queue = tally_queue_open(tally, true);
 
 	*tally = (struct tally){ 0 };
 	array_for_each (total, &old.event_totals)
@@ -318,20 +340,21 @@ void tally_fade(struct tally *tally, unsigned eighths)
 								  faded(total->samples, eighths) });
 	array_for_each (entry, &old.entries) {
 		const struct sample_context *context = tally_context(&old, entry->context);
-		struct stack stack = tally_stack(&old, entry->stack);
+		struct stack stack = tally_stack(&old, entry->stack, &room);
 		struct weight weight = { faded(entry->weight.period, eighths),
 					 faded(entry->weight.samples, eighths) };
 		struct weight total = tally->event_totals.items[context->event];
 
 		if (total.samples &&
 		    weight.period > total.period / total.samples / LIGHTEST_PART_OF_A_SAMPLE)
-			tally_add(tally,
-				  (struct tally_entry){ tally_number_context(tally, context),
-							intern(&tally->stacks, stack.locations,
-							       stack.count * sizeof(uint32_t)),
-							entry->leaf, weight });
+			add_again(&queue, &old,
+				  (struct tally_entry){ entry->context, .leaf = entry->leaf,
+							.weight = weight },
+				  stack);
 	}
+	relay_finish(&queue);
 	tally_free(&old);
+	array_free(&room);
 }
 
 void tally_drop_unused_locations(struct tally *tally, struct session *session)
@@ -339,32 +362,27 @@ void tally_drop_unused_locations(struct tally *tally, struct session *session)
 	struct locations *locations = session->locations;
 	uint32_t *ids = reallocate(NULL, locations->all.count + 1, sizeof *ids);
 	struct tally old = *tally;
-	ARRAY(uint32_t) moved = { 0 };
+	struct stack_room moved = { 0 };
+	struct relay queue = tally_queue_open(tally, true);
 
 	memset(ids, 0xff, locations->all.count * sizeof *ids);
-	array_for_each (entry, &old.entries) {
-		struct stack stack = tally_stack(&old, entry->stack);
-
+	array_for_each (entry, &old.entries)
 		ids[entry->leaf] = 0;
-		for (size_t i = 0; i < stack.count; i++)
-			ids[stack.locations[i]] = 0;
-	}
+	array_for_each (node, &old.stacks.nodes)
+		ids[node->frame] = 0;
 	locations_drop_unused(locations, ids);
 	*tally = (struct tally){ 0 };
 	array_for_each (total, &old.event_totals)
 		array_push(&tally->event_totals, *total);
 	array_for_each (entry, &old.entries) {
-		const struct sample_context *context = tally_context(&old, entry->context);
-		struct stack stack = tally_stack(&old, entry->stack);
+		struct stack stack = tally_stack(&old, entry->stack, &moved);
 
-		array_reserve(&moved, stack.count);
-		for (size_t i = 0; i < stack.count; i++)
-			moved.items[i] = ids[stack.locations[i]];
-		tally_add(tally, (struct tally_entry){ tally_number_context(tally, context),
-						       intern(&tally->stacks, moved.items,
-							      stack.count * sizeof *ids),
-						       ids[entry->leaf], entry->weight });
+		array_for_each (location, &moved)
+			*location = ids[*location];
+		entry->leaf = ids[entry->leaf];
+		add_again(&queue, &old, *entry, stack);
 	}
+	relay_finish(&queue);
 	tally_free(&old);
 	array_free(&moved);
 	free(ids);
@@ -379,9 +397,14 @@ void tally_free(struct tally *tally)
 	array_free(&tally->parents.by_location);
 	array_free(&tally->ignored_callees.by_location);
 	interner_free(&tally->contexts);
-	interner_free(&tally->stacks);
+	prefix_tree_free(&tally->stacks);
+	for (size_t i = 0; i < RECENT_STACKS; i++) {
+		array_free(&tally->recent_nodes[i]);
+		array_free(&tally->recent_locations[i]);
+	}
 	interner_free(&tally->payloads);
 	array_free(&tally->latest_payload);
+	array_free(&tally->first_entry_by_stack);
 	map_free(&tally->entry_by_key);
 	array_free(&tally->timeline);
 	array_free(&tally->blocks);

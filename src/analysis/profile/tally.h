@@ -5,6 +5,7 @@
 #include "analysis/profile/history.h"
 #include "analysis/profile/settings.h"
 #include "analysis/profile/stack_matcher.h"
+#include "base/prefix_tree.h"
 
 struct weight {
 	uint64_t period, samples;
@@ -14,6 +15,11 @@ static inline void weight_add(struct weight *sum, struct weight more)
 {
 	sum->period += more.period;
 	sum->samples += more.samples;
+}
+
+static inline struct weight weight_less(struct weight whole, struct weight part)
+{
+	return (struct weight){ whole.period - part.period, whole.samples - part.samples };
 }
 
 /* What few reports need, and so is kept apart. */
@@ -49,7 +55,8 @@ static inline void sample_context_copy(struct sample_context *to, const struct s
 }
 
 struct tally_entry {
-	uint32_t context, stack;
+	uint32_t context;
+	uint32_t stack; /* its innermost node, or NO_PARENT if it is empty */
 	uint32_t leaf; /* where the samples themselves are, or the targets of branches */
 	struct weight weight;
 };
@@ -74,34 +81,48 @@ struct timed_block {
 	uint64_t runs, cycles;
 };
 
+/* A stack mostly begins as its thread's last one did, and that part needs no looking up. */
+enum { RECENT_STACKS = 32 };
+
+struct stack_room {
+	uint32_t *items;
+	size_t count, capacity;
+};
+
 /* All zeroes is an empty one. */
 struct tally {
+	/* The queue's thread writes these. The recent stacks keep them off the others' cache lines.
+	 */
 	ARRAY(struct tally_entry) entries;
+	struct prefix_tree stacks; /* of locations */
+	ARRAY(uint32_t) first_entry_by_stack; /* 1 more than its index, by 1 more than the node */
+	struct map entry_by_key; /* of the others, which most stacks do not have */
+	ARRAY(struct extra_sums) extras_by_entry; /* if the settings have those; may be shorter */
+	ARRAY(struct timed_sample) timeline;
+	struct stack_room recent_nodes[RECENT_STACKS], recent_locations[RECENT_STACKS];
+
 	ARRAY(struct weight) event_totals; /* hidden samples too; may be shorter than the events */
-	/* Only if the settings have extra sums. They may be shorter too. */
-	ARRAY(struct extra_sums) extras_by_entry;
-	ARRAY(double) latency_by_event;
+	ARRAY(double) latency_by_event; /* likewise, if the settings have extra sums */
 	struct stack_matcher parents, ignored_callees;
-	struct interner contexts, stacks;
+	struct interner contexts;
 	struct interner payloads; /* as a payload_printer takes them */
 	struct buffer latest_payload;
-	struct map entry_by_key;
 	uint32_t latest_context;
 	struct history history;
 	struct branch_statistics branches;
-	ARRAY(struct timed_sample) timeline;
 	ARRAY(struct timed_block) blocks;
 	struct map block_by_ends;
 };
 
+/* Reads on until the monotonic clock has reached `deadline`, and then gives READ_ONE. After
+ * READ_END no samples can be added. */
+enum read_result tally_samples_until(struct tally *tally, struct session *session,
+				     const struct profile_settings *settings, uint64_t deadline,
+				     struct error *error);
+
 /* Reads the session to its end. */
 bool tally_samples(struct tally *tally, struct session *session,
 		   const struct profile_settings *settings, struct error *error);
-
-/* Adds its weight to the entry that has the same three keys, and returns that one's index. */
-uint32_t tally_add(struct tally *tally, struct tally_entry entry);
-
-void tally_add_extras(struct tally *tally, uint32_t entry, const struct extra_sums *extras);
 
 /* Leaves that many eighths of each weight, and drops what has become too light to matter. It is for
  * a tally without a timeline, payloads, extra sums or a history. */
@@ -124,11 +145,7 @@ static inline const struct sample_context *tally_context(const struct tally *tal
 	return tally->contexts.values.items[id].bytes;
 }
 
-static inline struct stack tally_stack(const struct tally *tally, uint32_t id)
-{
-	const struct interned *stack = &tally->stacks.values.items[id];
-
-	return (struct stack){ stack->bytes, stack->size / sizeof(uint32_t) };
-}
+/* It lasts until `room` is used again. */
+struct stack tally_stack(const struct tally *tally, uint32_t node, struct stack_room *room);
 
 void tally_free(struct tally *tally);

@@ -14,6 +14,8 @@
 /* The list gives no sizes. This keeps the last symbol before a gap from claiming all of it. */
 enum { LARGEST_FUNCTION = 1024 * 1024, PAGE_SIZE_AT_LEAST = 4096, SHORTEST_LIST = 64 * 1024 };
 
+enum { USUAL_LINE_LENGTH = 32 }; /* or more */
+
 struct line {
 	uint64_t address;
 	const char *name;
@@ -29,6 +31,7 @@ struct kallsyms {
 	struct kallsyms_source source;
 };
 
+/* Most reports wait for some 400,000 of these, which are too short for strcspn to pay. */
 static char *next_word(char **line)
 {
 	char *word = *line;
@@ -36,8 +39,10 @@ static char *next_word(char **line)
 	while (*word == ' ' || *word == '\t')
 		word++;
 
-	char *end = word + strcspn(word, " \t");
+	char *end = word;
 
+	while ((unsigned char)*end > ' ')
+		end++;
 	*line = *end ? end + 1 : end;
 	*end = '\0';
 	return word;
@@ -45,10 +50,12 @@ static char *next_word(char **line)
 
 static bool parse_hex(const char *word, uint64_t *value)
 {
-	*value = 0;
+	uint64_t sum = 0;
+
+	/* Without a branch on each digit's kind, which cannot be predicted. */
 	for (; isxdigit((unsigned char)*word); word++)
-		*value = *value << 4 |
-			 (uint64_t)(*word <= '9' ? *word - '0' : (*word | 0x20) - 'a' + 10);
+		sum = sum << 4 | (uint64_t)((*word & 0xf) + 9 * (*word >> 6));
+	*value = sum;
 	return !*word;
 }
 
@@ -61,6 +68,7 @@ static void parse(struct kallsyms *kallsyms)
 	bool is_clean = all->count && all->items[all->count - 1] == '\n' &&
 			!memchr(all->items, 0, all->count);
 
+	array_reserve(&kallsyms->lines, all->count / USUAL_LINE_LENGTH);
 	for (char *text; (text = text_next_item(&rest, "\r\n"));) {
 		struct line line;
 		bool has_address = parse_hex(next_word(&text), &line.address);
@@ -267,6 +275,7 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 				  "  Give that kernel's with --kallsyms or --vmlinux";
 		return;
 	}
+	array_reserve(&table->symbols, is_module ? 0 : kallsyms->lines.count);
 	array_for_each (line, &kallsyms->lines) {
 		if (is_module ? !is_of_module(line, binary) : line->module && !takes_strays)
 			continue;

@@ -54,7 +54,6 @@ static const struct call_tree *tree_of(struct row_list *list, struct row *row)
 	uint32_t index = map_number(&list->tree_by_row, (uintptr_t)row, 0, list->trees.count);
 
 	if (index == list->trees.count) {
-		profile_find_paths(list->profile, row);
 		call_tree_build(&array_extend(&list->trees, 1)->tree, list->profile, row,
 				row->period);
 	}
@@ -64,7 +63,7 @@ static const struct call_tree *tree_of(struct row_list *list, struct row *row)
 static const char *label_of(const struct row_list *list, const struct call_node *node,
 			    uint32_t frame)
 {
-	return frame_table_label(&list->profile->frames, node->frames[frame]);
+	return frame_table_label(&list->profile->frames, node->frames[frame].index);
 }
 
 enum opening { AS_IT_WAS, OPEN_ALL, CLOSE_ALL };
@@ -133,7 +132,7 @@ static const struct list_line *selected_line(const struct row_list *list)
 							 : NULL;
 }
 
-/* `opening` is for `only`, or for all rows that are heavy enough to have their paths at hand. */
+/* `opening` is for `only`, or for all rows that are heavy enough to have a tree in text. */
 static void fill(struct row_list *list, enum opening opening, const struct row *only)
 {
 	struct list_line was = selected_line(list) ? *selected_line(list) : (struct list_line){ 0 };
@@ -217,7 +216,7 @@ static void add_node(struct buffer *out, const struct row_list *list, const stru
 			      : node->length > 1 || node->child_count ? '+'
 								      : ' ',
 			      percent_of(node->total.period, whole));
-	buffer_add_text(out, label_of(list, node, line->frame));
+	call_frame_add_label(out, list->profile, node->frames[line->frame]);
 }
 
 void row_list_draw(struct row_list *list)
@@ -307,7 +306,8 @@ bool row_list_selected_frame(const struct row_list *list, struct frame_ref *fram
 	uint32_t place =
 		line->node == NO_NODE
 			? line->row->place_id
-			: frames->frames.items[node_of(list, line)->frames[line->frame]].place;
+			: frames->frames.items[node_of(list, line)->frames[line->frame].index]
+				  .place;
 
 	if (place != HIDDEN_PLACE)
 		*frame = frames->place_examples.items[place];

@@ -1,7 +1,6 @@
 /* The Gecko format, version 24, which the Firefox Profiler upgrades as it loads. */
 #include "views/export/export.h"
 
-#include "analysis/flame/prefix_tree.h"
 #include "analysis/profile/frame_names.h"
 #include "base/clock.h"
 #include "views/text/json.h"

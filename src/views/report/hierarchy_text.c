@@ -129,7 +129,7 @@ static void print_level(struct printer *printer, const struct row **rows, size_t
 		print_line(printer, &group->sum, level);
 		if (!is_last)
 			print_level(printer, group->rows, group->count, level + 1);
-		else if (group->rows[0]->paths.count)
+		else if (group->rows[0]->shows_tree)
 			print_tree(printer, group->rows[0]);
 	}
 	array_free(&groups);

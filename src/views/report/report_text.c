@@ -62,7 +62,7 @@ static void format_row(void *context, size_t index)
 
 	report_table_add_row(&batch->texts[index], batch->table, row);
 	buffer_add_text(&batch->texts[index], "\n");
-	if (row->paths.count && row->context->event == batch->table->event->events.first) {
+	if (row->shows_tree && row->context->event == batch->table->event->events.first) {
 		call_tree_build(&tree, profile, row,
 				profile_event_total(profile, row->context->event).period);
 		tree_text_add(&batch->texts[index], profile, row, &tree);
@@ -85,7 +85,7 @@ static void print_rows(FILE *out, const struct report_table *table)
 			if (is_over_limit(table, next))
 				batch.rows[count++] = next;
 		left -= count;
-		if (count && batch.rows[0]->paths.count)
+		if (count && batch.rows[0]->shows_tree)
 			parallel_for(count, format_row, &batch);
 		for (size_t i = 0; i < count; i++) {
 			if (!batch.texts[i].count)

@@ -36,7 +36,8 @@ static void add_line(struct printer *printer, const char *text)
 static void add_frame_lines(struct printer *printer, const struct call_node *node, uint32_t first)
 {
 	for (uint32_t i = first; i < node->length; i++)
-		add_line(printer, frame_table_label(&printer->profile->frames, node->frames[i]));
+		add_line(printer,
+			 frame_table_label(&printer->profile->frames, node->frames[i].index));
 }
 
 static uint64_t period_below(const struct call_node *node)
@@ -99,9 +100,10 @@ static void add_children(struct printer *printer, uint32_t top)
 		if (next < end) {
 			const struct call_node *child = &printer->nodes[next];
 
-			open_child(printer, node, child->total,
-				   frame_table_label(&printer->profile->frames, *child->frames),
-				   next + 1 == end && !rest.period);
+			open_child(
+				printer, node, child->total,
+				frame_table_label(&printer->profile->frames, child->frames->index),
+				next + 1 == end && !rest.period);
 			add_frame_lines(printer, child, 1);
 			at = next;
 			next = child->first_child;
@@ -129,7 +131,7 @@ static uint32_t frames_said_by_row(const struct printer *printer, const struct r
 
 	return sort_key_is(profile->settings.sort.keys[0], "symbol") &&
 	       !printer->graph->shows_history &&
-	       profile->frames.frames.items[*trunk->frames].place == row->place_id;
+	       profile->frames.frames.items[trunk->frames->index].place == row->place_id;
 }
 
 static void add_graph(struct printer *printer, const struct row *row)
@@ -145,9 +147,9 @@ static void add_graph(struct printer *printer, const struct row *row)
 		if (first < trunk->length) {
 			add_line(printer, "|");
 			buffer_add(printer->out, printer->prefix.items, printer->prefix.count);
-			buffer_format(
-				printer->out, "---%s\n",
-				frame_table_label(&printer->profile->frames, trunk->frames[first]));
+			buffer_format(printer->out, "---%s\n",
+				      frame_table_label(&printer->profile->frames,
+							trunk->frames[first].index));
 			buffer_fill(&printer->prefix, ' ', strlen("---"));
 			add_frame_lines(printer, trunk, first + 1);
 		}
@@ -176,7 +178,8 @@ static void add_whole_stack(struct printer *printer, const struct call_node *end
 		for (uint32_t i = 0; i < node->length; i++, separator = ";") {
 			buffer_add_text(out, is_flat ? "\n                " : separator);
 			(is_flat ? buffer_add_text : folded_add_name)(
-				out, frame_table_label(&printer->profile->frames, node->frames[i]));
+				out, frame_table_label(&printer->profile->frames,
+						       node->frames[i].index));
 		}
 	}
 	buffer_add_text(out, is_flat ? "\n\n" : "\n");
