@@ -32,3 +32,6 @@ bool file_descriptors_are_scarce(int fd);
 
 /* Lets the process open as many files as it may: plumb holds one for each event on each CPU. */
 void file_raise_open_limit(void);
+
+/* Whether both paths lead to one file. */
+bool file_is_same(const char *a, const char *b);

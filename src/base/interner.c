@@ -55,6 +55,28 @@ const char *intern_text(struct interner *interner, const char *text)
 	return interner->values.items[id].bytes;
 }
 
+static int compare_texts(const void *left, const void *right, void *values)
+{
+	const struct interned *texts = values;
+
+	return strcmp(texts[*(const uint32_t *)left].bytes, texts[*(const uint32_t *)right].bytes);
+}
+
+uint32_t *interner_ranks(const struct interner *interner)
+{
+	const size_t count = interner->values.count;
+	uint32_t *order = allocate_zeroed(count, sizeof *order),
+		 *ranks = allocate_zeroed(count, sizeof *ranks);
+
+	for (uint32_t id = 0; id < count; id++)
+		order[id] = id;
+	qsort_r(order, count, sizeof *order, compare_texts, interner->values.items);
+	for (uint32_t rank = 0; rank < count; rank++)
+		ranks[order[rank]] = rank;
+	free(order);
+	return ranks;
+}
+
 void interner_free(struct interner *interner)
 {
 	array_free(&interner->values);

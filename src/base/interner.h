@@ -22,4 +22,6 @@ uint32_t intern(struct interner *interner, const void *bytes, size_t size);
 uint32_t interner_find(const struct interner *interner, const void *bytes, size_t size);
 /* The one copy of `text`, so that equal texts have equal addresses. */
 const char *intern_text(struct interner *interner, const char *text);
+/* For one that holds texts: the place of each in the order of strcmp. The caller frees them. */
+uint32_t *interner_ranks(const struct interner *interner);
 void interner_free(struct interner *interner);

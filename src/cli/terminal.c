@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
@@ -108,6 +110,30 @@ void terminal_hide_progress(void)
 	pthread_mutex_unlock(&meter.lock);
 	if (is_running)
 		pthread_join(meter.thread, NULL);
+}
+
+void terminal_make_way(void)
+{
+	struct stat status;
+
+	/* A pipe often leads to a pager. */
+	if (isatty(STDOUT_FILENO) ||
+	    (fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode)))
+		terminal_hide_progress();
+}
+
+size_t terminal_width(void)
+{
+	enum { NARROWEST = 40, USUAL = 100, WIDEST = 1000 };
+	const char *stated = getenv("COLUMNS");
+	struct winsize size = { 0 };
+	uint64_t width = USUAL;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col)
+		width = size.ws_col;
+	else if (stated && !text_to_u64(stated, &width))
+		width = USUAL;
+	return width < NARROWEST ? NARROWEST : width > WIDEST ? WIDEST : (size_t)width;
 }
 
 static const char *pager_command(void)

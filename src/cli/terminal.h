@@ -16,6 +16,11 @@ extern const struct notices terminal_notices;
 void terminal_show_progress(const struct progress *progress);
 /* Does nothing if none is being shown. */
 void terminal_hide_progress(void);
+/* The same, if what goes to standard output may show on the terminal too. */
+void terminal_make_way(void);
+
+/* Of standard output, or else from $COLUMNS, or else 100. */
+size_t terminal_width(void);
 
 /* Standard output, or a pager if that is a terminal and one is wanted. */
 FILE *terminal_open_output(bool wants_pager);

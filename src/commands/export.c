@@ -50,7 +50,7 @@ static bool check(const struct export_settings *settings, struct error *error)
 	       (settings->format != FORMAT_PPROF || export_pprof_is_available(error));
 }
 
-static void encode(struct buffer *out, struct stack_table *table, struct timeline *timeline,
+static void encode(struct relay *out, struct stack_table *table, struct timeline *timeline,
 		   const struct export_settings *settings)
 {
 	if (timeline->session)
@@ -79,7 +79,7 @@ static bool export(struct reading *reading, const struct export_settings *settin
 						    &reading->progress };
 	struct stack_table table;
 	struct timeline timeline = { 0 };
-	struct buffer out = { 0 };
+	struct output_file out;
 
 	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
 	reading->settings.detail.lines = settings->format == FORMAT_PPROF;
@@ -94,19 +94,19 @@ static bool export(struct reading *reading, const struct export_settings *settin
 		return false;
 
 	bool was_read = stack_table_read(&table, reading->session, &needs, error);
+	bool written = was_read && output_file_open(&out, settings->output,
+						    settings->format == FORMAT_PPROF, error);
 
-	if (was_read)
-		encode(&out, &table, &timeline, settings);
-	if (was_read && !table.shown.count)
+	if (written) {
+		progress_begin(&reading->progress, "Writing", 0);
+		encode(&out.relay, &table, &timeline, settings);
+		written = output_file_close(&out, error);
+	}
+	if (written && !table.shown.count)
 		notify(reading->session->notices, "%s has no samples that pass the filters",
 		       reading_name(reading));
-
-	bool written = was_read && output_file_write(settings->output, &out,
-						     settings->format == FORMAT_PPROF, error);
-
 	stack_table_free(&table);
 	timeline_free(&timeline);
-	array_free(&out);
 	return written;
 }
 

@@ -361,7 +361,7 @@ static bool list(struct lister *lister, char **words, bool wants_pager, bool *is
 		return terminal_close_output(lister->out, error);
 	fclose(lister->out);
 
-	bool written = output_file_write(path, &contents, false, error);
+	bool written = output_file_write(path, &contents, error);
 
 	array_free(&contents);
 	return written;

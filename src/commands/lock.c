@@ -288,7 +288,7 @@ static bool show(struct lock_settings *settings, struct session *session, struct
 		fclose(out);
 		terminal_hide_progress();
 		if (settings->output)
-			shown = output_file_write(settings->output, &text, false, error);
+			shown = output_file_write(settings->output, &text, error);
 		else
 			fwrite(text.items, 1, text.count, stderr);
 	}

@@ -47,6 +47,15 @@ bool wall_clock_choose(struct wall_clock *wall, const struct recording *recordin
 	return true;
 }
 
+bool wall_clock_would_count(const struct recording *recording, const struct event *event)
+{
+	struct wall_clock wall;
+	struct error ignored;
+
+	return wall_clock_choose(&wall, recording, NULL, &ignored) && !wall.on_cpu_period &&
+	       (event == wall.on_cpu || event == wall.off_cpu || event == wall.run_queue);
+}
+
 static bool take_sample(void *context, struct sample *sample)
 {
 	const struct wall_clock *wall = context;

@@ -16,4 +16,7 @@ bool wall_clock_choose(struct wall_clock *wall, const struct recording *recordin
 		       const struct notices *notices, struct error *error);
 
 /* It keeps the samples of those events, with their periods in nanoseconds. */
+/* Whether its periods are part of the time on the wall, as they are. */
+bool wall_clock_would_count(const struct recording *recording, const struct event *event);
+
 struct stage wall_clock_stage(struct wall_clock *wall);

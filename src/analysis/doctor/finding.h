@@ -46,6 +46,13 @@ void findings_sort(struct findings *findings);
 /* In percent, by period where that is known. */
 double finding_share(const struct finding *finding);
 
+/* Whether it belongs where there is room for only what matters. */
+static inline bool finding_is_notable(const struct finding *finding)
+{
+	return !finding->is_harmless &&
+	       (!finding->out_of || (finding->samples > 1 && finding_share(finding) >= 1));
+}
+
 /* "12 of 40 samples (30.0%) were lost", without the parts. */
 const char *finding_headline(const struct finding *finding, struct arena *arena);
 

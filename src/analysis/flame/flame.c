@@ -1,19 +1,31 @@
 #include "analysis/flame/flame.h"
 
+#define NO_SERIES UINT32_MAX
+
 struct adder {
 	struct flame *flame;
 	struct stack_table *table;
 	bool is_base;
-	struct map function_by_frame, series_by_context;
+	struct map function_by_frame;
 	struct arena arena;
+	uint32_t *series_by_context; /* 1 more than its index, or 0 */
+	struct entry_place {
+		uint32_t node, series;
+	} * by_entry;
 };
 
 /* Across two builds, only the name says that it is the same function. */
-static uint32_t number_function(struct adder *adder, struct named_frame named)
+static uint32_t number_function(struct adder *adder, struct frame_ref frame)
 {
 	struct flame *flame = adder->flame;
+	const struct locations *locations = adder->table->session->locations;
+	const struct location *location = &locations->all.items[frame.location];
+	struct named_frame named = name_frame(locations, frame, &adder->arena);
+	const char *lasting =
+		lasting_name(location, &location->names.frames[frame.depth], &adder->arena);
 
-	named.function = intern_text(&flame->texts, named.function);
+	named.function = named.function_or_binary =
+		intern_text(&flame->texts, lasting ? lasting : named.function);
 	named.binary = intern_text(&flame->texts, named.binary);
 
 	const uintptr_t key[] = { (uintptr_t)named.function,
@@ -27,69 +39,119 @@ static uint32_t number_function(struct adder *adder, struct named_frame named)
 	return id;
 }
 
-static uint32_t function_of(struct adder *adder, struct frame_ref frame)
+static uint32_t number_frame(void *context, struct frame_ref ref)
 {
-	uint32_t *id = map_slot(&adder->function_by_frame, frame.location, frame.depth);
+	struct adder *adder = context;
+	struct flame *flame = adder->flame;
+	const struct locations *locations = adder->table->session->locations;
+	const struct frame *source = &locations->all.items[ref.location].names.frames[ref.depth];
+	uint32_t *function = map_slot_of_function(&adder->function_by_frame, locations, ref);
 
-	if (*id == MAP_ABSENT)
-		*id = number_function(
-			adder, name_frame(adder->table->session->locations, frame, &adder->arena));
-	return *id;
+	if (*function == MAP_ABSENT)
+		*function = number_function(adder, ref);
+
+	bool has_line = source->file && source->line && locations->detail.lines;
+	uint32_t file =
+		has_line ? intern(&flame->texts, source->file, strlen(source->file)) + 1 : 0;
+	const struct flame_frame frame = { *function, has_line ? source->line : 0,
+					   has_line ? flame->texts.values.items[file - 1].bytes
+						    : NULL };
+	uint32_t id = map_number(&flame->frame_by_key, (uint64_t)frame.function << 32 | frame.line,
+				 file, flame->frames.count);
+
+	if (id == flame->frames.count)
+		array_push(&flame->frames, frame);
+	return id;
 }
 
-static uint32_t node_of(struct adder *adder, uint32_t entry)
+static struct flame_series describe_series(struct adder *adder,
+					   const struct sample_context *context)
 {
-	const struct frame_refs *frames = stack_table_frames(adder->table, entry);
-	uint32_t node = NO_PARENT;
+	struct interner *texts = &adder->flame->texts;
+	const struct session *session = adder->table->session;
+	const struct event *event = session->recording->events.items[context->event];
+	const struct thread *thread = context->thread;
+	const struct thread *first = machine_thread(session->machine, thread->pid, thread->pid);
 
-	for (size_t i = frames->count; i--;)
-		node = prefix_tree_child(&adder->flame->tree, node,
-					 function_of(adder, frames->items[i]));
-	return node;
+	return (struct flame_series){
+		.event = intern_text(texts, session_event_name(session, context->event)),
+		.comm = intern_text(texts, context->comm),
+		.process = intern_text(texts, first->is_named ? first->comm : thread->comm),
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.is_base = adder->is_base,
+		.counts_nanoseconds = event_counts_nanoseconds(event),
+		.is_of_wall =
+			wall_clock_would_count(session->recording, event) && !session->wall.off_cpu,
+	};
 }
 
-static uint32_t series_of(struct adder *adder, uint32_t entry)
+static void place_entries(struct adder *adder)
 {
 	struct flame *flame = adder->flame;
-	const struct session *session = adder->table->session;
-	const struct sample_context *context = stack_table_context(adder->table, entry);
-	uint32_t index =
-		map_number(&adder->series_by_context, (uintptr_t)context, 0, flame->series.count);
+	const struct tally *tally = &adder->table->tally;
+	struct stack_mapper mapper = { tally, adder->table->session, &flame->tree, number_frame,
+				       .context = adder };
 
-	if (index == flame->series.count)
-		array_push(&flame->series,
-			   (struct flame_series){
-				   intern_text(&flame->texts,
-					       session_event_name(session, context->event)),
-				   intern_text(&flame->texts, context->comm), context->thread->tid,
-				   adder->is_base,
-				   event_counts_nanoseconds(
-					   session->recording->events.items[context->event]) });
-	return index;
-}
+	memset(adder->by_entry, 0xff, tally->entries.count * sizeof *adder->by_entry);
+	array_for_each (index, &adder->table->shown) {
+		const struct tally_entry *entry = &tally->entries.items[*index];
+		uint32_t *series = &adder->series_by_context[entry->context];
 
-static void add_to_cell(struct flame *flame, struct flame_cell cell)
-{
-	uint32_t index = map_number(&flame->cell_by_key, (uint64_t)cell.node << 32 | cell.series,
-				    cell.slice, flame->cells.count);
-
-	if (index == flame->cells.count) {
-		array_push(&flame->cells, cell);
-	} else {
-		weight_add(&flame->cells.items[index].weight, cell.weight);
+		if (!*series) {
+			array_push(&flame->series,
+				   describe_series(adder, tally_context(tally, entry->context)));
+			*series = (uint32_t)flame->series.count;
+		}
+		flame->series.items[*series - 1].period += entry->weight.period;
+		adder->by_entry[*index] =
+			(struct entry_place){ stack_mapper_map_entry(&mapper, entry), *series - 1 };
 	}
+	stack_mapper_free(&mapper);
 }
 
 /* A wait is timed at its end, and counts in each slice for the part that falls there. */
-static void spread(struct flame *flame, struct flame_cell cell, uint64_t end, uint64_t slice_size)
+static void spread(struct flame *flame, struct flame_cell cell, uint64_t end)
 {
-	for (uint64_t left = cell.weight.period, room = end - cell.slice * slice_size; left;
+	for (uint64_t left = cell.period, room = end - cell.slice * flame->slice_size; left;
 	     cell.slice--) {
-		cell.weight.period = cell.slice && room < left ? room : left;
-		add_to_cell(flame, cell);
-		left -= cell.weight.period;
-		room = slice_size;
-		cell.weight.samples = 0;
+		cell.period = cell.slice && room < left ? room : left;
+		array_push(&flame->cells, cell);
+		left -= cell.period;
+		room = flame->slice_size;
+		cell.samples = 0;
+	}
+}
+
+static void add_cells(const struct adder *adder)
+{
+	struct flame *flame = adder->flame;
+	const struct tally *tally = &adder->table->tally;
+	uint64_t first = UINT64_MAX, last = 0;
+
+	array_for_each (sample, &tally->timeline) {
+		bool lasted = sample->is_wait && sample->period <= sample->time &&
+			      adder->by_entry[sample->entry].series != NO_SERIES;
+		uint64_t start = sample->time - (lasted ? sample->period : 0);
+
+		first = start < first ? start : first;
+		last = sample->time > last ? sample->time : last;
+	}
+	flame->start = first;
+	flame->duration = last > first ? last - first : 0;
+	flame->slice_size = flame->duration / FLAME_TIME_SLICES + 1;
+	array_reserve(&flame->cells, flame->cells.count + tally->timeline.count);
+	array_for_each (sample, &tally->timeline) {
+		const struct entry_place place = adder->by_entry[sample->entry];
+		const struct flame_cell cell = {
+			place.node, place.series,
+			(uint32_t)((sample->time - first) / flame->slice_size), 1, sample->period
+		};
+
+		if (place.series != NO_SERIES && sample->is_wait && sample->period)
+			spread(flame, cell, sample->time - first);
+		else if (place.series != NO_SERIES)
+			array_push(&flame->cells, cell);
 	}
 }
 
@@ -110,46 +172,23 @@ static void list_events(struct flame *flame, const struct stack_table *table)
 
 void flame_add(struct flame *flame, struct stack_table *table, bool is_base)
 {
-	const struct tally *tally = &table->tally;
-	struct adder adder = { .flame = flame, .table = table, .is_base = is_base };
-	struct flame_cell *by_entry = allocate_zeroed(tally->entries.count, sizeof *by_entry);
-	uint64_t first = UINT64_MAX, last = 0;
+	struct adder adder = {
+		flame,
+		table,
+		is_base,
+		.series_by_context =
+			allocate_zeroed(table->tally.contexts.values.count, sizeof(uint32_t)),
+		.by_entry = allocate_zeroed(table->tally.entries.count, sizeof *adder.by_entry),
+	};
 
 	flame->has_base |= is_base;
 	if (!is_base)
 		list_events(flame, table);
-	array_for_each (entry, &table->shown)
-		by_entry[*entry] =
-			(struct flame_cell){ node_of(&adder, *entry), series_of(&adder, *entry),
-					     .weight.samples = 1 };
-	array_for_each (sample, &tally->timeline) {
-		const struct flame_cell *cell = &by_entry[sample->entry];
-		bool lasted =
-			cell->weight.samples && sample->is_wait && sample->period <= sample->time;
-		uint64_t start = sample->time - (lasted ? sample->period : 0);
-
-		first = start < first ? start : first;
-		last = sample->time > last ? sample->time : last;
-	}
-	flame->duration = last > first ? last - first : 0;
-
-	uint64_t slice_size = flame->duration / FLAME_TIME_SLICES + 1;
-
-	array_for_each (sample, &tally->timeline) {
-		struct flame_cell cell = by_entry[sample->entry];
-
-		if (!cell.weight.samples)
-			continue;
-		cell.slice = (uint32_t)((sample->time - first) / slice_size);
-		cell.weight.period = sample->period;
-		if (sample->is_wait && sample->period)
-			spread(flame, cell, sample->time - first, slice_size);
-		else
-			add_to_cell(flame, cell);
-	}
-	free(by_entry);
+	place_entries(&adder);
+	add_cells(&adder);
+	free(adder.by_entry);
+	free(adder.series_by_context);
 	map_free(&adder.function_by_frame);
-	map_free(&adder.series_by_context);
 	arena_free(&adder.arena);
 }
 
@@ -179,76 +218,78 @@ bool flame_has_common_event(const struct flame *flame)
 	return false;
 }
 
-static int compare_siblings(const void *left, const void *right, void *context)
+/* By the number at that offset in each, which is below `limit`. Equal ones keep their order. */
+static void sort_cells_by(struct flame *flame, size_t offset, size_t limit)
 {
-	const struct flame *flame = context;
-	const struct prefix_node *a = &flame->tree.nodes.items[*(const uint32_t *)left];
-	const struct prefix_node *b = &flame->tree.nodes.items[*(const uint32_t *)right];
+	const size_t count = flame->cells.count;
+	struct flame_cell *sorted = allocate_zeroed(count, sizeof *sorted);
+	uint32_t *keys = allocate_zeroed(count, sizeof *keys);
 
-	/* Roots come first, as NO_PARENT + 1 is 0. */
-	if (a->parent != b->parent)
-		return COMPARE(a->parent + 1, b->parent + 1);
+	for (size_t i = 0; i < count; i++)
+		memcpy(&keys[i], (const char *)&flame->cells.items[i] + offset, sizeof *keys);
 
-	int order = strcmp(flame->functions.items[a->frame].function,
-			   flame->functions.items[b->frame].function);
+	struct groups groups = groups_of(keys, count, limit);
 
-	return order ? order : COMPARE(a->frame, b->frame);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = flame->cells.items[groups.members[i]];
+	free(flame->cells.items);
+	flame->cells.items = sorted;
+	flame->cells.capacity = count;
+	groups_free(&groups);
+	free(keys);
 }
 
-static int compare_cells(const void *left, const void *right)
+static void merge_cells(struct flame *flame)
 {
-	const struct flame_cell *a = left, *b = right;
+	struct flame_cell *cells = flame->cells.items;
+	size_t kept = 0;
 
-	if (a->series != b->series)
-		return COMPARE(a->series, b->series);
-	return a->slice != b->slice ? COMPARE(a->slice, b->slice) : COMPARE(a->node, b->node);
+	array_for_each (cell, &flame->cells) {
+		if (kept &&
+		    memcmp(&cells[kept - 1], cell, offsetof(struct flame_cell, samples)) == 0) {
+			cells[kept - 1].samples += cell->samples;
+			cells[kept - 1].period += cell->period;
+		} else {
+			cells[kept++] = *cell;
+		}
+	}
+	flame->cells.count = kept;
 }
 
 void flame_sort(struct flame *flame)
 {
-	struct prefix_node *nodes = array_reserve(&flame->tree.nodes, 1);
-	uint32_t count = (uint32_t)flame->tree.nodes.count, next = 0;
-	uint32_t *order = allocate_zeroed(count, sizeof *order),
-		 *sizes = allocate_zeroed(count, sizeof *sizes);
-	uint32_t *places = allocate_zeroed(count, sizeof *places);
-	struct prefix_node *sorted = allocate_zeroed(count, sizeof *sorted);
+	uint32_t *text_ranks = interner_ranks(&flame->texts);
+	uint32_t *ranks = allocate_zeroed(flame->frames.count, sizeof *ranks);
 
-	for (uint32_t i = count; i--;) {
-		order[i] = i;
-		sizes[i]++;
-		if (nodes[i].parent != NO_PARENT)
-			sizes[nodes[i].parent] += sizes[i];
-	}
-	qsort_r(order, count, sizeof *order, compare_siblings, flame);
-	/* A parent has its place before its children are reached. */
-	for (uint32_t i = 0; i < count; i++) {
-		struct prefix_node node = nodes[order[i]];
-		uint32_t parent = node.parent == NO_PARENT ? NO_PARENT : places[node.parent];
+	for (size_t i = 0; i < flame->frames.count; i++) {
+		const char *name = flame->functions.items[flame->frames.items[i].function].function;
 
-		if (!i || node.parent != nodes[order[i - 1]].parent)
-			next = parent + 1;
-		places[order[i]] = next;
-		sorted[next] = (struct prefix_node){ parent, node.frame };
-		next += sizes[order[i]];
+		ranks[i] = text_ranks[interner_find(&flame->texts, name, strlen(name))];
 	}
+
+	uint32_t *places = prefix_tree_sort(&flame->tree, ranks, flame->texts.values.count);
+
 	array_for_each (cell, &flame->cells)
 		cell->node = places[cell->node];
-	array_sort(&flame->cells, compare_cells);
-	memcpy(nodes, sorted, count * sizeof *sorted);
-	free(order);
-	free(sizes);
 	free(places);
-	free(sorted);
+	free(ranks);
+	free(text_ranks);
+	sort_cells_by(flame, offsetof(struct flame_cell, node), flame->tree.nodes.count);
+	sort_cells_by(flame, offsetof(struct flame_cell, slice), FLAME_TIME_SLICES);
+	if (flame->series.count > 1)
+		sort_cells_by(flame, offsetof(struct flame_cell, series), flame->series.count);
+	merge_cells(flame);
 }
 
 void flame_free(struct flame *flame)
 {
 	array_free(&flame->functions);
+	array_free(&flame->frames);
 	prefix_tree_free(&flame->tree);
 	array_free(&flame->series);
 	array_free(&flame->cells);
 	array_free(&flame->events);
 	interner_free(&flame->texts);
 	interner_free(&flame->function_keys);
-	map_free(&flame->cell_by_key);
+	map_free(&flame->frame_by_key);
 }

@@ -1,5 +1,5 @@
-/* What a flame graph shows: one tree of functions, and how much each thread spent at each node in
- * each slice of time. All zeroes is an empty one. */
+/* What a flame graph shows: one tree of frames, and how much each thread spent at each node in each
+ * slice of time. All zeroes is an empty one. */
 #pragma once
 
 #include "analysis/flame/stack_table.h"
@@ -7,30 +7,42 @@
 
 enum { FLAME_TIME_SLICES = 200 };
 
-/* The samples of one thread and one event. */
+/* A function, and a line of it if that is known. */
+struct flame_frame {
+	uint32_t function, line;
+	const char *file; /* or NULL */
+};
+
+/* The samples of one event and one thread, while that had one name. */
 struct flame_series {
 	const char *event, *comm;
-	int32_t tid;
-	uint32_t is_base; /* of the recording that the other is compared with */
+	const char *process; /* the last name of its first thread */
+	int32_t pid, tid;
+	bool is_base; /* of the recording that the other is compared with */
 	bool counts_nanoseconds;
+	bool is_of_wall; /* one of the events that together are the time on the wall */
+	uint64_t period;
 };
 
 struct flame_cell {
 	uint32_t node, series, slice;
-	struct weight weight;
+	uint32_t samples;
+	uint64_t period;
 };
 
 struct flame {
 	ARRAY(struct named_frame) functions;
+	ARRAY(struct flame_frame) frames;
 	struct prefix_tree tree; /* of those; once sorted, each node is followed by all under it */
 	ARRAY(struct flame_series) series;
 	ARRAY(struct flame_cell) cells;
-	uint64_t duration; /* of the slices together, in nanoseconds */
+	/* Of the later recording, in nanoseconds. */
+	uint64_t start, duration, slice_size;
 	bool has_base;
 	ARRAY(const char *) events; /* of the later recording */
 
 	struct interner texts, function_keys;
-	struct map cell_by_key;
+	struct map frame_by_key;
 };
 
 /* The table has a timeline. Nothing of it is kept. */

@@ -28,6 +28,7 @@ bool stack_table_read(struct stack_table *table, struct session *session,
 	    !tally_samples(&table->tally, session, &needs, error))
 		return false;
 	session_symbolize(session, settings->progress);
+	progress_begin(settings->progress, "Adding up", 0);
 	for (uint32_t entry = 0; entry < table->tally.entries.count; entry++) {
 		const char *event =
 			session_event_name(session, stack_table_context(table, entry)->event);
@@ -40,19 +41,19 @@ bool stack_table_read(struct stack_table *table, struct session *session,
 	return true;
 }
 
-struct stack stack_table_locations(struct stack_table *table, uint32_t entry)
+struct groups stack_table_group(const struct stack_table *table, const uint32_t *key_by_context,
+				size_t key_count)
 {
-	const struct tally_entry *counted = &table->tally.entries.items[entry];
-	struct stack stack = tally_stack(&table->tally, counted->stack, &table->room);
+	uint32_t *keys = allocate_zeroed(table->tally.entries.count, sizeof *keys);
 
-	return stack.count ? stack : (struct stack){ &counted->leaf, 1 };
-}
+	memset(keys, 0xff, table->tally.entries.count * sizeof *keys);
+	array_for_each (entry, &table->shown)
+		keys[*entry] = key_by_context[table->tally.entries.items[*entry].context];
 
-const struct frame_refs *stack_table_frames(struct stack_table *table, uint32_t entry)
-{
-	locations_expand(table->session->locations, stack_table_locations(table, entry),
-			 table->session->max_stack, &table->frames);
-	return &table->frames;
+	struct groups groups = groups_of(keys, table->tally.entries.count, key_count);
+
+	free(keys);
+	return groups;
 }
 
 void stack_table_keep_one_event(struct stack_table *table)
@@ -77,6 +78,4 @@ void stack_table_free(struct stack_table *table)
 {
 	tally_free(&table->tally);
 	array_free(&table->shown);
-	array_free(&table->frames);
-	array_free(&table->room);
 }

@@ -1,14 +1,13 @@
 /* A recording as whole stacks with their weights, for the views that are not tables of rows. */
 #pragma once
 
-#include "analysis/profile/tally.h"
+#include "analysis/profile/stack_mapper.h"
+#include "base/groups.h"
 
 struct stack_table {
 	struct session *session;
 	struct tally tally; /* by thread and location; all locations have their names */
 	ARRAY(uint32_t) shown; /* the entries that pass the filter */
-	struct frame_refs frames;
-	struct stack_room room;
 };
 
 struct stack_table_settings {
@@ -28,10 +27,9 @@ static inline const struct sample_context *stack_table_context(const struct stac
 	return tally_context(&table->tally, table->tally.entries.items[entry].context);
 }
 
-/* Leaf first, and never empty. */
-struct stack stack_table_locations(struct stack_table *table, uint32_t entry);
-/* The same with inlined functions. They last until the next call. */
-const struct frame_refs *stack_table_frames(struct stack_table *table, uint32_t entry);
+/* The entries that are shown, by a number that each of the tally's contexts has. */
+struct groups stack_table_group(const struct stack_table *table, const uint32_t *key_by_context,
+				size_t key_count);
 
 /* Leaves only the first event that has samples, and tells of any others. */
 void stack_table_keep_one_event(struct stack_table *table);

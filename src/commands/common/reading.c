@@ -271,12 +271,7 @@ bool reading_begin(struct reading *reading, struct error *error)
 
 FILE *reading_output(struct reading *reading)
 {
-	struct stat status;
-
-	/* A pipe often leads to a pager too. */
-	if (isatty(STDOUT_FILENO) ||
-	    (fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode)))
-		terminal_hide_progress();
+	terminal_make_way();
 	reading->out = terminal_open_output(reading->wants_pager);
 	if (reading->header || reading->header_only)
 		header_text_print(reading->out, reading->session, reading->header_in_full);

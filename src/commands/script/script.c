@@ -59,7 +59,7 @@ static bool generate_script(const struct session *session, struct error *error)
 
 	python_script_generate(&text, session->recording);
 
-	bool written = output_file_write("perf-script.py", &text, false, error);
+	bool written = output_file_write("perf-script.py", &text, error);
 
 	if (written)
 		notify(session->notices, "generated Python script: perf-script.py");

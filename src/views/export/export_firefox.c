@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "views/text/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -25,8 +24,7 @@ struct track {
 	ARRAY(struct track_sample) samples;
 	ARRAY(enum frame_category) categories; /* by frame */
 	struct interner labels; /* one for each frame */
-	struct map frame_by_ref;
-	struct prefix_tree stacks;
+	uint32_t root, end; /* its stacks are the nodes between these */
 };
 
 struct exporter {
@@ -36,6 +34,9 @@ struct exporter {
 	uint64_t interval; /* between samples by the wall clock; else 0 */
 	ARRAY(struct track) tracks;
 	struct map track_by_thread;
+	struct prefix_tree stacks; /* of functions */
+	ARRAY(struct frame_ref) functions; /* a frame of each */
+	struct map function_by_frame;
 	struct place_in_track {
 		bool is_shown;
 		uint32_t track, stack;
@@ -45,23 +46,47 @@ struct exporter {
 static uint32_t frame_of(struct track *track, const struct locations *locations,
 			 struct frame_ref ref)
 {
-	uint32_t *index = map_slot(&track->frame_by_ref, ref.location, ref.depth);
-	size_t known = track->labels.values.count;
 	struct arena arena = { 0 };
-
-	if (*index != MAP_ABSENT)
-		return *index;
-
 	struct named_frame named = name_frame(locations, ref, &arena);
 	/* The profiler takes this form apart again. */
 	const char *label =
 		*named.binary ? arena_format(&arena, "%s (in %s)", named.function, named.binary)
 			      : named.function;
+	uint32_t index = intern(&track->labels, label, strlen(label));
 
-	*index = intern(&track->labels, label, strlen(label));
-	if (*index == known)
+	if (index == track->categories.count)
 		array_push(&track->categories, named.kind);
 	arena_free(&arena);
+	return index;
+}
+
+/* Turns the functions of its nodes into its own frames. */
+static void number_frames(struct exporter *exporter, struct track *track)
+{
+	struct map frame_by_function = { 0 };
+
+	for (uint32_t i = track->root + 1; i < track->end; i++) {
+		uint32_t *function = &exporter->stacks.nodes.items[i].frame;
+		uint32_t *frame = map_slot(&frame_by_function, *function, 0);
+
+		if (*frame == MAP_ABSENT)
+			*frame = frame_of(track, exporter->table->session->locations,
+					  exporter->functions.items[*function]);
+		*function = *frame;
+	}
+	map_free(&frame_by_function);
+}
+
+static uint32_t number_function(void *context, struct frame_ref frame)
+{
+	struct exporter *exporter = context;
+	uint32_t *index = map_slot_of_function(&exporter->function_by_frame,
+					       exporter->table->session->locations, frame);
+
+	if (*index == MAP_ABSENT) {
+		*index = (uint32_t)exporter->functions.count;
+		array_push(&exporter->functions, frame);
+	}
 	return *index;
 }
 
@@ -75,18 +100,37 @@ static uint32_t track_of(struct exporter *exporter, const struct thread *thread)
 	return index;
 }
 
-static void place_entry(struct exporter *exporter, uint32_t entry)
+static void merge_stacks(struct exporter *exporter)
 {
-	const struct sample_context *context = stack_table_context(exporter->table, entry);
-	const struct frame_refs *frames = stack_table_frames(exporter->table, entry);
-	uint32_t index = track_of(exporter, context->thread), stack = NO_PARENT;
-	struct track *track = &exporter->tracks.items[index];
+	const struct stack_table *table = exporter->table;
+	const struct tally *tally = &table->tally;
+	uint32_t *tracks = allocate_zeroed(tally->contexts.values.count, sizeof *tracks);
+	struct stack_mapper mapper = { tally, table->session, &exporter->stacks, number_function,
+				       .context = exporter };
 
-	for (size_t i = frames->count; i--;)
-		stack = prefix_tree_child(
-			&track->stacks, stack,
-			frame_of(track, exporter->table->session->locations, frames->items[i]));
-	exporter->by_entry[entry] = (struct place_in_track){ true, index, stack };
+	array_for_each (entry, &table->shown)
+		tracks[tally->entries.items[*entry].context] =
+			track_of(exporter, stack_table_context(table, *entry)->thread);
+
+	struct groups by_track = stack_table_group(table, tracks, exporter->tracks.count);
+
+	for (uint32_t index = 0; index < exporter->tracks.count; index++) {
+		struct track *track = &exporter->tracks.items[index];
+		struct members entries = groups_at(&by_track, index);
+
+		track->root = stack_mapper_add_root(&mapper, index);
+		for (uint32_t i = 0; i < entries.count; i++) {
+			uint32_t node = stack_mapper_map_entry(
+				&mapper, &tally->entries.items[entries.items[i]]);
+
+			exporter->by_entry[entries.items[i]] =
+				(struct place_in_track){ true, index, node - track->root - 1 };
+		}
+		track->end = (uint32_t)exporter->stacks.nodes.count;
+	}
+	stack_mapper_free(&mapper);
+	groups_free(&by_track);
+	free(tracks);
 }
 
 static void begin_table(struct json *json, const char *name, const char *schema)
@@ -104,10 +148,13 @@ static void end_table(struct json *json)
 
 static void add_milliseconds(struct json *json, uint64_t ns)
 {
-	char text[32];
+	json_add_count(json, NULL, ns / NS_PER_MS);
 
-	snprintf(text, sizeof text, "%" PRIu64 ".%06" PRIu64, ns / NS_PER_MS, ns % NS_PER_MS);
-	json_add_literal(json, NULL, text);
+	/* The point takes the place of a leading 1, which keeps the zeroes after it. */
+	size_t point = json->out->count;
+
+	buffer_add_decimal(json->out, NS_PER_MS + ns % NS_PER_MS, 0);
+	json->out->items[point] = '.';
 }
 
 static void add_samples(struct json *json, const struct track *track)
@@ -123,7 +170,8 @@ static void add_samples(struct json *json, const struct track *track)
 	end_table(json);
 }
 
-static void add_frames_and_stacks(struct json *json, const struct track *track)
+static void add_frames_and_stacks(struct json *json, const struct exporter *exporter,
+				  const struct track *track)
 {
 	begin_table(
 		json, "frameTable",
@@ -138,12 +186,14 @@ static void add_frames_and_stacks(struct json *json, const struct track *track)
 	}
 	end_table(json);
 	begin_table(json, "stackTable", "{\"prefix\":0,\"frame\":1}");
-	array_for_each (node, &track->stacks.nodes) {
+	for (uint32_t i = track->root + 1; i < track->end; i++) {
+		const struct prefix_node *node = &exporter->stacks.nodes.items[i];
+
 		json_begin_list(json, NULL);
-		if (node->parent == NO_PARENT)
+		if (node->parent == track->root)
 			json_add_literal(json, NULL, "null");
 		else
-			json_add_count(json, NULL, node->parent);
+			json_add_count(json, NULL, node->parent - track->root - 1);
 		json_add_count(json, NULL, node->frame);
 		json_end_list(json);
 	}
@@ -195,7 +245,7 @@ static void add_track(struct json *json, const struct exporter *exporter, struct
 	json_add_literal(json, "unregisterTime", "null");
 	add_markers(json, exporter, track);
 	add_samples(json, track);
-	add_frames_and_stacks(json, track);
+	add_frames_and_stacks(json, exporter, track);
 	json_begin_list(json, "stringTable");
 	array_for_each (label, &track->labels.values)
 		json_add_text(json, NULL, label->bytes);
@@ -208,8 +258,6 @@ static void free_track(struct track *track)
 	array_free(&track->samples);
 	array_free(&track->categories);
 	interner_free(&track->labels);
-	map_free(&track->frame_by_ref);
-	prefix_tree_free(&track->stacks);
 }
 
 static double milliseconds_between_samples(const struct stack_table *table)
@@ -319,15 +367,14 @@ static void add_sample(struct exporter *exporter, const struct timed_sample *sam
 						  place.stack });
 }
 
-void export_firefox(struct buffer *out, struct stack_table *table, const struct timeline *timeline)
+void export_firefox(struct relay *out, struct stack_table *table, const struct timeline *timeline)
 {
 	struct exporter exporter = { table, .timeline = timeline };
-	struct json json = { out, .layout = JSON_TIGHT };
+	struct json json = json_to_relay(out);
 
 	exporter.by_entry = allocate_zeroed(table->tally.entries.count, sizeof *exporter.by_entry);
 	array_reserve(&exporter.tracks, table->tally.contexts.values.count + timeline->lanes.count);
-	array_for_each (entry, &table->shown)
-		place_entry(&exporter, *entry);
+	merge_stacks(&exporter);
 	array_for_each (lane, &timeline->lanes)
 		exporter.tracks.items[track_of(&exporter, lane->thread)].lane = lane;
 	choose_times(&exporter);
@@ -340,13 +387,17 @@ void export_firefox(struct buffer *out, struct stack_table *table, const struct 
 	json_add_literal(&json, "pausedRanges", "[]");
 	json_begin_list(&json, "threads");
 	array_for_each (track, &exporter.tracks) {
+		number_frames(&exporter, track);
 		add_track(&json, &exporter, track);
 		free_track(track);
 	}
 	json_end_list(&json);
 	json_end_object(&json);
-	buffer_add_text(out, "\n");
+	buffer_add_text(&out->filling, "\n");
 	array_free(&exporter.tracks);
 	map_free(&exporter.track_by_thread);
+	prefix_tree_free(&exporter.stacks);
+	array_free(&exporter.functions);
+	map_free(&exporter.function_by_frame);
 	free(exporter.by_entry);
 }

@@ -129,9 +129,9 @@ static void add_path(struct exporter *exporter)
 	array_free(&path.stints);
 }
 
-void export_perfetto(struct buffer *out, const struct timeline *timeline)
+void export_perfetto(struct relay *out, const struct timeline *timeline)
 {
-	struct exporter exporter = { { out, .layout = JSON_TIGHT }, .timeline = timeline };
+	struct exporter exporter = { json_to_relay(out), .timeline = timeline };
 
 	json_begin_object(&exporter.json, NULL);
 	json_add_text(&exporter.json, "displayTimeUnit", "ms");
@@ -149,7 +149,7 @@ void export_perfetto(struct buffer *out, const struct timeline *timeline)
 	}
 	json_end_list(&exporter.json);
 	json_end_object(&exporter.json);
-	buffer_add_text(out, "\n");
+	buffer_add_text(&out->filling, "\n");
 	array_free(&exporter.frames);
 	array_free(&exporter.text);
 }

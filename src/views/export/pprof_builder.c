@@ -8,6 +8,7 @@ struct pprof_builder {
 	struct interner texts, function_keys, sample_keys;
 	struct map mapping_by_binary, location_by_own;
 	struct buffer key;
+	int64_t total_count, total_period;
 	ARRAY(Pprof__ValueType *) sample_types;
 	ARRAY(Pprof__Sample *) samples;
 	ARRAY(Pprof__Mapping *) mappings;
@@ -94,7 +95,7 @@ static void describe_location(struct pprof_builder *builder, Pprof__Location *ou
 	}
 }
 
-static uint64_t location_of(struct pprof_builder *builder, uint32_t id)
+uint64_t pprof_builder_location(struct pprof_builder *builder, uint32_t id)
 {
 	uint32_t *index = map_slot(&builder->location_by_own, id, 0);
 
@@ -132,6 +133,47 @@ void pprof_builder_add_binary(struct pprof_builder *builder, const struct binary
 	mapping_of(builder, binary);
 }
 
+static Pprof__Label label_of(struct pprof_builder *builder, const struct pprof_label *given)
+{
+	Pprof__Label label = PPROF__LABEL__INIT;
+
+	label.key = text_id(builder, given->key);
+	label.str = text_id(builder, given->text);
+	label.num = given->number;
+	return label;
+}
+
+static void add_to_totals(struct pprof_builder *builder, const int64_t *values)
+{
+	if (builder->sample_types.count >= 2 && values[1] > 0 &&
+	    !__builtin_add_overflow(builder->total_period, values[1], &builder->total_period))
+		builder->total_count += values[0];
+}
+
+void pprof_builder_pass_sample(struct pprof_builder *builder, struct buffer *out, struct cursor ids,
+			       int64_t *values, const struct pprof_label *labels,
+			       size_t label_count)
+{
+	Pprof__Label own_labels[MOST_PASSED_LABELS], *label_list[MOST_PASSED_LABELS];
+	Pprof__PackedSample sample = PPROF__PACKED_SAMPLE__INIT, *only = &sample;
+	Pprof__PackedProfile profile = PPROF__PACKED_PROFILE__INIT;
+
+	for (size_t i = 0; i < label_count; i++)
+		*(label_list[i] = &own_labels[i]) = label_of(builder, &labels[i]);
+	sample.location_ids = (ProtobufCBinaryData){ ids.left, (uint8_t *)ids.at };
+	sample.n_value = builder->sample_types.count;
+	sample.value = values;
+	sample.n_label = label_count;
+	sample.label = label_list;
+	profile.n_sample = 1;
+	profile.sample = &only;
+
+	size_t size = pprof__packed_profile__get_packed_size(&profile);
+
+	pprof__packed_profile__pack(&profile, array_extend(out, size));
+	add_to_totals(builder, values);
+}
+
 static void add_sample(struct pprof_builder *builder, struct stack stack,
 		       const struct pprof_label *labels, size_t label_count)
 {
@@ -140,18 +182,13 @@ static void add_sample(struct pprof_builder *builder, struct stack stack,
 	sample->n_location_id = stack.count;
 	NEW_LIST(builder, sample->location_id, stack.count);
 	for (size_t i = 0; i < stack.count; i++)
-		sample->location_id[i] = location_of(builder, stack.locations[i]);
+		sample->location_id[i] = pprof_builder_location(builder, stack.locations[i]);
 	sample->n_value = builder->sample_types.count;
 	NEW_LIST(builder, sample->value, sample->n_value);
 	sample->n_label = label_count;
 	NEW_LIST(builder, sample->label, label_count);
-	for (size_t i = 0; i < label_count; i++) {
-		Pprof__Label *label = sample->label[i] = NEW(builder, Label, LABEL);
-
-		label->key = text_id(builder, labels[i].key);
-		label->str = text_id(builder, labels[i].text);
-		label->num = labels[i].number;
-	}
+	for (size_t i = 0; i < label_count; i++)
+		*(sample->label[i] = NEW(builder, Label, LABEL)) = label_of(builder, &labels[i]);
 	array_push(&builder->samples, sample);
 }
 
@@ -176,19 +213,15 @@ int64_t *pprof_builder_sample(struct pprof_builder *builder, struct stack stack,
 	return builder->samples.items[index]->value;
 }
 
-static void describe_period(const struct pprof_builder *builder, Pprof__Profile *profile)
+static void describe_period(struct pprof_builder *builder, Pprof__Profile *profile)
 {
-	int64_t total = 0, count = 0;
-
 	if (builder->sample_types.count < 2)
 		return;
 	array_for_each (sample, &builder->samples)
-		if ((*sample)->value[1] > 0 &&
-		    !__builtin_add_overflow(total, (*sample)->value[1], &total))
-			count += (*sample)->value[0];
+		add_to_totals(builder, (*sample)->value);
 	profile->period_type = builder->sample_types.items[1];
 	profile->default_sample_type = profile->period_type->type;
-	profile->period = count ? total / count : 0;
+	profile->period = builder->total_count ? builder->total_period / builder->total_count : 0;
 }
 
 void pprof_builder_finish(struct pprof_builder *builder, uint64_t start, uint64_t duration,

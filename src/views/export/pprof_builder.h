@@ -25,6 +25,17 @@ struct pprof_label {
 int64_t *pprof_builder_sample(struct pprof_builder *builder, struct stack stack,
 			      const struct pprof_label *labels, size_t label_count);
 
+/* The id of a location that has its names. */
+uint64_t pprof_builder_location(struct pprof_builder *builder, uint32_t location);
+
+enum { MOST_PASSED_LABELS = 4 };
+
+/* For many samples: appends one at once, ahead of the rest of the profile, and keeps nothing of it.
+ * `ids` are those of its locations, leaf first, as varints. */
+void pprof_builder_pass_sample(struct pprof_builder *builder, struct buffer *out, struct cursor ids,
+			       int64_t *values, const struct pprof_label *labels,
+			       size_t label_count);
+
 /* Appends the profile, not yet compressed, and frees the builder. `start` is in nanoseconds since
  * 1970, or 0. */
 void pprof_builder_finish(struct pprof_builder *builder, uint64_t start, uint64_t duration,

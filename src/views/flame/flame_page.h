@@ -2,9 +2,10 @@
 #pragma once
 
 #include "analysis/doctor/finding.h"
-#include "analysis/flame/flame.h"
 #include "analysis/timeline/timeline.h"
+#include "base/relay.h"
+#include "views/flame/flame_heading.h"
 
 /* The flame has been sorted. The timeline may be empty. */
-void flame_page_add(struct buffer *out, const struct flame *flame, const struct timeline *timeline,
-		    const char *title, const struct findings *findings);
+void flame_page_write(struct relay *out, const struct flame *flame, const struct timeline *timeline,
+		      const struct flame_heading *heading, const struct findings *findings);

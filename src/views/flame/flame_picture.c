@@ -45,12 +45,13 @@ static void add_escaped(struct buffer *out, const char *text, size_t room)
 	}
 }
 
+/* `change` is a part of the larger side, from -1 to 1. */
 static void add_colour(struct buffer *out, const struct flame *flame,
 		       const struct named_frame *function, double change)
 {
 	if (flame->has_base)
 		buffer_format(out, "hsl(%d,80%%,%.0f%%)", change > 0 ? 5 : 215,
-			      92 - 32 * fmin(1, sqrt(fabs(change) / 10)));
+			      92 - 32 * fmin(1, sqrt(2 * fabs(change))));
 	else
 		buffer_format(out, "hsl(%d,%d%%,%zu%%)", kinds[function->kind].hue,
 			      kinds[function->kind].saturation,
@@ -63,18 +64,22 @@ static void add_box(struct buffer *out, const struct flame *flame,
 {
 	double share = percent_of(box->periods[0], all->periods[0]),
 	       width = share / 100 * (WIDTH - 2 * MARGIN);
-	double change = share - percent_of(box->periods[1], all->periods[1]);
+	double growth = (double)box->periods[0] - (double)box->periods[1];
 	size_t top = bottom - box->depth * ROW;
 
 	buffer_add_text(out, "<g><title>");
 	add_escaped(out, function->function, SIZE_MAX);
 	buffer_format(out, " (%.2f%%", share);
-	if (flame->has_base)
-		buffer_format(out, ", %+.2f", change);
+	if (flame->has_base && box->periods[1])
+		buffer_format(out, ", %.2f times as much",
+			      (double)box->periods[0] / (double)box->periods[1]);
+	else if (flame->has_base)
+		buffer_add_text(out, ", new");
 	buffer_format(out,
 		      ")</title><rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" fill=\"",
 		      box->left, top, width > 2 ? width - 0.5 : width, ROW - 1);
-	add_colour(out, flame, function, change);
+	add_colour(out, flame, function,
+		   growth / fmax((double)box->periods[0], (double)box->periods[1]));
 	buffer_add_text(out, "\"/>");
 	if (width > 4 * LETTER_WIDTH) {
 		buffer_format(out, "<text x=\"%.1f\" y=\"%zu\">", box->left + 3, top + 12);
@@ -84,23 +89,25 @@ static void add_box(struct buffer *out, const struct flame *flame,
 	buffer_add_text(out, "</g>\n");
 }
 
-static void add_heading(struct buffer *out, const struct flame *flame, const char *title,
-			size_t height)
+static void add_heading(struct buffer *out, const struct flame *flame,
+			const struct flame_heading *heading, size_t height)
 {
 	buffer_format(
 		out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\" font-family=\"monospace\" font-size=\"11\">\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n<text x=\"%d\" y=\"22\" font-size=\"15\">",
 		WIDTH, height, WIDTH, height, MARGIN);
-	add_escaped(out, title, 100);
+	add_escaped(out, heading->title, 100);
 	buffer_add_text(out, " · ");
 	add_escaped(out, array_last(&flame->series)->event, 25);
+	buffer_add_text(out, *heading->filters ? " · only " : "");
+	add_escaped(out, heading->filters, 60);
 	buffer_add_text(out, "</text>\n");
-	if (flame->has_base)
-		buffer_format(
-			out,
-			"<text x=\"%d\" y=\"43\">Red frames have a larger share than in the base, and blue ones a smaller.</text>\n",
-			MARGIN);
+	if (flame->has_base) {
+		buffer_format(out, "<text x=\"%d\" y=\"43\">Red frames take more than in ", MARGIN);
+		add_escaped(out, heading->base, 80);
+		buffer_add_text(out, ", and blue ones less.</text>\n");
+	}
 	for (int kind = 0; !flame->has_base && kind < CATEGORY_COUNT; kind++)
 		buffer_format(
 			out,
@@ -114,7 +121,8 @@ static double width_of(const struct box *box, const struct box *all)
 	return percent_of(box->periods[0], all->periods[0]) / 100 * (WIDTH - 2 * MARGIN);
 }
 
-void flame_picture_add(struct buffer *out, const struct flame *flame, const char *title)
+void flame_picture_add(struct buffer *out, const struct flame *flame,
+		       const struct flame_heading *heading)
 {
 	const struct prefix_node *nodes = flame->tree.nodes.items;
 	uint32_t count = (uint32_t)flame->tree.nodes.count;
@@ -124,7 +132,7 @@ void flame_picture_add(struct buffer *out, const struct flame *flame, const char
 
 	array_for_each (cell, &flame->cells)
 		boxes[cell->node].periods[flame->series.items[cell->series].is_base] +=
-			cell->weight.period;
+			cell->period;
 	for (uint32_t i = count; i--;)
 		for (size_t side = 0; side < 2; side++)
 			all[nodes[i].parent + 1].periods[side] += boxes[i].periods[side];
@@ -138,11 +146,13 @@ void flame_picture_add(struct buffer *out, const struct flame *flame, const char
 		if (width_of(&boxes[i], all) >= NARROWEST)
 			deepest = size_max(deepest, boxes[i].depth);
 	}
-	add_heading(out, flame, title, HEADING + deepest * ROW + MARGIN);
+	add_heading(out, flame, heading, HEADING + deepest * ROW + MARGIN);
 	for (uint32_t i = 0; i < count; i++)
 		if (width_of(&boxes[i], all) >= NARROWEST)
-			add_box(out, flame, &flame->functions.items[nodes[i].frame], &boxes[i], all,
-				HEADING + deepest * ROW);
+			add_box(out, flame,
+				&flame->functions
+					 .items[flame->frames.items[nodes[i].frame].function],
+				&boxes[i], all, HEADING + deepest * ROW);
 	buffer_add_text(out, "</svg>\n");
 	free(all);
 }

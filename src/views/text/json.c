@@ -72,8 +72,12 @@ static void add_key(const struct json *json, const char *key)
 
 static void begin_item(struct json *json, const char *key)
 {
+	if (json->relay)
+		relay_pass(json->relay);
 	if (json->has_item)
-		buffer_add_text(json->out, json->layout == JSON_AS_PERF_STAT ? ", " : ",");
+		array_push(json->out, ',');
+	if (json->has_item && json->layout == JSON_AS_PERF_STAT)
+		array_push(json->out, ' ');
 	if (json->layout == JSON_INDENTED && json->depth)
 		break_line(json);
 	if (key)

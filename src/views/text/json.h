@@ -3,19 +3,25 @@
  * `key` is a member's name, which is safe to print, or NULL in a list and at the top. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "base/relay.h"
 
 enum json_layout { JSON_TIGHT, JSON_AS_PERF_STAT, JSON_INDENTED };
 
-/* Set `out` and `layout`, and leave the rest as zeroes. */
+/* Set the members above the gap, and leave the rest as zeroes. */
 struct json {
 	struct buffer *out;
 	enum json_layout layout;
+	struct relay *relay; /* unless NULL, `out` is what it is filling */
 
 	unsigned depth;
 	bool has_item; /* in the innermost object or list */
 };
+
+static inline struct json json_to_relay(struct relay *relay)
+{
+	return (struct json){ &relay->filling, JSON_TIGHT, .relay = relay };
+}
 
 /* Fails if this build has no JSON. Nothing else here may then be used. */
 bool json_is_available(struct error *error);

@@ -1,41 +1,8 @@
 // The flame graph. Its canvas is only as tall as the window, however deep the stacks are.
 
 const ROW_HEIGHT = 19;
-const NARROWEST = 0.6;
+const NARROWEST = 1;
 const MARGIN = 8;
-const HUES = [
-  [36, 88],
-  [6, 74],
-  [166, 42],
-  [272, 58],
-  [212, 72],
-  [0, 0],
-  [62, 58],
-  [112, 44],
-  [324, 62],
-];
-
-function isDark() {
-  return document.documentElement.dataset.theme === "dark";
-}
-
-function themeColour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-}
-
-// `variety`, from 0 to 4, tells neighbours of one kind apart.
-function colourOfKind(kind, variety = 2) {
-  const [hue, saturation] = HUES[kind] ?? [220, 6];
-  if (isDark())
-    return `hsl(${hue + 2 * variety - 4} ${saturation * 0.68}% ${(kind === CUT ? 42 : 28) + 1.5 * variety}%)`;
-  return `hsl(${hue + 2 * variety - 4} ${saturation}% ${(kind === CUT ? 62 : 70) + 2 * variety}%)`;
-}
-
-function colourOfChange(points) {
-  const strength = Math.min(1, Math.sqrt(Math.abs(points) / 10));
-  const lightness = isDark() ? 24 + 16 * strength : 91 - 26 * strength;
-  return `hsl(${points > 0 ? 4 : 214} ${Math.round(80 * Math.min(1, 3 * strength))}% ${lightness}%)`;
-}
 
 // Gives a canvas its size in CSS pixels, and returns a pen that is sharp on any screen.
 function penFor(canvas, width, height) {
@@ -46,50 +13,79 @@ function penFor(canvas, width, height) {
   return pen;
 }
 
+// Stands for those of a box's children that are too narrow to draw.
+class Rest {
+  constructor(parent) {
+    this.parent = parent;
+    this.depth = parent.depth + 1;
+    this.weights = [0, 0];
+    this.count = 0;
+    this.children = [];
+  }
+
+  add(box) {
+    this.count++;
+    this.weights = this.weights.map((weight, side) => weight + box.weights[side]);
+  }
+
+  get name() {
+    return counted(this.count, "small frame");
+  }
+}
+
 class Graph {
-  constructor(profile, onPoint) {
+  constructor(profile, onZoom, onPoint) {
     this.profile = profile;
+    this.onZoom = onZoom;
     this.onPoint = onPoint;
-    this.scroller = document.getElementById("scroller");
-    this.canvas = document.getElementById("graph");
-    this.side = 0;
-    this.matches = null;
+    this.scroller = byId("scroller");
+    this.canvas = byId("graph");
     this.scroller.addEventListener("scroll", () => this.draw());
-    this.canvas.addEventListener("click", (event) => this.zoomTo(this.boxAt(event) ?? this.zoomed));
+    this.canvas.addEventListener("click", (event) => this.choose(this.boxAt(event)));
     this.canvas.addEventListener("pointermove", (event) => onPoint(this.boxAt(event), event));
     this.canvas.addEventListener("pointerleave", () => onPoint(null));
     this.canvas.addEventListener("keydown", (event) => this.takeKey(event));
   }
 
-  // Keeps the zoom, as far as the new tree has the same frames.
-  show(root) {
-    const path = [];
-    for (
-      let box = this.zoomed;
-      box?.parent && box.constructor === root.constructor;
-      box = box.parent
-    )
-      path.push(box.frame);
-    let zoomed = root;
-    for (const frame of path.reverse()) {
-      const child = zoomed.children.find((box) => box.frame === frame && box.weights[this.side]);
-      if (!child) break;
-      zoomed = child;
-    }
-    this.root = root;
-    this.zoomTo(zoomed);
+  // `look` has the side that gives the widths, the search's matches, and what colours a change.
+  show(zoomed, look) {
+    const hasMoved = zoomed !== this.zoomed;
+    this.look = look;
+    this.zoomed = zoomed;
+    this.layOut();
+    if (hasMoved) this.select(zoomed);
   }
 
-  zoomTo(box) {
-    this.zoomed = box;
-    this.selected = box;
-    this.layOut();
-    this.onPoint(null);
+  choose(box) {
+    if (!box) return;
+    this.onZoom(box instanceof Rest ? box.parent : box);
+    this.select(this.zoomed);
+  }
+
+  isDrawn(box) {
+    return this.rows[box.depth]?.includes(box);
+  }
+
+  layOutChildren(box, scale, row) {
+    const rest = new Rest(box);
+    let left = box.left;
+    const place = (child) => {
+      Object.assign(child, { left, width: child.weights[this.look.side] * scale });
+      left += child.width;
+      row.push(child);
+    };
+    for (const child of box.children) {
+      const weight = child.weights[this.look.side];
+      if (weight * scale >= NARROWEST) place(child);
+      else if (weight) rest.add(child);
+    }
+    if (rest.count) place(rest);
   }
 
   layOut() {
+    if (!this.zoomed || this.scroller.hidden) return;
     const width = this.scroller.clientWidth - 2 * MARGIN;
-    const scale = width / (this.zoomed.weights[this.side] || 1);
+    const scale = width / (this.zoomed.weights[this.look.side] || 1);
     this.rows = [];
     for (let box = this.zoomed; box; box = box.parent) {
       Object.assign(box, { left: MARGIN, width });
@@ -97,74 +93,72 @@ class Graph {
     }
     for (let row = [this.zoomed]; row.length; ) {
       const next = [];
-      for (const box of row) {
-        let left = box.left;
-        for (const child of box.children) {
-          child.left = left;
-          child.width = child.weights[this.side] * scale;
-          left += child.width;
-          if (child.width >= NARROWEST) next.push(child);
-        }
-      }
+      for (const box of row) this.layOutChildren(box, scale, next);
       if (next.length) this.rows.push(next);
       row = next;
     }
+    if (!this.selected || !this.isDrawn(this.selected)) this.selected = this.zoomed;
     const height = Math.max(this.rows.length * ROW_HEIGHT + 2 * MARGIN, this.scroller.clientHeight);
-    document.getElementById("extent").style.height = `${height}px`;
+    byId("extent").style.height = `${height}px`;
     this.draw();
   }
 
-  colourOf(box) {
+  changeOf({ weights }) {
     const { profile } = this;
-    const { name, kind } = profile.functions[box.frame];
-    if (this.matches)
-      return this.matches[box.frame]
-        ? isDark()
-          ? "#a3358f"
-          : "#f58ae0"
-        : isDark()
-          ? "#2b2f36"
-          : "#e9e9e6";
-    if (profile.hasBase)
-      return colourOfChange(profile.share(box.weights, 0) - profile.share(box.weights, 1));
+    if (this.look.colours === "share")
+      return (profile.share(weights, 0) - profile.share(weights, 1)) / 20;
+    return profile.isNoise(weights) ? 0 : (weights[0] - weights[1]) / Math.max(...weights);
+  }
+
+  colourOf(box) {
+    const { name, kind } = this.profile.functions[box.id];
+    if (this.look.matches) return colourOfMatch(this.look.matches[box.id]);
+    if (this.profile.hasBase) return colourOfChange(this.changeOf(box));
     return colourOfKind(kind, (name.length + name.charCodeAt(name.length >> 1)) % 5 || 0);
   }
 
-  drawBox(pen, box, top, letterWidth, ink) {
-    const { name, kind } = this.profile.functions[box.frame];
+  stripes(pen) {
+    const tile = element("canvas", { width: 4, height: 4 });
+    const tilePen = tile.getContext("2d");
+    tilePen.fillStyle = themeColour("panel");
+    tilePen.fillRect(0, 0, 4, 4);
+    tilePen.fillStyle = themeColour("stripe");
+    for (let i = 0; i < 4; i++) tilePen.fillRect(i, 3 - i, 1, 1);
+    return pen.createPattern(tile, "repeat");
+  }
+
+  drawBox(pen, box, top, { letterWidth, ink, stripes }) {
     const width = box.width > 3 ? box.width - 1 : box.width;
-    const room = Math.floor((width - 7) / letterWidth);
+    const repeats = box.repeats ? ` ×${box.repeats}` : "";
+    const room = Math.floor((width - 7) / letterWidth) - repeats.length;
     pen.globalAlpha = box.depth < this.zoomed.depth ? 0.5 : 1;
-    pen.fillStyle = this.colourOf(box);
+    pen.fillStyle = box instanceof Rest ? stripes : this.colourOf(box);
     pen.fillRect(box.left, top, width, ROW_HEIGHT - 1);
-    if (kind === CUT) {
+    if (this.profile.functions[box.id]?.kind === CUT) {
       pen.setLineDash([3, 2]);
       pen.strokeRect(box.left + 0.5, top + 0.5, Math.max(0, width - 1), ROW_HEIGHT - 2);
       pen.setLineDash([]);
     }
     if (room < 3) return;
-    const letters = name.length > room ? [...name.slice(0, 2 * room)] : [];
     pen.fillStyle = ink;
-    pen.fillText(
-      letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : name,
-      box.left + 4,
-      top + 13,
-      width - 6,
-    );
+    pen.fillText(shortName(box.name, room) + repeats, box.left + 4, top + 13, width - 6);
   }
 
   draw() {
     const { clientWidth, clientHeight, scrollTop } = this.scroller;
     const pen = penFor(this.canvas, clientWidth, clientHeight);
-    const ink = themeColour("ink");
     const topOf = (depth) => MARGIN + depth * ROW_HEIGHT - scrollTop;
     this.canvas.style.height = `${clientHeight}px`;
     pen.font = "11.5px ui-monospace, Menlo, Consolas, monospace";
-    pen.strokeStyle = ink;
-    const letterWidth = pen.measureText("m").width;
+    pen.strokeStyle = themeColour("ink");
+    const tools = {
+      letterWidth: pen.measureText("m").width,
+      ink: themeColour("ink"),
+      stripes: this.stripes(pen),
+    };
     const first = Math.max(0, Math.floor((scrollTop - MARGIN) / ROW_HEIGHT));
     for (let depth = first; depth < this.rows.length && topOf(depth) < clientHeight; depth++) {
-      for (const box of this.rows[depth]) this.drawBox(pen, box, topOf(depth), letterWidth, ink);
+      for (const box of this.rows[depth]) this.drawBox(pen, box, topOf(depth), tools);
     }
     if (!this.selected.parent) return;
     pen.globalAlpha = 1;
@@ -194,15 +188,23 @@ class Graph {
     return below.reduce((widest, box) => (widest?.width >= box.width ? widest : box), null);
   }
 
-  takeKey(event) {
-    if (event.key === "Enter") this.zoomTo(this.selected);
-    if (!event.key.startsWith("Arrow")) return;
-    event.preventDefault();
-    this.selected = this.neighbour(event.key) ?? this.selected;
-    const top = this.selected.depth * ROW_HEIGHT;
-    const lowest = top + 2 * MARGIN + ROW_HEIGHT - this.scroller.clientHeight;
-    this.scroller.scrollTop = Math.min(top, Math.max(this.scroller.scrollTop, lowest));
+  // Brings it into sight, with some of what is under it.
+  select(box) {
+    const { scroller } = this;
+    const top = box.depth * ROW_HEIGHT;
+    const lowest = top + 2 * MARGIN + ROW_HEIGHT - scroller.clientHeight;
+    this.selected = box;
+    if (top < scroller.scrollTop) scroller.scrollTop = top - ROW_HEIGHT;
+    else if (lowest > scroller.scrollTop) scroller.scrollTop = lowest + scroller.clientHeight / 2;
     this.draw();
     this.onPoint(null);
+  }
+
+  takeKey(event) {
+    if (event.altKey) return;
+    if (event.key === "Enter") this.choose(this.selected);
+    if (!event.key.startsWith("Arrow")) return;
+    event.preventDefault();
+    this.select(this.neighbour(event.key) ?? this.selected);
   }
 }

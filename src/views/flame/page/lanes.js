@@ -25,8 +25,8 @@ function orderLanes(lanes) {
 class Lanes {
   constructor(timeline, onPoint) {
     this.timeline = timeline;
-    this.holder = document.getElementById("lanes");
-    this.canvas = document.getElementById("lanes-canvas");
+    this.holder = byId("lanes");
+    this.canvas = byId("lanes-canvas");
     this.rows = orderLanes(timeline.lanes);
     this.stints = [];
     for (const [row, lane] of this.rows.entries()) Object.assign(lane, { row, onPath: 0 });
