@@ -106,7 +106,7 @@ static size_t keep_over_limit(struct function_list *functions, const struct tall
 }
 
 static bool show(struct reading *reading, const struct annotate_settings *settings,
-		 const struct tally *tally, struct browser_settings *browsing, struct error *error)
+		 struct tally *tally, struct browser_settings *browsing, struct error *error)
 {
 	struct function_list functions =
 		annotation_find_functions(tally, reading->session, settings->symbol);
@@ -122,7 +122,7 @@ static bool show(struct reading *reading, const struct annotate_settings *settin
 		shown = fail(error, "%s has no samples in %s", reading_name(reading),
 			     settings->symbol ? settings->symbol : "a function with a name");
 	else if (settings->interface.browses)
-		shown = browsing_run(reading, tally, browsing, error);
+		shown = browsing_run(reading, tally, READ_END, browsing, error);
 	else
 		shown = print_all(reading, tally, &functions, &browsing->annotation, error);
 	array_free(&functions);

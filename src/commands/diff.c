@@ -5,11 +5,15 @@
 #include "views/header/record_text.h"
 #include "views/report/diff_text.h"
 
+#include <unistd.h>
+
 struct diff_settings {
 	struct profile_settings profile;
 	struct diff_layout layout;
 	uint64_t order; /* UINT64_MAX if none was chosen */
-	bool dumps;
+	double limit; /* of growth, in percent; negative for none */
+	bool dumps, is_json, has_two_sides, has_chosen_measure;
+	size_t first_later; /* of the recordings, if it has two sides */
 };
 
 #define NO_BLOCKS "report --total-cycles lists the blocks of one recording."
@@ -17,9 +21,11 @@ struct diff_settings {
 static bool set_measure(void *member, const char *value, struct error *error)
 {
 	static const char *const names[] = { "delta-abs", "delta", "ratio" };
-	struct diff_layout *layout = member;
+	struct diff_settings *settings = member;
+	struct diff_layout *layout = &settings->layout;
 	char *end;
 
+	settings->has_chosen_measure = true;
 	if (text_starts_with(value, "wdiff:")) {
 		layout->measure = DIFF_WEIGHTED;
 		layout->weights[0] = strtoll(value + strlen("wdiff:"), &end, 10);
@@ -62,10 +68,18 @@ static bool comparable_key_help(size_t index, const char **name, const char **he
 #define AT(member) offsetof(struct diff_settings, member)
 
 static const struct option_spec diff_options[] = {
-	{ 'c', "compute", VALUE_REQUIRED, "MEASURE", set_measure, AT(layout),
-	  "delta, the change of a share; delta-abs, the same with the largest\nfirst (default); ratio, of the new count to the old; or wdiff:W1,W2,\nthe new count times W2 less the old times W1" },
+	{ 'c', "compute", VALUE_REQUIRED, "MEASURE", set_measure, 0,
+	  "as in perf, without the times before and after:\ndelta, the change of a share; delta-abs, the same with the largest\nfirst; ratio, of the new count to the old; or wdiff:W1,W2,\nthe new count times W2 less the old times W1" },
 	{ 's', "sort", VALUE_REQUIRED, "KEYS", set_sort, AT(profile.sort),
 	  "match rows by these sort keys (default: dso,sym)" },
+	{ 0, "children", VALUE_NONE, NULL, option_set_flag, AT(profile.children),
+	  "add callees' time to their callers" },
+	{ 0, "vs", VALUE_NONE, NULL, option_set_flag, AT(has_two_sides),
+	  "the recordings before this are runs of one version, and those after it\nof another" },
+	{ 0, "fail-over", VALUE_REQUIRED, "PERCENT", option_set_percent, AT(limit),
+	  "exit with 1 if the total or a row has grown beyond noise, by more than\nthis much of the baseline's total" },
+	{ 0, "json", VALUE_NONE, NULL, option_set_flag, AT(is_json),
+	  "print the rows for a program" },
 	{ 'b', "baseline-only", VALUE_NONE, NULL, option_set_flag, AT(layout.only_baseline),
 	  "leave out rows that the baseline lacks" },
 	{ 'p', "period", VALUE_NONE, NULL, option_set_flag, AT(layout.shows_periods),
@@ -126,6 +140,8 @@ struct sides {
 	size_t count;
 	struct reading readings[MOST_COMPARED];
 	struct profile *profiles[MOST_COMPARED];
+	struct buffer regressions; /* in words */
+	size_t regression_count;
 };
 
 static const struct event_profile *table_for(const struct sides *sides, size_t side,
@@ -137,28 +153,82 @@ static const struct event_profile *table_for(const struct sides *sides, size_t s
 	return NULL;
 }
 
+static void note_regression(struct sides *sides, const struct comparison *comparison,
+			    const struct compared_row *row, double limit)
+{
+	enum { MOST_TOLD = 5 };
+	struct buffer *text = &sides->regressions;
+
+	if (!comparison_is_regression(comparison, row, limit) ||
+	    ++sides->regression_count > MOST_TOLD)
+		return;
+	if (!text->count)
+		buffer_format(text, "%s has grown by over %g%% of the baseline's total:",
+			      comparison->event, limit);
+	buffer_add_text(text, "\n  ");
+	diff_text_add_growth(text, comparison, row, 1);
+	if (row == &comparison->total)
+		buffer_add_text(text, " in all");
+	for (size_t i = 0; row != &comparison->total && i < comparison->sort->count; i++)
+		buffer_format(text, " %s", row->cells[i]);
+}
+
+/* Fails if a recording lacks that event of the baseline's. */
+static bool compare(struct comparison *comparison, const struct sides *sides,
+		    const struct event_profile *base, const struct diff_settings *settings)
+{
+	const struct reading *reading = &sides->readings[BASELINE];
+	const struct event_profile *tables[MOST_COMPARED] = { base };
+
+	*comparison = (struct comparison){
+		&settings->profile.sort, event_of(reading, base),
+		.counts_nanoseconds = event_counts_nanoseconds(
+			reading->session->recording->events.items[base->events.first])
+	};
+	for (size_t side = 1; side < sides->count; side++)
+		if (!(tables[side] = table_for(sides, side, comparison->event)))
+			return false;
+	comparison_build(comparison, tables, sides->count);
+	if (settings->has_two_sides)
+		comparison_pool(comparison, settings->first_later);
+	diff_sort_rows(comparison, &settings->layout);
+	return true;
+}
+
 static bool print_all(struct sides *sides, const struct diff_settings *settings,
 		      struct error *error)
 {
 	struct reading *last = &sides->readings[sides->count - 1];
+	struct buffer text = { 0 };
+	struct json json = { &text, .layout = JSON_INDENTED };
+	struct comparison comparison;
 	FILE *out = NULL;
 
+	json_begin_object(&json, NULL);
+	json_begin_list(&json, "events");
 	array_for_each (base, &sides->profiles[BASELINE]->events) {
-		const char *event = event_of(&sides->readings[BASELINE], base);
-		const struct event_profile *tables[MOST_COMPARED] = { base };
-		struct comparison comparison = { 0 };
-		size_t found = 1;
-
-		while (found < sides->count && (tables[found] = table_for(sides, found, event)))
-			found++;
-		if (found < sides->count)
+		if (!compare(&comparison, sides, base, settings))
 			continue;
+
+		/* Later events, such as the time in a CPU's queue, vary far more. */
+		double limit = out ? -1 : settings->limit;
+
 		out = out ? out : reading_output(last);
-		comparison_build(&comparison, tables, found, &settings->profile.sort);
-		diff_text_print(out, &comparison, &settings->profile.sort, event,
-				&settings->layout);
+		if (settings->is_json)
+			diff_json_add(&json, &comparison, &settings->layout, limit);
+		else
+			diff_text_print(out, &comparison, &settings->layout);
+		for (size_t i = 0; limit >= 0 && i <= comparison.rows.count; i++)
+			note_regression(sides, &comparison,
+					i ? &comparison.rows.items[i - 1] : &comparison.total,
+					limit);
 		comparison_free(&comparison);
 	}
+	json_end_list(&json);
+	json_end_object(&json);
+	if (out && settings->is_json)
+		fprintf(out, "%s\n", buffer_text(&text));
+	array_free(&text);
 	return out || fail(error, "%s%s and %s have samples of no event in common",
 			   reading_name(sides->readings), sides->count > 2 ? "..." : "",
 			   reading_name(last));
@@ -208,7 +278,6 @@ static bool dump(struct sides *sides, struct error *error)
 	return true;
 }
 
-/* As in perf, only delta-abs leaves the order of the baseline by itself. */
 static bool prepare(struct sides *sides, struct reading *model, struct diff_settings *settings,
 		    char **names, struct error *error)
 {
@@ -231,12 +300,45 @@ static bool prepare(struct sides *sides, struct reading *model, struct diff_sett
 		settings->layout.names[sides->count++] =
 			text_printable(&model->paths, reading->input);
 	}
+	return true;
+}
+
+/* Parsing moves the operands behind the options, but keeps their order. */
+static size_t count_before_vs(char **as_typed, size_t count, char **operands)
+{
+	size_t before = 0;
+
+	for (size_t i = 0; i < count && !text_equals(as_typed[i], "--vs"); i++)
+		before += as_typed[i] == operands[before];
+	return before;
+}
+
+/* As in perf, only delta-abs leaves the order of the baseline by itself. */
+static bool settle(struct diff_settings *settings, size_t recordings, struct error *error)
+{
+	struct diff_layout *layout = &settings->layout;
+	size_t sides = settings->has_two_sides ? 2 : recordings;
+
+	if (settings->has_two_sides &&
+	    (!settings->first_later || settings->first_later >= recordings))
+		return fail(error, "--vs needs recordings before it and after it");
+	if (settings->limit >= 0 && sides > 2)
+		return fail(error,
+			    "--fail-over compares two sides\n  Put --vs between their recordings.");
+	if (settings->is_json && (settings->has_chosen_measure || layout->separator ||
+				  layout->shows_formula || settings->dumps))
+		return fail(error, "--json cannot go with -c, -t, -F or -D");
+	if (settings->dumps && settings->limit >= 0)
+		return fail(error, "--fail-over cannot go with -D");
 	if (settings->order == UINT64_MAX)
-		settings->order = settings->layout.measure == DIFF_LARGEST_CHANGE;
-	settings->layout.ordering_side = (size_t)settings->order;
-	return (settings->order < sides->count ||
-		fail(error, "--order: there are only %zu later recordings", sides->count - 1)) &&
-	       sort_order_settle(&settings->profile.sort, "dso,symbol", error);
+		settings->order = layout->measure == DIFF_LARGEST_CHANGE;
+	layout->ordering_side = (size_t)settings->order;
+	layout->shows_amounts = !settings->has_chosen_measure && !layout->separator;
+	layout->width = isatty(STDOUT_FILENO) && !layout->separator ? terminal_width() : 0;
+	return (settings->order < sides ||
+		fail(error, "--order: there are only %zu later recordings", sides - 1)) &&
+	       sort_order_settle(&settings->profile.sort, "dso,symbol", error) &&
+	       (!settings->is_json || json_is_available(error));
 }
 
 int command_diff(int argc, char **argv, const struct global_options *global)
@@ -245,13 +347,15 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 	struct diff_settings settings = { .profile = { .graph.style = GRAPH_NONE,
 						       .grouping = GROUPS_NONE,
 						       .is_compared = true },
-					  .order = UINT64_MAX };
+					  .order = UINT64_MAX,
+					  .limit = -1 };
 	const struct option_group groups[] = { { diff_options, &settings },
 					       { filter_options, &model },
 					       { reading_search_options, &model } };
 	const struct command_line command = {
 		.global = global,
-		.usage = "plumb diff [OPTIONS] [[BASELINE] RECORDING...]",
+		.usage =
+			"plumb diff [OPTIONS] [[BASELINE] RECORDING... | BASELINE... --vs RECORDING...]",
 		.summary =
 			"Compares recordings with a baseline, by default perf.data with perf.data.old.",
 		.groups = groups,
@@ -263,10 +367,17 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 	struct sides sides = { 0 };
 	struct error error;
 	int status;
+	char **as_typed = copy_bytes(argv, (size_t)argc * sizeof *argv);
 	int first = options_parse(&command, argc, argv, &status);
+
+	settings.first_later =
+		first < 0 ? 0 : count_before_vs(as_typed, (size_t)argc, argv + first);
+	free(as_typed);
+
 	bool has_failed =
 		first >= 0 &&
 		!(prepare(&sides, &model, &settings, argv + first, &error) &&
+		  settle(&settings, sides.count, &error) &&
 		  (settings.dumps ? dump(&sides, &error) : diff(&sides, &settings, &error)));
 
 	/* The baseline has the names that the others share, so it goes last. */
@@ -274,5 +385,10 @@ int command_diff(int argc, char **argv, const struct global_options *global)
 		sides.readings[side].tells_losses = !has_failed;
 		status |= reading_end(&sides.readings[side], NULL);
 	}
+	if (sides.regression_count && !has_failed) {
+		terminal_say(buffer_text(&sides.regressions));
+		status = EXIT_FAILURE;
+	}
+	array_free(&sides.regressions);
 	return status | reading_end(&model, has_failed ? &error : NULL);
 }

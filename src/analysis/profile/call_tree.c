@@ -321,9 +321,7 @@ static struct weight *weights_before_own(const struct stack_tree *stacks, struct
 	struct weight *before = allocate_zeroed(own.count + (size_t)1, sizeof *before);
 
 	for (uint32_t i = 0; i < own.count; i++) {
-		before[i + 1] =
-			weight_of_range(stacks->weights_before,
-					(struct entry_range){ own.items[i], own.items[i] + 1 });
+		before[i + 1] = stack_tree_weight(stacks, own.items[i]);
 		weight_add(&before[i + 1], before[i]);
 	}
 	return before;
@@ -367,14 +365,6 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
 	array_free(&builder.candidates);
 	free(builder.candidate_by_key);
 	free(builder.own_before);
-}
-
-void call_frame_add_label(struct buffer *out, const struct profile *profile,
-			  struct call_frame frame)
-{
-	buffer_add_text(out, frame_table_label(&profile->frames, frame.index));
-	if (frame.repeats)
-		buffer_format(out, " ×%u", frame.repeats);
 }
 
 void call_tree_free(struct call_tree *tree)

@@ -28,8 +28,4 @@ struct call_tree {
 void call_tree_build(struct call_tree *tree, const struct profile *profile, const struct row *row,
 		     uint64_t whole);
 
-/* Its label, and how often it repeats. */
-void call_frame_add_label(struct buffer *out, const struct profile *profile,
-			  struct call_frame frame);
-
 void call_tree_free(struct call_tree *tree);

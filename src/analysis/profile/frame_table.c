@@ -130,13 +130,16 @@ static uint32_t node_of(struct describer *describer)
 	return id;
 }
 
-static uint32_t index_of(struct frame_table *table, struct frame_keys keys)
+static uint32_t index_of(struct frame_table *table, struct frame_keys keys,
+			 struct frame_ref example)
 {
 	uint32_t index =
 		map_number(&table->index_by_keys, keys.place, keys.node, table->frames.count);
 
-	if (index == table->frames.count)
+	if (index == table->frames.count) {
 		array_push(&table->frames, keys);
+		array_push(&table->frame_examples, example);
+	}
 	return index;
 }
 
@@ -158,7 +161,7 @@ static uint32_t describe_frame(struct describer *describer)
 	if (settings->graph.style != GRAPH_NONE)
 		keys.node = node_of(describer);
 	describer->frame = NULL;
-	return index_of(describer->table, keys);
+	return index_of(describer->table, keys, describer->ref);
 }
 
 /* A large program has ten places for each function, and long names. */
@@ -211,6 +214,7 @@ void frame_table_free(struct frame_table *table)
 	array_free(&table->first_index);
 	map_free(&table->index_by_keys);
 	array_free(&table->node_labels);
+	array_free(&table->frame_examples);
 	array_free(&table->place_examples);
 	interner_free(&table->places);
 	interner_free(&table->nodes);

@@ -24,7 +24,7 @@ struct frame_table {
 	ARRAY(uint32_t) indexes; /* into `frames`: by location, then by depth */
 	ARRAY(uint32_t) first_index; /* by location */
 	ARRAY(const char *) node_labels;
-	ARRAY(struct frame_ref) place_examples; /* a frame of each */
+	ARRAY(struct frame_ref) frame_examples, place_examples; /* a frame of each */
 	struct interner places, nodes, texts;
 	struct map index_by_keys;
 };

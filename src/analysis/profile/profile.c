@@ -101,17 +101,23 @@ static void merge_stacks(struct builder *builder)
 	struct stack_mapper mapper = { builder->samples, builder->session, &tree, number_frame,
 				       .context = &profile->frames };
 
+	bool needs_stacks =
+		profile->settings.children || profile->settings.graph.style != GRAPH_NONE;
+
 	array_reserve(&stacks->entries, builder->samples->entries.count);
 	for (uint32_t context = 0; context < profile->tally.contexts.values.count; context++) {
 		struct members group = groups_at(&by_context, context);
 
 		stack_mapper_add_root(&mapper, context);
 		for (uint32_t i = 0; i < group.count; i++) {
-			uint32_t stack = builder->samples->entries.items[group.items[i]].stack;
+			const struct tally_entry *entry =
+				&builder->samples->entries.items[group.items[i]];
 
 			array_push(&stacks->entries,
-				   (struct stack_entry){ stack_mapper_map(&mapper, stack),
-							 group.items[i] });
+				   (struct stack_entry){
+					   stack_mapper_map(&mapper, needs_stacks ? entry->stack
+										  : NO_PARENT),
+					   group.items[i], entry->leaf });
 		}
 	}
 	stack_mapper_free(&mapper);
@@ -235,6 +241,22 @@ struct profile *profile_build(struct session *session, const struct profile_sett
 
 	tally_free(&samples);
 	return profile;
+}
+
+bool profile_row_is_under(const struct profile *profile, const struct row *row,
+			  const struct row *other)
+{
+	uint32_t covered_until = 0;
+
+	for (uint32_t i = 0, next = 0; i < row->nodes.count; i++) {
+		for (; next < other->nodes.count && other->nodes.items[next] < row->nodes.items[i];
+		     next++)
+			covered_until = (uint32_t)size_max(
+				covered_until, profile->stacks.nodes[other->nodes.items[next]].end);
+		if (row->nodes.items[i] >= covered_until)
+			return false;
+	}
+	return true;
 }
 
 void profile_free(struct profile *profile)

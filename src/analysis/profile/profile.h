@@ -75,6 +75,10 @@ static inline struct weight profile_event_total(const struct profile *profile, u
 							 : (struct weight){ 0 };
 }
 
+/* Whether the other row is further out on every stack that has the row. */
+bool profile_row_is_under(const struct profile *profile, const struct row *row,
+			  const struct row *other);
+
 /* In percent for a share. */
 double profile_measure(const struct profile *profile, const struct row *row, enum measure measure);
 

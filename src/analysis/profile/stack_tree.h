@@ -8,6 +8,7 @@
 struct stack_entry {
 	uint32_t node; /* where its stack ends */
 	uint32_t source; /* in the tally */
+	uint32_t leaf; /* the location of its samples */
 };
 
 struct stack_node {
@@ -43,6 +44,11 @@ static inline struct weight weight_of_range(const struct weight *weights_before,
 					    struct entry_range range)
 {
 	return weight_less(weights_before[range.end], weights_before[range.first]);
+}
+
+static inline struct weight stack_tree_weight(const struct stack_tree *stacks, uint32_t entry)
+{
+	return weight_of_range(stacks->weights_before, (struct entry_range){ entry, entry + 1 });
 }
 
 void stack_tree_free(struct stack_tree *stacks);

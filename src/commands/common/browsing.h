@@ -14,6 +14,7 @@ extern const struct option_spec interface_options[];
 /* The browser is the default where it can run. */
 bool interface_settle(struct interface_choice *choice, struct error *error);
 
-/* Browses until the user quits. */
-bool browsing_run(struct reading *reading, const struct tally *tally,
+/* Returns when the user quits. `result` is that of reading the tally so far; after READ_ONE, it
+ * reads on while it shows the rows. */
+bool browsing_run(struct reading *reading, struct tally *tally, enum read_result result,
 		  struct browser_settings *settings, struct error *error);

@@ -1,6 +1,7 @@
 #include "commands/common/view_options.h"
 
 #include "base/text.h"
+#include "cli/terminal.h"
 #include "views/tracepoint/tracepoint_text.h"
 
 #include <unistd.h>
@@ -35,6 +36,13 @@ bool option_set_pattern(void *member, const char *value, struct error *error)
 					     sizeof(const char *))) <                              \
 		 sizeof(const char *[]){ __VA_ARGS__ } / sizeof(const char *) ||                   \
 	 fail(error, "'%s' is not one of " #__VA_ARGS__, value))
+
+bool option_set_choice(void *member, const char *value, struct error *error)
+{
+	(void)error;
+	*(enum choice *)member = value ? CHOSEN_ON : CHOSEN_OFF;
+	return true;
+}
 
 bool option_set_relative(void *member, const char *value, struct error *error)
 {
@@ -93,6 +101,8 @@ const struct option_spec row_view_options[] = {
 	  "order a group's rows by this one of its events, from 0" },
 	{ 'w', "column-widths", VALUE_REQUIRED, "LIST", set_widths, AT(shown.layout),
 	  "fix the widths of the first columns" },
+	{ 0, "tidy", VALUE_NONE, NULL, option_set_choice, AT(tidiness),
+	  "fold recursion, drop what compilers add to names, and shorten those\nto fit (default on a terminal; or --no-tidy)" },
 	{ 0, "raw-trace", VALUE_NONE, NULL, option_set_flag, AT(has_raw_payloads),
 	  "show a tracepoint's fields as NAME=VALUE" },
 	{ 0 },
@@ -159,6 +169,14 @@ bool view_settings_settle(struct view_settings *view, const char *default_sort, 
 		view->ignored_callees.is_set ? &view->ignored_callees.regex : NULL;
 	profile->print_payloads = view->has_raw_payloads ? tracepoint_text_of_raw_payloads
 							 : tracepoint_text_of_payloads;
+	/* Those two are for programs, and a history is of addresses. */
+	profile->is_tidy = view->tidiness
+				   ? view->tidiness == CHOSEN_ON
+				   : isatty(STDOUT_FILENO) && !view->shown.layout.separator &&
+					     profile->graph.style != GRAPH_FOLDED &&
+					     !profile->graph.shows_history;
+	view->shown.layout.width =
+		profile->is_tidy && !view->shown.layout.separator ? terminal_width() : 0;
 	/* A sample would count once for each of its callers in the levels above them. */
 	if (view->shown.layout.is_hierarchy) {
 		profile->children = false;

@@ -9,10 +9,13 @@ struct pattern {
 	bool is_set;
 };
 
+enum choice { NOT_CHOSEN, CHOSEN_ON, CHOSEN_OFF };
+
 struct view_settings {
 	struct browser_settings shown;
 	struct measure_choice measures;
 	struct pattern parent, ignored_callees;
+	enum choice tidiness;
 	bool has_raw_payloads;
 };
 
@@ -21,6 +24,7 @@ extern const struct option_spec annotation_options[]; /* for a struct annotation
 
 option_setter option_set_fields; /* a struct sort_order */
 option_setter option_set_pattern; /* a struct pattern */
+option_setter option_set_choice; /* an enum choice */
 option_setter option_set_relative; /* a bool */
 option_setter option_set_colours; /* a bool */
 

@@ -1,5 +1,7 @@
+#include "base/clock.h"
 #include "base/text.h"
 #include "commands/report/report_options.h"
+#include "commands/report/report_summary.h"
 #include "perfdata/attr.h"
 #include "views/header/record_counts.h"
 #include "views/header/record_text.h"
@@ -8,6 +10,8 @@
 #include "views/report/critical_path_text.h"
 #include "views/report/report_text.h"
 #include "views/report/thread_table.h"
+
+enum { FIRST_ROWS_MS = 150 };
 
 /* A file that was not finished does not say what it was recorded for, but its events do. */
 static bool counts_branches_by_default(const struct reader *reader)
@@ -143,13 +147,20 @@ static bool show_profile(struct reading *reading, struct report_settings *settin
 	settings->view.shown.layout.has_colours &= !settings->interface.browses;
 
 	struct tally tally = { 0 };
-	bool shown = tally_samples(&tally, session, &settings->view.shown.profile, error);
+	/* The browser shows the start of a large file while it reads the rest. */
+	uint64_t deadline = settings->interface.browses && reading->progress.total
+				    ? clock_ns(CLOCK_MONOTONIC) + FIRST_ROWS_MS * NS_PER_MS
+				    : UINT64_MAX;
+	enum read_result result = tally_samples_until(
+		&tally, session, &settings->view.shown.profile, deadline, error);
+	bool shown = result != READ_FAILED;
 
 	if (shown && settings->total_cycles)
 		block_table_print(reading_output(reading), &tally, session,
 				  settings->view.shown.profile.percent_limit);
-	else if (shown && settings->interface.browses && tally.entries.count)
-		shown = browsing_run(reading, &tally, &settings->view.shown, error);
+	else if (shown && settings->interface.browses &&
+		 (tally.entries.count || result == READ_ONE))
+		shown = browsing_run(reading, &tally, result, &settings->view.shown, error);
 	else if (shown)
 		print_tally(reading, settings, &tally);
 	tally_free(&tally);
@@ -213,13 +224,16 @@ static bool open_recording(struct report_settings *settings, struct error *error
 	struct reading *reading = &settings->reading;
 	const struct report_layout *layout = &settings->view.shown.layout;
 	bool wants_text = settings->shows_threads || layout->separator || reading->header ||
-			  layout->is_hierarchy || settings->total_cycles || settings->critical_path;
+			  layout->is_hierarchy || settings->total_cycles ||
+			  settings->critical_path || settings->summary || settings->json;
 
 	if (wants_text && settings->interface.tui)
 		return fail(
 			error,
-			"-T, -t, -H, --header, --total-cycles and --critical-path are for text, so they cannot go with --tui");
+			"-T, -t, -H, --header, --total-cycles, --critical-path, --summary and --json are for text, so they cannot go with --tui");
 	settings->interface.stdio |= wants_text;
+	if (!report_summary_check(settings, error))
+		return false;
 	reading->settings.filtering = settings->stats ? DROPS_ALL : DROPS_BY_TIME_AND_CPU;
 	reading->passes_all = reading->passes_metadata = settings->dumps;
 	return interface_settle(&settings->interface, error) && reading_open(reading, error);
@@ -232,6 +246,8 @@ static bool report(struct report_settings *settings, struct error *error)
 	if (reading->header_only || settings->stats || settings->dumps || settings->tasks ||
 	    settings->mappings)
 		return reading_start(reading, error) && print_records(reading, settings, error);
+	if (settings->summary || settings->json)
+		return report_summary(reading, settings->json, error);
 	if (settings->critical_path)
 		return print_critical_path(reading, settings->view.shown.profile.percent_limit,
 					   error);

@@ -23,13 +23,6 @@ static bool set_percent_limit(void *member, const char *value, struct error *err
 	return true;
 }
 
-static bool set_choice(void *member, const char *value, struct error *error)
-{
-	(void)error;
-	*(enum choice *)member = value ? CHOSEN_ON : CHOSEN_OFF;
-	return true;
-}
-
 static bool set_grouping(void *member, const char *value, struct error *error)
 {
 	(void)error;
@@ -104,12 +97,15 @@ const struct option_spec report_options[] = {
 	  "percent|period|count, branch\n(default: graph,0.5,caller,function,percent)" },
 	{ 'G', "inverted", VALUE_NONE, NULL, set_inverted, AT(view.shown.profile.graph),
 	  "the same as -g caller" },
-	{ 'b', "branch-stack", VALUE_NONE, NULL, set_choice, AT(branches),
+	{ 'b', "branch-stack", VALUE_NONE, NULL, option_set_choice, AT(branches),
 	  "count the recorded branches, and not the samples\n(default for a file recorded with -b or -j; or --no-branch-stack)" },
 	{ 0, "branch-history", VALUE_NONE, NULL, option_set_flag, AT(branch_history),
 	  "show the branches that led to each sample" },
 	{ 0, "group", VALUE_NONE, NULL, set_grouping, AT(view.shown.profile.grouping),
 	  "show all events side by side, as recorded groups are (or --no-group)" },
+	{ 0, "summary", VALUE_NONE, NULL, option_set_flag, AT(summary),
+	  "print one screen: the hottest functions, lines and paths, waits, and\nwhat is wrong with the recording" },
+	{ 0, "json", VALUE_NONE, NULL, option_set_flag, AT(json), "the same for a program" },
 	{ 0, "critical-path", VALUE_NONE, NULL, option_set_flag, AT(critical_path),
 	  "print the chain of work and wake-ups that set the length of the run" },
 	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit, AT(view.shown.profile),

@@ -4,8 +4,6 @@
 #include "commands/common/browsing.h"
 #include "commands/common/view_options.h"
 
-enum choice { NOT_CHOSEN, CHOSEN_ON, CHOSEN_OFF };
-
 struct report_settings {
 	struct reading reading;
 	struct view_settings view;
@@ -15,6 +13,7 @@ struct report_settings {
 	bool shows_threads, lists_counts;
 	struct thread_totals thread_totals;
 	/* In place of a profile. */
+	bool summary, json;
 	bool stats, skips_empty, dumps, tasks, mappings;
 };
 

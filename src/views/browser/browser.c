@@ -28,6 +28,8 @@ struct browser {
 	struct buffer typed, sought;
 	struct buffer message, warnings;
 	struct notices notices;
+	bool is_partial;
+	double read_percent;
 	bool needs_drawing, has_quit, is_frozen, wants_zeroing;
 };
 
@@ -369,6 +371,9 @@ static void add_title(struct buffer *out, const struct browser *browser)
 	}
 	if (!rows->table.event)
 		return;
+	if (browser->is_partial)
+		buffer_format(out, "Still reading; these are the first %.0f%%. ",
+			      browser->read_percent);
 	buffer_format(out, "Samples: %" PRIu64 " of ", rows->table.event->total.samples);
 	report_table_add_events(out, &rows->table);
 	if (rows->profile->events.count > 1)
@@ -425,7 +430,7 @@ struct browser *browser_open(struct session *session, const struct tally *tally,
 	browser->sources =
 		(struct source_files){ settings->symfs, settings->annotation.source_prefix,
 				       .stripped_folders = settings->annotation.stripped_folders };
-	browser->rows = (struct row_list){ session, tally, &browser->settings.layout,
+	browser->rows = (struct row_list){ session, tally, settings->layout,
 					   .settings = settings->profile };
 	browser->needs_drawing = true;
 	if (!screen_open(error)) {
@@ -462,6 +467,13 @@ const struct thread *browser_refresh(struct browser *browser)
 		annotation_weigh(&view->annotation, browser->rows.tally, browser->rows.session);
 	browser->needs_drawing = true;
 	return browser->rows.settings.only_thread;
+}
+
+void browser_set_part_read(struct browser *browser, double percent)
+{
+	browser->is_partial = percent < 100;
+	browser->read_percent = percent;
+	browser->needs_drawing = true;
 }
 
 /* A menu's threads must stay as they are. */

@@ -31,6 +31,9 @@ bool browser_take_keys(struct browser *browser, enum key_wait wait);
  * one that this returns, if any. */
 const struct thread *browser_refresh(struct browser *browser);
 
+/* How much of the recording the rows are of, which the title tells unless it is 100. */
+void browser_set_part_read(struct browser *browser, double percent);
+
 /* What a user of a live one has asked for. */
 bool browser_is_frozen(const struct browser *browser);
 bool browser_wants_zeroing(struct browser *browser);

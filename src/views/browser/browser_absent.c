@@ -29,6 +29,13 @@ const struct thread *browser_refresh(struct browser *browser)
 	abort();
 }
 
+void browser_set_part_read(struct browser *browser, double percent)
+{
+	(void)browser;
+	(void)percent;
+	abort();
+}
+
 bool browser_is_frozen(const struct browser *browser)
 {
 	(void)browser;

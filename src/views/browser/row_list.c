@@ -2,6 +2,7 @@
 
 #include "analysis/profile/call_tree.h"
 #include "base/text.h"
+#include "views/report/tree_text.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -29,7 +30,7 @@ static uint64_t name_of_row(const struct row_list *list, const struct row *row)
 	struct buffer text = { 0 };
 
 	for (size_t i = 0; i < list->table.columns.count; i++)
-		report_table_add_cell(&text, &list->table, row, i);
+		report_table_add_whole_cell(&text, &list->table, row, i);
 
 	uint64_t name = hash_text(hash_text(0, row->place->path ? row->place->path : ""),
 				  buffer_text(&text));
@@ -122,7 +123,7 @@ static bool passes(const struct row_list *list, const struct row *row, struct bu
 		return strcasestr(row->place->function, list->only_matching);
 	scratch->count = 0;
 	for (size_t i = 0; i < list->table.columns.count; i++)
-		report_table_add_cell(scratch, &list->table, row, i);
+		report_table_add_whole_cell(scratch, &list->table, row, i);
 	return strcasestr(buffer_text(scratch), list->only_matching);
 }
 
@@ -164,7 +165,7 @@ static void fill(struct row_list *list, enum opening opening, const struct row *
 
 void row_list_refill(struct row_list *list)
 {
-	list->table = (struct report_table){ list->profile, list->session, list->layout,
+	list->table = (struct report_table){ list->profile, list->session, &list->layout,
 					     .columns = report_all_columns(&list->settings) };
 	array_for_each (table, &list->profile->events)
 		if (!list->table.event || table->events.first <= list->event)
@@ -216,7 +217,19 @@ static void add_node(struct buffer *out, const struct row_list *list, const stru
 			      : node->length > 1 || node->child_count ? '+'
 								      : ' ',
 			      percent_of(node->total.period, whole));
-	call_frame_add_label(out, list->profile, node->frames[line->frame]);
+	tree_text_add_label(out, 0, list->layout.width, list->profile, node->frames[line->frame]);
+}
+
+/* Scrolling to the right gives names more room. */
+static void fit_to_screen(struct row_list *list)
+{
+	size_t width = list->settings.is_tidy ? screen_width() + list->scroll.skipped : 0;
+
+	if (width == list->layout.width)
+		return;
+	list->layout.width = width;
+	if (list->table.event)
+		report_table_measure(&list->table);
 }
 
 void row_list_draw(struct row_list *list)
@@ -224,6 +237,7 @@ void row_list_draw(struct row_list *list)
 	struct buffer titles[2] = { 0 }, *text = &titles[1];
 
 	scroll_settle(&list->scroll, list->lines.count);
+	fit_to_screen(list);
 	if (list->table.event) {
 		report_table_add_titles(titles, &list->table);
 		titles[0].items[0] = ' ';
@@ -295,6 +309,19 @@ const struct row *row_list_selected_row(const struct row_list *list)
 	return selected_line(list) ? selected_line(list)->row : NULL;
 }
 
+/* A tidy row has all the parts that a compiler has made of its function. */
+static struct frame_ref hottest_frame(const struct row_list *list, const struct row *row)
+{
+	const struct stack_tree *stacks = &list->profile->stacks;
+	uint32_t hottest = *row->own_entries.items;
+
+	for (uint32_t i = 1; i < row->own_entries.count; i++)
+		if (stack_tree_weight(stacks, row->own_entries.items[i]).period >
+		    stack_tree_weight(stacks, hottest).period)
+			hottest = row->own_entries.items[i];
+	return (struct frame_ref){ .location = stacks->entries.items[hottest].leaf };
+}
+
 bool row_list_selected_frame(const struct row_list *list, struct frame_ref *frame)
 {
 	const struct list_line *line = selected_line(list);
@@ -311,6 +338,8 @@ bool row_list_selected_frame(const struct row_list *list, struct frame_ref *fram
 
 	if (place != HIDDEN_PLACE)
 		*frame = frames->place_examples.items[place];
+	if (line->node == NO_NODE && line->row->own_entries.count)
+		*frame = hottest_frame(list, line->row);
 	return place != HIDDEN_PLACE;
 }
 

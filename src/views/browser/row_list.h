@@ -9,7 +9,7 @@
 struct row_list {
 	struct session *session;
 	const struct tally *tally;
-	const struct report_layout *layout;
+	struct report_layout layout;
 	struct profile_settings settings;
 	uint32_t event;
 	char *only_binary, *only_matching; /* owned; either may be NULL */

@@ -2,14 +2,12 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "views/text/json.h"
 
 #include <inttypes.h>
 
 enum { MOST_PARTS_SHOWN = 10, LINE_WIDTH = 80 };
 
-/* Folds at spaces, but not inside a command that the user may want to copy. */
-static void print_paragraph(FILE *out, const char *text)
+void finding_text_add_paragraph(struct buffer *out, const char *text, size_t width)
 {
 	size_t column = 0;
 
@@ -19,19 +17,21 @@ static void print_paragraph(FILE *out, const char *text)
 					? strlen(word)
 					: (size_t)(strchrnul(end, ' ') - word);
 
-		if (column && column + 1 + length > LINE_WIDTH) {
-			fputc('\n', out);
+		if (column && column + 1 + length > width) {
+			buffer_add_text(out, "\n");
 			column = 0;
 		}
-		column += (size_t)fprintf(out, "%s%.*s", column ? " " : "  ", (int)length, word);
+		buffer_format(out, "%s%.*s", column ? " " : "  ", (int)length, word);
+		column += length + (column ? 1 : 2);
 		word += length;
 	}
-	fputc('\n', out);
+	buffer_add_text(out, "\n");
 }
 
 void finding_text_print(FILE *out, const struct finding *finding)
 {
 	struct arena arena = { 0 };
+	struct buffer remedy = { 0 };
 	size_t shown = size_min(finding->parts.count, MOST_PARTS_SHOWN);
 
 	fprintf(out, "%s: %s\n", finding->id, finding_headline(finding, &arena));
@@ -40,7 +40,9 @@ void finding_text_print(FILE *out, const struct finding *finding)
 			finding->parts.items[i].text);
 	if (shown < finding->parts.count)
 		fprintf(out, "%10s  and %zu more\n", "", finding->parts.count - shown);
-	print_paragraph(out, finding->remedy);
+	finding_text_add_paragraph(&remedy, finding->remedy, LINE_WIDTH);
+	fputs(buffer_text(&remedy), out);
+	array_free(&remedy);
 	arena_free(&arena);
 }
 
@@ -63,16 +65,21 @@ static void add_finding(struct json *json, const struct finding *finding)
 	arena_free(&arena);
 }
 
+void findings_json_add(struct json *json, const struct findings *findings)
+{
+	json_begin_list(json, "findings");
+	array_for_each (finding, &findings->all)
+		add_finding(json, finding);
+	json_end_list(json);
+}
+
 void findings_json_print(FILE *out, const struct findings *findings)
 {
 	struct buffer text = { 0 };
 	struct json json = { &text, .layout = JSON_INDENTED };
 
 	json_begin_object(&json, NULL);
-	json_begin_list(&json, "findings");
-	array_for_each (finding, &findings->all)
-		add_finding(&json, finding);
-	json_end_list(&json);
+	findings_json_add(&json, findings);
 	json_end_object(&json);
 	fprintf(out, "%s\n", buffer_text(&text));
 	array_free(&text);

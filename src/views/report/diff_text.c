@@ -1,7 +1,9 @@
 #include "views/report/diff_text.h"
 
 #include "base/text.h"
+#include "views/text/amount.h"
 #include "views/text/csv_text.h"
+#include "views/text/short_name.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,6 +12,8 @@ enum {
 	SHARE_WIDTH = 8,
 	MEASURE_WIDTH = 9,
 	PERIOD_WIDTH = 14,
+	AMOUNT_WIDTH = 6,
+	GROWTH_WIDTH = 8,
 	FORMULA_WIDTH = 70,
 	NUMBER_SUFFIX = 3
 };
@@ -40,6 +44,9 @@ static double measure_of(const struct table *table, const struct compared_row *r
 
 static double rank_of(const struct table *table, const struct compared_row *row)
 {
+	if (table->layout->shows_amounts && table->layout->ordering_side)
+		return fabs(comparison_growth(row, table->layout->ordering_side));
+
 	double measure = table->layout->ordering_side
 				 ? measure_of(table, row, table->layout->ordering_side)
 				 : 0;
@@ -104,6 +111,17 @@ static int measure_width(const struct table *table)
 			 table->layout->measure == DIFF_WEIGHTED ? PERIOD_WIDTH : MEASURE_WIDTH);
 }
 
+/* For the next cell of the line, which is of that key. */
+static size_t room_of(const struct table *table, size_t key)
+{
+	enum { GAP = 2, LEAST_ROOM = 24 };
+	size_t taken = table->dots.count + GAP;
+
+	return table->layout->width && table->sort->keys[key]->names_function
+		       ? size_max(table->layout->width, taken + LEAST_ROOM) - taken
+		       : SIZE_MAX;
+}
+
 static void add_title(struct table *table, const char *title, size_t side, int width,
 		      const char *mark)
 {
@@ -112,13 +130,51 @@ static void add_title(struct table *table, const char *title, size_t side, int w
 	end_cell(table, width, mark);
 }
 
-static void print_titles(struct table *table, const char *event)
+static void add_relative_growth(struct buffer *out, const struct compared_row *row, size_t side)
+{
+	uint64_t before = row->weights[BASELINE].period;
+
+	if (before && row->weights[side].period)
+		buffer_format(out, "%+.1f%%", 100 * comparison_growth(row, side) / (double)before);
+	else
+		buffer_add_text(out, before ? "gone" : row->weights[side].period ? "new" : "none");
+}
+
+void diff_text_add_growth(struct buffer *out, const struct comparison *comparison,
+			  const struct compared_row *row, size_t side)
+{
+	amount_add(out, (double)row->weights[BASELINE].period, comparison->counts_nanoseconds);
+	buffer_add_text(out, " to ");
+	amount_add(out, (double)row->weights[side].period, comparison->counts_nanoseconds);
+	buffer_add_text(out, " (");
+	add_relative_growth(out, row, side);
+	buffer_add_text(out, comparison_ratio_is_noise(row, side) ? " ~)" : ")");
+}
+
+static void print_totals(struct table *table)
+{
+	const struct comparison *comparison = table->comparison;
+
+	for (size_t side = 1; side < comparison->side_count; side++) {
+		diff_text_add_growth(&table->cell, comparison, &comparison->total, side);
+		if (comparison->runs[0])
+			buffer_format(&table->cell, ", as means of %zu and %zu runs",
+				      comparison->runs[0], comparison->runs[1]);
+		fprintf(table->out, "# In all, from %s\n", buffer_text(&table->cell));
+		table->cell.count = 0;
+	}
+}
+
+static void print_titles(struct table *table)
 {
 	static const char *const titles[] = { "Delta Abs", "Delta", "Ratio", "Weighted diff" };
 	const struct diff_layout *layout = table->layout;
 	size_t sides = table->comparison->side_count;
 
-	fprintf(table->out, "# Event '%s'\n%s#\n", event,
+	fprintf(table->out, "# Event '%s'\n", table->comparison->event);
+	if (layout->shows_amounts)
+		print_totals(table);
+	fprintf(table->out, "%s#\n",
 		layout->separator ? "" : "# A change marked ~ is within sampling noise.\n");
 	for (size_t side = 0; sides > 2 && side < sides; side++)
 		fprintf(table->out, "%s#  [%zu] %s%s\n%s", side ? "" : "# Data files:\n", side,
@@ -130,9 +186,16 @@ static void print_titles(struct table *table, const char *event)
 		if (layout->shows_formula)
 			add_title(table, "Formula", side, FORMULA_WIDTH, "");
 	}
+	for (size_t side = 0; layout->shows_amounts && side < sides; side++) {
+		add_title(table, side ? "After" : "Before", side, width_for(table, AMOUNT_WIDTH),
+			  "");
+		if (side)
+			add_title(table, "Change", side, GROWTH_WIDTH, "  ");
+	}
 	for (size_t side = 0; layout->shows_periods && side < sides; side++)
 		add_title(table, side ? "Period" : "Base period", side, PERIOD_WIDTH, "");
 	for (size_t i = 0; i < table->sort->count; i++) {
+		table->widths[i] = size_min(table->widths[i], room_of(table, i));
 		buffer_add_text(&table->cell, table->sort->keys[i]->title);
 		end_cell(table, -(int)table->widths[i], "");
 	}
@@ -152,7 +215,7 @@ static void print_titles(struct table *table, const char *event)
 static void add_formula(struct table *table, const struct compared_row *row, size_t side)
 {
 	uint64_t before = row->weights[BASELINE].period, after = row->weights[side].period;
-	const struct weight *totals = table->comparison->totals;
+	const struct weight *totals = table->comparison->total.weights;
 	const int64_t *weights = table->layout->weights;
 
 	if (table->layout->measure == DIFF_RATIO)
@@ -200,20 +263,41 @@ static void print_row(struct table *table, const struct compared_row *row)
 	end_cell(table, width_for(table, SHARE_WIDTH), "");
 	for (size_t side = 1; side < sides; side++)
 		add_change(table, row, side);
+	for (size_t side = 0; table->layout->shows_amounts && side < sides; side++) {
+		amount_add(&table->cell, (double)row->weights[side].period,
+			   table->comparison->counts_nanoseconds);
+		end_cell(table, width_for(table, AMOUNT_WIDTH), "");
+		if (side) {
+			add_relative_growth(&table->cell, row, side);
+			end_cell(table, GROWTH_WIDTH,
+				 comparison_ratio_is_noise(row, side) ? " ~" : "  ");
+		}
+	}
 	for (size_t side = 0; table->layout->shows_periods && side < sides; side++) {
 		buffer_add_decimal(&table->cell, row->weights[side].period, 0);
 		end_cell(table, PERIOD_WIDTH, "");
 	}
 	for (size_t i = 0; i < table->sort->count; i++) {
-		buffer_add_text(&table->cell, row->cells[i]);
+		short_name_add(&table->cell, row->cells[i], room_of(table, i));
 		end_cell(table, -(int)table->widths[i], "");
 	}
 	end_line(table);
 }
 
-void diff_text_print(FILE *out, struct comparison *comparison, const struct sort_order *sort,
-		     const char *event, const struct diff_layout *layout)
+void diff_sort_rows(struct comparison *comparison, const struct diff_layout *layout)
 {
+	struct table table = { .comparison = comparison,
+			       .layout = layout,
+			       .sort = comparison->sort };
+
+	qsort_r(array_reserve(&comparison->rows, 1), comparison->rows.count,
+		sizeof(struct compared_row), compare_rows, &table);
+}
+
+void diff_text_print(FILE *out, const struct comparison *comparison,
+		     const struct diff_layout *layout)
+{
+	const struct sort_order *sort = comparison->sort;
 	struct table table = { out, comparison, layout, .sort = sort };
 
 	for (size_t i = 0; i < sort->count; i++) {
@@ -221,10 +305,8 @@ void diff_text_print(FILE *out, struct comparison *comparison, const struct sort
 		array_for_each (row, &comparison->rows)
 			table.widths[i] = size_max(table.widths[i], text_width(row->cells[i]));
 	}
-	qsort_r(array_reserve(&comparison->rows, 1), comparison->rows.count,
-		sizeof(struct compared_row), compare_rows, &table);
 	if (!layout->quiet)
-		print_titles(&table, event);
+		print_titles(&table);
 	array_for_each (row, &comparison->rows)
 		if (!layout->only_baseline || row->weights[BASELINE].samples)
 			print_row(&table, row);

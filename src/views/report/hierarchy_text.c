@@ -96,7 +96,7 @@ static void print_tree(struct printer *printer, const struct row *row)
 
 	call_tree_build(&tree, profile, row,
 			profile_event_total(profile, row->context->event).period);
-	tree_text_add(&printer->text, profile, row, &tree);
+	tree_text_add(&printer->text, profile, row, &tree, printer->table->layout->width);
 	fputs(buffer_text(&printer->text), printer->out);
 	printer->text.count = 0;
 	call_tree_free(&tree);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "views/text/colours.h"
 #include "views/text/csv_text.h"
+#include "views/text/short_name.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,12 @@ enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };
 static const struct sort_key *key_of(const struct report_table *table, size_t shown)
 {
 	return table->columns.items[shown].key;
+}
+
+static bool is_shortened(const struct report_table *table, size_t shown)
+{
+	return table->layout->width && key_of(table, shown)->names_function &&
+	       !table->layout->widths[shown];
 }
 
 static void add_column(struct report_columns *columns, const struct sort_order *sort,
@@ -39,8 +46,8 @@ struct report_columns report_all_columns(const struct profile_settings *settings
 	return columns;
 }
 
-void report_table_add_cell(struct buffer *out, const struct report_table *table,
-			   const struct row *row, size_t shown)
+void report_table_add_whole_cell(struct buffer *out, const struct report_table *table,
+				 const struct row *row, size_t shown)
 {
 	const struct report_column *column = &table->columns.items[shown];
 
@@ -52,6 +59,19 @@ void report_table_add_cell(struct buffer *out, const struct report_table *table,
 	if (column->key->is_summed)
 		value.number *= row->self.samples;
 	sort_key_print(out, column->key, value);
+}
+
+void report_table_add_cell(struct buffer *out, const struct report_table *table,
+			   const struct row *row, size_t shown)
+{
+	if (is_shortened(table, shown))
+		short_name_add(out,
+			       row_value(row, &table->profile->settings.sort,
+					 table->columns.items[shown].index)
+				       .text,
+			       table->widths[shown]);
+	else
+		report_table_add_whole_cell(out, table, row, shown);
 }
 
 static size_t width_from(struct buffer *text, size_t start)
@@ -77,6 +97,30 @@ static const char *title_of(const struct report_table *table, size_t shown)
 		       : key->title;
 }
 
+/* The columns of functions share what the others leave. */
+static void fit_to_width(struct report_table *table)
+{
+	enum { GAP = 2, NARROWEST = 24 };
+	size_t taken = 0, count = 0;
+
+	for (size_t column = 0; column < table->columns.count; column++) {
+		size_t times = key_of(table, column)->subject == ABOUT_MEASURE
+				       ? table->event->events.count
+				       : 1;
+
+		count += is_shortened(table, column);
+		taken += GAP + (is_shortened(table, column) ? 0 : table->widths[column] * times);
+	}
+
+	size_t room =
+		(table->layout->width - size_min(taken, table->layout->width)) / size_max(count, 1);
+
+	for (size_t column = 0; column < table->columns.count; column++)
+		if (is_shortened(table, column))
+			table->widths[column] =
+				size_min(table->widths[column], size_max(room, NARROWEST));
+}
+
 void report_table_measure(struct report_table *table)
 {
 	struct buffer cell = { 0 };
@@ -92,12 +136,13 @@ void report_table_measure(struct report_table *table)
 		for (size_t i = 0; key->subject != ABOUT_MEASURE && i < table->event->row_count;
 		     i++) {
 			cell.count = 0;
-			report_table_add_cell(&cell, table, &table->event->rows[i], column);
+			report_table_add_whole_cell(&cell, table, &table->event->rows[i], column);
 			*width = size_max(*width, width_from(&cell, 0));
 		}
 		*width = table->layout->widths[column] ? table->layout->widths[column] : *width;
 	}
 	array_free(&cell);
+	fit_to_width(table);
 }
 
 static const char *gap(const struct report_table *table)

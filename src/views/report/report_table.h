@@ -7,6 +7,7 @@ struct report_layout {
 	bool is_hierarchy;
 	bool has_colours;
 	size_t widths[2 * MOST_SORT_KEYS]; /* that the user has chosen, by column; or 0 */
+	size_t width; /* that names are shortened to fit in, or 0 */
 	uint64_t most_rows; /* of each table; 0 for all */
 	uint64_t least_samples; /* of a row */
 	bool quiet; /* rows only */
@@ -48,3 +49,6 @@ void report_table_add_numbers(struct buffer *out, const struct report_table *tab
 			      const struct row *row, size_t shown);
 void report_table_add_cell(struct buffer *out, const struct report_table *table,
 			   const struct row *row, size_t shown);
+/* The same, but never shortened. */
+void report_table_add_whole_cell(struct buffer *out, const struct report_table *table,
+				 const struct row *row, size_t shown);

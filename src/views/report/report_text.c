@@ -53,6 +53,16 @@ struct batch {
 	struct buffer texts[ROWS_AT_ONCE];
 };
 
+/* The outermost functions have a row each, and all the same tree. */
+static bool repeats_tree(const struct report_table *table, const struct row *row)
+{
+	const struct profile *profile = table->profile;
+
+	return profile->settings.is_tidy && profile_starts_at_callers(&profile->settings) &&
+	       row > table->event->rows && !row->self.samples && row->period == row[-1].period &&
+	       profile_row_is_under(profile, row, &row[-1]);
+}
+
 static void format_row(void *context, size_t index)
 {
 	struct batch *batch = context;
@@ -62,10 +72,12 @@ static void format_row(void *context, size_t index)
 
 	report_table_add_row(&batch->texts[index], batch->table, row);
 	buffer_add_text(&batch->texts[index], "\n");
-	if (row->shows_tree && row->context->event == batch->table->event->events.first) {
+	if (row->shows_tree && row->context->event == batch->table->event->events.first &&
+	    !repeats_tree(batch->table, row)) {
 		call_tree_build(&tree, profile, row,
 				profile_event_total(profile, row->context->event).period);
-		tree_text_add(&batch->texts[index], profile, row, &tree);
+		tree_text_add(&batch->texts[index], profile, row, &tree,
+			      batch->table->layout->width);
 		call_tree_free(&tree);
 	}
 }

@@ -1,43 +1,120 @@
 #include "views/report/tree_text.h"
 
+#include "base/text.h"
 #include "views/text/folded.h"
+#include "views/text/short_name.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 
-enum { MARGIN = 12, LEVEL_WIDTH = 11 };
+enum { FLAT_MARGIN = 16 };
+
+/* How a tree is drawn. Of a pair, the first is for a child that others follow. */
+struct drawing {
+	size_t margin;
+	const char *levels[2], *branches[2];
+	const char *before_label; /* after a child's value */
+	int value_width;
+	const char *trunk, *under_trunk, *under_child; /* what starts those frames */
+	const char *spacer; /* a line above each child, or NULL */
+};
+
+/*      |
+ *      |--12.34%--label
+ *      |          ...        */
+static const struct drawing as_perf = {
+	12,	      { "|          ", "           " }, { "|--", " --" }, "--", 0, "---", "   ", "",
+	"|          "
+};
+
+/*    ├ 12.34% label
+ *    │        ...        */
+static const struct drawing tidy = { 10, { "│ ", "  " }, { "├", "└" }, " ", 7, "",
+				     "", "       ",	 NULL };
 
 struct printer {
 	struct buffer *out;
 	const struct profile *profile;
 	const struct graph_settings *graph;
 	const struct call_node *nodes;
+	const struct drawing *drawing;
 	uint64_t event_period;
-	/* The margin, then for each level above, a bar if it has more children to come. */
-	struct buffer prefix;
+	size_t width; /* or 0 */
+	size_t line_start;
+	const char *indent; /* after the margin */
+	ARRAY(bool) levels; /* above; whether each is at its last child */
 };
 
 static void add_value(struct printer *printer, struct weight weight, uint64_t whole)
 {
+	int width = printer->drawing->value_width;
+
 	if (printer->graph->value == VALUE_PERCENT)
-		buffer_format(printer->out, "%.2f%%", percent_of(weight.period, whole));
+		buffer_format(printer->out, "%*.2f%%", width ? width - 1 : 0,
+			      percent_of(weight.period, whole));
 	else
-		buffer_format(printer->out, "%" PRIu64,
-			      printer->graph->value == VALUE_COUNT ? weight.samples
-								   : weight.period);
+		buffer_add_decimal(printer->out,
+				   printer->graph->value == VALUE_COUNT ? weight.samples
+									: weight.period,
+				   (size_t)width);
+}
+
+/* Within a width, a deep line has a mark in the place of its outer levels. */
+static void start_line(struct printer *printer)
+{
+	size_t most = printer->width ? printer->width / 6 : SIZE_MAX;
+	size_t first = printer->levels.count - size_min(printer->levels.count, most);
+
+	printer->line_start = printer->out->count;
+	if (first)
+		buffer_format(printer->out, "%*zu» ", (int)printer->drawing->margin - 2, first);
+	else
+		buffer_fill(printer->out, ' ', printer->drawing->margin);
+	buffer_add_text(printer->out, printer->indent);
+	for (size_t i = first; i < printer->levels.count; i++)
+		buffer_add_text(printer->out, printer->drawing->levels[printer->levels.items[i]]);
 }
 
 static void add_line(struct printer *printer, const char *text)
 {
-	buffer_add(printer->out, printer->prefix.items, printer->prefix.count);
+	start_line(printer);
 	buffer_add_text(printer->out, text);
+	buffer_add(printer->out, "\n", 1);
+}
+
+void tree_text_add_label(struct buffer *out, size_t line_start, size_t width,
+			 const struct profile *profile, struct call_frame frame)
+{
+	enum { LEAST_ROOM = 16 };
+	const char *label = frame_table_label(&profile->frames, frame.index);
+	char repeats[16] = "";
+
+	if (frame.repeats)
+		snprintf(repeats, sizeof repeats, " ×%u", frame.repeats);
+	if (width) {
+		size_t taken = text_width(buffer_text(out) + line_start) + text_width(repeats);
+
+		short_name_add(out, label, size_max(width, taken + LEAST_ROOM) - taken);
+	} else {
+		buffer_add_text(out, label);
+	}
+	buffer_add_text(out, repeats);
+}
+
+static void end_line_with(struct printer *printer, const char *before, struct call_frame frame)
+{
+	buffer_add_text(printer->out, before);
+	tree_text_add_label(printer->out, printer->line_start, printer->width, printer->profile,
+			    frame);
 	buffer_add(printer->out, "\n", 1);
 }
 
 static void add_frame_lines(struct printer *printer, const struct call_node *node, uint32_t first)
 {
-	for (uint32_t i = first; i < node->length; i++)
-		add_line(printer,
-			 frame_table_label(&printer->profile->frames, node->frames[i].index));
+	for (uint32_t i = first; i < node->length; i++) {
+		start_line(printer);
+		end_line_with(printer, printer->levels.count ? printer->drawing->under_child : "",
+			      node->frames[i]);
+	}
 }
 
 static uint64_t period_below(const struct call_node *node)
@@ -45,22 +122,21 @@ static uint64_t period_below(const struct call_node *node)
 	return node->total.period - node->ending.period;
 }
 
-/*      |
- *      |--12.34%--label
- *      |          ...       the prefix is left one level deeper */
+/* Leaves the printer one level deeper. */
 static void open_child(struct printer *printer, const struct call_node *parent,
-		       struct weight weight, const char *label, bool is_last)
+		       const struct call_node *child, bool is_last)
 {
-	const char *level = is_last ? "           " : "|          ";
+	const struct drawing *drawing = printer->drawing;
 
-	add_line(printer, "|          ");
-	buffer_add(printer->out, printer->prefix.items, printer->prefix.count);
-	buffer_format(printer->out, "%c--", *level);
-	add_value(printer, weight,
+	if (drawing->spacer)
+		add_line(printer, drawing->spacer);
+	start_line(printer);
+	buffer_add_text(printer->out, drawing->branches[is_last]);
+	add_value(printer, child->total,
 		  printer->graph->style == GRAPH_FRACTAL ? period_below(parent)
 							 : printer->event_period);
-	buffer_format(printer->out, "--%s\n", label);
-	buffer_add_text(&printer->prefix, level);
+	end_line_with(printer, drawing->before_label, *child->frames);
+	array_push(&printer->levels, is_last);
 }
 
 /* In a fractal the shares under a node add up to 100%, so what is below the threshold gets a line.
@@ -100,24 +176,21 @@ static void add_children(struct printer *printer, uint32_t top)
 		if (next < end) {
 			const struct call_node *child = &printer->nodes[next];
 
-			open_child(
-				printer, node, child->total,
-				frame_table_label(&printer->profile->frames, child->frames->index),
-				next + 1 == end && !rest.period);
+			open_child(printer, node, child, next + 1 == end && !rest.period);
 			add_frame_lines(printer, child, 1);
 			at = next;
 			next = child->first_child;
 			continue;
 		}
 		if (rest.period) {
-			buffer_add(printer->out, printer->prefix.items, printer->prefix.count);
-			buffer_add_text(printer->out, " --");
+			start_line(printer);
+			buffer_add_text(printer->out, printer->drawing->branches[true]);
 			add_value(printer, rest, period_below(node));
-			buffer_add_text(printer->out, "--[...]\n");
+			buffer_format(printer->out, "%s[...]\n", printer->drawing->before_label);
 		}
 		if (at == top)
 			return;
-		printer->prefix.count -= LEVEL_WIDTH;
+		printer->levels.count--;
 		next = at + 1;
 		at = node->parent;
 	}
@@ -140,17 +213,15 @@ static void add_graph(struct printer *printer, const struct row *row)
 	bool has_trunk = printer->nodes->child_count == 1 && trunk->total.period == row->period;
 	size_t start = printer->out->count;
 
-	buffer_fill(&printer->prefix, ' ', MARGIN);
 	if (has_trunk) {
 		uint32_t first = frames_said_by_row(printer, row, trunk);
 
 		if (first < trunk->length) {
-			add_line(printer, "|");
-			buffer_add(printer->out, printer->prefix.items, printer->prefix.count);
-			buffer_format(printer->out, "---%s\n",
-				      frame_table_label(&printer->profile->frames,
-							trunk->frames[first].index));
-			buffer_fill(&printer->prefix, ' ', strlen("---"));
+			if (printer->drawing->spacer)
+				add_line(printer, "|");
+			start_line(printer);
+			end_line_with(printer, printer->drawing->trunk, trunk->frames[first]);
+			printer->indent = printer->drawing->under_trunk;
 			add_frame_lines(printer, trunk, first + 1);
 		}
 	}
@@ -170,16 +241,20 @@ static void add_whole_stack(struct printer *printer, const struct call_node *end
 	     node = &printer->nodes[node->parent])
 		array_push(&chain, node);
 	if (is_flat)
-		buffer_fill(out, ' ', LEVEL_WIDTH);
+		buffer_add_text(out, as_perf.levels[true]);
 	add_value(printer, end->ending, printer->event_period);
 	while (chain.count) {
 		const struct call_node *node = chain.items[--chain.count];
 
 		for (uint32_t i = 0; i < node->length; i++, separator = ";") {
-			buffer_add_text(out, is_flat ? "\n                " : separator);
-			(is_flat ? buffer_add_text : folded_add_name)(
-				out, frame_table_label(&printer->profile->frames,
-						       node->frames[i].index));
+			buffer_add_text(out, is_flat ? "\n" : separator);
+			buffer_fill(out, ' ', is_flat ? FLAT_MARGIN : 0);
+			if (is_flat)
+				tree_text_add_label(out, out->count - FLAT_MARGIN, printer->width,
+						    printer->profile, node->frames[i]);
+			else
+				folded_add_name(out, frame_table_label(&printer->profile->frames,
+								       node->frames[i].index));
 		}
 	}
 	buffer_add_text(out, is_flat ? "\n\n" : "\n");
@@ -212,13 +287,16 @@ static void add_whole_stacks(struct printer *printer, const struct call_tree *tr
 }
 
 void tree_text_add(struct buffer *out, const struct profile *profile, const struct row *row,
-		   const struct call_tree *tree)
+		   const struct call_tree *tree, size_t width)
 {
 	struct printer printer = {
 		.out = out,
 		.profile = profile,
 		.graph = &profile->settings.graph,
 		.nodes = tree->nodes.items,
+		.drawing = width ? &tidy : &as_perf,
+		.width = width,
+		.indent = "",
 		.event_period = profile->tally.event_totals.items[row->context->event].period,
 	};
 
@@ -226,5 +304,5 @@ void tree_text_add(struct buffer *out, const struct profile *profile, const stru
 		add_whole_stacks(&printer, tree);
 	else
 		add_graph(&printer, row);
-	array_free(&printer.prefix);
+	array_free(&printer.levels);
 }

@@ -39,3 +39,8 @@ void json_add_real(struct json *json, const char *key, double number);
 
 /* For what is JSON already. */
 void json_add_literal(struct json *json, const char *key, const char *literal);
+
+static inline void json_add_truth(struct json *json, const char *key, bool truth)
+{
+	json_add_literal(json, key, truth ? "true" : "false");
+}
