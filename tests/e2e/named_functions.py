@@ -19,17 +19,18 @@ class NamedFunctions:
         self.name_thread(PID, "functions")
         self.recording.map("//anon", CODE, 1 << 28)
 
-    def name_thread(self, tid, name):
-        self.recording.add_timed(3, self.recording.pack("II", PID, tid) + padded(name), tid=tid)
+    def name_thread(self, tid, name, pid=PID):
+        self.recording.add_timed(3, self.recording.pack("II", pid, tid) + padded(name),
+                                 tid=tid, pid=pid)
         return self
 
-    def add(self, count, *stack, event=0, tid=PID, period=1000):
+    def add(self, count, *stack, event=0, tid=PID, period=1000, pid=PID):
         """The stack is leaf first, and gets _start as its root."""
         chain = [self.addresses.setdefault(name, CODE + FUNCTION_SIZE * len(self.addresses)) + 4
                  for name in (*stack, "_start")]
         for _ in range(count):
             self.recording.sample(chain[0], event, period, IN_USER, chain=[USER_PART, *chain],
-                                  tid=tid)
+                                  tid=tid, pid=pid)
         return self
 
     def save(self, path="perf.data"):

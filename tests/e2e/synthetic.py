@@ -60,9 +60,9 @@ class Recording:
     def add(self, kind, body=b"", misc=0):
         self.records.append(self.pack("IHH", kind, misc, 8 + len(body)) + body)
 
-    def add_timed(self, kind, body, misc=0, tid=PID):
+    def add_timed(self, kind, body, misc=0, tid=PID, pid=PID):
         self.time += 1000
-        self.add(kind, body + self.pack("IIQQ", PID, tid, self.time, FIRST_ID), misc)
+        self.add(kind, body + self.pack("IIQQ", pid, tid, self.time, FIRST_ID), misc)
 
     def comm(self, name, is_exec=False):
         self.add_timed(3, self.pack("II", PID, PID) + padded(name), is_exec << 13)
@@ -77,10 +77,10 @@ class Recording:
             letters + [(4, 16, cycles), (20, 4, kind)])
 
     def sample(self, ip, event=0, period=1, mode=IN_USER, counters=(), chain=(), branches=(),
-               tid=PID, event_id=None, tail=()):
+               tid=PID, event_id=None, tail=(), pid=PID):
         attr, fields = self.attrs[event]
         self.time += 1000
-        body = self.pack("QIIQQQ", ip, PID, tid, self.time, event_id or FIRST_ID + event, period)
+        body = self.pack("QIIQQQ", ip, pid, tid, self.time, event_id or FIRST_ID + event, period)
         if fields & READ:
             body += self.words([len(counters)] + [
                 word for index, count in enumerate(counters) for word in (count, FIRST_ID + index)])

@@ -27,7 +27,8 @@ def two_runs():
 def test_deltas_ratios_and_noise(two_runs):
     assert list(diff_rows(*SYMFS).items()) == [
         ("slower", ["50.00%", "+20.00%"]), ("faster", ["40.00%", "-20.00%"]),
-        ("gone", ["1.00%", "-1.00%"]), ("same", ["9.00%", "+0.80%", "~"]), ("new", ["+0.20%", "~"]),
+        ("gone", ["1.00%", "-1.00%"]), ("same", ["9.00%", "+0.80%", "~", "~"]),
+        ("new", ["+0.20%", "~", "~"]),
     ]
     ratios = diff_rows("perf.data.old", "perf.data", "-c", "ratio", *SYMFS)
     assert ratios["slower"] == ["50.00%", "1.400000"] and ratios["new"] == ["N/A", "~"]
@@ -43,6 +44,46 @@ def test_functions_match_across_rebuilds_and_the_numbers_are_perf_s():
     for measure in ("delta", "ratio"):
         theirs = diff_rows("-c", measure, "old", "again", tool=lambda *words: run("perf", *words))
         assert diff_rows("-c", measure, "old", "again")["burn_left"][:2] == theirs["burn_left"]
+
+
+def runs(name, *slow_counts):
+    """Recordings in which only `parse` differs."""
+    functions = NamedFunctions()
+    for name_of_leaf in ("parse", "render", "load", "main", "_start"):
+        functions.add(0, name_of_leaf)
+    for index, count in enumerate(slow_counts):
+        functions.next_run().add(count, "parse", "load", "main").add(1000, "render", "main").save(
+            f"{name}{index}")
+    return [f"{name}{index}" for index in range(len(slow_counts))]
+
+
+def test_what_has_changed_comes_first_with_its_times():
+    words = [*runs("old", 3000), *runs("new", 500), *SYMFS]
+    text = plumb("diff", *words).stdout
+    assert "from 4.00ms to 1.50ms (-62.5%)" in text
+    first, second = [line.split() for line in text.splitlines() if line[:1] == " "]
+    assert first[:5] == ["75.00%", "-41.67%", "3.00ms", "500us", "-2.50ms"] and "parse" in first
+    assert second[:6] == ["25.00%", "+41.67%", "1.00ms", "1.00ms", "0", "~"]
+    assert "Before" not in plumb("diff", "-c", "delta-abs", *words).stdout
+    assert plumb("diff", "-t", ",", "-q", *words).stdout.split("\n")[0].count(",") == 3
+    event, = json.loads(plumb("diff", "--json", "--children", *words).stdout)["events"]
+    periods = {row["symbol"]: [side["period"] for side in row["sides"]] for row in event["rows"]}
+    assert periods["load"] == [3_000_000, 500_000] and periods["main"] == [4_000_000, 1_500_000]
+
+
+def test_a_limit_for_growth_allows_for_noise():
+    def said(before, after, status, limit=5):
+        return plumb("diff", "--fail-over", limit, *runs("old", *before), "--vs", *SYMFS,
+                     *runs("new", *after), status=status).stderr
+
+    assert re.search(r"1.00ms to 1.50ms \(\+50.0%\).* parse", said([1000], [1500], 1))
+    said([1000], [1500], 0, limit=30)
+    said([1500], [1000], 0)
+    said([20], [28], 0, limit=0)  # too few samples
+    said([600, 1400, 1000], [1900, 1100, 1500], 0)  # the runs differ as much among themselves
+    assert "parse" in said([990, 1010, 1000], [1490, 1510], 1)
+    assert "--vs" in plumb("diff", "--fail-over", 5, "old0", "old1", "new0", status=1).stderr
+    assert "before it" in plumb("diff", "--vs", "old0", "new0", status=1).stderr
 
 
 def test_what_diff_cannot_compare(two_runs):
@@ -102,7 +143,7 @@ def test_pprof_is_a_protobuf_with_both_events(functions):
     Path("out.pb").write_bytes(gzip.decompress(Path("out.pb.gz").read_bytes()))
     with open("out.pb") as message:
         text = run("protoc-c", "--decode_raw", stdin=message).stdout
-    assert text.count("\n2 {") == 3 and text.count("\n4 {") >= 4
+    assert len(re.findall(r"^2 {", text, re.M)) == 3 and text.count("\n4 {") >= 4
     for word in ("cpu-clock", "nanoseconds", "page-faults", "other one", "a;b"):
         assert f'6: "{word}"' in text
 

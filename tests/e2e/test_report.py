@@ -249,6 +249,8 @@ def test_a_terminal_gets_the_pager(monkeypatch):
     monkeypatch.setenv("PAGER", "cat >paged")
     leader, follower = pty.openpty()
     plumb("report", "--stdio", stdout=follower)
+    assert Path("paged").read_text() == plumb("report", "--tidy").stdout
+    plumb("report", "--stdio", "--no-tidy", stdout=follower)
     assert Path("paged").read_text() == plumb("report").stdout
     plumb("--no-pager", "report", "--header-only", stdout=follower)
     assert b"hostname" in read_terminal(leader, b"hostname")

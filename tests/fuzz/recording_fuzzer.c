@@ -17,6 +17,7 @@
 #include "views/lock/lock_table.h"
 #include "views/report/critical_path_text.h"
 #include "views/report/report_text.h"
+#include "views/report/summary_text.h"
 #include "views/sched/sched_views.h"
 #include "views/script/samples_json.h"
 #include "views/script/script_text.h"
@@ -37,7 +38,7 @@ static void report(FILE *out, struct session *session, size_t variant, struct er
 	};
 	static const char *const graphs[] = { "graph,0.5,caller", "fractal,0,callee,address",
 					      "flat,0", "folded,0,count", "none" };
-	struct profile_settings settings = { .children = variant % 2 };
+	struct profile_settings settings = { .children = variant % 2, .is_tidy = variant / 2 % 2 };
 
 	require(sort_order_parse(&settings.sort, sorts[variant % COUNT_OF(sorts)], error));
 	require(graph_settings_parse(&settings.graph, graphs[variant % COUNT_OF(graphs)], error));
@@ -49,7 +50,8 @@ static void report(FILE *out, struct session *session, size_t variant, struct er
 
 	if (profile)
 		report_text_print(out, profile, session,
-				  &(struct report_layout){ .is_hierarchy = variant % 4 == 0 });
+				  &(struct report_layout){ .is_hierarchy = variant % 4 == 0,
+							   .width = settings.is_tidy ? 60 : 0 });
 	profile_free(profile);
 }
 
@@ -160,12 +162,20 @@ static void annotate(FILE *out, struct session *session, size_t variant, struct 
 	tally_free(&tally);
 }
 
+static void write_batch(void *out, const struct buffer *batch)
+{
+	if (out)
+		fwrite(batch->items, 1, batch->count, out);
+}
+
 static void draw(FILE *out, struct session *session, size_t variant, struct error *error)
 {
 	struct stack_table table;
 	struct flame flame = { 0 };
 	struct timeline timeline = { 0 };
-	struct buffer text = { 0 };
+	struct relay text = { write_batch, out, .is_direct = true };
+	struct relay binary = { write_batch, NULL, .is_direct = true };
+	const struct flame_heading heading = { "title", "name", .filters = "" };
 
 	timeline_attach(&timeline, session, error);
 	if (stack_table_read(&table, session,
@@ -176,21 +186,36 @@ static void draw(FILE *out, struct session *session, size_t variant, struct erro
 			critical_path_print(out, &timeline, 1);
 			export_perfetto(&text, &timeline);
 		}
-		export_pprof(&text, &table);
-		text.count = 0;
+		export_pprof(&binary, &table);
 		stack_table_keep_one_event(&table);
 		export_folded(&text, &table, variant % 3);
 		export_firefox(&text, &table, &timeline);
 		flame_add(&flame, &table, false);
 		flame_sort(&flame);
-		flame_page_add(&text, &flame, &timeline, "title", &(struct findings){ 0 });
-		flame_picture_add(&text, &flame, "title");
-		fputs(buffer_text(&text), out);
+		flame_page_write(&text, &flame, &timeline, &heading, &(struct findings){ 0 });
+		flame_picture_add(&text.filling, &flame, &heading);
 	}
-	array_free(&text);
+	relay_finish(&text);
+	relay_finish(&binary);
 	flame_free(&flame);
 	timeline_free(&timeline);
 	stack_table_free(&table);
+}
+
+static void summarize(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	struct diagnosis diagnosis = { .session = session, .counts_missing_binaries = true };
+	struct summary summary = { 0 };
+	struct buffer text = { 0 };
+
+	if (summary_read(&summary, &diagnosis, NULL, error)) {
+		summary_text_add(&text, &summary, "input", 40 + variant % 100);
+		summary_json_add(&text, &summary);
+	}
+	fputs(buffer_text(&text), out);
+	array_free(&text);
+	summary_free(&summary);
+	diagnosis_free(&diagnosis);
 }
 
 static void sched(FILE *out, struct session *session, size_t variant, struct error *error)
@@ -250,8 +275,9 @@ static void latency(FILE *out, struct session *session, size_t variant, struct e
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static __typeof__(report) *const commands[] = { report,	  script, doctor, trace, inject,
-							annotate, draw,	  sched,  lock,	 latency };
+	static __typeof__(report) *const commands[] = { report, script,	  doctor,   trace,
+							inject, annotate, draw,	    sched,
+							lock,	latency,  summarize };
 	const char *symfs = getenv("PLUMB_FUZZ_SYMFS");
 	struct session_settings settings = {
 		.detail.inlines = true,

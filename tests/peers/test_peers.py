@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from chromium import chromium
+from browsers import chromium
 from harness import PLUMB, build, build_id, plumb, record, run, sample_count
 
 TOOLS = Path(PLUMB).parent / "peers"

@@ -57,7 +57,9 @@ const char *flame_title(const struct flame *flame, const struct recording *recor
 		else if (!title && text_equals(*word, "--"))
 			title = "";
 	}
-	return title && *title ? text_printable(arena, title) : NULL;
+	if (title && *title)
+		return text_printable(arena, title);
+	return recording->command_line.count ? name_processes(flame, arena) : NULL;
 }
 
 const char *flame_filters(const struct filter_options *options, struct arena *arena)

@@ -11,7 +11,8 @@ struct flame_heading {
 	bool has_stacks;
 };
 
-/* The command that was recorded, or else the processes. NULL if the recording does not say. */
+/* The command that was recorded, or else the processes. NULL if the recording does not say how it
+ * was made. */
 const char *flame_title(const struct flame *flame, const struct recording *recording,
 			struct arena *arena);
 

@@ -137,7 +137,7 @@ static void add_relative_growth(struct buffer *out, const struct compared_row *r
 	if (before && row->weights[side].period)
 		buffer_format(out, "%+.1f%%", 100 * comparison_growth(row, side) / (double)before);
 	else
-		buffer_add_text(out, before ? "gone" : row->weights[side].period ? "new" : "none");
+		buffer_add_text(out, before ? "gone" : "new");
 }
 
 void diff_text_add_growth(struct buffer *out, const struct comparison *comparison,
@@ -268,7 +268,11 @@ static void print_row(struct table *table, const struct compared_row *row)
 			   table->comparison->counts_nanoseconds);
 		end_cell(table, width_for(table, AMOUNT_WIDTH), "");
 		if (side) {
-			add_relative_growth(&table->cell, row, side);
+			double growth = comparison_growth(row, side);
+
+			buffer_add_text(&table->cell, growth > 0 ? "+" : growth < 0 ? "-" : "");
+			amount_add(&table->cell, fabs(growth),
+				   table->comparison->counts_nanoseconds);
 			end_cell(table, GROWTH_WIDTH,
 				 comparison_ratio_is_noise(row, side) ? " ~" : "  ");
 		}

@@ -55,7 +55,8 @@ function describe({ id, name, weights, repeats, parent }) {
 function showDetail([name = "", ...others]) {
   byId("detail").replaceChildren(
     element("span", { className: "name", title: name }, name),
-    element("span", {}, others.map((text) => ` · ${text}`).join("")),
+    element("b", {}, others.length ? " · " : ""),
+    element("span", { className: "figures" }, others.join(" · ")),
   );
 }
 
@@ -140,8 +141,7 @@ function showControls() {
   byId("functions").hidden = view !== "table";
   byId("lanes").hidden = view !== "lanes";
   // The timeline has all threads and all the time, so those controls would do nothing.
-  for (const id of ["timeline", "event", "thread", "search", "matched"])
-    byId(id).hidden = view === "lanes";
+  for (const id of ["timeline", "event", "thread", "search"]) byId(id).hidden = view === "lanes";
   for (const id of ["widths", "colours"]) {
     byId(id).hidden = !profile.hasBase || !isGraph();
     byId(id).value = state[id];

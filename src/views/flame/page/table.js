@@ -2,7 +2,7 @@
 
 const ROWS_AT_FIRST = 300;
 const MOST_NEIGHBOURS = 100;
-const MOST_LINES = 20;
+const MOST_LINES = 12;
 const LETTER_WIDTH = 6.8;
 
 function numberCell(text) {

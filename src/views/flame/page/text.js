@@ -38,7 +38,7 @@ function counted(count, noun, plural = `${noun}s`) {
 // Each takes less from a name than the next: the arguments of templates, and then outer scopes.
 const SHORTENINGS = [
   [/(?<=\w|::)(?<!operator)<(?:[^<>]|->)*(?<!-)>/gu, "‹…›"],
-  [/^(?:…::)?(?:\w+|\(anonymous namespace\))(?:‹…›)?::(?=\w)/u, "…::"],
+  [/(?<![\w:›])(?:\w+(?:(?:::)?‹…›)?|\(anonymous namespace\))::(?=\w)/u, ""],
 ];
 
 function shortName(name, room) {

@@ -1,4 +1,4 @@
-"""Debian's Chromium, without a screen."""
+"""Debian's Chromium and Firefox, without a screen."""
 
 import shutil
 from contextlib import contextmanager
@@ -17,6 +17,23 @@ def chromium():
         options.add_argument(flag)
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     driver = webdriver.Chrome(service=service, options=options)
+    try:
+        yield driver
+    finally:
+        driver.quit()
+
+
+@contextmanager
+def firefox(geckodriver):
+    need("firefox-esr")
+    webdriver = pytest.importorskip("selenium.webdriver")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    for flag in ("--headless", "--width=1200", "--height=800"):
+        options.add_argument(flag)
+    options.set_preference("network.proxy.type", 0)
+    service = webdriver.firefox.service.Service(str(geckodriver))
+    driver = webdriver.Firefox(service=service, options=options)
     try:
         yield driver
     finally:
