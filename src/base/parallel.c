@@ -24,7 +24,7 @@ static void *work_through(void *argument)
 	return NULL;
 }
 
-static size_t usable_cpus(void)
+size_t usable_cpus(void)
 {
 	cpu_set_t cpus;
 

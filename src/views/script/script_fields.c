@@ -6,13 +6,30 @@
 
 #include <inttypes.h>
 
+/* These two stand for printf in the fields of every line, where that was most of the cost. */
+static void add_to_the_right(struct buffer *out, const char *text, size_t width, const char *after)
+{
+	buffer_fill(out, ' ', width - size_min(width, strlen(text)));
+	buffer_add_text(out, text);
+	buffer_add_text(out, after);
+}
+
+static void add_with_zeroes(struct buffer *out, uint64_t number, size_t width)
+{
+	size_t start = out->count;
+
+	buffer_add_decimal(out, number, width);
+	for (; out->items[start] == ' '; start++)
+		out->items[start] = '0';
+}
+
 static void print_comm(struct buffer *out, const struct field_input *input)
 {
 	if (input->is_compact)
 		buffer_format(out, "%8.8s ", input->resolved->thread->comm);
 	else
-		buffer_format(out, "%*s ", input->has_stack ? 0 : 16,
-			      input->resolved->thread->comm);
+		add_to_the_right(out, input->resolved->thread->comm, input->has_stack ? 0 : 16,
+				 " ");
 }
 
 static void print_pid(struct buffer *out, const struct field_input *input)
@@ -23,13 +40,26 @@ static void print_pid(struct buffer *out, const struct field_input *input)
 
 static void print_tid(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "%*d ", input->effects & SHOWS_PID ? -7 : 7,
-		      input->resolved->sample.tid);
+	int32_t tid = input->resolved->sample.tid;
+
+	if (tid < 0 || (input->effects & SHOWS_PID))
+		buffer_format(out, "%*d", input->effects & SHOWS_PID ? -7 : 7, tid);
+	else
+		buffer_add_decimal(out, (uint64_t)tid, 7);
+	buffer_add_text(out, " ");
 }
 
 static void print_cpu(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, input->is_compact ? "%3d " : "[%03d] ", input->resolved->sample.cpu);
+	int32_t cpu = input->resolved->sample.cpu;
+
+	if (cpu < 0 || input->is_compact) {
+		buffer_format(out, input->is_compact ? "%3d " : "[%03d] ", cpu);
+		return;
+	}
+	buffer_add_text(out, "[");
+	add_with_zeroes(out, (uint64_t)cpu, 3);
+	buffer_add_text(out, "] ");
 }
 
 static void print_misc(struct buffer *out, const struct field_input *input)
@@ -43,8 +73,8 @@ static void print_misc(struct buffer *out, const struct field_input *input)
 
 static void add_fraction(struct buffer *out, uint64_t time, bool nanoseconds)
 {
-	buffer_format(out, ".%0*" PRIu64, nanoseconds ? 9 : 6,
-		      time % NS_PER_SECOND / (nanoseconds ? 1 : 1000));
+	buffer_add_text(out, ".");
+	add_with_zeroes(out, time % NS_PER_SECOND / (nanoseconds ? 1 : 1000), nanoseconds ? 9 : 6);
 }
 
 static void print_time_of_day(struct buffer *out, const struct field_input *input)
@@ -75,7 +105,8 @@ static void print_period(struct buffer *out, const struct field_input *input)
 
 static void print_event(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "%*s: ", input->event_name_width, input->resolved->sample.event->name);
+	add_to_the_right(out, input->resolved->sample.event->name, (size_t)input->event_name_width,
+			 ": ");
 }
 
 static void print_trace(struct buffer *out, const struct field_input *input)

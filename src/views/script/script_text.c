@@ -155,9 +155,10 @@ static struct thread thread_of_record(struct printer *printer, const struct reco
 	return *machine_thread(printer->session->machine, tid ? pid : 0, tid);
 }
 
-static void flush(struct printer *printer)
+static void flush(struct printer *printer, bool is_urgent)
 {
-	tracepoint_text_fill_gaps(printer->input.trace, &printer->text);
+	(is_urgent ? tracepoint_text_fill_gaps
+		   : tracepoint_text_fill_gaps_later)(printer->input.trace, &printer->text);
 	if (printer->text.count)
 		fwrite(printer->text.items, 1, printer->text.count, printer->out);
 	printer->text.count = 0;
@@ -187,7 +188,7 @@ static bool print_record(void *context, const struct recording *recording,
 	}
 	record_text_add(&printer->text, record);
 	if (printer->text.count >= FLUSH_AT || printer->layout->split_from)
-		flush(printer);
+		flush(printer, true);
 	return true;
 }
 
@@ -224,7 +225,7 @@ static bool print_samples(struct printer *printer, struct error *error)
 		if (file->name && !write_to_own_file(printer, file, error))
 			return false;
 		if (printer->text.count + tracepoint_text_backlog(printer->input.trace) >= flush_at)
-			flush(printer);
+			flush(printer, !flush_at || printer->layout->split_from);
 	}
 	return result != READ_FAILED;
 }
@@ -251,7 +252,7 @@ bool script_text_print(FILE *out, struct session *session, const struct script_l
 
 	bool printed = learn_new_events(&printer, error) && print_samples(&printer, error);
 
-	flush(&printer);
+	flush(&printer, true);
 	array_for_each (output, &printer.by_event) {
 		printed = printed && draft_publish(&output->file, error);
 		if (printed && output->file.name)

@@ -247,23 +247,28 @@ static bool tell_function(const struct tracepoint_helper *helper, struct buffer 
 	return send_message(helper->socket, FUNCTION, message->items, message->count);
 }
 
-enum helper_result tracepoint_helper_ask(struct tracepoint_helper *helper, struct cursor request,
-					 struct buffer *answers)
+void tracepoint_helper_ask(struct tracepoint_helper *helper, struct cursor request)
+{
+	/* A pipe may have brought more. */
+	if (helper->formats_at_start != helper->tracing->formats.count)
+		tracepoint_helper_stop(helper);
+	/* If it has died, waiting for the answer shows that. */
+	if (helper->pid || start(helper))
+		send_message(helper->socket, REQUEST, request.at, request.left);
+}
+
+enum helper_result tracepoint_helper_await(struct tracepoint_helper *helper, struct buffer *answers)
 {
 	struct buffer message = { 0 };
-	int kind = -1;
+	int kind;
 
-	if (helper->formats_at_start !=
-	    helper->tracing->formats.count) /* a pipe has brought more */
-		tracepoint_helper_stop(helper);
-	if (!helper->pid && !start(helper))
+	if (!helper->pid)
 		return HELPER_IS_ABSENT;
-	if (send_message(helper->socket, REQUEST, request.at, request.left))
-		do
-			kind = receive_message(helper->socket, &message);
-		while (kind == WHICH_FUNCTION && tell_function(helper, &message));
+	do
+		kind = receive_message(helper->socket, &message);
+	while (kind == WHICH_FUNCTION && tell_function(helper, &message));
 	if (kind == ANSWERS)
-		buffer_add(answers, message.items, message.count);
+		buffer_move(answers, &message);
 	else
 		tracepoint_helper_stop(helper);
 	array_free(&message);
@@ -280,11 +285,15 @@ void tracepoint_helper_stop(struct tracepoint_helper *helper)
 	helper->pid = 0;
 }
 #else
-enum helper_result tracepoint_helper_ask(struct tracepoint_helper *helper, struct cursor request,
-					 struct buffer *answers)
+void tracepoint_helper_ask(struct tracepoint_helper *helper, struct cursor request)
 {
 	(void)helper;
 	(void)request;
+}
+
+enum helper_result tracepoint_helper_await(struct tracepoint_helper *helper, struct buffer *answers)
+{
+	(void)helper;
 	(void)answers;
 	return HELPER_IS_ABSENT;
 }

@@ -27,9 +27,12 @@ struct tracepoint_request {
 
 enum helper_result { HELPER_ANSWERED, HELPER_DIED, HELPER_IS_ABSENT };
 
-/* Appends a C string for each sample in the request, which is not safe to print. It is empty if the
- * library cannot use the format. The helper is started when need be. */
-enum helper_result tracepoint_helper_ask(struct tracepoint_helper *helper, struct cursor request,
-					 struct buffer *answers);
+/* Starts the helper when need be, and leaves it to work. It takes one request at a time. */
+void tracepoint_helper_ask(struct tracepoint_helper *helper, struct cursor request);
+
+/* Appends a C string for each sample in that request, which is not safe to print. It is empty if
+ * the library cannot use the format. */
+enum helper_result tracepoint_helper_await(struct tracepoint_helper *helper,
+					   struct buffer *answers);
 
 void tracepoint_helper_stop(struct tracepoint_helper *helper);

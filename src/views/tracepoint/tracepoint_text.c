@@ -1,5 +1,6 @@
 #include "views/tracepoint/tracepoint_text.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "perfdata/tracing_data.h"
 #include "views/tracepoint/tracepoint_helper.h"
@@ -11,6 +12,8 @@ enum { MOST_DEATHS = 3 };
 /* Few enough bytes of samples for the helper to be well within its time. */
 enum { BATCH_SIZE = 64 * 1024 };
 
+enum { MOST_BATCHES = 4 };
+
 struct gap {
 	size_t position;
 	const struct tracepoint *format;
@@ -18,12 +21,20 @@ struct gap {
 	bool is_for_helper;
 };
 
-struct tracepoint_text {
-	struct session *session;
+/* Each has a helper of its own, as the library takes twice as long as all the rest. */
+struct batch {
 	struct tracepoint_helper helper;
 	ARRAY(struct gap) gaps;
-	struct buffer samples;
-	struct buffer request, answers, filled;
+	struct buffer samples, text;
+	bool was_asked;
+	unsigned deaths_when_asked;
+};
+
+struct tracepoint_text {
+	struct session *session;
+	struct batch batches[MOST_BATCHES];
+	size_t batch_count, filling; /* those after that one, in a circle, are under way */
+	struct buffer request, answers;
 	struct map fatal_formats;
 	unsigned deaths;
 	bool has_told_of_missing_format;
@@ -46,7 +57,10 @@ struct tracepoint_text *tracepoint_text_new(struct session *session)
 	struct tracepoint_text *trace = allocate_zeroed(1, sizeof *trace);
 
 	trace->session = session;
-	trace->helper = (struct tracepoint_helper){ .tracing = &session->recording->tracing,
+	trace->batch_count = size_min(usable_cpus() + 1, MOST_BATCHES);
+	for (size_t i = 0; i < trace->batch_count; i++)
+		trace->batches[i].helper =
+			(struct tracepoint_helper){ .tracing = &session->recording->tracing,
 						    .name_function = name_kernel_function,
 						    .context = session };
 	return trace;
@@ -80,6 +94,7 @@ void tracepoint_text_leave_gap(struct tracepoint_text *trace, const struct buffe
 {
 	const struct tracepoint *format =
 		tracing_data_format_of(trace->session->recording, sample->event);
+	struct batch *batch = &trace->batches[trace->filling];
 	struct cursor raw = sample->raw;
 
 	if (!format && raw.left && !trace->has_told_of_missing_format) {
@@ -90,19 +105,21 @@ void tracepoint_text_leave_gap(struct tracepoint_text *trace, const struct buffe
 	}
 	if (!format || !raw.left)
 		return;
-	array_push(&trace->gaps, (struct gap){ text->count, format, trace->samples.count, raw.left,
+	array_push(&batch->gaps, (struct gap){ text->count, format, batch->samples.count, raw.left,
 					       has_all_fields(format, raw) &&
 						       !has_narrow_negative(format, raw) });
-	buffer_add(&trace->samples, raw.at, raw.left);
+	buffer_add(&batch->samples, raw.at, raw.left);
 }
 
 size_t tracepoint_text_backlog(const struct tracepoint_text *trace)
 {
-	return trace->samples.count + trace->gaps.count * sizeof(struct gap);
+	const struct batch *batch = &trace->batches[trace->filling];
+
+	return batch->samples.count + batch->gaps.count * sizeof(struct gap);
 }
 
-/* Appends to the answers those for the gaps that are still for the helper. */
-static enum helper_result ask(struct tracepoint_text *trace, struct gap *gaps, size_t count)
+/* About those of the gaps that are still for the helper. */
+static void ask(struct tracepoint_text *trace, struct batch *batch, struct gap *gaps, size_t count)
 {
 	trace->request.count = 0;
 	for (struct gap *gap = gaps; gap < gaps + count; gap++) {
@@ -113,23 +130,30 @@ static enum helper_result ask(struct tracepoint_text *trace, struct gap *gaps, s
 			map_get(&trace->fatal_formats, head.format_index, 0) == MAP_ABSENT;
 		if (gap->is_for_helper) {
 			buffer_add(&trace->request, &head, sizeof head);
-			buffer_add(&trace->request, trace->samples.items + gap->start, gap->size);
+			buffer_add(&trace->request, batch->samples.items + gap->start, gap->size);
 		}
 	}
-	if (!trace->request.count)
-		return HELPER_ANSWERED;
-	return tracepoint_helper_ask(&trace->helper,
-				     cursor_over(trace->request.items, trace->request.count, false),
-				     &trace->answers);
+	batch->was_asked = trace->request.count;
+	batch->deaths_when_asked = trace->deaths;
+	if (batch->was_asked)
+		tracepoint_helper_ask(&batch->helper, cursor_over(trace->request.items,
+								  trace->request.count, false));
+}
+
+static enum helper_result await(struct tracepoint_text *trace, struct batch *batch)
+{
+	return batch->was_asked ? tracepoint_helper_await(&batch->helper, &trace->answers)
+				: HELPER_ANSWERED;
 }
 
 /* One at a time shows which format is to blame. */
-static void ask_for_each(struct tracepoint_text *trace)
+static void ask_for_each(struct tracepoint_text *trace, struct batch *batch)
 {
-	unsigned deaths_before = trace->deaths;
+	unsigned deaths_before = batch->deaths_when_asked;
 
-	array_for_each (gap, &trace->gaps) {
-		if (ask(trace, gap, 1) == HELPER_ANSWERED)
+	array_for_each (gap, &batch->gaps) {
+		ask(trace, batch, gap, 1);
+		if (await(trace, batch) == HELPER_ANSWERED)
 			continue;
 		gap->is_for_helper = false;
 		*map_slot(&trace->fatal_formats, gap->format->index, 0) = 1;
@@ -151,50 +175,67 @@ static void add_answer(struct buffer *out, struct arena *arena, const char *answ
 	buffer_add_text(out, text_printable(arena, answer));
 }
 
-void tracepoint_text_fill_gaps(struct tracepoint_text *trace, struct buffer *text)
+/* Appends its text with the gaps filled, and leaves it empty. */
+static void finish_batch(struct tracepoint_text *trace, struct batch *batch, struct buffer *out)
 {
-	struct buffer *filled = &trace->filled;
+	const uint8_t *text = array_reserve(&batch->text, 1);
 	struct arena arena = { 0 };
 	size_t copied = 0;
 
-	if (!trace->gaps.count)
-		return;
-	if (ask(trace, trace->gaps.items, trace->gaps.count) == HELPER_DIED)
-		ask_for_each(trace);
+	if (await(trace, batch) == HELPER_DIED)
+		ask_for_each(trace, batch);
 
 	struct cursor answers = cursor_over(trace->answers.items, trace->answers.count, false);
 
-	array_reserve(text, 1);
-	array_for_each (gap, &trace->gaps) {
+	array_for_each (gap, &batch->gaps) {
 		const char *answer = gap->is_for_helper ? cursor_string(&answers) : "";
 
-		buffer_add(filled, text->items + copied, gap->position - copied);
+		buffer_add(out, text + copied, gap->position - copied);
 		copied = gap->position;
 		if (*answer)
-			add_answer(filled, &arena, answer);
+			add_answer(out, &arena, answer);
 		else
 			tracepoint_plain_add(
-				filled, gap->format,
-				cursor_over(trace->samples.items + gap->start, gap->size, false));
+				out, gap->format,
+				cursor_over(batch->samples.items + gap->start, gap->size, false));
 	}
-	buffer_add(filled, text->items + copied, text->count - copied);
-
-	struct buffer emptied = *text;
-
-	*text = *filled;
-	*filled = emptied;
-	filled->count = trace->gaps.count = trace->samples.count = trace->answers.count = 0;
+	buffer_add(out, text + copied, batch->text.count - copied);
+	batch->text.count = batch->gaps.count = batch->samples.count = trace->answers.count = 0;
+	batch->was_asked = false;
 	arena_free(&arena);
+}
+
+void tracepoint_text_fill_gaps_later(struct tracepoint_text *trace, struct buffer *text)
+{
+	struct batch *batch = &trace->batches[trace->filling];
+
+	buffer_move(&batch->text, text);
+	ask(trace, batch, batch->gaps.items, batch->gaps.count);
+	trace->filling = (trace->filling + 1) % trace->batch_count;
+	finish_batch(trace, &trace->batches[trace->filling], text);
+}
+
+/* It comes round to the same batch, so that a little text needs only one helper. */
+void tracepoint_text_fill_gaps(struct tracepoint_text *trace, struct buffer *text)
+{
+	tracepoint_text_fill_gaps_later(trace, text);
+	for (size_t i = 1; i < trace->batch_count; i++) {
+		trace->filling = (trace->filling + 1) % trace->batch_count;
+		finish_batch(trace, &trace->batches[trace->filling], text);
+	}
 }
 
 void tracepoint_text_free(struct tracepoint_text *trace)
 {
-	tracepoint_helper_stop(&trace->helper);
-	array_free(&trace->gaps);
-	array_free(&trace->samples);
+	for (struct batch *batch = trace->batches; batch < trace->batches + trace->batch_count;
+	     batch++) {
+		tracepoint_helper_stop(&batch->helper);
+		array_free(&batch->gaps);
+		array_free(&batch->samples);
+		array_free(&batch->text);
+	}
 	array_free(&trace->request);
 	array_free(&trace->answers);
-	array_free(&trace->filled);
 	map_free(&trace->fatal_formats);
 	free(trace);
 }
@@ -214,13 +255,13 @@ void tracepoint_text_of_payloads(struct session *session, const struct interner 
 		else
 			buffer_add_text(&batch, "N/A");
 		buffer_fill(&batch, 0, 1);
-		if (tracepoint_text_backlog(trace) >= BATCH_SIZE ||
-		    payload == array_last(&payloads->values)) {
-			tracepoint_text_fill_gaps(trace, &batch);
-			buffer_add(texts, batch.items, batch.count);
-			batch.count = 0;
+		if (tracepoint_text_backlog(trace) >= BATCH_SIZE) {
+			tracepoint_text_fill_gaps_later(trace, &batch);
+			buffer_move(texts, &batch);
 		}
 	}
+	tracepoint_text_fill_gaps(trace, &batch);
+	buffer_move(texts, &batch);
 	array_free(&batch);
 	tracepoint_text_free(trace);
 }

@@ -12,6 +12,9 @@ void tracepoint_text_leave_gap(struct tracepoint_text *trace, const struct buffe
 /* How many bytes of samples are waiting. */
 size_t tracepoint_text_backlog(const struct tracepoint_text *trace);
 void tracepoint_text_fill_gaps(struct tracepoint_text *trace, struct buffer *text);
+/* The same, but it keeps the text while other CPUs work on it, and gives earlier text in its place.
+ * The last call must be to the function above, which gives all the rest. */
+void tracepoint_text_fill_gaps_later(struct tracepoint_text *trace, struct buffer *text);
 
 void tracepoint_text_free(struct tracepoint_text *trace);
 
