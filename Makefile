@@ -80,7 +80,8 @@ fuzz:
 bench:
 	@scripts/install-packages build bench
 	@$(MAKE) --no-print-directory all
-	@python3 -Bu bench/run.py $(BUILD)/plumb $(BENCH)
+	@scripts/newest-perf $(BUILD)/peers/perf
+	@PATH='$(abspath $(BUILD))/peers/perf/bin':$$PATH python3 -Bu bench/run.py $(BUILD)/plumb $(BENCH)
 
 # For this machine's architecture, to copy into a container or to a server: $(BUILD)/static/plumb.
 static:

@@ -1,4 +1,4 @@
-"""report and script on perf's own recordings, against other readers."""
+"""The views on plumb's recordings and on perf's, against other readers."""
 
 import glob
 import os
@@ -6,17 +6,21 @@ import shutil
 import subprocess
 import time
 
-from measure import INTERPRET, WORKLOADS, Cost, cost_of, on_two_cores, sample_count
+from measure import COMPILE, INTERPRET, WORKLOADS, Cost, cost_of, on_two_cores, sample_count
 
 WANTED_SAMPLES, FREQUENCY = 20_000, 4999
 PERF_PATIENCE = 90  # seconds, after which it is stopped
 REPORT = ["report", "--stdio", "--inline", "-i", "perf.data"]
 
 
-def perf_record(plumb: str, title: str, *arguments: str) -> None:
-    cost_of(["perf", "record", "-e", "cpu-clock", "-m", "1024", "-o", "perf.data", *arguments])
+def record(plumb: str, title: str, *command: str) -> None:
+    cost_of(list(command))
     print(f"{title}: {sample_count(plumb):,} samples, {os.path.getsize('perf.data') / 1e6:.0f} MB")
     os.sync()
+
+
+def perf_record(plumb: str, title: str, *arguments: str) -> None:
+    record(plumb, title, "perf", "record", "-e", "cpu-clock", "-m", "1024", *arguments)
 
 
 def plain_read() -> None:
@@ -58,6 +62,20 @@ def compare_peers(ours: Cost) -> None:
             print(f"  {name}: skipped, as it is not installed")
 
 
+def own_recording(plumb: str) -> None:
+    record(plumb, "plumb's own of compile.cpp", plumb, "record", "-g", "-F", "20000", *COMPILE)
+    plain_read()
+    compare_peers(compare(plumb, REPORT))
+    for view in ("flamegraph", "export --format pprof", "export --format firefox", "export"):
+        print(f"  {view}: {cost_of([plumb, *view.split(), '-o', 'view'], runs=3)}")
+
+
+def tracepoints(plumb: str) -> None:
+    record(plumb, "Tracepoints of dd", "perf", "record", "-e", "raw_syscalls:*", "-m", "4096",
+           "dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=250000")
+    compare(plumb, ["script", "-i", "perf.data"])
+
+
 def raw_stacks(plumb: str) -> None:
     seconds_a_round = cost_of([*INTERPRET, "3"]).seconds / 3
     rounds = max(1, round(WANTED_SAMPLES / FREQUENCY / seconds_a_round))
@@ -88,6 +106,9 @@ def large_dwarf(plumb: str) -> None:
 
 
 def run(plumb: str) -> None:
+    subprocess.check_call(["perf", "--version"])
+    own_recording(plumb)
     raw_stacks(plumb)
     frame_pointers(plumb)
+    tracepoints(plumb)
     large_dwarf(plumb)

@@ -21,7 +21,7 @@ void *allocated(void *memory)
 /* Large tables are read at random, and with small pages most of that time goes to finding them. */
 static void *with_huge_pages(void *memory)
 {
-	enum { LARGE = 4 << 20 };
+	enum { LARGE = 2 << 20 };
 	const size_t size = malloc_usable_size(memory);
 
 	if (size >= LARGE) {

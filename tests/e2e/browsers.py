@@ -1,5 +1,6 @@
 """Debian's Chromium and Firefox, without a screen."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
@@ -32,7 +33,7 @@ def firefox(geckodriver):
     for flag in ("--headless", "--width=1200", "--height=800"):
         options.add_argument(flag)
     options.set_preference("network.proxy.type", 0)
-    service = webdriver.firefox.service.Service(str(geckodriver))
+    service = webdriver.firefox.service.Service(str(geckodriver), log_path=os.devnull)
     driver = webdriver.Firefox(service=service, options=options)
     try:
         yield driver

@@ -70,6 +70,15 @@ def test_the_recording_can_be_piped_but_not_the_output(terminal, functions):
     assert "not a terminal" in plumb("report", "--tui", status=1).stderr
 
 
+def test_rows_that_are_shown_while_reading_end_up_with_all_samples(terminal):
+    functions = NamedFunctions()
+    for name, count in (("early", 500_000), ("late", 1_500_000)):
+        functions.add(1, name, "main").recording.records[-1] *= count
+    functions.save()
+    terminal.start("report", "--no-children", *SYMFS)
+    terminal.expect(r"Samples: 2000000 (.*\n)+.*75\.00%.*late\n.*25\.00%.*early", absent="Still")
+
+
 def test_a_hundred_thousand_symbols(terminal):
     functions = NamedFunctions()
     for number in range(100_000):

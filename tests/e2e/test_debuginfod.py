@@ -80,6 +80,7 @@ def test_only_what_would_change_the_output_and_only_once(server, system_program)
 def test_a_silent_server_is_given_up_and_remembered(server, system_program):
     server.answers.clear()
     said = plumb(*system_program, "--sort", "srcline").stderr
-    assert "did not answer" in said
+    asked = len(server.asked)  # newer versions of the library try twice
+    assert "did not answer" in said and 1 <= asked <= 2
     assert "did not answer" in plumb(*system_program, "--sort", "srcline").stderr
-    assert len(server.asked) == 1
+    assert len(server.asked) == asked

@@ -150,10 +150,11 @@ def test_choosing_calls(waits):
 @needs_bpf
 def test_stacks(waits):
     probes = trace(*waits, "--failure", "-e", "openat")
-    assert all('"/no/such/file"' in call.arguments and call.stack[1:3] == ["probe", "main"]
-               and call.stack[-1] == "_start" for call in probes)
-    assert trace(*waits, "--failure", "-e", "openat", "--max-stack", 2)[0].stack[1:] == [
-        "probe", "[cut: depth limit]"]
+    inner = probes[0].stack.index("probe")  # the C library's frames, which differ by its version
+    assert inner and all('"/no/such/file"' in call.arguments and call.stack[-1] == "_start"
+                         and call.stack[inner:inner + 2] == ["probe", "main"] for call in probes)
+    cut = trace(*waits, "--failure", "-e", "openat", "--max-stack", inner + 1)[0]
+    assert cut.stack[inner:] == ["probe", "[cut: depth limit]"]
     deep = trace(*waits, "-e", "openat,clock_nanosleep", "--min-stack", len(probes[0].stack) + 1)
     assert len(named(deep, "clock_nanosleep")) == 23
     assert not any("probe" in call.stack for call in deep)

@@ -6,17 +6,15 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "e2e"))
 pytest.register_assert_rewrite("harness", "languages")
 
-from harness import PLUMB, RECORDINGS, need, run  # noqa: E402
+from harness import PLUMB, need, run  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def perf():
     """The newest."""
-    if not RECORDINGS.is_dir():
-        pytest.skip(f"{RECORDINGS} is absent")
     need("patchelf")
     folder = Path(PLUMB).parent / "peers/perf"
-    run(RECORDINGS.parent / "get-perf", folder)
+    run(Path(__file__).parents[2] / "scripts/newest-perf", folder)
     return folder / "bin/perf"
 
 

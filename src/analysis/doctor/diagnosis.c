@@ -3,10 +3,6 @@
 
 #include "binary/files/locate.h"
 
-#define extend_with_zeroes(array, needed)                                                          \
-	while ((array)->count < (needed))                                                          \
-	memset(array_extend(array, 1), 0, sizeof *(array)->items)
-
 static void note_address(struct event_evidence *event, enum address_verdict verdict,
 			 uint64_t address)
 {
@@ -42,13 +38,24 @@ static enum stop_reason note_cut(struct diagnosis *diagnosis, struct stack stack
 	return cut.reason;
 }
 
-/* Returns the bit of the binary's fault. */
-static unsigned note_binary(struct diagnosis *diagnosis, uint32_t location)
+/* NULL unless its file is missing, or not the recorded one. */
+static struct binary *faulty_binary_of(const struct diagnosis *diagnosis, size_t location)
 {
 	struct binary *binary = diagnosis->session->locations->all.items[location].binary;
 
 	if (!binary || binary_is_in_kernel(binary) ||
 	    recorded_symbols_cover(&diagnosis->session->machine->recorded_symbols, binary))
+		return NULL;
+	locate_part(binary, PART_CODE);
+	return binary->fault ? binary : NULL;
+}
+
+/* Returns the bit of the binary's fault. */
+static unsigned note_binary(struct diagnosis *diagnosis, uint32_t location)
+{
+	const struct binary *binary = faulty_binary_of(diagnosis, location);
+
+	if (!binary)
 		return 0;
 
 	struct binary_evidence *evidence = &diagnosis->binaries.items[binary->id];
@@ -57,13 +64,19 @@ static unsigned note_binary(struct diagnosis *diagnosis, uint32_t location)
 		return 0;
 	evidence->latest_sample = diagnosis->samples;
 	evidence->samples++;
-	locate_part(binary, PART_CODE);
 	return 1U << binary->fault;
 }
 
 static void note_binaries(struct diagnosis *diagnosis, uint32_t leaf, struct stack stack)
 {
-	extend_with_zeroes(&diagnosis->binaries, diagnosis->session->catalog->binaries.count);
+	/* Most recordings have none, and so need no look at each frame. */
+	while (!diagnosis->has_faulty_binary &&
+	       diagnosis->checked_locations < diagnosis->session->locations->all.count)
+		diagnosis->has_faulty_binary =
+			faulty_binary_of(diagnosis, diagnosis->checked_locations++);
+	if (!diagnosis->has_faulty_binary)
+		return;
+	array_grow_zeroed(&diagnosis->binaries, diagnosis->session->catalog->binaries.count);
 
 	unsigned faults = note_binary(diagnosis, leaf);
 
@@ -89,7 +102,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 			: address_check_sample(&diagnosis->checker, diagnosis->session, resolved);
 
 	diagnosis->samples++;
-	extend_with_zeroes(&diagnosis->events, event->index + (size_t)1);
+	array_grow_zeroed(&diagnosis->events, event->index + (size_t)1);
 
 	struct event_evidence *evidence = &diagnosis->events.items[event->index];
 	double period = (double)resolved->sample.period;
@@ -108,7 +121,7 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct resolved_sample *re
 	/* An event that leaves out the kernel gets there only by skid. */
 	diagnosis->kernel_samples +=
 		all[resolved->location].in_kernel && !event->attr.exclude_kernel;
-	extend_with_zeroes(&diagnosis->samples_by_location, resolved->location + (size_t)1);
+	array_grow_zeroed(&diagnosis->samples_by_location, resolved->location + (size_t)1);
 	diagnosis->samples_by_location.items[resolved->location]++;
 	if (stack.count && location_is_cut(&all[stack.locations[stack.count - 1]]))
 		evidence->period_by_stop[note_cut(diagnosis, stack)] += period;

@@ -32,6 +32,8 @@ struct diagnosis {
 	/* For diagnosis*.c only. */
 	uint64_t samples, kernel_samples;
 	uint64_t samples_by_fault[BINARY_FAULT_COUNT];
+	size_t checked_locations;
+	bool has_faulty_binary; /* among those */
 	struct address_checker checker;
 	ARRAY(struct event_evidence) events;
 	ARRAY(struct binary_evidence) binaries;

@@ -1,6 +1,7 @@
 #include "analysis/flame/flame.h"
 
 #define NO_SERIES UINT32_MAX
+#define NO_CELL UINT32_MAX
 
 struct adder {
 	struct flame *flame;
@@ -11,6 +12,7 @@ struct adder {
 	uint32_t *series_by_context; /* 1 more than its index, or 0 */
 	struct entry_place {
 		uint32_t node, series;
+		uint32_t cell; /* its latest, or NO_CELL */
 	} * by_entry;
 };
 
@@ -105,7 +107,8 @@ static void place_entries(struct adder *adder)
 		}
 		flame->series.items[*series - 1].period += entry->weight.period;
 		adder->by_entry[*index] =
-			(struct entry_place){ stack_mapper_map_entry(&mapper, entry), *series - 1 };
+			(struct entry_place){ stack_mapper_map_entry(&mapper, entry), *series - 1,
+					      NO_CELL };
 	}
 	stack_mapper_free(&mapper);
 }
@@ -120,6 +123,18 @@ static void spread(struct flame *flame, struct flame_cell cell, uint64_t end)
 		left -= cell.period;
 		room = flame->slice_size;
 		cell.samples = 0;
+	}
+}
+
+/* Samples come in time order, so this merges most. */
+static void add_to_latest(struct flame *flame, uint32_t *latest, struct flame_cell cell)
+{
+	if (*latest != NO_CELL && flame->cells.items[*latest].slice == cell.slice) {
+		flame->cells.items[*latest].samples += cell.samples;
+		flame->cells.items[*latest].period += cell.period;
+	} else {
+		*latest = (uint32_t)flame->cells.count;
+		array_push(&flame->cells, cell);
 	}
 }
 
@@ -140,7 +155,7 @@ static void add_cells(const struct adder *adder)
 	flame->start = first;
 	flame->duration = last > first ? last - first : 0;
 	flame->slice_size = flame->duration / FLAME_TIME_SLICES + 1;
-	array_reserve(&flame->cells, flame->cells.count + tally->timeline.count);
+	array_reserve(&flame->cells, flame->cells.count + tally->entries.count);
 	array_for_each (sample, &tally->timeline) {
 		const struct entry_place place = adder->by_entry[sample->entry];
 		const struct flame_cell cell = {
@@ -151,7 +166,7 @@ static void add_cells(const struct adder *adder)
 		if (place.series != NO_SERIES && sample->is_wait && sample->period)
 			spread(flame, cell, sample->time - first);
 		else if (place.series != NO_SERIES)
-			array_push(&flame->cells, cell);
+			add_to_latest(flame, &adder->by_entry[sample->entry].cell, cell);
 	}
 }
 
@@ -185,6 +200,7 @@ void flame_add(struct flame *flame, struct stack_table *table, bool is_base)
 	if (!is_base)
 		list_events(flame, table);
 	place_entries(&adder);
+	prefix_tree_free(&table->tally.stacks);
 	add_cells(&adder);
 	free(adder.by_entry);
 	free(adder.series_by_context);

@@ -45,7 +45,7 @@ struct flame {
 	struct map frame_by_key;
 };
 
-/* The table has a timeline. Nothing of it is kept. */
+/* The table has a timeline. Nothing of it is kept, and its stacks are freed to make room. */
 void flame_add(struct flame *flame, struct stack_table *table, bool is_base);
 
 /* The name by which its event goes: a base's is that of the later recording's, if they agree. */

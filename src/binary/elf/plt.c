@@ -9,20 +9,28 @@ static bool is_plt(const char *name)
 	return text_starts_with(name, ".plt") || text_equals(name, ".iplt");
 }
 
-bool plt_follow(const struct elf_file *file, struct code_reader *reader, uint64_t address,
-		struct stub *stub)
+void plts_read(struct plts *plts, const struct elf_file *file)
 {
-	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);) {
-		uint64_t start = section.header.sh_addr;
+	/* PowerPC's .plt holds only addresses. */
+	for (struct elf_section section = { 0 }; elf_file_next_section(file, &section);)
+		if (is_plt(section.name) && (section.header.sh_flags & SHF_EXECINSTR) &&
+		    plts->count < MOST_PLTS)
+			plts->sections[plts->count++] = section;
+}
 
-		/* PowerPC's .plt holds only addresses. */
-		if (address - start >= section.header.sh_size || !is_plt(section.name) ||
-		    !(section.header.sh_flags & SHF_EXECINSTR))
+bool plt_follow(const struct elf_file *file, const struct plts *plts, struct code_reader *reader,
+		uint64_t address, struct stub *stub)
+{
+	for (const struct elf_section *section = plts->sections;
+	     section < plts->sections + plts->count; section++) {
+		uint64_t start = section->header.sh_addr;
+
+		if (address - start >= section->header.sh_size)
 			continue;
 		if (arch_has_link_register(reader->arch))
 			return link_code_follow_stub(reader, start, address, stub);
 
-		struct cursor bytes = elf_file_section_bytes(file, &section);
+		struct cursor bytes = elf_file_section_bytes(file, section);
 
 		return x86_follow_stub(
 			&(struct code_view){ reader->arch, start, bytes.at, bytes.left }, address,

@@ -30,6 +30,7 @@ static struct image *open_image(struct binary *binary)
 	image->code = code;
 	image->arch = arch_of_elf(code->header.e_machine);
 	segments_read(&image->segments, code);
+	plts_read(&image->plts, code);
 	image->tables = (struct unwind_tables){ .binary = binary,
 						.code = code,
 						.segments = &image->segments };
@@ -88,7 +89,7 @@ bool image_follow_stub(struct binary *binary, uint64_t address, struct stub *stu
 	if (!image || !image->arch)
 		return false;
 	code_reader_allow(&image->reader);
-	return plt_follow(image->code, &image->reader, address, stub);
+	return plt_follow(image->code, &image->plts, &image->reader, address, stub);
 }
 
 void image_free(struct image *image)

@@ -1,6 +1,7 @@
 /* A binary's code as it is loaded: its segments, its unwind tables and its instructions. */
 #pragma once
 
+#include "binary/elf/plt.h"
 #include "binary/image/unwind_tables.h"
 #include "unwind/arch/stub.h"
 #include "unwind/infer/code_reader.h"
@@ -10,6 +11,7 @@ struct image {
 	struct elf_file *code;
 	const struct arch *arch; /* NULL if plumb cannot unwind it */
 	struct segments segments;
+	struct plts plts;
 	struct unwind_tables tables;
 	struct code_reader reader;
 	unsigned symbol_searches; /* see image_symbol_at */

@@ -273,7 +273,7 @@ void link_rules_decode(struct image *image, struct code_place place, struct unwi
 	rule->kind = RULE_NO_INFO;
 	if (decode_go(image, place.address, rule))
 		return;
-	if (!at_call && plt_follow(image->code, &image->reader, pc, &stub)) {
+	if (!at_call && plt_follow(image->code, &image->plts, &image->reader, pc, &stub)) {
 		frame_row_of_frameless_code(&rule->row, image->arch, 0);
 		if (!stub.is_binder || pc == stub.start)
 			rule->kind = RULE_FROM_ROW;

@@ -50,7 +50,7 @@ static void decode_unlisted(struct image *image, struct code_place place, struct
 	struct stub stub;
 
 	*rule = (struct unwind_rule){ .kind = RULE_NO_INFO };
-	if (plt_follow(image->code, &image->reader, place.address, &stub)) {
+	if (plt_follow(image->code, &image->plts, &image->reader, place.address, &stub)) {
 		frame_row_of_frameless_code(&rule->row, arch, stub.stack_size);
 		unwind_rule_reduce(rule, arch);
 	} else if (inspect(image, place.offset, x86_is_in_clone)) {

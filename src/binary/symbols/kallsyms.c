@@ -2,6 +2,7 @@
 
 #include "base/draft.h"
 #include "base/file.h"
+#include "base/parallel.h"
 #include "base/running_kernel.h"
 #include "base/text.h"
 #include "binary/files/buildid_cache.h"
@@ -14,7 +15,7 @@
 /* The list gives no sizes. This keeps the last symbol before a gap from claiming all of it. */
 enum { LARGEST_FUNCTION = 1024 * 1024, PAGE_SIZE_AT_LEAST = 4096, SHORTEST_LIST = 64 * 1024 };
 
-enum { USUAL_LINE_LENGTH = 32 }; /* or more */
+enum { PARTS = 2, USUAL_LINE_LENGTH = 32 /* or more */ };
 
 struct line {
 	uint64_t address;
@@ -23,71 +24,137 @@ struct line {
 	bool is_code;
 };
 
+struct lines {
+	struct line *items;
+	size_t count, capacity;
+};
+
 struct kallsyms {
 	struct buffer text;
-	ARRAY(struct line) lines;
+	struct lines lines;
 	bool is_whole;
 	char *cached_path, *complaint;
 	struct kallsyms_source source;
 };
 
-/* Most reports wait for some 400,000 of these, which are too short for strcspn to pay. */
+/* Most reports wait for some 100,000 lines, so two CPUs parse a part each. */
+struct part {
+	char *text, *end;
+	struct lines lines;
+	bool is_damaged, has_end, has_hidden;
+};
+
+static bool is_blank(char letter)
+{
+	return letter == ' ' || letter == '\t';
+}
+
+/* The words are too short for strcspn to pay. */
 static char *next_word(char **line)
 {
 	char *word = *line;
 
-	while (*word == ' ' || *word == '\t')
+	while (is_blank(*word))
 		word++;
 
 	char *end = word;
 
 	while ((unsigned char)*end > ' ')
 		end++;
-	*line = *end ? end + 1 : end;
+	*line = is_blank(*end) ? end + 1 : end;
 	*end = '\0';
 	return word;
 }
 
-static bool parse_hex(const char *word, uint64_t *value)
+static bool parse_address(char **line, uint64_t *address)
 {
+	char *at = *line;
 	uint64_t sum = 0;
 
+	while (is_blank(*at))
+		at++;
 	/* Without a branch on each digit's kind, which cannot be predicted. */
-	for (; isxdigit((unsigned char)*word); word++)
-		sum = sum << 4 | (uint64_t)((*word & 0xf) + 9 * (*word >> 6));
-	*value = sum;
-	return !*word;
+	for (; isxdigit((unsigned char)*at); at++)
+		sum = sum << 4 | (uint64_t)((*at & 0xf) + 9 * (*at >> 6));
+	*address = sum;
+	*line = at;
+	return is_blank(*at);
 }
 
 /* ADDRESS TYPE NAME [MODULE] */
+static void parse_line(struct part *part, char *text)
+{
+	struct line line;
+	bool has_address = parse_address(&text, &line.address);
+	const char *type = next_word(&text);
+
+	line.name = next_word(&text);
+	line.module = next_word(&text);
+	part->is_damaged |= !has_address || !*line.name;
+	if (!has_address || !*line.name || *line.name == '$') /* ARM's marks for kinds of code */
+		return;
+	if (*line.module != '[')
+		line.module = NULL;
+	line.is_code = (*type | 0x20) == 't' || (*type | 0x20) == 'w';
+	/* These only mark where code ends. */
+	if (line.name[0] == '_' && line.name[1] == 'e') {
+		part->has_end |= text_equals(line.name, "_etext");
+		line.is_code &=
+			!text_equals(line.name, "_etext") && !text_equals(line.name, "_einittext");
+	}
+	if (line.address)
+		array_push(&part->lines, line);
+	else
+		part->has_hidden = true;
+}
+
+static void parse_part(void *parts, size_t index)
+{
+	struct part part = ((struct part *)parts)[index];
+	const size_t size = (size_t)(part.end - part.text);
+
+	part.is_damaged = memchr(part.text, '\0', size);
+	for (char *at = part.text; (at = memchr(at, '\r', (size_t)(part.end - at)));)
+		*at = '\n';
+	/* The first gets the others' lines too. */
+	array_reserve(&part.lines, size / USUAL_LINE_LENGTH * (index ? 1 : PARTS));
+	for (char *line = part.text, *end; line < part.end; line = end + 1) {
+		end = strchrnul(line, '\n');
+		*end = '\0';
+		while (is_blank(*line))
+			line++;
+		if (*line)
+			parse_line(&part, line);
+	}
+	((struct part *)parts)[index] = part;
+}
+
 static void parse(struct kallsyms *kallsyms)
 {
-	char *rest = text_after_bom((char *)kallsyms->text.items);
-	const struct buffer *all = &kallsyms->text;
-	bool hidden = false, has_end = false;
-	bool is_clean = all->count && all->items[all->count - 1] == '\n' &&
-			!memchr(all->items, 0, all->count);
+	char *text = text_after_bom((char *)kallsyms->text.items);
+	char *const end = (char *)kallsyms->text.items + kallsyms->text.count;
+	bool is_clean = text < end && end[-1] == '\n', has_end = false, hidden = false;
+	struct part parts[PARTS];
 
-	array_reserve(&kallsyms->lines, all->count / USUAL_LINE_LENGTH);
-	for (char *text; (text = text_next_item(&rest, "\r\n"));) {
-		struct line line;
-		bool has_address = parse_hex(next_word(&text), &line.address);
-		const char *type = next_word(&text);
+	for (size_t i = 0; i < PARTS; i++) {
+		char *middle = text + (size_t)(end - text) / (PARTS - i);
+		char *last = memchr(middle, '\n', (size_t)(end - middle));
 
-		line.name = next_word(&text);
-		line.module = next_word(&text);
-		is_clean &= has_address && *line.name;
-		has_end |= text_equals(line.name, "_etext");
-		if (!has_address || !*line.name ||
-		    *line.name == '$') /* ARM's marks for kinds of code */
+		parts[i] = (struct part){ text, .end = last ? last + 1 : end };
+		text = parts[i].end;
+	}
+	parallel_for(PARTS, parse_part, parts);
+	free(kallsyms->lines.items);
+	kallsyms->lines = parts->lines;
+	for (struct part *part = parts; part < parts + PARTS; part++) {
+		is_clean &= !part->is_damaged;
+		has_end |= part->has_end;
+		hidden |= part->has_hidden;
+		if (part == parts)
 			continue;
-		if (*line.module != '[')
-			line.module = NULL;
-		line.is_code = (*type | 0x20) == 't' || (*type | 0x20) == 'w';
-		if (line.address)
-			array_push(&kallsyms->lines, line);
-		else
-			hidden = true;
+		memcpy(array_extend(&kallsyms->lines, part->lines.count), part->lines.items,
+		       part->lines.count * sizeof(struct line));
+		array_free(&part->lines);
 	}
 	kallsyms->is_whole = is_clean && has_end && kallsyms->lines.count;
 	kallsyms->source.is_hidden = hidden && !kallsyms->lines.count;
@@ -281,15 +348,13 @@ void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
 			continue;
 
 		uint64_t start = line->address + shift;
-		bool is_function = line->is_code && !text_equals(line->name, "_etext") &&
-				   !text_equals(line->name, "_einittext");
 		uint64_t room = UINT64_MAX - start < LARGEST_FUNCTION ? UINT64_MAX - start
 								      : LARGEST_FUNCTION;
 
 		/* What is not a function still ends the one before it. */
 		array_push(&table->symbols,
 			   (struct symbol){ .start = start,
-					    .end = is_function ? start + room : start,
+					    .end = line->is_code ? start + room : start,
 					    .name = line->name,
 					    .unsized = true });
 	}

@@ -116,11 +116,15 @@ static uint32_t look_up(struct locations *locations, const struct process *proce
 	return intern_location(locations, mapping->binary, address + mapping->to_offset, flags);
 }
 
+static inline size_t recent_index(uint64_t address)
+{
+	return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS);
+}
+
 static inline uint32_t locate(struct locations *locations, const struct process *process,
 			      uint64_t address, unsigned flags)
 {
-	struct recent_address *recent =
-		&locations->recent[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+	struct recent_address *recent = &locations->recent[recent_index(address)];
 	const struct mappings *mappings =
 		flags & IN_KERNEL ? &locations->machine->modules : &process->mappings;
 	uint64_t tag = mappings->version << FLAG_BITS | flags;
@@ -261,8 +265,22 @@ uint32_t locations_of_user_frame(struct locations *locations, const struct walke
 void locations_of_user_part(struct locations *locations, const struct walked_stack *walked,
 			    const struct process *process, uint32_t *ids)
 {
-	for (size_t i = 0; i < walked->user_count; i++)
-		ids[i] = locations_of_user_frame(locations, walked, process, i);
+	const unsigned flags = walked->user_has_lookup_addresses ? 0 : IS_RETURN_ADDRESS;
+	const uint64_t tag = process->mappings.version << FLAG_BITS | flags;
+	const struct recent_address *const cache = locations->recent;
+	const uint64_t *const addresses = walked->user;
+	const size_t count = walked->user_count;
+
+	if (count)
+		ids[0] = locate(locations, process, addresses[0], 0);
+	/* This is locate again, with all that a hit needs kept in registers. */
+	for (size_t i = 1; i < count; i++) {
+		const struct recent_address *recent = &cache[recent_index(addresses[i])];
+
+		ids[i] = recent->address == addresses[i] && recent->version_and_flags == tag
+				 ? recent->location
+				 : locate(locations, process, addresses[i], flags);
+	}
 }
 
 static struct frame_list names_without_binary(struct locations *locations,

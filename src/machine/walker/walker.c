@@ -129,6 +129,18 @@ static void fix_up_chain(const struct subject *subject, struct chain *user, size
 		user->addresses[first]++;
 }
 
+/* From `at` up to the next change of context. Returns how many. */
+static size_t copy_addresses(uint64_t *to, const struct cursor chain, size_t at)
+{
+	size_t count = 0;
+
+	for (uint64_t entry;
+	     at < chain.left && (entry = load_u64(chain.at + at, chain.swapped)) < PERF_CONTEXT_MAX;
+	     at += sizeof entry)
+		to[count++] = entry;
+	return count;
+}
+
 static struct walked_stack split_chain(struct walker *walker, const struct subject *subject)
 {
 	const struct sample *sample = subject->sample;
@@ -142,7 +154,12 @@ static struct walked_stack split_chain(struct walker *walker, const struct subje
 
 		entries += entry < PERF_CONTEXT_MAX;
 		if (entry < PERF_CONTEXT_MAX && context == PERF_CONTEXT_USER) {
-			user.addresses[user.count++] = entry;
+			size_t count =
+				copy_addresses(user.addresses + user.count, sample->chain, at);
+
+			user.count += count;
+			entries += count - 1;
+			at += (count - 1) * sizeof entry;
 		} else if (entry < PERF_CONTEXT_MAX && context == PERF_CONTEXT_KERNEL) {
 			walker->kernel[kernel_count++] = entry;
 		} else if (entry == PERF_CONTEXT_USER && user.count > first) {

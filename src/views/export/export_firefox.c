@@ -129,6 +129,7 @@ static void merge_stacks(struct exporter *exporter)
 		track->end = (uint32_t)exporter->stacks.nodes.count;
 	}
 	stack_mapper_free(&mapper);
+	map_free(&exporter->stacks.by_parent);
 	groups_free(&by_track);
 	free(tracks);
 }
