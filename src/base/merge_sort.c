@@ -36,16 +36,33 @@ static char *merge(char *to, const char *left, const char *middle, const char *e
 	return mempcpy(to, right, (size_t)(end - right));
 }
 
-void sort_by_leading_u64(void *items, size_t count, size_t item_size)
+/* The items before it are in their places already. */
+static char *first_to_move(char *start, const char *end, size_t size)
 {
-	size_t total = count * item_size;
-	char *from = items;
+	const char *sorted_end = run_end(start, end, size);
+	uint64_t least = UINT64_MAX;
 
-	if (count < 2 || run_end(from, from + total, item_size) == from + total)
+	for (const char *at = sorted_end; at < end; at += size)
+		least = key(at) < least ? key(at) : least;
+	while (sorted_end > start && key(sorted_end - size) > least)
+		sorted_end -= size;
+	return start + (sorted_end - start);
+}
+
+void sort_by_leading_u64(void *all, size_t count, size_t item_size)
+{
+	if (count < 2)
 		return;
 
-	char *spare = reallocate(NULL, count, item_size);
-	char *to = spare;
+	char *const end_of_all = (char *)all + count * item_size;
+	char *const items = first_to_move(all, end_of_all, item_size);
+	const size_t total = (size_t)(end_of_all - items);
+
+	if (!total)
+		return;
+
+	char *spare = reallocate(NULL, total, 1);
+	char *from = items, *to = spare;
 
 	for (size_t runs = 2; runs > 1;) {
 		char *out = to;

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "binary/catalog/catalog.h"
-#include "binary/symbols/kallsyms.h"
+#include "binary/symbols/symbols.h"
 
 static void name(struct catalog *catalog, const char *path, uint64_t start)
 {
@@ -13,12 +13,15 @@ static void name(struct catalog *catalog, const char *path, uint64_t start)
 				       .file_offset = start,
 				       .in_kernel = true,
 				       .executable = true };
-	struct symbol_table table = { 0 };
+	struct binary *binary = catalog_find(catalog, &mapping);
 
-	kallsyms_add_symbols(&table, catalog_find(catalog, &mapping));
-	symbol_table_finish(&table);
-	fuzzing_check_symbols(&table);
-	symbol_table_free(&table);
+	fuzzing_check_symbols(&symbols_of(binary)->table);
+	for (uint64_t address = start; address < start + mapping.size; address += 0x40) {
+		const struct symbol *symbol = symbols_find(binary, address);
+
+		if (symbol && (!*symbol->name || address < symbol->start || address >= symbol->end))
+			abort();
+	}
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

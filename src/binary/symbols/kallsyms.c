@@ -2,11 +2,11 @@
 
 #include "base/draft.h"
 #include "base/file.h"
-#include "base/parallel.h"
 #include "base/running_kernel.h"
 #include "base/text.h"
 #include "binary/files/buildid_cache.h"
 #include "binary/files/catalog_state.h"
+#include "binary/symbols/kallsyms_list.h"
 
 #include <ctype.h>
 #include <sys/stat.h>
@@ -15,182 +15,58 @@
 /* The list gives no sizes. This keeps the last symbol before a gap from claiming all of it. */
 enum { LARGEST_FUNCTION = 1024 * 1024, PAGE_SIZE_AT_LEAST = 4096, SHORTEST_LIST = 64 * 1024 };
 
-enum { PARTS = 2, USUAL_LINE_LENGTH = 32 /* or more */ };
-
-struct line {
-	uint64_t address;
-	const char *name;
-	const char *module; /* with its brackets, or NULL */
-	bool is_code;
-};
-
-struct lines {
-	struct line *items;
-	size_t count, capacity;
-};
-
 struct kallsyms {
-	struct buffer text;
-	struct lines lines;
-	bool is_whole;
+	struct kallsyms_list list;
 	char *cached_path, *complaint;
 	struct kallsyms_source source;
 };
 
-/* Most reports wait for some 100,000 lines, so two CPUs parse a part each. */
-struct part {
-	char *text, *end;
-	struct lines lines;
-	bool is_damaged, has_end, has_hidden;
-};
-
-static bool is_blank(char letter)
-{
-	return letter == ' ' || letter == '\t';
-}
-
-/* The words are too short for strcspn to pay. */
-static char *next_word(char **line)
-{
-	char *word = *line;
-
-	while (is_blank(*word))
-		word++;
-
-	char *end = word;
-
-	while ((unsigned char)*end > ' ')
-		end++;
-	*line = is_blank(*end) ? end + 1 : end;
-	*end = '\0';
-	return word;
-}
-
-static bool parse_address(char **line, uint64_t *address)
-{
-	char *at = *line;
-	uint64_t sum = 0;
-
-	while (is_blank(*at))
-		at++;
-	/* Without a branch on each digit's kind, which cannot be predicted. */
-	for (; isxdigit((unsigned char)*at); at++)
-		sum = sum << 4 | (uint64_t)((*at & 0xf) + 9 * (*at >> 6));
-	*address = sum;
-	*line = at;
-	return is_blank(*at);
-}
-
-/* ADDRESS TYPE NAME [MODULE] */
-static void parse_line(struct part *part, char *text)
-{
-	struct line line;
-	bool has_address = parse_address(&text, &line.address);
-	const char *type = next_word(&text);
-
-	line.name = next_word(&text);
-	line.module = next_word(&text);
-	part->is_damaged |= !has_address || !*line.name;
-	if (!has_address || !*line.name || *line.name == '$') /* ARM's marks for kinds of code */
-		return;
-	if (*line.module != '[')
-		line.module = NULL;
-	line.is_code = (*type | 0x20) == 't' || (*type | 0x20) == 'w';
-	/* These only mark where code ends. */
-	if (line.name[0] == '_' && line.name[1] == 'e') {
-		part->has_end |= text_equals(line.name, "_etext");
-		line.is_code &=
-			!text_equals(line.name, "_etext") && !text_equals(line.name, "_einittext");
-	}
-	if (line.address)
-		array_push(&part->lines, line);
-	else
-		part->has_hidden = true;
-}
-
-static void parse_part(void *parts, size_t index)
-{
-	struct part part = ((struct part *)parts)[index];
-	const size_t size = (size_t)(part.end - part.text);
-
-	part.is_damaged = memchr(part.text, '\0', size);
-	for (char *at = part.text; (at = memchr(at, '\r', (size_t)(part.end - at)));)
-		*at = '\n';
-	/* The first gets the others' lines too. */
-	array_reserve(&part.lines, size / USUAL_LINE_LENGTH * (index ? 1 : PARTS));
-	for (char *line = part.text, *end; line < part.end; line = end + 1) {
-		end = strchrnul(line, '\n');
-		*end = '\0';
-		while (is_blank(*line))
-			line++;
-		if (*line)
-			parse_line(&part, line);
-	}
-	((struct part *)parts)[index] = part;
-}
-
-static void parse(struct kallsyms *kallsyms)
-{
-	char *text = text_after_bom((char *)kallsyms->text.items);
-	char *const end = (char *)kallsyms->text.items + kallsyms->text.count;
-	bool is_clean = text < end && end[-1] == '\n', has_end = false, hidden = false;
-	struct part parts[PARTS];
-
-	for (size_t i = 0; i < PARTS; i++) {
-		char *middle = text + (size_t)(end - text) / (PARTS - i);
-		char *last = memchr(middle, '\n', (size_t)(end - middle));
-
-		parts[i] = (struct part){ text, .end = last ? last + 1 : end };
-		text = parts[i].end;
-	}
-	parallel_for(PARTS, parse_part, parts);
-	free(kallsyms->lines.items);
-	kallsyms->lines = parts->lines;
-	for (struct part *part = parts; part < parts + PARTS; part++) {
-		is_clean &= !part->is_damaged;
-		has_end |= part->has_end;
-		hidden |= part->has_hidden;
-		if (part == parts)
-			continue;
-		memcpy(array_extend(&kallsyms->lines, part->lines.count), part->lines.items,
-		       part->lines.count * sizeof(struct line));
-		array_free(&part->lines);
-	}
-	kallsyms->is_whole = is_clean && has_end && kallsyms->lines.count;
-	kallsyms->source.is_hidden = hidden && !kallsyms->lines.count;
-	if (!kallsyms->lines.count)
-		kallsyms->source.problem =
-			hidden ? "the kernel's symbols are hidden: kallsyms lists them at address 0\n"
-				 "  Run as root, or see kernel.kptr_restrict"
-			       : "the kallsyms file has no lines of the form ADDRESS TYPE NAME";
-}
-
 static void forget(struct kallsyms *kallsyms)
 {
-	kallsyms->text.count = kallsyms->lines.count = 0;
+	kallsyms_list_free(&kallsyms->list);
 	kallsyms->source = (struct kallsyms_source){ .kernel_id = kallsyms->source.kernel_id };
 }
 
 static bool read_from(struct kallsyms *kallsyms, const char *path)
 {
 	forget(kallsyms);
-	if (!path || !file_read(path, &kallsyms->text))
+	if (!path || !kallsyms_list_read(&kallsyms->list, path))
 		return false;
 	kallsyms->source.path = path;
-	parse(kallsyms);
+	kallsyms->source.is_hidden = kallsyms->list.is_hidden;
+	if (!kallsyms->list.lines.count)
+		kallsyms->source.problem =
+			kallsyms->list.is_hidden
+				? "the kernel's symbols are hidden: kallsyms lists them at address 0\n"
+				  "  Run as root, or see kernel.kptr_restrict"
+				: "the kallsyms file has no lines of the form ADDRESS TYPE NAME";
 	return true;
+}
+
+static bool is_named(const struct kallsyms *kallsyms, const struct kallsyms_line *line,
+		     const char *name)
+{
+	return kallsyms_word_is(kallsyms_list_name(&kallsyms->list, line), name);
+}
+
+static const char *copy_name(struct binary *binary, const struct kallsyms *kallsyms,
+			     const struct kallsyms_line *line)
+{
+	struct cursor name = kallsyms_list_name(&kallsyms->list, line);
+
+	return arena_copy_text(&binary->arena, (const char *)name.at, name.left);
 }
 
 static bool read_cached(struct kallsyms *kallsyms)
 {
 	if (!read_from(kallsyms, kallsyms->cached_path))
 		return false;
-	if (!kallsyms->is_whole)
+	if (!kallsyms->list.is_whole)
 		kallsyms->complaint =
 			format_string("%s, the copy of the recorded kernel's symbols, is damaged\n"
 				      "  Give them with --kallsyms or --vmlinux",
 				      kallsyms->cached_path);
-	return kallsyms->source.is_from_cache = kallsyms->is_whole;
+	return kallsyms->source.is_from_cache = kallsyms->list.is_whole;
 }
 
 static void repair_cached(const struct kallsyms *kallsyms)
@@ -214,11 +90,15 @@ static bool fits_mapping(const struct kallsyms *kallsyms, const struct binary *k
 	const char *reference = kallsyms_reference_symbol(kernel);
 	bool starts = false, ends = false;
 
-	array_for_each (line, &kallsyms->lines) {
-		starts |=
-			line->address == mapping->file_offset && text_equals(line->name, reference);
-		ends |= line->address == mapping->start + mapping->size &&
-			text_starts_with(line->name, "_e");
+	array_for_each (line, &kallsyms->list.lines) {
+		starts |= line->address == mapping->file_offset &&
+			  is_named(kallsyms, line, reference);
+		if (line->address == mapping->start + mapping->size) {
+			struct cursor name = kallsyms_list_name(&kallsyms->list, line);
+
+			ends |= kallsyms_word_is(cursor_slice(name, 0, size_min(name.left, 2)),
+						 "_e");
+		}
 	}
 	return starts && ends;
 }
@@ -250,7 +130,7 @@ static bool read_first_choice(struct kallsyms *kallsyms, const struct catalog *c
 		return true;
 	if (!is_running || !read_from(kallsyms, "/proc/kallsyms"))
 		return false;
-	if (kallsyms->complaint && kallsyms->is_whole)
+	if (kallsyms->complaint && kallsyms->list.is_whole)
 		repair_cached(kallsyms);
 	return true;
 }
@@ -287,8 +167,10 @@ static uint64_t kernel_shift(const struct kallsyms *kallsyms, const struct binar
 {
 	const char *reference = kallsyms_reference_symbol(kernel);
 
-	array_for_each (line, &kallsyms->lines)
-		if (!line->module && text_equals(line->name, reference))
+	if (!*reference)
+		return 0;
+	array_for_each (line, &kallsyms->list.lines)
+		if (!line->is_in_module && is_named(kallsyms, line, reference))
 			return kernel->origin.file_offset - line->address;
 	return 0;
 }
@@ -303,9 +185,11 @@ static bool is_of_another_kernel(const struct binary *kernel, uint64_t shift)
 	return is_wide != (listed > UINT32_MAX) || shift % (is_wide ? 64 << 10 : 2 << 20);
 }
 
-static bool is_of_module(const struct line *line, const struct binary *module)
+static bool is_of_module(const struct kallsyms *kallsyms, const struct kallsyms_line *line,
+			 const struct binary *module)
 {
-	return line->module && text_equals(line->module, module->short_name);
+	return line->is_in_module &&
+	       kallsyms_word_is(kallsyms_list_module(&kallsyms->list, line), module->short_name);
 }
 
 /* A module's code starts on the first page of its mapping, wherever that is in this boot. */
@@ -313,8 +197,8 @@ static uint64_t module_shift(const struct kallsyms *kallsyms, const struct binar
 {
 	uint64_t lowest = UINT64_MAX;
 
-	array_for_each (line, &kallsyms->lines)
-		if (line->is_code && is_of_module(line, module) && line->address < lowest)
+	array_for_each (line, &kallsyms->list.lines)
+		if (line->is_code && is_of_module(kallsyms, line, module) && line->address < lowest)
 			lowest = line->address;
 	if (!kallsyms->source.is_from_cache && lowest - module->origin.start < module->origin.size)
 		return 0;
@@ -329,54 +213,131 @@ uint64_t kallsyms_shift_of(struct binary *binary)
 					     : kernel_shift(kallsyms, binary);
 }
 
-void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary)
+/* What is not a function still ends the one before it. */
+static struct symbol symbol_of(struct binary *binary, const struct kallsyms *kallsyms,
+			       const struct kallsyms_line *line, uint64_t shift)
 {
-	const struct kallsyms *kallsyms = kallsyms_of(binary->catalog);
-	bool is_module = binary->kind == BINARY_MODULE;
-	uint64_t shift = kallsyms_shift_of(binary);
-	/* BPF programs and trampolines have no mapping, and their addresses hold for one boot. */
-	bool takes_strays = !shift && !kallsyms->source.is_from_cache;
+	uint64_t start = line->address + shift;
+	uint64_t room =
+		UINT64_MAX - start < LARGEST_FUNCTION ? UINT64_MAX - start : LARGEST_FUNCTION;
 
-	if (!is_module && is_of_another_kernel(binary, shift)) {
-		binary->problem = "the kallsyms file is of another kernel than the recorded one\n"
+	return (struct symbol){ .start = start,
+				.end = line->is_code ? start + room : start,
+				.name = copy_name(binary, kallsyms, line),
+				.unsized = true };
+}
+
+void kallsyms_add_symbols(struct symbol_table *table, struct binary *module)
+{
+	const struct kallsyms *kallsyms = kallsyms_of(module->catalog);
+	uint64_t shift = module_shift(kallsyms, module);
+
+	array_for_each (line, &kallsyms->list.lines)
+		if (is_of_module(kallsyms, line, module))
+			array_push(&table->symbols, symbol_of(module, kallsyms, line, shift));
+	if (!module->problem)
+		module->problem = kallsyms->source.problem;
+}
+
+void kernel_symbols_open(struct kernel_symbols *symbols, struct binary *kernel)
+{
+	const struct kallsyms *kallsyms = kallsyms_of(kernel->catalog);
+
+	symbols->shift = kernel_shift(kallsyms, kernel);
+	if (is_of_another_kernel(kernel, symbols->shift)) {
+		kernel->problem = "the kallsyms file is of another kernel than the recorded one\n"
 				  "  Give that kernel's with --kallsyms or --vmlinux";
 		return;
 	}
-	array_reserve(&table->symbols, is_module ? 0 : kallsyms->lines.count);
-	array_for_each (line, &kallsyms->lines) {
-		if (is_module ? !is_of_module(line, binary) : line->module && !takes_strays)
+	symbols->kallsyms = kallsyms;
+	symbols->kernel = kernel;
+	if (!kernel->problem)
+		kernel->problem = kallsyms->source.problem;
+}
+
+/* BPF programs and trampolines have no mapping, and their addresses hold for one boot. */
+static bool counts_for_kernel(const struct kernel_symbols *symbols,
+			      const struct kallsyms_line *line)
+{
+	return !line->is_in_module || (!symbols->shift && !symbols->kallsyms->source.is_from_cache);
+}
+
+/* Of several names for one address, it is the last of a function. `after` follows the address. */
+static const struct kallsyms_line *function_before(const struct kernel_symbols *symbols,
+						   const struct kallsyms_line *after)
+{
+	const struct kallsyms_line *nearest = NULL;
+
+	for (const struct kallsyms_line *line = after;
+	     line != symbols->kallsyms->list.lines.items;) {
+		if (!counts_for_kernel(symbols, --line))
 			continue;
-
-		uint64_t start = line->address + shift;
-		uint64_t room = UINT64_MAX - start < LARGEST_FUNCTION ? UINT64_MAX - start
-								      : LARGEST_FUNCTION;
-
-		/* What is not a function still ends the one before it. */
-		array_push(&table->symbols,
-			   (struct symbol){ .start = start,
-					    .end = line->is_code ? start + room : start,
-					    .name = line->name,
-					    .unsized = true });
+		if (nearest && line->address != nearest->address)
+			break;
+		if ((nearest = line)->is_code)
+			return line;
 	}
-	if (!binary->problem)
-		binary->problem = kallsyms->source.problem;
+	return NULL;
+}
+
+const struct symbol *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address)
+{
+	const struct kallsyms_list *list = &symbols->kallsyms->list;
+	size_t next = kallsyms_list_count_up_to(list, address - symbols->shift);
+	const struct kallsyms_line *line =
+		next ? function_before(symbols, list->lines.items + next) : NULL;
+
+	if (!line)
+		return NULL;
+
+	uint32_t index = map_number(&symbols->by_line, line->name_at, 0, symbols->found.count);
+
+	if (index == symbols->found.count) {
+		struct symbol symbol =
+			symbol_of(symbols->kernel, symbols->kallsyms, line, symbols->shift);
+
+		while (next < list->lines.count &&
+		       !counts_for_kernel(symbols, &list->lines.items[next]))
+			next++;
+		if (next < list->lines.count &&
+		    list->lines.items[next].address - line->address < symbol.end - symbol.start)
+			symbol.end = list->lines.items[next].address + symbols->shift;
+		array_push(&symbols->found,
+			   memcpy(arena_allocate(&symbols->kernel->arena, sizeof symbol), &symbol,
+				  sizeof symbol));
+	}
+
+	const struct symbol *found = symbols->found.items[index];
+
+	return address >= found->start && address < found->end ? found : NULL;
+}
+
+void kernel_symbols_free(struct kernel_symbols *symbols)
+{
+	map_free(&symbols->by_line);
+	array_free(&symbols->found);
 }
 
 /* A list may have only the marks between sections, so one that is far off says nothing. */
 const char *kallsyms_variable_at(struct binary *kernel, uint64_t address, uint64_t *offset)
 {
-	const struct line *nearest = NULL;
-
 	if (address < kernel->origin.start)
 		return NULL;
-	address -= kallsyms_shift_of(kernel);
-	array_for_each (line, &kallsyms_of(kernel->catalog)->lines)
-		if (!line->module && address - line->address < PAGE_SIZE_AT_LEAST &&
-		    (!nearest || line->address >= nearest->address))
-			nearest = line;
-	*offset = nearest ? address - nearest->address : 0;
-	return nearest && !nearest->is_code && (!*offset || *nearest->name != '_') ? nearest->name
-										   : NULL;
+
+	const struct kallsyms *kallsyms = kallsyms_of(kernel->catalog);
+
+	address -= kernel_shift(kallsyms, kernel);
+
+	size_t count = kallsyms_list_count_up_to(&kallsyms->list, address);
+	const struct kallsyms_line *nearest = count ? &kallsyms->list.lines.items[count - 1] : NULL;
+
+	if (!nearest || nearest->is_in_module || nearest->is_code ||
+	    address - nearest->address >= PAGE_SIZE_AT_LEAST)
+		return NULL;
+	*offset = address - nearest->address;
+	return !*offset || *kallsyms_list_name(&kallsyms->list, nearest).at != '_'
+		       ? copy_name(kernel, kallsyms, nearest)
+		       : NULL;
 }
 
 bool kallsyms_copy_looks_whole(const char *path)
@@ -401,8 +362,7 @@ void kallsyms_free(struct kallsyms *kallsyms)
 {
 	if (!kallsyms)
 		return;
-	array_free(&kallsyms->text);
-	array_free(&kallsyms->lines);
+	kallsyms_list_free(&kallsyms->list);
 	free(kallsyms->cached_path);
 	free(kallsyms->complaint);
 	free(kallsyms);

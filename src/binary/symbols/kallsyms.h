@@ -1,14 +1,30 @@
 /* The kernel's symbols, and its modules', from /proc/kallsyms or a copy of it. */
 #pragma once
 
+#include "base/map.h"
 #include "binary/binary.h"
 #include "binary/elf/symbol_table.h"
 
 struct kallsyms;
 
-/* Adds the symbols of the kernel or of one module, moved to where they were when recorded. Sets the
- * binary's `problem` if there are none to be had. Their names last as long as the catalog. */
-void kallsyms_add_symbols(struct symbol_table *table, struct binary *binary);
+/* Adds the symbols of a module, moved to where they were when recorded. Sets its `problem` if there
+ * are none to be had. */
+void kallsyms_add_symbols(struct symbol_table *table, struct binary *module);
+
+/* Those of the kernel itself, which are too many to make a table of. */
+struct kernel_symbols {
+	const struct kallsyms *kallsyms; /* NULL if they are not to be used */
+	struct binary *kernel;
+	uint64_t shift;
+	ARRAY(const struct symbol *) found;
+	struct map by_line;
+};
+
+/* Sets the kernel's `problem` if there are none to be had. */
+void kernel_symbols_open(struct kernel_symbols *symbols, struct binary *kernel);
+/* NULL if no function holds that recorded address. */
+const struct symbol *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address);
+void kernel_symbols_free(struct kernel_symbols *symbols);
 
 /* The symbol that the kernel's mapping is named after, such as "_text", or "". */
 const char *kallsyms_reference_symbol(const struct binary *kernel);

@@ -8,7 +8,6 @@
 #include "binary/image/image.h"
 #include "binary/jit/perf_map.h"
 #include "binary/symbols/folding.h"
-#include "binary/symbols/kallsyms.h"
 
 static void add_file_symbols(struct symbols *symbols, struct binary *binary)
 {
@@ -50,7 +49,7 @@ static void add_kernel_symbols(struct symbols *symbols, struct binary *binary)
 	if (reference)
 		symbols->vmlinux_shift = binary->origin.file_offset - reference;
 	if (!vmlinux || settings->kallsyms) {
-		kallsyms_add_symbols(&symbols->table, binary);
+		kernel_symbols_open(&symbols->of_kallsyms, binary);
 		return;
 	}
 	elf_symbols_add(&symbols->table, vmlinux, SHT_SYMTAB, vmlinux);
@@ -115,7 +114,10 @@ bool symbols_address_of(struct binary *binary, uint64_t offset, uint64_t *addres
 
 const struct symbol *symbols_find(struct binary *binary, uint64_t address)
 {
-	const struct symbol *symbol = symbol_table_find(&symbols_of(binary)->table, address);
+	struct symbols *symbols = symbols_of(binary);
+	const struct symbol *symbol = symbols->of_kallsyms.kallsyms
+					      ? kernel_symbols_find(&symbols->of_kallsyms, address)
+					      : symbol_table_find(&symbols->table, address);
 
 	/* What follows a symbol without a size may be a function whose own symbol was stripped. */
 	if (symbol && symbol->unsized && image_next_function(binary, symbol->start) <= address)
@@ -260,6 +262,7 @@ void symbols_free(struct symbols *symbols)
 	if (!symbols)
 		return;
 	symbol_table_free(&symbols->table);
+	kernel_symbols_free(&symbols->of_kallsyms);
 	elf_file_close(symbols->embedded_symbols);
 	elf_file_close(symbols->kcore);
 	array_free(&symbols->jit_file);

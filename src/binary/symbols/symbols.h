@@ -5,12 +5,14 @@
 #include "binary/binary.h"
 #include "binary/elf/symbol_table.h"
 #include "binary/jit/jitdump.h"
+#include "binary/symbols/kallsyms.h"
 #include "unwind/arch/arch.h"
 
 #include <gelf.h>
 
 struct symbols {
 	struct symbol_table table;
+	struct kernel_symbols of_kallsyms; /* in its place, for a kernel without a file */
 	uint64_t vmlinux_shift; /* from the addresses in the file to the recorded ones */
 	bool linker_can_fold;
 	bool looked_for_kcore;

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { ROWS_AT_ONCE = 256 };
+enum { ROWS_AT_ONCE = 16 };
 
 static void print_titles(FILE *out, const struct report_table *table)
 {
@@ -48,8 +48,9 @@ static bool is_over_limit(const struct report_table *table, const struct row *ro
 }
 
 struct batch {
+	FILE *out;
 	const struct report_table *table;
-	const struct row *rows[ROWS_AT_ONCE];
+	ARRAY(const struct row *) rows;
 	struct buffer texts[ROWS_AT_ONCE];
 };
 
@@ -67,45 +68,58 @@ static void format_row(void *context, size_t index)
 {
 	struct batch *batch = context;
 	const struct profile *profile = batch->table->profile;
-	const struct row *row = batch->rows[index];
+	const struct row *row = batch->rows.items[index];
+	struct buffer *text = &batch->texts[index % ROWS_AT_ONCE];
 	struct call_tree tree = { 0 };
 
-	report_table_add_row(&batch->texts[index], batch->table, row);
-	buffer_add_text(&batch->texts[index], "\n");
+	report_table_add_row(text, batch->table, row);
+	buffer_add_text(text, "\n");
 	if (row->shows_tree && row->context->event == batch->table->event->events.first &&
 	    !repeats_tree(batch->table, row)) {
 		call_tree_build(&tree, profile, row,
 				profile_event_total(profile, row->context->event).period);
-		tree_text_add(&batch->texts[index], profile, row, &tree,
-			      batch->table->layout->width);
+		tree_text_add(text, profile, row, &tree, batch->table->layout->width);
 		call_tree_free(&tree);
 	}
 }
 
+static bool print_row(void *context, size_t index)
+{
+	struct batch *batch = context;
+	struct buffer *text = &batch->texts[index % ROWS_AT_ONCE];
+
+	fwrite(text->items, 1, text->count, batch->out);
+	text->count = 0;
+	return !ferror(batch->out);
+}
+
 static void print_rows(FILE *out, const struct report_table *table)
 {
-	const struct row *next = table->event->rows, *end = next + table->event->row_count;
-	uint64_t left = table->layout->most_rows ? table->layout->most_rows : UINT64_MAX;
-	struct batch batch = { .table = table };
+	const struct row *end = table->event->rows + table->event->row_count;
+	uint64_t most = table->layout->most_rows ? table->layout->most_rows : UINT64_MAX;
+	struct batch batch = { out, .table = table };
 
 	if (!table->layout->quiet)
 		print_titles(out, table);
-	while (next < end && left && !ferror(out)) {
-		size_t count = 0;
+	for (const struct row *row = table->event->rows; row < end && batch.rows.count < most;
+	     row++)
+		if (is_over_limit(table, row))
+			array_push(&batch.rows, row);
 
-		for (; next < end && count < left && count < ROWS_AT_ONCE; next++)
-			if (is_over_limit(table, next))
-				batch.rows[count++] = next;
-		left -= count;
-		if (count && batch.rows[0]->shows_tree)
-			parallel_for(count, format_row, &batch);
-		for (size_t i = 0; i < count; i++) {
-			if (!batch.texts[i].count)
-				format_row(&batch, i);
-			fwrite(batch.texts[i].items, 1, batch.texts[i].count, out);
-			array_free(&batch.texts[i]);
-		}
+	/* Only a tree is worth another thread. */
+	size_t count = batch.rows.count;
+
+	while (count && !batch.rows.items[count - 1]->shows_tree)
+		count--;
+	parallel_in_order(
+		(struct ordered_work){ count, ROWS_AT_ONCE, format_row, print_row, &batch });
+	for (; count < batch.rows.count && !ferror(out); count++) {
+		format_row(&batch, count);
+		print_row(&batch, count);
 	}
+	for (size_t i = 0; i < ROWS_AT_ONCE; i++)
+		array_free(&batch.texts[i]);
+	array_free(&batch.rows);
 }
 
 /* The names that the filter allows in a column, or NULL. It does not go by branches' targets. */

@@ -41,7 +41,8 @@ struct printer {
 	size_t width; /* or 0 */
 	size_t line_start;
 	const char *indent; /* after the margin */
-	ARRAY(bool) levels; /* above; whether each is at its last child */
+	struct buffer bars; /* that the levels above put before a line */
+	ARRAY(size_t) levels; /* where each one's starts */
 };
 
 static void add_value(struct printer *printer, struct weight weight, uint64_t whole)
@@ -70,8 +71,9 @@ static void start_line(struct printer *printer)
 	else
 		buffer_fill(printer->out, ' ', printer->drawing->margin);
 	buffer_add_text(printer->out, printer->indent);
-	for (size_t i = first; i < printer->levels.count; i++)
-		buffer_add_text(printer->out, printer->drawing->levels[printer->levels.items[i]]);
+	if (first < printer->levels.count)
+		buffer_add(printer->out, printer->bars.items + printer->levels.items[first],
+			   printer->bars.count - printer->levels.items[first]);
 }
 
 static void add_line(struct printer *printer, const char *text)
@@ -136,7 +138,8 @@ static void open_child(struct printer *printer, const struct call_node *parent,
 		  printer->graph->style == GRAPH_FRACTAL ? period_below(parent)
 							 : printer->event_period);
 	end_line_with(printer, drawing->before_label, *child->frames);
-	array_push(&printer->levels, is_last);
+	array_push(&printer->levels, printer->bars.count);
+	buffer_add_text(&printer->bars, drawing->levels[is_last]);
 }
 
 /* In a fractal the shares under a node add up to 100%, so what is below the threshold gets a line.
@@ -190,7 +193,7 @@ static void add_children(struct printer *printer, uint32_t top)
 		}
 		if (at == top)
 			return;
-		printer->levels.count--;
+		printer->bars.count = printer->levels.items[--printer->levels.count];
 		next = at + 1;
 		at = node->parent;
 	}
@@ -305,4 +308,5 @@ void tree_text_add(struct buffer *out, const struct profile *profile, const stru
 	else
 		add_graph(&printer, row);
 	array_free(&printer.levels);
+	array_free(&printer.bars);
 }
