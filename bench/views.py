@@ -14,7 +14,8 @@ def seconds_to_open_page(plumb: str) -> float:
         page.write("<script>graph.canvas.toDataURL();"
                    "document.documentElement.innerHTML = `took ${performance.now()} ms`</script>")
     text = subprocess.check_output(
-        ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1400,900",
+        ["chromium", "--headless", "--disable-gpu", "--window-size=1400,900",
+         *(["--no-sandbox"] if os.geteuid() == 0 else []),
          "--dump-dom", f"file://{os.getcwd()}/flamegraph.html"],
         stderr=subprocess.DEVNULL, text=True)
     return float(text.split("took ")[1].split()[0]) / 1000

@@ -13,9 +13,11 @@ def chromium():
     need("chromium", "chromedriver")
     webdriver = pytest.importorskip("selenium.webdriver")
     options = webdriver.ChromeOptions()
-    for flag in ("--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+    for flag in ("--headless=new", "--disable-gpu", "--disable-dev-shm-usage",
                  "--disable-background-networking", "--window-size=1200,800"):
         options.add_argument(flag)
+    if os.geteuid() == 0:  # as which it does not start otherwise
+        options.add_argument("--no-sandbox")
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     driver = webdriver.Chrome(service=service, options=options)
     try:
