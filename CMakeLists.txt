@@ -16,6 +16,11 @@ option(PLUMB_WITH_DEMANGLER "Demangle C++ and Rust names (needs libiberty-dev)" 
 option(PLUMB_WITH_HEAP "Record allocations, through a library that is preloaded" ${by_default})
 option(PLUMB_WITH_JSON "Print JSON (needs libjansson-dev)" ${by_default})
 option(PLUMB_WITH_LIBDEFLATE "Unpack debug files faster than zlib (needs libdeflate-dev)" ${by_default})
+find_path(libipt-dev_INCLUDE_DIR intel-pt.h) # Debian has it only for x86.
+if(by_default AND (libipt-dev_INCLUDE_DIR OR CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64))
+	set(has_libipt ON)
+endif()
+option(PLUMB_WITH_LIBIPT "Decode Intel PT (needs libipt-dev)" ${has_libipt})
 option(PLUMB_WITH_LIBPFM "Know vendors' names for events (needs libpfm4-dev)" ${by_default})
 option(PLUMB_WITH_LZMA "Read MiniDebugInfo (needs liblzma-dev)" ${by_default})
 option(PLUMB_WITH_NCURSES "Browse profiles in a terminal (needs libncurses-dev)" ${by_default})

@@ -53,6 +53,10 @@ function(plumb_link_libraries target)
 		plumb_need_header(elfutils/debuginfod.h libdebuginfod-dev) # Likewise.
 		target_compile_definitions(${target} PRIVATE HAVE_DEBUGINFOD)
 	endif()
+	if(PLUMB_WITH_LIBIPT)
+		plumb_need_header(intel-pt.h libipt-dev) # Likewise.
+		target_compile_definitions(${target} PRIVATE HAVE_LIBIPT)
+	endif()
 	if(PLUMB_WITH_LIBPFM)
 		plumb_need_header(perfmon/pfmlib.h libpfm4-dev) # Likewise.
 		target_compile_definitions(${target} PRIVATE HAVE_LIBPFM)

@@ -23,6 +23,9 @@ const char *stop_reason_name(enum stop_reason reason)
 		[STOP_NOT_RECORDED] = "not recorded",
 		[STOP_STACK_SKIPPED] = "stack skipped",
 		[STOP_NOT_STOPPED] = "not stopped",
+		[STOP_TRACE_BEGAN] = "before the trace",
+		[STOP_TRACE_GAP] = "gap in the trace",
+		[STOP_NO_MATCHING_CALL] = "no matching call",
 	};
 
 	return names[reason] ? names[reason] : "unknown reason";

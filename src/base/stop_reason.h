@@ -26,6 +26,9 @@ enum stop_reason {
 	STOP_NOT_RECORDED = 19,
 	STOP_STACK_SKIPPED = 20,
 	STOP_NOT_STOPPED = 21,
+	STOP_TRACE_BEGAN = 22,
+	STOP_TRACE_GAP = 23,
+	STOP_NO_MATCHING_CALL = 24,
 	STOP_REASON_COUNT = 32, /* all that a recording has room for */
 };
 

@@ -150,6 +150,7 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 	settings->symbol = operands[0] ? operands[0] : settings->symbol;
 	settings->interface.stdio |= settings->layout.is_compact || settings->dumps;
 	reading->passes_all = reading->passes_metadata = settings->dumps;
+	reading->itrace.usual_letters = settings->dumps ? NULL : "i";
 	if (!interface_settle(&settings->interface, error) || !reading_open(reading, error) ||
 	    !profile_settle_sort(&browsing.profile, "dso,symbol", (struct measure_choice){ 0 },
 				 error))
@@ -180,6 +181,7 @@ int command_annotate(int argc, char **argv, const struct global_options *global)
 					       { interface_options, &settings.interface },
 					       { annotation_options, &settings.layout },
 					       { reading_options, &reading },
+					       { reading_itrace_options, &reading },
 					       { reading_other_options, &reading } };
 	const struct command_line command = {
 		.global = global,

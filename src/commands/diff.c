@@ -243,6 +243,7 @@ static bool diff(struct sides *sides, const struct diff_settings *settings, stru
 		struct reading *reading = &sides->readings[side];
 
 		reading->settings.detail.lines = profile_needs_lines(&settings->profile);
+		reading->itrace.usual_letters = ITRACE_OF_STACKS;
 		reading->settings.compared_with = sides->readings[BASELINE].session;
 		is_sound =
 			reading_begin(reading, error) &&

@@ -70,6 +70,26 @@ static void encode(struct relay *out, struct stack_table *table, struct timeline
 		export_firefox(out, table, timeline);
 }
 
+/* Nothing is held back, as a trace has millions of calls. */
+static bool export_traced_calls(struct reading *reading, const char *path, struct error *error)
+{
+	const struct recording *recording = reading->session->recording;
+	struct output_file out;
+	struct error unwritten;
+
+	if (!(event_fields(*array_last(&recording->events)) & PERF_SAMPLE_TIME))
+		return fail(
+			error,
+			"the trace in %s has no times, so its calls have no durations\n  Record with Intel PT and its tsc.",
+			reading_name(reading));
+	if (!output_file_open(&out, path, false, error))
+		return false;
+
+	bool was_read = export_calls(&out.relay, reading->session, error);
+
+	return output_file_close(&out, was_read ? error : &unwritten) && was_read;
+}
+
 static bool export(struct reading *reading, const struct export_settings *settings,
 		   struct error *error)
 {
@@ -85,9 +105,16 @@ static bool export(struct reading *reading, const struct export_settings *settin
 	reading->settings.detail.lines = settings->format == FORMAT_PPROF;
 	reading->settings.waits =
 		settings->format >= FORMAT_FIREFOX ? WAITS_AT_PLACES : WAITS_AS_STORED;
+	reading->itrace.start.needs_depths = settings->format == FORMAT_PERFETTO;
+	reading->itrace.usual_letters =
+		settings->format == FORMAT_PERFETTO ? "cre" : ITRACE_OF_STACKS;
+	if (settings->format == FORMAT_PERFETTO && reading->itrace.letters)
+		return fail(error, "--itrace is not for perfetto, which has each call");
 	if (!check(settings, error) || !reading_begin(reading, error) ||
 	    !output_file_check(settings->output, reading, error))
 		return false;
+	if (settings->format == FORMAT_PERFETTO && reading->session->itrace)
+		return export_traced_calls(reading, settings->output, error);
 	if (settings->format >= FORMAT_FIREFOX &&
 	    !timeline_attach(&timeline, reading->session, error) &&
 	    settings->format == FORMAT_PERFETTO)
@@ -116,6 +143,7 @@ int command_export(int argc, char **argv, const struct global_options *global)
 	struct export_settings settings = { .output = "-" };
 	const struct option_group groups[] = { { export_options, &settings },
 					       { reading_wall_options, &reading },
+					       { reading_itrace_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.global = global,

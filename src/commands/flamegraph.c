@@ -49,6 +49,7 @@ static bool read_table(struct stack_table *table, struct reading *reading,
 						    &reading->progress };
 
 	reading->settings.waits = WAITS_MARKED;
+	reading->itrace.usual_letters = ITRACE_OF_STACKS;
 	reading->settings.merges_kinds_of_core = stack_table_merges_kinds(settings->event);
 	/* A base's lines are of another version. */
 	reading->settings.detail.lines = !is_picture(settings) && !is_base;
@@ -213,6 +214,7 @@ int command_flamegraph(int argc, char **argv, const struct global_options *globa
 	struct flame_settings settings = { .output = "flamegraph.html" };
 	const struct option_group groups[] = { { flame_options, &settings },
 					       { reading_wall_options, &reading },
+					       { reading_itrace_options, &reading },
 					       { reading_options, &reading } };
 	const struct command_line command = {
 		.global = global,

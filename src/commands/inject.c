@@ -61,8 +61,8 @@ static const struct option_spec inject_options[] = {
 	{ 0, "time", VALUE_REQUIRED, "RANGES", option_set_text, AT(times),
 	  "keep only the samples from START,STOP in seconds, or shares: 10%/2, 0%-10%" },
 	NEEDLESS(0, "unwind-style", VALUE_REQUIRED, "NAME", "it has one unwinder"),
-	LACKING(0, "itrace", NO_TRACES_READ),
-	LACKING(0, "strip", NO_TRACES_READ),
+	{ 0, "strip", VALUE_NONE, NULL, option_set_flag, AT(rewrite.strips),
+	  "with --itrace, leave out the samples that were recorded, and the switches" },
 	LACKING(0, "vm-time-correlation", NO_GUESTS),
 	LACKING(0, "guest-data", NO_GUESTS),
 	LACKING(0, "guestmount", NO_GUESTS),
@@ -118,11 +118,18 @@ static bool inject(struct reading *reading, struct inject_settings *settings, st
 
 	if (text_equals(rewriting.output, "-") && isatty(STDOUT_FILENO))
 		return fail(error, "a recording is not for a terminal\n  Name a file with -o.");
-	reading->passes_all = true;
+	if (rewriting.strips && !reading->itrace.is_given)
+		return fail(error, "--strip goes with --itrace");
+	reading->passes_all = reading->keeps_traces = true;
+	reading->itrace.usual_letters = reading->itrace.is_given ? "iybxwpe" : NULL;
 	reading->settings.filter.times = settings->times;
 	reading->needs_file = settings->merges_calls;
 	if (!reading_begin(reading, error))
 		return false;
+	if (reading->itrace.is_given && !reading->session->itrace &&
+	    reading->session->recording->auxtrace.type)
+		return fail(error, "--itrace: plumb does not decode %s\n  Use `perf inject`.",
+			    auxtrace_name(reading->session->recording->auxtrace.type));
 	signal(SIGXFSZ, SIG_IGN);
 	rewriting.merging = settings->merges_calls ? &merging : NULL;
 	rewriting.build_ids = settings->lists_all    ? LIST_ALL_BINARIES
@@ -144,6 +151,7 @@ int command_inject(int argc, char **argv, const struct global_options *global)
 	struct inject_settings settings = { .rewrite.output = "-" };
 	const struct option_group groups[] = { { inject_options, &settings },
 					       { reading_input_options, &reading },
+					       { reading_itrace_options, &reading },
 					       { reading_search_options, &reading } };
 	const struct command_line command = {
 		.global = global,

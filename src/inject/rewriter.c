@@ -44,6 +44,7 @@ static void describe_event(struct rewriter *rewriter, const struct event *read)
 	recording_name_event(event, read->name);
 	event->attr.size = sizeof event->attr;
 	event->resolved_chains = read->resolved_chains || is_unwound(rewriter, read);
+	event->has_stop_reasons = read->has_stop_reasons;
 	event->has_whole_syscalls = read->has_whole_syscalls;
 	if (is_unwound(rewriter, read))
 		sample_attr_after_unwinding(&event->attr, false);
@@ -70,7 +71,7 @@ static bool is_replaced(const struct rewriter *rewriter, uint32_t feature)
 {
 	return (feature == FEATURE_SAMPLE_TIME && trims(rewriter)) || feature == FEATURE_BUILD_ID ||
 	       feature == FEATURE_EVENT_DESCRIPTION || feature == FEATURE_DIRECTORY ||
-	       feature == FEATURE_COMPRESSED;
+	       feature == FEATURE_COMPRESSED || feature == FEATURE_AUXTRACE;
 }
 
 static bool ends_pipe_header(const struct stored_feature *feature)
@@ -174,9 +175,6 @@ static bool copy_other(struct rewriter *rewriter, const struct record *record, s
 	struct session *session = rewriter->session;
 	size_t known = session->catalog->binaries.count;
 
-	if (record->type == RECORD_AUXTRACE_INFO)
-		return fail(error, "the recording has a hardware trace, which would be lost\n"
-				   "  Use `perf inject`.");
 	if (!machine_apply(session->machine, record)) {
 		reader_reject(session->reader, record, error);
 		return false;
@@ -274,17 +272,48 @@ static bool copy_sample(struct rewriter *rewriter, const struct record *record, 
 	       fail(error, TOO_LONG);
 }
 
+static bool is_dropped(const struct rewriter *rewriter, const struct record *record)
+{
+	const uint32_t type = record->type;
+
+	if (!rewriter->session->itrace || record->traced)
+		return false;
+	return type == RECORD_AUXTRACE_INFO || type == PERF_RECORD_AUX ||
+	       type == PERF_RECORD_ITRACE_START ||
+	       (rewriter->settings->strips &&
+		(type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH ||
+		 type == PERF_RECORD_SWITCH_CPU_WIDE));
+}
+
+/* The reader is ahead, so a trace comes before the records of its time, as a decoder needs it. */
+static bool copy_traces(struct rewriter *rewriter, struct error *error)
+{
+	struct auxtrace_buffers traces = reader_take_traces(rewriter->session->reader);
+	bool copied = true;
+
+	array_for_each (trace, &traces)
+		copied = copied && writer_add_trace(rewriter->writer, trace, error);
+	auxtrace_buffers_free(&traces);
+	return copied;
+}
+
 static bool copy_records(struct rewriter *rewriter, struct error *error)
 {
-	const struct session *session = rewriter->session;
+	struct session *session = rewriter->session;
 	enum read_result result;
+	bool has_trace = false;
 	struct record record;
 
-	while ((result = reader_next(session->reader, &record, error)) == READ_ONE) {
+	while ((result = session_next_record(session, &record, error)) == READ_ONE) {
 		if (session->recording->events.count != rewriter->written.events.count)
 			return fail(error,
 				    "the recording announces an event after its first sample");
 		take_over_binaries(rewriter);
+		if (is_dropped(rewriter, &record))
+			continue;
+		if (has_trace && !copy_traces(rewriter, error))
+			return false;
+		has_trace |= record.type == RECORD_AUXTRACE_INFO;
 		if (!(record.type == PERF_RECORD_SAMPLE ? copy_sample : copy_other)(rewriter,
 										    &record, error))
 			return false;
@@ -292,7 +321,8 @@ static bool copy_records(struct rewriter *rewriter, struct error *error)
 			return false;
 	}
 	take_over_binaries(rewriter);
-	return result == READ_END && writer_finish(rewriter->writer, error);
+	return result == READ_END && copy_traces(rewriter, error) &&
+	       writer_finish(rewriter->writer, error);
 }
 
 static bool write_all(struct rewriter *rewriter, struct error *error)
@@ -303,8 +333,9 @@ static bool write_all(struct rewriter *rewriter, struct error *error)
 	rewriter->out = writer_records(rewriter->writer);
 	rewriter->jit_images = (struct jit_images){ session->machine, .out = rewriter->out };
 	rewriter->listing = rewriter->settings->build_ids;
-	/* There, an id has to come ahead of its mapping. */
-	if (rewriter->listing && writer_is_pipe(rewriter->writer))
+	/* There, an id has to come ahead of its mapping. And a trace may need any. */
+	if (rewriter->listing && (writer_is_pipe(rewriter->writer) ||
+				  (session->recording->auxtrace.type && !session->itrace)))
 		rewriter->listing = LIST_ALL_BINARIES;
 	if (rewriter->listing && cache_root)
 		rewriter->binaries.cache = cache_filler_new(cache_root);
@@ -321,6 +352,11 @@ bool rewrite(struct session *session, const struct rewrite_settings *settings,
 
 	if (!session->recording->events.count)
 		return fail(error, "the recording has no events");
+	if (session->itrace &&
+	    !(session->recording->events.items[0]->attr.sample_type & PERF_SAMPLE_IDENTIFIER))
+		return fail(
+			error,
+			"--itrace: the recording's records do not name their events, so none can be added");
 	rewriter.binaries = (struct binary_list){ session->machine, &rewriter.written,
 						  .prepare = find_binary, .context = &rewriter };
 	rewriter.encoder =

@@ -11,6 +11,7 @@ struct rewrite_settings {
 	const char *output; /* as writer_open takes it */
 	bool unwinds; /* stack copies become chains */
 	bool writes_jit_images, merges_sleeps;
+	bool strips; /* all that a decoded trace had beside it, but tasks and mappings */
 	enum binaries_to_list build_ids;
 	bool puts_ids_in_mappings;
 	ARRAY(struct recorded_binary) known_ids; /* for the binaries at those paths */

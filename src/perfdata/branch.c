@@ -38,6 +38,19 @@ struct branch branch_next(struct cursor *branches)
 	return branch;
 }
 
+void branch_encode(struct buffer *out, const struct branch *branch)
+{
+	const bool flags[] = { branch->mispredicted, branch->predicted, branch->in_transaction,
+			       branch->aborted };
+	uint64_t word = 0;
+
+	for (unsigned i = 0; i < COUNT_OF(flags); i++)
+		word |= (uint64_t)flags[i] << (out->swapped != HOST_IS_BIG_ENDIAN ? 63 - i : i);
+	buffer_add_u64(out, branch->from);
+	buffer_add_u64(out, branch->to);
+	buffer_add_u64(out, word);
+}
+
 const char *branch_type_name(unsigned type)
 {
 	static const char *const names[] = {

@@ -1,6 +1,7 @@
 /* Taken branches, as the hardware recorded them just before a sample. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 
 #include <linux/perf_event.h>
@@ -23,6 +24,9 @@ static inline size_t branch_count(struct cursor branches)
 
 /* They are stored newest first. */
 struct branch branch_next(struct cursor *branches);
+
+/* Leaves out its cycles, type and speculation. */
+void branch_encode(struct buffer *out, const struct branch *branch);
 
 /* Some kernels hand out the hardware's unused slots too. */
 static inline bool branch_is_empty(const struct branch *branch)

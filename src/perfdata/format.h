@@ -39,6 +39,7 @@ enum {
 	RECORD_FINISHED_ROUND = 68,
 	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
+	RECORD_AUXTRACE_ERROR = 72,
 	RECORD_THREAD_MAP = 73,
 	RECORD_CPU_MAP = 74,
 	RECORD_STAT_CONFIG = 75,
@@ -75,6 +76,7 @@ enum feature {
 	FEATURE_BRANCHES = 15,
 	FEATURE_PMU_MAPPINGS = 16,
 	FEATURE_GROUPS = 17,
+	FEATURE_AUXTRACE = 18,
 	FEATURE_STAT = 19,
 	FEATURE_CACHES = 20,
 	FEATURE_SAMPLE_TIME = 21,
@@ -124,6 +126,8 @@ enum {
 	PLUMB_REWRITTEN = 1 << 1,
 	/* Each sample is a whole system call, and its period is how long that took. */
 	PLUMB_WHOLE_SYSCALLS = 1 << 2,
+	/* Each sample carries its stop reason, though its frames are return addresses. */
+	PLUMB_STOP_REASONS = 1 << 3,
 	/* Where in a sample's misc field the stop reason is: four bits, and a fifth below them. */
 	STOP_REASON_SHIFT = 4,
 	STOP_REASON_FIFTH_BIT = 1 << 3,

@@ -63,6 +63,7 @@ static void decode_mark(struct recording *recording, struct event *event, struct
 	const char *arch = cursor_string(body);
 
 	event->resolved_chains = flags & PLUMB_RESOLVED_CHAINS;
+	event->has_stop_reasons = flags & PLUMB_STOP_REASONS;
 	event->has_whole_syscalls = flags & PLUMB_WHOLE_SYSCALLS;
 	recording->made_by_plumb = !(flags & PLUMB_REWRITTEN);
 	if (!recording->arch && *arch)
@@ -245,6 +246,7 @@ void metadata_encode_event_notes(const struct recording *recording, struct buffe
 
 		start = record_begin_update(out, event, EVENT_UPDATE_PLUMB);
 		buffer_add_u64(out, (event->resolved_chains ? PLUMB_RESOLVED_CHAINS : 0) |
+					    (event->has_stop_reasons ? PLUMB_STOP_REASONS : 0) |
 					    (event->has_whole_syscalls ? PLUMB_WHOLE_SYSCALLS : 0) |
 					    (recording->made_by_plumb ? 0 : PLUMB_REWRITTEN));
 		add_name(out, recording->arch ? recording->arch : "");

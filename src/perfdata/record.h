@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/mapped_file.h"
 #include "perfdata/recording.h"
+#include "perfdata/traced.h"
 
 /* A view of one record. Whoever hands it out says how long it lasts. */
 struct record {
@@ -13,6 +14,7 @@ struct record {
 	struct event *event; /* NULL for a record that the kernel does not write */
 	uint64_t time; /* 0 when it has none */
 	uint64_t offset; /* in the file, for messages */
+	const struct traced *traced; /* NULL unless it was made from a hardware trace */
 };
 
 /* The kernel ends each record that is not a sample with these. */

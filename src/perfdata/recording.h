@@ -12,6 +12,7 @@
 #include "base/open_file.h"
 #include "base/range_index.h"
 #include "base/text_list.h"
+#include "perfdata/auxtrace.h"
 #include "perfdata/format.h"
 #include "perfdata/tracepoint.h"
 
@@ -31,6 +32,7 @@ struct event {
 	uint32_t index;
 	const struct event_group *group; /* NULL if it is in none */
 	bool resolved_chains; /* see PLUMB_RESOLVED_CHAINS */
+	bool has_stop_reasons; /* see PLUMB_STOP_REASONS */
 	bool keeps_user_registers; /* when its samples are unwound */
 	bool has_whole_syscalls; /* see PLUMB_WHOLE_SYSCALLS */
 };
@@ -112,6 +114,16 @@ static inline bool attr_is_page_fault(const struct perf_event_attr *attr)
 	return attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS) ||
 	       attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
 	       attr_is_software(attr, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+/* Each of its samples is one branch, whose target is the sample's address. */
+static inline bool event_is_of_branches(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS && !attr->freq &&
+	       attr->sample_period == 1;
 }
 
 static inline bool event_is_clock(const struct event *event)
@@ -272,6 +284,7 @@ struct recording {
 	ARRAY(struct symbol_list) symbol_lists;
 	struct buffer kallsyms; /* the recorded kernel's, if the recording has a copy */
 	struct tracing tracing;
+	struct auxtrace_info auxtrace;
 	ARRAY(struct open_file)
 	open_files; /* at the start of a trace; paths are not safe to print */
 	ARRAY(struct process_command) commands; /* those read so far */

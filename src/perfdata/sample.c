@@ -131,6 +131,7 @@ bool sample_decode(const struct record *record, struct sample *sample)
 		.tid = -1,
 		.cpu = -1,
 		.period = attr->sample_period,
+		.traced = record->traced,
 	};
 	decode_fixed_fields(&body, fields, sample);
 	if (fields & PERF_SAMPLE_READ)
@@ -185,9 +186,8 @@ size_t sample_chain_room(const struct sample *sample)
 void sample_encode_unwound(struct buffer *out, const struct sample *sample, const uint64_t *chain,
 			   size_t length, enum stop_reason stop)
 {
-	unsigned misc = (sample->misc & ~(unsigned)STOP_REASON_MASK) |
-			(stop & 0xf) << STOP_REASON_SHIFT | (stop >> 1 & STOP_REASON_FIFTH_BIT);
-	size_t start = record_begin(out, PERF_RECORD_SAMPLE, (uint16_t)misc);
+	size_t start =
+		record_begin(out, PERF_RECORD_SAMPLE, sample_misc_with_stop(sample->misc, stop));
 
 	buffer_add(out, sample->before_chain.at, sample->before_chain.left);
 	buffer_add_u64(out, length);

@@ -53,6 +53,7 @@ struct sample {
 	struct cursor user_stack; /* the bytes that were really copied, from the stack pointer up */
 
 	struct separate_copy separate_copy;
+	const struct traced *traced; /* as in its record */
 
 	/* The stored bytes around the chain and the stack copy, for sample_encode_unwound. */
 	struct cursor before_chain, after_chain, after_stack;
@@ -98,10 +99,16 @@ static inline uint64_t sample_monotonic_time(const struct sample *sample)
 
 static inline enum stop_reason sample_stop_reason(const struct sample *sample)
 {
-	if (!sample->event->resolved_chains)
+	if (!sample->event->resolved_chains && !sample->event->has_stop_reasons)
 		return STOP_UNKNOWN;
 	return (enum stop_reason)((sample->misc & STOP_REASON_MASK) >> STOP_REASON_SHIFT |
 				  (sample->misc & STOP_REASON_FIFTH_BIT) << 1);
+}
+
+static inline uint16_t sample_misc_with_stop(unsigned misc, enum stop_reason stop)
+{
+	return (uint16_t)((misc & ~(unsigned)STOP_REASON_MASK) | (stop & 0xf) << STOP_REASON_SHIFT |
+			  (stop >> 1 & STOP_REASON_FIFTH_BIT));
 }
 
 /* For how many of the event's ticks or hits it stands, which may be none. Its period is that of

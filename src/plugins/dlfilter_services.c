@@ -32,6 +32,7 @@ void dlfilter_context_set_sample(struct dlfilter_context *context,
 {
 	const struct sample *sample = &resolved->sample;
 	struct sample_extras extras = sample_extras(sample, resolved->stored_as);
+	const struct traced traced = sample->traced ? *sample->traced : (struct traced){ 0 };
 	bool has_three_weights = resolved->stored_as->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
 
 	copy_lists(context, sample);
@@ -59,7 +60,11 @@ void dlfilter_context_set_sample(struct dlfilter_context *context,
 		.cgroup = extras.cgroup,
 		.mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK,
 		.address_has_symbol = (sample->event->attr.sample_type & PERF_SAMPLE_ADDR) &&
-				      attr_is_page_fault(&sample->event->attr),
+				      (attr_is_page_fault(&sample->event->attr) ||
+				       event_is_of_branches(sample->event)),
+		.traced_instructions = traced.instructions,
+		.traced_cycles = traced.cycles,
+		.branch_flags = traced.flags,
 		.misc = sample->misc & (uint16_t)~STOP_REASON_MASK,
 		.raw_size = (uint32_t)sample->raw.left,
 		.raw = sample->raw.at,

@@ -144,7 +144,8 @@ static struct session *start(struct session *session, const struct session_setti
 	session->locations =
 		locations_new(session->machine, settings->detail, other ? other->locations : NULL);
 	session->locations->shows_interpreter = settings->shows_interpreter;
-	if (add_stages(session, settings, error))
+	if (add_stages(session, settings, error) &&
+	    (!session->itrace || itrace_start(session->itrace, &session->catalog->settings, error)))
 		return session;
 	session_close(session);
 	return NULL;
@@ -173,6 +174,7 @@ struct session *session_open(struct reader *reader, int fd, const struct session
 	search.notices = settings->notices;
 	session->catalog = catalog_new(&search);
 	session->owns_catalog = true;
+	session->itrace = settings->itrace;
 	session->arch = arena_copy_string(&session->paths, recorded_arch(reader, host.machine));
 	return start(session, settings, error);
 }
@@ -211,7 +213,7 @@ static enum read_result next_sample(struct session *session, struct sample *samp
 	while (!session->carrier.counters.rest.left ||
 	       !counters_next_sample(&session->counters, session->recording, &session->carrier,
 				     sample)) {
-		enum read_result result = reader_next(session->reader, record, error);
+		enum read_result result = session_next_record(session, record, error);
 
 		if (result != READ_ONE)
 			return result;
@@ -343,6 +345,7 @@ void session_close(struct session *session)
 {
 	if (!session)
 		return;
+	itrace_close(session->itrace);
 	filter_free(&session->filter);
 	counters_free(&session->counters);
 	array_free(&session->calls);

@@ -2,6 +2,7 @@
  * through a list of stages, which the settings choose. */
 #pragma once
 
+#include "itrace/itrace.h"
 #include "perfdata/read/counters.h"
 #include "perfdata/read/reader.h"
 #include "session/event_aliases.h"
@@ -44,11 +45,13 @@ struct session_settings {
 	bool merges_kinds_of_core;
 	bool shows_interpreter; /* see weave.h */
 	struct thread_totals *thread_totals; /* gets all that is read, unless NULL */
+	struct itrace *itrace; /* of the reader, or NULL. The session takes it over. */
 	const struct session *compared_with; /* so a function has one name in both; or NULL */
 };
 
 struct session {
 	struct reader *reader;
+	struct itrace *itrace; /* NULL unless a hardware trace is decoded */
 	const struct recording *recording;
 	struct catalog *catalog;
 	struct machine *machine;
@@ -97,6 +100,14 @@ struct session *session_open_feed(struct feed feed, struct catalog *catalog,
 static inline bool session_is_live(const struct session *session)
 {
 	return !session->owns_catalog;
+}
+
+/* The next record as it is, for a caller that does not use session_next. */
+static inline enum read_result session_next_record(struct session *session, struct record *record,
+						   struct error *error)
+{
+	return session->itrace ? itrace_next(session->itrace, record, error)
+			       : reader_next(session->reader, record, error);
 }
 
 /* It comes after those that are there. */

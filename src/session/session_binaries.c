@@ -30,6 +30,8 @@ bool *session_find_binaries(struct session *session, bool whole_stacks, struct e
 
 	array_for_each (binary, &session->catalog->binaries) {
 		is_found[(*binary)->id] |= whole_stacks && (*binary)->image;
+		/* Any of them may be needed to decode a trace. */
+		is_found[(*binary)->id] |= session->recording->auxtrace.type != AUXTRACE_NONE;
 		/* The recording has the names, and there is seldom a perf map as well. */
 		if ((*binary)->kind == BINARY_GENERATED && session->recording->places.count)
 			is_found[(*binary)->id] = false;

@@ -25,6 +25,7 @@ void session_tell_missing_names(const struct session *session)
 	const char *previous = NULL;
 	size_t problems = 0;
 
+	itrace_tell_gaps(session->itrace, session->notices);
 	if (lost)
 		notify(session->notices,
 		       "%" PRIu64 " records of mappings and tasks were lost while recording\n"

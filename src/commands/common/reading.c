@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { USUAL_TRACE_PERIOD_NS = 100000 };
+
 bool option_set_sort(void *member, const char *value, struct error *error)
 {
 	return sort_order_parse(member, value, error);
@@ -35,6 +37,16 @@ static bool set_symfs(void *member, const char *value, struct error *error)
 		value = arena_copy_text(&reading->paths, value,
 					(size_t)(strrchr(value, ',') - value));
 	return option_set_text(&search->symfs, value, error);
+}
+
+static bool set_itrace(void *member, const char *value, struct error *error)
+{
+	struct itrace_choice *choice = member;
+
+	choice->is_given = true;
+	choice->is_off = false;
+	choice->letters = value && *value ? value : NULL;
+	return !value || itrace_options_parse(&(struct itrace_options){ 0 }, value, error);
 }
 
 #define AT(member) offsetof(struct reading, member)
@@ -117,6 +129,16 @@ const struct option_spec reading_switch_options[] = {
 	{ 0 },
 };
 
+const struct option_spec reading_itrace_options[] = {
+	{ 0, "itrace", VALUE_IF_ATTACHED, "LETTERS", set_itrace, AT(itrace),
+	  "the samples to make of a hardware trace: i instructions, each N\n"
+	  "(i, t, ns, us or ms); y cycles; b branches; c calls; r returns;\n"
+	  "x transactions; w ptwrites; p power; e errors; gN stacks;\n"
+	  "lN last branches; sN skip N; Z ignore times" },
+	{ 0, "no-itrace", VALUE_NONE, NULL, option_set_flag, AT(itrace.is_off), "make none" },
+	{ 0 },
+};
+
 const struct option_spec reading_other_options[] = {
 	NEEDLESS('v', "verbose", VALUE_NONE, NULL, "it says what is wrong unasked"),
 	NEEDLESS(0, "demangle-kernel", VALUE_NONE, NULL,
@@ -125,8 +147,6 @@ const struct option_spec reading_other_options[] = {
 	NEEDLESS(0, "addr2line", VALUE_REQUIRED, "PATH", "it reads lines by itself"),
 	NEEDLESS(0, "addr2line-style", VALUE_REQUIRED, "NAME", "it reads lines by itself"),
 	NEEDLESS(0, "unwind-style", VALUE_REQUIRED, "NAME", "it has one unwinder"),
-	NEEDLESS(0, "no-itrace", VALUE_NONE, NULL, "hardware traces are skipped"),
-	LACKING(0, "itrace", NO_TRACES_READ),
 	LACKING(0, "stitch-lbr",
 		"Joining the calls of two samples is a guess. Record with -g for whole stacks."),
 	{ 0 },
@@ -196,9 +216,26 @@ const char *reading_name(const struct reading *reading)
 	return text_equals(reading->input, "-") ? "standard input" : reading->input;
 }
 
+static bool open_itrace(struct reading *reading, struct error *error)
+{
+	const struct itrace_choice *choice = &reading->itrace;
+	struct itrace_options options = choice->start;
+
+	if (!auxtrace_is_intels(&reader_recording(reading->reader)->auxtrace))
+		return true;
+	if (!options.period)
+		options.period = USUAL_TRACE_PERIOD_NS;
+	return itrace_options_parse(&options,
+				    choice->letters ? choice->letters : choice->usual_letters,
+				    error) &&
+	       (reading->settings.itrace =
+			itrace_open(reading->reader, &options, &reading->progress, error));
+}
+
 bool reading_open(struct reading *reading, struct error *error)
 {
 	struct session_settings *settings = &reading->settings;
+	const bool decodes = reading->itrace.usual_letters && !reading->itrace.is_off;
 
 	debuginfod_limit_waiting();
 	if (!reading->input)
@@ -216,12 +253,15 @@ bool reading_open(struct reading *reading, struct error *error)
 	settings->search.keep_mangled = !reading->demangle;
 	reading->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file_raise_open_limit();
-	reading->reader = reader_open(
-		fd,
-		&(struct reader_settings){ reading_name(reading), settings->notices,
-					   &reading->progress, reading->passes_all,
-					   reading->passes_metadata, reading->keeps_file_order },
-		error);
+	reading->reader =
+		reader_open(fd,
+			    &(struct reader_settings){
+				    reading_name(reading), settings->notices, &reading->progress,
+				    reading->passes_all, reading->passes_metadata,
+				    reading->keeps_file_order, decodes || reading->keeps_traces },
+			    error);
+	if (reading->reader && decodes && !open_itrace(reading, error))
+		return false;
 	settings->detail.inlines =
 		reading->reader && reading->inlines &&
 		recording_has_field(reader_recording(reading->reader), SAMPLE_STACK_FIELDS);
@@ -257,6 +297,7 @@ bool reading_start(struct reading *reading, struct error *error)
 		return false;
 	reading->session = session_open(reading->reader, reading->fd, &reading->settings, error);
 	reading->reader = NULL;
+	reading->settings.itrace = NULL;
 	reading->diagnosis.session = reading->session;
 	/* From a pipe, the wait is for a recorder that shares the terminal. */
 	if (reading->session && !reading->quiet && reading->session->modified.tv_sec)
@@ -298,6 +339,7 @@ int reading_end(struct reading *reading, const struct error *error)
 		reading_tell_what_is_wrong(reading);
 	diagnosis_free(&reading->diagnosis);
 	file_close(reading->fd);
+	itrace_close(reading->settings.itrace);
 	reader_close(reading->reader);
 	session_close(reading->session);
 	idle_threads_free(&reading->idle_threads);

@@ -9,6 +9,18 @@
 
 #include <stdio.h>
 
+/* For views of time, which need stacks. */
+#define ITRACE_OF_STACKS "ig"
+
+struct itrace_choice {
+	const char *letters; /* or NULL */
+	bool is_given, is_off;
+
+	/* The command sets these. */
+	const char *usual_letters; /* NULL if it decodes no trace */
+	struct itrace_options start; /* to which the letters add */
+};
+
 struct reading {
 	const char *input;
 	bool force, quiet;
@@ -16,11 +28,13 @@ struct reading {
 	bool wall, wakers, no_idle;
 	struct idle_threads idle_threads;
 	bool header, header_only, header_in_full;
+	struct itrace_choice itrace;
 	struct session_settings settings;
 
 	bool tells_losses; /* at the end, with session_tell_losses */
 	bool wants_pager;
-	bool passes_all, passes_metadata, keeps_file_order; /* as in reader_settings */
+	bool passes_all, passes_metadata, keeps_file_order,
+		keeps_traces; /* as in reader_settings */
 	bool needs_file; /* so a stream is first copied to a temporary one */
 	struct arena paths;
 	int fd; /* of the recording, or -1 */
@@ -38,12 +52,11 @@ extern const struct option_spec reading_options[]; /* both of those, and the fil
 extern const struct option_spec reading_script_options[]; /* the same without -d, as in perf */
 extern const struct option_spec reading_header_options[];
 extern const struct option_spec reading_wall_options[];
+extern const struct option_spec reading_itrace_options[];
 extern const struct option_spec
 	reading_switch_options[]; /* events that start and end what counts */
 extern const struct option_spec reading_other_options[]; /* those that plumb needs not, or lacks */
 
-#define NO_TRACES_READ                                                                             \
-	"It decodes no hardware traces. `perf inject --itrace` turns one into samples."
 #define NO_GUESTS "It does not look into virtual machines. Run plumb inside the guest."
 
 option_setter option_set_sort; /* a struct sort_order */

@@ -219,6 +219,12 @@ static bool print_critical_path(struct reading *reading, double percent_limit, s
 	return result == READ_END;
 }
 
+static bool is_about_records(const struct report_settings *settings)
+{
+	return settings->reading.header_only || settings->stats || settings->dumps ||
+	       settings->tasks || settings->mappings;
+}
+
 static bool open_recording(struct report_settings *settings, struct error *error)
 {
 	struct reading *reading = &settings->reading;
@@ -236,6 +242,9 @@ static bool open_recording(struct report_settings *settings, struct error *error
 		return false;
 	reading->settings.filtering = settings->stats ? DROPS_ALL : DROPS_BY_TIME_AND_CPU;
 	reading->passes_all = reading->passes_metadata = settings->dumps;
+	if (!is_about_records(settings) || (settings->stats && reading->itrace.is_given))
+		reading->itrace.usual_letters =
+			settings->summary || settings->json ? ITRACE_OF_STACKS : "iyxwpeg";
 	return interface_settle(&settings->interface, error) && reading_open(reading, error);
 }
 
@@ -243,8 +252,7 @@ static bool report(struct report_settings *settings, struct error *error)
 {
 	struct reading *reading = &settings->reading;
 
-	if (reading->header_only || settings->stats || settings->dumps || settings->tasks ||
-	    settings->mappings)
+	if (is_about_records(settings))
 		return reading_start(reading, error) && print_records(reading, settings, error);
 	if (settings->summary || settings->json)
 		return report_summary(reading, settings->json, error);
@@ -274,6 +282,7 @@ int command_report(int argc, char **argv, const struct global_options *global)
 					       { reading_switch_options, reading },
 					       { annotation_options,
 						 &settings.view.shown.annotation },
+					       { reading_itrace_options, reading },
 					       { reading_other_options, reading } };
 	const struct command_line command = {
 		.global = global,

@@ -67,6 +67,20 @@ static bool generate_script(const struct session *session, struct error *error)
 	return written;
 }
 
+static void choose_samples_of_trace(struct itrace_choice *choice,
+				    const struct script_settings *settings)
+{
+	const struct script_layout *layout = &settings->layout;
+
+	choice->usual_letters = settings->trace_letters ? settings->trace_letters : "cxwpe";
+	choice->start = (struct itrace_options){
+		.unit = PERIOD_INSTRUCTIONS,
+		.period = 1,
+		.needs_depths = field_choice_adds(&layout->fields, "callindent") ||
+				layout->graph_functions.values.count,
+	};
+}
+
 static bool open_session(struct script *script, bool has_filter, struct error *error)
 {
 	struct reading *reading = &script->reading;
@@ -76,6 +90,8 @@ static bool open_session(struct script *script, bool has_filter, struct error *e
 	reading->passes_all = reading->passes_metadata =
 		settings->dumps || settings->layout.records.rounds;
 	reading->passes_all |= python_path(settings->plugin) != NULL; /* for the counts of stat */
+	if (!settings->dumps && !reading->header_only)
+		choose_samples_of_trace(&reading->itrace, settings);
 	if (!reading_open(reading, error))
 		return false;
 	if (reader_recording(reading->reader)->has_counts && !reading->passes_all &&
@@ -160,6 +176,7 @@ int command_script(int argc, char **argv, const struct global_options *global)
 					       { reading_header_options, &script.reading },
 					       { reading_script_options, &script.reading },
 					       { reading_switch_options, &script.reading },
+					       { reading_itrace_options, &script.reading },
 					       { reading_other_options, &script.reading } };
 	const struct command_line command = {
 		.global = global,
@@ -193,5 +210,6 @@ int command_script(int argc, char **argv, const struct global_options *global)
 	array_free(&script.arguments);
 	array_free(&settings->filter_arguments);
 	interner_free(&settings->layout.last_functions);
+	interner_free(&settings->layout.graph_functions);
 	return script.status ? script.status : status;
 }

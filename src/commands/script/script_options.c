@@ -18,6 +18,35 @@ static bool add_functions(void *member, const char *value, struct error *error)
 	return true;
 }
 
+static bool set_trace(struct script_settings *settings, const char *letters, const char *fields,
+		      struct error *error)
+{
+	settings->trace_letters = letters;
+	settings->layout.nanoseconds = true;
+	return field_choice_parse(&settings->layout.fields, fields, error);
+}
+
+static bool set_call_trace(void *member, const char *value, struct error *error)
+{
+	((struct script_settings *)member)->layout.binary_width = value ? 50 : 0;
+	return !value || set_trace(member, "cewp", "-ip,-addr,-event,-period,+callindent", error);
+}
+
+static bool set_call_return_trace(void *member, const char *value, struct error *error)
+{
+	return !value ||
+	       set_trace(member, "crewp", "-ip,-addr,-event,-period,+callindent,+flags", error);
+}
+
+static bool set_instruction_trace(void *member, const char *value, struct error *error)
+{
+	if (value && !text_equals(value, "raw") && !text_equals(value, "disasm"))
+		return fail(error, "'%s' is not raw or disasm", value);
+	return set_trace(member, "i0ns",
+			 value && *value == 'd' ? "+disasm,-event,-period" : "+insn,-event,-period",
+			 error);
+}
+
 #define SHOW(name, member, what)                                                                   \
 	{                                                                                          \
 		0, "show-" name "-events", VALUE_NONE, NULL, option_set_flag,                      \
@@ -29,7 +58,7 @@ static bool add_functions(void *member, const char *value, struct error *error)
 const struct option_spec script_options[] = {
 	{ 'F', "fields", VALUE_REQUIRED, "LIST", set_fields, AT(layout.fields),
 	  "print these fields; +FIELD and -FIELD change the default;\n"
-	  "hw:, sw: or trace: in front limits it to those events" },
+	  "hw:, sw:, trace: or synth: in front limits it to those events" },
 	{ 'G', "hide-call-graph", VALUE_NONE, NULL, option_set_flag, AT(layout.hide_stacks),
 	  "print one line for each sample" },
 	{ 0, "ns", VALUE_NONE, NULL, option_set_flag, AT(layout.nanoseconds),
@@ -82,10 +111,14 @@ const struct option_spec script_options[] = {
 	LACKING('d', "debug-mode", "plumb doctor -i FILE checks a recording."),
 	LACKING(0, "list-dlfilters",
 		"It comes with none. --dlfilter takes the path of one that was built for perf."),
-	LACKING(0, "call-trace", NO_TRACES_READ),
-	LACKING(0, "call-ret-trace", NO_TRACES_READ),
-	LACKING(0, "insn-trace", NO_TRACES_READ),
-	LACKING(0, "graph-function", NO_TRACES_READ),
+	{ 0, "call-trace", VALUE_NONE, NULL, set_call_trace, 0,
+	  "print the calls in a hardware trace, indented by their depth" },
+	{ 0, "call-ret-trace", VALUE_NONE, NULL, set_call_return_trace, 0,
+	  "the same with the returns" },
+	{ 0, "insn-trace", VALUE_IF_ATTACHED, "FORM", set_instruction_trace, 0,
+	  "print each instruction in it: raw (default), or disasm" },
+	{ 0, "graph-function", VALUE_REQUIRED, "LIST", add_functions, AT(layout.graph_functions),
+	  "print only the calls of these functions, and what runs in them" },
 	LACKING(0, "xed", "The fields disasm and brstackdisasm give instructions as text."),
 	LACKING(0, "guest-code", NO_GUESTS),
 	LACKING(0, "guestkallsyms", NO_GUESTS),

@@ -9,6 +9,7 @@ struct script_settings {
 	const char *plugin, *filter;
 	struct text_list filter_arguments;
 	const char *language; /* of a script to generate */
+	const char *trace_letters; /* of --itrace, as a flag such as --call-trace implies them */
 	uint64_t address_range;
 	bool dumps, dumps_unsorted, splits, lists, all_cpus;
 };

@@ -172,7 +172,7 @@ static struct walked_stack split_chain(struct walker *walker, const struct subje
 			context = entry;
 		}
 	}
-	if (!sample->event->resolved_chains &&
+	if (!sample->event->resolved_chains && !sample->event->has_stop_reasons &&
 	    entries == (depth_limit ? depth_limit : DEFAULT_KERNEL_DEPTH))
 		user.stop = STOP_DEPTH_LIMIT;
 	fix_up_chain(subject, &user, first);

@@ -35,7 +35,8 @@ struct reader {
 	struct recording recording;
 	struct reader_totals totals;
 
-	uint32_t trace_kind;
+	struct auxtrace_buffers traces;
+	bool keeps_traces;
 	bool seeks_arch;
 	bool ended;
 };
@@ -92,17 +93,35 @@ static void tell_what_is_missing(const struct reader *reader)
 		       name, cut->offset);
 }
 
+/* A rewriter keeps any trace, and a decoder reads Intel's. */
+static bool is_trace_wanted(const struct reader *reader)
+{
+	return reader->keeps_traces &&
+	       (reader->passes_all || auxtrace_is_intels(&reader->recording.auxtrace));
+}
+
 static void tell_of_skipped_trace(const struct reader *reader)
 {
-	static const char *const kinds[] = { "hardware", "Intel PT", "Intel BTS", "CoreSight",
-					     "Arm SPE" };
+	const struct auxtrace_info *info = &reader->recording.auxtrace;
 
-	if (reader->totals.tracepoint_bytes || reader->trace_kind)
+	if ((info->type || reader->totals.records_by_type[RECORD_AUXTRACE]) &&
+	    !auxtrace_is_intels(info) && !is_trace_wanted(reader))
 		notify(reader->notices,
-		       "the %s trace in %s was skipped, as plumb does not decode hardware traces\n"
+		       "the %s trace in %s was skipped, as plumb decodes only Intel's hardware traces\n"
 		       "  Its ordinary samples were read. `perf inject --itrace` turns a trace into samples.",
-		       kinds[reader->trace_kind < COUNT_OF(kinds) ? reader->trace_kind : 0],
-		       reader->name);
+		       auxtrace_name(info->type), reader->name);
+}
+
+static void keep_trace(struct reader *reader, struct source *source)
+{
+	struct auxtrace_buffer trace = source->trace;
+
+	if (!trace.bytes) {
+		trace.bytes = source->trailer.items;
+		trace.owns_bytes = true;
+		source->trailer = (struct buffer){ 0 };
+	}
+	array_push(&reader->traces, trace);
 }
 
 static void count(struct reader_totals *totals, const struct record *record)
@@ -153,10 +172,11 @@ static bool enqueue(struct reader *reader, struct record *record)
 
 static bool take_in(struct reader *reader, struct record *record)
 {
-	const struct source *source = reader->source;
+	struct source *source = reader->source;
 
 	count(&reader->totals, record);
-	if (reader->passes_all && record->type >= RECORD_FIRST_USER_TYPE && !source->trailer_size &&
+	if ((reader->passes_all || record->type == RECORD_AUXTRACE_ERROR) &&
+	    record->type >= RECORD_FIRST_USER_TYPE && !source->trailer_size &&
 	    (reader->passes_metadata || !metadata_is_rewritten(record)))
 		time_order_add(&reader->order, record, source->latest_time,
 			       source_record_lasts(source));
@@ -173,10 +193,13 @@ static bool take_in(struct reader *reader, struct record *record)
 				cursor_over(source->trailer.items, source->trailer.count, false));
 		return true;
 	case RECORD_AUXTRACE_INFO:
-		reader->trace_kind = cursor_u32(&record->body);
+		if (!reader->recording.auxtrace.type)
+			reader->recording.auxtrace = auxtrace_info_decode(record->body);
+		source->keeps_traces = is_trace_wanted(reader);
 		return true;
 	case RECORD_AUXTRACE:
-		reader->totals.tracepoint_bytes += source->trailer_size;
+		if (source->keeps_traces && source->trailer_size)
+			keep_trace(reader, source);
 		return true;
 	default:
 		if (record->type >= RECORD_SIMPLEPERF_KALLSYMS)
@@ -261,7 +284,8 @@ static bool knows_enough(const struct reader *reader)
 	const struct recording *recording = &reader->recording;
 	uint64_t samples = reader->totals.records_by_type[PERF_RECORD_SAMPLE];
 
-	return samples && (recording->arch || !reader->seeks_arch);
+	/* A trace may have no samples beside it. */
+	return (samples || reader->traces.count) && (recording->arch || !reader->seeks_arch);
 }
 
 struct reader *reader_open(int fd, const struct reader_settings *settings, struct error *error)
@@ -274,6 +298,7 @@ struct reader *reader_open(int fd, const struct reader_settings *settings, struc
 	reader->passes_all = settings->passes_all;
 	reader->passes_metadata = settings->passes_metadata;
 	reader->keeps_file_order = settings->keeps_file_order;
+	reader->keeps_traces = settings->keeps_traces;
 	if (!open_sources(reader, fd, error)) {
 		name_in_error(reader, error);
 		goto failed;
@@ -321,6 +346,50 @@ static enum read_result next_in_feed(struct reader *reader, struct record *recor
 	return READ_FAILED;
 }
 
+static struct record record_of(const struct reader *reader, const struct queued_record *queued)
+{
+	struct record record = record_view(queued->bytes, reader->layout.swapped);
+
+	if (queued->event_index != NO_EVENT)
+		record.event = reader->recording.events.items[queued->event_index];
+	record.time = queued->time;
+	record.offset = queued->offset;
+	return record;
+}
+
+bool reader_preview(struct reader *reader, bool (*look)(void *context, const struct record *record),
+		    void *context, struct error *error)
+{
+	struct time_order *order = &reader->order;
+
+	order->is_unbounded = true;
+	while (!reader->ended)
+		if (!advance(reader, error))
+			return false;
+	for (size_t i = order->handed_out; i < order->ready; i++) {
+		const struct record record = record_of(reader, &order->queue.items[i]);
+
+		if (!look(context, &record)) {
+			reader_reject(reader, &record, error);
+			return false;
+		}
+	}
+	return true;
+}
+
+struct auxtrace_buffers reader_take_traces(struct reader *reader)
+{
+	struct auxtrace_buffers traces = reader->traces;
+
+	reader->traces = (struct auxtrace_buffers){ 0 };
+	return traces;
+}
+
+struct recording *reader_recording_to_extend(struct reader *reader)
+{
+	return &reader->recording;
+}
+
 enum read_result reader_next(struct reader *reader, struct record *record, struct error *error)
 {
 	const struct queued_record *next;
@@ -333,11 +402,7 @@ enum read_result reader_next(struct reader *reader, struct record *record, struc
 		if (!advance(reader, error))
 			return READ_FAILED;
 	}
-	*record = record_view(next->bytes, reader->layout.swapped);
-	if (next->event_index != NO_EVENT)
-		record->event = reader->recording.events.items[next->event_index];
-	record->time = next->time;
-	record->offset = next->offset;
+	*record = record_of(reader, next);
 	input_release_before(&reader->sources.items->input, next->offset);
 	if (record->type == RECORD_DEFERRED_CHAIN)
 		deferred_chains_drop(&reader->deferred, record);
@@ -402,6 +467,7 @@ void reader_close(struct reader *reader)
 	time_order_free(&reader->order);
 	deferred_chains_free(&reader->deferred);
 	array_free(&reader->split_record);
+	auxtrace_buffers_free(&reader->traces);
 	recording_free(&reader->recording);
 	array_for_each (source, &reader->sources)
 		source_close(source);

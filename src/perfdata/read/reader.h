@@ -14,7 +14,6 @@ struct reader_totals {
 	uint64_t records_by_type[RECORD_TYPE_COUNT];
 	uint64_t lost_records; /* in LOST records, which do not say what was lost */
 	uint64_t lost_samples; /* in LOST_SAMPLES records */
-	uint64_t tracepoint_bytes; /* of hardware trace, which is skipped */
 };
 
 /* What these point to must outlast the reader. All but the name may be NULL. */
@@ -27,6 +26,7 @@ struct reader_settings {
 	bool passes_all;
 	bool passes_metadata; /* with that, also those that a writer would make anew */
 	bool keeps_file_order;
+	bool keeps_traces; /* for reader_take_traces */
 };
 
 /* Takes over `fd`, and reads as far as the first sample, so that the recording's description is
@@ -46,6 +46,18 @@ struct reader *reader_of_feed(struct feed feed);
 
 /* The record lasts until the next call. */
 enum read_result reader_next(struct reader *reader, struct record *record, struct error *error);
+
+/* Reads to the end, and shows `look` each record that reader_next has yet to give. Those of a pipe
+ * or a compressed file are then all in memory. `look` fails if a record is malformed. */
+bool reader_preview(struct reader *reader, bool (*look)(void *context, const struct record *record),
+		    void *context, struct error *error);
+
+/* The buffers of hardware trace that were read since the last call. The caller frees them, before
+ * it closes the reader. */
+struct auxtrace_buffers reader_take_traces(struct reader *reader);
+
+/* For a decoder, which adds the events that it makes. */
+struct recording *reader_recording_to_extend(struct reader *reader);
 
 /* Decodes the sample that reader_next has just given. If its user chain was deferred, this reads
  * ahead to it, and joins the two. */

@@ -40,11 +40,17 @@ static uint64_t trailer_size(struct record record)
 static bool skip_trailer(struct source *source, struct record *record)
 {
 	uint64_t size = source->trailer_size;
+	const bool is_trace = record->type == RECORD_AUXTRACE;
+	size_t most_kept = record->type == RECORD_TRACING_DATA ? LONGEST_KEPT_TRAILER : 0;
 
+	if (is_trace) {
+		source->trace = auxtrace_buffer_decode(record->body);
+		source->trace.bytes = source->input.mapped ? input_peek(&source->input, 1) : NULL;
+		most_kept = source->keeps_traces && !source->input.mapped ? SIZE_MAX : 0;
+	}
 	record->body.left = 0; /* a stream's window may move */
 	source->trailer.count = 0;
-	while (record->type == RECORD_TRACING_DATA && size &&
-	       source->trailer.count < LONGEST_KEPT_TRAILER) {
+	while (size && source->trailer.count < most_kept) {
 		size_t step = size < TRAILER_STEP ? (size_t)size : TRAILER_STEP;
 		const uint8_t *bytes = input_peek(&source->input, step);
 

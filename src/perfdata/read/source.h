@@ -16,6 +16,7 @@ enum source_end {
 struct source {
 	struct input input;
 	bool swapped;
+	bool keeps_traces; /* of a stream, in `trailer` */
 	enum source_end end;
 
 	uint64_t offset; /* of the latest record in the input itself */
@@ -24,6 +25,7 @@ struct source {
 	/* The start of what followed the latest record without being counted in its size. */
 	struct buffer trailer;
 	uint64_t trailer_size;
+	struct auxtrace_buffer trace; /* if that is one; with bytes only in a mapped file */
 	uint64_t latest_time; /* for the caller */
 
 	struct decompressor *decompressor;

@@ -24,7 +24,7 @@ static void sort_waiting(struct time_order *order)
 
 static bool is_full(const struct time_order *order)
 {
-	return order->memory > MEMORY_BOUND;
+	return order->memory > MEMORY_BOUND && !order->is_unbounded;
 }
 
 bool time_order_is_half_full(const struct time_order *order)

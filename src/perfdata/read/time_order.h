@@ -23,6 +23,7 @@ struct time_order {
 	ARRAY(struct queued_record) queue; /* those handed out, then those ready, then the rest */
 	size_t handed_out, ready;
 	size_t memory;
+	bool is_unbounded;
 	uint64_t newest, newest_of_previous_round;
 	void *spent_copy;
 };

@@ -24,6 +24,7 @@ struct writer {
 	struct compressor *compressor;
 	struct buffer records, packed;
 	uint64_t written, unpacked_size;
+	ARRAY(struct file_section) traces; /* their records, without the bytes that follow */
 };
 
 static bool write_failed(const struct writer *writer, struct error *error)
@@ -172,17 +173,45 @@ struct buffer *writer_records(struct writer *writer)
 	return &writer->records;
 }
 
+/* Returns the records as they are to be stored. */
+static struct buffer *pack(struct writer *writer)
+{
+	writer->unpacked_size += writer->records.count;
+	if (!writer->compressor)
+		return &writer->records;
+	if (writer->records.count)
+		compressor_pack(writer->compressor, &writer->records, &writer->packed);
+	writer->records.count = 0;
+	return &writer->packed;
+}
+
+bool writer_add_trace(struct writer *writer, const struct auxtrace_buffer *trace,
+		      struct error *error)
+{
+	struct buffer *out = pack(writer);
+	const size_t start = out->count;
+
+	auxtrace_buffer_encode(out, trace);
+	array_push(&writer->traces,
+		   (struct file_section){ writer->written + start,
+					  record_stated_size(out->items + start, out->swapped) });
+	return write_out(writer, out, error);
+}
+
+static bool encode_trace_index(const struct writer *writer, struct buffer *out)
+{
+	if (writer->traces.count)
+		buffer_add_u64(out, writer->traces.count);
+	array_for_each (section, &writer->traces)
+		encode_section(out, *section);
+	return writer->traces.count;
+}
+
 bool writer_flush(struct writer *writer, struct error *error)
 {
-	struct buffer *out = &writer->records;
+	if (writer->records.count) {
+		struct buffer *out = pack(writer);
 
-	if (out->count) {
-		writer->unpacked_size += out->count;
-		if (writer->compressor) {
-			compressor_pack(writer->compressor, out, &writer->packed);
-			out->count = 0;
-			out = &writer->packed;
-		}
 		record_end(out, record_begin(out, RECORD_FINISHED_ROUND, 0));
 		if (!write_out(writer, out, error))
 			return false;
@@ -200,7 +229,9 @@ static bool write_features(struct writer *writer, struct error *error)
 	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
 		size_t start = features.count;
 
-		if (feature_encode(writer->recording, feature, &features)) {
+		if (feature == FEATURE_AUXTRACE
+			    ? encode_trace_index(writer, &features)
+			    : feature_encode(writer->recording, feature, &features)) {
 			array_push(&table, (struct file_section){ start, features.count - start });
 			writer->features[feature / 64] |= UINT64_C(1) << feature % 64;
 		}
@@ -249,5 +280,6 @@ void writer_free(struct writer *writer)
 	compressor_free(writer->compressor);
 	array_free(&writer->records);
 	array_free(&writer->packed);
+	array_free(&writer->traces);
 	free(writer);
 }

@@ -23,6 +23,10 @@ bool writer_is_pipe(const struct writer *writer);
 /* Where to append whole records, in time order. */
 struct buffer *writer_records(struct writer *writer);
 
+/* Writes a buffer of hardware trace after the records so far. It is never compressed. */
+bool writer_add_trace(struct writer *writer, const struct auxtrace_buffer *trace,
+		      struct error *error);
+
 /* Writes the records appended since the last flush, as one round. */
 bool writer_flush(struct writer *writer, struct error *error);
 

@@ -12,6 +12,10 @@ void export_firefox(struct relay *out, struct stack_table *table, const struct t
 
 void export_perfetto(struct relay *out, const struct timeline *timeline);
 
+/* The same format, for a session that makes timed samples of calls and returns. Reads it to its
+ * end. */
+bool export_calls(struct relay *out, struct session *session, struct error *error);
+
 /* Fails if this build has no protobuf. */
 bool export_pprof_is_available(struct error *error);
 /* Not yet compressed. The table's locations have lines. */

@@ -7,7 +7,6 @@
 
 static bool find_field(const char *name, size_t *index, struct error *error)
 {
-	static const char *const of_traces[] = { "callindent", "ipc", "synth" };
 	static const char *const of_guests[] = { "machine_pid", "vcpu" };
 	struct spelling spelling = { .typed = name };
 	const struct script_field *field;
@@ -18,9 +17,7 @@ static bool find_field(const char *name, size_t *index, struct error *error)
 	if (field)
 		return true;
 
-	const char *instead = text_is_among(name, of_traces, COUNT_OF(of_traces))
-				      ? "It is about hardware traces, which plumb does not decode."
-			      : text_is_among(name, of_guests, COUNT_OF(of_guests))
+	const char *instead = text_is_among(name, of_guests, COUNT_OF(of_guests))
 				      ? "It is about virtual machines. Run plumb inside the guest."
 			      : text_equals(name, "metric")
 				      ? "plumb stat -I prints metrics over time."
@@ -60,9 +57,10 @@ static bool apply_list(uint8_t *wishes, const char *list, struct error *error)
 
 bool field_choice_parse(struct field_choice *choice, const char *text, struct error *error)
 {
-	static const char *const prefixes[CLASS_COUNT] = {
-		[CLASS_HARDWARE] = "hw:", [CLASS_SOFTWARE] = "sw:", [CLASS_TRACEPOINT] = "trace:"
-	};
+	static const char *const prefixes[CLASS_COUNT] = { [CLASS_HARDWARE] = "hw:",
+							   [CLASS_SOFTWARE] = "sw:",
+							   [CLASS_TRACEPOINT] = "trace:",
+							   [CLASS_SYNTHESIZED] = "synth:" };
 
 	for (size_t i = 0; i < CLASS_COUNT; i++)
 		if (text_starts_with(text, prefixes[i]))
@@ -85,7 +83,9 @@ static bool is_default(const struct script_field *field, const struct event *eve
 
 	switch (field->by_default) {
 	case DEFAULT_FOR_COUNTERS:
-		return is_counter;
+		return is_counter && event_class_of(event) != CLASS_SYNTHESIZED;
+	case DEFAULT_FOR_BRANCHES:
+		return event_is_of_branches(event);
 	case DEFAULT_WITH_CODE:
 		return is_counter || (event_has_stacks(event) && !hides_stacks);
 	default:
@@ -94,7 +94,7 @@ static bool is_default(const struct script_field *field, const struct event *eve
 }
 
 bool field_choice_apply(const struct field_choice *choice, const struct event *event,
-			bool hides_stacks, bool others_have_branches, struct event_fields *fields,
+			bool hides_stacks, uint64_t optional, struct event_fields *fields,
 			struct error *error)
 {
 	const uint8_t *wishes = choice->wishes[event_class_of(event)];
@@ -103,20 +103,22 @@ bool field_choice_apply(const struct field_choice *choice, const struct event *e
 	for (size_t i = 0; (field = script_field_at(i)); i++) {
 		bool is_added = wishes[i] == FIELD_ADDED;
 		bool is_recorded = !field->needs || (event_fields(event) & field->needs);
+		bool is_missed = is_added && !is_recorded && !(optional & field->needs);
 
 		/* BOLT's perf2bolt asks for it in any case, and goes on only after these very
 		 * words. */
-		if (is_added && !is_recorded && field->needs == PERF_SAMPLE_ADDR)
+		if (is_missed && field->needs == PERF_SAMPLE_ADDR)
 			return fail(
 				error,
 				"Samples for '%s' event do not have ADDR attribute set. Cannot print 'addr' field.%s",
 				event->name, sample_field_advice(field->needs));
-		if (is_added && !is_recorded &&
-		    !(others_have_branches && field->needs == PERF_SAMPLE_BRANCH_STACK))
+		if (is_missed)
 			return fail(
 				error,
 				"cannot print the field '%s': the samples of '%s' do not have it%s",
 				field->name, event->name, sample_field_advice(field->needs));
+		/* Readers of a trace's text count on this column in every line. */
+		is_recorded |= is_added && field->needs == PERF_SAMPLE_ADDR;
 		if (!is_recorded || wishes[i] == FIELD_REMOVED ||
 		    (!is_added && !is_default(field, event, hides_stacks)) ||
 		    (field->is_for_tracepoints && event_class_of(event) != CLASS_TRACEPOINT))

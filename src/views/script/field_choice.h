@@ -9,7 +9,7 @@ struct field_choice {
 	uint8_t wishes[CLASS_COUNT][MOST_SCRIPT_FIELDS]; /* enum field_wish */
 };
 
-/* Takes one -F: "[hw:|sw:|trace:]FIELD,..." or the same with +FIELD and -FIELD. */
+/* Takes one -F: "[hw:|sw:|trace:|synth:]FIELD,..." or the same with +FIELD and -FIELD. */
 bool field_choice_parse(struct field_choice *choice, const char *text, struct error *error);
 
 /* Those of one event, in the order in which they are printed. The caller frees them. */
@@ -18,10 +18,10 @@ struct event_fields {
 	unsigned effects;
 };
 
-/* Fails if a field was asked for that the event does not have. It may lack branches if
- * `others_have_branches`. */
+/* Fails if a field was asked for that the event does not have. It may lack the `optional`
+ * PERF_SAMPLE_ bits. */
 bool field_choice_apply(const struct field_choice *choice, const struct event *event,
-			bool hides_stacks, bool others_have_branches, struct event_fields *fields,
+			bool hides_stacks, uint64_t optional, struct event_fields *fields,
 			struct error *error);
 
 bool field_choice_needs_lines(const struct field_choice *choice);

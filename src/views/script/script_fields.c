@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "perfdata/sample_words.h"
+#include "views/script/script_traced.h"
 #include "views/tracepoint/tracepoint_text.h"
 
 #include <inttypes.h>
@@ -100,7 +101,8 @@ static void print_time(struct buffer *out, const struct field_input *input)
 
 static void print_period(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "%10" PRIu64 " ", input->resolved->sample.period);
+	buffer_add_decimal(out, input->resolved->sample.period, 10);
+	buffer_add_text(out, " ");
 }
 
 static void print_event(struct buffer *out, const struct field_input *input)
@@ -116,7 +118,10 @@ static void print_trace(struct buffer *out, const struct field_input *input)
 
 static void print_addr(struct buffer *out, const struct field_input *input)
 {
-	buffer_format(out, "%16" PRIx64, input->resolved->sample.address);
+	if (!event_is_of_branches(input->resolved->sample.event))
+		buffer_format(out, "%16" PRIx64, input->resolved->sample.address);
+	else if (!(input->effects & SHOWS_CODE))
+		script_frames_add_target(input->frames, out, input->resolved, input->effects);
 }
 
 static void print_ip(struct buffer *out, const struct field_input *input)
@@ -125,6 +130,8 @@ static void print_ip(struct buffer *out, const struct field_input *input)
 		script_frames_add_stack(input->frames, out, input->resolved, input->effects);
 	else
 		script_frames_add_place(input->frames, out, input->resolved, input->effects);
+	if ((input->effects & SHOWS_TARGET) && event_is_of_branches(input->resolved->sample.event))
+		script_frames_add_target(input->frames, out, input->resolved, input->effects);
 }
 
 static void print_branches(struct buffer *out, const struct field_input *input, unsigned form)
@@ -174,11 +181,43 @@ static void print_brstackdisasm(struct buffer *out, const struct field_input *in
 	print_blocks(out, input, SHOWS_DISASSEMBLY);
 }
 
-/* Only the branches of a hardware trace have any. */
 static void print_flags(struct buffer *out, const struct field_input *input)
 {
-	(void)input;
-	buffer_fill(out, ' ', 24);
+	const struct traced *traced = input->resolved->sample.traced;
+
+	script_traced_add_flags(out, traced ? traced->flags : 0);
+}
+
+static void print_synth(struct buffer *out, const struct field_input *input)
+{
+	if (event_class_of(input->resolved->sample.event) == CLASS_SYNTHESIZED)
+		script_traced_add_payload(out, &input->resolved->sample);
+}
+
+static void print_call(struct buffer *out, const struct field_input *input)
+{
+	const struct locations *locations = input->frames->session->locations;
+	const struct binary *binary = locations->all.items[input->resolved->location].binary;
+
+	if (!event_is_of_branches(input->resolved->sample.event))
+		return;
+	if ((input->effects & (SHOWS_BINARY | SHOWS_CODE | SHOWS_TARGET)) == SHOWS_BINARY)
+		buffer_format(out, "(%-*s)\t", input->binary_width,
+			      binary ? binary->long_name : "[unknown]");
+	script_traced_add_call(input->frames, out, input->resolved, input->call_width);
+}
+
+static void print_ipc(struct buffer *out, const struct field_input *input)
+{
+	const struct traced *traced = input->resolved->sample.traced;
+
+	if (!traced || !traced->cycles)
+		return;
+
+	const uint64_t hundredths = traced->instructions * 100 / traced->cycles;
+
+	buffer_format(out, " \t IPC: %" PRIu64 ".%02" PRIu64 " (%" PRIu64 "/%" PRIu64 ") ",
+		      hundredths / 100, hundredths % 100, traced->instructions, traced->cycles);
 }
 
 static struct sample_extras extras_of(const struct field_input *input)
@@ -324,8 +363,12 @@ static const struct script_field fields[] = {
 	  NEVER_BY_DEFAULT, .print = print_flags },
 	{ "trace", "a tracepoint's fields",
 	  ALWAYS_BY_DEFAULT, .print = print_trace, .is_for_tracepoints = true },
-	{ "addr", "the address of the data",
-	  NEVER_BY_DEFAULT, PERF_SAMPLE_ADDR, .print = print_addr },
+	{ "synth", "what a hardware trace says of power, a ptwrite or a boundary",
+	  ALWAYS_BY_DEFAULT, .print = print_synth },
+	{ "callindent", "the function that a traced branch calls or leaves, indented by its depth",
+	  NEVER_BY_DEFAULT, .print = print_call },
+	{ "addr", "the address of the data, or the target of a traced branch",
+	  DEFAULT_FOR_BRANCHES, PERF_SAMPLE_ADDR, .print = print_addr, .effects = SHOWS_TARGET },
 	{ "data_src", "where the data came from",
 	  NEVER_BY_DEFAULT, PERF_SAMPLE_DATA_SRC, .print = print_data_source },
 	{ "weight", "the sample's cost",
@@ -348,6 +391,8 @@ static const struct script_field fields[] = {
 	  NEVER_BY_DEFAULT, .effects = SHOWS_BINARY | SHOWS_BINARY_OFFSET },
 	{ "srcline", "with ip, each address's line of source",
 	  NEVER_BY_DEFAULT, .effects = SHOWS_LINE },
+	{ "ipc", "in a trace that counts cycles, the instructions in each",
+	  NEVER_BY_DEFAULT, .print = print_ipc },
 	{ "iregs", "the registers at the interrupt",
 	  NEVER_BY_DEFAULT, PERF_SAMPLE_REGS_INTR, .print = print_interrupt_registers },
 	{ "uregs", "those of user space",

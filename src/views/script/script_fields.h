@@ -10,8 +10,10 @@ enum { MOST_SCRIPT_FIELDS = 128 };
 enum field_default {
 	NEVER_BY_DEFAULT,
 	ALWAYS_BY_DEFAULT,
-	DEFAULT_FOR_COUNTERS, /* that is, all but tracepoints */
-	DEFAULT_WITH_CODE, /* for those, and for tracepoints whose stacks are shown */
+	DEFAULT_FOR_COUNTERS, /* that is, all but tracepoints and the events that only a decoder
+				 makes */
+	DEFAULT_FOR_BRANCHES,
+	DEFAULT_WITH_CODE, /* for all but the tracepoints whose stacks are not shown */
 };
 
 /* What a field has to print from. */
@@ -22,8 +24,8 @@ struct field_input {
 	bool nanoseconds;
 	bool is_compact; /* as ftrace's latency format */
 	uint64_t time; /* as it is shown */
-	size_t *data_source_width; /* the widest so far */
-	int event_name_width;
+	size_t *data_source_width, *call_width; /* so far */
+	int event_name_width, binary_width;
 	struct script_frames *frames;
 	struct script_code *code;
 	struct tracepoint_text *trace;

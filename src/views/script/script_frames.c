@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { ADDRESS_WIDTH = 1 + 16 };
+enum { ADDRESS_WIDTH = 16 };
 
 struct line {
 	char *text;
@@ -15,6 +15,8 @@ struct line {
 
 enum event_class event_class_of(const struct event *event)
 {
+	if (event->attr.type == TYPE_SYNTHESIZED)
+		return CLASS_SYNTHESIZED;
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
 		return CLASS_TRACEPOINT;
 	return event->attr.type == PERF_TYPE_SOFTWARE ? CLASS_SOFTWARE : CLASS_HARDWARE;
@@ -70,13 +72,12 @@ static void add_names(struct script_frames *printer, struct buffer *out,
 		buffer_add_text(out, " (inlined)");
 }
 
-/* As "\t%16" PRIx64, which would take most of the time. */
-static void set_address(struct line *line, uint64_t address)
+/* As "%16" PRIx64, which would take most of the time. */
+static void write_address(char *text, uint64_t address)
 {
-	char *digit = line->text + ADDRESS_WIDTH;
+	char *digit = text + ADDRESS_WIDTH;
 
-	line->address = address;
-	memset(line->text + 1, ' ', ADDRESS_WIDTH - 1);
+	memset(text, ' ', ADDRESS_WIDTH);
 	do
 		*--digit = "0123456789abcdef"[address % 16];
 	while (address /= 16);
@@ -116,7 +117,7 @@ static bool add_stack_frame(struct script_frames *printer, struct buffer *out, s
 		return !line->is_last;
 	}
 	if (line->address != address)
-		set_address(line, address);
+		write_address(line->text + 1, line->address = address);
 	buffer_add(out, line->text, line->length);
 	return !line->is_last;
 }
@@ -135,17 +136,46 @@ void script_frames_add_stack(struct script_frames *printer, struct buffer *out,
 }
 
 /* On one line, it is the function with the symbol and the line that the address itself has. */
-void script_frames_add_place(struct script_frames *printer, struct buffer *out,
-			     const struct resolved_sample *resolved, unsigned effects)
+static void add_place(struct script_frames *printer, struct buffer *out, uint32_t id,
+		      uint64_t address, enum event_class kind, unsigned effects)
 {
 	struct locations *locations = printer->session->locations;
-	struct frame_list names = locations_names(locations, resolved->location);
+
+	buffer_add_text(out, " ");
+	write_address((char *)array_extend(out, ADDRESS_WIDTH), address);
+	array_grow_zeroed(&printer->places[kind], id + (size_t)1);
+	if (printer->places[kind].items[id]) {
+		buffer_add_text(out, printer->places[kind].items[id]);
+		return;
+	}
+
+	struct frame_list names = locations_names(locations, id);
 	struct frame frame = names.frames[names.count - 1];
+	const size_t start = out->count;
 
 	frame.file = names.frames->file;
 	frame.line = names.frames->line;
-	buffer_format(out, " %16" PRIx64, resolved->sample.ip);
-	add_names(printer, out, &locations->all.items[resolved->location], &frame, effects);
+	add_names(printer, out, &locations->all.items[id], &frame, effects);
+	printer->places[kind].items[id] =
+		arena_copy_string(&printer->arena, buffer_text(out) + start);
+}
+
+void script_frames_add_place(struct script_frames *printer, struct buffer *out,
+			     const struct resolved_sample *resolved, unsigned effects)
+{
+	add_place(printer, out, resolved->location, resolved->sample.ip,
+		  event_class_of(resolved->sample.event), effects);
+}
+
+void script_frames_add_target(struct script_frames *printer, struct buffer *out,
+			      const struct resolved_sample *resolved, unsigned effects)
+{
+	const struct sample *sample = &resolved->sample;
+	uint32_t id = locations_of_branch(printer->session->locations, resolved->thread->process,
+					  sample->address, NOT_A_BRANCH);
+
+	buffer_add_text(out, " =>");
+	add_place(printer, out, id, sample->address, event_class_of(sample->event), effects);
 }
 
 static void add_branch_end(struct script_frames *printer, struct buffer *out,
@@ -203,8 +233,10 @@ void script_frames_add_branches(struct script_frames *printer, struct buffer *ou
 
 void script_frames_free(struct script_frames *printer)
 {
-	for (size_t kind = 0; kind < CLASS_COUNT; kind++)
+	for (size_t kind = 0; kind < CLASS_COUNT; kind++) {
 		array_free(&printer->lines[kind]);
+		array_free(&printer->places[kind]);
+	}
 	array_free(&printer->frames);
 	arena_free(&printer->arena);
 }

@@ -4,7 +4,13 @@
 #include "session/session.h"
 
 /* -F chooses fields for each class of event. */
-enum event_class { CLASS_HARDWARE, CLASS_SOFTWARE, CLASS_TRACEPOINT, CLASS_COUNT };
+enum event_class {
+	CLASS_HARDWARE,
+	CLASS_SOFTWARE,
+	CLASS_TRACEPOINT,
+	CLASS_SYNTHESIZED,
+	CLASS_COUNT
+};
 
 enum event_class event_class_of(const struct event *event);
 
@@ -24,6 +30,7 @@ enum field_effect {
 	SHOWS_DISASSEMBLY = 1 << 11, /* likewise */
 	SHOWS_BRANCH_BYTES = 1 << 12,
 	SHOWS_BRANCH_COUNTERS = 1 << 13,
+	SHOWS_TARGET = 1 << 14,
 };
 
 /* Set those above the gap, and leave the rest as zeroes. */
@@ -35,6 +42,7 @@ struct script_frames {
 	struct frame_refs frames;
 	/* Each frame's line is put together once: by class of event, location, then depth. */
 	ARRAY(struct line *) lines[CLASS_COUNT];
+	ARRAY(const char *) places[CLASS_COUNT]; /* likewise, what follows a lone address */
 	struct arena arena;
 };
 
@@ -42,6 +50,9 @@ void script_frames_add_stack(struct script_frames *printer, struct buffer *out,
 			     const struct resolved_sample *resolved, unsigned effects);
 void script_frames_add_place(struct script_frames *printer, struct buffer *out,
 			     const struct resolved_sample *resolved, unsigned effects);
+/* For a sample that is a branch. */
+void script_frames_add_target(struct script_frames *printer, struct buffer *out,
+			      const struct resolved_sample *resolved, unsigned effects);
 void script_frames_add_branches(struct script_frames *printer, struct buffer *out,
 				const struct resolved_sample *resolved, unsigned effects);
 

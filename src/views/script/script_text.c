@@ -1,11 +1,14 @@
 #include "views/script/script_text.h"
 
+#include "base/clock.h"
 #include "base/draft.h"
 #include "base/file.h"
 #include "views/header/record_text.h"
+#include "views/script/script_traced.h"
 #include "views/tracepoint/tracepoint_text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 enum { FLUSH_AT = 64 * 1024 };
 
@@ -20,7 +23,8 @@ struct printer {
 	const struct script_layout *layout;
 	ARRAY(struct event_output) by_event;
 	struct field_input input; /* what all samples share */
-	size_t data_source_width;
+	size_t data_source_width, call_width;
+	struct call_filter calls;
 	uint64_t first_time, latest_time;
 	struct buffer text;
 	struct script_frames frames;
@@ -72,6 +76,15 @@ static bool open_own_file(struct printer *printer, const struct event *event, st
 	return draft_open(file, (struct draft_settings){ .path = path }, error);
 }
 
+/* The fields that one event may lack, as others have them. */
+static uint64_t optional_fields(const struct recording *recording)
+{
+	if (recording->auxtrace.type)
+		return UINT64_MAX;
+	return recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK) ? PERF_SAMPLE_BRANCH_STACK
+									: 0;
+}
+
 /* A dummy event has no samples, but its records are shown like those of the others. */
 static bool learn_event(struct printer *printer, const struct event *event, struct error *error)
 {
@@ -81,10 +94,9 @@ static bool learn_event(struct printer *printer, const struct event *event, stru
 
 	printer->input.event_name_width =
 		(int)size_max((size_t)printer->input.event_name_width, strlen(event->name));
-	if (!field_choice_apply(
-		    &layout->fields, event, layout->hide_stacks,
-		    recording_has_field(printer->session->recording, PERF_SAMPLE_BRANCH_STACK),
-		    &output->fields, error))
+	if (!field_choice_apply(&layout->fields, event, layout->hide_stacks,
+				optional_fields(printer->session->recording), &output->fields,
+				error))
 		return is_dummy;
 	return is_dummy || !layout->split_from ||
 	       open_own_file(printer, event, &output->file, error);
@@ -164,6 +176,28 @@ static void flush(struct printer *printer, bool is_urgent)
 	printer->text.count = 0;
 }
 
+static bool print_gap(struct printer *printer, const struct record *record)
+{
+	struct auxtrace_error gap;
+	struct arena arena = { 0 };
+
+	if (!auxtrace_error_decode(record->body, &gap))
+		return false;
+	buffer_add_text(&printer->text, " instruction trace error type 1 time ");
+	if (gap.time)
+		buffer_format(&printer->text, "%" PRIu64 ".%09" PRIu64, gap.time / NS_PER_SECOND,
+			      gap.time % NS_PER_SECOND);
+	else
+		buffer_add_text(&printer->text, "0");
+	buffer_format(&printer->text, " cpu %d pid %d tid %d ip %#" PRIx64 " code %u: %s\n",
+		      gap.cpu, gap.pid, gap.tid, gap.ip, gap.code,
+		      text_printable(&arena, gap.message));
+	arena_free(&arena);
+	if (printer->text.count >= FLUSH_AT || printer->layout->split_from)
+		flush(printer, true);
+	return true;
+}
+
 static bool print_record(void *context, const struct recording *recording,
 			 const struct record *record)
 {
@@ -171,6 +205,8 @@ static bool print_record(void *context, const struct recording *recording,
 	struct record_origin origin;
 
 	(void)recording;
+	if (record->type == RECORD_AUXTRACE_ERROR)
+		return print_gap(printer, record);
 	if (!is_shown(&printer->layout->records, record->type))
 		return true;
 	if (record->event && record->event->index < printer->by_event.count &&
@@ -217,6 +253,9 @@ static bool print_samples(struct printer *printer, struct error *error)
 	       (result = session_next(session, &resolved, error)) == READ_ONE) {
 		if (!learn_new_events(printer, error))
 			return false;
+		if (printer->calls.names->values.count &&
+		    !call_filter_takes(&printer->calls, session, &resolved))
+			continue;
 
 		const struct draft *file =
 			&printer->by_event.items[resolved.sample.event->index].file;
@@ -240,11 +279,14 @@ bool script_text_print(FILE *out, struct session *session, const struct script_l
 		.input = { .nanoseconds = layout->nanoseconds,
 			   .is_compact = layout->is_compact,
 			   .data_source_width = &printer.data_source_width,
+			   .call_width = &printer.call_width,
+			   .binary_width = layout->binary_width,
 			   .frames = &printer.frames,
 			   .code = &printer.code,
 			   .trace = tracepoint_text_new(session) },
 		.frames = { session, layout->full_source_path, layout->shows_kernel_path,
 			    .last_functions = &layout->last_functions },
+		.calls.names = &layout->graph_functions,
 		.code = { session, .most_blocks = layout->most_blocks },
 	};
 
@@ -262,6 +304,7 @@ bool script_text_print(FILE *out, struct session *session, const struct script_l
 	}
 	tracepoint_text_free(printer.input.trace);
 	array_free(&printer.by_event);
+	map_free(&printer.calls.depth_by_tid);
 	script_frames_free(&printer.frames);
 	script_code_free(&printer.code);
 	array_free(&printer.text);

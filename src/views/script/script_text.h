@@ -12,8 +12,9 @@ struct script_layout {
 	bool hide_stacks;
 	bool full_source_path, shows_kernel_path;
 	bool is_compact;
+	int binary_width; /* before an indented call */
 	bool since_first, since_previous; /* what times count from */
-	struct interner last_functions;
+	struct interner last_functions, graph_functions;
 	uint64_t most_blocks;
 	struct shown_records {
 		bool tasks, mappings, switches, namespaces, cgroups, losses, rounds, bpf,
