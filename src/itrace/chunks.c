@@ -5,7 +5,6 @@
 enum {
 	MOST_PADDING = 7,
 	LONGEST_HEADER = 256,
-	BTS_ENTRY_SIZE = 24,
 	BTS_CHUNK_SIZE = 4096 * BTS_ENTRY_SIZE,
 };
 
@@ -68,7 +67,9 @@ static bool join(const struct trace *trace, struct auxtrace_buffer *earlier,
 		return drop_overlap(trace, earlier, later);
 	if (earlier->size - distance <= MOST_PADDING)
 		earlier->size = (size_t)distance;
-	return distance <= earlier->size && !sideband_has_loss_before(trace->sideband, later);
+	/* BTS skips the last bytes of its ring. */
+	return (distance <= earlier->size || trace->info->type == AUXTRACE_INTEL_BTS) &&
+	       !sideband_has_loss_before(trace->sideband, later);
 }
 
 struct cutter {

@@ -223,8 +223,7 @@ void itrace_tell_gaps(const struct itrace *itrace, const struct notices *notices
 			"its code was not found\n  Give the binaries with --symfs, and record the kernel's with --kcore.",
 		[TRACE_MISMATCH] =
 			"it does not match the code\n  The code may have changed as it ran. For the kernel's, record with --kcore.",
-		[TRACE_OVERFLOW] =
-			"the CPU could not write it fast enough\n  Record without cyc, or with a --filter.",
+		[TRACE_OVERFLOW] = "the CPU could not write it fast enough\n  Record without cyc.",
 		[TRACE_LOST] =
 			"its ring was full, or between snapshots\n  Record with larger rings, such as -m ,64M.",
 		[TRACE_ENDLESS_LOOP] = "its code loops without a packet",

@@ -85,12 +85,15 @@ static void lose_path(struct pt_flow *flow, enum trace_fault fault)
 
 static void find_path_at(struct pt_flow *flow, uint64_t ip)
 {
-	flow->is_lost = false;
-	flow->path->ip = ip;
-	flow->path->is_32_bit = flow->next_is_32_bit;
-	/* Else the gap just goes on. */
-	if (!ip || path_block(flow->path)->size)
-		path_add_note(flow->path, STEP_SYNC, 0, ip);
+	struct path *path = flow->path;
+
+	path->ip = ip;
+	path->is_32_bit = flow->next_is_32_bit;
+	flow->is_lost = ip && !path_block(path)->size;
+	if (flow->is_lost)
+		lose_path(flow, TRACE_NO_CODE);
+	else
+		path_add_note(path, STEP_SYNC, 0, ip);
 }
 
 /* A trace may end anywhere, unless another chunk takes over. That is also the next place where

@@ -10,7 +10,11 @@ struct space_list {
 void sideband_open(struct sideband *sideband, const struct recording *recording,
 		   const struct catalog_settings *search)
 {
-	sideband->catalog = catalog_new(search);
+	struct catalog_settings own = *search;
+
+	/* A kernel changes its code as it runs, so a copy of its memory goes before its file. */
+	own.ignores_vmlinux |= search->has_kcore;
+	sideband->catalog = catalog_new(&own);
 	sideband->machine = machine_new(sideband->catalog, recording);
 	sideband->kernel_start = UINT64_C(1) << 63;
 }

@@ -60,7 +60,7 @@ void auxtrace_info_encode(struct buffer *out, const struct auxtrace_info *info)
 				   info->is_per_cpu,	  info->mtc_bit,
 				   info->mtc_period_bits, info->tsc_per_ctc[0],
 				   info->tsc_per_ctc[1],  info->cyc_bit,
-				   info->nominal_ratio,	  info->filter ? strlen(info->filter) : 0 };
+				   info->nominal_ratio,	  0 /* the length of an address filter */ };
 	size_t start = record_begin(out, RECORD_AUXTRACE_INFO, 0);
 
 	buffer_add_u32(out, info->type);
@@ -70,8 +70,6 @@ void auxtrace_info_encode(struct buffer *out, const struct auxtrace_info *info)
 		buffer_add_u64(out, info->is_snapshot);
 	else
 		buffer_add_words(out, of_pt, COUNT_OF(of_pt));
-	if (info->type == AUXTRACE_INTEL_PT && info->filter)
-		buffer_add_padded(out, info->filter, sizeof(uint64_t));
 	record_end(out, start);
 }
 

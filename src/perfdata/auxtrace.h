@@ -12,6 +12,9 @@ enum auxtrace_type {
 	AUXTRACE_ARM_SPE,
 };
 
+/* The source of a branch, its target and flags. */
+enum { BTS_ENTRY_SIZE = 24 };
+
 /* From the CPU's time stamp counter to the clock of the samples. */
 struct tsc_conversion {
 	uint64_t shift, multiplier, zero;
@@ -36,7 +39,6 @@ struct auxtrace_info {
 	bool is_per_cpu;
 	uint64_t tsc_per_ctc[2]; /* as a fraction */
 	uint64_t nominal_ratio; /* of the core's clock to the bus's */
-	const char *filter; /* only for writing; or NULL */
 };
 
 static inline bool auxtrace_is_intels(const struct auxtrace_info *info)

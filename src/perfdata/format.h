@@ -8,6 +8,9 @@
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" when little-endian */
 
+/* In a recording that is a folder, it has copies of /proc's kcore, kallsyms and modules. */
+#define KCORE_FOLDER "kcore_dir"
+
 enum {
 	RECORD_HEADER_SIZE = sizeof(struct perf_event_header),
 	RECORD_MAX_SIZE = UINT16_MAX & ~7,

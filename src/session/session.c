@@ -8,10 +8,12 @@
 #include "binary/files/buildid_cache.h"
 #include "machine/locations/weave.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 /* Gives the recording's own copy of kallsyms a path, as any other has. NULL if there is none. */
 static const char *offer_kallsyms(struct session *session, const struct buffer *text)
@@ -164,8 +166,14 @@ struct session *session_open(struct reader *reader, int fd, const struct session
 		session->modified = search.recorded_by = status.st_mtim;
 	search.buildid_dir = session->buildid_root = buildid_cache_root(search.buildid_dir);
 	archive_layout_adopt(&search, fd, &session->paths);
-	if (!search.kallsyms && !search.vmlinux)
+	if (!search.kallsyms && !search.vmlinux &&
+	    faccessat(fd, KCORE_FOLDER "/kcore", R_OK, 0) == 0) {
+		search.kallsyms = arena_format(&session->paths,
+					       "/proc/self/fd/%d/" KCORE_FOLDER "/kallsyms", fd);
+		search.has_kcore = true;
+	} else if (!search.kallsyms && !search.vmlinux) {
 		search.kallsyms = offer_kallsyms(session, &recording->kallsyms);
+	}
 	uname(&host);
 	search.same_kernel_release = recording->os_release
 					     ? text_equals(recording->os_release, host.release)

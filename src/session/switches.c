@@ -37,6 +37,9 @@ struct stage event_switches_stage(struct event_switches *switches)
 
 bool recording_has_switches(const struct recording *recording)
 {
+	/* Those are for the decoder, and may be of other programs. */
+	if (recording->auxtrace.type)
+		return false;
 	array_for_each (event, &recording->events)
 		if ((*event)->attr.context_switch)
 			return true;

@@ -73,3 +73,25 @@ class Trace(Recording):
         self.features[18] = self.words([len(self.buffers)]) + b"".join(
             self.words([start + sum(map(len, self.records[:index])), 48]) for index in self.buffers)
         self.write(path)
+
+
+def make_sysfs(**changes):
+    """An Intel CPU's, for intel_kernel.c. Returns the folder."""
+    files = {"intel_pt/type": 11, "intel_bts/type": 12, "cpu/type": 4,
+             "intel_pt/max_nonturbo_ratio": 20, "cpu/caps/max_precise": 3,
+             "cpu/events/mem-loads": "event=0xcd,umask=0x1,ldlat=3",
+             "cpu/events/mem-stores": "event=0xd0,umask=0x82", "cpu/format/event": "config:0-7",
+             "cpu/format/umask": "config:8-15", "cpu/format/ldlat": "config1:0-15"}
+    files |= {f"intel_pt/format/{name}": f"config:{bits}" for name, bits in dict(
+        pt=0, cyc=1, pwr_evt=4, mtc=9, tsc=10, noretcomp=11, ptw=12, branch=13, mtc_period="14-17",
+        cyc_thresh="19-22", psb_period="24-27").items()}
+    files |= {f"intel_pt/caps/{name}": value for name, value in (dict(
+        mtc=1, mtc_periods=249, psb_cyc=1, psb_periods="3f", cycle_thresholds="3fff",
+        topa_multiple_entries=1) | changes).items()}
+    for name, text in files.items():
+        path = Path("sys/bus/event_source/devices", name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n")
+    if not Path("sys/devices").exists():
+        Path("sys/devices").symlink_to("/sys/devices")
+    return Path("sys").absolute()

@@ -68,10 +68,12 @@ KEPT static void after_signal(void)
 	sink--;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	void (*volatile indirect)(int) = leaf;
 
+	if (argc > 1)
+		usleep((useconds_t)strtoul(argv[1], NULL, 10));
 	descend(100);
 	indirect(200);
 	sort();

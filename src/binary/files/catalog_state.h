@@ -20,6 +20,7 @@ struct catalog_settings {
 	const struct notices *notices; /* any thread may use them */
 	enum debuginfod_scope debuginfod;
 	bool symfs_is_flat, ignores_vmlinux;
+	bool has_kcore; /* the recording has its own, beside `kallsyms` */
 	bool keep_mangled;
 	bool live; /* the processes are running now, on this machine */
 	bool same_kernel_release; /* as the one that plumb runs on */

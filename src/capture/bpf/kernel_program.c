@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "capture/bpf/kernel_program_types.h"
 #include "capture/events/event_open.h"
+#include "capture/events/perf_clock.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -143,9 +144,9 @@ int kernel_program_open_output(struct kernel_program *program, struct bpf_output
 		.disabled = 1,
 		.wakeup_events = place.wakes_recorder,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_RAW,
-		.use_clockid = 1, /* events that share a ring must share a clock */
-		.clockid = place.clock,
 	};
+
+	attr_set_clock(&attr, place.clock); /* which all in a ring must share */
 	int rings = bpf_object__find_map_fd_by_name(program->object, "rings");
 	int fd = event_open(&attr, -1, place.cpu);
 

@@ -27,6 +27,7 @@ struct probe_request {
 struct event_terms {
 	enum event_kind kind;
 	enum event_tool tool;
+	enum auxtrace_type trace; /* that it writes */
 	enum syscall_half syscall_half; /* for the two that `trace` adds */
 	const char *tracepoint; /* SYSTEM:NAME as tracefs has it, also for a probe */
 	struct probe_request probe;

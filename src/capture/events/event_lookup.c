@@ -4,6 +4,7 @@
 #include "capture/events/core_kinds.h"
 #include "capture/events/generic_events.h"
 #include "capture/events/known_events.h"
+#include "capture/events/trace_events.h"
 #include "capture/events/vendor_events.h"
 #include "capture/host/tracefs.h"
 
@@ -24,10 +25,14 @@ static enum outcome add(const struct lookup *lookup, struct event_draft draft,
 			const struct pmu_description *pmu, const char *alias)
 {
 	struct arena *arena = lookup->arena;
-	const char *terms = arena_format(arena, "%s,%s", alias, lookup->terms ? lookup->terms : "");
+	const char *terms =
+		arena_format(arena, "%s,%s,%s", pmu ? trace_usual_terms(arena, pmu) : "", alias,
+			     lookup->terms ? lookup->terms : "");
 
-	if (!event_terms_apply(arena, &draft, pmu, terms, lookup->error))
+	if (!event_terms_apply(arena, &draft, pmu, terms, lookup->error) ||
+	    (pmu && !trace_check_config(arena, pmu, draft.attr.config, lookup->error)))
 		return FAILED;
+	draft.terms.trace = pmu ? trace_type_of(pmu) : AUXTRACE_NONE;
 	draft.modifiers = arena_format(arena, "%s%s", draft.modifiers ? draft.modifiers : "",
 				       lookup->modifiers);
 	array_for_each (kind, lookup->kinds)

@@ -93,18 +93,20 @@ void host_describe(struct recording *recording, clockid_t clock)
 
 	uname(&names);
 	sysinfo(&memory);
-	clock_getres(clock, &resolution);
 	recording->hostname = recording_keep_text(recording, names.nodename);
 	recording->os_release = recording_keep_text(recording, names.release);
 	recording->arch = recording_keep_text(recording, names.machine);
 	recording->cpus_available = (uint32_t)get_nprocs_conf();
 	recording->cpus_online = (uint32_t)get_nprocs();
 	recording->memory_kb = (uint64_t)memory.totalram * memory.mem_unit / 1024;
-	recording->clock_resolution_ns = (uint64_t)resolution.tv_nsec;
-	recording->clock_reference =
-		(struct clock_reference){ (uint32_t)clock,
-					  clock_ns(clock) - host_clock_offset(clock),
-					  clock_ns(CLOCK_REALTIME) };
+	/* The kernel's own clock has no number, and cannot be read. */
+	if (clock >= 0 && clock_getres(clock, &resolution) == 0) {
+		recording->clock_resolution_ns = (uint64_t)resolution.tv_nsec;
+		recording->clock_reference =
+			(struct clock_reference){ (uint32_t)clock,
+						  clock_ns(clock) - host_clock_offset(clock),
+						  clock_ns(CLOCK_REALTIME) };
+	}
 	describe_cpu(recording);
 	describe_pmus(recording);
 	topology_describe(recording);

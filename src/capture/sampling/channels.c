@@ -69,14 +69,13 @@ static bool open_owner(const struct opening *opening, struct channel *channel, s
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.use_clockid = 1, /* events that share a ring must share a clock */
-		.clockid = opening->sampling->clock,
 		.watermark = 1,
 		.wakeup_watermark =
 			channel->has_samples
 				? (uint32_t)size_min(opening->channels->ring_size / 4, 4 * MIB)
 				: 1,
 	};
+	attr_set_clock(&owner.attr, opening->sampling->clock); /* which all in a ring must share */
 	channel->owner_fd = event_open(&owner.attr, 0, channel->cpu);
 	if (channel->owner_fd < 0)
 		event_explain_refusal(&owner, errno, error);

@@ -31,6 +31,7 @@ struct collector {
 	ARRAY(struct pollfd) polled; /* the caller's two first */
 	ARRAY(struct source) sources;
 	uint64_t clock_offset;
+	uint64_t seen_at; /* on the monotonic clock: when `latest_time` last changed */
 	struct collector_losses losses;
 	uint64_t *lost_by_event; /* as far as the consumer has been told */
 	struct ticks *ticks_by_event;
@@ -67,8 +68,13 @@ struct collector *collector_new(const struct samplers *samplers, struct record_c
 bool collector_wait(struct collector *collector, int other_fd, int timeout_ms)
 {
 	collector->polled.items[1].fd = other_fd;
-	return poll(collector->polled.items, collector->polled.count, timeout_ms) > 0 &&
-	       collector->polled.items[0].revents & POLLIN;
+	if (poll(collector->polled.items, collector->polled.count, timeout_ms) <= 0)
+		return false;
+	/* A trace's channel belongs to a thread, which may have ended. */
+	for (size_t i = 2; i < collector->polled.count; i++)
+		if (collector->polled.items[i].revents & POLLHUP)
+			collector->polled.items[i].fd = -1;
+	return collector->polled.items[0].revents & POLLIN;
 }
 
 /* They make a gap, like those that the kernel loses. Older counts may still be in the ring. */
@@ -101,7 +107,10 @@ static bool absorb(struct collector *collector, struct channel *channel,
 
 uint64_t collector_now(const struct collector *collector)
 {
-	return clock_ns(collector->samplers->sampling->clock) - collector->clock_offset;
+	const clockid_t clock = collector->samplers->sampling->clock;
+
+	return clock == CLOCK_OF_PERF ? collector->latest_time
+				      : clock_ns(clock) - collector->clock_offset;
 }
 
 /* Hands over what has been encoded in `rewritten`. */
@@ -420,11 +429,26 @@ static void drain_until(struct collector *collector, uint64_t latest)
 	}
 }
 
+/* Without a clock to read, it takes all that there is. The limit only ends a flood. */
+static uint64_t drain_by_records(struct collector *collector)
+{
+	const uint64_t before = collector->latest_time, now = clock_ns(CLOCK_MONOTONIC);
+
+	drain_until(collector,
+		    before ? before + (now - collector->seen_at) + NS_PER_SECOND : UINT64_MAX);
+	if (collector->latest_time != before)
+		collector->seen_at = now;
+	return collector->latest_time;
+}
+
 void collector_drain(struct collector *collector)
 {
 	uint64_t time = collector_now(collector);
 
-	drain_until(collector, time);
+	if (collector->samplers->sampling->clock == CLOCK_OF_PERF)
+		time = drain_by_records(collector);
+	else
+		drain_until(collector, time);
 	if (collector->dropped_since_told || collector->may_have_untold_losses)
 		tell_losses(collector, time);
 	collector->may_have_untold_losses = false;

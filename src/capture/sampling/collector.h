@@ -37,7 +37,7 @@ struct collector *collector_new(const struct samplers *samplers, struct record_c
 /* It ends for `other_fd` too, which may be -1. Returns whether `wake_fd` can be read. */
 bool collector_wait(struct collector *collector, int other_fd, int timeout_ms);
 
-/* On the clock of the records. */
+/* On the clock of the records. On CLOCK_OF_PERF it is the time of the latest. */
 uint64_t collector_now(const struct collector *collector);
 
 void collector_drain(struct collector *collector);

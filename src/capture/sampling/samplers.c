@@ -72,6 +72,12 @@ static enum outcome open_event(struct samplers *samplers, const struct channel *
 	if (fd < 0)
 		return outcome_of_refusal();
 	recording_add_event_id(samplers->list->recording, event, event_id_of(fd));
+	if (event == samplers->sampling->trace.event) {
+		array_push(&samplers->open, (struct open_event){ fd, event->index });
+		return trace_rings_connect(&samplers->traces, fd, place.cpu, place.tid, error)
+			       ? OPENED
+			       : FAILED;
+	}
 	if (!keep(samplers, channel, fd, event->index, error))
 		return FAILED;
 	return side_streams_join_event(&samplers->side_streams, event, fd, error) ? OPENED : FAILED;
@@ -94,6 +100,14 @@ static enum outcome open_events(struct samplers *samplers, const struct channel 
 
 		struct event_place place = { tid, channel->cpu, leader_fd,
 					     target_cgroup_fd(samplers->target, event->index) };
+		const struct trace_choice *trace = &samplers->sampling->trace;
+
+		if (event == trace->event && trace->is_per_thread &&
+		    channel != samplers->channels->all.items)
+			continue;
+		if (event == trace->event && trace->is_per_thread)
+			place.cpu = -1;
+
 		enum outcome outcome = open_event(samplers, channel, event, place, error);
 
 		if (outcome != OPENED)
@@ -246,12 +260,17 @@ bool samplers_open(struct samplers *samplers, pid_t command, struct error *error
 	samplers->most_bytes_copied = samplers->side_streams.most_bytes_copied;
 	array_for_each (event, &samplers->list->recording->events)
 		configure(samplers, *event);
+	if (samplers->sampling->trace.event)
+		trace_rings_prepare(&samplers->traces, &samplers->sampling->trace, samplers->list);
 	if (kind == TARGET_TASKS ? !attach(samplers, error)
 				 : open_on(samplers, kind == TARGET_CPUS ? ALL_TASKS : command,
 					   true, error) != OPENED)
 		return false;
-	return check_all_are_open(samplers, error) &&
-	       side_streams_connect(&samplers->side_streams, error);
+	if (!check_all_are_open(samplers, error) ||
+	    !side_streams_connect(&samplers->side_streams, error))
+		return false;
+	trace_rings_share_channels(&samplers->traces, samplers->channels);
+	return true;
 }
 
 void samplers_start(const struct samplers *samplers)
@@ -310,6 +329,7 @@ uint64_t samplers_count_lost_sideband(const struct samplers *samplers)
 void samplers_close(struct samplers *samplers)
 {
 	side_streams_close(&samplers->side_streams);
+	trace_rings_close(&samplers->traces);
 	while (samplers->open.count)
 		file_close(samplers->open.items[--samplers->open.count].fd);
 	array_free(&samplers->open);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/sampling/side_streams.h"
+#include "capture/sampling/trace_rings.h"
 
 struct open_event {
 	int fd;
@@ -20,6 +21,7 @@ struct samplers {
 	ARRAY(struct open_event) open;
 	struct id_list guards; /* from event_open_against_swapping */
 	struct side_streams side_streams;
+	struct trace_rings traces;
 	uint32_t most_bytes_copied; /* of a stack */
 	/* A thread that started during attaching may have inherited events, as well as its own.
 	 * Those have ids from this one up. 0 if there are none. */

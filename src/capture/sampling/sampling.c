@@ -69,12 +69,64 @@ static bool settle_copy(const struct sampling *sampling, struct event_stacks *st
 	return true;
 }
 
+static bool tells_decoder_of_switches(const struct sampling *sampling, const struct event *event)
+{
+	return sampling->trace.event && attr_is_software(&event->attr, PERF_COUNT_SW_DUMMY);
+}
+
+static bool takes_samples(const struct sampling *sampling, const struct event *event)
+{
+	return event != sampling->trace.event && !tells_decoder_of_switches(sampling, event);
+}
+
+static bool check_trace(const struct sampling *sampling, enum auxtrace_type type,
+			struct error *error)
+{
+	const struct trace_choice *trace = &sampling->trace;
+
+	if (type == AUXTRACE_INTEL_BTS && !trace->is_per_thread)
+		return fail(error,
+			    "intel_bts has no times to tell threads apart by\n  Add --per-thread.");
+	if (trace->event->group)
+		return fail(error, "'%s' cannot be in a group", trace->event->name);
+	return sampling->clock == CLOCK_MONOTONIC ||
+	       fail(error,
+		    "-k cannot go with a hardware trace, whose times fit only the kernel's own clock");
+}
+
+bool sampling_add_trace_events(struct sampling *sampling, struct event_list *list,
+			       struct error *error)
+{
+	struct trace_choice *trace = &sampling->trace;
+
+	array_for_each (event, &list->recording->events) {
+		if (!list->terms.items[(*event)->index].trace)
+			continue;
+		if (trace->event)
+			return fail(error, "a recording can have only one hardware trace");
+		trace->event = *event;
+	}
+	if (!trace->event)
+		return !trace->takes_snapshots ||
+		       fail(error,
+			    "--snapshot is for a hardware trace\n  Add -e intel_pt//. For samples, use --overwrite.");
+	if (!check_trace(sampling, list->terms.items[trace->event->index].trace, error))
+		return false;
+	sampling->clock = CLOCK_OF_PERF;
+	if (trace->is_per_thread)
+		return true;
+	sampling->with_cpu = sampling->with_switches = true;
+	return event_list_add(list, "dummy:u", error);
+}
+
 static bool settle_event(struct sampling *sampling, const struct event *event,
 			 const struct event_terms *terms, const struct notices *notices,
 			 struct error *error)
 {
 	struct event_stacks stacks = sampling->stacks;
 
+	if (!takes_samples(sampling, event))
+		stacks = (struct event_stacks){ 0 };
 	if (!check_frequency(sampling, terms->frequency, notices, error))
 		return false;
 	if (terms->call_graph && !stack_choice_parse(&stacks.choice, terms->call_graph, error))
@@ -145,9 +197,7 @@ static void configure_shared(const struct sampling *sampling, struct perf_event_
 	attr->sample_id_all = 1;
 	attr->disabled = 1;
 	attr->inherit = !sampling->no_inherit;
-	/* A clock that the recorder can read too. */
-	attr->use_clockid = 1;
-	attr->clockid = sampling->clock;
+	attr_set_clock(attr, sampling->clock);
 }
 
 static void configure_branches(uint64_t filter, struct perf_event_attr *attr)
@@ -275,6 +325,8 @@ static bool tells_of_switches(const struct sampling *sampling, const struct even
 {
 	const char *whole = list->terms.items[0].split_from;
 
+	if (sampling->trace.event && !sampling->trace.is_per_thread)
+		return event == *array_last(&list->recording->events);
 	if (event_is_off_cpu(*array_last(&list->recording->events)))
 		return event_is_off_cpu(event);
 	return sampling->with_switches &&
@@ -291,6 +343,10 @@ void sampling_configure(const struct sampling *sampling, const struct event_list
 	configure_shared(sampling, attr);
 	attr->read_format = PERF_FORMAT_LOST;
 	attr->context_switch = tells_of_switches(sampling, list, event);
+	if (!takes_samples(sampling, event)) {
+		attr->sample_period = 1;
+		return;
+	}
 	configure_rate(sampling, terms, event);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;

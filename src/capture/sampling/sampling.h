@@ -2,12 +2,22 @@
 #pragma once
 
 #include "capture/events/event_list.h"
+#include "capture/events/perf_clock.h"
 #include "capture/sampling/stack_choice.h"
 #include "syscalls/syscall_table.h"
 
 struct event_stacks {
 	struct stack_choice choice;
 	uint64_t max_stack; /* 0 for no limit */
+};
+
+struct trace_choice {
+	size_t ring_size; /* 0 to choose one */
+	bool is_per_thread; /* and not for each CPU */
+	bool takes_snapshots, takes_last_snapshot;
+	size_t snapshot_size; /* 0 for a whole ring */
+
+	const struct event *event; /* from sampling_add_trace_events; or NULL */
 };
 
 struct sampling {
@@ -28,6 +38,7 @@ struct sampling {
 	bool with_running_time; /* beside counts */
 	bool with_switches, with_namespaces, with_data_mappings;
 	size_t ring_size; /* of each CPU's ring of samples; 0 to choose one */
+	struct trace_choice trace;
 	struct syscall_table *calls; /* those that are traced, or NULL */
 	bool augments_args; /* that their arguments point to */
 	bool with_wakers; /* the stacks of those who end waits */
@@ -41,6 +52,10 @@ struct sampling {
 	uint64_t highest_frequency;
 	bool has_probes, has_chosen_size;
 };
+
+/* If one of the events writes a hardware trace, adds what its decoder needs. */
+bool sampling_add_trace_events(struct sampling *sampling, struct event_list *list,
+			       struct error *error);
 
 /* Works out each event's stacks, and refuses what does not go together. */
 bool sampling_settle(struct sampling *sampling, const struct event_list *list,

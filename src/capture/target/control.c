@@ -156,8 +156,8 @@ static char *take_line(struct event_control *control)
 bool control_next(struct event_control *control, struct control_request *request,
 		  const struct notices *notices)
 {
-	static const char *const words[] = { "enable", "disable", "stop",
-					     "evlist", "ping",	  "snapshot" };
+	static const char *const words[] = { "enable", "disable",  "stop",
+					     "evlist", "snapshot", "ping" };
 
 	if (!control_time_left(control)) {
 		*request = (struct control_request){ control->switches_done++ % 2 ? CONTROL_DISABLE
@@ -176,7 +176,7 @@ bool control_next(struct event_control *control, struct control_request *request
 		if (index == COUNT_OF(words))
 			notify(notices,
 			       "--control: the command '%s' is unknown\n"
-			       "  There are enable, disable, stop, ping and evlist.",
+			       "  There are enable, disable, stop, ping, evlist and snapshot.",
 			       word);
 		*request = (struct control_request){ (enum control_command)size_min(
 							     index, CONTROL_NOTHING),

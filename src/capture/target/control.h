@@ -24,6 +24,7 @@ enum control_command {
 	CONTROL_DISABLE,
 	CONTROL_STOP,
 	CONTROL_EVLIST,
+	CONTROL_SNAPSHOT,
 	CONTROL_NOTHING, /* that only wants its answer */
 };
 

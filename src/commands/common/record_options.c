@@ -39,6 +39,39 @@ bool option_set_ring_size(void *member, const char *value, struct error *error)
 	return true;
 }
 
+static bool set_ring_sizes(void *member, const char *value, struct error *error)
+{
+	struct sampling *sampling = member;
+	char *first = copy_string(value), *second = strchr(first, ',');
+
+	if (second)
+		*second++ = '\0';
+
+	bool parsed =
+		((second && !*first) || option_set_ring_size(&sampling->ring_size, first, error)) &&
+		(!second || option_set_ring_size(&sampling->trace.ring_size, second, error));
+
+	free(first);
+	return parsed;
+}
+
+static bool set_snapshot(void *member, const char *value, struct error *error)
+{
+	struct trace_choice *trace = member;
+	char *end;
+
+	trace->takes_snapshots = true;
+	trace->takes_last_snapshot = value && *value == 'e';
+	if (!value || !value[trace->takes_last_snapshot])
+		return true;
+
+	unsigned long long size = strtoull(value + trace->takes_last_snapshot, &end, 0);
+
+	trace->snapshot_size = (size_t)size;
+	return (!*end && size && size <= LARGEST_RING) ||
+	       fail(error, "'%s' is not e, a number of bytes up to 1 GiB, or both", value);
+}
+
 bool option_set_best_stacks(void *member, const char *value, struct error *error)
 {
 	struct stack_choice *choice = member;
@@ -265,8 +298,10 @@ const struct option_spec record_options[] = {
 	  AT(sampling.only_kernel_frames), "leave all others out" },
 	{ 'n', "no-samples", VALUE_NONE, NULL, option_set_flag, AT(no_samples),
 	  "record only mappings, tasks and the counts of -s" },
-	{ 0, "per-thread", VALUE_NONE, NULL, option_set_flag, AT(sampling.no_inherit),
-	  "the same as --no-inherit" },
+	{ 0, "per-thread", VALUE_NONE, NULL, option_set_flag, AT(sampling.trace.is_per_thread),
+	  "as --no-inherit, and a hardware trace has a ring for each thread" },
+	{ 'S', "snapshot", VALUE_IF_ATTACHED, "[e][SIZE]", set_snapshot, AT(sampling.trace),
+	  "store a hardware trace only at SIGUSR2, and with e at the end" },
 	{ 'r', "realtime", VALUE_REQUIRED, "N", option_set_number, AT(priority),
 	  "run the recorder at this real-time priority (default: 1, if allowed)" },
 	{ 0, "no-buffering", VALUE_NONE, NULL, option_set_flag, AT(no_buffering),
@@ -289,8 +324,8 @@ const struct option_spec record_options[] = {
 	  "leave out new threads and children" },
 	{ 'z', "compression-level", VALUE_IF_ATTACHED, "N", set_compression, AT(compression_level),
 	  "compress with zstd (default level: 1)" },
-	{ 'm', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, AT(sampling.ring_size),
-	  "each CPU's ring, in pages or as 512K, 4M..." },
+	{ 'm', "mmap-pages", VALUE_REQUIRED, "SIZE[,SIZE]", set_ring_sizes, AT(sampling),
+	  "each CPU's ring, in pages or as 512K, 4M...; then that of a hardware trace" },
 	{ 0, "buildid-dir", VALUE_REQUIRED, "DIR", option_set_text, AT(buildid_dir),
 	  "the build-id cache" },
 	{ 'N', "no-buildid-cache", VALUE_NONE, NULL, option_set_flag, AT(no_buildid_cache),
@@ -341,8 +376,6 @@ const struct option_spec record_content_options[] = {
 	{ 0 },
 };
 
-#define NO_TRACES "It records no hardware traces. -b records the latest branches of each sample."
-
 const struct option_spec record_other_options[] = {
 	NEEDLESS(0, "aio", VALUE_IF_ATTACHED, "N", "unwound samples are small"),
 	NEEDLESS(0, "threads", VALUE_IF_ATTACHED, "SPEC", "one thread writes one file"),
@@ -357,8 +390,7 @@ const struct option_spec record_other_options[] = {
 	LACKING(0, "group", "Put the events in braces: -e '{cycles,instructions}'"),
 	LACKING(0, "setup-filter",
 		"It has no filters in BPF. --filter takes those of tracepoints."),
-	LACKING('S', "snapshot", NO_TRACES),
-	LACKING(0, "aux-sample", NO_TRACES),
-	LACKING(0, "kcore", "annotate reads /proc/kcore of the kernel that is running."),
+	LACKING(0, "aux-sample",
+		"--snapshot keeps the trace before a signal, and -b the branches before each sample."),
 	{ 0 },
 };

@@ -76,6 +76,8 @@ const struct option_spec series_options[] = {
 	  "start a new file at SIGUSR2, at a size such as 100M, or after a time such as 5m" },
 	{ 0, "switch-max-files", VALUE_REQUIRED, "N", option_set_count, AT(most_files),
 	  "keep only the latest N of those" },
+	{ 0, "kcore", VALUE_NONE, NULL, option_set_flag, AT(copies_kernel),
+	  "write a folder, with a copy of the running kernel's code" },
 	{ 0, "timestamp-filename", VALUE_NONE, NULL, option_set_flag, AT(has_dates),
 	  "add the date and time to the file's name" },
 	{ 0, "max-size", VALUE_REQUIRED, "SIZE", option_set_size, AT(most_bytes),

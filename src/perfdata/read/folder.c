@@ -38,7 +38,7 @@ bool folder_open_sources(int fd, struct sources *sources, struct buffer *kallsym
 		return add_source(sources, fd, error);
 
 	bool opened = add_members(fd, sources, error);
-	int symbols = file_open_regular_at(fd, "kcore_dir/kallsyms");
+	int symbols = file_open_regular_at(fd, KCORE_FOLDER "/kallsyms");
 
 	if (symbols >= 0)
 		file_read_rest(symbols, kallsyms);

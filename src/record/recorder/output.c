@@ -167,6 +167,7 @@ struct store_totals record_output_close(struct record_output *output, const stru
 		       error.message);
 	heap_feed_close(output->heap_feed, output->store ? notices : NULL);
 	map_free(&output->syscall_cpus.is_in_stored_call);
+	auxtrace_buffers_free(&output->traces);
 	array_free(&output->records);
 	free(output->buildid_root);
 	free(output->max_stack);

@@ -11,6 +11,7 @@
 struct record_output {
 	struct recording stored;
 	struct buffer records; /* that no sink has taken yet */
+	struct auxtrace_buffers traces; /* likewise */
 	struct store *store;
 	struct heap_feed *heap_feed; /* or NULL; set it before opening */
 	struct syscall_cpus syscall_cpus;

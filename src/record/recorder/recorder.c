@@ -12,6 +12,7 @@
 #include "probe/probe_events.h"
 #include "record/recorder/ptrace_mode.h"
 #include "record/recorder/synthesize.h"
+#include "record/recorder/tracing.h"
 #include "unwind/arch/arch.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ enum {
 	LOOKING_INTERVAL_MS = 2, /* see waits.h */
 	HURRIED_INTERVAL_MS = 4,
 	FIRST_INTERVAL_MS = 8,
+	TRACING_INTERVAL_MS = 10, /* as the thread that would wake the recorder may have ended */
 	WATCHED_INTERVAL_MS = 50,
 	PROMPT_INTERVAL_MS = 200,
 	/* A recorder that is killed loses at most this, and the sink's own interval. */
@@ -175,7 +177,7 @@ static bool settle(struct recorder *recorder, char **command, struct error *erro
 			    off_cpu || recorder->settings.uses_ptrace ? "cpu-clock" : "cycles",
 			    error))
 		return false;
-	if (!add_trigger_events(recorder, error) ||
+	if (!add_trigger_events(recorder, error) || !tracing_settle(recorder, error) ||
 	    !probe_events_define(&recorder->events, target, command, recorder->notices, error))
 		return false;
 	if (recorder->settings.heap.is_on && !add_heap_event(recorder, error))
@@ -312,6 +314,7 @@ static void switch_events(struct recorder *recorder, const struct control_reques
 		notify(recorder->notices, "--control: no event is named '%s'", request->argument);
 		return;
 	}
+	tracing_note_switch(recorder, request->argument, on);
 	drain(recorder);
 	if (on &&
 	    (recorder->off_cpu ? is_about_waits && !recorder->has_waits : !recorder->has_been_on))
@@ -327,6 +330,8 @@ static void obey(struct recorder *recorder, const struct control_request *reques
 	recorder->was_stopped |= request->command == CONTROL_STOP;
 	if (request->command == CONTROL_ENABLE || request->command == CONTROL_DISABLE)
 		switch_events(recorder, request);
+	if (request->command == CONTROL_SNAPSHOT)
+		tracing_take_snapshot(recorder);
 	if (request->command == CONTROL_EVLIST)
 		event_lines_print(stderr, &recorder->opened, event_lines_detail(request->argument));
 }
@@ -347,6 +352,9 @@ static uint64_t usual_interval(const struct recorder *recorder)
 
 	if (haste == HASTE_GREAT || recorder->settings.no_buffering)
 		return HURRIED_INTERVAL_MS;
+	if (recorder->samplers.traces.all.count &&
+	    !recorder->settings.sampling.trace.takes_snapshots)
+		return TRACING_INTERVAL_MS;
 	if (recorder->sink.is_watched || haste == HASTE_SOME)
 		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
@@ -390,6 +398,7 @@ static void collect_last(struct recorder *recorder)
 		recorder->losses = collector_finish(recorder->collector);
 	else
 		ptrace_sampler_stop(&recorder->ptrace);
+	tracing_read_last(recorder);
 	store_end(recorder->output.store, now_of(recorder));
 
 	const struct count_table *counts = recorder->has_been_on || recorder->settings.no_samples
@@ -426,6 +435,7 @@ static void collect(struct recorder *recorder)
 		obey(recorder, &request);
 		control_acknowledge(control, &request);
 	}
+	tracing_read(recorder);
 	drain(recorder);
 	recorder->was_asked_to_switch |= recorder->output.has_seen_trigger;
 	recorder->output.has_seen_trigger = false;
@@ -467,6 +477,7 @@ static bool start_events(struct recorder *recorder, struct error *error)
 	struct record_output *output = &recorder->output;
 	const struct workload *workload = &recorder->workload;
 
+	tracing_start(recorder);
 	synthesize_kernel(output);
 	if (recorder->samplers.side_streams.programs[STREAM_WAKEUPS])
 		wakers_prepare(&store_waits(output->store)->wakers);
@@ -531,6 +542,7 @@ void recorder_split_waits(struct recorder *recorder)
 
 void recorder_repeat_state(struct recorder *recorder)
 {
+	tracing_describe(recorder);
 	store_repeat_state(recorder->output.store);
 	synthesize_kernel(&recorder->output);
 	synthesize_containers(&recorder->output, &recorder->settings);

@@ -22,5 +22,6 @@ struct sink {
 	bool (*write)(void *context, struct buffer *records, struct error *error);
 	/* No more will come, and the recording has all its features. May be NULL. */
 	bool (*finish)(void *context, struct error *error);
+	bool takes_traces; /* from the recorder's output, with the records */
 	bool is_watched; /* it acts on what it gets, or on the time, so it wants records soon */
 };

@@ -42,6 +42,11 @@ bool file_series_settle(struct file_series *series, struct recorder *recorder, s
 			error,
 			"files with dates in their names need -o to be a plain file, and %s is not",
 			settings->path);
+	if (settings->copies_kernel &&
+	    (settings->has_dates || settings->overwrites.is_on || text_equals(settings->path, "-")))
+		return fail(
+			error,
+			"--kcore makes one folder, so it cannot go with a pipe, --overwrite or several files");
 	if (settings->overwrites.is_on && settings->most_bytes)
 		return fail(
 			error,
@@ -64,9 +69,26 @@ static void finish_dated_file(struct file_series *series)
 
 static bool open_file(struct file_series *series, struct error *error)
 {
-	series->writer =
-		writer_open(series->settings.path, &series->recorder->output.stored, NULL, error);
+	const char *path = series->settings.path;
+
+	if (series->settings.copies_kernel &&
+	    !(path = kcore_folder_create(&series->kcore, path, error)))
+		return false;
+	series->writer = writer_open(path, &series->recorder->output.stored, NULL, error);
 	return series->writer;
+}
+
+static bool add_traces(struct file_series *series, struct error *error)
+{
+	struct auxtrace_buffers *traces = &series->recorder->output.traces;
+	bool added = true;
+
+	array_for_each (trace, traces) {
+		series->taken += trace->size;
+		added = added && writer_add_trace(series->writer, trace, error);
+	}
+	auxtrace_buffers_free(traces);
+	return added;
 }
 
 /* They wait until they are many or old. */
@@ -76,6 +98,8 @@ static bool add_to_file(struct file_series *series, struct buffer *records, stru
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	buffer_move(waiting, records);
+	if (!add_traces(series, error))
+		return false;
 	if (now - series->flushed_at < FLUSH_INTERVAL_MS * NS_PER_MS &&
 	    waiting->count < FLUSH_AT_BYTES)
 		return true;
@@ -205,7 +229,8 @@ static bool start(void *context, struct error *error)
 	struct file_series *series = context;
 
 	series->started_at = clock_ns(CLOCK_MONOTONIC);
-	return !series->writer || writer_publish(series->writer, error);
+	return !series->writer || (writer_publish(series->writer, error) &&
+				   kcore_folder_publish(&series->kcore, error));
 }
 
 static bool take(struct file_series *series, struct buffer *records, struct error *error)
@@ -288,6 +313,7 @@ struct sink file_series_sink(struct file_series *series)
 			      start,
 			      write_records,
 			      finish,
+			      .takes_traces = !settings->overwrites.is_on,
 			      .is_watched = settings->most_bytes || settings->switches.bytes ||
 					    settings->switches.nanoseconds ||
 					    series->recorder->settings.trigger_events.count };
@@ -298,6 +324,7 @@ void file_series_close(struct file_series *series)
 	await_dump(&series->dump, &(struct error){ 0 });
 	close_file(series);
 	flight_ring_free(&series->ring);
+	kcore_folder_close(&series->kcore);
 }
 
 void file_series_free(struct file_series *series)

@@ -5,6 +5,7 @@
 #include "record/recorder/recorder.h"
 #include "record/sinks/dated_files.h"
 #include "record/sinks/flight_ring.h"
+#include "record/sinks/kcore_folder.h"
 
 #include <pthread.h>
 
@@ -16,6 +17,7 @@ struct series_settings {
 		uint64_t bytes, nanoseconds;
 	} switches;
 	uint64_t most_files, most_bytes;
+	bool copies_kernel; /* see kcore_folder.h */
 	bool has_dates;
 	struct history_choice {
 		bool is_on;
@@ -38,6 +40,7 @@ struct file_series {
 	void (*tell_of_file)(const char *path); /* that is done and has its date; may be NULL */
 
 	struct recorder *recorder;
+	struct kcore_folder kcore;
 	struct writer *writer; /* of the file that grows, or NULL */
 	uint64_t flushed_at;
 	struct flight_ring ring;
