@@ -10,13 +10,14 @@ import memory
 import reading
 import recording
 import scaling
+import traces
 import tracing
 import views
 import waiting
 
 PARTS = {part.__name__: part.run
          for part in (reading, scaling, recording, languages, tracing, waiting, memory, anywhere,
-                      views)}
+                      views, traces)}
 
 
 def main(plumb: str, parts: list[str]) -> None:

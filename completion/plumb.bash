@@ -33,7 +33,7 @@ _plumb() {
 			value=
 		elif [[ $word == -[!-]* || $word == --?* ]]; then
 			value=$(awk -F '\t' -v word="$word" '$1 == word { print $2 }' <<<"$table")
-		elif [[ ${command[*]} == @(|sched|lock) || "${command[*]} $word" == "trace record" ]]; then
+		elif [[ ${command[*]} == @(|sched|lock|mem|c2c) || "${command[*]} $word" == "trace record" ]]; then
 			[[ $word == help ]] && continue
 			command+=("$word")
 			table=$("$plumb" "${command[@]}" --help=words 2>/dev/null) || return
@@ -58,7 +58,7 @@ _plumb() {
 	else
 		case ${command[*]} in
 		'') _plumb_words "$(cut -f 1 <<<"$table" | grep -v '^-') help version" ;;
-		sched | lock) _plumb_words "$(cut -f 1 <<<"$table" | grep -v '^-')" ;;
+		sched | lock | mem | c2c) _plumb_words "$(cut -f 1 <<<"$table" | grep -v '^-')" ;;
 		*record | stat | trace) _command_offset "$COMP_CWORD" ;;
 		diff | archive) _filedir ;;
 		esac

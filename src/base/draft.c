@@ -81,7 +81,7 @@ static bool can_replace(const struct draft *draft, const struct stat *old)
 	if (draft->settings.appends || path_folder_is_in_proc(draft->folder))
 		return false;
 	if (!S_ISREG(old->st_mode))
-		return !old->st_mode || S_ISLNK(old->st_mode);
+		return !old->st_mode || S_ISLNK(old->st_mode) || draft->settings.replaces_folder;
 	statx(draft->folder, draft->name, 0, 0, &more);
 	return !(more.stx_attributes & STATX_ATTR_MOUNT_ROOT) &&
 	       faccessat(draft->folder, ".", W_OK, AT_EACCESS) == 0 &&
@@ -109,7 +109,8 @@ static bool open_beside(struct draft *draft, const struct stat *old)
 
 static bool would_lose_old(const struct draft *draft, const struct stat *old)
 {
-	return draft->settings.keeps_old && S_ISREG(old->st_mode) && old->st_size;
+	return draft->settings.keeps_old &&
+	       (S_ISREG(old->st_mode) ? old->st_size : draft->settings.replaces_folder);
 }
 
 bool draft_open(struct draft *draft, struct draft_settings settings, struct error *error)

@@ -11,6 +11,7 @@ struct draft_settings {
 	const char *path; /* must outlast the draft */
 	bool is_private; /* else it gets the mode of the file that it replaces, or the usual one */
 	bool keeps_old; /* the file that it replaces gets ".old" added to its name */
+	bool replaces_folder; /* which it then keeps in the same way */
 	bool appends; /* which is done in place */
 };
 

@@ -58,6 +58,7 @@ struct binary {
 	struct rules *rules;
 	struct symbolizer *symbolizer;
 	struct functions *functions;
+	struct data_accesses *accesses;
 };
 
 static inline bool binary_is_in_kernel(const struct binary *binary)

@@ -2,16 +2,28 @@
 #include "commands/common/browsing.h"
 #include "commands/common/view_options.h"
 #include "views/header/record_text.h"
+#include "views/memory/type_text.h"
 
 struct annotate_settings {
 	struct interface_choice interface;
 	const char *symbol;
 	struct annotation_layout layout;
-	bool shows_samples, shows_period, dumps;
+	bool shows_samples, shows_period, dumps, shows_types;
+	const char *type; /* or NULL */
 	double percent_limit;
 };
 
-#define NO_TYPES "It does not work out the types of data. The source lines show what is accessed."
+static bool set_type(void *member, const char *value, struct error *error)
+{
+	struct annotate_settings *settings = member;
+
+	(void)error;
+	settings->shows_types = true;
+	settings->type = value;
+	return true;
+}
+
+#define NO_TYPES "report --sort typeoff,symoff shows what each instruction accesses."
 #define AT(member) offsetof(struct annotate_settings, member)
 
 static const struct option_spec annotate_options[] = {
@@ -38,7 +50,8 @@ static const struct option_spec annotate_options[] = {
 		 "it goes on after a function that has no code"),
 	NEEDLESS(0, "skip-empty", VALUE_NONE, NULL, "an event without samples is not shown"),
 	LACKING(0, "group", "Each event's functions are shown in turn."),
-	LACKING(0, "data-type", NO_TYPES),
+	{ 0, "data-type", VALUE_IF_ATTACHED, "TYPE", set_type, 0,
+	  "show the members of each type that is accessed, or of this one" },
 	LACKING(0, "code-with-type", NO_TYPES),
 	LACKING(0, "insn-stat", NO_TYPES),
 	LACKING(0, "type-stat", NO_TYPES),
@@ -129,6 +142,31 @@ static bool show(struct reading *reading, const struct annotate_settings *settin
 	return shown;
 }
 
+static bool annotate_types(struct reading *reading, const struct annotate_settings *settings,
+			   struct error *error)
+{
+	const struct type_layout layout = { settings->type, settings->shows_samples,
+					    settings->shows_period, settings->percent_limit };
+	struct type_profile profile = { 0 };
+
+	if (settings->interface.tui)
+		return fail(error, "--data-type is for text, so it cannot go with --tui");
+	if (settings->symbol)
+		array_push(&reading->settings.filter.symbols, settings->symbol);
+	reading->settings.filtering = DROPS_ALL;
+
+	bool shown =
+		reading_begin(reading, error) &&
+		type_profile_read(&profile, reading->session, error) &&
+		(type_text_print(reading_output(reading), &profile, reading->session, &layout) ||
+		 settings->percent_limit > 0 ||
+		 fail(error, "%s has no samples%s%s", reading_name(reading),
+		      settings->type ? " that access " : "", settings->type ? settings->type : ""));
+
+	type_profile_free(&profile);
+	return shown;
+}
+
 static bool annotate(struct reading *reading, struct annotate_settings *settings, char **operands,
 		     struct error *error)
 {
@@ -151,6 +189,8 @@ static bool annotate(struct reading *reading, struct annotate_settings *settings
 	settings->interface.stdio |= settings->layout.is_compact || settings->dumps;
 	reading->passes_all = reading->passes_metadata = settings->dumps;
 	reading->itrace.usual_letters = settings->dumps ? NULL : "i";
+	if (settings->shows_types)
+		return annotate_types(reading, settings, error);
 	if (!interface_settle(&settings->interface, error) || !reading_open(reading, error) ||
 	    !profile_settle_sort(&browsing.profile, "dso,symbol", (struct measure_choice){ 0 },
 				 error))

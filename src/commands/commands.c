@@ -49,6 +49,11 @@ const struct command commands[] = {
 	  "waiting.md",
 	  "plumb lock record -- ./server; plumb lock contention\n"
 	  "plumb lock contention -a -b -- sleep 5" },
+	{ "mem", command_mem, "sample accesses to memory, and show the data", "data.md",
+	  "plumb mem record -- ./program; plumb mem report\n"
+	  "plumb mem report --sort typeoff,mem" },
+	{ "c2c", command_c2c, "find the cache lines that cores contend for", "data.md",
+	  "plumb c2c record -g -- ./server; plumb c2c report" },
 	{ "probe", command_probe, "add tracepoints to the kernel or to a binary", "probes.md",
 	  "plumb probe -x ./server 'handle request->path:string'\n"
 	  "plumb probe -V tcp_sendmsg" },
@@ -96,16 +101,12 @@ static const struct {
 	const char *name, *instead;
 } lacking[] = {
 	{ "bench", "It is a set of benchmarks. plumb stat -r times any of your own." },
-	{ "c2c",
-	  "plumb record -d -W keeps data addresses, and script -F addr,data_src prints them." },
 	{ "daemon", "Run plumb record as a service, and turn it on and off with --control." },
 	{ "ftrace", "Use trace-cmd. plumb record -a -g shows where the kernel's time goes." },
 	{ "iostat", "plumb stat -e counts the uncore events that it is made of." },
 	{ "kmem", "For the kernel's allocations: plumb record -g -e kmem:kmalloc" },
 	{ "kvm", "Run plumb inside the guest. On the host: plumb stat -e 'kvm:*'" },
 	{ "kwork", "For the kernel's work: plumb record -a -e 'irq:*,workqueue:*'" },
-	{ "mem",
-	  "plumb record -d -W keeps data addresses, and script -F addr,data_src prints them." },
 	{ "test", "plumb doctor says what this machine allows." },
 	{ "timechart", "After plumb record --off-cpu, plumb flamegraph has a timeline." },
 };

@@ -65,7 +65,7 @@ static int run_record(int argc, char **argv, const struct global_options *global
 	const struct record_preset preset = {
 		"plumb lock record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 		"Records the waits for the kernel's locks and for futexes, with their stacks.",
-		add_lock_events
+		.add_events = add_lock_events
 	};
 
 	reading_end(reading, NULL);

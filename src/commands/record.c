@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "capture/sampling/syscall_events.h"
 #include "capture/target/signals.h"
+#include "cli/shadowing.h"
 #include "cli/terminal.h"
 #include "commands/common/commands.h"
 #include "commands/common/event_options.h"
@@ -104,6 +105,7 @@ static int record_to_file(struct recorder *recorder, struct output_settings *out
 	bool recorded =
 		file_series_settle(&output->files, recorder, &error) &&
 		(!preset->add_events || preset->add_events(recorder, &error)) &&
+		(!preset->prepare || preset->prepare(recorder, preset->settings, &error)) &&
 		(!calls || add_syscall_events(recorder, calls, *command, &error)) &&
 		recorder_prepare(recorder, command, file_series_sink(&output->files), &error) &&
 		recorder_start(recorder, &error) && recorder_run(recorder, &error);
@@ -150,12 +152,40 @@ static bool choose_configured_stacks(struct stack_choice *choice, const struct c
 	return parsed;
 }
 
+/* Its first group is a preset's. */
+static int parse(const struct command_line *command, int argc, char **argv, int *status)
+{
+	const struct option_group *groups = command->groups;
+	struct arena arena = { 0 };
+	struct option_group *shadowed =
+		arena_copy(&arena, groups, command->group_count * sizeof *groups);
+	struct command_line line = *command;
+
+	option_groups_shadow(shadowed, line.group_count, &arena);
+	line.groups = shadowed;
+
+	int first = options_parse(&line, argc, argv, status);
+
+	arena_free(&arena);
+	if (first <= 0 || first == argc || !groups->settings || *argv[first] != '-')
+		return first;
+	line.groups = groups + 1;
+	line.group_count--;
+
+	int later = options_parse(&line, argc - first + 1, argv + first - 1, status);
+
+	return later < 0 ? later : first - 1 + later;
+}
+
 static int record(int argc, char **argv, const struct global_options *global,
 		  const struct record_preset *preset, struct syscall_table *calls)
 {
 	struct recorder recorder;
 	struct output_settings output = { .files.settings.path = "perf.data" };
-	const struct option_group groups[] = { { event_options, &recorder.events },
+	static const struct option_spec no_options[] = { { 0 } };
+	const struct option_group groups[] = { { preset->options ? preset->options : no_options,
+						 preset->settings },
+					       { event_options, &recorder.events },
 					       { target_options, &recorder.target },
 					       { delay_options, &recorder.target },
 					       { control_options, &recorder.target },
@@ -174,7 +204,7 @@ static int record(int argc, char **argv, const struct global_options *global,
 
 	recorder_init(&recorder, global->whole_command_line, global->buildid_dir);
 
-	int first = options_parse(&command, argc, argv, &status);
+	int first = parse(&command, argc, argv, &status);
 
 	if (first >= 0 &&
 	    !choose_configured_stacks(&recorder.settings.sampling.stacks.choice, &global->config))

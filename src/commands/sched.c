@@ -30,7 +30,7 @@ static int run_record(int argc, char **argv, const struct global_options *global
 {
 	const struct record_preset preset = {
 		"plumb sched record [OPTIONS] [--] [COMMAND [ARGUMENTS]]",
-		"Records the scheduler's events on all CPUs.", add_sched_events
+		"Records the scheduler's events on all CPUs.", .add_events = add_sched_events
 	};
 
 	reading_end(reading, NULL);

@@ -179,6 +179,7 @@ static void jump(struct pt_flow *flow, unsigned flags, uint64_t to)
 		find_path_at(flow, flags & IS_TRACE_END ? 0 : to);
 		return;
 	}
+	flow->has_run = true;
 	path_add(path,
 		 (struct step){ .kind = STEP_BRANCH,
 				.from = path->ip,

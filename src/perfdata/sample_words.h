@@ -3,8 +3,6 @@
 
 #include "perfdata/sample.h"
 
-/* As |OP LOAD|LVL L1 hit|SNP None|... */
-void sample_words_add_data_source(struct buffer *out, uint64_t source);
 /* `arch` is as uname gives it. */
 void sample_words_add_registers(struct buffer *out, struct sample_registers registers,
 				const char *arch);

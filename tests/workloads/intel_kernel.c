@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -93,9 +94,24 @@ int ioctl(int fd, unsigned long request, void *argument)
 	return REAL(ioctl)(fd, request, argument);
 }
 
+static const char *instead_of(const char *path)
+{
+	static _Thread_local char other[4096];
+
+	if (!getenv("KCORE") ||
+	    (strcmp(path, "/proc/kcore") != 0 && strcmp(path, "/proc/kallsyms") != 0))
+		return path;
+	snprintf(other, sizeof other, "%s%s", getenv("KCORE"), strrchr(path, '/'));
+	return other;
+}
+
+int fstatat64(int folder, const char *path, struct stat64 *status, int flags)
+{
+	return REAL(fstatat64)(folder, instead_of(path), status, flags);
+}
+
 int openat64(int folder, const char *path, int flags, ...)
 {
-	char other[4096];
 	va_list list;
 
 	va_start(list, flags);
@@ -103,11 +119,6 @@ int openat64(int folder, const char *path, int flags, ...)
 	const mode_t mode = va_arg(list, mode_t);
 
 	va_end(list);
-	if (getenv("KCORE") &&
-	    (strcmp(path, "/proc/kcore") == 0 || strcmp(path, "/proc/kallsyms") == 0)) {
-		snprintf(other, sizeof other, "%s%s", getenv("KCORE"), strrchr(path, '/'));
-		path = other;
-	}
-	return REAL(openat64)(folder, path, flags, mode);
+	return REAL(openat64)(folder, instead_of(path), flags, mode);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

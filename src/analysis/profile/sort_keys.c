@@ -1,6 +1,7 @@
 #include "analysis/profile/sort_keys.h"
 
 #include "analysis/profile/frame_names.h"
+#include "analysis/profile/memory_keys.h"
 #include "base/clock.h"
 #include "binary/symbols/symbols.h"
 #include "perfdata/sample_words.h"
@@ -70,15 +71,6 @@ static void print_time(struct buffer *out, union sort_value value)
 		      value.number % NS_PER_SECOND / 1000);
 }
 
-/* Takes over `text`. */
-static union sort_value lasting_text(const struct sort_input *input, struct buffer *text)
-{
-	const char *kept = intern_text(&input->machine->comms, buffer_text(text));
-
-	array_free(text);
-	return sort_value_of_text(kept);
-}
-
 static union sort_value get_comm_without_digits(const struct sort_input *input)
 {
 	struct buffer text = { 0 };
@@ -90,7 +82,7 @@ static union sort_value get_comm_without_digits(const struct sort_input *input)
 		buffer_format(&text, "%.*s%s", (int)length, rest, rest[length] ? "<N>" : "");
 		rest += length;
 	}
-	return lasting_text(input, &text);
+	return sort_value_of_buffer(input, &text);
 }
 
 static union sort_value get_parent(const struct sort_input *input)
@@ -217,7 +209,7 @@ static union sort_value get_field(const struct sort_input *input)
 	else
 		buffer_add_text(&text, "N/A");
 	arena_free(&arena);
-	return lasting_text(input, &text);
+	return sort_value_of_buffer(input, &text);
 }
 
 struct sort_key sort_key_of_field(const char *name)
@@ -415,6 +407,8 @@ static const struct sort_key keys[] = {
 	  ABOUT_SAMPLE, .get = get_address, NUMBER(print_address) },
 	{ "symoff", "Symbol Offset", "the function, and how far into it",
 	  ABOUT_CODE, .describe = describe_address, .names_function = true },
+	{ "symbol_iaddr", "Code Symbol", "the same",
+	  ABOUT_CODE, .describe = describe_address, .names_function = true },
 	{ "symbol_size", "Symbol size", "the size of the function",
 	  ABOUT_CODE, .describe = describe_symbol_size },
 	{ "dso_size", "DSO size", "the size of the binary's code",
@@ -494,14 +488,14 @@ static const struct sort_key keys[] = {
 
 const struct sort_key *sort_key_at(size_t index)
 {
-	return index < COUNT_OF(keys) ? &keys[index] : NULL;
+	return index < COUNT_OF(keys) ? &keys[index] : memory_key_at(index - COUNT_OF(keys));
 }
 
 const struct sort_key *sort_key_named(const char *name)
 {
-	const struct sort_key *key = keys;
+	size_t index = 0;
 
-	while (!sort_key_is(key, name))
-		key++;
-	return key;
+	while (!sort_key_is(sort_key_at(index), name))
+		index++;
+	return sort_key_at(index);
 }

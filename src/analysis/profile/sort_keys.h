@@ -69,6 +69,16 @@ struct sort_input {
 	const char *parent; /* the function of --parent, or NULL */
 };
 
+/* Takes over `text`. */
+static inline union sort_value sort_value_of_buffer(const struct sort_input *input,
+						    struct buffer *text)
+{
+	const char *kept = intern_text(&input->machine->comms, buffer_text(text));
+
+	array_free(text);
+	return sort_value_of_text(kept);
+}
+
 struct sort_key {
 	const char *name, *title, *help;
 	enum sort_subject subject;

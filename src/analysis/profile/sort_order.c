@@ -8,19 +8,11 @@
 /* NULL if perf has no such key either. */
 static const char *instead_of(const char *name)
 {
-	static const char *const of_memory[] = { "blocked",	 "cache",	 "data_page_size",
-						 "dcacheline",	 "dso_daddr",	 "dtlb",
-						 "locked",	 "mem",		 "memory",
-						 "op",		 "phys_daddr",	 "snoop",
-						 "symbol_daddr", "symbol_iaddr", "tlb",
-						 "type",	 "typecln",	 "typeoff" };
 	static const char *const of_blocks[] = { "callchain_branch_abort",
 						 "callchain_branch_cycles",
 						 "callchain_branch_predicted", "ipc_lbr",
 						 "ipc_null" };
 
-	if (text_is_among(name, of_memory, COUNT_OF(of_memory)))
-		return "script -F addr,data_src prints each sample's data address and its source.";
 	if (text_is_among(name, of_blocks, COUNT_OF(of_blocks)))
 		return "annotate and report --total-cycles show what branch records say of cycles.";
 	return text_equals(name, "simd") ? "It is from Arm's SPE, which plumb does not decode."

@@ -10,6 +10,7 @@
 #include "binary/symbols/functions.h"
 #include "binary/symbols/kallsyms.h"
 #include "binary/symbols/symbolize.h"
+#include "binary/types/data_access.h"
 
 #include <errno.h>
 
@@ -208,11 +209,13 @@ struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *m
 
 void catalog_close_binary(struct binary *binary)
 {
+	data_accesses_free(binary->accesses);
 	symbolizer_free(binary->symbolizer);
 	rules_free(binary->rules);
 	symbols_free(binary->symbols);
 	image_free(binary->image);
 	locate_close_parts(binary);
+	binary->accesses = NULL;
 	binary->symbolizer = NULL;
 	binary->rules = NULL;
 	binary->symbols = NULL;

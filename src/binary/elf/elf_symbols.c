@@ -156,18 +156,23 @@ uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name)
 	return 0;
 }
 
-const char *elf_symbols_variable_at(const struct elf_file *file, uint32_t type, uint64_t address,
-				    uint64_t *offset)
+void elf_symbols_add_variables(struct symbol_table *table, const struct elf_file *file,
+			       uint32_t type)
 {
 	struct symbol_reader reader =
 		file ? start_reading(file, type) : (struct symbol_reader){ 0 };
 
 	for (GElf_Sym symbol; read_symbol(&reader, &symbol);) {
-		*offset = address - symbol.st_value;
-		if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && *offset < symbol.st_size)
-			return name_of(&reader, &symbol);
+		const char *name = GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size
+					   ? name_of(&reader, &symbol)
+					   : NULL;
+
+		if (name)
+			array_push(&table->symbols,
+				   (struct symbol){ symbol.st_value,
+						    symbol.st_value + symbol.st_size,
+						    .name = name });
 	}
-	return NULL;
 }
 
 void elf_symbols_for_each_library(const struct elf_file *file, int64_t tag,

@@ -18,9 +18,9 @@ uint64_t elf_symbols_entry_of(const struct elf_file *code, uint64_t function);
 /* The address of a symbol of any kind in .symtab, or 0. */
 uint64_t elf_symbols_address_of(const struct elf_file *file, const char *name);
 
-/* The variable in SHT_SYMTAB or SHT_DYNSYM that holds `address`, or NULL. `file` may be NULL. */
-const char *elf_symbols_variable_at(const struct elf_file *file, uint32_t type, uint64_t address,
-				    uint64_t *offset);
+/* `file` may be NULL. */
+void elf_symbols_add_variables(struct symbol_table *table, const struct elf_file *file,
+			       uint32_t type);
 
 /* The small file of symbols that some distributions compress into .gnu_debugdata, or NULL. */
 struct elf_file *elf_symbols_unpack_embedded(const struct elf_file *file);

@@ -125,6 +125,21 @@ const struct symbol *symbols_find(struct binary *binary, uint64_t address)
 	return symbol;
 }
 
+const struct symbol *symbols_find_variable(struct binary *binary, uint64_t address)
+{
+	struct symbols *symbols = symbols_of(binary);
+
+	if (!symbols->has_variables) {
+		elf_symbols_add_variables(&symbols->variables, locate_part(binary, PART_SYMBOLS),
+					  SHT_SYMTAB);
+		elf_symbols_add_variables(&symbols->variables, locate_part(binary, PART_CODE),
+					  SHT_DYNSYM);
+		symbol_table_finish(&symbols->variables);
+		symbols->has_variables = true;
+	}
+	return symbol_table_find(&symbols->variables, address);
+}
+
 /* The names that were given from the old table stay as they are. */
 static void take_downloaded_symbols(struct binary *binary)
 {
@@ -262,6 +277,7 @@ void symbols_free(struct symbols *symbols)
 	if (!symbols)
 		return;
 	symbol_table_free(&symbols->table);
+	symbol_table_free(&symbols->variables);
 	kernel_symbols_free(&symbols->of_kallsyms);
 	elf_file_close(symbols->embedded_symbols);
 	elf_file_close(symbols->kcore);

@@ -13,6 +13,8 @@
 struct symbols {
 	struct symbol_table table;
 	struct kernel_symbols of_kallsyms; /* in its place, for a kernel without a file */
+	struct symbol_table variables;
+	bool has_variables; /* they have been read */
 	uint64_t vmlinux_shift; /* from the addresses in the file to the recorded ones */
 	bool linker_can_fold;
 	bool looked_for_kcore;
@@ -32,6 +34,9 @@ bool symbols_address_of(struct binary *binary, uint64_t offset, uint64_t *addres
 
 /* NULL if none holds that address. */
 const struct symbol *symbols_find(struct binary *binary, uint64_t address);
+
+/* The same for a variable. */
+const struct symbol *symbols_find_variable(struct binary *binary, uint64_t address);
 
 /* Asks debuginfod once, and returns whether that has just brought a debug file. */
 bool symbols_download(struct binary *binary);

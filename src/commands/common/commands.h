@@ -23,6 +23,8 @@ int command_inject(int argc, char **argv, const struct global_options *global);
 int command_kallsyms(int argc, char **argv, const struct global_options *global);
 int command_latency(int argc, char **argv, const struct global_options *global);
 int command_lock(int argc, char **argv, const struct global_options *global);
+int command_mem(int argc, char **argv, const struct global_options *global);
+int command_c2c(int argc, char **argv, const struct global_options *global);
 int command_probe(int argc, char **argv, const struct global_options *global);
 int command_agent(int argc, char **argv, const struct global_options *global);
 int command_sched(int argc, char **argv, const struct global_options *global);
@@ -43,6 +45,12 @@ struct recorder;
 struct record_preset {
 	const char *usage, *summary;
 	bool (*add_events)(struct recorder *recorder, struct error *error);
+
+	/* Flags of its own, which go before those of record; or NULL. What follows "--" is then
+	 * record's again. */
+	const struct option_spec *options;
+	void *settings;
+	bool (*prepare)(struct recorder *recorder, void *settings, struct error *error);
 };
 
 int command_record_with(int argc, char **argv, const struct global_options *global,

@@ -1,6 +1,9 @@
+#include "commands/report/report.h"
+
+#include "analysis/memory/sample_data.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "commands/report/report_options.h"
+#include "cli/shadowing.h"
 #include "commands/report/report_summary.h"
 #include "perfdata/attr.h"
 #include "views/header/record_counts.h"
@@ -38,6 +41,15 @@ static bool has_only_tracepoints(const struct recording *recording)
 	return recording_has_field(recording, PERF_SAMPLE_RAW);
 }
 
+static bool has_only_page_faults(const struct recording *recording)
+{
+	array_for_each (event, &recording->events)
+		if (!attr_is_page_fault(&(*event)->attr) &&
+		    !attr_is_software(&(*event)->attr, PERF_COUNT_SW_DUMMY))
+			return false;
+	return true;
+}
+
 static bool settle_latency(const struct reading *reading, struct report_settings *settings,
 			   struct error *error)
 {
@@ -53,6 +65,42 @@ static bool settle_latency(const struct reading *reading, struct report_settings
 	return measures->latency || !is_asked_for ||
 	       fail(error, "%s does not say when its threads ran\n  Record with --latency.",
 		    reading_name(reading));
+}
+
+static bool choose_profile_of_data(const struct reading *reading, struct report_settings *settings,
+				   struct error *error)
+{
+	const struct recording *recording = reader_recording(reading->reader);
+	struct profile_settings *profile = &settings->view.shown.profile;
+	struct buffer keys = { 0 };
+
+	if (!recording_has_field(recording, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC) ||
+	    profile->counts_branches)
+		return fail(
+			error,
+			"%s has no samples of data\n  Record with `plumb mem record`, or with -d.",
+			reading_name(reading));
+	profile->children = false;
+	/* A page fault has no source and no latency, so those columns would say nothing. */
+	if (settings->shows_types)
+		buffer_add_text(&keys,
+				has_only_page_faults(recording) ? "type" : "mem,snoop,tlb,type");
+	else if (has_only_page_faults(recording))
+		buffer_add_text(&keys, "sym,dso,dso_daddr");
+	else
+		buffer_format(
+			&keys,
+			"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked%s",
+			recording_has_field(recording, PERF_SAMPLE_WEIGHT_STRUCT)
+				? ",local_ins_lat,local_retire_lat"
+				: "");
+	buffer_format(&keys, "%s%s", settings->shows_physical ? ",phys_daddr" : "",
+		      settings->shows_page_sizes ? ",data_page_size" : "");
+
+	bool is_settled = view_settings_settle(&settings->view, buffer_text(&keys), error);
+
+	array_free(&keys);
+	return is_settled;
 }
 
 static bool choose_kind_of_profile(const struct reading *reading, struct report_settings *settings,
@@ -82,6 +130,9 @@ static bool choose_kind_of_profile(const struct reading *reading, struct report_
 			profile->graph.style = GRAPH_NONE;
 	}
 	profile->is_of_tracepoints = has_only_tracepoints(recording);
+
+	if (settings->view.shown.layout.is_by_weight)
+		return choose_profile_of_data(reading, settings, error);
 
 	/* With children, it would split each caller's row. */
 	bool shows_causes = reading_is_by_wall(reading) && !profile->children;
@@ -136,6 +187,8 @@ static bool show_profile(struct reading *reading, struct report_settings *settin
 
 	if (reading_is_by_wall(reading))
 		settings->view.shown.profile.grouping = GROUPS_NONE;
+	if (settings->view.shown.layout.is_by_weight)
+		session_add_stage(session, sample_weights_stage());
 	tell_of_keys_without_data(&settings->view.shown.profile.sort, session);
 	settings->view.shown.profile.diagnosis = reading->quiet ? NULL : &reading->diagnosis;
 	settings->view.shown.layout.quiet = reading->quiet;
@@ -248,7 +301,7 @@ static bool open_recording(struct report_settings *settings, struct error *error
 	return interface_settle(&settings->interface, error) && reading_open(reading, error);
 }
 
-static bool report(struct report_settings *settings, struct error *error)
+bool report_show(struct report_settings *settings, struct error *error)
 {
 	struct reading *reading = &settings->reading;
 
@@ -263,31 +316,36 @@ static bool report(struct report_settings *settings, struct error *error)
 	       show_profile(reading, settings, error);
 }
 
-int command_report(int argc, char **argv, const struct global_options *global)
+void report_settings_init(struct report_settings *settings, const struct global_options *global)
 {
-	struct report_settings settings = {
+	*settings = (struct report_settings){
 		reading_defaults(global),
-		.view.shown.profile = { .sort.field_keys = &settings.reading.paths,
+		.view.shown.profile = { .sort.field_keys = &settings->reading.paths,
 					.graph.threshold = 0.5,
 					.children = true },
 		.skips_empty = true,
 	};
-	struct reading *reading = &settings.reading;
-	const struct option_group groups[] = { { report_options, &settings },
-					       { row_view_options, &settings.view },
-					       { interface_options, &settings.interface },
-					       { reading_wall_options, reading },
-					       { reading_header_options, reading },
-					       { reading_options, reading },
-					       { reading_switch_options, reading },
-					       { annotation_options,
-						 &settings.view.shown.annotation },
-					       { reading_itrace_options, reading },
-					       { reading_other_options, reading } };
+}
+
+int report_run(struct report_settings *settings, const struct report_preset *preset, int argc,
+	       char **argv, const struct global_options *global)
+{
+	struct reading *reading = &settings->reading;
+	struct option_group groups[] = { { preset->options, settings },
+					 { report_options, settings },
+					 { row_view_options, &settings->view },
+					 { interface_options, &settings->interface },
+					 { reading_wall_options, reading },
+					 { reading_header_options, reading },
+					 { reading_options, reading },
+					 { reading_switch_options, reading },
+					 { annotation_options, &settings->view.shown.annotation },
+					 { reading_itrace_options, reading },
+					 { reading_other_options, reading } };
 	const struct command_line command = {
 		.global = global,
-		.usage = "plumb report [OPTIONS] [PART OF A FUNCTION'S NAME]",
-		.summary = "Shows where the time in a recording went.",
+		.usage = preset->usage,
+		.summary = preset->summary,
 		.groups = groups,
 		.group_count = COUNT_OF(groups),
 		.values = { "Sort keys", sort_key_help },
@@ -296,6 +354,9 @@ int command_report(int argc, char **argv, const struct global_options *global)
 	};
 	struct error error;
 	int status;
+
+	option_groups_shadow(groups, COUNT_OF(groups), &reading->paths);
+
 	int first = options_parse(&command, argc, argv, &status);
 	bool has_failed = first >= 0;
 
@@ -306,15 +367,27 @@ int command_report(int argc, char **argv, const struct global_options *global)
 		error_set(&error, "'%s' is not an option of report\n  To name a recording, use -i.",
 			  argv[argc - 1]);
 		status = EXIT_USAGE;
-	} else if (first >= 0 && open_recording(&settings, &error)) {
+	} else if (first >= 0 && open_recording(settings, &error)) {
 		/* Only the recording can tell a tracepoint's field from a mistake. */
-		if (!sort_order_check_fields(&settings.view.shown.profile.sort,
+		if (!sort_order_check_fields(&settings->view.shown.profile.sort,
 					     reader_recording(reading->reader), &error))
 			status = EXIT_USAGE;
 		else
-			has_failed = !report(&settings, &error);
+			has_failed = !(preset->run ? preset->run : report_show)(settings, &error);
 	}
-	thread_totals_free(&settings.thread_totals);
-	view_settings_free(&settings.view);
+	thread_totals_free(&settings->thread_totals);
+	view_settings_free(&settings->view);
 	return reading_end(reading, has_failed ? &error : NULL) && !status ? EXIT_FAILURE : status;
+}
+
+int command_report(int argc, char **argv, const struct global_options *global)
+{
+	static const struct option_spec no_options[] = { { 0 } };
+	const struct report_preset preset = { "plumb report [OPTIONS] [PART OF A FUNCTION'S NAME]",
+					      "Shows where the time in a recording went.",
+					      .options = no_options };
+	struct report_settings settings;
+
+	report_settings_init(&settings, global);
+	return report_run(&settings, &preset, argc, argv, global);
 }

@@ -106,6 +106,8 @@ const struct option_spec report_options[] = {
 	{ 0, "summary", VALUE_NONE, NULL, option_set_flag, AT(summary),
 	  "print one screen: the hottest functions, lines and paths, waits, and\nwhat is wrong with the recording" },
 	{ 0, "json", VALUE_NONE, NULL, option_set_flag, AT(json), "the same for a program" },
+	{ 0, "mem-mode", VALUE_NONE, NULL, option_set_flag, AT(view.shown.layout.is_by_weight),
+	  "weigh samples by their latency, and show the data that they access" },
 	{ 0, "critical-path", VALUE_NONE, NULL, option_set_flag, AT(critical_path),
 	  "print the chain of work and wake-ups that set the length of the run" },
 	{ 0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit, AT(view.shown.profile),
@@ -134,7 +136,6 @@ const struct option_spec report_options[] = {
 	NEEDLESS(0, "show-ref-call-graph", VALUE_NONE, NULL,
 		 "each event that has stacks shows them"),
 	LACKING(0, "samples", "plumb script -S FUNCTION prints the samples of a row."),
-	LACKING(0, "mem-mode", "plumb script -F addr,data_src,weight prints each sample's access."),
 	LACKING(0, "gtk", "Use the browser in the terminal, or plumb flamegraph."),
 	{ 0 },
 };

@@ -10,10 +10,11 @@ struct report_settings {
 	struct interface_choice interface;
 	enum choice branches;
 	bool branch_history, total_cycles, critical_path;
+	bool shows_types, shows_physical, shows_page_sizes; /* by default, with --mem-mode */
 	bool shows_threads, lists_counts;
 	struct thread_totals thread_totals;
 	/* In place of a profile. */
-	bool summary, json;
+	bool summary, json, lists_accesses;
 	bool stats, skips_empty, dumps, tasks, mappings;
 };
 

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 /* In the protection of a mapping whose symbols have addresses in memory, not in its file. */
 enum { SIMPLEPERF_COMPILED_CODE = 0x4000 };
@@ -131,6 +132,7 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 	/* perf sets this bit when it describes a process that was already running. */
 	if (task->pid == task->tid && !(misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		mappings_copy(&process->mappings, &parent->process->mappings);
+		mappings_copy(&process->data, &parent->process->data);
 		process->program = parent->process->program;
 		runtimes_share(&process->runtimes, &parent->process->runtimes);
 	}
@@ -195,6 +197,7 @@ static void apply_exec(struct machine *machine, struct process *process)
 		process->mappings = (struct mappings){ 0 };
 	}
 	mappings_clear(&process->mappings);
+	mappings_clear(&process->data);
 	mappings_clear(&process->named_code);
 	runtimes_clear(&process->runtimes);
 	process->may_be_in_exec = process->awaits_program = true;
@@ -309,6 +312,34 @@ static void add_to_process(struct machine *machine, struct process *process, str
 	machine_note_change(machine, &process->mappings);
 }
 
+static struct binary *find_data_file(struct machine *machine, const struct mapped_file *file)
+{
+	struct arena scratch = { 0 };
+	const char *path = text_printable(&scratch, file->path);
+	const char *key = arena_format(&scratch, "%d %" PRIu64 " %s", file->flags & MAP_SHARED,
+				       file->node.inode, path);
+	uint32_t id = intern(&machine->data_keys, key, strlen(key));
+
+	if (id == machine->data_files.count) {
+		struct binary *binary = allocate_zeroed(1, sizeof *binary);
+
+		binary->id = id;
+		binary->origin = *file;
+		binary->origin.path = binary->long_name = intern_text(&machine->comms, path);
+		binary->short_name = text_base_name(binary->long_name);
+		array_push(&machine->data_files, binary);
+	}
+	arena_free(&scratch);
+	return machine->data_files.items[id];
+}
+
+static void map_data(struct machine *machine, const struct mapped_file *file, uint64_t end)
+{
+	mappings_add(&machine_thread(machine, file->pid, file->tid)->process->data,
+		     (struct mapping){ file->start, end, file->file_offset - file->start,
+				       find_data_file(machine, file) });
+}
+
 struct binary *machine_map(struct machine *machine, const struct mapped_file *file)
 {
 	const struct symbol_list *list =
@@ -334,6 +365,8 @@ struct binary *machine_map(struct machine *machine, const struct mapped_file *fi
 		if (file->protection & SIMPLEPERF_COMPILED_CODE)
 			mapping.to_offset = -list->shift;
 	}
+	if (!binary && !file->in_kernel && !machine->catalog->settings.live)
+		map_data(machine, file, mapping.end);
 	if (binary && binary->kind == BINARY_KERNEL)
 		machine->kernel_binary = binary;
 	else if (!file->in_kernel)
@@ -481,6 +514,7 @@ bool machine_address_is_in_kernel(const struct machine *machine, const struct pr
 static void unmap_all(struct machine *machine, struct process *process)
 {
 	mappings_clear(&process->mappings);
+	mappings_clear(&process->data);
 	mappings_clear(&process->named_code);
 	runtimes_clear(&process->runtimes);
 	set_jitdump(machine, process, NULL);
@@ -574,6 +608,10 @@ void machine_free(struct machine *machine)
 	map_free(&machine->thread_by_tid);
 	interner_free(&machine->comms);
 	map_free(&machine->cgroup_by_id);
+	array_for_each (file, &machine->data_files)
+		free(*file);
+	array_free(&machine->data_files);
+	interner_free(&machine->data_keys);
 	interner_free(&machine->recorded_paths);
 	free(machine);
 }

@@ -17,6 +17,7 @@ struct process {
 	int32_t pid;
 	const struct arch *arch; /* that its latest sample was in */
 	struct mappings mappings;
+	struct mappings data; /* what is not code, if the recording has that */
 	const struct binary *program; /* the first that it mapped after an exec; only to compare */
 	struct mappings named_code; /* see named_code.h */
 	struct generated_code *generated; /* NULL until a walk has met some */
@@ -62,6 +63,8 @@ struct machine {
 	struct map thread_by_tid;
 	struct interner comms; /* and other texts that must last */
 	struct map cgroup_by_id; /* among those */
+	struct interner data_keys; /* numbered like `data_files` */
+	ARRAY(struct binary *) data_files; /* in no catalog: they have only names and an origin */
 	struct interner recorded_paths; /* numbered like `recorded_ids` */
 	ARRAY(struct build_id) recorded_ids;
 	size_t recorded_binaries_seen;

@@ -126,6 +126,19 @@ const struct mapping *mappings_overlapping(const struct mappings *mappings, uint
 	return found && found->start < end ? found : NULL;
 }
 
+const struct mapping *mappings_at_or_below(const struct mappings *mappings, uint64_t address)
+{
+	const struct mapping *found = NULL;
+
+	for (const struct mapping_node *node = mappings->root; node;) {
+		bool is_below = node->mapping.start <= address;
+
+		found = is_below ? &node->mapping : found;
+		node = is_below ? node->above : node->below;
+	}
+	return found;
+}
+
 /* A copy of the one at `address`, or else an empty one there. */
 static struct mapping copy_at(const struct mappings *mappings, uint64_t address)
 {

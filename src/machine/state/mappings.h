@@ -27,6 +27,9 @@ const struct mapping *mappings_find(const struct mappings *mappings, uint64_t ad
 const struct mapping *mappings_overlapping(const struct mappings *mappings, uint64_t start,
 					   uint64_t end);
 
+/* The last that starts at or below the address, or NULL. */
+const struct mapping *mappings_at_or_below(const struct mappings *mappings, uint64_t address);
+
 /* Where the lowest starts and the highest ends. Both are 0 if there are none. */
 uint64_t mappings_start(const struct mappings *mappings);
 uint64_t mappings_end(const struct mappings *mappings);

@@ -7,6 +7,7 @@
 #include "perfdata/compression.h"
 #include "perfdata/features.h"
 #include "perfdata/metadata.h"
+#include "perfdata/write/recording_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,7 +84,9 @@ static bool update_header(struct writer *writer, struct error *error)
 static bool create_file(struct writer *writer, struct error *error)
 {
 	const struct draft_settings settings = { writer->path, .is_private = true,
-						 .keeps_old = true };
+						 .keeps_old = true,
+						 .replaces_folder =
+							 recording_folder_is_at(writer->path) };
 
 	if (!draft_open(&writer->file, settings, error))
 		return false;
@@ -160,6 +163,15 @@ struct writer *writer_open(const char *path, struct recording *recording,
 
 bool writer_publish(struct writer *writer, struct error *error)
 {
+	/* A rename replaces no folder with a file, and no file with a folder. */
+	if (writer->file.draft_name && access(writer->path, F_OK) == 0) {
+		char *old = format_string("%s.old", writer->path);
+
+		recording_folder_remove(old);
+		if (writer->file.settings.replaces_folder)
+			unlink(old);
+		free(old);
+	}
 	return draft_publish(&writer->file, error);
 }
 

@@ -3,6 +3,7 @@
 #include "binary/disasm/listing.h"
 #include "binary/symbols/symbols.h"
 #include "perfdata/count_records.h"
+#include "perfdata/data_source.h"
 #include "perfdata/register_names.h"
 #include "perfdata/sample_words.h"
 #include "perfdata/tracing_data.h"
@@ -169,7 +170,7 @@ static void tell_of_sample(struct runner *runner, const struct resolved_sample *
 	pack_stack(runner, resolved);
 	pack_branches(runner, resolved);
 	runner->data_source.count = 0;
-	sample_words_add_data_source(&runner->data_source, extras.data_source);
+	data_source_add_all(&runner->data_source, data_source_decode(extras.data_source));
 	TELL(runner, "take_sample",
 	     "IKs{sKsKsisisIsKsKsKsKsKs[(iii)]sKsKsKsKsssi}{sKsKsKssss}y#y#y#y#",
 	     sample->event->index, NUMBER(frame), resolved->thread->comm, "id", NUMBER(extras.id),

@@ -4,6 +4,7 @@
 #include "binary/elf/segments.h"
 #include "binary/symbols/kallsyms_list.h"
 #include "perfdata/format.h"
+#include "perfdata/write/recording_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -135,24 +136,6 @@ const char *kcore_folder_create(struct kcore_folder *folder, const char *path, s
 					  : NULL;
 }
 
-/* Only what a recording has, and through no link. */
-static void remove_recording(const char *path)
-{
-	int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	int inner = openat(folder, KCORE_FOLDER, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	if (inner >= 0) {
-		unlinkat(inner, "kcore", 0);
-		unlinkat(inner, "kallsyms", 0);
-		unlinkat(inner, "modules", 0);
-		unlinkat(folder, KCORE_FOLDER, AT_REMOVEDIR);
-		unlinkat(folder, "data", 0);
-	}
-	file_close(inner);
-	file_close(folder);
-	remove(path);
-}
-
 bool kcore_folder_publish(struct kcore_folder *folder, struct error *error)
 {
 	struct stat status;
@@ -162,10 +145,10 @@ bool kcore_folder_publish(struct kcore_folder *folder, struct error *error)
 	if (lstat(folder->path, &status) == 0) {
 		const char *old = arena_format(&folder->paths, "%s.old", folder->path);
 
-		if (!S_ISREG(status.st_mode) &&
-		    access(arena_format(&folder->paths, "%s/data", folder->path), F_OK) != 0)
+		if (!S_ISREG(status.st_mode) && !recording_folder_is_at(folder->path))
 			return fail(error, "%s is in the way, and is no recording", folder->path);
-		remove_recording(old);
+		recording_folder_remove(old);
+		unlink(old);
 		if (rename(folder->path, old) != 0)
 			return fail(error, "cannot rename %s to %s: %s", folder->path, old,
 				    strerror(errno));
@@ -179,7 +162,7 @@ bool kcore_folder_publish(struct kcore_folder *folder, struct error *error)
 void kcore_folder_close(struct kcore_folder *folder)
 {
 	if (folder->draft)
-		remove_recording(folder->draft);
+		recording_folder_remove(folder->draft);
 	arena_free(&folder->paths);
 	*folder = (struct kcore_folder){ 0 };
 }

@@ -12,6 +12,7 @@ struct report_layout {
 	uint64_t least_samples; /* of a row */
 	bool quiet; /* rows only */
 	const char *separator; /* between columns, which are then not padded; or NULL */
+	bool is_by_weight; /* its periods are the samples' weights */
 	const char *time_ranges; /* as the user gave them, or NULL */
 };
 

@@ -33,7 +33,9 @@ static void print_totals(FILE *out, const struct report_table *table)
 	array_free(&events);
 	if (table->layout->time_ranges)
 		fprintf(out, " (time slices: %s)", table->layout->time_ranges);
-	fprintf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", table->event->total.period);
+	fprintf(out, "\n# %s: %" PRIu64 "\n#\n",
+		table->layout->is_by_weight ? "Total weight " : "Event count (approx.)",
+		table->event->total.period);
 }
 
 /* In a group, the limit, like the trees, is that of its first event. */

@@ -1,6 +1,8 @@
 #include "views/script/script_fields.h"
 
 #include "base/clock.h"
+#include "machine/locations/variables.h"
+#include "perfdata/data_source.h"
 #include "perfdata/sample_words.h"
 #include "views/script/script_traced.h"
 #include "views/tracepoint/tracepoint_text.h"
@@ -116,12 +118,36 @@ static void print_trace(struct buffer *out, const struct field_input *input)
 	tracepoint_text_leave_gap(input->trace, out, &input->resolved->sample);
 }
 
+/* As in perf, a page fault's address is followed by the fields that say what is there. */
+static void add_data_names(struct buffer *out, const struct field_input *input)
+{
+	const struct machine *machine = input->frames->session->machine;
+	const uint64_t address = input->resolved->sample.address;
+	const struct process *owner =
+		owner_of_data(machine, input->resolved->thread->process, address);
+	struct arena arena = { 0 };
+
+	if (input->effects & SHOWS_SYMBOL) {
+		const char *name = variable_at(machine, owner, address, &arena);
+
+		buffer_format(out, " %s", *name ? name : "[unknown]");
+	}
+	if (input->effects & SHOWS_BINARY)
+		buffer_format(out, " (%s)", data_object_at(machine, owner, address));
+	arena_free(&arena);
+}
+
 static void print_addr(struct buffer *out, const struct field_input *input)
 {
-	if (!event_is_of_branches(input->resolved->sample.event))
-		buffer_format(out, "%16" PRIx64, input->resolved->sample.address);
+	const struct sample *sample = &input->resolved->sample;
+
+	if (!event_is_of_branches(sample->event))
+		buffer_format(out, "%16" PRIx64, sample->address);
 	else if (!(input->effects & SHOWS_CODE))
 		script_frames_add_target(input->frames, out, input->resolved, input->effects);
+	if (attr_is_page_fault(&sample->event->attr) &&
+	    (event_fields(sample->event) & PERF_SAMPLE_ADDR))
+		add_data_names(out, input);
 }
 
 static void print_ip(struct buffer *out, const struct field_input *input)
@@ -230,7 +256,7 @@ static void print_data_source(struct buffer *out, const struct field_input *inpu
 	size_t start = out->count, *widest = input->data_source_width;
 
 	buffer_format(out, "%16" PRIx64 " ", extras_of(input).data_source);
-	sample_words_add_data_source(out, extras_of(input).data_source);
+	data_source_add_all(out, data_source_decode(extras_of(input).data_source));
 	*widest = size_max(*widest, out->count - start);
 	buffer_fill(out, ' ', start + *widest - out->count);
 }
