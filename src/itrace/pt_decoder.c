@@ -20,6 +20,7 @@ struct pt_flow {
 	bool next_is_32_bit; /* after the next branch that has a packet of its own */
 	uint64_t tsc;
 	unsigned blocks_without_packet;
+	uint64_t loop_mark; /* one of those */
 
 	/* A return to just after its call takes only one bit. */
 	uint64_t returns[RETURN_STACK_SIZE];
@@ -371,6 +372,19 @@ static bool run_within(struct path *path, const struct block *block, uint64_t st
 	return count >= 0;
 }
 
+/* Code that comes back to a block without needing a packet does so for ever. The mark moves on
+ * after 1, 2, 4... blocks, so it gets inside any loop. */
+static inline bool loops_forever(struct pt_flow *flow)
+{
+	const unsigned count = flow->blocks_without_packet++;
+
+	if (count && flow->path->ip == flow->loop_mark)
+		return true;
+	if (!(count & (count + 1)))
+		flow->loop_mark = flow->path->ip;
+	return count >= MOST_BLOCKS_WITHOUT_PACKET;
+}
+
 static inline void follow_block(struct pt_flow *flow)
 {
 	struct path *path = flow->path;
@@ -378,7 +392,7 @@ static inline void follow_block(struct pt_flow *flow)
 
 	if (!block->size) {
 		lose_path(flow, TRACE_NO_CODE);
-	} else if (++flow->blocks_without_packet > MOST_BLOCKS_WITHOUT_PACKET) {
+	} else if (loops_forever(flow)) {
 		lose_path(flow, TRACE_ENDLESS_LOOP);
 	} else if (flow->has_event ? run_within(path, block, address_of(&flow->event))
 				   : (flow->status & pts_eos) &&

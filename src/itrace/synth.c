@@ -348,7 +348,8 @@ static void take_synthesized(struct synth *synth, struct ring_state *state, cons
 		if (step->to == state->clock_ratio)
 			return;
 		state->clock_ratio = step->to;
-		sample.raw_flags = (uint32_t)(step->to | (uint8_t)info->nominal_ratio << 16);
+		sample.raw_flags =
+			(uint32_t)(step->to | (info->nominal_ratio & UINT64_C(0xff)) << 16);
 		sample.address =
 			info->nominal_ratio
 				? (uint32_t)(tsc_mhz / info->nominal_ratio * 1000 * step->to)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import PLUMB, TESTS, assert_true, build, descent, need, parse_stacks, plumb, run
 
-COMMANDS = re.findall(r"^  ([a-z-]+)  ", plumb("--help").stdout, re.M)
+COMMANDS = re.findall(r"^  ([a-z0-9-]+)  ", plumb("--help").stdout, re.M)
 BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
 
 

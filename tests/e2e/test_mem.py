@@ -3,6 +3,7 @@
 import platform
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from accesses import HEAP, write_false_sharing
@@ -64,6 +65,7 @@ def test_samples_are_weighed_by_their_latency(order):
     text = plumb("mem", "report", "-g", "none").stdout
     assert "# Total weight : 7187\n" in text
     assert re.search(r"41\.74% +30 +100 +L3 hit +\[\.\] touch_field .* ledger +touches\S* +HitM", text)
+    assert "# Total weight : 7187" not in plumb("mem", "-C", "2", "report").stdout
     assert counts("op,cache", "-g", "none")["STORE", "L1"] == 25
 
 
@@ -118,3 +120,17 @@ def test_each_cpu_s_events(monkeypatch):
     assert re.fullmatch(r"cpu/mem-loads,ldlat=50/P.*\n",
                         events("mem", "-t", "load", "record", "--ldlat", 50))
     assert "ldlat-stores : available" in plumb("mem", "record", "-e", "list").stdout
+
+
+def test_types_that_look_alike_keep_their_own_fields():
+    for name, fields in (("a", "left, right"), ("b", "top, bottom")):
+        Path(f"{name}.c").write_text(f"""
+            static volatile struct {{ long {fields}, rest[510]; }} _Alignas(4096) bare;
+            static volatile struct pair {{ long {fields}, rest[510]; }} _Alignas(4096) named;
+            void {name}(void) {{ bare.{fields.split()[1]} = named.{fields.split()[1]} = 1; }}""")
+    Path("main.c").write_text("void a(void), b(void); int main(void) { a(); b(); }")
+    run("gcc", "-g", "-o", "alike", "a.c", "b.c", "main.c")
+    plumb("mem", "record", "-U", "-e", "page-faults/period=1/", "./alike")
+    assert {("struct (anonymous) at a.c:2 +0x8 (right)",), ("struct pair +0x8 (right)",),
+            ("struct (anonymous) at b.c:2 +0x8 (bottom)",), ("struct pair +0x8 (bottom)",)} <= set(
+        counts("typeoff"))

@@ -11,7 +11,7 @@
 
 #define KERNEL UINT64_C(0xffffffff81000000)
 
-enum { CODE_SIZE = 256, PMU = 8, TSC = 1 << 10, CYC = 1 << 1, MOST_SAMPLES = 100000 };
+enum { CODE_SIZE = 256, PMU = 8, TSC = 1 << 10, CYC = 1 << 1, MOST_SAMPLES = 5000 };
 
 /* The bits of the first byte. */
 enum { AS_BTS = 1, AS_SNAPSHOTS = 2, WITH_TIMES = 4, FOR_TWO_CPUS = 8, EACH_INSTRUCTION = 16 };

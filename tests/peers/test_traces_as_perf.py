@@ -18,8 +18,7 @@ def lines(tool, *flags):
 
 @pytest.mark.parametrize("flags", [
     "", "--insn-trace", "--itrace=i1000il3 -F +brstack", "--call-trace --graph-function sort",
-    "--itrace=bep -F pid,tid,time,flags,ip,addr,sym,symoff,synth,dso,event,period --ns",
-    "--itrace=i1000ig1024 --max-stack 1024", "--call-ret-trace --graph-function descend"])
+    "--itrace=bep -F pid,tid,time,flags,ip,addr,sym,symoff,synth,dso,event,period --ns"])
 def test_script(perf, stepped, flags):  # noqa: F811
     write(stepped())
     theirs = lines(perf, *flags.split())

@@ -72,15 +72,6 @@ static uint32_t number_context(struct tally *tally, const struct sample_context 
 	return tally->latest_context;
 }
 
-void extra_sums_add(struct extra_sums *sum, const struct extra_sums *more)
-{
-	sum->latency += more->latency;
-	for (size_t i = 0; i < COUNT_OF(sum->by_mode); i++)
-		sum->by_mode[i] += more->by_mode[i];
-	for (size_t i = 0; i < COUNT_OF(sum->costs); i++)
-		sum->costs[i] += more->costs[i];
-}
-
 static struct extra_sums extras_of(const struct resolved_sample *resolved)
 {
 	const struct sample *sample = &resolved->sample;

@@ -29,7 +29,14 @@ struct extra_sums {
 	uint64_t costs[3];
 };
 
-void extra_sums_add(struct extra_sums *sum, const struct extra_sums *more);
+static inline void extra_sums_add(struct extra_sums *sum, const struct extra_sums *more)
+{
+	sum->latency += more->latency;
+	for (size_t i = 0; i < COUNT_OF(sum->by_mode); i++)
+		sum->by_mode[i] += more->by_mode[i];
+	for (size_t i = 0; i < COUNT_OF(sum->costs); i++)
+		sum->costs[i] += more->costs[i];
+}
 
 /* What tells samples apart, besides code. It is compared as bytes, so it has no padding, and what
  * is not used is 0. A stored one ends after the values that it has: see sample_context_copy. */

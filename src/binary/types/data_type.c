@@ -171,12 +171,43 @@ static void add_members(struct data_type *layout, struct arena *arena, Dwarf_Die
 	}
 }
 
+/* A type without a name is told by where it is declared. */
+static const char *title_of(struct arena *arena, Dwarf_Die *type)
+{
+	const char *name = name_of(arena, *type);
+	Dwarf_Die plain;
+	int line;
+
+	if (!strstr(name, "(anonymous)") || !has_members(peel(type, &plain)) ||
+	    !dwarf_decl_file(&plain) || dwarf_decl_line(&plain, &line) != 0)
+		return name;
+	return text_printable(arena, arena_format(arena, "%s at %s:%d", name,
+						  basename(dwarf_decl_file(&plain)), line));
+}
+
+static uint32_t number_type(struct data_types *types, Dwarf_Die *type, const char *name)
+{
+	struct buffer key = { 0 };
+	Dwarf_Die plain, member;
+	uint64_t offset;
+
+	buffer_format(&key, "%" PRIu64 " %s", type_size(type), name);
+	for (int more = has_members(peel(type, &plain)) ? dwarf_child(&plain, &member) : 1;
+	     more == 0; more = dwarf_siblingof(&member, &member))
+		if (member_offset(&member, &offset) && dwarf_diename(&member))
+			buffer_format(&key, " %" PRIu64 " %s", offset, dwarf_diename(&member));
+
+	const uint32_t id = intern(&types->keys, key.items, key.count);
+
+	array_free(&key);
+	return id;
+}
+
 const struct data_type *data_types_find(struct data_types *types, Dwarf_Die *type)
 {
 	struct arena scratch = { 0 };
-	const char *name = name_of(&scratch, *type);
-	const char *key = arena_format(&scratch, "%" PRIu64 " %s", type_size(type), name);
-	const uint32_t id = intern(&types->keys, key, strlen(key));
+	const char *name = title_of(&scratch, type);
+	const uint32_t id = number_type(types, type, name);
 	Dwarf_Die plain;
 
 	if (id == types->all.count) {

@@ -21,7 +21,7 @@ struct data_type {
 	ARRAY(struct data_member) members;
 };
 
-/* All zeroes is an empty one. Types of one name and size are one. */
+/* All zeroes is an empty one. Types of one name, size and list of members are one. */
 struct data_types {
 	ARRAY(struct data_type *) all;
 	struct interner keys;

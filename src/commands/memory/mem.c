@@ -67,6 +67,8 @@ static int run_report(int argc, char **argv, const struct global_options *global
 	settings.reading = *reading;
 	settings.view.shown.layout.is_by_weight = settings.view.measures.samples = true;
 	settings.view.shown.layout.separator = given->separator;
+	if (given->choice.cpus)
+		array_push(&settings.reading.settings.filter.cpus, given->choice.cpus);
 	settings.lists_accesses = given->lists;
 	settings.shows_physical = given->choice.with_physical;
 	settings.shows_page_sizes = given->choice.with_page_sizes;
@@ -79,6 +81,8 @@ static int run_report(int argc, char **argv, const struct global_options *global
 static const struct option_spec common_options[] = {
 	{ 't', "type", VALUE_REQUIRED, "KINDS", option_set_kinds_of_access, AT(choice.kinds),
 	  "record load, store, or load,store (default)" },
+	{ 'C', "cpu", VALUE_REQUIRED, "LIST", option_set_text, AT(choice.cpus),
+	  "record or show only these CPUs" },
 	{ 'p', "phys-data", VALUE_NONE, NULL, option_set_flag, AT(choice.with_physical),
 	  "record or show physical addresses too" },
 	{ 0, "data-page-size", VALUE_NONE, NULL, option_set_flag, AT(choice.with_page_sizes),

@@ -95,7 +95,9 @@ static bool prepare(struct recorder *recorder, void *settings, struct error *err
 	const struct memory_choice *choice = settings;
 	struct sampling *sampling = &recorder->settings.sampling;
 	struct text_list names = { 0 };
-	bool is_prepared = choose_events(recorder, choice, &names, error);
+	bool is_prepared =
+		(!choice->cpus || option_add_cpus(&recorder->target.cpus, choice->cpus, error)) &&
+		choose_events(recorder, choice, &names, error);
 
 	array_for_each (name, &names)
 		is_prepared = is_prepared && event_list_add(&recorder->events, *name, error);

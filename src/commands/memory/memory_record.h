@@ -7,6 +7,7 @@
 struct memory_choice {
 	enum memory_event kinds; /* 0 for both */
 	struct text_list events; /* as typed */
+	const char *cpus; /* as typed before the subcommand, or NULL */
 	uint64_t least_cycles;
 	bool with_physical, with_page_sizes;
 	bool only_kernel, only_user;
