@@ -54,6 +54,7 @@ def write_false_sharing(order="<"):
      .access(10, "touch_bytes", HEAP + 0x48, LOAD | HIT | L3 | HITM, 90, cpu=3))
     for index, source in enumerate((L1, FILL_BUFFER, L2, L3, RAM, RAM | HELD, REMOTE_RAM,
                                     REMOTE_CACHE | HELD)):
-        recording.access(index + 1, "touch_stack", HEAP + 0x1000 * (index + 1), LOAD | HIT | source, 7)
+        recording.access(index + 1, "touch_stack", HEAP + 0x1000 * (index + 1),
+                         LOAD | HIT | source, 7)
     recording.access(2, "touch_stack", 0, LOAD).access(3, "touch_stack", HEAP, 1).write()
     return ledger

@@ -261,7 +261,8 @@ def test_the_kernel_s_code_is_copied_and_decodes_its_trace(intel, monkeypatch):
     Path("proc/kallsyms").write_text("".join(f"{KERNEL + offset:x} {name}\n" for offset, name in (
         (0, "T _text"), (0, "T outer"), (16, "T inner"), (32, "T _etext"), (32, "D data"))))
     Path("proc/kcore").write_bytes(
-        b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HHIQQQI6H", 4, 62, 1, 0, 64, 0, 0, 64, 56, 1, 0, 0, 0)
+        b"\x7fELF\2\1\1" + bytes(9)
+        + struct.pack("<HHIQQQI6H", 4, 62, 1, 0, 64, 0, 0, 64, 56, 1, 0, 0, 0)
         + struct.pack("<II6Q", 1, 7, 120, KERNEL, 0, 40, 40, 1) + code.ljust(32, b"\0") + secret)
     monkeypatch.setenv("KCORE", str(Path("proc").absolute()))
     for _ in range(3):

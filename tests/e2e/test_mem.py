@@ -64,7 +64,8 @@ def test_samples_are_weighed_by_their_latency(order):
     write_false_sharing(order)
     text = plumb("mem", "report", "-g", "none").stdout
     assert "# Total weight : 7187\n" in text
-    assert re.search(r"41\.74% +30 +100 +L3 hit +\[\.\] touch_field .* ledger +touches\S* +HitM", text)
+    assert re.search(r"41\.74% +30 +100 +L3 hit +\[\.\] touch_field .* ledger +touches\S* +HitM",
+                     text)
     assert "# Total weight : 7187" not in plumb("mem", "-C", "2", "report").stdout
     assert counts("op,cache", "-g", "none")["STORE", "L1"] == 25
 
@@ -76,8 +77,9 @@ def test_real_weights_and_sources_are_perf_s():
     ours, theirs = (run(tool, "mem", "-x", ",", "-D", "report", *flags).stdout if tool == PLUMB else
                     run(tool, "script", "-F", "tid,addr,weight", *flags).stdout
                     for tool in (PLUMB, "perf"))
-    assert [(row[1], row[3][2:], row[4]) for row in (line.split(",") for line in ours.splitlines()[1:])
-            ] == [tuple(line.split()) for line in theirs.splitlines()]
+    rows = [line.split(",") for line in ours.splitlines()[1:]]
+    assert [(row[1], row[3][2:], row[4]) for row in rows] == [
+        tuple(line.split()) for line in theirs.splitlines()]
     assert re.search(r"14\.43% +1 +249 +LFB/MAB hit .* None +L1 or L2 hit +No +N/A",
                      plumb("mem", "report", *flags).stdout)
 
@@ -90,7 +92,8 @@ def test_c2c_shows_each_side_of_a_contended_line():
     assert re.search(r"100\.00% +100\.00% +0\.00% .* 0 +300 +100 +0 +40 +2 .* touch_field .*"
                      r"touches\.c:\d+ +ledger: struct account \+0 \(id\)  on CPUs 0,2\n"
                      r" +100\.00% +touch_field <- main <- _start\n"
-                     r" +0\.00% +0\.00% +100\.00% +100\.00% .* 0x8 .* touch_static .*\(history\)", text)
+                     r" +0\.00% +0\.00% +100\.00% +100\.00% .* 0x8 .* touch_static .*\(history\)",
+                     text)
     assert plumb("c2c", "report", "-d", "rmt", "-c", "tid").stdout.count("\nLine ") == 1
     assert "<-" not in plumb("c2c", "report", "-g", "none").stdout
 
@@ -115,8 +118,9 @@ def test_each_cpu_s_events(monkeypatch):
     monkeypatch.setenv("SYSFS_PATH", str(make_sysfs()))
     monkeypatch.setenv("LD_PRELOAD", build("intel_kernel.c", "-shared", "-fPIC", name="kernel.so"))
     monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0")
-    assert re.fullmatch(r"cpu/mem-loads,ldlat=30/P\w*: .*config: 0x1cd.*ADDR.*CPU.*DATA_SRC.*WEIGHT_STRUCT"
-                        r".*precise_ip: 3.*\ncpu/mem-stores/P\w*: .*\n", events("c2c", "record"))
+    assert re.fullmatch(r"cpu/mem-loads,ldlat=30/P\w*: .*config: 0x1cd.*ADDR.*CPU.*DATA_SRC"
+                        r".*WEIGHT_STRUCT.*precise_ip: 3.*\ncpu/mem-stores/P\w*: .*\n",
+                        events("c2c", "record"))
     assert re.fullmatch(r"cpu/mem-loads,ldlat=50/P.*\n",
                         events("mem", "-t", "load", "record", "--ldlat", 50))
     assert "ldlat-stores : available" in plumb("mem", "record", "-e", "list").stdout

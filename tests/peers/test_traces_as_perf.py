@@ -48,8 +48,8 @@ def test_the_attributes(perf, intel, flags):  # noqa: F811
         first = run(PLUMB, "evlist", "-v").stdout.splitlines()[0]
         info = run(perf, "report", "-D").stdout.split("AUXTRACE_INFO type")[1].split("\n\n")[0]
         fields = set(re.search(r"sample_type: (\S+),", first)[1].split("|"))
-        return (re.findall(r"(?:config|sample_freq }|exclude_\w+|inherit|freq|aux_\w+|clockid): \w+",
-                           first), fields - {"TIME", "IDENTIFIER"},
+        compared = r"(?:config|sample_freq }|exclude_\w+|inherit|freq|aux_\w+|clockid): \w+"
+        return (re.findall(compared, first), fields - {"TIME", "IDENTIFIER"},
                 [line for line in info.splitlines() if "sched_switch" not in line])
 
     assert attributes(PLUMB) == attributes("./perf")

@@ -1,6 +1,7 @@
 #include "commands/memory/memory_record.h"
 
 #include "base/text.h"
+#include "commands/common/target_options.h"
 #include "record/recorder/recorder.h"
 
 #include <stdio.h>
