@@ -5,4 +5,4 @@
 #include <stddef.h>
 
 /* Sorts items whose first member is a uint64_t by that member. */
-void sort_by_leading_u64(void *items, size_t count, size_t item_size);
+void sort_by_leading_u64(void *all, size_t count, size_t item_size);

@@ -125,7 +125,9 @@ void thread_stack_take(struct thread_stack *stack, const struct step *step,
 
 	if (flags & IS_ABORT) {
 		mark(stack);
-	} else if (flags & (IS_CALL | IS_ASYNC)) {
+		return;
+	}
+	if (flags & (IS_CALL | IS_ASYNC)) {
 		if (step->to != after)
 			push(stack,
 			     (struct open_call){ after, step->to,

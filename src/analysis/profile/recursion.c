@@ -62,9 +62,10 @@ struct folded_tree fold_recursion(const struct prefix_tree *sorted)
 	for (uint32_t i = 0; i < sorted->nodes.count; i++) {
 		uint32_t parent = is_frame(nodes, i) ? out.places[nodes[i].parent] : NO_PARENT;
 		uint32_t length = 0;
-		uint32_t node = parent == NO_PARENT ? NO_PARENT
-						    : find_cycle(out.tree.nodes.items, parent,
-								 nodes[i].frame, &length);
+		uint32_t node =
+			parent >= out.tree.nodes.count
+				? NO_PARENT
+				: find_cycle(out.tree.nodes.items, parent, nodes[i].frame, &length);
 
 		for (uint32_t left = i - 1; left != nodes[i].parent; left = nodes[left].parent)
 			folded[out.places[left]].on_path--;

@@ -27,10 +27,9 @@ static uint32_t add_entry(struct tally *tally, struct tally_entry entry)
 }
 
 static uint32_t add_stack(struct tally *tally, const struct queued_sample *sample,
-			  struct cursor *rest)
+			  const uint8_t *leaf_first)
 {
 	const uint32_t depth = sample->shared_frames + sample->new_frames;
-	const uint8_t *leaf_first = cursor_split(rest, sample->new_frames, sizeof(uint32_t)).at;
 	uint32_t *nodes = array_reserve(&tally->recent_nodes[sample->recent], depth);
 	uint32_t node = sample->shared_frames ? nodes[sample->shared_frames - 1] : NO_PARENT;
 
@@ -47,15 +46,17 @@ static void take_batch(void *context, const struct buffer *batch)
 	struct queued_sample sample;
 	struct extra_sums extras;
 
-	for (struct cursor rest = cursor_over(batch->items, batch->count, false); rest.left;) {
-		memcpy(&sample, cursor_split(&rest, 1, sizeof sample).at, sizeof sample);
-		sample.entry.stack = add_stack(tally, &sample, &rest);
+	for (const uint8_t *at = batch->items; (size_t)(at - batch->items) < batch->count;) {
+		memcpy(&sample, at, sizeof sample);
+		sample.entry.stack = add_stack(tally, &sample, at + sizeof sample);
+		at += sizeof sample + sample.new_frames * sizeof(uint32_t);
 		sample.timed.entry = add_entry(tally, sample.entry);
 		if (sample.is_timed)
 			array_push(&tally->timeline, sample.timed);
 		if (!sample.has_extras)
 			continue;
-		memcpy(&extras, cursor_split(&rest, 1, sizeof extras).at, sizeof extras);
+		memcpy(&extras, at, sizeof extras);
+		at += sizeof extras;
 		array_grow_zeroed(&tally->extras_by_entry, sample.timed.entry + (size_t)1);
 		extra_sums_add(&tally->extras_by_entry.items[sample.timed.entry], &extras);
 	}

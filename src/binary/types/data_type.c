@@ -48,10 +48,14 @@ void typed_place_leave_arrays(struct typed_place *place)
 	Dwarf_Die array, element;
 
 	for (int depth = 0; depth < DEEPEST && peel(&place->type, &array) == DW_TAG_array_type &&
-			    die_type(&array, &element) && type_size(&element);
-	     depth++)
-		*place = (struct typed_place){ element,
-					       place->offset % (int64_t)type_size(&element) };
+			    die_type(&array, &element);
+	     depth++) {
+		const int64_t size = (int64_t)type_size(&element);
+
+		if (size <= 0)
+			return;
+		*place = (struct typed_place){ element, place->offset % size };
+	}
 }
 
 /* Fails for what takes no room in an object, such as a static member. */

@@ -60,7 +60,7 @@ bool helper_open(const char *path, struct error *error)
 	/* A whole path cannot be taken for an option. */
 	char *words[] = { opener, realpath(path, NULL), NULL };
 	int status = 0;
-	pid_t child;
+	pid_t child = 0;
 
 	opener[strcspn(opener, ":")] = '\0';
 

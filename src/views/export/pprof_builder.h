@@ -26,7 +26,7 @@ int64_t *pprof_builder_sample(struct pprof_builder *builder, struct stack stack,
 			      const struct pprof_label *labels, size_t label_count);
 
 /* The id of a location that has its names. */
-uint64_t pprof_builder_location(struct pprof_builder *builder, uint32_t location);
+uint64_t pprof_builder_location(struct pprof_builder *builder, uint32_t id);
 
 enum { MOST_PASSED_LABELS = 4 };
 

@@ -205,13 +205,18 @@ static void finish_batch(struct tracepoint_text *trace, struct batch *batch, str
 	arena_free(&arena);
 }
 
+static size_t next_batch(const struct tracepoint_text *trace)
+{
+	return trace->filling + 1 < trace->batch_count ? trace->filling + 1 : 0;
+}
+
 void tracepoint_text_fill_gaps_later(struct tracepoint_text *trace, struct buffer *text)
 {
 	struct batch *batch = &trace->batches[trace->filling];
 
 	buffer_move(&batch->text, text);
 	ask(trace, batch, batch->gaps.items, batch->gaps.count);
-	trace->filling = (trace->filling + 1) % trace->batch_count;
+	trace->filling = next_batch(trace);
 	finish_batch(trace, &trace->batches[trace->filling], text);
 }
 
@@ -220,7 +225,7 @@ void tracepoint_text_fill_gaps(struct tracepoint_text *trace, struct buffer *tex
 {
 	tracepoint_text_fill_gaps_later(trace, text);
 	for (size_t i = 1; i < trace->batch_count; i++) {
-		trace->filling = (trace->filling + 1) % trace->batch_count;
+		trace->filling = next_batch(trace);
 		finish_batch(trace, &trace->batches[trace->filling], text);
 	}
 }
