@@ -218,10 +218,11 @@ static void take_transaction(struct pt_flow *flow, const struct pt_event *event)
 
 	flow->is_aborting = event->variant.tsx.aborted;
 	path->lasting_flags = event->variant.tsx.speculative ? IS_IN_TRANSACTION : 0;
+	/* The packet has its address also in a gap. */
 	if (!event->status_update)
 		path_add_note(path, STEP_TRANSACTION,
 			      path->lasting_flags | (flow->is_aborting ? IS_BRANCH | IS_ABORT : 0),
-			      0);
+			      address_of(event));
 }
 
 /* The path has reached the event. */

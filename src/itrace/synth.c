@@ -377,7 +377,7 @@ static void take_note(struct synth *synth, struct ring_state *state, const struc
 		take_synthesized(synth, state, step);
 	else if (step->kind == STEP_TRANSACTION && synth->events.transactions)
 		add_sample(synth, state,
-			   &(struct draft_sample){ synth->events.transactions, step->from,
+			   &(struct draft_sample){ synth->events.transactions, step->to,
 						   .period = 1, .traced.flags = step->flags });
 }
 

@@ -218,6 +218,7 @@ def test_a_real_trace_has_perf_s_times_and_threads():
     assert "3174 [003]   641.256845:          cbr:  cbr: 29 freq: 2900 MHz (242%)" in text
     assert "1760 [003]   641.257183:          psb:  psb offs: 0x8078" in text
     assert "time 641.256845844 cpu 3 pid 3174 tid 3174 ip 0xffffffffb960d302 code 5" in text
+    assert len(re.findall(r"transactions: .* 7fb36\w{7} ", text)) == 6
     assert set(re.findall(r"code (\d+):", text)) == {"5"} and text.count(" cycles: ") == 15
 
 

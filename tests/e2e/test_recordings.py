@@ -39,9 +39,9 @@ def test_reports_agree_with_perf(name):
     # copies, and takes PowerPC's chains as they come, with entries that are not frames.
     if re.search("pipe|intel_pt|dwarf|ppc32be|address-not-code", name):
         flags.append("--no-children")
+    if "intel_pt" in name:  # without its binaries, each decoder finds other parts of the trace
+        flags.append("--itrace=e")
     theirs = tables("perf", *flags)
-    if "intel_pt" in name:  # the rest are samples that perf makes of the trace
-        theirs = theirs[:1]
     assert tables(PLUMB, *flags) == theirs
     assert theirs or "empty" in name
 
@@ -198,8 +198,8 @@ def test_a_newer_perf_and_deferred_chains(code, order):
             ["_start"]]
 
 
-@pytest.mark.parametrize("kind, name", [(1, "Intel PT"), (2, "Intel BTS"), (3, "CoreSight")])
-def test_a_hardware_trace_is_skipped_with_one_note(code, kind, name):
+@pytest.mark.parametrize("kind, name", [(3, "CoreSight"), (4, "SPE")])
+def test_a_trace_of_arm_s_is_skipped_with_one_note(code, kind, name):
     recording = code.recording()
     recording.add(70, recording.pack("II", kind, 0))
     for _ in range(2):

@@ -226,7 +226,7 @@ def test_part_of_a_file_is_read_with_one_warning():
 
 
 @pytest.mark.parametrize("command, named", [
-    ("report --tui", "--tui"), ("report --sort snoop", "snoop"), ("report -g branch", "branch"),
+    ("report --tui", "--tui"), ("report --sort simd", "simd"), ("report -g branch", "branch"),
     ("report --time soon", "soon"), ("report --percent-limit x", "'x'"), ("report -C 0", "--cpu"),
     ("script -F brstack", "brstack"), ("script -F cpu", "'cpu'"), ("report --symfs none", "none"),
     ("report --vmlinux perf.data", "ELF"), ("script --kallsyms none", "none"), ("kmem", "kmem"),

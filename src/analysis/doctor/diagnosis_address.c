@@ -159,6 +159,9 @@ enum address_verdict address_check_sample(struct address_checker *checker,
 	if ((mode != PERF_RECORD_MISC_USER && mode != PERF_RECORD_MISC_KERNEL) ||
 	    !(sample->event->attr.sample_type & PERF_SAMPLE_IP))
 		return ADDRESS_PLAUSIBLE;
+	/* A trace has events while no code is traced. */
+	if (!sample->ip && sample->traced)
+		return ADDRESS_PLAUSIBLE;
 	if (!sample->ip)
 		return ADDRESS_ZERO;
 	if (mode == PERF_RECORD_MISC_USER &&
