@@ -118,7 +118,7 @@ static uint32_t look_up(struct locations *locations, const struct process *proce
 
 static inline size_t recent_index(uint64_t address)
 {
-	return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS);
+	return (size_t)(address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS));
 }
 
 static inline uint32_t locate(struct locations *locations, const struct process *process,
