@@ -40,7 +40,7 @@ static const char *decode_string(struct recording *recording, struct cursor *sec
 	return recording_keep_text(recording, feature_next_string(section));
 }
 
-static void encode_string(struct buffer *out, const char *text)
+void feature_encode_string(struct buffer *out, const char *text)
 {
 	buffer_add_u32(out, (uint32_t)(strlen(text) / STRING_ALIGNMENT + 1) * STRING_ALIGNMENT);
 	buffer_add_padded(out, text, STRING_ALIGNMENT);
@@ -152,7 +152,7 @@ static void encode_events(const struct recording *recording, struct buffer *out)
 
 		attr_encode(out, &event->attr);
 		buffer_add_u32(out, (uint32_t)event->ids.count);
-		encode_string(out, event->name);
+		feature_encode_string(out, event->name);
 		buffer_add_words(out, event->ids.items, event->ids.count);
 	}
 }
@@ -200,7 +200,7 @@ static void encode_groups(const struct recording *recording, struct buffer *out)
 
 		if (!group || group->first != (*event)->index || group->count < 2)
 			continue;
-		encode_string(&groups, group->name ? group->name : NAMELESS_GROUP);
+		feature_encode_string(&groups, group->name ? group->name : NAMELESS_GROUP);
 		buffer_add_u32(&groups, group->first);
 		buffer_add_u32(&groups, group->count);
 		count++;
@@ -248,7 +248,7 @@ static void encode_texts(struct buffer *out, const struct text_list *texts)
 {
 	buffer_add_u32(out, (uint32_t)texts->count);
 	array_for_each (text, texts)
-		encode_string(out, *text);
+		feature_encode_string(out, *text);
 }
 
 /* Later perfs added each CPU's numbers, and then the dies. */
@@ -313,7 +313,7 @@ static void encode_pmus(const struct recording *recording, struct buffer *out)
 		buffer_add_u32(out, (uint32_t)recording->pmus.count);
 	array_for_each (pmu, &recording->pmus) {
 		buffer_add_u32(out, pmu->type);
-		encode_string(out, pmu->name);
+		feature_encode_string(out, pmu->name);
 	}
 }
 
@@ -434,7 +434,7 @@ bool feature_encode(const struct recording *recording, unsigned feature, struct 
 	if (string_offset)
 		memcpy(&text, (const char *)recording + string_offset, sizeof text);
 	if (text)
-		encode_string(out, text);
+		feature_encode_string(out, text);
 	switch (feature) {
 	case FEATURE_TRACING_DATA:
 		buffer_add(out, recording->tracing.encoded.items, recording->tracing.encoded.count);

@@ -23,5 +23,7 @@ void feature_encode_build_id(struct buffer *out, uint32_t type,
  * has nothing to put in it. */
 bool feature_encode(const struct recording *recording, unsigned feature, struct buffer *out);
 
+void feature_encode_string(struct buffer *out, const char *text);
+
 /* Steps over one string, as features store them. It is not safe to print. */
 const char *feature_next_string(struct cursor *section);

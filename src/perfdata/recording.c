@@ -122,6 +122,13 @@ const char *recording_keep_text(struct recording *recording, const char *text)
 	return text_printable(arena, arena_copy_string(arena, text));
 }
 
+struct cursor recording_feature_bytes(const struct recording *recording, enum feature feature)
+{
+	const struct stored_feature *stored = recording_stored_feature(recording, feature);
+
+	return stored ? stored->bytes : (struct cursor){ 0 };
+}
+
 void recording_free(struct recording *recording)
 {
 	array_free(&recording->topology.sockets);

@@ -319,6 +319,8 @@ bool recording_has_field(const struct recording *recording, uint64_t fields);
 /* NULL if it has none of that number. */
 const struct stored_feature *recording_stored_feature(const struct recording *recording,
 						      uint64_t number);
+/* Empty if it has none. */
+struct cursor recording_feature_bytes(const struct recording *recording, enum feature feature);
 /* A printable copy of `text` that lives as long as the recording. */
 const char *recording_keep_text(struct recording *recording, const char *text);
 void recording_free(struct recording *recording);

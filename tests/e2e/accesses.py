@@ -6,7 +6,7 @@ from harness import build, run
 from synthetic import (ADDR, CALLCHAIN, CPU, FIRST_ID, IN_USER, IP, PERIOD, PID, TID, TIME,
                        USER_PART, Recording, padded)
 
-DATA_SRC, IDENTIFIER, WEIGHT = 1 << 15, 1 << 16, 1 << 14
+DATA_SRC, IDENTIFIER, PHYS_ADDR, WEIGHT = 1 << 15, 1 << 16, 1 << 19, 1 << 14
 LOAD, STORE, HIT = 2, 4, 2 << 5
 L1, FILL_BUFFER, L2, L3, RAM, REMOTE_RAM, _, REMOTE_CACHE = (8 << 5 + bit for bit in range(8))
 HITM, HELD = 16 << 19, 4 << 19
@@ -20,9 +20,13 @@ class Accesses(Recording):
         self.symbols = {name: int(address, 16) for address, name in re.findall(
             r"(\w+) \w (\w+)", run("nm", program).stdout)}
         self.event("cpu/mem-loads/P", IDENTIFIER | IP | TID | TIME | ADDR | CPU | PERIOD | CALLCHAIN
-                   | WEIGHT | DATA_SRC, kind=4)
+                   | WEIGHT | DATA_SRC | PHYS_ADDR, kind=4)
         self.features[7] = self.pack("II", 4, 4)
-        self.features[14] = self.pack("IIQQ", 1, 0, 1 << 20, 1 << 19) + self.text("0-3")
+        self.features[14] = self.pack("I", 2) + b"".join(
+            self.pack("IQQ", node, 1 << 20, 1 << 19) + self.text(cpus)
+            for node, cpus in enumerate(("0-1", "2-3")))
+        # Physical addresses are the virtual ones, and the heap is on the second node.
+        self.features[22] = self.words([1, HEAP, 2, 0, 1, 1, 0b1, 1, 2, 2, 0b10])
         self.timed(3, self.pack("II", PID, PID) + padded("bank"))
         for start, size, offset, protection, path in (
                 (0x401000, 0x1000, 0x1000, 5, program), (0x404000, 0x100000, 0x3000, 3, program),
@@ -40,7 +44,8 @@ class Accesses(Recording):
             self.time += 1000
             chain = [USER_PART, ip, self.symbols["main"] + 9, self.symbols["_start"] + 9]
             self.add(9, self.pack("QQIIQQIIQ", FIRST_ID, ip, PID, PID + cpu, self.time, address,
-                                  cpu, 0, 1000) + self.words([4, *chain, weight, source]), IN_USER)
+                                  cpu, 0, 1000)
+                     + self.words([4, *chain, weight, source, address]), IN_USER)
         return self
 
 

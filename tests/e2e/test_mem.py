@@ -87,14 +87,14 @@ def test_real_weights_and_sources_are_perf_s():
 def test_c2c_shows_each_side_of_a_contended_line():
     ledger = write_false_sharing()
     text = plumb("c2c", "report", "-N").stdout
-    assert re.search(rf"0 +{ledger:#x} +80\.00% +40 +30 +10 +70 +40 +30 +25 +5 .*\n"
-                     rf" +1 +{HEAP + 0x40:#x} +20\.00% .*\[heap\]\n\n", text)
-    assert re.search(r"100\.00% +100\.00% +0\.00% .* 0 +300 +100 +0 +40 +2 .* touch_field .*"
-                     r"touches\.c:\d+ +ledger: struct account \+0 \(id\)  on CPUs 0,2\n"
+    assert re.search(rf"0 +{ledger:#x} +0 +2 +80\.00% +40 +30 +10 +70 +40 +30 +25 +5 .*\n"
+                     rf" +1 +{HEAP + 0x40:#x} +1 +1 +20\.00% .*\[heap\]\n\n", text)
+    assert re.search(r"100\.00% +100\.00% +0\.00% .* 300 +100 +0 +40 +2 .* touch_field .*"
+                     r"touches\.c:\d+ +0-1 +ledger: struct account \+0 \(id\)  on CPUs 0,2\n"
                      r" +100\.00% +touch_field <- main <- _start\n"
                      r" +0\.00% +0\.00% +100\.00% +100\.00% .* 0x8 .* touch_static .*\(history\)",
                      text)
-    assert plumb("c2c", "report", "-d", "rmt", "-c", "tid").stdout.count("\nLine ") == 1
+    assert plumb("c2c", "report", "-d", "rmt", "-c", "tid").stdout.count("\n  ---") == 2
     assert "<-" not in plumb("c2c", "report", "-g", "none").stdout
 
 
@@ -105,6 +105,29 @@ def test_c2c_has_perf_s_totals():
                                     run(tool, "c2c", "report", "--stats").stdout))
                     for tool in (PLUMB, "perf"))
     assert ours == theirs and len(ours) > 40
+
+
+def test_c2c_has_perf_s_rows():
+    need("perf")
+    write_false_sharing()
+    for flags in ([], ["-d", "lcl", "-c", "pid,iaddr"]):
+        ours, theirs = ([line.split() for line in run(
+            tool, "c2c", "report", "--stdio", "-g", "none", *flags).stdout.splitlines()
+            if "0x" in line] for tool in (PLUMB, "perf"))
+        # perf parts a list of nodes with spaces, and plumb has further columns.
+        assert len(ours) == len(theirs) == 7
+        for our, their in zip(ours, theirs):
+            compared = their.index("[.]") + 4 if "[.]" in their else len(their)
+            assert our[:compared] == their[:compared]
+
+
+def test_perf_finds_the_nodes_in_our_recording():
+    need("perf")
+    plumb("mem", "record", "-U", "-e", "page-faults/period=1/", "true")
+    text = run("perf", "report", "--header-only", "-I").stdout
+    for path in Path("/sys/devices/system/node").glob("node*/cpulist"):
+        assert f"# {path.parent.name} cpu list : {path.read_text()}" in text
+        assert "Total records" in run("perf", "c2c", "report", "--stats").stdout
 
 
 def test_each_cpu_s_events(monkeypatch):

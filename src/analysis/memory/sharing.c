@@ -2,6 +2,7 @@
 
 #include "analysis/memory/sample_data.h"
 #include "machine/locations/variables.h"
+#include "perfdata/numa.h"
 
 #include <sys/mman.h>
 
@@ -22,7 +23,7 @@ uint64_t contention_of(const struct access_counts *counts, enum contention_measu
 struct access {
 	uint32_t line, location, stack;
 	int32_t pid, tid, cpu;
-	uint64_t ip, source, latency;
+	uint64_t ip, physical_address, source, latency;
 	const char *comm, *data;
 	uint32_t offset;
 };
@@ -111,6 +112,7 @@ static void take_sample(struct gatherer *gatherer, const struct resolved_sample 
 			sample->tid,
 			sample->cpu,
 			sample->ip,
+			extras.physical_address,
 			extras.data_source,
 			extras.costs[0],
 			resolved->thread->comm,
@@ -126,24 +128,35 @@ static void take_sample(struct gatherer *gatherer, const struct resolved_sample 
 	access_counts_add(&gatherer->sharing->total, &counts);
 }
 
-static void add_cpu(struct line_side *side, uint32_t cpu)
+/* Returns whether it is new. A negative one is not known. */
+static bool add_id(struct ordered_ids *ids, int id)
 {
 	size_t at = 0;
 
-	while (at < side->cpus.count && side->cpus.items[at] < cpu)
+	while (at < ids->count && ids->items[at] < (uint32_t)id)
 		at++;
-	if (at < side->cpus.count && side->cpus.items[at] == cpu)
+	if (id < 0 || (at < ids->count && ids->items[at] == (uint32_t)id))
+		return false;
+	array_push(ids, 0);
+	memmove(ids->items + at + 1, ids->items + at, (ids->count - 1 - at) * sizeof *ids->items);
+	ids->items[at] = (uint32_t)id;
+	return true;
+}
+
+static void add_home(struct data_home *home, const struct recording *recording, uint64_t address)
+{
+	if (!address || address == home->latest)
 		return;
-	array_push(&side->cpus, 0);
-	memmove(side->cpus.items + at + 1, side->cpus.items + at,
-		(side->cpus.count - 1 - at) * sizeof cpu);
-	side->cpus.items[at] = cpu;
+	home->latest = address;
+	home->changes++;
+	add_id(&home->nodes, numa_node_of_memory(recording, address));
 }
 
 static void add_access(struct gatherer *gatherer, struct cache_line *line,
 		       const struct access *access)
 {
 	const struct sharing_settings *settings = gatherer->settings;
+	const struct recording *recording = gatherer->session->recording;
 	const struct binary *binary =
 		gatherer->session->locations->all.items[access->location].binary;
 	const uint32_t key[] = { access->line,
@@ -173,8 +186,10 @@ static void add_access(struct gatherer *gatherer, struct cache_line *line,
 	access_counts_add(&side->counts, &counts);
 	side->latencies[kind].sum += counts.of[COUNT_LOADS] * access->latency;
 	side->latencies[kind].count += counts.of[COUNT_LOADS];
-	if (access->cpu >= 0 && access->cpu <= UINT16_MAX)
-		add_cpu(side, (uint32_t)access->cpu);
+	add_home(&line->home, recording, access->physical_address);
+	add_home(&side->home, recording, access->physical_address);
+	if (access->cpu <= UINT16_MAX && add_id(&side->cpus, access->cpu))
+		add_id(&side->nodes, numa_node_of_cpu(recording, (uint32_t)access->cpu));
 	if (access->stack == MAP_ABSENT)
 		return;
 
@@ -265,9 +280,12 @@ void sharing_free(struct sharing *sharing)
 {
 	array_for_each (line, &sharing->lines) {
 		array_for_each (side, &line->sides) {
+			array_free(&side->home.nodes);
 			array_free(&side->cpus);
+			array_free(&side->nodes);
 			array_free(&side->stacks);
 		}
+		array_free(&line->home.nodes);
 		array_free(&line->sides);
 	}
 	array_free(&sharing->lines);

@@ -18,6 +18,17 @@ struct sharing_settings {
 
 enum side_latency { LATENCY_REMOTE, LATENCY_LOCAL, LATENCY_OTHER, LATENCY_KINDS };
 
+struct ordered_ids {
+	uint32_t *items;
+	size_t count, capacity;
+};
+
+/* Where the data was, if samples have physical addresses. */
+struct data_home {
+	struct ordered_ids nodes;
+	uint64_t latest, changes; /* of that address */
+};
+
 struct side_stack {
 	uint32_t stack; /* among `stacks` */
 	uint64_t samples;
@@ -34,7 +45,8 @@ struct line_side {
 	struct {
 		uint64_t sum, count;
 	} latencies[LATENCY_KINDS];
-	ARRAY(uint32_t) cpus; /* in order */
+	struct data_home home;
+	struct ordered_ids cpus, nodes; /* that made the accesses */
 	ARRAY(struct side_stack) stacks; /* most samples first */
 };
 
@@ -42,6 +54,7 @@ struct cache_line {
 	uint64_t address; /* in the first process that has accessed it */
 	const char *object; /* see data_object_at */
 	struct access_counts counts;
+	struct data_home home;
 	ARRAY(struct line_side) sides; /* by offset */
 };
 

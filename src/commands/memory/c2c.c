@@ -3,6 +3,8 @@
 #include "commands/memory/memory_record.h"
 #include "views/memory/sharing_text.h"
 
+#include <unistd.h>
+
 enum { CACHE_LINE = 64, USUAL_STACKS = 3 };
 
 struct c2c_settings {
@@ -139,8 +141,10 @@ static int run_record(int argc, char **argv, const struct global_options *global
 		      struct reading *reading)
 {
 	reading_end(reading, NULL);
-	return memory_record(argc, argv, global,
-			     &(struct memory_choice){ .is_for_contention = true });
+	/* Physical addresses tell the nodes, and are secret to other users. */
+	return memory_record(
+		argc, argv, global,
+		&(struct memory_choice){ .with_physical = !geteuid(), .is_for_contention = true });
 }
 
 int command_c2c(int argc, char **argv, const struct global_options *global)

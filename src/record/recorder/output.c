@@ -4,6 +4,7 @@
 #include "binary/files/buildid_cache.h"
 #include "capture/events/tracepoint_formats.h"
 #include "capture/host/host.h"
+#include "capture/host/nodes.h"
 
 static void describe_event(struct record_output *output, const struct sampling *sampling,
 			   const struct event *opened)
@@ -58,6 +59,7 @@ bool record_output_open(struct record_output *output, const struct record_settin
 	output->max_stack = allocate_zeroed(opened->events.count, sizeof *output->max_stack);
 	array_for_each (event, &opened->events)
 		describe_event(output, &settings->sampling, *event);
+	nodes_describe(stored);
 	if (settings->off_cpu)
 		add_twin_event(stored, OFF_CPU_EVENT, RUN_QUEUE_EVENT);
 	if (settings->sampling.with_wakers)

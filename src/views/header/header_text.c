@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "perfdata/attr_text.h"
 #include "perfdata/features.h"
+#include "perfdata/numa.h"
 
 #include <inttypes.h>
 
@@ -98,24 +99,16 @@ static void print_topology(FILE *out, const struct cpu_topology *topology)
 	}
 }
 
-static struct cursor bytes_of(const struct recording *recording, enum feature feature)
-{
-	const struct stored_feature *stored = recording_stored_feature(recording, feature);
-
-	return stored ? stored->bytes : (struct cursor){ 0 };
-}
-
 static void print_nodes(FILE *out, struct cursor nodes, struct arena *arena)
 {
 	for (uint32_t left = cursor_u32(&nodes); left && nodes.left; left--) {
-		uint32_t node = cursor_u32(&nodes);
-		uint64_t total = cursor_u64(&nodes), unused = cursor_u64(&nodes);
+		const struct numa_node node = numa_node_decode(&nodes);
 
 		fprintf(out,
 			"# node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB\n"
 			"# node%u cpu list : %s\n",
-			node, total, unused, node,
-			text_printable(arena, feature_next_string(&nodes)));
+			node.id, node.total_kb, node.free_kb, node.id,
+			text_printable(arena, node.cpus));
 	}
 }
 
@@ -139,8 +132,8 @@ static void print_layout(FILE *out, const struct recording *recording, bool in_f
 
 	if (in_full) {
 		print_topology(out, &recording->topology);
-		print_nodes(out, bytes_of(recording, FEATURE_NUMA_TOPOLOGY), &arena);
-		print_caches(out, bytes_of(recording, FEATURE_CACHES), &arena);
+		print_nodes(out, recording_feature_bytes(recording, FEATURE_NUMA_TOPOLOGY), &arena);
+		print_caches(out, recording_feature_bytes(recording, FEATURE_CACHES), &arena);
 	} else if (recording->topology.sockets.count) {
 		fputs("# CPU_TOPOLOGY info available, use -I to display\n", out);
 	}

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { NAME_WIDTH = 30, OBJECT_WIDTH = 18, SOURCE_WIDTH = 22 };
+enum { NAME_WIDTH = 30, OBJECT_WIDTH = 18, SOURCE_WIDTH = 22, SHARE_COUNT = 5 };
 
 struct printer {
 	FILE *out;
@@ -106,65 +106,90 @@ static void print_shared_totals(FILE *out, const struct sharing *sharing)
 	print_counts(out, &sum, stores);
 }
 
-/* Those that another core answered: on another socket, and on the same. */
-static void name_contended(const struct printer *printer, struct named_count *columns)
+/* Loads that another core answered: one on the same socket, or on another. */
+static enum access_count contended(const struct printer *printer, bool is_remote)
 {
-	const bool is_by_peer = printer->settings->measure == BY_PEER;
+	if (printer->settings->measure == BY_PEER)
+		return is_remote ? COUNT_REMOTE_PEER : COUNT_LOCAL_PEER;
+	return is_remote ? COUNT_REMOTE_HITM : COUNT_LOCAL_HITM;
+}
 
-	columns[0] = is_by_peer ? (struct named_count){ "RmtPeer", COUNT_REMOTE_PEER }
-				: (struct named_count){ "RmtHitm", COUNT_REMOTE_HITM };
-	columns[1] = is_by_peer ? (struct named_count){ "LclPeer", COUNT_LOCAL_PEER }
-				: (struct named_count){ "LclHitm", COUNT_LOCAL_HITM };
+/* As 0-3,8. */
+static const char *list_ids(struct arena *arena, const struct ordered_ids *ids)
+{
+	struct buffer text = { 0 };
+
+	for (size_t first = 0, last; first < ids->count; first = last + 1) {
+		for (last = first;
+		     last + 1 < ids->count && ids->items[last + 1] == ids->items[last] + 1;)
+			last++;
+		buffer_format(&text, "%s%u", first ? "," : "", ids->items[first]);
+		if (last > first)
+			buffer_format(&text, "-%u", ids->items[last]);
+	}
+
+	const char *list = arena_copy_string(arena, text.count ? buffer_text(&text) : "N/A");
+
+	array_free(&text);
+	return list;
 }
 
 static void print_lines(const struct printer *printer)
 {
-	struct named_count contended[2];
-
-	name_contended(printer, contended);
-
-	const struct named_count columns[] = {
-		contended[1],
-		contended[0],
-		{ "Records", COUNT_RECORDS },
-		{ "Loads", COUNT_LOADS },
-		{ "Stores", COUNT_STORES },
-		{ "StL1Hit", COUNT_STORES_L1 },
-		{ "StL1Mis", COUNT_STORES_MISSED },
-		{ "StN/A", COUNT_STORES_UNKNOWN },
-		{ "FB", COUNT_FILL_BUFFER },
-		{ "L1", COUNT_L1 },
-		{ "L2", COUNT_L2 },
-		{ "LclHit", COUNT_L3 },
-		{ "RmtHit", COUNT_REMOTE_HIT },
-		{ "LclDram", COUNT_LOCAL_RAM },
-		{ "RmtDram", COUNT_REMOTE_RAM },
+	const enum access_count columns[] = {
+		contended(printer, false),
+		contended(printer, true),
+		COUNT_RECORDS,
+		COUNT_LOADS,
+		COUNT_STORES,
+		COUNT_STORES_L1,
+		COUNT_STORES_MISSED,
+		COUNT_STORES_UNKNOWN,
+		COUNT_FILL_BUFFER,
+		COUNT_L1,
+		COUNT_L2,
+		COUNT_L3,
+		COUNT_LOCAL_HITM,
+		COUNT_REMOTE_HIT,
+		COUNT_REMOTE_HITM,
+		COUNT_LOCAL_RAM,
+		COUNT_REMOTE_RAM,
 	};
+	static const char *const shares[] = { [BY_ALL_HITM] = "Tot",
+					      [BY_LOCAL_HITM] = "Lcl",
+					      [BY_REMOTE_HITM] = "Rmt",
+					      [BY_PEER] = "Peer" };
 	const enum contention_measure measure = printer->settings->measure;
+	const char *kind = measure == BY_PEER ? "Peer" : "Hitm";
+	struct arena arena = { 0 };
 	FILE *out = printer->out;
 
 	print_title(out, "Shared Data Cache Line Table");
-	fprintf(out, "#\n# Index  %18s    Share    Total", "Address");
-	for (size_t i = 0; i < COUNT_OF(columns); i++)
-		fprintf(out, "  %7s", columns[i].name);
-	fputs("  Data Object\n#\n", out);
+	fprintf(out,
+		"#\n#        ----------- Cacheline ----------  %7s  ------- Load %s -------    Total    Total    Total"
+		"  --------- Stores --------  ----- Core Load Hit -----  - LLC Load Hit -  - RMT Load Hit -  -- Load Dram ---\n"
+		"# Index             Address  Node  PA cnt  %7s    Total  Lcl%s  Rmt%s  records    Loads   Stores"
+		"    L1Hit   L1Miss      N/A       FB       L1       L2   LclHit  LclHitm   RmtHit  RmtHitm      Lcl      Rmt  Data Object\n#\n",
+		shares[measure], kind, measure == BY_PEER ? "Snoop" : kind, kind, kind);
 	array_for_each (line, &printer->sharing->lines) {
-		const uint64_t count = contention_of(&line->counts, measure);
-
-		fprintf(out, "%7td  %#18" PRIx64 "  %6.2f%%  %7" PRIu64,
+		fprintf(out, "%7td  %#18" PRIx64 "  %4s  %6" PRIu64 "  %6.2f%%  %7" PRIu64,
 			line - printer->sharing->lines.items, line->address,
-			percent_of(count, contention_of(&printer->sharing->total, measure)), count);
+			list_ids(&arena, &line->home.nodes), line->home.changes,
+			percent_of(contention_of(&line->counts, measure),
+				   contention_of(&printer->sharing->total, measure)),
+			line->counts.of[columns[0]] + line->counts.of[columns[1]]);
 		for (size_t i = 0; i < COUNT_OF(columns); i++)
-			fprintf(out, "  %7" PRIu64, line->counts.of[columns[i].count]);
+			fprintf(out, "  %7" PRIu64, line->counts.of[columns[i]]);
 		fprintf(out, "  %s\n", line->object);
 	}
+	arena_free(&arena);
 }
 
-static void add_cell(struct printer *printer, const char *text, size_t width)
+static void add_cell(struct printer *printer, const char *gap, const char *text, size_t width)
 {
 	struct buffer *line = &printer->text;
 
-	buffer_add_text(line, "  ");
+	buffer_add_text(line, gap);
 
 	const size_t start = line->count;
 
@@ -178,14 +203,15 @@ static void add_code(struct printer *printer, const struct line_side *side, stru
 	const struct frame *frame = locations_lines(locations, side->location).frames;
 
 	if (printer->settings->by_code) {
-		buffer_format(&printer->text, "  %#18" PRIx64, side->ip);
-		add_cell(printer, frame->function ? frame->function : "[unknown]", NAME_WIDTH);
+		buffer_add_text(&printer->text,
+				locations->all.items[side->location].in_kernel ? "  [k]" : "  [.]");
+		add_cell(printer, " ", frame->function ? frame->function : "[unknown]", NAME_WIDTH);
 	}
 	if (printer->settings->by_code || printer->settings->by_binary)
-		add_cell(printer, location_binary_name(&locations->all.items[side->location]),
+		add_cell(printer, "  ", location_binary_name(&locations->all.items[side->location]),
 			 OBJECT_WIDTH);
 	if (printer->settings->by_code && !printer->layout->hides_source)
-		add_cell(printer,
+		add_cell(printer, "  ",
 			 frame->file ? arena_format(arena, "%s:%u", text_base_name(frame->file),
 						    frame->line)
 				     : "-",
@@ -206,72 +232,86 @@ static void print_stacks(struct printer *printer, const struct line_side *side)
 		stack_text_add_line(&printer->text, printer->session,
 				    (struct stack){ stack->bytes, stack->size / sizeof(uint32_t) },
 				    0);
-		fprintf(printer->out, "%18.2f%%  %s\n", share, buffer_text(&printer->text));
+		fprintf(printer->out, "%24.2f%%  %s\n", share, buffer_text(&printer->text));
 	}
 }
 
 static void print_side(struct printer *printer, const struct cache_line *line,
-		       const struct line_side *side, const struct named_count *shares)
+		       const struct line_side *side, const enum access_count *shares)
 {
 	struct buffer *text = &printer->text;
 	struct arena arena = { 0 };
 
 	text->count = 0;
-	for (; shares->name; shares++)
-		buffer_format(
-			text, "  %6.2f%%",
-			percent_of(side->counts.of[shares->count], line->counts.of[shares->count]));
-	buffer_format(text, "  %#6x", side->offset);
-	for (size_t i = 0; i < LATENCY_KINDS; i++)
-		buffer_format(text, "  %7" PRIu64,
-			      side->latencies[i].count
-				      ? side->latencies[i].sum / side->latencies[i].count
-				      : 0);
-	buffer_format(text, "  %7" PRIu64 "  %4zu", side->counts.of[COUNT_RECORDS],
-		      side->cpus.count);
+	for (size_t i = 0; i < SHARE_COUNT; i++)
+		buffer_format(text, "  %6.2f%%",
+			      percent_of(side->counts.of[shares[i]], line->counts.of[shares[i]]));
+	buffer_format(text, "  %18s  %4s  %6" PRIu64, arena_format(&arena, "0x%x", side->offset),
+		      list_ids(&arena, &side->home.nodes), side->home.changes);
 	if (printer->settings->by_pid)
 		buffer_format(text, "  %7d", side->pid);
 	if (printer->settings->by_tid)
 		buffer_format(text, "  %7d:%-15s", side->tid, side->comm);
+	if (printer->settings->by_code)
+		buffer_format(text, "  %#18" PRIx64, side->ip);
+	for (size_t i = 0; i < LATENCY_KINDS; i++)
+		buffer_format(text, "  %8.0f",
+			      side->latencies[i].count ? (double)side->latencies[i].sum /
+								 (double)side->latencies[i].count
+						       : 0);
+	buffer_format(text, "  %7" PRIu64 "  %8zu", side->counts.of[COUNT_RECORDS],
+		      side->cpus.count);
 	add_code(printer, side, &arena);
-	buffer_format(text, "  %s", *side->data ? side->data : "-");
-	for (size_t i = 0; printer->layout->lists_cpus && i < side->cpus.count; i++)
-		buffer_format(text, "%s%u", i ? "," : "  on CPUs ", side->cpus.items[i]);
-	fprintf(printer->out, "%s\n", buffer_text(text));
+	buffer_format(text, "  %4s  %s", list_ids(&arena, &side->nodes),
+		      *side->data ? side->data : "-");
+	if (printer->layout->lists_cpus)
+		buffer_format(text, "  on CPUs %s", list_ids(&arena, &side->cpus));
+	fprintf(printer->out, "%7s%s\n", "", buffer_text(text));
 	print_stacks(printer, side);
 	arena_free(&arena);
 }
 
-static void print_sides(struct printer *printer)
+static void print_heading_of_sides(const struct printer *printer)
 {
 	const struct sharing_settings *settings = printer->settings;
-	struct named_count shares[6] = { [2] = { "StL1Hit", COUNT_STORES_L1 },
-					 { "StL1Mis", COUNT_STORES_MISSED },
-					 { "StN/A", COUNT_STORES_UNKNOWN } };
+	const bool is_by_peer = settings->measure == BY_PEER;
+	const char *kind = is_by_peer ? "peer" : "hitm";
+	char *keys = format_string("%s%s%s", settings->by_pid ? "      Pid" : "",
+				   settings->by_tid ? "      Tid:Command        " : "",
+				   settings->by_code ? "        Code address" : "");
 	FILE *out = printer->out;
 
-	name_contended(printer, shares);
 	print_title(out, "Shared Cache Line Distribution Pareto");
-	fputs("# The shares are of each line's. RmtCyc, LclCyc and LoadCyc are the mean cycles of its loads.\n#\n#",
-	      out);
-	for (size_t i = 0; shares[i].name; i++)
-		fprintf(out, "%*s", i ? 9 : 8, shares[i].name);
-	fprintf(out, "  Offset   RmtCyc   LclCyc  LoadCyc  Records  CPUs%s%s",
-		settings->by_pid ? "      Pid" : "",
-		settings->by_tid ? "      Tid:Command        " : "");
+	fprintf(out,
+		"#\n#        %s  ------- Store Refs ------  --------- Data address ---------%*s  ---------- cycles ----------    Total       cpu\n"
+		"#   Num  %s   L1 Hit  L1 Miss      N/A              Offset  Node  PA cnt%s  rmt %s  lcl %s      load  records       cnt",
+		is_by_peer ? "-- Peer Snoop --" : "----- HITM -----", (int)strlen(keys), "",
+		is_by_peer ? "    Rmt      Lcl" : "RmtHitm  LclHitm", keys, kind, kind);
 	if (settings->by_code)
-		fprintf(out, "  %18s  %-*s", "Code address", NAME_WIDTH, "Symbol");
+		fprintf(out, "      %-*s", NAME_WIDTH, "Symbol");
 	if (settings->by_code || settings->by_binary)
 		fprintf(out, "  %-*s", OBJECT_WIDTH, "Shared Object");
 	if (settings->by_code && !printer->layout->hides_source)
 		fprintf(out, "  %-*s", SOURCE_WIDTH, "Source:Line");
-	fputs("  Data\n", out);
+	fputs("  Node  Data\n#", out);
+	free(keys);
+}
+
+static void print_sides(struct printer *printer)
+{
+	static const char rule[] =
+		"  ----------------------------------------------------------------------";
+	const enum access_count shares[SHARE_COUNT] = { contended(printer, true),
+							contended(printer, false), COUNT_STORES_L1,
+							COUNT_STORES_MISSED, COUNT_STORES_UNKNOWN };
+	FILE *out = printer->out;
+
+	print_heading_of_sides(printer);
 	array_for_each (line, &printer->sharing->lines) {
-		fprintf(out, "\nLine %td, at %#" PRIx64 " in %s\n",
-			line - printer->sharing->lines.items, line->address, line->object);
-		for (size_t i = 0; shares[i].name; i++)
-			fprintf(out, "%9" PRIu64, line->counts.of[shares[i].count]);
-		fputc('\n', out);
+		fprintf(out, "\n%s\n%7td", rule, line - printer->sharing->lines.items);
+		for (size_t i = 0; i < SHARE_COUNT; i++)
+			fprintf(out, "%9" PRIu64, line->counts.of[shares[i]]);
+		fprintf(out, "  %#18" PRIx64 "\n%s\n", line->address, rule);
 		array_for_each (side, &line->sides)
 			print_side(printer, line, side, shares);
 	}
