@@ -15,6 +15,7 @@
 #include "views/header/record_text.h"
 #include "views/header/task_list.h"
 #include "views/lock/lock_table.h"
+#include "views/memory/sharing_text.h"
 #include "views/report/critical_path_text.h"
 #include "views/report/report_text.h"
 #include "views/report/summary_text.h"
@@ -31,11 +32,12 @@
 
 static void report(FILE *out, struct session *session, size_t variant, struct error *error)
 {
-	static const char *const sorts[] = {
-		"comm,dso,sym", "pid,tgid,cpu", "srcline,srcfile",
-		"cgroup,cgroup_id,socket,parallelism",
-		"symoff,symbol_size,dso_size,weight,transaction,time"
-	};
+	static const char *const sorts[] = { "comm,dso,sym",
+					     "pid,tgid,cpu",
+					     "srcline,srcfile",
+					     "cgroup,cgroup_id,socket,parallelism",
+					     "symoff,symbol_size,dso_size,weight,transaction,time",
+					     "mem,snoop,tlb,symbol_daddr,dso_daddr,typeoff" };
 	static const char *const graphs[] = { "graph,0.5,caller", "fractal,0,callee,address",
 					      "flat,0", "folded,0,count", "none" };
 	struct profile_settings settings = { .children = variant % 2, .is_tidy = variant / 2 % 2 };
@@ -273,11 +275,29 @@ static void latency(FILE *out, struct session *session, size_t variant, struct e
 	call_pairs_free(&pairs);
 }
 
+static void c2c(FILE *out, struct session *session, size_t variant, struct error *error)
+{
+	const struct sharing_settings settings = {
+		variant % 4,	      64,
+		.by_tid = true,	      .by_code = true,
+		.keeps_stacks = true, .keeps_all_lines = variant % 3
+	};
+	struct sharing sharing = { 0 };
+
+	if (sharing_read(&sharing, session, &settings, error)) {
+		session_symbolize(session, NULL);
+		sharing_text_print(
+			out, &sharing, session, &settings,
+			&(struct sharing_layout){ .lists_cpus = true, .most_stacks = 3 });
+	}
+	sharing_free(&sharing);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static __typeof__(report) *const commands[] = { report, script,	  doctor,   trace,
-							inject, annotate, draw,	    sched,
-							lock,	latency,  summarize };
+	static __typeof__(report) *const commands[] = { report, script,	  doctor,    trace,
+							inject, annotate, draw,	     sched,
+							lock,	latency,  summarize, c2c };
 	const char *symfs = getenv("PLUMB_FUZZ_SYMFS");
 	struct session_settings settings = {
 		.detail.inlines = true,

@@ -79,13 +79,15 @@ static bool has_narrow_negative(const struct tracepoint *format, struct cursor r
 {
 	int64_t number;
 
-	for (const struct tracepoint_field *field = format->fields;
-	     field < format->fields + format->field_count; field++)
+	for (size_t i = 0; i < format->field_count; i++) {
+		const struct tracepoint_field *field = &format->fields[i];
+
 		if (field->is_signed && !field->is_array && !field->is_text &&
 		    field->size < sizeof(int32_t) &&
 		    tracepoint_field_signed(field, raw, 0, &number) && number < 0)
 			return tracepoint_find_field(format, "__probe_ip") ||
 			       tracepoint_find_field(format, "__probe_func");
+	}
 	return false;
 }
 
@@ -122,7 +124,7 @@ size_t tracepoint_text_backlog(const struct tracepoint_text *trace)
 static void ask(struct tracepoint_text *trace, struct batch *batch, struct gap *gaps, size_t count)
 {
 	trace->request.count = 0;
-	for (struct gap *gap = gaps; gap < gaps + count; gap++) {
+	for (struct gap *gap = gaps; count; count--, gap++) {
 		const struct tracepoint_request head = { gap->format->index, (uint32_t)gap->size };
 
 		gap->is_for_helper &=
