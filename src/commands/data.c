@@ -40,6 +40,7 @@ static bool convert(struct conversion *conversion, struct error *error)
 	if (!reading->force && stat(output, &existing) == 0 && S_ISREG(existing.st_mode))
 		return fail(error, "%s exists\n  Use --force to replace it.", output);
 	reading->inlines = false;
+	reading->itrace.usual_letters = ITRACE_OF_STACKS;
 	reading->settings.filtering = DROPS_ALL;
 
 	bool is_converted =

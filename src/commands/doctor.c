@@ -110,7 +110,8 @@ int command_doctor(int argc, char **argv, const struct global_options *global)
 	bool json = false;
 	const struct option_group groups[] = { { doctor_options, &json },
 					       { input_options, &reading },
-					       { reading_search_options, &reading } };
+					       { reading_search_options, &reading },
+					       { reading_itrace_options, &reading } };
 	const struct command_line command = {
 		.global = global,
 		.usage = "plumb doctor [-i FILE] [OPTIONS]",
@@ -126,6 +127,7 @@ int command_doctor(int argc, char **argv, const struct global_options *global)
 	if (options_parse(&command, argc, argv, &status) < 0)
 		return status;
 	reading.tells_losses = false;
+	reading.itrace.usual_letters = ITRACE_OF_STACKS;
 
 	bool done = (!json || json_is_available(&error)) &&
 		    (reading.input ? examine_recording : examine_machine)(&reading, json, &error);

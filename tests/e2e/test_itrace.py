@@ -117,6 +117,7 @@ def test_an_overflow_is_a_gap_that_cuts_the_stacks_after_it(stepped):
     assert said.stdout.count("code 7: Overflow packet") == 1 and "1 gap where" in said.stderr
     assert not plumb("script", "--itrace=e-o").stdout
     assert ["after_jump", "catcher", "main", "[cut: gap in the trace]"] in stacks()
+    assert "cut-trace-gap:" in plumb("doctor", "-i", "perf.data", "--itrace=i100ig").stdout
 
 
 def test_snapshots_that_overlap_start_with_a_cut_and_repeat_nothing(stepped):
