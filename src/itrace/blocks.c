@@ -5,7 +5,7 @@
 #include "binary/symbols/symbols.h"
 #include "unwind/arch/x86_encoding.h"
 
-enum { LAST_START = 63 };
+enum { LAST_START = 63, SP = 4, BP = 5, EXCHANGE = 0x87, STORE = 0x89, LOAD = 0x8b };
 
 static void set_end(struct block *block, enum block_end end, unsigned flags)
 {
@@ -53,9 +53,25 @@ static void classify(struct block *block, const struct x86_encoding *code)
 		classify_by_operand(block, code);
 }
 
+/* Fibers load the stack pointer from outside the stack, or keep the old one just before they set
+ * it. alloca and longjmp do neither. */
+static bool switches_stacks(const struct x86_encoding *code, struct cursor rest, bool is_32_bit)
+{
+	struct x86_encoding next;
+
+	if (code->opcode == EXCHANGE)
+		return code->reg == SP || (!code->is_in_memory && code->rm == SP);
+	if (code->opcode == LOAD)
+		return code->reg == SP && code->is_in_memory && code->rm != SP && code->rm != BP;
+	return code->opcode == STORE && code->reg == SP && x86_split(rest, !is_32_bit, &next) &&
+	       next.opcode == STORE && !next.is_in_memory && next.rm == SP && next.reg != BP &&
+	       (code->is_in_memory || next.reg != code->rm);
+}
+
 static struct block read_block(struct binary *binary, uint64_t offset, bool is_32_bit)
 {
-	struct cursor bytes = symbols_code_at(binary, offset, LAST_START + X86_LONGEST_INSTRUCTION);
+	struct cursor bytes =
+		symbols_code_at(binary, offset, LAST_START + 2 * X86_LONGEST_INSTRUCTION);
 	struct block block = { .end = ENDS_OPEN };
 	struct x86_encoding code;
 
@@ -67,6 +83,9 @@ static struct block read_block(struct binary *binary, uint64_t offset, bool is_3
 		block.size += block.last_size = code.size;
 		cursor_take(&bytes, code.size);
 		classify(&block, &code);
+		/* The kernel's switches are between threads, which have their own open calls. */
+		block.switches_stacks |=
+			binary_has_file_offsets(binary) && switches_stacks(&code, bytes, is_32_bit);
 	}
 	return block;
 }

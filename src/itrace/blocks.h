@@ -21,6 +21,7 @@ struct block {
 	uint8_t size; /* 0 if the code is not known */
 	uint8_t count, last_size;
 	uint8_t end; /* enum block_end */
+	bool switches_stacks;
 };
 
 /* What all decoders share. Set the first two, and leave the rest as zeroes. */

@@ -11,6 +11,7 @@ enum step_kind {
 	STEP_CONTEXT, /* it is of the thread and the space of its time */
 	STEP_CYCLES, /* `to` have passed, up to the end of the next branch or run */
 	STEP_GAP, /* at `from`, for the enum trace_fault in `to` */
+	STEP_SWITCH, /* the code at `from` goes to another stack */
 	STEP_TRANSACTION, /* one starts or ends at `from` */
 	STEP_SYNTHESIZED, /* an enum synthesized_event, in `flags`, at `from` and with the value
 			     `to` */
@@ -76,13 +77,17 @@ void path_set_time(struct path *path, uint64_t time);
 
 const struct block *path_find_later_block(struct path *path);
 
-/* Where the path is. Its size is 0 if the code is not known. */
+/* Where the path is. Its size is 0 if the code is not known. A switch of stacks in it is noted. */
 static inline const struct block *path_block(struct path *path)
 {
 	const struct block *block =
 		block_at(path->blocks, path->context.space, path->ip, path->is_32_bit);
 
-	return block->size ? block : path_find_later_block(path);
+	if (!block->size)
+		block = path_find_later_block(path);
+	if (block->switches_stacks)
+		path_add_note(path, STEP_SWITCH, 0, 0);
+	return block;
 }
 
 void path_free(struct path *path);

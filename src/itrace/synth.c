@@ -373,6 +373,8 @@ static void take_note(struct synth *synth, struct ring_state *state, const struc
 		state->coming_cycles += step->to;
 	else if (step->kind == STEP_GAP)
 		take_gap(synth, state, step->from, (enum trace_fault)step->to);
+	else if (step->kind == STEP_SWITCH)
+		thread_stack_forget(&state->thread->stack, STOP_NO_MATCHING_CALL);
 	else if (step->kind == STEP_SYNTHESIZED)
 		take_synthesized(synth, state, step);
 	else if (step->kind == STEP_TRANSACTION && synth->events.transactions)

@@ -91,6 +91,17 @@ def test_stacks_are_true_across_a_longjmp_and_a_signal(stepped):
     assert ["leaf", "descend", "descend", "[cut: depth limit]"] in stacks("i1ig3")
 
 
+@pytest.mark.parametrize("words", [[], ["boost"]])
+def test_no_fiber_gets_another_s_callers(stepped, words):
+    program = build("fibers_alike.cpp", "-static", "-Wl,--whole-archive", "-lboost_context",
+                    "-Wl,--no-whole-archive", cc="g++")
+    run("env", "-i", stepped().parent / "writer", program, *words)
+    write(Path("."), TSC)
+    found = {tuple(stack) for stack in stacks() if stack[0].startswith("work_of")}
+    assert found == {(f"work_of_{name}", "pass", "[cut: no matching call]")
+                     for name in ("first", "second")}
+
+
 def test_the_times_and_cycles_are_those_of_the_instructions(stepped):
     path = write(stepped())
     lines = plumb("script", "--itrace=i1i", "-F", "time", "--ns").stdout.replace(".", "").split()
