@@ -65,6 +65,17 @@ bool file_read(const char *path, struct buffer *contents)
 	return done;
 }
 
+char *file_read_text(struct arena *arena, const char *folder, const char *name)
+{
+	struct buffer text = { 0 };
+	char *kept = file_read(arena_format(arena, "%s/%s", folder, name), &text)
+			     ? arena_copy_text(arena, (char *)text.items, text.count)
+			     : arena_copy_string(arena, "");
+
+	array_free(&text);
+	return kept;
+}
+
 long file_read_number(const char *path, long fallback)
 {
 	struct buffer text = { 0 };

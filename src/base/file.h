@@ -1,6 +1,7 @@
 /* Files and folders. On failure these leave the cause in errno. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 #include <stdbool.h>
@@ -16,6 +17,8 @@ const char *file_open_failure(void);
 bool file_read_rest(int fd, struct buffer *contents);
 /* The same for a whole regular file. */
 bool file_read(const char *path, struct buffer *contents);
+/* The text of a file in that folder. It is empty if that cannot be read. */
+char *file_read_text(struct arena *arena, const char *folder, const char *name);
 /* The number that a file in /proc or /sys holds, or `fallback`. */
 long file_read_number(const char *path, long fallback);
 

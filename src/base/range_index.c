@@ -29,17 +29,8 @@ void range_index_finish(struct range_index *index)
 
 static uint32_t count_starting_by(const struct range_index *index, uint64_t address)
 {
-	size_t low = 0, high = index->ranges.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (index->ranges.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (uint32_t)low;
+	return (uint32_t)count_by_leading_u64(index->ranges.items, index->ranges.count,
+					      sizeof(struct range), address);
 }
 
 const struct range *range_index_find(const struct range_index *index, uint64_t address)

@@ -1,5 +1,6 @@
 #include "itrace/sideband.h"
 
+#include "base/merge_sort.h"
 #include "perfdata/tracing_data.h"
 
 struct space_list {
@@ -174,14 +175,9 @@ static struct turns turns_of(const struct sideband *sideband, int32_t cpu)
 /* The last that had begun by then, or else the first. */
 static size_t turn_at(struct turns turns, uint64_t time)
 {
-	size_t low = 0;
-
-	for (size_t high = turns.count; low + 1 < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		*(turns.items[middle].since <= time ? &low : &high) = middle;
-	}
-	return low;
+	return size_max(count_by_leading_u64(turns.items, turns.count, sizeof *turns.items, time),
+			1) -
+	       1;
 }
 
 static const struct space *space_at(const struct sideband *sideband, int32_t pid, uint64_t time)

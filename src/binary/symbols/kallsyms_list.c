@@ -147,17 +147,8 @@ bool kallsyms_list_read(struct kallsyms_list *list, const char *path)
 
 size_t kallsyms_list_count_up_to(const struct kallsyms_list *list, uint64_t address)
 {
-	size_t low = 0, high = list->lines.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (list->lines.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_by_leading_u64(list->lines.items, list->lines.count,
+				    sizeof(struct kallsyms_line), address);
 }
 
 void kallsyms_list_free(struct kallsyms_list *list)

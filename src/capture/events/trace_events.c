@@ -22,13 +22,7 @@ enum auxtrace_type trace_type_of(const struct pmu_description *pmu)
 static uint64_t read_number(struct arena *arena, const struct pmu_description *pmu,
 			    const char *file, int base)
 {
-	struct buffer text = { 0 };
-	uint64_t number = file_read(arena_format(arena, "%s/%s", pmu->folder, file), &text)
-				  ? strtoull(buffer_text(&text), NULL, base)
-				  : 0;
-
-	array_free(&text);
-	return number;
+	return strtoull(file_read_text(arena, pmu->folder, file), NULL, base);
 }
 
 /* `allowed` has a bit for each. */

@@ -7,18 +7,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Empty if it cannot be read. */
-static const char *read_text(struct arena *arena, const char *root, const char *file)
-{
-	struct buffer text = { 0 };
-	const char *kept = file_read(arena_format(arena, "%s/%s", root, file), &text)
-				   ? arena_copy_text(arena, (char *)text.items, text.count)
-				   : "";
-
-	array_free(&text);
-	return kept;
-}
-
 static bool add_format(struct arena *arena, const char *root, const char *tracepoint,
 		       struct tracing_files *files, struct error *error)
 {
@@ -51,9 +39,9 @@ bool tracepoint_formats_collect(const struct event_list *list, struct recording 
 		is_sound = root && add_format(&arena, root, terms->tracepoint, &files, error);
 	}
 	if (is_sound && root) {
-		files.header_page = read_text(&arena, root, "events/header_page");
-		files.header_event = read_text(&arena, root, "events/header_event");
-		files.printk_formats = read_text(&arena, root, "printk_formats");
+		files.header_page = file_read_text(&arena, root, "events/header_page");
+		files.header_event = file_read_text(&arena, root, "events/header_event");
+		files.printk_formats = file_read_text(&arena, root, "printk_formats");
 		tracing_data_encode(&files, &stored->tracing.encoded);
 	}
 	array_free(&files.formats);

@@ -8,19 +8,6 @@
 
 enum { MOST_BLOCKS = 1 << 24 };
 
-/* Empty if it cannot be read. */
-static char *read_text(struct arena *arena, const char *folder, const char *name)
-{
-	struct buffer text = { 0 };
-
-	file_read(arena_format(arena, "%s/%s", folder, name), &text);
-
-	char *copy = arena_copy_string(arena, buffer_text(&text));
-
-	array_free(&text);
-	return copy;
-}
-
 static uint64_t number_after(const char *text, const char *label)
 {
 	const char *found = strstr(text, label);
@@ -30,8 +17,8 @@ static uint64_t number_after(const char *text, const char *label)
 
 static void add_cpus(struct buffer *out, struct arena *arena, const char *folder, uint32_t id)
 {
-	const char *sizes = read_text(arena, folder, "meminfo");
-	char *cpus = read_text(arena, folder, "cpulist");
+	const char *sizes = file_read_text(arena, folder, "meminfo");
+	char *cpus = file_read_text(arena, folder, "cpulist");
 
 	cpus[strcspn(cpus, "\n")] = '\0';
 	numa_node_encode(out, &(struct numa_node){ id, number_after(sizes, "MemTotal:"),
@@ -66,7 +53,8 @@ void nodes_describe(struct recording *recording)
 	const char *system = arena_format(&arena, "%s/devices/system", sysfs_root());
 	const uint64_t block_size =
 		recording_has_field(recording, PERF_SAMPLE_PHYS_ADDR)
-			? strtoull(read_text(&arena, system, "memory/block_size_bytes"), NULL, 16)
+			? strtoull(file_read_text(&arena, system, "memory/block_size_bytes"), NULL,
+				   16)
 			: 0;
 
 	folder_names(&arena, arena_format(&arena, "%s/node", system), "node[0-9]*", &names);

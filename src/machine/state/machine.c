@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 /* In the protection of a mapping whose symbols have addresses in memory, not in its file. */
 enum { SIMPLEPERF_COMPILED_CODE = 0x4000 };
@@ -312,32 +311,12 @@ static void add_to_process(struct machine *machine, struct process *process, str
 	machine_note_change(machine, &process->mappings);
 }
 
-static struct binary *find_data_file(struct machine *machine, const struct mapped_file *file)
-{
-	struct arena scratch = { 0 };
-	const char *path = text_printable(&scratch, file->path);
-	const char *key = arena_format(&scratch, "%d %" PRIu64 " %s", file->flags & MAP_SHARED,
-				       file->node.inode, path);
-	uint32_t id = intern(&machine->data_keys, key, strlen(key));
-
-	if (id == machine->data_files.count) {
-		struct binary *binary = allocate_zeroed(1, sizeof *binary);
-
-		binary->id = id;
-		binary->origin = *file;
-		binary->origin.path = binary->long_name = intern_text(&machine->comms, path);
-		binary->short_name = text_base_name(binary->long_name);
-		array_push(&machine->data_files, binary);
-	}
-	arena_free(&scratch);
-	return machine->data_files.items[id];
-}
-
 static void map_data(struct machine *machine, const struct mapped_file *file, uint64_t end)
 {
-	mappings_add(&machine_thread(machine, file->pid, file->tid)->process->data,
-		     (struct mapping){ file->start, end, file->file_offset - file->start,
-				       find_data_file(machine, file) });
+	mappings_add(
+		&machine_thread(machine, file->pid, file->tid)->process->data,
+		(struct mapping){ file->start, end, file->file_offset - file->start,
+				  data_files_find(&machine->data_files, file, &machine->comms) });
 }
 
 struct binary *machine_map(struct machine *machine, const struct mapped_file *file)
@@ -608,10 +587,7 @@ void machine_free(struct machine *machine)
 	map_free(&machine->thread_by_tid);
 	interner_free(&machine->comms);
 	map_free(&machine->cgroup_by_id);
-	array_for_each (file, &machine->data_files)
-		free(*file);
-	array_free(&machine->data_files);
-	interner_free(&machine->data_keys);
+	data_files_free(&machine->data_files);
 	interner_free(&machine->recorded_paths);
 	free(machine);
 }

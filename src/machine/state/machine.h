@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/catalog/catalog.h"
+#include "machine/state/data_files.h"
 #include "machine/state/mappings.h"
 #include "machine/state/named_code.h"
 #include "machine/state/recorded_symbols.h"
@@ -63,8 +64,7 @@ struct machine {
 	struct map thread_by_tid;
 	struct interner comms; /* and other texts that must last */
 	struct map cgroup_by_id; /* among those */
-	struct interner data_keys; /* numbered like `data_files` */
-	ARRAY(struct binary *) data_files; /* in no catalog: they have only names and an origin */
+	struct data_files data_files;
 	struct interner recorded_paths; /* numbered like `recorded_ids` */
 	ARRAY(struct build_id) recorded_ids;
 	size_t recorded_binaries_seen;
