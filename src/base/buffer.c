@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -45,4 +46,21 @@ void buffer_add_decimal(struct buffer *buffer, uint64_t value, size_t width)
 void buffer_add_hex(struct buffer *buffer, uint64_t value)
 {
 	add_digits(buffer, value, 16, 0);
+}
+
+void buffer_add_percent(struct buffer *buffer, double percent, size_t width)
+{
+	const double hundredths = percent * 100, nearest = round(hundredths);
+
+	/* Close to a half, the product may have been rounded across it. */
+	if (signbit(percent) || !(hundredths < 1e6) || fabs(hundredths - nearest) > 0.499) {
+		buffer_format(buffer, "%*.2f%%", (int)size_max(width, 1) - 1, percent);
+		return;
+	}
+
+	const unsigned digits = (unsigned)nearest;
+	const char end[] = { '.', (char)('0' + digits / 10 % 10), (char)('0' + digits % 10), '%' };
+
+	add_digits(buffer, digits / 100, 10, size_max(width, sizeof end) - sizeof end);
+	buffer_add(buffer, end, sizeof end);
 }

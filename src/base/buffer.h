@@ -103,3 +103,5 @@ void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
  * their cost. */
 void buffer_add_decimal(struct buffer *buffer, uint64_t value, size_t width);
 void buffer_add_hex(struct buffer *buffer, uint64_t value);
+/* As "%.2f%%", in that width. */
+void buffer_add_percent(struct buffer *buffer, double percent, size_t width);

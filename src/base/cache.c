@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -55,6 +54,15 @@ char *cache_make_folder(void)
 		return folder;
 	free(folder);
 	return NULL;
+}
+
+void cache_key_add_file(struct buffer *key, const struct stat *status)
+{
+	const uint64_t identity[] = { status->st_ino, (uint64_t)status->st_size,
+				      (uint64_t)status->st_ctim.tv_sec,
+				      (uint64_t)status->st_ctim.tv_nsec };
+
+	buffer_add(key, identity, sizeof identity);
 }
 
 static char *entry_path(const char *folder, const struct buffer *key)

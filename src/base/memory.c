@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +31,28 @@ static void *with_huge_pages(void *memory)
 		madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
 	}
 	return memory;
+}
+
+enum { LARGEST_IN_HEAP = 24 << 20 };
+
+static bool favours_speed;
+
+/* A block that is freed at once leaves its room in the heap, marked for huge pages. */
+void memory_prepare_thread(void)
+{
+	if (favours_speed)
+		free(with_huge_pages(allocated(malloc(LARGEST_IN_HEAP - 4096))));
+}
+
+void memory_favour_speed(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	/* Boards have no huge pages, and no memory to spare. */
+	favours_speed = sizeof(void *) == 8 && mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP) &&
+			mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_IN_HEAP) &&
+			mallopt(M_TOP_PAD, LARGEST_IN_HEAP);
+#endif
+	memory_prepare_thread();
 }
 
 void *allocate_zeroed(size_t count, size_t size)

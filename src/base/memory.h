@@ -29,3 +29,9 @@ NEVER_NULL char *format_string(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Passes on the result of a library's own allocation, under the same policy. */
 NEVER_NULL void *allocated(void *memory);
+
+/* For a program that reads a large file and ends: it keeps what it frees, and gets its memory a
+ * huge page at a time. Call it before any other thread starts. Each that allocates much then calls
+ * the second. */
+void memory_favour_speed(void);
+void memory_prepare_thread(void);

@@ -25,6 +25,12 @@ static void *work_through(void *argument)
 	return NULL;
 }
 
+static void *help(void *job)
+{
+	memory_prepare_thread();
+	return work_through(job);
+}
+
 size_t usable_cpus(void)
 {
 	cpu_set_t cpus;
@@ -40,7 +46,7 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
 	pthread_t helpers[MOST_THREADS];
 	size_t started = 0;
 
-	while (started + 1 < wanted && !pthread_create(&helpers[started], NULL, work_through, &job))
+	while (started + 1 < wanted && !pthread_create(&helpers[started], NULL, help, &job))
 		started++;
 	work_through(&job);
 	while (started)

@@ -1,6 +1,6 @@
 #include "base/range_index.h"
 
-#include "base/merge_sort.h"
+#include "base/sort.h"
 
 #define NO_RANGE UINT32_MAX
 

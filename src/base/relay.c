@@ -11,6 +11,7 @@ static void *take_batches(void *argument)
 {
 	struct relay *relay = argument;
 
+	memory_prepare_thread();
 	for (size_t taken = 0;; taken++) {
 		wait_for(&relay->full);
 

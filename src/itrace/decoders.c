@@ -1,7 +1,7 @@
 #include "itrace/decoders.h"
 
-#include "base/merge_sort.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "itrace/bts_decoder.h"
 #include "itrace/pt_decoder.h"
 

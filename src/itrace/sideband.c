@@ -1,6 +1,6 @@
 #include "itrace/sideband.h"
 
-#include "base/merge_sort.h"
+#include "base/sort.h"
 #include "perfdata/tracing_data.h"
 
 struct space_list {

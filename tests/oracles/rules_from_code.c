@@ -3,7 +3,7 @@
  *
  *      rules_from_code WITH_TABLES WITHOUT_THEM LEAST_PERCENT_KNOWN
  */
-#include "base/merge_sort.h"
+#include "base/sort.h"
 #include "binary/files/locate.h"
 #include "binary/image/image.h"
 #include "binary/rules/rule_sources.h"

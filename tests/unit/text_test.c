@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 
 static void check_shown_as(const char *text, const char *expected)
@@ -83,6 +84,14 @@ TEST(writes_numbers_as_printf_does)
 		buffer_add_decimal(&own, value, (size_t)i % 23);
 		buffer_add_hex(&own, value);
 		buffer_format(&printed, "%*" PRIu64 "%" PRIx64, i % 23, value, value);
+	}
+	/* Many of these are on a half, or next to one. */
+	for (int i = 0; i < 40000; i++) {
+		const double odd[] = { -0.0, -1.5, 1e30, NAN, INFINITY };
+		double percent = i < (int)COUNT_OF(odd) ? odd[i] : i / (i % 2 ? 200.0 : 317.0);
+
+		buffer_add_percent(&own, percent, (size_t)i % 11 + 1);
+		buffer_format(&printed, "%*.2f%%", i % 11, percent);
 	}
 	assert_int_equal(own.count, printed.count);
 	assert_memory_equal(own.items, printed.items, own.count);

@@ -1,6 +1,6 @@
 #include "analysis/calls/call_pairs.h"
 
-#include "base/merge_sort.h"
+#include "base/sort.h"
 #include "perfdata/tracing_data.h"
 
 #include <ctype.h>

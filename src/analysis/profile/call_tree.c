@@ -2,6 +2,8 @@
  * whole stack, and each other row on it gets the rest from there on. */
 #include "analysis/profile/call_tree.h"
 
+#include "base/prefetch.h"
+
 enum { PREFETCH_AHEAD = 16 };
 
 /* Stacks that have come as far as one node. */
@@ -170,7 +172,7 @@ static void start_at_outermost(struct builder *builder, const struct row *row)
 		struct strand strand = { .node = row->nodes.items[i] };
 
 		if (i + PREFETCH_AHEAD < row->nodes.count)
-			__builtin_prefetch(node_at(builder, row->nodes.items[i + PREFETCH_AHEAD]));
+			prefetch(node_at(builder, row->nodes.items[i + PREFETCH_AHEAD]));
 		if (strand.node < taken_until)
 			continue;
 		taken_until = builder->stacks->nodes[strand.node].end;
@@ -230,15 +232,14 @@ static void forget_step(struct builder *builder)
 }
 
 /* Each strand's node is somewhere else in memory, and so are the weights that the node leads to. */
-static inline void prefetch(const struct builder *builder, const struct strand *strand)
+static inline void prefetch_strands(const struct builder *builder, const struct strand *strand)
 {
 	const struct stack_node *nearer = node_at(builder, strand[PREFETCH_AHEAD / 2].node);
 
-	__builtin_prefetch(node_at(builder, strand[PREFETCH_AHEAD].node));
-	__builtin_prefetch(
-		builder->goes_to_callees
-			? (const void *)&builder->stacks->weights_before[nearer->first_entry]
-			: node_at(builder, nearer->parent));
+	prefetch(node_at(builder, strand[PREFETCH_AHEAD].node));
+	prefetch(builder->goes_to_callees
+			 ? (const void *)&builder->stacks->weights_before[nearer->first_entry]
+			 : node_at(builder, nearer->parent));
 }
 
 static void take_step(struct builder *builder, const struct strands *strands)
@@ -249,7 +250,7 @@ static void take_step(struct builder *builder, const struct strands *strands)
 	forget_step(builder);
 	array_for_each (strand, strands) {
 		if (strand + PREFETCH_AHEAD < strands->items + strands->count)
-			prefetch(builder, strand);
+			prefetch_strands(builder, strand);
 		if (repeats && repeats[strand->node] > frame.repeats)
 			frame.repeats = repeats[strand->node];
 		if (builder->goes_to_callees)

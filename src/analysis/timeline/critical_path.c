@@ -1,7 +1,7 @@
 #include "analysis/timeline/critical_path.h"
 
 #include "base/clock.h"
-#include "base/merge_sort.h"
+#include "base/sort.h"
 
 /* How long after a child's exit its parent may get a CPU, for that to be taken as the reason. */
 #define LONGEST_REACTION (20 * NS_PER_MS)

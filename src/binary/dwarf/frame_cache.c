@@ -76,14 +76,11 @@ struct frame_cache *frame_cache_open(const struct elf_file *file)
 		return NULL;
 
 	struct frame_cache *cache = allocate_zeroed(1, sizeof *cache);
-	/* A build id does not change when the same code is built with more or less DWARF. */
-	const uint64_t identity[] = { file->status.st_ino, (uint64_t)file->status.st_size,
-				      (uint64_t)file->status.st_ctim.tv_sec,
-				      (uint64_t)file->status.st_ctim.tv_nsec };
 
 	buffer_add_text(&cache->key, FORMAT);
 	buffer_add_text(&cache->key, build_id_text(&file->build_id).hex);
-	buffer_add(&cache->key, identity, sizeof identity);
+	/* A build id does not change when the same code is built with more or less DWARF. */
+	cache_key_add_file(&cache->key, &file->status);
 	load(cache);
 	return cache;
 }

@@ -1,6 +1,6 @@
 #include "binary/elf/symbol_table.h"
 
-#include "base/merge_sort.h"
+#include "base/sort.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "binary/jit/jitdump.h"
 
 #include "base/map.h"
-#include "base/merge_sort.h"
+#include "base/sort.h"
 
 enum { MAGIC = 0x4a695444 /* "JiTD" */, FLAG_CPU_TIMESTAMPS = 1 };
 

@@ -1,6 +1,6 @@
 #include "binary/jit/perf_map.h"
 
-#include "base/merge_sort.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 /* The file has no times, so where code was replaced, the last word counts. Names point into the

@@ -30,7 +30,8 @@ static void forget(struct kallsyms *kallsyms)
 static bool read_from(struct kallsyms *kallsyms, const char *path)
 {
 	forget(kallsyms);
-	if (!path || !kallsyms_list_read(&kallsyms->list, path))
+	if (!path || !(path == kallsyms->cached_path ? kallsyms_list_read_copy
+						     : kallsyms_list_read)(&kallsyms->list, path))
 		return false;
 	kallsyms->source.path = path;
 	kallsyms->source.is_hidden = kallsyms->list.is_hidden;

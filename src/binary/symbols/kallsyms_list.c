@@ -1,11 +1,15 @@
 #include "binary/symbols/kallsyms_list.h"
 
+#include "base/cache.h"
 #include "base/file.h"
-#include "base/merge_sort.h"
+#include "base/sort.h"
 
 #include <ctype.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+
+/* Change it with the layout of a line, or when the same text would give others. */
+#define CACHE_FORMAT "kallsyms 1, plumb " PLUMB_VERSION
 
 enum { USUAL_LINE_LENGTH = 32 /* or more */ };
 
@@ -115,34 +119,57 @@ static void parse(struct kallsyms_list *list)
 }
 
 /* The kernel's own file has no size, and cannot be mapped. */
-static bool load(struct kallsyms_list *list, int fd)
+static bool load(struct kallsyms_list *list, const char *path, struct stat *status)
 {
 	struct buffer text = { 0 };
-	struct stat status;
+	int fd = file_open_regular(path);
+	bool was_read = fd >= 0 && fstat(fd, status) == 0 && status->st_size <= INT32_MAX;
 
-	if (fstat(fd, &status) != 0 || status.st_size > INT32_MAX)
-		return false;
-	list->text =
-		mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
-	list->is_mapped = list->text != MAP_FAILED;
-
-	bool was_read = list->is_mapped || file_read_rest(fd, &text);
-
-	if (!list->is_mapped)
-		list->text = buffer_text(&text);
-	list->end = list->text + (list->is_mapped ? (size_t)status.st_size : text.count);
+	if (was_read) {
+		list->text = mmap(NULL, (size_t)status->st_size, PROT_READ,
+				  MAP_PRIVATE | MAP_POPULATE, fd, 0);
+		list->is_mapped = list->text != MAP_FAILED;
+		was_read = list->is_mapped || file_read_rest(fd, &text);
+		if (!list->is_mapped)
+			list->text = buffer_text(&text);
+		list->end = list->text + (list->is_mapped ? (size_t)status->st_size : text.count);
+	}
+	file_close(fd);
 	return was_read;
 }
 
 bool kallsyms_list_read(struct kallsyms_list *list, const char *path)
 {
-	int fd = file_open_regular(path);
-	bool was_read = fd >= 0 && load(list, fd);
+	struct stat status;
 
-	file_close(fd);
-	if (was_read)
+	if (!load(list, path, &status))
+		return false;
+	parse(list);
+	return true;
+}
+
+bool kallsyms_list_read_copy(struct kallsyms_list *list, const char *path)
+{
+	struct buffer key = { 0 }, lines = { 0 };
+	struct stat status;
+
+	if (!load(list, path, &status))
+		return false;
+	buffer_add_text(&key, CACHE_FORMAT);
+	cache_key_add_file(&key, &status);
+	if (list->is_mapped)
+		cache_load(&key, &lines);
+	list->lines.items = (void *)lines.items;
+	list->lines.count = list->lines.capacity = lines.count / sizeof *list->lines.items;
+	list->is_whole = lines.count;
+	if (!lines.count)
 		parse(list);
-	return was_read;
+	if (!lines.count && list->is_whole && list->is_mapped)
+		cache_store(&key, &(struct buffer){ (void *)list->lines.items,
+						    .count = list->lines.count *
+							     sizeof *list->lines.items });
+	array_free(&key);
+	return true;
 }
 
 size_t kallsyms_list_count_up_to(const struct kallsyms_list *list, uint64_t address)

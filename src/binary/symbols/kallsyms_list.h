@@ -23,6 +23,8 @@ struct kallsyms_list {
 
 /* Fails if the file cannot be read. */
 bool kallsyms_list_read(struct kallsyms_list *list, const char *path);
+/* The same for a file that will be read again, whose lines are kept in the cache. */
+bool kallsyms_list_read_copy(struct kallsyms_list *list, const char *path);
 
 struct cursor kallsyms_list_name(const struct kallsyms_list *list,
 				 const struct kallsyms_line *line);

@@ -1,6 +1,6 @@
 #include "capture/bpf/stack_assembly.h"
 
-#include "base/merge_sort.h"
+#include "base/sort.h"
 #include "capture/bpf/stack_piece.h"
 
 static uint8_t *kept_page(struct stack_assembly *assembly, unsigned slot)

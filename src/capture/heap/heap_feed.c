@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/merge_sort.h"
+#include "base/sort.h"
 #include "capture/heap/hook_file.h"
 #include "capture/host/host.h"
 #include "capture/host/tasks.h"

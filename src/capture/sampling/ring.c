@@ -1,11 +1,13 @@
 #include "capture/sampling/ring.h"
 
+#include "base/prefetch.h"
+
 #include "perfdata/record.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { STEPS_OF_RELEASE = 256, CACHE_LINE = 64, PREFETCHED_BYTES = 5 * CACHE_LINE };
+enum { STEPS_OF_RELEASE = 256, PREFETCHED_BYTES = 5 * CACHE_LINE };
 
 bool ring_map(struct ring *ring, int fd, size_t size)
 {
@@ -58,7 +60,7 @@ const uint8_t *ring_peek(struct ring *ring)
 	/* Another CPU has written them, so the next record is fetched while this one is dealt with.
 	 */
 	for (size_t ahead = size; ahead < size + PREFETCHED_BYTES; ahead += CACHE_LINE)
-		__builtin_prefetch(ring->data + ((ring->tail + ahead) & (ring->size - 1)));
+		prefetch(ring->data + ((ring->tail + ahead) & (ring->size - 1)));
 	if (size <= until_end)
 		return record;
 	ring->unwrapped.count = 0;

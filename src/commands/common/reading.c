@@ -253,6 +253,7 @@ bool reading_open(struct reading *reading, struct error *error)
 	settings->search.keep_mangled = !reading->demangle;
 	reading->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	file_raise_open_limit();
+	memory_favour_speed();
 	reading->reader =
 		reader_open(fd,
 			    &(struct reader_settings){

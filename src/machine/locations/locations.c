@@ -1,7 +1,7 @@
 #include "machine/locations/locations.h"
 
-#include "base/merge_sort.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 enum { RECENT_BITS = 14 };
 

@@ -1,5 +1,7 @@
 #include "perfdata/read/source.h"
 
+#include "base/prefetch.h"
+
 #include <inttypes.h>
 
 enum { LONGEST_KEPT_TRAILER = 64 * 1024 * 1024, TRAILER_STEP = 256 * 1024, PREFETCH_AHEAD = 4 };
@@ -83,7 +85,7 @@ static enum read_result next_in_input(struct source *source, struct record *reco
 	*record = record_view(bytes, source->swapped);
 	input_skip(input, size);
 	/* Each header says where the next is, so those ahead can only be guessed at. */
-	__builtin_prefetch(bytes + PREFETCH_AHEAD * size);
+	prefetch(bytes + PREFETCH_AHEAD * size);
 	source->trailer_size = trailer_size(*record);
 	if (source->trailer_size && !skip_trailer(source, record))
 		return end_of_records(source, true, error);

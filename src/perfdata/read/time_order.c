@@ -1,10 +1,11 @@
 #include "perfdata/read/time_order.h"
 
-#include "base/merge_sort.h"
+#include "base/prefetch.h"
+#include "base/sort.h"
 
 #define MEMORY_BOUND ((size_t)128 * 1024 * 1024)
 
-enum { PREFETCH_AHEAD = 4, CACHE_LINE = 64 };
+enum { PREFETCH_AHEAD = 3 };
 
 static void sort_waiting(struct time_order *order)
 {
@@ -75,11 +76,10 @@ void time_order_release_all(struct time_order *order)
 
 /* A record has left the CPU's caches by its turn. Its start holds a chain of usual length. Its end,
  * which is mostly where the next one starts, has the size of its stack copy. */
-static void prefetch(const uint8_t *record, const uint8_t *next)
+static void prefetch_record(const uint8_t *record, const uint8_t *next)
 {
-	for (size_t line = 0; line < 10; line++)
-		__builtin_prefetch(record + line * CACHE_LINE);
-	__builtin_prefetch(next - 2 * sizeof(uint64_t));
+	prefetch_bytes(record, 10 * CACHE_LINE);
+	prefetch(next - 2 * sizeof(uint64_t));
 }
 
 const struct queued_record *time_order_next(struct time_order *order)
@@ -95,8 +95,8 @@ const struct queued_record *time_order_next(struct time_order *order)
 
 	const struct queued_record *next = &order->queue.items[order->handed_out++];
 
-	if (order->handed_out + PREFETCH_AHEAD < order->ready)
-		prefetch(next[PREFETCH_AHEAD].bytes, next[PREFETCH_AHEAD + 1].bytes);
+	if (order->handed_out + PREFETCH_AHEAD < order->queue.count)
+		prefetch_record(next[PREFETCH_AHEAD].bytes, next[PREFETCH_AHEAD + 1].bytes);
 	order->memory -= sizeof *next + next->copied_size;
 	if (next->copied_size)
 		order->spent_copy = (void *)next->bytes;

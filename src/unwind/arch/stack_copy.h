@@ -50,6 +50,7 @@ struct word_reader {
 	const struct stack_copy *stack;
 	struct memory_span piece;
 	size_t word_size;
+	bool swapped;
 };
 
 static inline bool word_reader_read(struct word_reader *reader, uint64_t address, uint64_t *value)
@@ -60,6 +61,6 @@ static inline bool word_reader_read(struct word_reader *reader, uint64_t address
 			return false;
 	}
 	*value = load_word(reader->piece.bytes + (address - reader->piece.start), reader->word_size,
-			   reader->stack->bytes.swapped);
+			   reader->swapped);
 	return true;
 }

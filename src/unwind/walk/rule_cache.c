@@ -13,6 +13,11 @@ struct rule_cache *rule_cache_new(void)
 
 void rule_cache_free(struct rule_cache *cache)
 {
+	if (!cache)
+		return;
+	for (size_t i = 0; i < TRAIL_COUNT; i++)
+		free(cache->latest[i]);
+	free(cache->spare);
 	free(cache);
 }
 

@@ -2,9 +2,10 @@
  * For this folder only. */
 #pragma once
 
+#include "base/prefetch.h"
 #include "unwind/walk/unwind.h"
 
-enum { CACHE_LINE = 64, CACHE_SET_BITS = 12, TRAIL_COUNT = 16, TRAIL_LENGTH = 256 };
+enum { CACHE_SET_BITS = 12, TRAIL_COUNT = 16, TRAIL_LENGTH = 512 };
 
 enum frame_base { BASE_NOT_SIMPLE, BASE_SP, BASE_FP };
 
@@ -25,15 +26,22 @@ struct cache_set {
 	struct cached_rule older;
 };
 
-/* Where the last walk on some stack found its return addresses. */
+struct trail_step {
+	uint64_t sp, address;
+	struct simple_frame frame; /* of that address */
+};
+
+/* The simple frames of one walk, and after them a step whose sp is above all. */
 struct trail {
+	uint64_t version;
 	size_t count;
-	uint64_t slots[TRAIL_LENGTH];
+	struct trail_step steps[TRAIL_LENGTH + 1];
 };
 
 struct rule_cache {
 	struct cache_set sets[1 << CACHE_SET_BITS];
-	struct trail trails[TRAIL_COUNT];
+	struct trail *latest[TRAIL_COUNT]; /* by where the stack is; or NULL */
+	struct trail *spare;
 };
 
 const struct cached_rule *rule_cache_fill(struct cache_set *set, const struct address_space *space,

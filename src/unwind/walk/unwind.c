@@ -165,40 +165,51 @@ static enum stop_reason walk_to_root(struct walk *walk, const struct unwind_requ
 	return stop;
 }
 
-/* Copies would otherwise push the rules out of the CPU's cache. */
-static inline void prefetch_for_one_use(const void *bytes)
+/* A copy is seldom in the CPU's cache. But most frames are where they were in the last walk on the
+ * same stack, and those can all be fetched at once. Further pieces are mostly pages that every walk
+ * reads. */
+static void prefetch_frames(const struct stack_copy *stack, const struct trail *last)
 {
-	__builtin_prefetch(bytes, 0, 0);
+	prefetch_bytes(stack->bytes.at, size_min(stack->bytes.left, INNERMOST_BYTES));
+	for (const struct trail_step *step = last->steps; step + 1 < last->steps + last->count;
+	     step++) {
+		const uint64_t offset =
+			step[1].sp + (uint64_t)step->frame.return_offset - stack->start;
+
+		if (offset < stack->bytes.left)
+			prefetch(stack->bytes.at + offset);
+	}
 }
 
-/* A copy is seldom in the CPU's cache, and each frame's place follows from the one before, so a
- * walk would wait for memory at every frame. But most frames are where they were in the last walk
- * on the same stack, and those can all be fetched at once, and then their rules. Further pieces are
- * mostly pages that every walk reads. This changes no result. */
-static void prefetch(struct walk *walk)
+/* That step's frame is not simple, so it does no harm if its address is met. */
+static void end_trail(struct trail *trail)
 {
-	const struct stack_copy *stack = walk->stack;
-	struct trail *trail =
-		&walk->cache->trails[(stack->start >> STACK_SPACING_BITS) % TRAIL_COUNT];
+	trail->steps[trail->count] = (struct trail_step){ .sp = UINT64_MAX };
+}
 
-	for (size_t offset = 0; offset < size_min(stack->bytes.left, INNERMOST_BYTES);
-	     offset += CACHE_LINE)
-		prefetch_for_one_use(stack->bytes.at + offset);
+static struct trail *new_trail(void)
+{
+	struct trail *trail = reallocate(NULL, 1, sizeof *trail);
 
-	size_t count = 0;
+	trail->version = trail->count = 0;
+	end_trail(trail);
+	return trail;
+}
 
-	for (; count < trail->count && trail->slots[count] < stack->start + stack->bytes.left;
-	     count++)
-		prefetch_for_one_use(stack_copy_find(stack, trail->slots[count], 1));
-	for (size_t i = 0; i < count; i++) {
-		uint64_t return_address;
+/* The last trail on this stack becomes the spare one, which lasts until the next walk. */
+static void start_trail(struct walk *walk)
+{
+	struct rule_cache *cache = walk->cache;
+	struct trail **latest =
+		&cache->latest[(walk->stack->start >> STACK_SPACING_BITS) % TRAIL_COUNT];
+	struct trail *last = *latest ? *latest : new_trail();
 
-		if (walk_read(walk, trail->slots[i], &return_address))
-			__builtin_prefetch(rule_cache_set(
-				walk->cache, (return_address & walk->address_mask) - 1));
-	}
-	trail->count = 0;
-	walk->trail = trail;
+	walk->trail = *latest = cache->spare ? cache->spare : new_trail();
+	walk->trail->version = walk->space->version;
+	walk->trail->count = 0;
+	walk->recalled = last->steps + (last->version == walk->space->version ? 0 : last->count);
+	cache->spare = last;
+	prefetch_frames(walk->stack, last);
 }
 
 struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_request *request,
@@ -215,7 +226,7 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 		.stack_pointers = request->stack_pointers,
 		.capacity = capacity,
 	};
-	prefetch(&walk);
+	start_trail(&walk);
 
 	enum stop_reason stop = walk_to_root(&walk, request);
 
@@ -224,6 +235,7 @@ struct unwind_result unwind_stack(struct rule_cache *cache, const struct unwind_
 		walk.keeps_all_registers = true;
 		stop = walk_to_root(&walk, request);
 	}
+	end_trail(walk.trail);
 	return (struct unwind_result){ walk.count, stop, walk.registers.pc };
 }
 

@@ -15,7 +15,8 @@ struct walk {
 	const struct address_space *space;
 	const struct stack_copy *stack;
 	const struct frame_guide *guide; /* may be NULL */
-	struct trail *trail;
+	struct trail *trail; /* that it leaves */
+	const struct trail_step *recalled; /* how far it has come along the last one's */
 	uint64_t address_mask;
 	uint64_t *addresses, *stack_pointers; /* `stack_pointers` may be NULL */
 	size_t count, capacity;

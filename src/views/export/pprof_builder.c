@@ -6,7 +6,8 @@ struct pprof_builder {
 	const struct locations *own;
 	struct arena arena;
 	struct interner texts, function_keys, sample_keys;
-	struct map mapping_by_binary, location_by_own;
+	struct map mapping_by_binary;
+	ARRAY(uint32_t) id_by_location; /* or 0 */
 	struct buffer key;
 	int64_t total_count, total_period;
 	ARRAY(Pprof__ValueType *) sample_types;
@@ -97,17 +98,16 @@ static void describe_location(struct pprof_builder *builder, Pprof__Location *ou
 
 uint64_t pprof_builder_location(struct pprof_builder *builder, uint32_t id)
 {
-	uint32_t *index = map_slot(&builder->location_by_own, id, 0);
-
-	if (*index == MAP_ABSENT) {
+	array_grow_zeroed(&builder->id_by_location, id + (size_t)1);
+	if (!builder->id_by_location.items[id]) {
 		Pprof__Location *location = NEW(builder, Location, LOCATION);
 
-		*index = (uint32_t)builder->locations.count;
 		array_push(&builder->locations, location);
-		location->id = builder->locations.count;
+		location->id = builder->id_by_location.items[id] =
+			(uint32_t)builder->locations.count;
 		describe_location(builder, location, &builder->own->all.items[id]);
 	}
-	return *index + (uint64_t)1;
+	return builder->id_by_location.items[id];
 }
 
 struct pprof_builder *pprof_builder_new(const struct locations *locations)
@@ -254,7 +254,7 @@ void pprof_builder_finish(struct pprof_builder *builder, uint64_t start, uint64_
 	interner_free(&builder->function_keys);
 	interner_free(&builder->sample_keys);
 	map_free(&builder->mapping_by_binary);
-	map_free(&builder->location_by_own);
+	array_free(&builder->id_by_location);
 	array_free(&builder->key);
 	array_free(&builder->sample_types);
 	array_free(&builder->samples);

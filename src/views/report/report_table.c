@@ -198,7 +198,7 @@ static void add_number(struct buffer *out, const struct report_table *table, con
 		buffer_format(out, "%s%*.2f%%" COLOUR_END, colour_of_share(number),
 			      width ? width - 1 : 0, number);
 	else
-		buffer_format(out, "%*.2f%%", width ? width - 1 : 0, number);
+		buffer_add_percent(out, number, (size_t)width);
 }
 
 void report_table_add_numbers(struct buffer *out, const struct report_table *table,

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { ROWS_AT_ONCE = 16 };
+enum { ROWS_AT_ONCE = 64 };
 
 static void print_titles(FILE *out, const struct report_table *table)
 {

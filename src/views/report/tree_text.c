@@ -13,7 +13,7 @@ struct drawing {
 	size_t margin;
 	const char *levels[2], *branches[2];
 	const char *before_label; /* after a child's value */
-	int value_width;
+	size_t value_width;
 	const char *trunk, *under_trunk, *under_child; /* what starts those frames */
 	const char *spacer; /* a line above each child, or NULL */
 };
@@ -47,16 +47,15 @@ struct printer {
 
 static void add_value(struct printer *printer, struct weight weight, uint64_t whole)
 {
-	int width = printer->drawing->value_width;
+	size_t width = printer->drawing->value_width;
 
 	if (printer->graph->value == VALUE_PERCENT)
-		buffer_format(printer->out, "%*.2f%%", width ? width - 1 : 0,
-			      percent_of(weight.period, whole));
+		buffer_add_percent(printer->out, percent_of(weight.period, whole), width);
 	else
 		buffer_add_decimal(printer->out,
 				   printer->graph->value == VALUE_COUNT ? weight.samples
 									: weight.period,
-				   (size_t)width);
+				   width);
 }
 
 /* Within a width, a deep line has a mark in the place of its outer levels. */

@@ -1,5 +1,5 @@
-/* A stable sort for arrays that consist of a few sorted runs, as rings, symbol tables and DWARF
- * ranges do. It takes one pass when there is one run. */
+/* A stable sort by a number. It is quickest on a few sorted runs, as rings and DWARF ranges have.
+ */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "base/merge_sort.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 
