@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -143,6 +144,15 @@ static const char *pager_command(void)
 	if (!command)
 		command = getenv("PAGER");
 	return command ? command : "exec $(command -v pager || command -v less || echo cat)";
+}
+
+void terminal_write_seldom(void)
+{
+	static char room[128 << 10];
+	struct stat status;
+
+	if (!__fbufsize(stdout) && fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode))
+		setvbuf(stdout, room, _IOFBF, sizeof room);
 }
 
 FILE *terminal_open_output(bool wants_pager)

@@ -22,6 +22,9 @@ void terminal_make_way(void);
 /* Of standard output, or else from $COLUMNS, or else 100. */
 size_t terminal_width(void);
 
+/* For long output that nobody watches as it comes: if it goes to a file, it gets a large buffer. */
+void terminal_write_seldom(void);
+
 /* Standard output, or a pager if that is a terminal and one is wanted. */
 FILE *terminal_open_output(bool wants_pager);
 /* Waits for the pager. Fails if the output could not be written. */

@@ -26,6 +26,7 @@ struct candidate {
 	uint32_t frame, index;
 	struct weight total;
 	uint32_t child; /* or 0, if it is too light */
+	uint32_t strand_count;
 };
 
 struct builder {
@@ -56,23 +57,36 @@ static uint32_t node_of_own(const struct builder *builder, uint32_t own)
 	return builder->stacks->entries.items[builder->own.items[own]].node;
 }
 
-static inline void go_on(struct builder *builder, const struct strand *strand)
+static uint32_t add_candidate(struct builder *builder, uint32_t frame)
 {
-	uint32_t frame = node_at(builder, strand->node)->frame;
+	const uint32_t index = (uint32_t)builder->candidates.count;
+
+	array_push(&builder->candidates, (struct candidate){ frame, .index = index });
+	return index + 1;
+}
+
+/* It is the inner loop, and must keep the strand in registers. */
+static inline __attribute__((always_inline)) void go_on(struct builder *builder,
+							struct strand strand)
+{
+	uint32_t frame = node_at(builder, strand.node)->frame;
 	uint32_t *slot = &builder->candidate_by_key[builder->keys[frame].node];
 
-	if (!*slot) {
-		*slot = (uint32_t)builder->candidates.count + 1;
-		array_push(&builder->candidates, (struct candidate){ frame, .index = *slot - 1 });
-	}
-	weight_add(&builder->candidates.items[*slot - 1].total, strand->weight);
+	if (!*slot)
+		*slot = add_candidate(builder, frame);
+	strand.candidate = *slot - 1;
+
+	struct candidate *candidate = &builder->candidates.items[strand.candidate];
+
+	weight_add(&candidate->total, strand.weight);
 	/* On the way to callers, siblings meet. */
 	if (!builder->goes_to_callees && builder->next.count &&
-	    array_last(&builder->next)->node == strand->node)
-		weight_add(&array_last(&builder->next)->weight, strand->weight);
-	else
-		array_push(&builder->next, *strand);
-	array_last(&builder->next)->candidate = *slot - 1;
+	    array_last(&builder->next)->node == strand.node) {
+		weight_add(&array_last(&builder->next)->weight, strand.weight);
+		return;
+	}
+	candidate->strand_count++;
+	array_push(&builder->next, strand);
 }
 
 static void end_here(struct builder *builder, struct weight weight)
@@ -135,7 +149,7 @@ static void step_to_callees(struct builder *builder, const struct strand *from)
 	/* Most nodes only lead on to one other. */
 	if (here.first == here.end && node[1].end == node->end) {
 		strand.node++;
-		go_on(builder, &strand);
+		go_on(builder, strand);
 		return;
 	}
 	if (weigh(builder, &strand, here, &own))
@@ -146,7 +160,7 @@ static void step_to_callees(struct builder *builder, const struct strand *from)
 			strand.node = child_towards(builder, strand.node,
 						    node_of_own(builder, own.first));
 		if (weigh(builder, &strand, stack_tree_under(builder->stacks, strand.node), &own))
-			go_on(builder, &strand);
+			go_on(builder, strand);
 	}
 }
 
@@ -156,7 +170,7 @@ static void step_to_caller(struct builder *builder, struct strand *strand)
 	if (node_at(builder, strand->node)->parent == NO_PARENT)
 		end_here(builder, strand->weight);
 	else
-		go_on(builder, strand);
+		go_on(builder, *strand);
 }
 
 static void start_at_outermost(struct builder *builder, const struct row *row)
@@ -177,7 +191,7 @@ static void start_at_outermost(struct builder *builder, const struct row *row)
 			continue;
 		taken_until = builder->stacks->nodes[strand.node].end;
 		if (weigh(builder, &strand, stack_tree_under(builder->stacks, strand.node), &own))
-			go_on(builder, &strand);
+			go_on(builder, strand);
 	}
 }
 
@@ -191,10 +205,10 @@ static void start_at_innermost(struct builder *builder, const struct row *row)
 	for (uint32_t i = 0; i < builder->own.count; i++)
 		if (node_of_own(builder, i) != row->root)
 			go_on(builder,
-			      &(struct strand){ node_of_own(builder, i),
-						.weight = weight_of_range(
-							builder->own_before,
-							(struct entry_range){ i, i + 1 }) });
+			      (struct strand){ node_of_own(builder, i),
+					       .weight = weight_of_range(
+						       builder->own_before,
+						       (struct entry_range){ i, i + 1 }) });
 	/* In a recursion, each node gives up what is under the next. */
 	for (uint32_t i = 0; i < row->nodes.count; i++) {
 		struct start *start = &starts[i];
@@ -218,7 +232,7 @@ static void start_at_innermost(struct builder *builder, const struct row *row)
 	}
 	for (uint32_t i = 0; i < row->nodes.count; i++)
 		if (starts[i].entries)
-			go_on(builder, &starts[i].strand);
+			go_on(builder, starts[i].strand);
 	free(starts);
 }
 
@@ -302,12 +316,13 @@ static void adopt_children(struct builder *builder, uint32_t parent, double leas
 	array_sort(&heavy, heaviest_first);
 	tree->nodes.items[parent].first_child = (uint32_t)tree->nodes.count;
 	tree->nodes.items[parent].child_count = (uint32_t)heavy.count;
+	array_grow_zeroed(&builder->waiting, tree->nodes.count + heavy.count);
 	array_for_each (child, &heavy) {
+		array_reserve(&builder->waiting.items[tree->nodes.count], child->strand_count);
 		builder->candidates.items[child->index].child = (uint32_t)tree->nodes.count;
 		array_push(&tree->nodes,
 			   (struct call_node){ .parent = parent, .total = child->total });
 	}
-	array_grow_zeroed(&builder->waiting, tree->nodes.count);
 	array_for_each (strand, &builder->next) {
 		uint32_t child = builder->candidates.items[strand->candidate].child;
 

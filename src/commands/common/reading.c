@@ -314,6 +314,8 @@ bool reading_begin(struct reading *reading, struct error *error)
 FILE *reading_output(struct reading *reading)
 {
 	terminal_make_way();
+	if (reading->session && reading->session->modified.tv_sec)
+		terminal_write_seldom();
 	reading->out = terminal_open_output(reading->wants_pager);
 	if (reading->header || reading->header_only)
 		header_text_print(reading->out, reading->session, reading->header_in_full);
