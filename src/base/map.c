@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Up to this, moving the keys less often is worth more than the room. */
+enum { SMALL_CAPACITY = 1 << 15 };
+
 static struct map_slot *probe(const struct map *map, uint64_t key, uint32_t subkey)
 {
 	size_t mask = map->capacity - 1;
@@ -22,7 +25,7 @@ static void grow(struct map *map)
 {
 	struct map old = *map;
 
-	map->capacity = size_max(old.capacity * 2, 16);
+	map->capacity = size_max(old.capacity * (old.capacity < SMALL_CAPACITY ? 4 : 2), 16);
 	map->slots = reallocate(NULL, map->capacity, sizeof *map->slots);
 	memset(map->slots, 0xff, map->capacity * sizeof *map->slots);
 	/* The address differs from run to run, so no input can be made to collide. */

@@ -10,6 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { LARGE = 2 << 20, LARGEST_IN_HEAP = 24 << 20 };
+
 void *allocated(void *memory)
 {
 	if (!memory) {
@@ -22,7 +24,6 @@ void *allocated(void *memory)
 /* Large tables are read at random, and with small pages most of that time goes to finding them. */
 static void *with_huge_pages(void *memory)
 {
-	enum { LARGE = 2 << 20 };
 	const size_t size = malloc_usable_size(memory);
 
 	if (size >= LARGE) {
@@ -33,15 +34,22 @@ static void *with_huge_pages(void *memory)
 	return memory;
 }
 
-enum { LARGEST_IN_HEAP = 24 << 20 };
-
 static bool favours_speed;
 
 /* A block that is freed at once leaves its room in the heap, marked for huge pages. */
 void memory_prepare_thread(void)
 {
 	if (favours_speed)
-		free(with_huge_pages(allocated(malloc(LARGEST_IN_HEAP - 4096))));
+		free(with_huge_pages(allocated(malloc(LARGEST_IN_HEAP - LARGE))));
+}
+
+/* The heap starts in small pages, which a block that is never used steps over. */
+static void skip_to_huge_page(void)
+{
+	static void *volatile skipped;
+
+	if (!skipped)
+		skipped = malloc(LARGE);
 }
 
 void memory_favour_speed(void)
@@ -53,6 +61,8 @@ void memory_favour_speed(void)
 			mallopt(M_TOP_PAD, LARGEST_IN_HEAP);
 #endif
 	memory_prepare_thread();
+	if (favours_speed)
+		skip_to_huge_page();
 }
 
 void *allocate_zeroed(size_t count, size_t size)

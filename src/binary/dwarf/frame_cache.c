@@ -62,9 +62,11 @@ static void load(struct frame_cache *cache)
 
 	for (uint32_t texts = cursor_u32(&rest); texts && rest.left; texts--)
 		intern_text(&cache->texts, cursor_string(&rest));
-	buffer_add(&cache->answers, rest.at, rest.left);
+	cache->answers = stored;
+	cache->answers.count = rest.left;
+	if (rest.left)
+		memmove(stored.items, rest.at, rest.left);
 	index_answers(cache);
-	array_free(&stored);
 }
 
 struct frame_cache *frame_cache_open(const struct elf_file *file)

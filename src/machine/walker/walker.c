@@ -34,8 +34,9 @@ struct subject {
 
 struct walker *walker_new(const char *machine_name, struct walk_hints *hints)
 {
-	struct walker *walker = allocate_zeroed(1, sizeof *walker);
+	struct walker *walker = reallocate(NULL, 1, sizeof *walker); /* large, and mostly unused */
 
+	walker->hosted = walker->hosted_at_interrupt = (struct hosted_frames){ 0 };
 	walker->narrow_arch = arch_of_machine(machine_name, PERF_SAMPLE_REGS_ABI_32);
 	walker->wide_arch = arch_of_machine(machine_name, PERF_SAMPLE_REGS_ABI_64);
 	walker->rules = rule_cache_new();
