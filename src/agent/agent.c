@@ -10,10 +10,14 @@
 
 #include <inttypes.h>
 #include <malloc.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 /* Room for a second of ordinary stacks. A fleet has many CPUs, so not for more. */
 enum { RING_SIZE = 2 << 20 };
+
+/* Taking that many at once costs about 0.1% of it. */
+enum { MAPPINGS_A_CPU_SECOND = 16 };
 
 #define RELEASE_INTERVAL_NS (250 * NS_PER_MS)
 
@@ -190,6 +194,7 @@ static bool start_recording(struct agent *agent, struct error *error)
 
 	sink.is_watched = false;
 	recorder->settings.no_buildid_cache = true;
+	recorder->settings.mappings_a_second = MAPPINGS_A_CPU_SECOND * (uint64_t)get_nprocs();
 	sampling->stacks.choice.method = STACKS_BPF_COPY;
 	sampling->ring_size = sampling->ring_size ? sampling->ring_size : RING_SIZE;
 	sampling->fields |= kernel_tells_cgroups() ? PERF_SAMPLE_CGROUP : 0;

@@ -1,6 +1,7 @@
 #include "agent/cgroup_labels.h"
 
 #include "base/file.h"
+#include "base/process_memory.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -85,9 +86,10 @@ const char *cgroup_of_process(int pid, struct arena *arena)
 {
 	struct buffer text = { 0 };
 	const char *longest = "";
-	char *rest = file_read(arena_format(arena, "/proc/%d/cgroup", pid), &text)
-			     ? (char *)text.items
-			     : NULL;
+	char *rest =
+		process_exists(pid) && file_read(arena_format(arena, "/proc/%d/cgroup", pid), &text)
+			? (char *)text.items
+			: NULL;
 
 	for (const char *line; (line = text_next_item(&rest, "\n"));) {
 		const char *path = strchr(line, '/');

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 
 #include <elf.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 struct build_id build_id_from(const void *bytes, size_t size)
@@ -29,10 +28,13 @@ bool build_id_equals(const struct build_id *a, const struct build_id *b)
 
 struct build_id_text build_id_text(const struct build_id *id)
 {
+	static const char digits[] = "0123456789abcdef";
 	struct build_id_text text = { "" };
 
-	for (size_t i = 0; i < id->size; i++)
-		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
+	for (size_t i = 0; i < id->size; i++) {
+		text.hex[2 * i] = digits[id->bytes[i] >> 4];
+		text.hex[2 * i + 1] = digits[id->bytes[i] & 0xf];
+	}
 	return text;
 }
 

@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -35,4 +37,9 @@ size_t process_memory_read_some(pid_t pid, uint64_t address, void *bytes, size_t
 bool process_memory_read(pid_t pid, uint64_t address, void *bytes, size_t size)
 {
 	return process_memory_read_some(pid, address, bytes, size) == size;
+}
+
+bool process_exists(pid_t pid)
+{
+	return pid > 0 && (kill(pid, 0) == 0 || errno != ESRCH);
 }

@@ -48,6 +48,7 @@ struct binary {
 
 	/* For binary/ only. */
 	uint64_t last_used;
+	int32_t missed_in; /* the latest process through which its code was not found */
 	bool is_forgotten;
 	struct catalog *catalog;
 	struct arena arena;

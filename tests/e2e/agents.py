@@ -24,9 +24,10 @@ def await_that(holds):
 
 
 @contextmanager
-def agent(*flags, **settings):
+def agent(*flags, target=None, **settings):
     """Afterwards it has `said` and the `counts` of its last line."""
-    with running(build("deep.c"), 3, 100) as busy, open("said", "w") as said, running(
+    target = target or (build("deep.c"), 3, 100)
+    with running(*target) as busy, open("said", "w") as said, running(
             PLUMB, "agent", "-I", "1s", "-p", busy.pid, "--max-memory", "99G", *flags, stderr=said,
             env=environment(**settings)) as process:
         await_that(lambda: "profiles go to" in Path("said").read_text())

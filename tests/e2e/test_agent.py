@@ -1,6 +1,8 @@
 """agent, with a stand-in for the store. tests/peers has the Collector's own receiver."""
 
+import os
 import re
+import signal
 import socket
 import time
 from pathlib import Path
@@ -8,7 +10,7 @@ from urllib.parse import parse_qs, urlparse
 
 import pytest
 from agents import agent, await_that, environment
-from harness import needs_root, plumb, run
+from harness import build, needs_root, plumb, run
 from stores import otlp_sample_count, pprof_samples, store
 
 pytestmark = needs_root
@@ -30,6 +32,29 @@ def test_by_default_profiles_go_to_a_folder():
     assert any(re.fullmatch(r"burn_\w+( descend){3} \w+ main .* _start", " ".join(names))
                for _, _, names in samples)
     assert all(path.stat().st_mode & 0o77 == 0 for path in profiles())
+
+
+def test_a_flood_of_processes_does_not_wake_it_and_keeps_its_names():
+    """The program is in a mount namespace, and has ended by the time that the agent looks."""
+    flood = 100 * os.cpu_count() + 1000
+    os.mkfifo("turn")
+    os.mkdir("own")
+    script = f"""mount -t tmpfs none own; cp {build("distinct.c")} own/brief; read word <turn
+        for i in $(seq {flood}); do /bin/true; done; touch flooded; read word <turn
+        for i in $(seq 50); do own/brief; done; touch done; read word <turn"""
+    with agent("-F", 999, target=("unshare", "-m", "sh", "-c", script)) as state:
+        Path("turn").write_text("go\n")
+        await_that(Path("flooded").exists)
+        status = Path(f"/proc/{state.process.pid}/status").read_text()
+        state.process.send_signal(signal.SIGSTOP)
+        Path("turn").write_text("go\n")
+        await_that(Path("done").exists)
+        state.process.send_signal(signal.SIGCONT)
+    assert int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", status)[1]) < 2 * flood
+    stacks = [" ".join(names) for path in profiles() for _, labels, names in
+              pprof_samples(path.read_bytes()) if labels["process"] == "brief"]
+    assert any("work_briefly main" in stack for stack in stacks)
+    assert not any("binary missing" in stack for stack in stacks)
 
 
 def test_otlp_is_retried_as_the_protocol_says():

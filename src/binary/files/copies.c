@@ -8,7 +8,11 @@ enum { SMALL_FILE = 2 << 20, MOST_SMALL_COPIES = 32 << 20 };
 
 size_t copies_room(void)
 {
-	return size_min(MOST_SMALL_COPIES, (size_t)sysconf(_SC_PHYS_PAGES) / 64 * 4096);
+	static _Atomic size_t room;
+
+	if (!room)
+		room = size_min(MOST_SMALL_COPIES, (size_t)sysconf(_SC_PHYS_PAGES) / 64 * 4096);
+	return room;
 }
 
 void copies_replace_descriptor(struct catalog *catalog, struct elf_file *file)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/process_memory.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -142,20 +143,37 @@ static bool is_what_was_mapped(struct identities *known, const struct elf_file *
 	return identify_open(known, file).content_hash == mapped_content_hash(mapping);
 }
 
-struct elf_file *identities_open(struct identities *known, const struct mapped_file *mapping)
+static struct elf_file *open_by(struct identities *known, enum route route,
+				const struct mapped_file *mapping)
 {
 	bool is_known = mapping->build_id.size || mapped_content_hash(mapping) > CONTENT_UNKNOWN;
 	struct route_path path;
+	struct elf_file *file = is_known && *mapping->path == '/'
+					? elf_file_open(path_by(route, mapping, &path), ELF_COPIED)
+					: NULL;
 
-	for (enum route route = 0; is_known && *mapping->path == '/' && route < ROUTE_COUNT;
-	     route++) {
-		struct elf_file *file = elf_file_open(path_by(route, mapping, &path), ELF_COPIED);
-
-		if (file && is_what_was_mapped(known, file, mapping))
-			return file;
-		elf_file_close(file);
-	}
+	if (file && is_what_was_mapped(known, file, mapping))
+		return file;
+	elf_file_close(file);
 	return NULL;
+}
+
+struct elf_file *identities_open(struct identities *known, const struct mapped_file *mapping)
+{
+	struct elf_file *file = open_by(known, BY_OUR_ROOT, mapping);
+
+	if (file || !process_exists(mapping->pid))
+		return file;
+	for (enum route route = BY_ITS_ROOT; !file && route < ROUTE_COUNT; route++)
+		file = open_by(known, route, mapping);
+	return file;
+}
+
+struct elf_file *identities_open_under_root_of(struct identities *known, struct mapped_file mapping,
+					       int32_t pid)
+{
+	mapping.pid = pid;
+	return open_by(known, BY_ITS_ROOT, &mapping);
 }
 
 int identity_open_by_inode(const struct mapped_file *mapping)

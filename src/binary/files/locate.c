@@ -215,20 +215,33 @@ static void look_for_code(struct binary *binary)
 	}
 }
 
+static void take_live_code(struct binary *binary, struct elf_file *file)
+{
+	copies_replace_descriptor(binary->catalog, file);
+	set_code(binary, file);
+	/* Later, only an id could tell the right file from one that took its place. */
+	binary->looked_for_code = file || !buildid_cache_id(binary).size;
+}
+
 void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
 {
 	struct elf_file *file = binary->parts[PART_CODE];
 
-	if (file)
+	if (file || (binary->missed_in && binary->missed_in == mapping->pid))
 		return;
 	if (binary->kind == BINARY_FILE)
 		file = identities_open(&binary->catalog->identities, mapping);
 	else if (!(file = vdso_of_this_process(mapping)))
 		file = vdso_of_running_process(mapping);
-	copies_replace_descriptor(binary->catalog, file);
-	set_code(binary, file);
-	/* Later, only an id could tell the right file from one that took its place. */
-	binary->looked_for_code = file || !buildid_cache_id(binary).size;
+	binary->missed_in = file ? 0 : mapping->pid;
+	take_live_code(binary, file);
+}
+
+void locate_under_root_of(struct binary *binary, int32_t pid)
+{
+	if (binary->kind == BINARY_FILE && !binary->parts[PART_CODE])
+		take_live_code(binary, identities_open_under_root_of(&binary->catalog->identities,
+								     binary->origin, pid));
 }
 
 static bool has_debug_parts(const struct binary *binary)
@@ -310,7 +323,7 @@ static void look_for_debug_files(struct binary *binary)
 
 	char *paths[] = {
 		id->size ? build_id_path(symfs, id) : NULL,
-		id->size ? build_id_path("", id) : NULL,
+		id->size && *symfs ? build_id_path("", id) : NULL,
 		id->size ? format_string("%s" DEBUG_ROOT "%s.debug", symfs, path) : NULL,
 		id->size ? format_string("%s" DEBUG_ROOT "%s", symfs, path) : NULL,
 		cached_path(binary, "debug"),
@@ -411,6 +424,7 @@ void locate_close_parts(struct binary *binary)
 		elf_file_close(file);
 	}
 	binary->looked_for_code = binary->looked_for_debug_files = false;
+	binary->missed_in = 0;
 }
 
 const char *binary_jit_path(const struct binary *binary)

@@ -65,6 +65,16 @@ struct collector *collector_new(const struct samplers *samplers, struct record_c
 	return collector;
 }
 
+void collector_wake_for_mappings(struct collector *collector, bool wakes)
+{
+	for (size_t i = 0; i < collector->channels->all.count; i++) {
+		const struct channel *channel = &collector->channels->all.items[i];
+
+		if (!channel->has_samples)
+			collector->polled.items[2 + i].fd = wakes ? channel->owner_fd : -1;
+	}
+}
+
 bool collector_wait(struct collector *collector, int other_fd, int timeout_ms)
 {
 	collector->polled.items[1].fd = other_fd;

@@ -34,6 +34,9 @@ struct collector;
 struct collector *collector_new(const struct samplers *samplers, struct record_consumer consumer,
 				int wake_fd);
 
+/* As it does at the start. */
+void collector_wake_for_mappings(struct collector *collector, bool wakes);
+
 /* It ends for `other_fd` too, which may be -1. Returns whether `wake_fd` can be read. */
 bool collector_wait(struct collector *collector, int other_fd, int timeout_ms);
 

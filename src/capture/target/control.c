@@ -127,7 +127,7 @@ static void read_commands(struct event_control *control)
 {
 	struct pollfd channel = { .fd = control_fd(control), .events = POLLIN };
 
-	if (poll(&channel, 1, 0) != 1)
+	if (channel.fd < 0 || poll(&channel, 1, 0) != 1)
 		return;
 
 	ssize_t size =

@@ -29,10 +29,16 @@ static const char *const call_passers[] = {
 };
 /* clang-format on */
 
+/* fnmatch first converts both to wide characters. */
+static bool may_match(const char *pattern, const char *symbol)
+{
+	return strncmp(pattern, symbol, strcspn(pattern, "*[")) == 0;
+}
+
 static bool matches_any(const char *symbol, const char *const *patterns, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (fnmatch(patterns[i], symbol, 0) == 0)
+		if (may_match(patterns[i], symbol) && fnmatch(patterns[i], symbol, 0) == 0)
 			return true;
 	return false;
 }

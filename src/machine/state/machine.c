@@ -1,12 +1,11 @@
 #include "machine/state/machine.h"
 
+#include "base/process_memory.h"
 #include "base/text.h"
 #include "binary/symbols/symbolize.h"
 #include "machine/state/generated_code.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 
 /* In the protection of a mapping whose symbols have addresses in memory, not in its file. */
@@ -49,17 +48,20 @@ static struct process *add_process(struct machine *machine, int32_t pid)
 	return process;
 }
 
+/* `comm` may be NULL. */
 static struct thread *add_thread(struct machine *machine, int32_t pid, int32_t tid,
-				 struct process *process)
+				 struct process *process, const char *comm)
 {
 	struct thread *thread = allocate_zeroed(1, sizeof *thread);
 	char name[16];
 
-	snprintf(name, sizeof name, ":%d", tid);
+	if (!comm)
+		snprintf(name, sizeof name, ":%d", tid);
 	*thread = (struct thread){
 		.pid = pid,
 		.tid = tid,
-		.comm = intern_text(&machine->comms, tid ? name : "swapper"),
+		.comm = comm ? comm : intern_text(&machine->comms, tid ? name : "swapper"),
+		.is_named = comm,
 		.process = process,
 	};
 
@@ -85,7 +87,7 @@ static struct thread *main_thread(struct machine *machine, int32_t pid)
 {
 	struct thread *thread = find_thread(machine, pid, pid);
 
-	return thread ? thread : add_thread(machine, pid, pid, add_process(machine, pid));
+	return thread ? thread : add_thread(machine, pid, pid, add_process(machine, pid), NULL);
 }
 
 struct process *machine_find_process(const struct machine *machine, int32_t pid)
@@ -114,7 +116,7 @@ struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
 	if (thread)
 		return thread;
 	thread = main_thread(machine, pid);
-	return pid == tid ? thread : add_thread(machine, pid, tid, thread->process);
+	return pid == tid ? thread : add_thread(machine, pid, tid, thread->process, NULL);
 }
 
 static void apply_fork(struct machine *machine, const struct task_record *task, uint16_t misc)
@@ -125,7 +127,8 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 	const struct thread *parent = machine_thread(machine, task->parent_pid, task->parent_tid);
 	struct process *process = task->pid == task->tid ? add_process(machine, task->pid)
 							 : main_thread(machine, task->pid)->process;
-	struct thread *child = add_thread(machine, task->pid, task->tid, process);
+	struct thread *child = add_thread(machine, task->pid, task->tid, process,
+					  parent->is_named ? parent->comm : NULL);
 
 	child->parent_tid = task->parent_tid;
 	/* perf sets this bit when it describes a process that was already running. */
@@ -138,10 +141,6 @@ static void apply_fork(struct machine *machine, const struct task_record *task, 
 	/* The version stands for the names of generated code too. */
 	if (parent->process->jitdump || parent->process->named_code.root)
 		machine_note_change(machine, &process->mappings);
-	if (parent->is_named) {
-		child->comm = parent->comm;
-		child->is_named = true;
-	}
 }
 
 static void set_jitdump(struct machine *machine, struct process *process, struct binary *jitdump)
@@ -186,6 +185,16 @@ static void forget_old_program(struct process *process)
 	process->before_exec = NULL;
 }
 
+static void unmap_all(struct machine *machine, struct process *process)
+{
+	mappings_clear(&process->mappings);
+	mappings_clear(&process->data);
+	mappings_clear(&process->named_code);
+	runtimes_clear(&process->runtimes);
+	array_free(&process->deferred_mappings);
+	set_jitdump(machine, process, NULL);
+}
+
 static void apply_exec(struct machine *machine, struct process *process)
 {
 	forget_old_program(process);
@@ -195,12 +204,8 @@ static void apply_exec(struct machine *machine, struct process *process)
 		process->before_exec->mappings = process->mappings;
 		process->mappings = (struct mappings){ 0 };
 	}
-	mappings_clear(&process->mappings);
-	mappings_clear(&process->data);
-	mappings_clear(&process->named_code);
-	runtimes_clear(&process->runtimes);
+	unmap_all(machine, process);
 	process->may_be_in_exec = process->awaits_program = true;
-	set_jitdump(machine, process, NULL);
 }
 
 static void apply_comm(struct machine *machine, const struct comm_record *comm)
@@ -490,15 +495,6 @@ bool machine_address_is_in_kernel(const struct machine *machine, const struct pr
 	       !mappings_find(&process->mappings, address);
 }
 
-static void unmap_all(struct machine *machine, struct process *process)
-{
-	mappings_clear(&process->mappings);
-	mappings_clear(&process->data);
-	mappings_clear(&process->named_code);
-	runtimes_clear(&process->runtimes);
-	set_jitdump(machine, process, NULL);
-}
-
 static void free_process(struct process *process)
 {
 	unmap_all(process->machine, process);
@@ -514,8 +510,8 @@ void machine_keep_thread(const struct thread *thread)
 void machine_end_vanished(struct machine *machine)
 {
 	array_for_each (thread, &machine->threads)
-		if (!(*thread)->sweeps_left && (*thread)->tid > 0 && kill((*thread)->tid, 0) != 0 &&
-		    errno == ESRCH)
+		if (!(*thread)->sweeps_left && (*thread)->tid > 0 &&
+		    !process_exists((*thread)->tid))
 			end_thread(machine, *thread);
 }
 

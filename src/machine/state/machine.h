@@ -23,6 +23,7 @@ struct process {
 	struct mappings named_code; /* see named_code.h */
 	struct generated_code *generated; /* NULL until a walk has met some */
 	struct runtimes runtimes; /* only while it is being recorded */
+	struct buffer deferred_mappings; /* likewise, until its next exec: see deferral.h */
 	/* The jitdump that the process has announced, and what of it has been loaded so far. */
 	struct binary *jitdump;
 	size_t jit_loads_applied;

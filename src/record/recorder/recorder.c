@@ -359,7 +359,8 @@ static uint64_t usual_interval(const struct recorder *recorder)
 		return WATCHED_INTERVAL_MS;
 	/* A pipe's reader is waiting, and tasks that we did not start may end without a signal. */
 	if (reader == READS_STANDARD_OUTPUT || recorder->target.kind == TARGET_TASKS ||
-	    store_patience_ns(recorder->output.store) != UINT64_MAX)
+	    store_patience_ns(recorder->output.store) != UINT64_MAX ||
+	    store_defers_mappings(recorder->output.store))
 		return PROMPT_INTERVAL_MS;
 	return USUAL_INTERVAL_MS;
 }
@@ -423,6 +424,9 @@ static void collect(struct recorder *recorder)
 	struct heap_feed *heap = recorder->output.heap_feed;
 	int timeout_ms = longest_wait_ms(recorder);
 
+	if (recorder->collector && recorder->settings.mappings_a_second)
+		collector_wake_for_mappings(recorder->collector,
+					    !store_defers_mappings(recorder->output.store));
 	if (heap)
 		heap_feed_wait(heap, (int)at_most((uint64_t)timeout_ms, FIRST_INTERVAL_MS));
 	if (recorder->collector ? collector_wait(recorder->collector, control_fd(control),

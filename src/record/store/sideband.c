@@ -248,19 +248,10 @@ static void apply_when_due(struct sideband *sideband, int32_t pid, uint64_t time
 	set_known(sideband, pid, true);
 }
 
-bool sideband_prepare_for(struct sideband *sideband, struct process *process, uint64_t time)
-{
-	if (!sideband->lost_until || process->pid <= 0)
-		return process->pid != 0;
-	if (rereading_of(sideband, process->pid)->state == NOT_READ)
-		reread(sideband, process, rereading_of(sideband, process->pid), time);
-	apply_when_due(sideband, process->pid, time);
-	return rereading_of(sideband, process->pid)->state == KNOWN;
-}
-
-static void add_new_mapping(struct sideband *sideband, struct mapped_file file,
+static void add_new_mapping(void *context, struct mapped_file file,
 			    const struct record_origin *origin)
 {
+	struct sideband *sideband = context;
 	uint64_t mapped_at = origin->time + sideband->to_realtime;
 	struct mapped_file text;
 
@@ -282,9 +273,35 @@ static void add_new_mapping(struct sideband *sideband, struct mapped_file file,
 		add_mapping(sideband, text, origin, 0);
 }
 
+bool sideband_prepare_for(struct sideband *sideband, struct process *process, uint64_t time)
+{
+	deferral_release(process, add_new_mapping, sideband);
+	if (!sideband->lost_until || process->pid <= 0)
+		return process->pid != 0;
+	if (rereading_of(sideband, process->pid)->state == NOT_READ)
+		reread(sideband, process, rereading_of(sideband, process->pid), time);
+	apply_when_due(sideband, process->pid, time);
+	return rereading_of(sideband, process->pid)->state == KNOWN;
+}
+
+static void take_mapping(struct sideband *sideband, const struct mapped_file *file,
+			 const struct record_origin *origin)
+{
+	struct process *process = process_of(sideband, file);
+
+	if (deferral_keeps(&sideband->deferral, process, file, origin))
+		return;
+	deferral_release(process, add_new_mapping, sideband);
+	add_new_mapping(sideband, *file, origin);
+}
+
 static void note_new_process(struct sideband *sideband, const struct task_record *task,
 			     uint64_t time)
 {
+	struct process *parent = machine_find_process(sideband->machine, task->parent_pid);
+
+	if (parent)
+		deferral_release(parent, add_new_mapping, sideband);
 	code_logs_end(&sideband->code_logs, task->pid);
 	code_logs_fork(&sideband->code_logs, task->parent_pid, task->pid, time);
 	if (sideband->lost_until)
@@ -310,7 +327,7 @@ void sideband_add_record(struct sideband *sideband, const struct record *record,
 	/* All tasks outside the recorder's namespace have the id 0. */
 	if (record->type == PERF_RECORD_MMAP2) {
 		if (record_decode_mmap(record, &file) && file.pid)
-			add_new_mapping(sideband, file, origin);
+			take_mapping(sideband, &file, origin);
 		return;
 	}
 	if (record->type == PERF_RECORD_COMM && record_decode_comm(record, &comm)) {

@@ -5,10 +5,11 @@
 #include "capture/host/tasks.h"
 #include "record/encode/binary_list.h"
 #include "record/store/code_logs.h"
+#include "record/store/deferral.h"
 #include "record/store/languages.h"
 
-/* Set `machine`, `recording`, `out`, `takes_all`, `languages` and what `code_logs` needs, and leave
- * the rest as zeroes. */
+/* Set `machine`, `recording`, `out`, `takes_all`, `languages`, and what `code_logs` and `deferral`
+ * need, and leave the rest as zeroes. */
 struct sideband {
 	struct machine *machine;
 	const struct recording *recording;
@@ -16,6 +17,7 @@ struct sideband {
 	struct binary_list *takes_all; /* gets every binary that is mapped, unless NULL */
 	struct code_logs code_logs;
 	struct languages *languages;
+	struct deferral deferral;
 
 	uint64_t to_realtime; /* from the clock of the records */
 	uint64_t lost_until; /* when records were last lost, or 0 */

@@ -53,6 +53,7 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 		keeps_all || settings->takes_all_binaries ? &store->binaries : NULL,
 		.code_logs = { store->machine, recording, out, .stores_all = keeps_all },
 		.languages = &store->languages,
+		.deferral.mappings_a_second = settings->mappings_a_second,
 	};
 	store->samples = (struct sample_store){ recording,	     out,
 						settings->max_stack, store->walker,
@@ -215,9 +216,15 @@ enum store_haste store_haste(const struct store *store)
 	/* Generated code must be read while it is there, and files closed once they are not in use.
 	 */
 	return code_logs_need_watching(logs) ||
-			       (store->holds_descriptors && store->machine->has_ended_threads)
+			       (store->holds_descriptors && store->machine->has_ended_threads &&
+				!store_defers_mappings(store))
 		       ? HASTE_SOME
 		       : HASTE_NONE;
+}
+
+bool store_defers_mappings(const struct store *store)
+{
+	return deferral_is_on(&store->sideband.deferral, store->now);
 }
 
 uint64_t store_patience_ns(const struct store *store)

@@ -19,6 +19,7 @@ struct store_settings {
 	uint64_t shortest_kept_wait; /* see struct waits */
 	struct heap_feed *heap_feed; /* or NULL */
 	const struct event *heap; /* as opened, with that */
+	uint64_t mappings_a_second; /* see deferral.h */
 };
 
 struct store;
@@ -74,6 +75,8 @@ void store_end_batch(struct store *store);
 /* How soon the next batch should come. */
 enum store_haste { HASTE_NONE, HASTE_SOME, HASTE_GREAT };
 enum store_haste store_haste(const struct store *store);
+/* Whether a new mapping would be put aside now, so that it is no reason for a batch. */
+bool store_defers_mappings(const struct store *store);
 /* A young runtime may want it sooner. */
 uint64_t store_patience_ns(const struct store *store);
 
