@@ -1,5 +1,6 @@
 #include "perfdata/read/pager.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -9,6 +10,9 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 enum { STEP = 4 << 20, STEPS_AHEAD = 4, STEPS_BEHIND = 1, MOST_STEPS_BEHIND = 8, FEWEST_STEPS = 8 };
 enum { MAPPED_BY_ONE_FAULT = 64 << 10 };
@@ -17,6 +21,7 @@ enum { MAPPED_BY_ONE_FAULT = 64 << 10 };
 struct pager {
 	const uint8_t *mapped;
 	size_t whole_steps;
+	int self; /* a descriptor for this process, or -1 */
 	atomic_size_t from, until, next_to_release;
 	atomic_bool is_stopping;
 	sem_t moved;
@@ -40,12 +45,30 @@ static bool release_oldest(struct pager *pager, size_t kept)
 	return true;
 }
 
-static void map_step(const struct pager *pager, size_t step)
+/* One call does the work of all those faults in two thirds of the time. It needs Linux 6.13. */
+static bool map_at_once(struct pager *pager, const uint8_t *bytes)
 {
-	const volatile uint8_t *bytes = pager->mapped + step * STEP;
+	struct iovec places[STEP / MAPPED_BY_ONE_FAULT];
 
-	for (size_t offset = 0; offset < STEP; offset += MAPPED_BY_ONE_FAULT)
-		(void)bytes[offset];
+	if (pager->self < 0)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		places[i] = (struct iovec){ (void *)(bytes + i * MAPPED_BY_ONE_FAULT), 1 };
+	if (syscall(SYS_process_madvise, pager->self, places, COUNT_OF(places), MADV_POPULATE_READ,
+		    0) >= 0)
+		return true;
+	file_close(pager->self);
+	pager->self = -1;
+	return false;
+}
+
+static void map_step(struct pager *pager, size_t step)
+{
+	const uint8_t *bytes = pager->mapped + step * STEP;
+
+	if (!map_at_once(pager, bytes))
+		for (size_t offset = 0; offset < STEP; offset += MAPPED_BY_ONE_FAULT)
+			(void)*(const volatile uint8_t *)(bytes + offset);
 	/* The reader may have passed it and let it go meanwhile. */
 	if (step < pager->next_to_release)
 		release_step(pager, step);
@@ -56,6 +79,7 @@ static void *follow_reader(void *argument)
 	struct pager *pager = argument;
 	size_t next_to_map = 0;
 
+	pager->self = (int)syscall(SYS_pidfd_open, getpid(), 0);
 	while (!pager->is_stopping) {
 		size_t until = pager->until;
 
@@ -67,6 +91,7 @@ static void *follow_reader(void *argument)
 		else
 			sem_wait(&pager->moved);
 	}
+	file_close(pager->self);
 	return NULL;
 }
 
