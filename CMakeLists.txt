@@ -45,6 +45,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ${by_default}) # for the shared library
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 PLUMB_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
 	-Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${PLUMB_WERROR}>:-Werror>)
+# On x86, GCC clears and copies structs with instructions that are slow to start.
+include(CheckCCompilerFlag)
+set(struct_strategy strategy=vector_loop:512:noalign,libcall:-1:noalign)
+check_c_compiler_flag(-mmemset-${struct_strategy} HAS_STRING_STRATEGIES)
+if(HAS_STRING_STRATEGIES AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+	add_compile_options(-mmemset-${struct_strategy} -mmemcpy-${struct_strategy})
+endif()
 if(PLUMB_SANITIZERS)
 	add_compile_options(-fsanitize=${PLUMB_SANITIZERS} -fno-sanitize-recover=all)
 	add_link_options(-fsanitize=${PLUMB_SANITIZERS})
