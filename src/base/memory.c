@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LARGE = 2 << 20, LARGEST_IN_HEAP = 24 << 20 };
+enum { LARGE = 2 << 20, LARGEST_IN_HEAP = 4 << 20, HEAP_STEP = 16 << 20 };
 
 void *allocated(void *memory)
 {
@@ -21,48 +21,52 @@ void *allocated(void *memory)
 	return memory;
 }
 
+static void ask_for_huge_pages(void *memory, size_t size)
+{
+	size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
+
+	madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
+}
+
 /* Large tables are read at random, and with small pages most of that time goes to finding them. */
 static void *with_huge_pages(void *memory)
 {
 	const size_t size = malloc_usable_size(memory);
 
-	if (size >= LARGE) {
-		size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
-
-		madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
-	}
+	if (size >= LARGE)
+		ask_for_huge_pages(memory, size);
 	return memory;
 }
 
 static bool favours_speed;
 
-/* A block that is freed at once leaves its room in the heap, marked for huge pages. */
+/* The block makes the thread's heap grow by a step, which lies after it. */
+static void *mark_heap(void)
+{
+	void *block = allocated(malloc(LARGE));
+
+	ask_for_huge_pages(block, HEAP_STEP);
+	return block;
+}
+
 void memory_prepare_thread(void)
 {
 	if (favours_speed)
-		free(with_huge_pages(allocated(malloc(LARGEST_IN_HEAP - LARGE))));
-}
-
-/* The heap starts in small pages, which a block that is never used steps over. */
-static void skip_to_huge_page(void)
-{
-	static void *volatile skipped;
-
-	if (!skipped)
-		skipped = malloc(LARGE);
+		free(mark_heap());
 }
 
 void memory_favour_speed(void)
 {
-#ifdef M_TRIM_THRESHOLD
+	/* It stays, and covers the start of the heap, which has small pages already. */
+	static void *volatile first_block;
+
+#ifdef M_TOP_PAD
 	/* Boards have no huge pages, and no memory to spare. */
 	favours_speed = sizeof(void *) == 8 && mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP) &&
-			mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_IN_HEAP) &&
-			mallopt(M_TOP_PAD, LARGEST_IN_HEAP);
+			mallopt(M_TOP_PAD, HEAP_STEP);
 #endif
-	memory_prepare_thread();
-	if (favours_speed)
-		skip_to_huge_page();
+	if (favours_speed && !first_block)
+		first_block = mark_heap();
 }
 
 void *allocate_zeroed(size_t count, size_t size)
