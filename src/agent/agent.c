@@ -19,7 +19,7 @@ enum { RING_SIZE = 2 << 20 };
 /* Taking that many at once costs about 0.1% of it. */
 enum { MAPPINGS_A_CPU_SECOND = 16 };
 
-#define RELEASE_INTERVAL_NS (250 * NS_PER_MS)
+#define RELEASE_INTERVAL_NS (500 * NS_PER_MS)
 
 struct agent {
 	const struct agent_settings *settings;

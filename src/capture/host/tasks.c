@@ -375,3 +375,15 @@ bool tasks_read_command_line(pid_t pid, struct buffer *line)
 		*byte = *byte ? *byte : ' ';
 	return line->count;
 }
+
+bool tasks_has_our_root(pid_t pid)
+{
+	const unsigned wanted = STATX_INO | STATX_MNT_ID;
+	struct statx ours, its;
+	char path[PATH_ROOM];
+
+	snprintf(path, sizeof path, "/proc/%d/root", pid);
+	return statx(AT_FDCWD, "/", 0, wanted, &ours) == 0 &&
+	       statx(AT_FDCWD, path, 0, wanted, &its) == 0 && (its.stx_mask & wanted) == wanted &&
+	       its.stx_mnt_id == ours.stx_mnt_id && its.stx_ino == ours.stx_ino;
+}

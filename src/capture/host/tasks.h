@@ -97,3 +97,6 @@ struct waiting_thread {
 
 /* Gives it `sp`, `pc` and `cause`. Fails if it is not blocked, or is the kernel's own. */
 bool tasks_read_blocked_thread(struct waiting_thread *thread);
+
+/* Whether each path leads it where it leads us. False if that cannot be told. */
+bool tasks_has_our_root(pid_t pid);

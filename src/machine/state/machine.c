@@ -192,6 +192,7 @@ static void unmap_all(struct machine *machine, struct process *process)
 	mappings_clear(&process->named_code);
 	runtimes_clear(&process->runtimes);
 	array_free(&process->deferred_mappings);
+	process->was_asked_for_root = false;
 	set_jitdump(machine, process, NULL);
 }
 

@@ -24,6 +24,7 @@ struct process {
 	struct generated_code *generated; /* NULL until a walk has met some */
 	struct runtimes runtimes; /* only while it is being recorded */
 	struct buffer deferred_mappings; /* likewise, until its next exec: see deferral.h */
+	bool was_asked_for_root, has_our_root; /* deferral.c's own */
 	/* The jitdump that the process has announced, and what of it has been loaded so far. */
 	struct binary *jitdump;
 	size_t jit_loads_applied;

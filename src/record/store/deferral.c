@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/process_memory.h"
 #include "binary/files/locate.h"
+#include "capture/host/tasks.h"
 
 enum { USUAL_KEPT_BYTES = 1000, MOST_KEPT_BYTES = 64 << 10, MOST_ANCESTORS = 8 };
 
@@ -41,15 +42,26 @@ bool deferral_keeps(struct deferral *deferral, struct process *process,
 	return true;
 }
 
-/* The process, or else one that probably has the same root, as a container's shell does. Or 0. */
-static int32_t nearest_living(struct machine *machine, int32_t pid)
+/* For a process that has ended: one that probably has the same root, as a container's shell does.
+ * 0 if there is none, or if that root is ours anyway. */
+static int32_t find_stand_in(struct process *process)
 {
-	for (int i = 0; i < MOST_ANCESTORS && pid > 0; i++) {
-		if (process_exists(pid))
-			return pid;
-		pid = machine_find_process(machine, pid)
-			      ? machine_thread(machine, pid, pid)->parent_tid
-			      : 0;
+	struct machine *machine = process->machine;
+
+	if (process_exists(process->pid))
+		return 0;
+	for (int i = 0; i < MOST_ANCESTORS; i++) {
+		process = machine_find_process(
+			machine, machine_thread(machine, process->pid, process->pid)->parent_tid);
+		if (!process || !process->pid)
+			return 0;
+		if (!process->was_asked_for_root)
+			process->has_our_root = tasks_has_our_root(process->pid);
+		process->was_asked_for_root = true;
+		if (process->has_our_root)
+			return 0;
+		if (process_exists(process->pid))
+			return process->pid;
 	}
 	return 0;
 }
@@ -61,7 +73,7 @@ void deferral_release(struct process *process,
 {
 	struct buffer all = process->deferred_mappings;
 	struct cursor rest = cursor_over(all.items, all.count, false);
-	const int32_t living = all.count ? nearest_living(process->machine, process->pid) : 0;
+	const int32_t stand_in = all.count ? find_stand_in(process) : 0;
 	struct kept_mapping kept;
 
 	process->deferred_mappings = (struct buffer){ 0 };
@@ -69,10 +81,9 @@ void deferral_release(struct process *process,
 		memcpy(&kept, bytes, sizeof kept);
 		kept.file.path = cursor_string(&rest);
 		/* The build id proves whether what is found that way is the same. */
-		if (living && living != process->pid && kept.file.executable &&
-		    kept.file.build_id.size)
+		if (stand_in && kept.file.executable && kept.file.build_id.size)
 			locate_under_root_of(catalog_find(process->machine->catalog, &kept.file),
-					     living);
+					     stand_in);
 		take(context, kept.file, &kept.origin);
 	}
 	array_free(&all);

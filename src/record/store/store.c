@@ -4,6 +4,7 @@
 #include "binary/catalog/release.h"
 
 #define SWEEP_INTERVAL_NS (50 * NS_PER_MS)
+#define FLOODED_SWEEP_INTERVAL_NS (500 * NS_PER_MS)
 #define SEARCH_INTERVAL_NS (10 * NS_PER_SECOND)
 #define HASTE_LASTS_NS (2 * NS_PER_SECOND)
 
@@ -193,7 +194,8 @@ void store_end_batch(struct store *store)
 {
 	allocations_end_batch(&store->allocations, store->now);
 	waits_end_batch(&store->waits, store->now);
-	if (store->now - store->swept_at < SWEEP_INTERVAL_NS)
+	if (store->now - store->swept_at <
+	    (store_defers_mappings(store) ? FLOODED_SWEEP_INTERVAL_NS : SWEEP_INTERVAL_NS))
 		return;
 	store->swept_at = store->now;
 	if (store->now - store->searched_at >= SEARCH_INTERVAL_NS) {
