@@ -43,6 +43,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ${by_default}) # for the shared library
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 PLUMB_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Upowerpc -UPPC -Ui386 -Umips) # which GCC defines on those machines
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
 	-Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${PLUMB_WERROR}>:-Werror>)
 # On x86, GCC clears and copies structs with instructions that are slow to start.

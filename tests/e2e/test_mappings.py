@@ -201,6 +201,7 @@ def test_a_cut_file_of_perfs_has_this_kernels_names(tmp_path):
 def test_a_damaged_copy_of_kallsyms_is_repaired(damage):
     record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=2000")
     names = kernel_names()
+    assert kernel_names() == names  # by the index that the first has cached
     [copy] = Path(".debug").glob("[[]kernel.kallsyms]/*/kallsyms")
     whole = copy.read_bytes()
     copy.write_bytes(damage(whole))

@@ -495,6 +495,42 @@ TEST(a_cache_keeps_address_spaces_apart)
 	rule_cache_free(cache);
 }
 
+/* The words are all return addresses, so a step that is wrongly recalled shows as a wrong frame. */
+TEST(the_walk_before_changes_no_result)
+{
+	struct rule_cache *cache = rule_cache_new();
+	uint64_t words[3 * MOST_FRAMES], addresses[MOST_FRAMES], expected[MOST_FRAMES];
+	struct random random = { 1 };
+	struct scene scenes[2];
+
+	for (int32_t i = 0; i < 2; i++) {
+		set_scene(&scenes[i], EM_X86_64);
+		define(&scenes[i], MIDDLE, row_from(&scenes[i], RSP, 16 + 8 * i));
+	}
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		words[i] = MIDDLE + 9;
+	for (int turn = 0; turn < 2000; turn++) {
+		const uint32_t which = random_below(&random, 8) == 0;
+		struct scene *scene = &scenes[which];
+		struct rule_cache *fresh = rule_cache_new();
+
+		words[random_below(&random, COUNT_OF(words))] =
+			(1 + random_below(&random, 3)) * LEAF + 9;
+		set_stack(scene, words, COUNT_OF(words) - random_below(&random, 30));
+
+		struct unwind_result truth = walk(scene, fresh, which + 1, expected);
+		struct unwind_result result = walk(scene, cache, which + 1, addresses);
+
+		assert_int_equal(result.stop, truth.stop);
+		assert_int_equal(result.count, truth.count);
+		assert_memory_equal(addresses, expected, truth.count * sizeof *expected);
+		rule_cache_free(fresh);
+	}
+	array_free(&scenes[0].stack.bytes);
+	array_free(&scenes[1].stack.bytes);
+	rule_cache_free(cache);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -522,6 +558,7 @@ int main(void)
 		cmocka_unit_test(a_return_address_can_be_in_a_register),
 		cmocka_unit_test(an_expression_finds_a_realigned_frame_or_says_why_not),
 		cmocka_unit_test(a_cache_keeps_address_spaces_apart),
+		cmocka_unit_test(the_walk_before_changes_no_result),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
