@@ -1,7 +1,6 @@
 #include "capture/sampling/ring.h"
 
 #include "base/prefetch.h"
-
 #include "perfdata/record.h"
 
 #include <sys/mman.h>
@@ -20,18 +19,10 @@ bool ring_map(struct ring *ring, int fd, size_t size)
 	return true;
 }
 
-/* A 32-bit kernel's positions wrap at 4 GiB, and a 64-bit one ignores the tail's high bits. So one
- * word of each will do, which any CPU loads and stores atomically. */
-static unsigned long *low_word(__u64 *position)
-{
-	size_t words = sizeof *position / sizeof(unsigned long);
-
-	return (unsigned long *)position + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? words - 1 : 0);
-}
-
 static unsigned long look_at_head(struct ring *ring)
 {
-	unsigned long head = __atomic_load_n(low_word(&ring->control->data_head), __ATOMIC_ACQUIRE);
+	unsigned long head =
+		__atomic_load_n(ring_position(&ring->control->data_head), __ATOMIC_ACQUIRE);
 
 	ring->fullest = size_max(ring->fullest, head - ring->released);
 	return head;
@@ -78,7 +69,7 @@ void ring_release(struct ring *ring)
 {
 	if (ring->tail - ring->released < ring->size / STEPS_OF_RELEASE)
 		return;
-	__atomic_store_n(low_word(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
+	__atomic_store_n(ring_position(&ring->control->data_tail), ring->tail, __ATOMIC_RELEASE);
 	look_at_head(ring); /* as the ring is fullest just before a release */
 	ring->released = ring->tail;
 }

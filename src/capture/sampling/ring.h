@@ -16,6 +16,15 @@ struct ring {
 	struct buffer unwrapped;
 };
 
+/* A 32-bit kernel's positions wrap at 4 GiB, and a 64-bit one ignores the tail's high bits. So one
+ * word of each will do, which any CPU loads and stores atomically. */
+static inline unsigned long *ring_position(__u64 *position)
+{
+	size_t words = sizeof *position / sizeof(unsigned long);
+
+	return (unsigned long *)position + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? words - 1 : 0);
+}
+
 /* `size` is a power of two, and at least a page. On failure, errno says why. */
 bool ring_map(struct ring *ring, int fd, size_t size);
 

@@ -153,13 +153,17 @@ static bool has_gone_round(const struct trace_rings *rings, const struct aux_rin
 	return *last || memcmp(last, last + 1, LOOKED_AT - 1) != 0;
 }
 
+static unsigned long head_of(const struct aux_ring *ring)
+{
+	return __atomic_load_n(ring_position(&ring->control->aux_head), __ATOMIC_ACQUIRE);
+}
+
 static void take_snapshot(const struct trace_rings *rings, struct aux_ring *ring,
 			  struct auxtrace_buffers *buffers)
 {
 	switch_events(ring, false);
 
-	const size_t end =
-		(size_t)(__atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE) % rings->size);
+	const size_t end = head_of(ring) % rings->size;
 	size_t size = has_gone_round(rings, ring) ? rings->size : end;
 
 	if (rings->choice->snapshot_size)
@@ -176,14 +180,15 @@ static void take_snapshot(const struct trace_rings *rings, struct aux_ring *ring
 static void take_new(const struct trace_rings *rings, struct aux_ring *ring,
 		     struct auxtrace_buffers *buffers)
 {
-	const uint64_t head = __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE);
+	const uint64_t head = ring->tail + (head_of(ring) - (unsigned long)ring->tail);
 
 	if (head == ring->tail)
 		return;
 	copy(rings, ring, head,
 	     head - ring->tail < rings->size ? (size_t)(head - ring->tail) : rings->size, buffers);
 	ring->tail = head;
-	__atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
+	__atomic_store_n(ring_position(&ring->control->aux_tail), (unsigned long)head,
+			 __ATOMIC_RELEASE);
 	/* The kernel turns off an event that has found its ring full. */
 	if (rings->is_on)
 		switch_events(ring, true);
