@@ -202,8 +202,15 @@ struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *m
 
 	struct binary *binary = find_of_kind(catalog, catalog_kind_of(mapping), mapping);
 
-	if (catalog->settings.live && binary_has_file_offsets(binary))
-		locate_in_process(binary, mapping);
+	if (!catalog->settings.live || !binary_has_file_offsets(binary))
+		return binary;
+	/* What was made of it while it was missing must not stay if this process shows it. */
+	if (binary->fault && binary->missed_in != mapping->pid) {
+		catalog_close_binary(binary);
+		binary->fault = BINARY_SOUND;
+		binary->problem = NULL;
+	}
+	locate_in_process(binary, mapping);
 	return binary;
 }
 
