@@ -23,8 +23,9 @@ foreach(name stack_copier augmenter scheduler)
 	set(source ${PROJECT_SOURCE_DIR}/src/capture/bpf/${name}.bpf.c)
 	set(object ${PROJECT_BINARY_DIR}/${name}.bpf.o)
 	# -g makes the type information with which libbpf fits the program to the running kernel.
+	# The DWARF that comes with it is of no use, so it is kept small.
 	add_custom_command(OUTPUT ${object}
-		COMMAND ${BPF_CLANG} -target ${bpf_target} -O2 -g -Wall -Wextra -Werror
+		COMMAND ${BPF_CLANG} -target ${bpf_target} -O2 -g -gz -gno-column-info -Wall -Wextra -Werror
 			-fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -I${PROJECT_SOURCE_DIR}/src
 			${bpf_includes} -c ${source} -o ${object}
 		DEPENDS ${source} ${bpf_headers}

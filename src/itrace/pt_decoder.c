@@ -240,6 +240,8 @@ static void take_event(struct pt_flow *flow)
 		take_tsc(flow, event->tsc);
 	switch (event->type) {
 	case ptev_enabled:
+		if (event->status_update) /* libipt 2.1 gives one at each PSB */
+			break;
 		path->ip = 0;
 		jump(flow, IS_TRACE_BEGIN, event->variant.enabled.ip);
 		break;
