@@ -240,8 +240,6 @@ static void take_event(struct pt_flow *flow)
 		take_tsc(flow, event->tsc);
 	switch (event->type) {
 	case ptev_enabled:
-		if (event->status_update) /* libipt 2.1 gives one at each PSB */
-			break;
 		path->ip = 0;
 		jump(flow, IS_TRACE_BEGIN, event->variant.enabled.ip);
 		break;
@@ -443,7 +441,9 @@ static void fetch_event(struct pt_flow *flow)
 {
 	int status = libipt.pt_qry_event(flow->queries, &flow->event, sizeof flow->event);
 
-	flow->has_event = true;
+	/* At each PSB, libipt 2.1 repeats whether the trace is on. */
+	flow->has_event = status < 0 || !flow->event.status_update ||
+			  (flow->event.type != ptev_enabled && flow->event.type != ptev_disabled);
 	flow->status = status;
 	if (status < 0)
 		stop_at(flow, status == -pte_eos ? status : -pte_bad_packet);

@@ -26,6 +26,13 @@ struct download {
 
 enum answer { ANSWER_FOUND, ANSWER_MISSING, ANSWER_SILENCE, ANSWER_NOT_ASKED };
 
+static bool has_set_timeout; /* plumb itself has */
+
+static bool user_has_set_timeout(void)
+{
+	return !has_set_timeout && getenv("DEBUGINFOD_TIMEOUT");
+}
+
 #ifdef HAVE_DEBUGINFOD
 #include <elfutils/debuginfod.h>
 
@@ -65,7 +72,7 @@ static int watch(debuginfod_client *client, long done, long total)
 		download->tell_at = now + 5 * NS_PER_SECOND;
 	}
 	download->gave_up = now - download->grew_at >= PATIENCE_SECONDS * NS_PER_SECOND &&
-			    !getenv("DEBUGINFOD_TIMEOUT");
+			    !user_has_set_timeout();
 	return download->gave_up;
 }
 
@@ -110,6 +117,7 @@ void debuginfod_limit_waiting(void)
 {
 	if (!_ELFUTILS_PREREQ(0, 190) || !getenv("DEBUGINFOD_URLS") || getenv("DEBUGINFOD_TIMEOUT"))
 		return;
+	has_set_timeout = true;
 	setenv("DEBUGINFOD_TIMEOUT", (char[]){ '0' + PATIENCE_SECONDS, '\0' }, true);
 	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
 }
@@ -191,7 +199,7 @@ char *debuginfod_fetch(const struct binary *binary, enum debuginfod_file wanted,
 	buffer_format(&question, "debuginfod %s %d %s", urls, wanted, build_id_text(id).hex);
 	if (recall(&question, MISS_KEPT_SECONDS, &path) || binary->catalog->debuginfod_is_silent)
 		goto done;
-	if (!getenv("DEBUGINFOD_TIMEOUT") && recall(&servers, SILENCE_KEPT_SECONDS, &path)) {
+	if (!user_has_set_timeout() && recall(&servers, SILENCE_KEPT_SECONDS, &path)) {
 		tell_of_silence(binary);
 		goto done;
 	}
