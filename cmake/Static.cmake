@@ -15,11 +15,11 @@ add_compile_definitions(_TIME_BITS=64)
 
 add_compile_definitions(PLUMB_STATIC)
 
-# A board's flash is small. What records and unwinds stays optimised for speed.
+# A board's flash is small. What each sample goes through stays optimised for speed.
 if(CMAKE_CROSSCOMPILING)
 	add_compile_options(-fno-asynchronous-unwind-tables -fno-unwind-tables)
 	file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS src/*.c)
 	list(FILTER cold_sources EXCLUDE REGEX
-		"/src/(base|perfdata|unwind/(walk|tables)|machine|session|record/(encode|store)|capture/sampling|analysis/profile)/")
+		"/src/(base/|perfdata/(read/|sample)|unwind/(walk|tables)/|machine/(walker|locations)/)")
 	set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
 endif()
