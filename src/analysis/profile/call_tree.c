@@ -359,6 +359,7 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile, cons
 	};
 	struct call_node top = { 0 };
 
+	array_reserve(&builder.candidates, 1);
 	(builder.goes_to_callees ? start_at_outermost : start_at_innermost)(&builder, row);
 	array_for_each (candidate, &builder.candidates)
 		weight_add(&top.total, candidate->total);
