@@ -205,7 +205,7 @@ struct binary *catalog_find(struct catalog *catalog, const struct mapped_file *m
 	if (!catalog->settings.live || !binary_has_file_offsets(binary))
 		return binary;
 	/* What was made of it while it was missing must not stay if this process shows it. */
-	if (binary->fault && binary->missed_in != mapping->pid) {
+	if (binary->fault && !binary->parts[PART_CODE] && binary->missed_in != mapping->pid) {
 		catalog_close_binary(binary);
 		binary->fault = BINARY_SOUND;
 		binary->problem = NULL;
