@@ -96,7 +96,8 @@ struct walk_report {
 	__u64 pc, sp, fp;
 	struct go_thread go;
 	__u32 copied_size; /* with what could not be read */
-	__u32 missed_ticks; /* which the kernel has dropped since the sample before */
+	__u32 missed_ticks; /* since the sample before */
+	__u32 late_ticks; /* those of a clock's that never came. The kernel has dropped the rest. */
 	__u32 dropped_hits; /* as the backlog had them */
 	__u8 vector_granules; /* arm64's VG, which software events cannot have; or 0 */
 	__u8 knows_go, has_runtime_hint;

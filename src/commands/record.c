@@ -42,6 +42,7 @@ static void print_summary(const struct recorder *recorder, const char *path, uin
 		.lost_samples = recorder->losses.samples,
 		.lost_other_records = recorder->losses.other_records,
 		.dropped_hits = recorder->losses.dropped_hits,
+		.late_ticks = recorder->losses.late_ticks,
 		.had_full_ring = recorder->losses.had_full_ring,
 		.has_stop_reasons = sampling_best_method(sampling) > STACKS_FRAME_POINTERS &&
 				    !sampling->keeps_copies,

@@ -116,6 +116,8 @@ enum {
 #define EVENT_UPDATE_DESCRIPTOR UINT64_C(0x706c756d6244)
 /* The kind that has a process's command line: "plumbC". */
 #define EVENT_UPDATE_COMMAND UINT64_C(0x706c756d6243)
+/* The kind that counts ticks that a clock's timer was too late for: "plumbT". */
+#define EVENT_UPDATE_LATE_TICKS UINT64_C(0x706c756d6254)
 /* The kind that names a function in generated code: "plumbN". */
 #define EVENT_UPDATE_CODE_NAME UINT64_C(0x706c756d624e)
 /* The kinds for a language's own frames: a function, a place in one, and the runtime. */

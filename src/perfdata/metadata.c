@@ -113,6 +113,8 @@ static bool decode_event_update(struct recording *recording, struct cursor body)
 		decode_open_file(recording, &body);
 	} else if (kind == EVENT_UPDATE_COMMAND) {
 		decode_command(recording, &body);
+	} else if (kind == EVENT_UPDATE_LATE_TICKS) {
+		recording->late_ticks += cursor_u64(&body);
 	} else if (kind == EVENT_UPDATE_CODE_NAME) {
 		code_name_decode_record(recording, &body);
 	} else {
@@ -305,5 +307,15 @@ void metadata_encode_command(const struct recording *recording, struct buffer *o
 	buffer_add_u32(out, (uint32_t)command->pid);
 	buffer_add_u32(out, 0);
 	add_name(out, command->text);
+	record_end(out, start);
+}
+
+void metadata_encode_late_ticks(const struct recording *recording, struct buffer *out,
+				uint64_t count)
+{
+	size_t start =
+		record_begin_update(out, recording->events.items[0], EVENT_UPDATE_LATE_TICKS);
+
+	buffer_add_u64(out, count);
 	record_end(out, start);
 }

@@ -27,3 +27,12 @@ void metadata_encode_open_file(const struct recording *recording, struct buffer 
 
 void metadata_encode_command(const struct recording *recording, struct buffer *out,
 			     const struct process_command *command);
+
+void metadata_encode_late_ticks(const struct recording *recording, struct buffer *out,
+				uint64_t count);
+
+/* A busy host makes a virtual machine's clock miss a tick here and there. */
+static inline bool late_ticks_are_many(uint64_t late, uint64_t samples)
+{
+	return late >= 10 + samples / 100;
+}

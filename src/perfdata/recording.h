@@ -292,6 +292,7 @@ struct recording {
 	ARRAY(struct language_function) functions;
 	ARRAY(struct language_place) places;
 	ARRAY(struct recorded_runtime) runtimes;
+	uint64_t late_ticks; /* that a timer was too late for, as far as has been read */
 	struct buffer late_code_names; /* for the writer */
 	ARRAY(struct stored_feature) stored_features;
 	struct buffer guest_build_ids; /* their entries, as stored */

@@ -3,6 +3,7 @@
 
 #include "analysis/doctor/runtime_advice.h"
 #include "binary/image/image.h"
+#include "perfdata/metadata.h"
 #include "perfdata/runtime_status.h"
 
 #include <inttypes.h>
@@ -203,6 +204,15 @@ static void conclude_runtimes(struct conclusion *conclusion)
 	free(samples);
 }
 
+static struct finding *charge_missing(struct conclusion *conclusion, const struct wording *wording,
+				      uint64_t missing, uint64_t taken)
+{
+	struct finding *finding = conclusion_charge(conclusion, wording, missing);
+
+	finding->out_of = missing > UINT64_MAX - taken ? UINT64_MAX : taken + missing;
+	return finding;
+}
+
 static void conclude_losses(struct conclusion *conclusion)
 {
 	static const struct wording lost_wording = {
@@ -210,6 +220,12 @@ static void conclude_losses(struct conclusion *conclusion)
 		"Record with a lower frequency (-F) or, if the rings were full, larger ones (-m). The "
 		"kernel also drops samples while other BPF programs or their maps are in use, which "
 		"`--call-graph dwarf,65528` avoids."
+	};
+	static const struct wording late_wording = {
+		"timer-late", "were never taken, as the clock's timer was held up",
+		"Either the kernel ran with interrupts off, or a virtual machine's host took the CPU "
+		"away, which top shows as steal time. A hardware event such as cycles sees into the "
+		"first, and leaves out the second."
 	};
 	static const struct wording sideband_wording = {
 		"mappings-lost",
@@ -227,15 +243,14 @@ static void conclude_losses(struct conclusion *conclusion)
 	uint64_t taken = totals->records_by_type[PERF_RECORD_SAMPLE];
 	uint64_t throttles = totals->records_by_type[PERF_RECORD_THROTTLE];
 	uint64_t lost = reader_lost_samples(conclusion->session->reader);
+	uint64_t late = conclusion->session->recording->late_ticks;
 
 	if (reader_lost_sideband(conclusion->session->reader))
 		conclusion_charge(conclusion, &sideband_wording, 0)->out_of = 0;
-	if (lost) {
-		struct finding *finding = conclusion_charge(conclusion, &lost_wording, lost);
-
-		finding->out_of = lost > UINT64_MAX - taken ? UINT64_MAX : taken + lost;
-		finding->is_told_as_gap = true;
-	}
+	if (lost)
+		charge_missing(conclusion, &lost_wording, lost, taken)->is_told_as_gap = true;
+	if (late_ticks_are_many(late, taken))
+		charge_missing(conclusion, &late_wording, late, taken);
 	if (throttles && taken)
 		conclusion_charge(conclusion, &throttled_wording,
 				  throttles < taken ? throttles : taken)

@@ -57,6 +57,9 @@ struct perf_event {
 	local64_t count;
 	struct hw_perf_event {
 		__u64 last_period;
+		struct hrtimer {
+			__s64 _softexpires;
+		} hrtimer;
 	} hw;
 	struct perf_event_attr {
 		__u64 sig_data;

@@ -347,7 +347,8 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 	}
 	if (count) {
 		report->missed_ticks = count->missed;
-		count->missed = 0;
+		report->late_ticks = count->late;
+		count->missed = count->late = 0;
 	}
 
 	__u64 start = bpf_ktime_get_ns();

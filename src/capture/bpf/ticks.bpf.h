@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/walk_hints.h"
-#include "capture/bpf/kernel_types.bpf.h"
+#include "capture/bpf/stack_output.bpf.h"
 
 enum { PLACE_BITS = 8, PLACE_SIZE_BITS = 15, MOST_STRIDE_BITS = 7, COUNTED_EVENT_BITS = 3 };
 
@@ -10,7 +10,7 @@ enum { PLACE_BITS = 8, PLACE_SIZE_BITS = 15, MOST_STRIDE_BITS = 7, COUNTED_EVENT
 struct tick_count {
 	__u64 stint; /* stands for the event and for one stretch of a thread on the CPU */
 	__u64 due; /* the count at which it was due */
-	__u32 missed;
+	__u32 missed, late;
 };
 
 /* Where sp is, as far as a hash of it tells. */
@@ -23,6 +23,15 @@ struct ticks {
 	struct tick_count counts[1 << COUNTED_EVENT_BITS];
 	struct place places[1 << PLACE_BITS];
 };
+
+/* A clock whose timer is late does not make up for the ticks that it has passed. For any other
+ * event, the result means nothing. */
+static __always_inline __u64 ticks_passed_by_timer(struct perf_event *event, __u64 period)
+{
+	__s64 delay = (__s64)bpf_ktime_get_ns() - BPF_CORE_READ(event, hw.hrtimer._softexpires);
+
+	return delay > 0 ? (__u64)delay / period : 0;
+}
 
 /* While another BPF program runs on a CPU, or a map is being read there, the kernel drops the
  * samples that have a program, and does not count them. They show as a gap in the event's own
@@ -44,7 +53,10 @@ static __always_inline struct tick_count *count_tick(struct ticks *ticks, void *
 	/* A tick that is only late is followed by one that is early, so the rest is carried over.
 	 */
 	latest->due = ticks_due ? latest->due + ticks_due * period : count;
-	latest->missed += ticks_due - (ticks_due != 0);
+	if (ticks_due > 1) {
+		latest->missed += ticks_due - 1;
+		latest->late += lower(ticks_due - 1, ticks_passed_by_timer(event, period));
+	}
 	latest->stint = stint;
 	return latest;
 }

@@ -17,10 +17,10 @@ struct source {
 
 /* Of one event, as BPF has counted them. */
 struct ticks {
-	uint64_t seen, missed;
+	uint64_t seen, dropped;
 };
 
-/* A busy host makes a virtual machine's clock miss a tick here and there. */
+/* Where the period changes from tick to tick, a gap is only an estimate. */
 enum { TICKS_FOR_A_STRAY_MISS = 100, FEWEST_TOLD_MISSES = 10 };
 
 struct collector {
@@ -283,16 +283,22 @@ static void add_augmented(struct collector *collector, struct channel *channel,
 }
 
 /* A clock goes on counting in the modes that it does not sample. */
-static void count_ticks(struct ticks *ticks, const struct sample *sample)
+static void count_ticks(struct collector *collector, const struct sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
+	const struct walk_report *report = sample->separate_copy.report;
+	struct ticks *ticks = &collector->ticks_by_event[sample->event->index];
 	bool is_clock =
 		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 
 	ticks->seen += sample_stride(sample);
-	if (sample->separate_copy.report &&
-	    !(is_clock && (attr->exclude_kernel || attr->exclude_user)))
-		ticks->missed += sample->separate_copy.report->missed_ticks;
+	if (!report || (is_clock && (attr->exclude_kernel || attr->exclude_user)))
+		return;
+
+	uint32_t late = is_clock ? report->late_ticks : 0;
+
+	ticks->dropped += report->missed_ticks - late;
+	collector->losses.late_ticks += late;
 }
 
 static void deliver_sample(struct collector *collector, struct channel *channel,
@@ -312,7 +318,7 @@ static void deliver_sample(struct collector *collector, struct channel *channel,
 					 consumer->stack_pointer_of(consumer->context, &sample));
 	else
 		stack_assembly_drop(&channel->assembly);
-	count_ticks(&collector->ticks_by_event[sample.event->index], &sample);
+	count_ticks(collector, &sample);
 	if (!is_duplicate(collector, channel, &sample, record))
 		consumer->take_sample(consumer->context, &sample, record);
 }
@@ -387,15 +393,15 @@ static void tell_losses(struct collector *collector, uint64_t time)
 	}
 }
 
-/* Recent kernels count the ticks that a late timer has missed as lost, and BPF sees those too. */
-static void tell_missed_ticks(struct collector *collector, struct event *event, uint64_t time)
+/* What a kernel has counted as lost while no ring was full is a gap to BPF too. */
+static void tell_dropped_ticks(struct collector *collector, struct event *event, uint64_t time)
 {
 	const struct ticks *ticks = &collector->ticks_by_event[event->index];
 	uint64_t told =
 		collector->losses.had_full_ring ? 0 : collector->lost_by_event[event->index];
 
-	if (ticks->missed >= told + FEWEST_TOLD_MISSES + ticks->seen / TICKS_FOR_A_STRAY_MISS)
-		tell_loss(collector, event, ticks->missed - told, time);
+	if (ticks->dropped >= told + FEWEST_TOLD_MISSES + ticks->seen / TICKS_FOR_A_STRAY_MISS)
+		tell_loss(collector, event, ticks->dropped - told, time);
 }
 
 /* The kernel tells of a loss with the next record on that CPU, and there may have been none. Where
@@ -464,14 +470,18 @@ void collector_drain(struct collector *collector)
 	collector->may_have_untold_losses = false;
 }
 
-struct collector_losses collector_finish(struct collector *collector)
+void collector_finish(struct collector *collector)
 {
 	samplers_stop(collector->samplers);
 	drain_until(collector, UINT64_MAX);
 	tell_losses(collector, collector_now(collector));
 	tell_last_sideband_losses(collector, collector_now(collector));
 	array_for_each (event, &collector->events->events)
-		tell_missed_ticks(collector, *event, collector_now(collector));
+		tell_dropped_ticks(collector, *event, collector_now(collector));
+}
+
+struct collector_losses collector_losses(const struct collector *collector)
+{
 	return collector->losses;
 }
 

@@ -25,7 +25,8 @@ struct collector_losses {
 	uint64_t samples;
 	uint64_t other_records; /* mappings, names, forks and exits */
 	uint64_t dropped_hits; /* which other samples stand for */
-	bool had_full_ring; /* some kernels also lose samples when their timer is late */
+	uint64_t late_ticks; /* which never came, as a clock's timer was held up */
+	bool had_full_ring;
 };
 
 struct collector;
@@ -46,6 +47,8 @@ uint64_t collector_now(const struct collector *collector);
 void collector_drain(struct collector *collector);
 
 /* Stops the events, and takes all that is left. */
-struct collector_losses collector_finish(struct collector *collector);
+void collector_finish(struct collector *collector);
+/* So far. */
+struct collector_losses collector_losses(const struct collector *collector);
 
 void collector_free(struct collector *collector);

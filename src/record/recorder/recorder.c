@@ -9,6 +9,7 @@
 #include "capture/target/signals.h"
 #include "perfdata/attr_text.h"
 #include "perfdata/event_lines.h"
+#include "perfdata/metadata.h"
 #include "probe/probe_events.h"
 #include "record/recorder/ptrace_mode.h"
 #include "record/recorder/synthesize.h"
@@ -288,13 +289,25 @@ static uint64_t now_of(const struct recorder *recorder)
 				   : clock_ns(recorder->settings.sampling.clock);
 }
 
+static void note_losses(struct recorder *recorder)
+{
+	uint64_t stored = recorder->losses.late_ticks;
+
+	recorder->losses = collector_losses(recorder->collector);
+	if (recorder->losses.late_ticks > stored)
+		metadata_encode_late_ticks(&recorder->output.stored, &recorder->output.records,
+					   recorder->losses.late_ticks - stored);
+}
+
 static void drain(struct recorder *recorder)
 {
 	store_start_batch(recorder->output.store, now_of(recorder));
-	if (recorder->collector)
+	if (recorder->collector) {
 		collector_drain(recorder->collector);
-	else
+		note_losses(recorder);
+	} else {
 		ptrace_sampler_work(&recorder->ptrace);
+	}
 	store_end_batch(recorder->output.store);
 }
 
@@ -395,10 +408,12 @@ static int longest_wait_ms(const struct recorder *recorder)
 static void collect_last(struct recorder *recorder)
 {
 	store_start_batch(recorder->output.store, now_of(recorder));
-	if (recorder->collector)
-		recorder->losses = collector_finish(recorder->collector);
-	else
+	if (recorder->collector) {
+		collector_finish(recorder->collector);
+		note_losses(recorder);
+	} else {
 		ptrace_sampler_stop(&recorder->ptrace);
+	}
 	tracing_read_last(recorder);
 	store_end(recorder->output.store, now_of(recorder));
 

@@ -2,6 +2,7 @@
 
 #include "base/statistics.h"
 #include "base/text.h"
+#include "perfdata/metadata.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,15 +12,20 @@
 
 static void print_losses(FILE *out, const struct record_summary *summary)
 {
-	uint64_t lost = summary->lost_samples;
+	uint64_t lost = summary->lost_samples, late = summary->late_ticks;
+	uint64_t taken = summary->totals.samples + summary->totals.skipped_ticks;
 
 	if (lost)
 		fprintf(out, OPEN "Lost %" PRIu64 " samples (%.1f%%)%s" CLOSE, lost,
-			percent_of(lost,
-				   lost + summary->totals.samples + summary->totals.skipped_ticks),
+			percent_of(lost, lost + taken),
 			summary->had_full_ring
 				? ". Use a lower frequency (-F), or larger rings (-m)"
 				: " in the kernel, with no ring full. See `plumb doctor -i FILE`");
+	if (late_ticks_are_many(late, summary->totals.samples))
+		fprintf(out,
+			OPEN "%.1f%% of the time has no samples, as the timer was held up."
+			     " See `plumb doctor -i FILE`" CLOSE,
+			percent_of(late, late + taken));
 	if (summary->totals.unsure_waits)
 		fprintf(out,
 			OPEN "Left out %" PRIu64 " waits whose ends may be among the lost" CLOSE,

@@ -10,7 +10,7 @@ struct record_summary {
 	uint64_t bytes;
 	struct store_totals totals;
 	uint64_t lost_samples, lost_other_records;
-	uint64_t dropped_hits;
+	uint64_t dropped_hits, late_ticks;
 	bool had_full_ring;
 	bool has_stop_reasons; /* frame-pointer chains are classified only when they are read */
 	uint32_t most_bytes_copied;
