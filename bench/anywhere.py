@@ -86,5 +86,8 @@ def run(plumb: str) -> None:
     print("The agent, at 99 Hz")
     loop = f"while :; do {shlex.join(COMPILE)}; {shlex.join(INTERPRET)}; done"
     watch_agent(plumb, "C++ compiles and Python", f"timeout {AGENT_SECONDS} sh -c \"{loop}\"")
-    watch_agent(plumb, f"{SHORT_PROCESSES} short processes of distinct binaries",
-                f"{build('distinct')} {SHORT_PROCESSES // len(os.sched_getaffinity(0))}")
+    flood = f"{build('distinct')} {SHORT_PROCESSES // len(os.sched_getaffinity(0))}"
+    watch_agent(plumb, f"{SHORT_PROCESSES} short processes of distinct binaries", f"{flood} keep")
+    for path in Path().glob("p[0-9]*-*"):
+        path.unlink()
+    watch_agent(plumb, "the same, each deleted as it ends", flood)

@@ -16,8 +16,8 @@
 /* Room for a second of ordinary stacks. A fleet has many CPUs, so not for more. */
 enum { RING_SIZE = 2 << 20 };
 
-/* Taking that many at once costs about 0.1% of it. */
-enum { MAPPINGS_A_CPU_SECOND = 16 };
+/* Each costs about 0.1% of it: to wake for that many, and to open that many small ones. */
+enum { MAPPINGS_A_CPU_SECOND = 16, BINARIES_A_CPU_SECOND = 12 };
 
 #define RELEASE_INTERVAL_NS (500 * NS_PER_MS)
 
@@ -146,6 +146,7 @@ static void forget_the_past(struct agent *agent)
 	free(ids);
 	machine_end_vanished(agent->session->machine);
 	session_release_unused(agent->session);
+	machine_forget_names(agent->session->machine);
 	if (own_memory() > agent->settings->most_memory / 4 * 3)
 		malloc_trim(0);
 
@@ -191,10 +192,12 @@ static bool start_recording(struct agent *agent, struct error *error)
 	struct recorder *recorder = agent->recorder;
 	struct sampling *sampling = &recorder->settings.sampling;
 	struct sink sink = direct_feed_sink(&agent->feed, recorder);
+	const uint64_t cpus = (uint64_t)get_nprocs();
 
 	sink.is_watched = false;
 	recorder->settings.no_buildid_cache = true;
-	recorder->settings.mappings_a_second = MAPPINGS_A_CPU_SECOND * (uint64_t)get_nprocs();
+	recorder->settings.deferral = (struct deferral_rates){ MAPPINGS_A_CPU_SECOND * cpus,
+							       BINARIES_A_CPU_SECOND * cpus };
 	sampling->stacks.choice.method = STACKS_BPF_COPY;
 	sampling->ring_size = sampling->ring_size ? sampling->ring_size : RING_SIZE;
 	sampling->fields |= kernel_tells_cgroups() ? PERF_SAMPLE_CGROUP : 0;

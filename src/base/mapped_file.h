@@ -16,6 +16,7 @@ struct mapped_file {
 	struct build_id build_id;
 	struct file_node node;
 	uint32_t protection, flags;
+	int32_t stand_in; /* if its process has ended, one that probably has the same root; or 0 */
 	bool in_kernel, executable;
 	const char *path;
 };

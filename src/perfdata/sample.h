@@ -122,6 +122,13 @@ static inline uint64_t sample_stride(const struct sample *sample)
 	return is_plumbs ? UINT64_C(1) << ((sample->misc & STRIDE_MASK) >> STRIDE_SHIFT) : 1;
 }
 
+/* Makes it stand for 2 to the power of `bits` times as many. */
+static inline void sample_widen_stride(struct sample *sample, unsigned bits)
+{
+	sample->period <<= bits;
+	sample->misc = (uint16_t)(sample->misc + (bits << STRIDE_SHIFT));
+}
+
 /* How many chain entries fit in one record beside the sample's other fields. */
 size_t sample_chain_room(const struct sample *sample);
 

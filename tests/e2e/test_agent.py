@@ -57,6 +57,22 @@ def test_a_flood_of_processes_does_not_wake_it_and_keeps_its_names():
     assert not any("binary missing" in stack for stack in stacks)
 
 
+def test_in_a_flood_of_new_binaries_some_samples_stand_for_the_others():
+    flood = 450 * os.cpu_count()
+    os.mkfifo("turn")
+    script = f"""read word <turn
+        for i in $(seq {os.cpu_count()}); do {build("distinct.c")} 450 keep & done; wait
+        touch done; read word <turn"""
+    with agent("-F", 999, target=("sh", "-c", script)):
+        Path("turn").write_text("go\n")
+        await_that(Path("done").exists)
+    samples = [(count, labels["pid"], " ".join(names)) for path in profiles()
+               for count, labels, names in pprof_samples(path.read_bytes())]
+    working = [(count, pid) for count, pid, stack in samples if "work_briefly main" in stack]
+    assert len({pid for _, pid in working}) < 0.8 * flood < sum(count for count, _ in working)
+    assert not any("binary missing" in stack for _, _, stack in samples)
+
+
 def test_otlp_is_retried_as_the_protocol_says():
     with store((503, {"Retry-After": "2"}), (400, {})) as server, agent(
             OTEL_EXPORTER_OTLP_ENDPOINT=server.url.replace("//", "//me:hush@") + "/",

@@ -1,5 +1,5 @@
-/* distinct COUNT: runs that many copies of itself, each a few milliseconds long. Each has another
- * path and build id, and is deleted when it ends. */
+/* distinct COUNT [keep]: runs that many copies of itself, each a few milliseconds long. Each has
+ * another path and build id, and is deleted when it ends, unless they are to be kept. */
 #define _GNU_SOURCE
 
 #include <fcntl.h>
@@ -44,7 +44,8 @@ int main(int argc, char **argv)
 		if (fork() == 0)
 			_exit(execl(path, path, NULL));
 		wait(NULL);
-		unlink(path);
+		if (argc < 3)
+			unlink(path);
 	}
 	return !id;
 }

@@ -31,6 +31,7 @@ struct catalog_settings {
 struct catalog {
 	struct catalog_settings settings;
 	ARRAY(struct binary *) binaries;
+	uint64_t searches; /* so far, for the file of a running process */
 
 	/* For binary/ only. */
 	struct interner keys;

@@ -162,18 +162,18 @@ struct elf_file *identities_open(struct identities *known, const struct mapped_f
 {
 	struct elf_file *file = open_by(known, BY_OUR_ROOT, mapping);
 
+	/* The build id proves whether what is found that way is the same. */
+	if (!file && mapping->stand_in && mapping->build_id.size) {
+		struct mapped_file seen = *mapping;
+
+		seen.pid = mapping->stand_in;
+		return open_by(known, BY_ITS_ROOT, &seen);
+	}
 	if (file || !process_exists(mapping->pid))
 		return file;
 	for (enum route route = BY_ITS_ROOT; !file && route < ROUTE_COUNT; route++)
 		file = open_by(known, route, mapping);
 	return file;
-}
-
-struct elf_file *identities_open_under_root_of(struct identities *known, struct mapped_file mapping,
-					       int32_t pid)
-{
-	mapping.pid = pid;
-	return open_by(known, BY_ITS_ROOT, &mapping);
 }
 
 int identity_open_by_inode(const struct mapped_file *mapping)

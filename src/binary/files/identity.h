@@ -22,9 +22,6 @@ void identities_fill_in(struct identities *known, struct mapped_file *mapping, u
 
 /* Opens the file of a mapping that has been through that, or returns NULL. */
 struct elf_file *identities_open(struct identities *known, const struct mapped_file *mapping);
-/* The same, by its path as another process would follow it. */
-struct elf_file *identities_open_under_root_of(struct identities *known, struct mapped_file mapping,
-					       int32_t pid);
 
 /* The same for a file that is not ELF, and is known by its inode. Returns a descriptor, or -1. */
 int identity_open_by_inode(const struct mapped_file *mapping);

@@ -215,14 +215,6 @@ static void look_for_code(struct binary *binary)
 	}
 }
 
-static void take_live_code(struct binary *binary, struct elf_file *file)
-{
-	copies_replace_descriptor(binary->catalog, file);
-	set_code(binary, file);
-	/* Later, only an id could tell the right file from one that took its place. */
-	binary->looked_for_code = file || !buildid_cache_id(binary).size;
-}
-
 void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
 {
 	struct elf_file *file = binary->parts[PART_CODE];
@@ -234,14 +226,11 @@ void locate_in_process(struct binary *binary, const struct mapped_file *mapping)
 	else if (!(file = vdso_of_this_process(mapping)))
 		file = vdso_of_running_process(mapping);
 	binary->missed_in = file ? 0 : mapping->pid;
-	take_live_code(binary, file);
-}
-
-void locate_under_root_of(struct binary *binary, int32_t pid)
-{
-	if (binary->kind == BINARY_FILE && !binary->parts[PART_CODE])
-		take_live_code(binary, identities_open_under_root_of(&binary->catalog->identities,
-								     binary->origin, pid));
+	binary->catalog->searches++;
+	copies_replace_descriptor(binary->catalog, file);
+	set_code(binary, file);
+	/* Later, only an id could tell the right file from one that took its place. */
+	binary->looked_for_code = file || !buildid_cache_id(binary).size;
 }
 
 static bool has_debug_parts(const struct binary *binary)

@@ -14,8 +14,6 @@ bool locate_download_debug_file(struct binary *binary);
 
 /* Opens the code of a mapping that a running process has just made, unless it is already open. */
 void locate_in_process(struct binary *binary, const struct mapped_file *mapping);
-/* For when that process has ended: looks where another would. */
-void locate_under_root_of(struct binary *binary, int32_t pid);
 
 /* The file that dwz moved shared DWARF to, given the link to it in `dwarf`. The caller closes it.
  */

@@ -155,8 +155,7 @@ void stack_assembly_hand_over(struct stack_assembly *assembly, struct sample *sa
 		sample->separate_copy.was_skipped = true;
 		sample->period = 0;
 	} else if (assembly->next_number) {
-		sample->period <<= assembly->report.stride_bits;
-		sample->misc |= (uint16_t)(assembly->report.stride_bits << STRIDE_SHIFT);
+		sample_widen_stride(sample, assembly->report.stride_bits);
 	}
 	assembly->was_handed_over = assembly->next_number;
 	assembly->tid = sample->tid;

@@ -38,7 +38,7 @@ struct process {
 	bool is_running, is_in_use; /* for machine_forget_ended */
 };
 
-/* Names last as long as the machine, and so do threads unless it is told to forget them. Equal
+/* Names and threads last as long as the machine, unless it is told to forget them. Equal
  * names have equal addresses. */
 struct thread {
 	int32_t pid, tid;
@@ -65,7 +65,8 @@ struct machine {
 	ARRAY(struct contested) contested;
 	struct map thread_by_tid;
 	struct interner comms; /* and other texts that must last */
-	struct map cgroup_by_id; /* among those */
+	struct interner cgroups; /* their paths, and their namespaces */
+	struct map cgroup_by_id;
 	struct data_files data_files;
 	struct interner recorded_paths; /* numbered like `recorded_ids` */
 	ARRAY(struct build_id) recorded_ids;
@@ -115,5 +116,8 @@ void machine_forget_ended(struct machine *machine);
 
 /* For a live machine: ends the threads that are gone, though no record has said so. */
 void machine_end_vanished(struct machine *machine);
+
+/* Likewise: frees the names that no thread has. The others move, so nothing may point to any. */
+void machine_forget_names(struct machine *machine);
 
 void machine_free(struct machine *machine);

@@ -82,8 +82,7 @@ bool record_output_open(struct record_output *output, const struct record_settin
 			settings->with_command_lines, settings->uses_ptrace,
 			settings->off_cpu ? *array_last(&opened->events) : NULL,
 			settings->shortest_kept_wait, output->heap_feed,
-			recording_event_named(opened, HEAP_ALLOCATED_EVENT),
-			settings->mappings_a_second });
+			recording_event_named(opened, HEAP_ALLOCATED_EVENT), settings->deferral });
 	return true;
 }
 

@@ -223,7 +223,7 @@ static void collect(struct recorder *recorder)
 	struct heap_feed *heap = recorder->output.heap_feed;
 	int timeout_ms = pace_wait_ms(recorder);
 
-	if (recorder->collector && recorder->settings.mappings_a_second)
+	if (recorder->collector && recorder->settings.deferral.mappings)
 		collector_wake_for_mappings(recorder->collector,
 					    !store_defers_mappings(recorder->output.store));
 	if (heap)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/sampling/sampling.h"
+#include "record/store/deferral.h"
 
 struct record_settings {
 	struct sampling sampling;
@@ -20,7 +21,7 @@ struct record_settings {
 		uint64_t interval; /* in bytes; 0 for one that changes */
 	} heap;
 	bool no_buildid_cache, no_buildids, all_buildids;
-	uint64_t mappings_a_second; /* see deferral.h */
+	struct deferral_rates deferral;
 	bool no_samples, no_buffering, for_latency;
 	bool with_data, no_data_mappings;
 	struct synthesis_choice {

@@ -1,13 +1,20 @@
 /* Opening each binary while its process runs takes a wake-up for every mapping. Where processes
- * come faster than a set rate, their mappings wait until a sample needs them, and most never do. */
+ * come faster than a set rate, their mappings wait until a sample needs them, and most never do.
+ * Where even those samples bring new binaries too fast, a few of them stand for the others. */
 #pragma once
 
 #include "machine/state/machine.h"
 
-/* Set the rate, or leave it as 0 for no limit. */
+/* In a second. All zeroes is no limit. */
+struct deferral_rates {
+	uint64_t mappings, binaries;
+};
+
+/* Set the rates, and leave the rest as zeroes. */
 struct deferral {
-	uint64_t mappings_a_second;
-	uint64_t paid_until; /* on the clock of the records */
+	struct deferral_rates rates;
+	uint64_t mappings_paid_until, binaries_paid_until; /* on the clock of the records */
+	uint64_t random;
 };
 
 bool deferral_is_on(const struct deferral *deferral, uint64_t now);
@@ -16,8 +23,12 @@ bool deferral_is_on(const struct deferral *deferral, uint64_t now);
 bool deferral_keeps(struct deferral *deferral, struct process *process,
 		    const struct mapped_file *file, const struct record_origin *origin);
 
-/* Gives back the process's, oldest first. */
-void deferral_release(struct process *process,
+/* Returns whether a sample of the process is to be stored, and may make it stand for several. */
+bool deferral_takes_sample(struct deferral *deferral, const struct process *process,
+			   struct sample *sample);
+
+/* Gives back the process's mappings, oldest first. */
+void deferral_release(struct deferral *deferral, struct process *process, uint64_t now,
 		      void (*take)(void *context, struct mapped_file file,
 				   const struct record_origin *origin),
 		      void *context);

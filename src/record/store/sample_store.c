@@ -101,6 +101,19 @@ static enum stop_reason encode(struct sample_store *store, struct buffer *out,
 void sample_store_add(struct sample_store *store, const struct sample *sample,
 		      const struct record *record)
 {
+	struct sample weighted;
+
+	if (deferral_is_on(&store->sideband->deferral, sample->time)) {
+		weighted = *sample;
+		sample = &weighted;
+		if (!deferral_takes_sample(&store->sideband->deferral,
+					   process_of(store, sample->pid, sample->tid),
+					   &weighted)) {
+			runtime_context_take_notes(&store->sideband->languages->context,
+						   sample->separate_copy.lasting_notes);
+			return;
+		}
+	}
 	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT) /* whose skipped hits have samples */
 		store->totals.skipped_ticks += sample_stride(sample) - 1;
 	count_sample(store, sample->event, sample->time, sample->period,

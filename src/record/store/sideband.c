@@ -273,9 +273,14 @@ static void add_new_mapping(void *context, struct mapped_file file,
 		add_mapping(sideband, text, origin, 0);
 }
 
+static void add_deferred(struct sideband *sideband, struct process *process, uint64_t now)
+{
+	deferral_release(&sideband->deferral, process, now, add_new_mapping, sideband);
+}
+
 bool sideband_prepare_for(struct sideband *sideband, struct process *process, uint64_t time)
 {
-	deferral_release(process, add_new_mapping, sideband);
+	add_deferred(sideband, process, time);
 	if (!sideband->lost_until || process->pid <= 0)
 		return process->pid != 0;
 	if (rereading_of(sideband, process->pid)->state == NOT_READ)
@@ -291,7 +296,7 @@ static void take_mapping(struct sideband *sideband, const struct mapped_file *fi
 
 	if (deferral_keeps(&sideband->deferral, process, file, origin))
 		return;
-	deferral_release(process, add_new_mapping, sideband);
+	add_deferred(sideband, process, origin->time);
 	add_new_mapping(sideband, *file, origin);
 }
 
@@ -301,7 +306,7 @@ static void note_new_process(struct sideband *sideband, const struct task_record
 	struct process *parent = machine_find_process(sideband->machine, task->parent_pid);
 
 	if (parent)
-		deferral_release(parent, add_new_mapping, sideband);
+		add_deferred(sideband, parent, time);
 	code_logs_end(&sideband->code_logs, task->pid);
 	code_logs_fork(&sideband->code_logs, task->parent_pid, task->pid, time);
 	if (sideband->lost_until)

@@ -54,7 +54,7 @@ struct store *store_new(struct recording *recording, struct buffer *out,
 		keeps_all || settings->takes_all_binaries ? &store->binaries : NULL,
 		.code_logs = { store->machine, recording, out, .stores_all = keeps_all },
 		.languages = &store->languages,
-		.deferral.mappings_a_second = settings->mappings_a_second,
+		.deferral.rates = settings->deferral,
 	};
 	store->samples = (struct sample_store){ recording,	     out,
 						settings->max_stack, store->walker,
@@ -201,6 +201,7 @@ void store_end_batch(struct store *store)
 	if (store->now - store->searched_at >= SEARCH_INTERVAL_NS) {
 		store->searched_at = store->now;
 		machine_end_vanished(store->machine);
+		machine_forget_names(store->machine);
 	}
 	if (store->machine->has_ended_threads)
 		machine_forget_ended(store->machine);

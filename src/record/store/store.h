@@ -19,7 +19,7 @@ struct store_settings {
 	uint64_t shortest_kept_wait; /* see struct waits */
 	struct heap_feed *heap_feed; /* or NULL */
 	const struct event *heap; /* as opened, with that */
-	uint64_t mappings_a_second; /* see deferral.h */
+	struct deferral_rates deferral;
 };
 
 struct store;
