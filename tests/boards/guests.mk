@@ -1,4 +1,4 @@
-# The guests' kernels and busyboxes. Remove $(BUILD)/guests to get newer or reconfigured ones.
+# The guests' kernels and busyboxes. Remove $(BUILD)/guests to get newer ones.
 
 here = tests/boards
 guests = $(BUILD)/guests
@@ -22,7 +22,7 @@ $(guests)/armhf/kernel $(guests)/arm64/kernel: $(guests)/%/kernel:
 	echo "Fetching the kernel for $*"
 	$(here)/fetch-debian-guest $(BUILD)/apt $* $(flavour_$*) $(@D)
 
-$(guests)/powerpc/kernel:
+$(guests)/powerpc/kernel: $(here)/powerpc-kernel.config
 	echo "Building the kernel for powerpc, which takes some minutes"
 	$(here)/build-powerpc-kernel $(BUILD)/apt $(@D)
 

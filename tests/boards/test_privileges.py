@@ -27,10 +27,11 @@ killall plumb deep; wait
 """
 
 
-def boot(folder, machine, script):
-    arch = guest.HOST if machine.uname == guest.HOST else machine.arch
+def boot(folder, machine, script, programs=("deep",), arch=None):
+    arch = arch or (guest.HOST if machine.uname == guest.HOST else machine.arch)
     guest.make_root(folder / "root", machine, arch)
-    guest.add_program(folder / "root", "deep", "deep.c", arch, "")
+    for name in programs:
+        guest.add_program(folder / "root", name, f"{name}.c", arch, "")
     if arch == guest.HOST:
         guest.add_libraries_of(folder / "root",
                                shutil.copy(shutil.which("setpriv"), folder / "root"))
@@ -45,6 +46,18 @@ def test_an_ordinary_user_gets_whole_stacks(tmp_path, machine):
     assert "ptrace takes the samples" in said
     assert_true(parse_stacks(plumb("script", "-f", "-i", tmp_path / "out/perf.data", "--symfs",
                                    tmp_path / "root", "-F", "ip,sym").stdout), descent(300))
+
+
+@pytest.mark.parametrize("machine, arch, programs", [
+    (guest.CORTEX_A9, "armhf", ["event_loop", "touchy"]),
+    (guest.CORTEX_A57, "armhf", ["event_loop"]),
+    (guest.E500MC, "powerpc", ["event_loop", "touchy"]),
+], ids=["armhf", "armhf-on-arm64", "powerpc"])
+def test_ptrace_interrupts_no_call(tmp_path, machine, arch, programs):
+    script = "; ".join(f"plumb record -N --ptrace -F 2000 /{name} 6 >&2" for name in programs)
+    said = boot(tmp_path, machine, script, programs, arch)
+    assert said.count("fine\n") == len(programs), said
+    assert all(int(count) > 100 for count in re.findall(r"(\d+) samples", said)), said
 
 
 @pytest.mark.parametrize("suite, paranoid", [("bookworm", 2), ("trixie", 3)])

@@ -78,6 +78,12 @@ def test_a_running_process():
 
 
 @needs_x86
+def test_an_event_loop_is_interrupted_by_its_signals_alone():
+    done = plumb("record", "--ptrace", "-F", 2000, build("event_loop.c"), 0.05)
+    assert done.stdout == "fine\n" and sample_count() > 5
+
+
+@needs_x86
 def test_the_program_has_its_signals_and_no_interruptions():
     done = plumb("record", "--ptrace", "-F", 2000, build("touchy.c"), 0.3)
     assert done.stdout == "fine\n" and sample_count() > 20

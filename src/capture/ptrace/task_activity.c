@@ -32,33 +32,50 @@ bool run_times_read(int fd, struct run_times *times)
 	return true;
 }
 
-static uint64_t number_after(const char *text, const char *key)
+static uint64_t number_after(const char *text, const char *key, int base)
 {
 	const char *line = strstr(text, key);
 
-	return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+	return line ? strtoull(line + strlen(key), NULL, base) : 0;
+}
+
+static const char *read_status(pid_t tid, struct buffer *room)
+{
+	char path[64];
+
+	snprintf(path, sizeof path, "/proc/%d/status", tid);
+	room->count = 0;
+	return file_read(path, room) ? (char *)room->items : "";
 }
 
 /* The name comes first, with its line ends escaped. */
 bool task_activity_read(pid_t tid, struct buffer *room, struct task_activity *activity)
 {
 	static const char key[] = "\nState:\t";
-	char path[64];
-
-	snprintf(path, sizeof path, "/proc/%d/status", tid);
-	room->count = 0;
-
-	const char *text = file_read(path, room) ? (char *)room->items : "",
-		   *state = strstr(text, key);
+	const char *text = read_status(tid, room), *state = strstr(text, key);
 
 	if (!state)
 		return false;
 	*activity = (struct task_activity){ .state = state[strlen(key)],
-					    .code_size = number_after(state, "\nVmExe:") << 32 ^
-							 number_after(state, "\nVmLib:") };
+					    .code_size = number_after(state, "\nVmExe:", 10) << 32 ^
+							 number_after(state, "\nVmLib:", 10) };
 	for (; *text != '\n'; text++)
 		activity->name_mark = hash_mix(activity->name_mark + (uint8_t)*text);
 	return true;
+}
+
+bool task_will_run_handler(pid_t tid, int signal)
+{
+	struct buffer room = { 0 };
+	const char *text = read_status(tid, &room);
+	uint64_t pending = number_after(text, "\nSigPnd:", 16) |
+			   number_after(text, "\nShdPnd:", 16) |
+			   (signal ? UINT64_C(1) << (signal - 1) : 0);
+	uint64_t handled =
+		number_after(text, "\nSigCgt:", 16) & ~number_after(text, "\nSigBlk:", 16);
+
+	array_free(&room);
+	return pending & handled;
 }
 
 static pid_t read_latest_id(void)

@@ -23,6 +23,9 @@ struct task_activity {
 
 bool task_activity_read(pid_t tid, struct buffer *room, struct task_activity *activity);
 
+/* When a stopped thread goes on with that signal, which may be 0, and those that are pending. */
+bool task_will_run_handler(pid_t tid, int signal);
+
 /* Finds the threads and processes that have been started. All zeroes has found none. */
 struct new_tasks {
 	pid_t latest, before; /* of the ids that the kernel has given out */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/running_kernel.h"
 #include "capture/host/saved_registers.h"
+#include "capture/ptrace/call_restart.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <sys/procfs.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -120,31 +120,8 @@ bool thread_stop_read(struct waiting_thread *thread)
 	return true;
 }
 
-/* Most calls start again after a stop, but epoll_wait and a few others give EINTR. The kernel's
- * code for "again, unless a handler runs" hides the stop, and leaves a true signal its effect. */
-static void restart_interrupted_call(pid_t tid)
-{
-#ifdef __x86_64__
-	enum { RESTART_UNLESS_HANDLED = 514, NARROW_CODE = 0x23, NARROW_CLOSE = 6 };
-	struct user_regs_struct saved;
-
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &saved) != 0 || (int)saved.orig_rax < 0)
-		return;
-
-	bool is_narrow = saved.cs == NARROW_CODE;
-	long result = is_narrow ? (int)saved.rax : (long)saved.rax;
-
-	/* The descriptor has gone even so. */
-	if (result == -EINTR && saved.orig_rax != (is_narrow ? NARROW_CLOSE : SYS_close))
-		ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
-		       -(long)RESTART_UNLESS_HANDLED);
-#else
-	(void)tid;
-#endif
-}
-
 void thread_stop_release(const struct thread_stop *stop)
 {
-	restart_interrupted_call(stop->tid);
+	call_restart(stop->tid, stop->signal);
 	trace(PTRACE_DETACH, stop->tid, stop->signal);
 }
