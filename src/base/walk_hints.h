@@ -105,5 +105,5 @@ struct walk_report {
 	__u8 lacked_hints;
 	__u8 stride_bits; /* the sample stands for 2 to the power of this many */
 	__u8 was_skipped; /* there is no copy, and another sample stands for this one */
-	__u8 program_is_gone; /* execve has taken its memory, but has not yet said so */
+	__u8 program_is_gone; /* execve or exit has taken its memory */
 };

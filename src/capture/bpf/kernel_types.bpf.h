@@ -16,6 +16,7 @@ struct mm_struct {
 };
 struct task_struct {
 	struct mm_struct *mm;
+	unsigned int flags;
 	int pid, tgid;
 	__u64 self_exec_id;
 	unsigned long nvcsw, nivcsw;
@@ -84,6 +85,7 @@ struct trace_event_raw_sys_exit {
 };
 #pragma clang attribute pop
 
+enum { PF_EXITING = 4 };
 enum { ARM64_IN_32_BIT_MODE = 0x10, X86_IN_32_BIT_CALL = 0x2, X86_32_BIT_CODE = 0x23 };
 
 /* What the functions that bpf_loop calls return. */

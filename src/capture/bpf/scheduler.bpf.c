@@ -6,7 +6,7 @@
 /* The kernel lets only programs with a GPL-compatible licence read its memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-enum { DEEPEST_NAMESPACE = 8, PF_EXITING = 4 };
+enum { DEEPEST_NAMESPACE = 8 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct pid_namespace {
@@ -26,7 +26,6 @@ struct task_struct___scheduler {
 	struct task_struct___scheduler *group_leader;
 	struct pid *thread_pid;
 	unsigned int __state; // NOLINT(bugprone-reserved-identifier): the kernel's name
-	unsigned int flags;
 	unsigned char on_cpu;
 };
 #pragma clang attribute pop
@@ -107,10 +106,9 @@ int at_waking(struct bpf_raw_tracepoint_args *event)
 	piece->woken = (struct wakeup_piece){ bpf_ktime_get_ns(), id_of((void *)woken), 1 };
 	piece->pid = id_of(BPF_CORE_READ(thread, group_leader));
 	piece->tid = id_of(thread);
-	piece->kind = !task->mm || (BPF_CORE_READ(thread, flags) & PF_EXITING)
-			      ? WAKER_WITHOUT_USER_STACK
-		      : is_wanted(task, settings.mark) ? WAKER_RECORDED
-						       : WAKER_NOT_RECORDED;
+	piece->kind = !task->mm || (task->flags & PF_EXITING) ? WAKER_WITHOUT_USER_STACK
+		      : is_wanted(task, settings.mark)	      ? WAKER_RECORDED
+							      : WAKER_NOT_RECORDED;
 	piece->kernel_frame_count = frame_bytes / sizeof(__u64);
 	bpf_get_current_comm(piece->comm, sizeof piece->comm);
 	read_registers(task, piece->registers);

@@ -90,6 +90,7 @@ struct process *machine_find_process(const struct machine *machine, int32_t pid)
 static void end_thread(struct machine *machine, struct thread *thread)
 {
 	thread->sweeps_left = SWEEPS_AFTER_END;
+	thread->process->may_lack_memory |= thread->pid == thread->tid;
 	machine->has_ended_threads = true;
 }
 
@@ -161,7 +162,7 @@ static void apply_exec(struct machine *machine, struct process *process)
 		process->mappings = (struct mappings){ 0 };
 	}
 	unmap_all(machine, process);
-	process->may_be_in_exec = process->awaits_program = true;
+	process->may_lack_memory = process->awaits_program = true;
 }
 
 static void apply_comm(struct machine *machine, const struct comm_record *comm)
@@ -274,6 +275,8 @@ struct thread *machine_thread_of_sample(struct machine *machine, const struct sa
 
 	if (thread->process->before_exec && !sample_in_kernel(sample))
 		forget_old_program(thread->process);
+	if (thread->sweeps_left) /* freeing a large process takes long */
+		end_thread(machine, thread);
 	return thread;
 }
 

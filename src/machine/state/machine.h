@@ -30,8 +30,9 @@ struct process {
 	size_t jit_loads_applied;
 	uint64_t jit_time;
 	struct mappings jit_functions;
-	/* Until execve returns, the saved user registers are still those of the old program. */
-	bool may_be_in_exec;
+	/* Until execve returns, and during exit, the saved user registers are those of a program
+	 * whose memory may have gone. */
+	bool may_lack_memory;
 	/* The old program, until a sample is taken in the new one. */
 	struct process *before_exec;
 	bool awaits_program;

@@ -187,13 +187,13 @@ static struct walked_stack split_chain(struct walker *walker, const struct subje
 	};
 }
 
-static bool is_inside_exec(const struct sample *sample, struct process *process, uint64_t pc)
+static bool lacks_its_memory(const struct sample *sample, struct process *process, uint64_t pc)
 {
 	if (!sample_in_kernel(sample))
-		process->may_be_in_exec = false;
+		process->may_lack_memory = false;
 	else if (sample->separate_copy.report && sample->separate_copy.report->program_is_gone)
 		return true;
-	return process->may_be_in_exec &&
+	return process->may_lack_memory &&
 	       ((!sample->user_stack.left && !sample->separate_copy.count) ||
 		!mappings_find(&process->mappings, pc));
 }
@@ -321,7 +321,7 @@ static void unwind_user_part(struct walker *walker, const struct subject *subjec
 	}
 	/* Workers that the kernel starts for a process, such as io_uring's, have blank registers.
 	 */
-	if (is_inside_exec(sample, subject->process, subject->registers.pc) ||
+	if (lacks_its_memory(sample, subject->process, subject->registers.pc) ||
 	    (!subject->registers.pc && !subject->registers.values[arch->sp])) {
 		stack->user_count = 0;
 		stack->stop = STOP_ROOT;

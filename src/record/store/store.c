@@ -174,7 +174,7 @@ struct sideband *store_sideband(struct store *store)
 void store_command(struct store *store, int32_t pid, const char *name)
 {
 	sideband_add_name(&store->sideband, pid, pid, name);
-	machine_thread(store->machine, pid, pid)->process->may_be_in_exec = true;
+	machine_thread(store->machine, pid, pid)->process->may_lack_memory = true;
 }
 
 uint64_t store_stack_pointer(const struct store *store, const struct sample *sample)
