@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/catalog/release.h"
 #include "capture/events/event_open.h"
 #include "record/sinks/direct_feed.h"
 
@@ -121,14 +122,16 @@ static void end_interval(struct agent *agent)
 	sender_wake(&agent->sender);
 }
 
-/* Without the pages of files, which the kernel can take back. */
-static uint64_t own_memory(void)
+/* The first leaves out the pages of files, which the kernel can take back. */
+#define OWN_MEMORY "\nRssAnon:"
+#define ALL_MEMORY "\nVmRSS:"
+
+static uint64_t measure(const char *key)
 {
 	struct buffer text = { 0 };
-	const char *line = file_read("/proc/self/status", &text)
-				   ? strstr((char *)text.items, "\nRssAnon:")
-				   : NULL;
-	uint64_t kilobytes = line ? strtoull(line + strlen("\nRssAnon:"), NULL, 10) : 0;
+	const char *line =
+		file_read("/proc/self/status", &text) ? strstr((char *)text.items, key) : NULL;
+	uint64_t kilobytes = line ? strtoull(line + strlen(key), NULL, 10) : 0;
 
 	array_free(&text);
 	return kilobytes << 10;
@@ -147,10 +150,12 @@ static void forget_the_past(struct agent *agent)
 	machine_end_vanished(agent->session->machine);
 	session_release_unused(agent->session);
 	machine_forget_names(agent->session->machine);
-	if (own_memory() > agent->settings->most_memory / 4 * 3)
+	if (measure(OWN_MEMORY) > agent->settings->most_memory / 4 * 3)
 		malloc_trim(0);
+	if (measure(ALL_MEMORY) > agent->settings->most_memory / 4 * 5)
+		release_mapped_pages(agent->session->catalog);
 
-	uint64_t memory = own_memory();
+	uint64_t memory = measure(OWN_MEMORY);
 
 	if (!agent->least_memory)
 		agent->least_memory = memory;

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlparse
 
 import pytest
 from agents import agent, await_that, environment
-from harness import build, needs_root, plumb, run
+from harness import WORKLOADS, build, needs_root, plumb, run
 from stores import otlp_sample_count, pprof_samples, store
 
 pytestmark = needs_root
@@ -71,6 +71,22 @@ def test_in_a_flood_of_new_binaries_some_samples_stand_for_the_others():
     working = [(count, pid) for count, pid, stack in samples if "work_briefly main" in stack]
     assert len({pid for _, pid in working}) < 0.8 * flood < sum(count for count, _ in working)
     assert not any("binary missing" in stack for _, _, stack in samples)
+
+
+def test_past_its_memory_it_starts_afresh_and_goes_on():
+    """It idles through its first interval, and then needs the symbols of a compiler."""
+    os.mkfifo("turn")
+    script = f"""read word <turn; clang++ -fsyntax-only {WORKLOADS}/compile.cpp
+        read word <turn; exec {build("deep.c")} 3 99"""
+    with agent("--max-memory", "1M", target=("sh", "-c", script)) as state:
+        time.sleep(1.2)
+        Path("turn").write_text("go\n")
+        await_that(lambda: Path("said").read_text().count("profiles go to") == 2)
+        earlier = set(profiles())
+        Path("turn").write_text("go\n")
+        await_that(lambda: any("descend" in names for path in set(profiles()) - earlier
+                               for _, _, names in pprof_samples(path.read_bytes())))
+    assert "so it starts afresh" in state.said
 
 
 def test_otlp_is_retried_as_the_protocol_says():

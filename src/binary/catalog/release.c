@@ -65,3 +65,10 @@ bool release_unused_binaries(struct catalog *catalog, uint64_t now)
 	}
 	return has_descriptor;
 }
+
+void release_mapped_pages(const struct catalog *catalog)
+{
+	array_for_each (binary, &catalog->binaries)
+		for (size_t part = 0; part < PART_COUNT; part++)
+			elf_file_drop_pages((*binary)->parts[part]);
+}

@@ -8,3 +8,6 @@
 /* Closes the files of binaries that nothing uses, and forgets those that nothing holds either.
  * Returns whether a descriptor is still open. */
 bool release_unused_binaries(struct catalog *catalog, uint64_t now);
+
+/* Most pages of a mapped binary are read once, as what they say is remembered. */
+void release_mapped_pages(const struct catalog *catalog);

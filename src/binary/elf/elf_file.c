@@ -150,6 +150,12 @@ size_t elf_file_detach(struct elf_file *file)
 	return size;
 }
 
+void elf_file_drop_pages(const struct elf_file *file)
+{
+	if (file && file->fd < 0 && !file->is_copy)
+		madvise((void *)file->whole.at, file->whole.left, MADV_DONTNEED);
+}
+
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)
 {
 	if (file->fd >= 0) {

@@ -39,6 +39,9 @@ void elf_file_close(struct elf_file *file);
 /* Reads all of it into memory, and closes its descriptor. Returns the bytes that this takes. */
 size_t elf_file_detach(struct elf_file *file);
 
+/* If it is mapped, its pages stop counting as ours until they are read again. It may be NULL. */
+void elf_file_drop_pages(const struct elf_file *file);
+
 /* Returns how many bytes it has copied. */
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
 

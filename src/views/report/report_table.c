@@ -181,6 +181,13 @@ void report_table_add_events(struct buffer *out, const struct report_table *tabl
 	buffer_add_text(out, has_braces ? " }'" : "'");
 }
 
+static void add_share(struct buffer *out, bool has_colours, double share, size_t width)
+{
+	buffer_add_text(out, has_colours ? colour_of_share(share) : "");
+	buffer_add_percent(out, share, width);
+	buffer_add_text(out, has_colours ? COLOUR_END : "");
+}
+
 static void add_number(struct buffer *out, const struct report_table *table, const struct row *row,
 		       enum measure measure, int width)
 {
@@ -194,11 +201,8 @@ static void add_number(struct buffer *out, const struct report_table *table, con
 				   (size_t)width);
 	else if (measure >= MEASURE_WEIGHT1)
 		buffer_format(out, "%*.1f", width, number);
-	else if (table->layout->has_colours)
-		buffer_format(out, "%s%*.2f%%" COLOUR_END, colour_of_share(number),
-			      width ? width - 1 : 0, number);
 	else
-		buffer_add_percent(out, number, (size_t)width);
+		add_share(out, table->layout->has_colours, number, (size_t)width);
 }
 
 void report_table_add_numbers(struct buffer *out, const struct report_table *table,
