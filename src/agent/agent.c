@@ -229,8 +229,11 @@ static bool profile(struct agent *agent, struct error *error)
 					   store_catalog(output->store), &settings, error);
 	if (!agent->session)
 		return false;
-	agent->profile = (struct interval_profile){ agent->session, &agent->labels,
-						    .pod_logs = agent->settings->pod_logs };
+	agent->profile = (struct interval_profile){
+		agent->session, &agent->labels, agent->settings->pod_logs,
+		.unnamed = agent->destination.protocol == TO_PYROSCOPE ? UNNAMED_BY_BINARY
+								       : UNNAMED_WITHOUT_LINES
+	};
 	notify(agent->recorder->notices, "profiles go to %s",
 	       agent->destination.shown ? agent->destination.shown : agent->folder.path);
 	while ((result = session_next(agent->session, &resolved, error)) == READ_ONE)

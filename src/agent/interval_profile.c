@@ -75,7 +75,7 @@ void interval_profile_add(struct interval_profile *profile, const struct resolve
 	struct stack stack = session_stack(profile->session, resolved);
 
 	if (!profile->builder) {
-		profile->builder = pprof_builder_new(profile->session->locations);
+		profile->builder = pprof_builder_new(profile->session->locations, profile->unnamed);
 		pprof_builder_add_type(profile->builder, "samples", "count");
 		pprof_builder_add_type(profile->builder, "cpu", "nanoseconds");
 	}
@@ -103,6 +103,6 @@ uint64_t interval_profile_finish(struct interval_profile *profile, uint64_t star
 	array_free(&profile->cgroups);
 	array_free(&profile->labels);
 	*profile = (struct interval_profile){ profile->session, profile->own_labels,
-					      .pod_logs = profile->pod_logs };
+					      profile->pod_logs, .unnamed = profile->unnamed };
 	return samples;
 }

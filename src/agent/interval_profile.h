@@ -6,11 +6,12 @@
 #include "session/session.h"
 #include "views/export/pprof_builder.h"
 
-/* Set the first three, and leave the rest as zeroes. */
+/* Set the first four, and leave the rest as zeroes. */
 struct interval_profile {
 	struct session *session;
 	const struct text_list *own_labels; /* names and values, in turn */
 	const char *pod_logs;
+	enum pprof_unnamed unnamed;
 
 	struct pprof_builder *builder; /* NULL until the first sample */
 	uint64_t samples;

@@ -120,6 +120,14 @@ def test_the_spool_is_bounded_and_outlasts_the_agent():
         before.counts["in"] + after.counts["taken"])
 
 
+def test_pyroscope_gets_a_name_for_each_frame_of_a_stripped_program():
+    with store() as server, agent("--pyroscope", server.url,
+                                  target=(build("deep.c", "-s", name="bare"), 3, 100)):
+        await_that(lambda: server.requests)
+    assert any(re.fullmatch(r"\S+ (\[bare\+0x\w+\]) \1 \1 .* \[bare\+0x\w+\]", " ".join(names))
+               for _, _, names in pprof_samples(server.requests[0].body))
+
+
 def test_pyroscope_over_tls_gets_only_its_own_headers():
     run("openssl", *"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),
         *"-subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert".split())

@@ -111,7 +111,8 @@ static struct cursor pack_stack(struct packed_stack *stack, struct pprof_builder
 void export_pprof(struct relay *out, struct stack_table *table)
 {
 	const struct recording *recording = table->session->recording;
-	struct pprof_builder *builder = pprof_builder_new(table->session->locations);
+	struct pprof_builder *builder =
+		pprof_builder_new(table->session->locations, UNNAMED_WITHOUT_LINES);
 	int64_t *values = allocate_zeroed(recording->events.count + 1, sizeof *values);
 	struct map column_by_event = { 0 };
 	struct packed_stack stack = { 0 };

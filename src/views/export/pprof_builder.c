@@ -1,9 +1,12 @@
 #include "views/export/pprof_builder.h"
 
+#include "analysis/profile/frame_names.h"
+
 #include <pprof.pb-c.h>
 
 struct pprof_builder {
 	const struct locations *own;
+	enum pprof_unnamed unnamed;
 	struct arena arena;
 	struct interner texts, function_keys, sample_keys;
 	struct map mapping_by_binary;
@@ -66,10 +69,9 @@ static uint64_t function_of(struct pprof_builder *builder, const struct frame *f
 	return index + 1;
 }
 
-/* One without a name gets no line, so that a store can look it up by its build id. */
-static void describe_location(struct pprof_builder *builder, Pprof__Location *out,
-			      const struct location *location)
+static void describe_location(struct pprof_builder *builder, Pprof__Location *out, uint32_t id)
 {
+	const struct location *location = &builder->own->all.items[id];
 	Pprof__Mapping *mapping = location->binary ? mapping_of(builder, location->binary) : NULL;
 
 	out->address = location_is_cut(location) ? 0 : location->offset;
@@ -77,19 +79,23 @@ static void describe_location(struct pprof_builder *builder, Pprof__Location *ou
 		out->address += mapping->memory_start - mapping->file_offset;
 	out->mapping_id = mapping ? mapping->id : 0;
 	NEW_LIST(builder, out->line, location->names.count);
-	for (size_t i = 0; i < location->names.count; i++) {
-		const struct frame *frame = &location->names.frames[i];
+	for (uint32_t i = 0; i < location->names.count; i++) {
+		struct frame frame = location->names.frames[i];
 
-		if (!frame->function)
+		if (builder->unnamed == UNNAMED_BY_BINARY)
+			frame.function = name_frame(builder->own, (struct frame_ref){ id, i },
+						    &builder->arena)
+						 .function;
+		if (!frame.function)
 			continue;
 
 		Pprof__Line *line = out->line[out->n_line++] = NEW(builder, Line, LINE);
 
-		line->function_id = function_of(builder, frame);
-		line->line = frame->line;
+		line->function_id = function_of(builder, &frame);
+		line->line = frame.line;
 		if (mapping) {
 			mapping->has_functions = true;
-			mapping->has_filenames |= frame->file != NULL;
+			mapping->has_filenames |= frame.file != NULL;
 			mapping->has_line_numbers = mapping->has_inline_frames =
 				mapping->has_filenames;
 		}
@@ -105,16 +111,18 @@ uint64_t pprof_builder_location(struct pprof_builder *builder, uint32_t id)
 		array_push(&builder->locations, location);
 		location->id = builder->id_by_location.items[id] =
 			(uint32_t)builder->locations.count;
-		describe_location(builder, location, &builder->own->all.items[id]);
+		describe_location(builder, location, id);
 	}
 	return builder->id_by_location.items[id];
 }
 
-struct pprof_builder *pprof_builder_new(const struct locations *locations)
+struct pprof_builder *pprof_builder_new(const struct locations *locations,
+					enum pprof_unnamed unnamed)
 {
 	struct pprof_builder *builder = allocate_zeroed(1, sizeof *builder);
 
 	builder->own = locations;
+	builder->unnamed = unnamed;
 	text_id(builder, "");
 	return builder;
 }

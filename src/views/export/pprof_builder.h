@@ -5,8 +5,14 @@
 
 struct pprof_builder;
 
+enum pprof_unnamed {
+	UNNAMED_WITHOUT_LINES, /* so that a reader can look them up by their build ids */
+	UNNAMED_BY_BINARY, /* for one that would leave those out of its stacks */
+};
+
 /* The numbers of the locations must stay as they are until it is finished. */
-struct pprof_builder *pprof_builder_new(const struct locations *locations);
+struct pprof_builder *pprof_builder_new(const struct locations *locations,
+					enum pprof_unnamed unnamed);
 
 /* Add all of them before any sample. The first is the count of samples, and the second is what
  * the period is of. */
