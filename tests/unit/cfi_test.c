@@ -64,7 +64,7 @@ static void encode_header(struct encoder *out, size_t fde_offset)
 }
 
 /* The CIE says what x86-64's do: the CFA is rsp + 8, and offsets count in steps of -8. */
-static struct sections build(enum layout layout, bool big_endian, struct program program)
+static struct sections start_sections(enum layout layout, bool big_endian)
 {
 	struct sections sections = { layout,
 				     { .big_endian = big_endian },
@@ -79,12 +79,27 @@ static struct sections build(enum layout layout, bool big_endian, struct program
 	buffer_add(&out->bytes, fields.bytes, fields.size);
 	end_entry(&sections, entry, PROGRAM(DW_CFA_def_cfa, RSP, 8, DW_CFA_offset | RIP, 1));
 	encode_header(&sections.header, out->bytes.count);
-	entry = start_entry(&sections, loaded ? out->bytes.count + 4 : 0);
+	return sections;
+}
+
+static void add_function(struct sections *sections, uint64_t size, struct program program)
+{
+	struct encoder *out = &sections->frames;
+	bool loaded = sections->layout < DEBUG_FRAME;
+	size_t entry = start_entry(sections, loaded ? out->bytes.count + 4 : 0);
+
 	encode(out, loaded ? FUNCTION - (FRAMES + out->bytes.count) : FUNCTION, loaded ? 4 : 8);
-	encode(out, FUNCTION_SIZE, loaded ? 4 : 8);
+	encode(out, size, loaded ? 4 : 8);
 	if (loaded)
 		encode(out, 0, 1);
-	end_entry(&sections, entry, program);
+	end_entry(sections, entry, program);
+}
+
+static struct sections build(enum layout layout, bool big_endian, struct program program)
+{
+	struct sections sections = start_sections(layout, big_endian);
+
+	add_function(&sections, FUNCTION_SIZE, program);
 	return sections;
 }
 
@@ -177,6 +192,17 @@ TEST(follows_a_function_in_every_layout_and_byte_order)
 		assert_false(find_row(&sections, FUNCTION + FUNCTION_SIZE, &row));
 		free_sections(&sections);
 	}
+}
+
+TEST(finds_a_function_whose_header_lists_an_empty_one_in_its_place)
+{
+	struct sections sections = start_sections(EH_FRAME_WITH_HEADER, false);
+
+	add_function(&sections, 0, PROGRAM(DW_CFA_nop));
+	add_function(&sections, 0, PROGRAM(DW_CFA_nop));
+	add_function(&sections, FUNCTION_SIZE, ordinary);
+	check_frame(row_at(&sections, 4), RBP, 16, -16);
+	free_sections(&sections);
 }
 
 TEST(reads_each_way_to_recover_a_register)
@@ -324,6 +350,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(follows_a_function_in_every_layout_and_byte_order),
+		cmocka_unit_test(finds_a_function_whose_header_lists_an_empty_one_in_its_place),
 		cmocka_unit_test(reads_each_way_to_recover_a_register),
 		cmocka_unit_test(takes_long_steps_and_factored_frame_sizes),
 		cmocka_unit_test(refuses_malformed_instructions),

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-enum { PAIR_SIZE = 8 };
+enum { PAIR_SIZE = 8, MOST_EMPTY_IN_A_ROW = 256 };
 
 struct header {
 	uint64_t frames_address;
@@ -86,6 +86,23 @@ static size_t pairs_starting_by(const struct cfi_table *table, uint64_t address)
 	return low;
 }
 
+/* Of the functions that share a start, lld lists only the first, even if that is empty. */
+static bool read_past_empty(const struct cfi_section *frames, uint64_t offset, struct fde *fde)
+{
+	if (!cfi_read_fde(frames, offset, fde))
+		return false;
+
+	struct fde next;
+
+	for (int i = 0; i < MOST_EMPTY_IN_A_ROW && fde->start == fde->end; i++) {
+		offset = cfi_next_entry(frames, offset);
+		if (!offset || !cfi_read_fde(frames, offset, &next) || next.start != fde->start)
+			break;
+		*fde = next;
+	}
+	return true;
+}
+
 bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct fde *fde)
 {
 	if (!table->sorted.left) {
@@ -97,7 +114,7 @@ bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct fde 
 	for (size_t pair = pairs_starting_by(table, address); pair--;) {
 		uint64_t offset = pair_field(table, pair, FDE_ADDRESS) - table->frames.address;
 
-		if (!cfi_read_fde(&table->frames, offset, fde))
+		if (!read_past_empty(&table->frames, offset, fde))
 			return false;
 		if (fde->start != fde->end)
 			return fde->start <= address && address < fde->end;
