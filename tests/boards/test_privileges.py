@@ -48,15 +48,16 @@ def test_an_ordinary_user_gets_whole_stacks(tmp_path, machine):
                                    tmp_path / "root", "-F", "ip,sym").stdout), descent(300))
 
 
-@pytest.mark.parametrize("machine, arch, programs", [
-    (guest.CORTEX_A9, "armhf", ["event_loop", "touchy"]),
-    (guest.CORTEX_A57, "armhf", ["event_loop"]),
-    (guest.E500MC, "powerpc", ["event_loop", "touchy"]),
-], ids=["armhf", "armhf-on-arm64", "powerpc"])
-def test_ptrace_interrupts_no_call(tmp_path, machine, arch, programs):
-    script = "; ".join(f"plumb record -N --ptrace -F 2000 /{name} 6 >&2" for name in programs)
-    said = boot(tmp_path, machine, script, programs, arch)
-    assert said.count("fine\n") == len(programs), said
+@pytest.mark.parametrize("machine, arch, commands", [
+    (guest.CORTEX_A9, "armhf", ["event_loop 6", "touchy 6"]),
+    (guest.CORTEX_A57, "armhf", ["event_loop 6"]),
+    (guest.CORTEX_A57, "arm64", ["event_loop 8 plain"]),
+    (guest.E500MC, "powerpc", ["event_loop 6", "touchy 6"]),
+], ids=["armhf", "armhf-on-arm64", "arm64", "powerpc"])
+def test_ptrace_interrupts_no_call(tmp_path, machine, arch, commands):
+    script = "; ".join(f"plumb record -N --ptrace -F 2000 /{each} >&2" for each in commands)
+    said = boot(tmp_path, machine, script, [each.split()[0] for each in commands], arch)
+    assert said.count("fine\n") == len(commands), said
     assert all(int(count) > 100 for count in re.findall(r"(\d+) samples", said)), said
 
 

@@ -1,5 +1,5 @@
-/* event_loop SECONDS: works between short waits for events. Then a timer's handler has to end each
- * of many long waits. It prints what went wrong, or "fine". */
+/* event_loop SECONDS [plain]: works between short waits for events. Unless it is plain, a timer's
+ * handler then has to end each of many long waits. It prints what went wrong, or "fine". */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
 	sigaddset(&alarm, SIGALRM);
 	sigprocmask(SIG_BLOCK, &alarm, NULL);
 	signal(SIGALRM, ring);
-	for (int round = 0; is_before(seconds); round++) {
+	for (int round = 0; argc < 3 && is_before(seconds); round++) {
 		has_rung = 0;
 		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 1 + round % 400 },
 			  NULL);

@@ -328,8 +328,8 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 
 	report->space =
 		((__u64)task->tgid << 40 ^ start_stack ^ task->self_exec_id) * 0xd6e8feb86659fd93;
-	report->program_is_gone =
-		!start_stack; /* a new one has none at first, and no mm reads as 0 */
+	/* A new program has none at first, and without an mm it reads as 0. */
+	report->program_is_gone = !start_stack;
 
 	struct place *place = place_of(&space->ticks, report);
 	struct tick_count *count =
@@ -388,8 +388,7 @@ static __always_inline int copy_stack(void *event, struct task_struct *task, enu
 	struct workspace *space = bpf_map_lookup_elem(&workspaces, &key);
 	int verdict = KEEP;
 
-	/* Some kernels still give registers then, so the recorder must be told why no stack comes.
-	 */
+	/* Some kernels give registers to the end of an exit, so tell why no stack comes. */
 	if (!space || (!task->mm && !(task->flags & PF_EXITING)))
 		return KEEP;
 	__sync_fetch_and_add(&space->users, 1);

@@ -5,10 +5,13 @@
 #include "base/text.h"
 #include "capture/ptrace/task_activity.h"
 
+#include <elf.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <unistd.h>
 
@@ -53,56 +56,118 @@ void call_restart(pid_t tid, int signal)
 		ptrace(PTRACE_POKEUSER, tid, PT_R3 * sizeof(long), sign * RESTART_UNLESS_HANDLED);
 }
 
-#elif defined __arm__
+#elif defined __arm__ || defined __aarch64__
 
-/* Not above 0 on an arm64 kernel, or on one before Linux 5.15. */
-static long latest_call(pid_t tid)
-{
-	char path[64];
+/* These kernels have decided before the stop, so the thread is put back on its `svc` by hand. But a
+ * handler that returns to a true EINTR leaves the same registers. */
 
-	snprintf(path, sizeof path, "/proc/%d/syscall", tid);
-	return file_read_number(path, -1);
-}
+#define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))
 
-static bool waits_for_events(pid_t tid, unsigned long call, unsigned long fd)
+static bool is_epoll(pid_t tid, unsigned long fd)
 {
 	char path[64], target[32] = "";
 
 	snprintf(path, sizeof path, "/proc/%d/fd/%lu", tid, fd);
-	return (call == SYS_epoll_wait || call == SYS_epoll_pwait || call == SYS_epoll_pwait2) &&
-	       readlink(path, target, sizeof target - 1) > 0 &&
+	return readlink(path, target, sizeof target - 1) > 0 &&
 	       text_equals(target, "anon_inode:[eventpoll]");
 }
 
-/* A handler that returns to a true EINTR leaves the same registers, but for the first argument. */
-static bool is_in_call(pid_t tid, unsigned long call, unsigned long first_argument)
+static bool follows_instruction(pid_t tid, uint64_t pc, uint32_t wanted, size_t size)
 {
-	long latest = latest_call(tid);
+	uint32_t instruction = 0;
 
-	return latest > 0 ? latest == (long)call : waits_for_events(tid, call, first_argument);
+	return process_memory_read(tid, pc - size, &instruction, size) && instruction == wanted;
 }
 
-/* This kernel has decided before the stop, so the thread is put back on its `svc` by hand. */
-void call_restart(pid_t tid, int signal)
+#ifdef __arm__
+
+typedef struct user_regs saved_registers;
+
+/* An arm64 kernel, or one before Linux 5.15, does not say which call was the latest. But a handler
+ * leaves its own result as the first argument. */
+static bool is_in_call(pid_t tid, unsigned long call, unsigned long first_argument)
+{
+	char path[64];
+
+	snprintf(path, sizeof path, "/proc/%d/syscall", tid);
+
+	long latest = file_read_number(path, -1);
+
+	if (latest > 0)
+		return latest == (long)call;
+	return (call == SYS_epoll_wait || call == SYS_epoll_pwait || call == SYS_epoll_pwait2) &&
+	       is_epoll(tid, first_argument);
+}
+
+static bool rewind_call(pid_t tid, saved_registers *saved)
 {
 	enum { RESULT, CALL = 7, PC = 15, STATUS, FIRST_ARGUMENT, IN_THUMB = 0x20 };
-	struct user_regs saved;
-	unsigned long *words = saved.uregs;
-	uint32_t instruction = 0;
-	uint64_t mask;
-
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &saved) != 0 || (long)words[RESULT] != -EINTR ||
-	    words[CALL] == SYS_close || (long)words[FIRST_ARGUMENT] == -1 /* after an interrupt */)
-		return;
-
+	unsigned long *words = saved->uregs;
 	size_t size = words[STATUS] & IN_THUMB ? 2 : 4;
 
+	if ((long)words[RESULT] != -EINTR || words[CALL] == SYS_close ||
+	    (long)words[FIRST_ARGUMENT] == -1 /* after an interrupt */ ||
+	    !follows_instruction(tid, words[PC], size == 2 ? 0xdf00 : 0xef000000, size))
+		return false;
 	words[PC] -= size;
 	words[RESULT] = words[FIRST_ARGUMENT];
-	if (!process_memory_read(tid, words[PC], &instruction, size) ||
-	    instruction != (size == 2 ? 0xdf00 : 0xef000000) ||
-	    !is_in_call(tid, words[CALL], words[FIRST_ARGUMENT]) ||
-	    task_will_run_handler(tid, signal) || ptrace(PTRACE_SETREGS, tid, NULL, &saved) != 0)
+	return is_in_call(tid, words[CALL], words[FIRST_ARGUMENT]);
+}
+
+#else
+
+typedef struct user_regs_struct saved_registers;
+
+/* Fails unless there is exactly one. */
+static bool find_sole_epoll(pid_t tid, unsigned long long *found)
+{
+	enum { MOST_DESCRIPTORS = 1024 };
+	uint64_t limit = task_descriptor_limit(tid), count = 0;
+
+	for (unsigned long fd = 0; fd < limit && limit <= MOST_DESCRIPTORS && count < 2; fd++) {
+		if (is_epoll(tid, fd)) {
+			*found = fd;
+			count++;
+		}
+	}
+	return count == 1;
+}
+
+/* The result has replaced the first argument, and no tracer can get that back. It can only be
+ * deduced, for the programs that have the least reason to expect EINTR. */
+static bool rewind_call(pid_t tid, saved_registers *saved)
+{
+	enum { RESULT, CALL = 8 };
+	/* Their handlers do not return to a call. The last two are the C library's own. */
+	const uint64_t harmless = BIT_OF(SIGSEGV) | BIT_OF(SIGBUS) | BIT_OF(SIGILL) |
+				  BIT_OF(SIGFPE) | BIT_OF(32) | BIT_OF(33);
+
+	if ((long)saved->regs[RESULT] != -EINTR ||
+	    (saved->regs[CALL] != SYS_epoll_pwait && saved->regs[CALL] != SYS_epoll_pwait2) ||
+	    !follows_instruction(tid, saved->pc, 0xd4000001, 4) ||
+	    (task_signals_read(tid).caught & ~harmless))
+		return false;
+	saved->pc -= 4;
+	return find_sole_epoll(tid, &saved->regs[RESULT]);
+}
+
+#endif
+
+void call_restart(pid_t tid, int signal)
+{
+	saved_registers saved;
+	struct iovec place = { &saved, sizeof saved };
+	uint64_t mask;
+
+	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &place) != 0 ||
+	    place.iov_len != sizeof saved || !rewind_call(tid, &saved))
+		return;
+
+	struct task_signals signals = task_signals_read(tid);
+
+	signals.pending |= signal ? BIT_OF(signal) : 0;
+	if ((signals.pending & signals.caught & ~signals.blocked) ||
+	    ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &place) != 0)
 		return;
 	/* This ends the mask of a call like epoll_pwait. A signal that only that lets through then
 	 * waits for the repeated call, and interrupts it. */
@@ -112,7 +177,6 @@ void call_restart(pid_t tid, int signal)
 
 #else
 
-/* On arm64 the result has replaced the call's first argument, which no tracer can get back. */
 void call_restart(pid_t tid, int signal)
 {
 	(void)tid;

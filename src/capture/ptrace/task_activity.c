@@ -64,18 +64,27 @@ bool task_activity_read(pid_t tid, struct buffer *room, struct task_activity *ac
 	return true;
 }
 
-bool task_will_run_handler(pid_t tid, int signal)
+struct task_signals task_signals_read(pid_t tid)
 {
 	struct buffer room = { 0 };
 	const char *text = read_status(tid, &room);
-	uint64_t pending = number_after(text, "\nSigPnd:", 16) |
-			   number_after(text, "\nShdPnd:", 16) |
-			   (signal ? UINT64_C(1) << (signal - 1) : 0);
-	uint64_t handled =
-		number_after(text, "\nSigCgt:", 16) & ~number_after(text, "\nSigBlk:", 16);
+	const struct task_signals signals = {
+		number_after(text, "\nSigPnd:", 16) | number_after(text, "\nShdPnd:", 16),
+		number_after(text, "\nSigBlk:", 16),
+		number_after(text, "\nSigCgt:", 16),
+	};
 
 	array_free(&room);
-	return pending & handled;
+	return signals;
+}
+
+uint64_t task_descriptor_limit(pid_t tid)
+{
+	struct buffer room = { 0 };
+	uint64_t limit = number_after(read_status(tid, &room), "\nFDSize:", 10);
+
+	array_free(&room);
+	return limit;
 }
 
 static pid_t read_latest_id(void)

@@ -23,8 +23,15 @@ struct task_activity {
 
 bool task_activity_read(pid_t tid, struct buffer *room, struct task_activity *activity);
 
-/* When a stopped thread goes on with that signal, which may be 0, and those that are pending. */
-bool task_will_run_handler(pid_t tid, int signal);
+/* Each has bit 0 for signal 1. */
+struct task_signals {
+	uint64_t pending, blocked, caught;
+};
+
+struct task_signals task_signals_read(pid_t tid);
+
+/* All its open descriptors are below this. */
+uint64_t task_descriptor_limit(pid_t tid);
 
 /* Finds the threads and processes that have been started. All zeroes has found none. */
 struct new_tasks {
