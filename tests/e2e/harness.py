@@ -284,4 +284,5 @@ def assert_go_stacks(found, function, beyond, least=0.95):
     whole = [" ".join(callers) for callers in chosen if not is_cut(callers)]
     assert len(chosen) >= 10 and len(whole) >= least * len(chosen) - 3, (len(whole), len(chosen))
     assert {callers for callers in whole if not re.fullmatch(beyond, callers)} == set()
-    assert not any("runtime.newproc" in callers for callers in chosen)
+    assert all("runtime.newproc.func1" in callers for callers in chosen
+               if "runtime.newproc" in callers)

@@ -227,7 +227,9 @@ def test_a_function_s_lines(driver):
     page = Page(driver, symfs=[]).press("3/burn_left" + ENTER)
     source = (WORKLOADS / "deep.c").read_text().splitlines()
     lines = [row for row in page.rows("#neighbours") if row[-1].startswith("deep.c:")]
-    assert "sink += 1" in "".join(source[int(row[-1].split(":")[1]) - 1] for row in lines)
+    # Some CPUs take every interrupt at one instruction of the loop.
+    shown = {source[int(row[-1].split(":")[1]) - 1].strip() for row in lines}
+    assert shown & {"for (unsigned i = 0; i < rounds; i++)", "sink += 1;"}
     assert sum(float(row[0][:-1]) for row in lines) == pytest.approx(
         float(page.rows("#rows")[0][0][:-1]), abs=0.1)
     calls = page.press("/descend" + ENTER).rows("#neighbours")[:2]

@@ -9,6 +9,10 @@ pytest.register_assert_rewrite("harness", "languages")
 from harness import PLUMB, need, run  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "threaded: on some of the tests that are imported from e2e")
+
+
 @pytest.fixture(scope="session")
 def perf():
     """The newest."""
