@@ -17,6 +17,8 @@ enum {
 	/* In its first moments, a forked process may be about to meet its own debugger, or to run a
 	 * set-user-ID program. Being traced just then would spoil either. */
 	SHORTEST_FORKED_RUN_NS = 1000 * 1000,
+	/* Where that is likely, a busy host must not make it seem to be past them. */
+	SHORTEST_RUN_BEFORE_EXEC_NS = 20 * 1000 * 1000,
 };
 
 static uint64_t now_of(const struct ptrace_sampler *sampler)
@@ -174,9 +176,11 @@ static void await_stop(struct ptrace_sampler *sampler, struct known_thread *thre
 static void sample_running(struct ptrace_sampler *sampler, struct known_thread *thread)
 {
 	const struct known_process *process = thread->process;
+	uint64_t shortest =
+		process->starts_programs ? SHORTEST_RUN_BEFORE_EXEC_NS : SHORTEST_FORKED_RUN_NS;
 	bool is_delicate = process->helped || process->helper_count ||
 			   (process->is_forked && thread->tid == process->pid &&
-			    thread->seen.running < SHORTEST_FORKED_RUN_NS);
+			    thread->seen.running < shortest);
 
 	if (!is_delicate && thread_stop_request(thread->tid))
 		await_stop(sampler, thread);

@@ -119,6 +119,8 @@ static void add_process(struct task_tree *tree, pid_t pid, struct known_process 
 		return;
 	store_task(tree, PERF_RECORD_FORK,
 		   (struct task_record){ pid, parent->pid, pid, parent->pid });
+	parent->starts_programs |= !process->is_forked;
+	process->starts_programs = process->is_forked && parent->starts_programs;
 	process->program_mark = process->is_forked ? parent->program_mark : 0;
 	if (process->is_forked && !birth.tells_parent_of_exit) {
 		process->helped = parent;

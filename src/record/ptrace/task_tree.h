@@ -11,6 +11,7 @@ struct known_process {
 	size_t thread_count;
 	bool takes_new_threads;
 	bool is_forked; /* and has yet to exec */
+	bool starts_programs; /* as its children have shown, or its parent's before its birth */
 	/* Its parent, if it was cloned as LeakSanitizer's tracer is. */
 	struct known_process *helped;
 	size_t helper_count;
