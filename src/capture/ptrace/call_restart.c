@@ -83,6 +83,11 @@ static bool follows_instruction(pid_t tid, uint64_t pc, uint32_t wanted, size_t 
 
 typedef struct user_regs saved_registers;
 
+static long result_in(const saved_registers *saved)
+{
+	return (long)saved->uregs[0];
+}
+
 /* An arm64 kernel, or one before Linux 5.15, does not say which call was the latest. But a handler
  * leaves its own result as the first argument. */
 static bool is_in_call(pid_t tid, unsigned long call, unsigned long first_argument)
@@ -99,13 +104,14 @@ static bool is_in_call(pid_t tid, unsigned long call, unsigned long first_argume
 	       is_epoll(tid, first_argument);
 }
 
-static bool rewind_call(pid_t tid, saved_registers *saved)
+static bool rewind_call(pid_t tid, const struct stopped_task *task, saved_registers *saved)
 {
 	enum { RESULT, CALL = 7, PC = 15, STATUS, FIRST_ARGUMENT, IN_THUMB = 0x20 };
 	unsigned long *words = saved->uregs;
 	size_t size = words[STATUS] & IN_THUMB ? 2 : 4;
 
-	if ((long)words[RESULT] != -EINTR || words[CALL] == SYS_close ||
+	(void)task;
+	if (words[CALL] == SYS_close ||
 	    (long)words[FIRST_ARGUMENT] == -1 /* after an interrupt */ ||
 	    !follows_instruction(tid, words[PC], size == 2 ? 0xdf00 : 0xef000000, size))
 		return false;
@@ -118,11 +124,16 @@ static bool rewind_call(pid_t tid, saved_registers *saved)
 
 typedef struct user_regs_struct saved_registers;
 
+static long result_in(const saved_registers *saved)
+{
+	return (long)saved->regs[0];
+}
+
 /* Fails unless there is exactly one. */
-static bool find_sole_epoll(pid_t tid, unsigned long long *found)
+static bool find_sole_epoll(pid_t tid, uint64_t limit, unsigned long long *found)
 {
 	enum { MOST_DESCRIPTORS = 1024 };
-	uint64_t limit = task_descriptor_limit(tid), count = 0;
+	uint64_t count = 0;
 
 	for (unsigned long fd = 0; fd < limit && limit <= MOST_DESCRIPTORS && count < 2; fd++) {
 		if (is_epoll(tid, fd)) {
@@ -135,20 +146,18 @@ static bool find_sole_epoll(pid_t tid, unsigned long long *found)
 
 /* The result has replaced the first argument, and no tracer can get that back. It can only be
  * deduced, for the programs that have the least reason to expect EINTR. */
-static bool rewind_call(pid_t tid, saved_registers *saved)
+static bool rewind_call(pid_t tid, const struct stopped_task *task, saved_registers *saved)
 {
 	enum { RESULT, CALL = 8 };
 	/* Their handlers do not return to a call. The last two are the C library's own. */
 	const uint64_t harmless = BIT_OF(SIGSEGV) | BIT_OF(SIGBUS) | BIT_OF(SIGILL) |
 				  BIT_OF(SIGFPE) | BIT_OF(32) | BIT_OF(33);
 
-	if ((long)saved->regs[RESULT] != -EINTR ||
-	    (saved->regs[CALL] != SYS_epoll_pwait && saved->regs[CALL] != SYS_epoll_pwait2) ||
-	    !follows_instruction(tid, saved->pc, 0xd4000001, 4) ||
-	    (task_signals_read(tid).caught & ~harmless))
+	if ((saved->regs[CALL] != SYS_epoll_pwait && saved->regs[CALL] != SYS_epoll_pwait2) ||
+	    !follows_instruction(tid, saved->pc, 0xd4000001, 4) || (task->caught & ~harmless))
 		return false;
 	saved->pc -= 4;
-	return find_sole_epoll(tid, &saved->regs[RESULT]);
+	return find_sole_epoll(tid, task->descriptor_limit, &saved->regs[RESULT]);
 }
 
 #endif
@@ -160,13 +169,13 @@ void call_restart(pid_t tid, int signal)
 	uint64_t mask;
 
 	if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &place) != 0 ||
-	    place.iov_len != sizeof saved || !rewind_call(tid, &saved))
+	    place.iov_len != sizeof saved || result_in(&saved) != -EINTR)
 		return;
 
-	struct task_signals signals = task_signals_read(tid);
+	const struct stopped_task task = stopped_task_read(tid);
+	const uint64_t pending = task.pending | (signal ? BIT_OF(signal) : 0);
 
-	signals.pending |= signal ? BIT_OF(signal) : 0;
-	if ((signals.pending & signals.caught & ~signals.blocked) ||
+	if (!rewind_call(tid, &task, &saved) || (pending & task.caught & ~task.blocked) ||
 	    ptrace(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &place) != 0)
 		return;
 	/* This ends the mask of a call like epoll_pwait. A signal that only that lets through then

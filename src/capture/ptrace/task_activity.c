@@ -64,27 +64,20 @@ bool task_activity_read(pid_t tid, struct buffer *room, struct task_activity *ac
 	return true;
 }
 
-struct task_signals task_signals_read(pid_t tid)
+struct stopped_task stopped_task_read(pid_t tid)
 {
 	struct buffer room = { 0 };
 	const char *text = read_status(tid, &room);
-	const struct task_signals signals = {
-		number_after(text, "\nSigPnd:", 16) | number_after(text, "\nShdPnd:", 16),
-		number_after(text, "\nSigBlk:", 16),
-		number_after(text, "\nSigCgt:", 16),
+	const struct stopped_task task = {
+		.pending =
+			number_after(text, "\nSigPnd:", 16) | number_after(text, "\nShdPnd:", 16),
+		.blocked = number_after(text, "\nSigBlk:", 16),
+		.caught = number_after(text, "\nSigCgt:", 16),
+		.descriptor_limit = number_after(text, "\nFDSize:", 10),
 	};
 
 	array_free(&room);
-	return signals;
-}
-
-uint64_t task_descriptor_limit(pid_t tid)
-{
-	struct buffer room = { 0 };
-	uint64_t limit = number_after(read_status(tid, &room), "\nFDSize:", 10);
-
-	array_free(&room);
-	return limit;
+	return task;
 }
 
 static pid_t read_latest_id(void)

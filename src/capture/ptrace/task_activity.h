@@ -23,15 +23,12 @@ struct task_activity {
 
 bool task_activity_read(pid_t tid, struct buffer *room, struct task_activity *activity);
 
-/* Each has bit 0 for signal 1. */
-struct task_signals {
-	uint64_t pending, blocked, caught;
+struct stopped_task {
+	uint64_t pending, blocked, caught; /* signals, with bit 0 for signal 1 */
+	uint64_t descriptor_limit; /* all that are open are below it */
 };
 
-struct task_signals task_signals_read(pid_t tid);
-
-/* All its open descriptors are below this. */
-uint64_t task_descriptor_limit(pid_t tid);
+struct stopped_task stopped_task_read(pid_t tid);
 
 /* Finds the threads and processes that have been started. All zeroes has found none. */
 struct new_tasks {
