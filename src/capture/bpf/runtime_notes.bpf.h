@@ -77,10 +77,11 @@ __noinline int note_python_text(struct runtime_walk *walk, struct output *output
 	struct python_walk *python = &walk->python;
 	__u64 which = at_most(--walk->texts_left, PYTHON_TEXT_COUNT - 1);
 	__u64 text = python->code_note.texts[which];
+	__u32 header_only = 0;
 	__u64 size = which == PYTHON_LINES
 			     ? python->layout.bytes_data +
 				       python_word_at(python, text + python->layout.bytes_size)
-			     : python_string_size(python, text);
+			     : python_read_string(python, text, &header_only);
 
 	size = lower(size, LONGEST_TEXT);
 	if (read_span(output, text, size))
@@ -103,7 +104,7 @@ __noinline int note_python_frame(struct runtime_walk *walk, struct output *outpu
 		return 0;
 	*(struct python_frame_note *)add_note(output, NOTE_PYTHON_FRAME, id,
 					      sizeof python->frame_note) = python->frame_note;
-	if (!id || *described == salted)
+	if (!id || !python->has_new_code || *described == salted)
 		return 0;
 	*described = salted;
 	*(struct python_code_note *)add_note(output, NOTE_PYTHON_CODE, id,

@@ -16,21 +16,31 @@ struct walk_of_thread {
 	uint8_t (*lines)[LINE_SIZE];
 };
 
-PYTHON_STEP int python_read(struct python_walk *walk, void *to, __u64 address, __u32 size)
+/* NULL if it cannot be read. */
+static const uint8_t *line_at(struct walk_of_thread *thread, uint64_t start)
 {
-	struct walk_of_thread *thread = (struct walk_of_thread *)walk;
-	uint64_t offset = address % LINE_SIZE, start = address - offset;
 	size_t line = (size_t)(hash_mix(start) % LINES);
 
-	if (!start || offset + size > LINE_SIZE)
-		return process_memory_read(thread->tid, address, to, size);
-	if (thread->line_starts[line] != start) {
-		thread->line_starts[line] = 0;
-		if (!process_memory_read(thread->tid, start, thread->lines[line], LINE_SIZE))
+	if (thread->line_starts[line] != start)
+		thread->line_starts[line] =
+			process_memory_read(thread->tid, start, thread->lines[line], LINE_SIZE)
+				? start
+				: 0;
+	return thread->line_starts[line] ? thread->lines[line] : NULL;
+}
+
+PYTHON_STEP int python_read(struct python_walk *walk, void *to, __u64 address, __u32 size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		size_t offset = (size_t)((address + done) % LINE_SIZE);
+		const uint8_t *line =
+			line_at((struct walk_of_thread *)walk, address + done - offset);
+
+		if (!line)
 			return false;
-		thread->line_starts[line] = start;
+		part = size_min(size - done, LINE_SIZE - offset);
+		memcpy((uint8_t *)to + done, line + offset, part);
 	}
-	memcpy(to, thread->lines[line] + offset, size);
 	return true;
 }
 
@@ -41,7 +51,7 @@ static void note_frame(struct python_walk *walk, struct buffer *notes, struct bu
 
 	if (found != PYTHON_FOUND_NOTHING)
 		notes_add(notes, NOTE_PYTHON_FRAME, id, &walk->frame_note, sizeof walk->frame_note);
-	if (id)
+	if (id && walk->has_new_code)
 		notes_add(lasting_notes, NOTE_PYTHON_CODE, id, &walk->code_note,
 			  sizeof walk->code_note);
 }
