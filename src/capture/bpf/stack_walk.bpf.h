@@ -123,10 +123,9 @@ __noinline int copy_more(struct walk *walk)
 		lower((walk->kept_from > address ? walk->kept_from : walk->wanted_to) - address,
 		      by_pages ? page_end - address : room_for_span(&walk->output));
 
-	if (read_span(&walk->output, address, size)) {
-		if (is_kept)
-			keep_page(&walk->output, walk->first_slot);
-		else
+	if (is_kept ? add_page(&walk->output, address, size, walk->first_slot)
+		    : read_span(&walk->output, address, size)) {
+		if (!is_kept)
 			keep_span(&walk->output, size);
 	} else if (!by_pages && address + size > page_end) {
 		walk->by_pages_until = address + size;
