@@ -16,14 +16,6 @@ struct go_g {
 
 enum { MOST_FRAMES_OFF_GOROUTINE = 12, ROOM_BELOW_FP = 256 };
 
-static __always_inline __u64 user_word(__u64 address)
-{
-	__u64 word = 0;
-
-	bpf_probe_read_user(&word, sizeof word, (void *)address);
-	return word;
-}
-
 static __always_inline int read_g(__u64 address, struct go_g *g)
 {
 	return address >= PAGE && !bpf_probe_read_user(g, sizeof *g, (void *)address);

@@ -91,6 +91,15 @@ enum { ARM64_IN_32_BIT_MODE = 0x10, X86_IN_32_BIT_CALL = 0x2, X86_32_BIT_CODE = 
 /* What the functions that bpf_loop calls return. */
 enum { LOOP_GO_ON, LOOP_STOP };
 
+/* 0 if it cannot be read. */
+static __always_inline __u64 user_word(__u64 address)
+{
+	__u64 word = 0;
+
+	bpf_probe_read_user(&word, sizeof word, (void *)address);
+	return word;
+}
+
 static __always_inline __u64 thread_pointer(struct task_struct *task)
 {
 	struct task_struct___x86 *x86 = (void *)task;

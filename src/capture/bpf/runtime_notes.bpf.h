@@ -14,6 +14,7 @@ enum {
 	ROOM_FOR_NOTES = LONGEST_TEXT + 256,
 	LAST_YOUNG_SAMPLE = 64,
 	V8_WINDOW_WORDS = 128,
+	V8_MET_FUNCTION_BITS = 6,
 };
 
 struct v8_walk {
@@ -22,9 +23,13 @@ struct v8_walk {
 	__u64 window_start,
 		window[V8_WINDOW_WORDS]; /* one read of the stack serves several frames */
 
-	/* Of the latest frame that had them. */
-	__u64 function, script, script_id;
-	struct v8_frame_note note;
+	__u64 met_slots; /* a bit for each of these that is from this walk */
+	struct v8_met_function {
+		__u64 address;
+		struct v8_frame_note note; /* its `shared` is 0 if this is no function */
+	} met[1 << V8_MET_FUNCTION_BITS];
+
+	__u64 script, script_id; /* of the latest function that was read */
 	union {
 		__u64 words[V8_SHARED_WORDS];
 		__u32 halves[2 * V8_SHARED_WORDS];
@@ -120,24 +125,34 @@ __noinline int find_python_thread(struct runtime_walk *walk)
 	return 0;
 }
 
-static __always_inline int identify_v8_function(struct v8_walk *walk, __u64 function)
+static __always_inline struct v8_frame_note identify_v8_function(struct v8_walk *walk,
+								 __u64 function)
 {
-	walk->function = 0;
-	if (bpf_probe_read_user(&walk->note.shared, sizeof walk->note.shared,
-				(void *)(function - 1 + walk->hint.shared_in_function)) ||
-	    bpf_probe_read_user(&walk->shared, sizeof walk->shared,
-				(void *)(walk->note.shared - 1)))
-		return 0;
+	__u64 shared = user_word(function - 1 + walk->hint.shared_in_function);
+
+	if (!(shared & 1) ||
+	    bpf_probe_read_user(&walk->shared, sizeof walk->shared, (void *)(shared - 1)))
+		return (struct v8_frame_note){ 0 };
 
 	__u64 script = walk->shared.words[walk->hint.script_in_shared / 8 % V8_SHARED_WORDS];
 
 	if (script != walk->script)
-		bpf_probe_read_user(&walk->script_id, sizeof walk->script_id,
-				    (void *)(script - 1 + V8_ID_IN_SCRIPT));
+		walk->script_id = user_word(script - 1 + V8_ID_IN_SCRIPT);
 	walk->script = script;
-	walk->function = function;
-	walk->note.identity = v8_identity(&walk->hint, walk->shared.halves, walk->script_id);
-	return 1;
+	return (struct v8_frame_note){ shared, v8_identity(&walk->hint, walk->shared.halves,
+							   walk->script_id) };
+}
+
+/* Deep stacks have the same functions many times, and each takes several reads. */
+static __always_inline struct v8_frame_note v8_function_note(struct v8_walk *walk, __u64 function)
+{
+	__u64 slot = hint_slot(function, V8_MET_FUNCTION_BITS);
+	struct v8_met_function *met = &walk->met[slot];
+
+	if (!(walk->met_slots >> slot & 1) || met->address != function)
+		*met = (struct v8_met_function){ function, identify_v8_function(walk, function) };
+	walk->met_slots |= 1ULL << slot;
+	return met->note;
 }
 
 /* Any frame with heap objects in those places gets a note. The recorder knows which are V8's. */
@@ -159,10 +174,13 @@ __noinline int note_v8_frame(struct v8_walk *walk, struct output *output)
 						   V8_WINDOW_WORDS - FRAME_WORDS)];
 
 	walk->fp = words[CALLER_FP] > fp ? words[CALLER_FP] : 0;
-	if ((words[FUNCTION] & words[CONTEXT] & 1) &&
-	    (words[FUNCTION] == walk->function || identify_v8_function(walk, words[FUNCTION])))
-		*(struct v8_frame_note *)add_note(output, NOTE_V8_FRAME, fp, sizeof walk->note) =
-			walk->note;
+	if (!(words[FUNCTION] & words[CONTEXT] & 1))
+		return 0;
+
+	struct v8_frame_note note = v8_function_note(walk, words[FUNCTION]);
+
+	if (note.shared)
+		*(struct v8_frame_note *)add_note(output, NOTE_V8_FRAME, fp, sizeof note) = note;
 	return 0;
 }
 
@@ -209,7 +227,7 @@ __noinline int start_runtime_walk(struct runtime_walk *walk, struct output *outp
 	walk->is_read_later = hint->is_read_later;
 	walk->v8.hint = hint->v8;
 	walk->v8.fp = hint->v8.shared_in_function ? report->fp : 0;
-	walk->v8.function = walk->v8.script = walk->v8.window_start = 0;
+	walk->v8.met_slots = walk->v8.script = walk->v8.window_start = 0;
 	walk->python.layout = hint->python;
 	walk->python.state = PYTHON_FAILED;
 	walk->python.thread_pointer = thread_pointer;
