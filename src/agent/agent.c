@@ -3,10 +3,10 @@
 #include "agent/interval_profile.h"
 #include "agent/sender.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "binary/catalog/release.h"
 #include "capture/events/event_open.h"
+#include "capture/host/task_files.h"
 #include "record/sinks/direct_feed.h"
 
 #include <inttypes.h>
@@ -129,9 +129,8 @@ static void end_interval(struct agent *agent)
 static uint64_t measure(const char *key)
 {
 	struct buffer text = { 0 };
-	const char *line =
-		file_read("/proc/self/status", &text) ? strstr((char *)text.items, key) : NULL;
-	uint64_t kilobytes = line ? strtoull(line + strlen(key), NULL, 10) : 0;
+	const char *status = task_file_read(getpid(), "status", &text);
+	uint64_t kilobytes = status ? task_file_number(status, key, 10) : 0;
 
 	array_free(&text);
 	return kilobytes << 10;

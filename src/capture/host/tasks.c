@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "capture/host/task_files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -44,23 +45,6 @@ void tasks_list_threads(pid_t pid, struct id_list *tids)
 	list_numbers(folder, tids);
 }
 
-static char *read_about(pid_t tid, const char *file, struct buffer *text)
-{
-	char path[2 * PATH_ROOM];
-
-	snprintf(path, sizeof path, "/proc/%d/%s", tid, file);
-	text->count = 0;
-	return file_read(path, text) ? (char *)text->items : NULL;
-}
-
-/* The kernel escapes line ends in the name, so no name can pass for a key. */
-static const char *value_of(const char *status, const char *key)
-{
-	const char *line = strstr(status, key);
-
-	return line ? line + strlen(key) : "";
-}
-
 /* The list has its id in each namespace, from that of /proc inwards. */
 static pid_t innermost_id(const char *ids, pid_t usual)
 {
@@ -83,7 +67,7 @@ static bool proc_is_anothers(void)
 	bool is_anothers = access("/proc/1", F_OK) == 0;
 
 	if (file_read("/proc/self/status", &text)) {
-		const char *ids = value_of((char *)text.items, "\nNSpid:\t");
+		const char *ids = task_file_value((char *)text.items, "\nNSpid:\t");
 
 		is_anothers = memchr(ids, '\t', strcspn(ids, "\n"));
 	}
@@ -105,24 +89,24 @@ bool tasks_make_proc_our_own(struct error *error)
 bool tasks_read_status(pid_t tid, struct task_status *status)
 {
 	struct buffer text = { 0 };
-	const char *lines = read_about(tid, "status", &text);
+	const char *lines = task_file_read(tid, "status", &text);
 	char *after_real_user;
 
 	if (lines) {
-		char state = *value_of(lines, "\nState:\t");
+		char state = *task_file_value(lines, "\nState:\t");
 
-		strtoul(value_of(lines, "\nUid:"), &after_real_user, 10);
+		strtoul(task_file_value(lines, "\nUid:"), &after_real_user, 10);
 		*status = (struct task_status){
-			.pid = (pid_t)strtol(value_of(lines, "\nTgid:"), NULL, 10),
-			.parent_pid = (pid_t)strtol(value_of(lines, "\nPPid:"), NULL, 10),
+			.pid = (pid_t)task_file_number(lines, "\nTgid:", 10),
+			.parent_pid = (pid_t)task_file_number(lines, "\nPPid:", 10),
 			.user = (uid_t)strtoul(after_real_user, NULL, 10),
 			.is_zombie = state == 'Z' || state == 'X',
-			.thread_count = strtol(value_of(lines, "\nThreads:"), NULL, 10),
+			.thread_count = strtol(task_file_value(lines, "\nThreads:"), NULL, 10),
 		};
-		status->own_pid = innermost_id(value_of(lines, "\nNStgid:"), status->pid);
+		status->own_pid = innermost_id(task_file_value(lines, "\nNStgid:"), status->pid);
 	}
 
-	const char *name = lines ? read_about(tid, "comm", &text) : NULL;
+	const char *name = lines ? task_file_read(tid, "comm", &text) : NULL;
 
 	if (name && text.count)
 		snprintf(status->name, sizeof status->name, "%.*s", (int)text.count - 1, name);
@@ -134,7 +118,7 @@ bool tasks_read_status(pid_t tid, struct task_status *status)
 static bool read_stat_fields(pid_t pid, size_t first, uint64_t *values, size_t count)
 {
 	struct buffer text = { 0 };
-	char *all = read_about(pid, "stat", &text), *rest = all ? strrchr(all, ')') : NULL;
+	char *all = task_file_read(pid, "stat", &text), *rest = all ? strrchr(all, ')') : NULL;
 	const char *field = "";
 
 	for (size_t i = 0; field && i < first + count; i++)
@@ -195,7 +179,7 @@ uint64_t tasks_program_mark(pid_t pid)
 	struct buffer told = { 0 };
 	uint64_t mark = 0;
 
-	if (read_about(pid, "auxv", &told))
+	if (task_file_read(pid, "auxv", &told))
 		array_for_each (byte, &told)
 			mark = hash_mix(mark + *byte + 1);
 	array_free(&told);
@@ -237,10 +221,10 @@ struct mapping_list tasks_list_mappings(pid_t pid)
 	pid_t tid = pid;
 
 	/* A main thread that has ended before the others shows no mappings. */
-	if (!(rest = read_about(pid, "maps", &list.text)) || !list.text.count)
+	if (!(rest = task_file_read(pid, "maps", &list.text)) || !list.text.count)
 		tasks_list_threads(pid, &tids);
 	for (size_t i = 0; i < tids.count && !list.text.count; i++)
-		rest = read_about(tid = tids.items[i], "maps", &list.text);
+		rest = task_file_read(tid = tids.items[i], "maps", &list.text);
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		struct mapped_file mapping = { .pid = pid, .tid = tid };
 
@@ -257,23 +241,11 @@ void mapping_list_free(struct mapping_list *list)
 	array_free(&list->text);
 }
 
-static bool read_link(pid_t pid, const char *name, char target[PATH_MAX])
-{
-	char path[2 * PATH_ROOM];
-
-	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-
-	ssize_t length = readlink(path, target, PATH_MAX - 1);
-
-	target[length > 0 ? length : 0] = '\0';
-	return length > 0;
-}
-
 bool tasks_runs_program(pid_t pid, const char *path)
 {
 	char target[PATH_MAX];
 
-	return read_link(pid, "exe", target) && text_starts_with(target, path) &&
+	return task_file_read_link(pid, "exe", target) && text_starts_with(target, path) &&
 	       (!target[strlen(path)] || text_equals(target + strlen(path), " (deleted)"));
 }
 
@@ -285,20 +257,20 @@ void tasks_for_each_open_file(pid_t pid, void (*take)(void *context, const struc
 	struct id_list fds = { 0 };
 	struct buffer text = { 0 };
 
-	if (read_link(pid, "cwd", target))
+	if (task_file_read_link(pid, "cwd", target))
 		take(context, &file);
 	snprintf(name, sizeof name, "/proc/%d/fd", pid);
 	list_numbers(name, &fds);
 	array_for_each (fd, &fds) {
 		snprintf(name, sizeof name, "fdinfo/%d", *fd);
 
-		const char *facts = read_about(pid, name, &text);
+		const char *facts = task_file_read(pid, name, &text);
 
 		snprintf(name, sizeof name, "fd/%d", *fd);
-		if (!facts || !read_link(pid, name, target))
+		if (!facts || !task_file_read_link(pid, name, target))
 			continue;
 		file.fd = *fd;
-		file.closes_on_exec = strtoul(value_of(facts, "\nflags:"), NULL, 8) & O_CLOEXEC;
+		file.closes_on_exec = task_file_number(facts, "\nflags:", 8) & O_CLOEXEC;
 		take(context, &file);
 	}
 	array_free(&fds);
@@ -308,14 +280,15 @@ void tasks_for_each_open_file(pid_t pid, void (*take)(void *context, const struc
 static enum wait_cause read_cause(pid_t tid, uint64_t first_argument)
 {
 	struct buffer text = { 0 };
-	const char *function = read_about(tid, "wchan", &text);
+	const char *function = task_file_read(tid, "wchan", &text);
 	enum wait_cause cause =
 		function && text.count > 1 ? wait_cause_in_kernel(function) : CAUSE_UNKNOWN;
 	char name[PATH_ROOM], target[PATH_MAX];
 
 	/* Sockets and terminals both wait there. */
 	snprintf(name, sizeof name, "fd/%d", (int)first_argument);
-	if (function && text_equals(function, "wait_woken") && read_link(tid, name, target))
+	if (function && text_equals(function, "wait_woken") &&
+	    task_file_read_link(tid, name, target))
 		cause = text_starts_with(target, "socket:")    ? CAUSE_NETWORK
 			: text_starts_with(target, "/dev/pts") ? CAUSE_TERMINAL
 							       : CAUSE_OTHER;
@@ -328,7 +301,7 @@ static enum wait_cause read_cause(pid_t tid, uint64_t first_argument)
 bool tasks_read_blocked_thread(struct waiting_thread *thread)
 {
 	struct buffer text = { 0 };
-	char *rest = read_about(thread->tid, "syscall", &text);
+	char *rest = task_file_read(thread->tid, "syscall", &text);
 	uint64_t words[9];
 	size_t count = 0;
 
@@ -367,7 +340,7 @@ void tasks_add_descendants(struct id_list *pids)
 
 bool tasks_read_command_line(pid_t pid, struct buffer *line)
 {
-	if (!read_about(pid, "cmdline", line))
+	if (!task_file_read(pid, "cmdline", line))
 		return false;
 	while (line->count && !*array_last(line))
 		line->count--;

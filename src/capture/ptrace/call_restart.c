@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process_memory.h"
 #include "base/text.h"
+#include "capture/host/task_files.h"
 #include "capture/ptrace/task_activity.h"
 
 #include <elf.h>
@@ -65,10 +66,10 @@ void call_restart(pid_t tid, int signal)
 
 static bool is_epoll(pid_t tid, unsigned long fd)
 {
-	char path[64], target[32] = "";
+	char name[32], target[PATH_MAX];
 
-	snprintf(path, sizeof path, "/proc/%d/fd/%lu", tid, fd);
-	return readlink(path, target, sizeof target - 1) > 0 &&
+	snprintf(name, sizeof name, "fd/%lu", fd);
+	return task_file_read_link(tid, name, target) &&
 	       text_equals(target, "anon_inode:[eventpoll]");
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "capture/host/task_files.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -32,33 +33,24 @@ bool run_times_read(int fd, struct run_times *times)
 	return true;
 }
 
-static uint64_t number_after(const char *text, const char *key, int base)
-{
-	const char *line = strstr(text, key);
-
-	return line ? strtoull(line + strlen(key), NULL, base) : 0;
-}
-
 static const char *read_status(pid_t tid, struct buffer *room)
 {
-	char path[64];
+	const char *text = task_file_read(tid, "status", room);
 
-	snprintf(path, sizeof path, "/proc/%d/status", tid);
-	room->count = 0;
-	return file_read(path, room) ? (char *)room->items : "";
+	return text ? text : "";
 }
 
 /* The name comes first, with its line ends escaped. */
 bool task_activity_read(pid_t tid, struct buffer *room, struct task_activity *activity)
 {
-	static const char key[] = "\nState:\t";
-	const char *text = read_status(tid, room), *state = strstr(text, key);
+	const char *text = read_status(tid, room), *state = task_file_value(text, "\nState:\t");
 
-	if (!state)
+	if (!*state)
 		return false;
-	*activity = (struct task_activity){ .state = state[strlen(key)],
-					    .code_size = number_after(state, "\nVmExe:", 10) << 32 ^
-							 number_after(state, "\nVmLib:", 10) };
+	*activity =
+		(struct task_activity){ .state = *state,
+					.code_size = task_file_number(state, "\nVmExe:", 10) << 32 ^
+						     task_file_number(state, "\nVmLib:", 10) };
 	for (; *text != '\n'; text++)
 		activity->name_mark = hash_mix(activity->name_mark + (uint8_t)*text);
 	return true;
@@ -69,11 +61,11 @@ struct stopped_task stopped_task_read(pid_t tid)
 	struct buffer room = { 0 };
 	const char *text = read_status(tid, &room);
 	const struct stopped_task task = {
-		.pending =
-			number_after(text, "\nSigPnd:", 16) | number_after(text, "\nShdPnd:", 16),
-		.blocked = number_after(text, "\nSigBlk:", 16),
-		.caught = number_after(text, "\nSigCgt:", 16),
-		.descriptor_limit = number_after(text, "\nFDSize:", 10),
+		.pending = task_file_number(text, "\nSigPnd:", 16) |
+			   task_file_number(text, "\nShdPnd:", 16),
+		.blocked = task_file_number(text, "\nSigBlk:", 16),
+		.caught = task_file_number(text, "\nSigCgt:", 16),
+		.descriptor_limit = task_file_number(text, "\nFDSize:", 10),
 	};
 
 	array_free(&room);
