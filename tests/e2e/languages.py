@@ -134,6 +134,14 @@ def check_python_churn(python):
             if name.startswith("made_")} == {("made_even", "even.py"), ("made_odd_", "odd_.py")}
 
 
+def check_python_churn_of_files(python):
+    record(python, FRAMES_PY, "churn_of_files")
+    assert {(frames[0][1], frames[1][0]) for frames in frames_with_lines()
+            if frames and frames[0][0] == "loaded"} == {
+        (f"{'/d' * depth}/{parity}.py", caller) for depth in (1, 30, 100)
+        for parity, caller in (("even", "call_even"), ("odd_", "call_odd"))}
+
+
 def check_python_account(python):
     account = record_server(python, FRAMES_PY, "serve").split()
     assert [f"{file}:{line}" for _, file, line in waiting_frames("sleeper")] == account

@@ -37,7 +37,7 @@ def node():
 
 @pytest.mark.parametrize("check", [
     languages.check_python_shapes, languages.check_python_churn, languages.check_python_account,
-    languages.check_python_layout,
+    languages.check_python_churn_of_files, languages.check_python_layout,
 ])
 def test_python(check):
     check(PYTHON)

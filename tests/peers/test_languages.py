@@ -28,7 +28,7 @@ def program(name, version, command):
 @pytest.mark.parametrize("version", PYTHONS)
 @pytest.mark.parametrize("check", [
     languages.check_python_shapes, languages.check_python_churn, languages.check_python_account,
-    languages.check_python_layout,
+    languages.check_python_churn_of_files, languages.check_python_layout,
 ])
 def test_python(check, version):
     check(program("python", version, "python3"))

@@ -116,6 +116,20 @@ def churn():
         caller(space.popitem()[1])
 
 
+def churn_of_files():
+    """The same, where only the end of the file's name tells them apart, whatever its length."""
+    for depth in (1, 30, 100):
+        end, number = time.thread_time() + SECONDS, 0
+        while time.thread_time() < end:
+            number += 1
+            # Not by turns, as a few addresses may be used in a round.
+            parity, caller = ("odd_", call_odd) if number % 7 < 3 else ("even", call_even)
+            space = {}
+            exec(compile("def loaded():\n    for _ in range(4000): pass",
+                         f"{'/d' * depth}/{parity}.py", "exec"), space)
+            caller(space.popitem()[1])
+
+
 def sleeper():
     time.sleep(60)
 
