@@ -4,7 +4,7 @@
 #include "capture/bpf/kernel_types.bpf.h"
 #include "capture/bpf/stack_piece.h"
 
-enum { PAGE = STACK_PAGE_SIZE, COMPARED_AT_ONCE = 128, GLANCED_WORDS = 8 };
+enum { PAGE = STACK_PAGE_SIZE, COMPARED_AT_ONCE = 128 };
 
 struct page_words {
 	__u64 words[PAGE / 8];
@@ -23,10 +23,7 @@ struct output {
 	__u8 never_touched[STACK_PIECE_SIZE + sizeof(struct stack_span_header)];
 	/* These outlast a sample. What a full ring has refused, the recorder does not have. */
 	__u32 refusals;
-	struct page_slot {
-		__u64 kept_as; /* that count when the page was sent, and its size */
-		__u64 glance; /* at the page that last had this slot */
-	} slots[KEPT_PAGES_A_CPU];
+	__u64 kept_as[KEPT_PAGES_A_CPU]; /* that count when the page was sent, and its size */
 };
 
 static __always_inline __u64 lower(__u64 a, __u64 b)
@@ -99,19 +96,6 @@ static __always_inline int pages_start_alike(const struct page_words *a, const s
 	return 1;
 }
 
-/* A page that has changed since the last sample will mostly do so again, and is not worth keeping.
- */
-static __always_inline int is_changing(struct page_slot *slot, const struct page_words *page)
-{
-	__u64 before = slot->glance, glance = 0;
-
-#pragma unroll
-	for (int i = 0; i < GLANCED_WORDS; i++)
-		glance += page->words[i * (PAGE / 8 / GLANCED_WORDS + 1)];
-	slot->glance = glance;
-	return glance != before;
-}
-
 /* Adds a span that starts a page, or that says it is as it was kept. The next one is read over an
  * unchanged page, so the compared bytes stay in the CPU's cache. Fails if it cannot be read. */
 __noinline int add_page(struct output *output, __u64 address, __u64 size, __u32 first_slot)
@@ -121,23 +105,20 @@ __noinline int add_page(struct output *output, __u64 address, __u64 size, __u32 
 
 	struct stack_span_header *span = next_span(output);
 	const struct page_words *page = (void *)(span + 1);
-	__u32 number = (address / PAGE + first_slot) % KEPT_PAGES_A_CPU;
-	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU + number;
+	__u32 slot = (address / PAGE + first_slot) % KEPT_PAGES_A_CPU;
+	__u32 key = bpf_get_smp_processor_id() * KEPT_PAGES_A_CPU + slot;
 	__u64 identity = (__u64)output->refusals << 32 | size;
-	struct page_slot *slot = &output->slots[number];
 	struct page_words *kept = bpf_map_lookup_elem(&kept_pages, &key);
 
 	if (!kept || !fill_span(span, address, size))
 		return 0;
-	span->slot = number;
-	if (size == PAGE && is_changing(slot, page)) {
-		span->kind = SPAN_PLAIN;
-	} else if (slot->kept_as == identity && pages_start_alike(page, kept, size)) {
+	span->slot = slot;
+	if (output->kept_as[slot] == identity && pages_start_alike(page, kept, size)) {
 		span->kind = SPAN_AS_KEPT;
 		size = 0;
 	} else {
 		span->kind = SPAN_TO_KEEP;
-		slot->kept_as = identity;
+		output->kept_as[slot] = identity;
 		bpf_probe_read_kernel(kept, at_most(size, PAGE), page);
 	}
 	keep_span(output, size);
