@@ -132,18 +132,36 @@ bool draft_open(struct draft *draft, struct draft_settings settings, struct erro
 		    errno == EXDEV ? "it leads through another user's link" : strerror(errno));
 }
 
+/* To rename over a file would free it at once, and have ext4 write out the one that takes its name.
+ * So the oldest is first moved aside, from where it comes back after a failure. */
+static bool rename_to_old(const struct draft *draft)
+{
+	char *old_name = format_string("%s.old", draft->name);
+	char *aside = format_string("%s.old", draft->draft_name);
+	struct stat oldest;
+	bool is_aside = fstatat(draft->folder, old_name, &oldest, AT_SYMLINK_NOFOLLOW) == 0 &&
+			S_ISREG(oldest.st_mode) &&
+			renameat(draft->folder, old_name, draft->folder, aside) == 0;
+	int cause = renameat(draft->folder, draft->name, draft->folder, old_name) == 0 ? 0 : errno;
+
+	if (is_aside && cause)
+		renameat(draft->folder, aside, draft->folder, old_name);
+	else if (is_aside)
+		file_remove_in_background(draft->folder, aside);
+	free(old_name);
+	free(aside);
+	errno = cause;
+	return !cause;
+}
+
 static bool keep_old(const struct draft *draft, struct error *error)
 {
 	const char *path = draft->settings.path;
-	char *old_name = format_string("%s.old", draft->name);
 	struct stat old;
-	bool is_kept = fstatat(draft->folder, draft->name, &old, AT_SYMLINK_NOFOLLOW) != 0 ||
-		       !would_lose_old(draft, &old) ||
-		       renameat(draft->folder, draft->name, draft->folder, old_name) == 0 ||
-		       fail(error, "cannot rename %s to %s.old: %s", path, path, strerror(errno));
 
-	free(old_name);
-	return is_kept;
+	return fstatat(draft->folder, draft->name, &old, AT_SYMLINK_NOFOLLOW) != 0 ||
+	       !would_lose_old(draft, &old) || rename_to_old(draft) ||
+	       fail(error, "cannot rename %s to %s.old: %s", path, path, strerror(errno));
 }
 
 bool draft_publish(struct draft *draft, struct error *error)

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -119,6 +121,31 @@ void file_close(int fd)
 	if (fd >= 0)
 		close(fd);
 	errno = cause;
+}
+
+static void *close_last_reference(void *fd)
+{
+	close((int)(intptr_t)fd);
+	return NULL;
+}
+
+void file_remove_in_background(int folder, const char *path)
+{
+	intptr_t fd = openat(folder, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	sigset_t all, before;
+	pthread_t thread;
+
+	unlinkat(folder, path, 0);
+	if (fd < 0)
+		return;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is only handed over */
+	if (pthread_create(&thread, NULL, close_last_reference, (void *)fd) == 0)
+		pthread_detach(thread);
+	else
+		close((int)fd);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 bool file_descriptors_are_scarce(int fd)

@@ -30,6 +30,10 @@ bool file_make_folders(const char *path);
 /* Does nothing for -1. */
 void file_close(int fd);
 
+/* As unlinkat, but another thread frees the file's pages. For a large file that takes up to a
+ * second, in which a recorder would lose samples. */
+void file_remove_in_background(int folder, const char *path);
+
 /* Whether few descriptors are left above one that has just been opened. */
 bool file_descriptors_are_scarce(int fd);
 

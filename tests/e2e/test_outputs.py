@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -80,6 +81,20 @@ def test_trace_keeps_the_earlier_file():
     Path("out").write_text("earlier")
     plumb("trace", "-o", "out", "true")
     assert Path("out.old").read_text() == "earlier" and "exit_group" in Path("out").read_text()
+
+
+@needs_tracing
+def test_the_recording_thread_does_not_wait_for_the_oldest_file_to_be_freed():
+    for name in ("out", "out.old"):
+        Path(name).write_text(name)
+    # The command lasts, so that the other thread has its turn.
+    calls = plumb("trace", "-e", "rename*,close", "--", PLUMB, "record", "-o", "out", "sleep",
+                  "0.2").stderr
+    [recorder] = set(re.findall(r"/(\d+) rename.*out\.old", calls))
+    [freer] = re.findall(r"/(\d+) close\(.*/out\..*old", calls)
+    assert freer != recorder
+    assert sorted(map(str, Path().glob("out*"))) == ["out", "out.old"]
+    assert Path("out.old").read_text() == "out"
 
 
 def test_sigusr2_ends_nothing():

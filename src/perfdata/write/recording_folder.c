@@ -27,7 +27,7 @@ void recording_folder_remove(const char *path)
 		unlinkat(inner, "kallsyms", 0);
 		unlinkat(inner, "modules", 0);
 		unlinkat(folder, KCORE_FOLDER, AT_REMOVEDIR);
-		unlinkat(folder, "data", 0);
+		file_remove_in_background(folder, "data");
 		rmdir(path);
 	}
 	file_close(inner);

@@ -169,7 +169,7 @@ bool writer_publish(struct writer *writer, struct error *error)
 
 		recording_folder_remove(old);
 		if (writer->file.settings.replaces_folder)
-			unlink(old);
+			file_remove_in_background(AT_FDCWD, old);
 		free(old);
 	}
 	return draft_publish(&writer->file, error);

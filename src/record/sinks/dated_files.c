@@ -1,10 +1,11 @@
 #include "record/sinks/dated_files.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { HUNDREDTHS = 100 };
 
@@ -40,7 +41,7 @@ void dated_files_remove_oldest(struct dated_files *files)
 	if (files->paths.count <= (files->most ? files->most : 1))
 		return;
 	if (files->most)
-		unlink(*paths);
+		file_remove_in_background(AT_FDCWD, *paths);
 	free(*paths);
 	memmove(paths, paths + 1, --files->paths.count * sizeof *paths);
 }

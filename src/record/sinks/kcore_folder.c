@@ -148,7 +148,7 @@ bool kcore_folder_publish(struct kcore_folder *folder, struct error *error)
 		if (!S_ISREG(status.st_mode) && !recording_folder_is_at(folder->path))
 			return fail(error, "%s is in the way, and is no recording", folder->path);
 		recording_folder_remove(old);
-		unlink(old);
+		file_remove_in_background(AT_FDCWD, old);
 		if (rename(folder->path, old) != 0)
 			return fail(error, "cannot rename %s to %s: %s", folder->path, old,
 				    strerror(errno));
