@@ -202,8 +202,7 @@ PYTHON_STEP __u64 python_read_string(struct python_walk *walk, __u64 string, __u
 	       python_field(&walk->object, layout->string_length) * (kind & PYTHON_WIDTH_BITS);
 }
 
-/* Of its size and its last words. What fills the last one up never changes while the string lives.
- */
+/* Of its size and its last words. Their padding never changes while the string lives. */
 PYTHON_CALL __u64 python_hash_string(struct python_walk *walk, __u64 string)
 {
 	if (!walk)
