@@ -46,6 +46,7 @@ struct python_walk {
 	struct python_layout layout;
 	__u64 process; /* any number that no other has */
 	__u64 thread_pointer, pc, sp;
+	__u64 tid_address; /* where the kernel clears the main thread's id; or 0 */
 	__u32 state, frames_found, steps;
 	__u64 checkpoint; /* a frame that it has passed, to notice a circle by */
 	__u64 next_interpreter, thread, next_thread;
@@ -144,7 +145,15 @@ PYTHON_STEP void python_start_at_cframe(struct python_walk *walk, __u64 cframe)
 		python_pass_cframe(walk);
 }
 
-/* A thread's id is its pthread_t, which C libraries put at or just below the thread pointer. */
+/* A thread's id is its pthread_t, which C libraries put at or just below the thread pointer. On
+ * arm64 a new program sets that itself, and the kernel knows only after its next context switch.
+ * But glibc has told it another address in the same structure. */
+PYTHON_STEP int python_is_own_thread(const struct python_walk *walk, __u64 id)
+{
+	return id && (walk->thread_pointer - id < LARGEST_PTHREAD ||
+		      walk->tid_address - id < LARGEST_PTHREAD);
+}
+
 PYTHON_STEP void python_step_over_thread(struct python_walk *walk)
 {
 	const struct python_layout *layout = &walk->layout;
@@ -164,8 +173,7 @@ PYTHON_STEP void python_step_over_thread(struct python_walk *walk)
 	if (!walk->thread)
 		walk->next_thread = was_read ? python_field(state, layout->next_thread) : 0;
 	walk->thread = 0;
-	if (!was_read ||
-	    walk->thread_pointer - python_field(state, layout->thread_id) >= LARGEST_PTHREAD)
+	if (!was_read || !python_is_own_thread(walk, python_field(state, layout->thread_id)))
 		return;
 	walk->own_thread = thread;
 	walk->frame = python_field(state, layout->thread_frame);

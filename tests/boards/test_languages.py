@@ -35,6 +35,7 @@ RUNS = {
                "bytecode": java(25, "-Xint"), "node": node(), "ignition": node("--max-opt=0"),
                "sparkplug": node("--always-sparkplug --max-opt=1")},
 }
+STARTS = 8
 
 
 def add_packages(root, suite):
@@ -65,6 +66,9 @@ def folders(tmp_path_factory):
             shutil.copy(script, root)
         job = "".join(f"plumb record -N -g -e cpu-clock -F 199 -o {name}.data {command}\n"
                       for name, (command, _) in RUNS[suite].items())
+        job += "".join(f"plumb record -N -g -e cpu-clock -F 199 -o start-{number}.data "
+                       f"{RUNS[suite]['python'][0].split()[0]} -c 'import re'\n"
+                       for number in range(STARTS))
         guest.boot(folder, MACHINE, f"export SECONDS_EACH=1; ({job}) >messages 2>&1")
         return folder
 
@@ -78,3 +82,11 @@ def test_stacks_are_whole_and_true(folders, suite, name):
     assert len(found) > 100, (folder / "out/messages").read_text()
     languages.assert_shapes(found, RUNS[suite][name][1], least=3)
     assert whole_share(found) > 0.97
+
+
+@pytest.mark.parametrize("suite", RUNS)
+def test_a_new_python_has_frames_before_its_first_context_switch(folders, suite):
+    folder = folders(suite)
+    found = [stack for number in range(STARTS) for stack in languages.plain_stacks(
+        "-i", folder / f"out/start-{number}.data", "--symfs", folder / "root")]
+    assert len(found) > 100 and whole_share(found) > 0.95

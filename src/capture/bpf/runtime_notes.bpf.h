@@ -202,7 +202,7 @@ static __always_inline int take_runtime_step(struct runtime_walk *walk, struct o
 
 /* Returns whether the process has a runtime that needs notes. */
 __noinline int start_runtime_walk(struct runtime_walk *walk, struct output *output,
-				  __u64 thread_pointer)
+				  __u64 thread_pointer, __u64 tid_address)
 {
 	const struct walk_hints *all = all_hints();
 
@@ -231,6 +231,7 @@ __noinline int start_runtime_walk(struct runtime_walk *walk, struct output *outp
 	walk->python.layout = hint->python;
 	walk->python.state = PYTHON_FAILED;
 	walk->python.thread_pointer = thread_pointer;
+	walk->python.tid_address = tid_address;
 	walk->python.process = report->space;
 	walk->python.pc = report->pc;
 	walk->python.sp = report->sp;

@@ -106,6 +106,7 @@ static __always_inline void find_stacks(struct task_struct *task, struct walk *w
 	struct stack_bounds main = below(task->mm->start_stack + sizeof(__u64), OWN_STACK_REACH);
 	__u64 thread_id = (__u64)BPF_CORE_READ(task, clear_child_tid) & ~7ULL;
 
+	walk->tid_address = thread_id;
 	walk->dense_limit = sp - task->sas_ss_sp < task->sas_ss_size ? 0 : LARGEST_DENSE_STACK;
 	walk->stacks[OWN_STACK] =
 		task->pid == task->tgid ? main : below(thread_id, OWN_STACK_REACH);
@@ -356,8 +357,10 @@ static __always_inline int sample_stack(void *event, struct task_struct *task,
 
 	start_walk(space, task, all, g_register, cause != CAUSE_UPROBE);
 	report->image = image_key(start_stack, task->mm->start_code, task->mm->end_code);
+	/* In musl, all threads have one tid address. */
 	report->has_runtime_hint =
-		start_runtime_walk(&space->runtime, &walk->output, thread_pointer(task));
+		start_runtime_walk(&space->runtime, &walk->output, thread_pointer(task),
+				   task->pid == task->tgid ? walk->tid_address : 0);
 	if (report->has_runtime_hint) {
 		bpf_loop(MOST_RUNTIME_TURNS, take_runtime_turn, &copy, 0);
 		end_runtime_walk(&space->runtime, &walk->output);

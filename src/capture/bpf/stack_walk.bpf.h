@@ -42,6 +42,7 @@ enum { OWN_STACK, GOROUTINE_STACK, OTHER_STACK /* Go's g0, or a forked thread's 
 /* It is kept in a map. On the stack, the verifier would take long to follow it. */
 struct walk {
 	struct stack_bounds stacks[KNOWN_STACKS];
+	__u64 tid_address;
 	__u64 word_size;
 	__u64 dense_limit;
 
